@@ -1,0 +1,1 @@
+"""One memory for all your AI coding agents."""

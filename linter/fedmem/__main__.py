@@ -1,0 +1,27 @@
+"""The `fedmem` command. Hooks run on every tool call and commit, so they start before any parser is built."""
+
+import sys
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    fast = arguments[0] if len(arguments) > 1 and "--help" not in arguments else None
+    if fast == "hook":
+        from fedmem.hooks import agent
+
+        return agent.main(arguments[1:])
+
+    from fedmem.hooks.boundary import guarded
+
+    if fast == "git-hook":
+        from fedmem.hooks import git
+
+        return guarded(git.main, arguments[1:])
+
+    from fedmem.cli import app
+
+    return guarded(app.main, arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,60 @@
+"""The command table. A command's module is imported only when it is called."""
+
+from importlib import import_module
+
+import click
+
+# Section of the help page -> command -> module under `fedmem.cli`. Each function is named after its command.
+SECTIONS = {
+    "Make a vault": {"init": "scaffold", "new": "scaffold", "update": "scaffold"},
+    "Check it": {"lint": "lint", "explain": "explain", "checklist": "checklist", "status": "status"},
+    "Remember": {"propose": "propose", "review": "review", "promote": "review", "harvest": "harvest"},
+    "Recall": {"search": "search", "context": "context", "rules": "rules", "history": "history"},
+    "Agents and machines": {
+        "connect": "connect",
+        "disconnect": "connect",
+        "hook": "connect",
+        "mcp": "mcp",
+        "sync": "sync",
+    },
+    "Govern": {"ratify": "policy", "git-hook": "policy", "sandbox": "sandbox"},
+    "Shell": {"completion": "completion"},
+}
+MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        module = import_module(f"fedmem.cli.{MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(10), each.get_short_help_str(90)) for name, each in commands.items()])
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.option("--vault", metavar="DIR", help="The vault; every command also takes this option.")
+@click.version_option(package_name="fedmem", message="fedmem %(version)s")
+def fedmem(vault: str | None) -> None:
+    """One memory for all your AI coding agents: a Markdown vault in Git."""
+
+
+def main(arguments: list[str]) -> int:
+    """Run one command. A command returns its exit code, or None for success."""
+    try:
+        code: int | None = fedmem.main(arguments, "fedmem", standalone_mode=False, windows_expand_args=False)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    return code or 0

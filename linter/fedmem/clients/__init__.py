@@ -1,0 +1,1 @@
+"""One module per agent: its payloads, settings and transcripts."""

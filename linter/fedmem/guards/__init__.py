@@ -1,0 +1,1 @@
+"""Questions that the linter, the hooks and the MCP server all ask."""

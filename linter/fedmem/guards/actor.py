@@ -1,0 +1,45 @@
+"""Whether a person or an agent is running this process."""
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+# Variables that an agent sets in its own shell, and an editor does not set in a person's terminal.
+AGENT_VARIABLES = {
+    "CLAUDE_CODE_CHILD_SESSION": "claude",
+    "CODEX_THREAD_ID": "codex",
+    "GEMINI_CLI": "gemini",
+    "COPILOT_AGENT_SESSION_ID": "copilot",
+    "COPILOT_AGENT": "copilot",
+    "OPENCODE": "opencode",
+    "HERMES_SESSION_ID": "hermes",
+    "CURSOR_AGENT": "cursor",
+    "WINDSURF_CASCADE_TERMINAL": "windsurf",
+    "ANTIGRAVITY_AGENT": "antigravity",
+    "AI_AGENT": "agent",
+}
+
+
+class Actor(NamedTuple):
+    is_agent: bool
+    name: str  # "human", the agent's name, or "agent"
+    evidence: str = ""  # the variable that told
+
+
+def current_actor(environment: Mapping[str, str] = os.environ) -> Actor:
+    stated = environment.get("FEDMEM_ACTOR", "").strip().lower()
+    if stated == "human":
+        return Actor(False, "human", "FEDMEM_ACTOR")
+    for variable, name in AGENT_VARIABLES.items():
+        if environment.get(variable):
+            return Actor(True, name, variable)
+    return Actor(True, "agent", "FEDMEM_ACTOR") if stated else Actor(False, "human")
+
+
+def require_person(action: str) -> None:
+    """Refuse an agent what only a person may do."""
+    if (actor := current_actor()).is_agent:
+        from fedmem.errors import Refusal
+
+        remedy = "Ask the vault's owner to run it. To suggest something, use `fedmem propose TEXT`."
+        raise Refusal(f"only a person can {action}, and {actor.evidence} marks this as an agent's shell", remedy)

@@ -1,0 +1,1 @@
+"""Front ends for git and for agents. They run often, so they import little."""

@@ -1,0 +1,1 @@
+"""From suggestion to memory."""

@@ -1,0 +1,1 @@
+"""One module per family of rules; `lint.catalog` lists them."""

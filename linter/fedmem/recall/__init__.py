@@ -1,0 +1,1 @@
+"""Serving approved, current, in-scope memory."""

@@ -1,0 +1,1 @@
+"""Making, adopting, extending and updating a vault."""

@@ -1,0 +1,1 @@
+"""What a vault holds, and how it is read and changed."""

@@ -1,0 +1,79 @@
+"""The settings in `.fedmem.toml`. Their schema is the one list of keys, meanings and defaults."""
+
+import re
+from typing import Any, NamedTuple
+
+from fedmem.errors import FedmemError
+from fedmem.git.trees import blob_id
+from fedmem.vault import layout
+from fedmem.vault.cache import Cache
+from fedmem.vault.text import decode
+
+FORMAT = 1
+
+# Every section and key of the schema is present, with its default: `config["inbox"]["ttl_days"]`.
+Config = dict[str, Any]
+
+
+class ConfigFault(NamedTuple):
+    line: int
+    message: str
+    remedy: str
+
+
+class ConfigError(FedmemError):
+    def __init__(self, faults: list[ConfigFault]) -> None:
+        super().__init__(f"{layout.CONFIG}:{faults[0].line}: {faults[0].message}", faults[0].remedy)
+        self.args = (faults,)
+        self.faults = faults
+
+
+def load_config(data: bytes | None, cache: Cache) -> Config:
+    """The settings in a `.fedmem.toml`, or the defaults if there is none. Raises ConfigError."""
+    if data is None:
+        return _with_defaults({"format": FORMAT})
+    config: Config = cache.memo("config", blob_id(data), lambda: _parse(data))
+    return config
+
+
+def line_of(text: str, path: tuple[str | int, ...]) -> int:
+    """The line that sets a key, or its nearest table. tomllib keeps no positions."""
+    offset = 0
+    for name in path:
+        pattern = rf"""(?m)^[^#\n]*?(?<![\w-])(["']?){re.escape(str(name))}\1\s*[=.\]]"""
+        if isinstance(name, str) and (match := re.compile(pattern).search(text, offset)):
+            offset = match.start()
+    return text.count("\n", 0, offset) + 1
+
+
+def _parse(data: bytes) -> Config:
+    import tomllib
+
+    from fedmem.vault import schemas
+
+    try:
+        text = decode(data)
+        settings = tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise ConfigError([ConfigFault(1, "the file is not UTF-8", "Save it as UTF-8.")]) from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        place = re.search(r"line (\d+)", str(error))
+        fault = ConfigFault(int(place[1]) if place else 1, f"not valid TOML: {error}", "Mend the syntax.")
+        raise ConfigError([fault]) from None
+    if type(settings.get("format")) is int and settings["format"] > FORMAT:
+        message = f"the vault has format {settings['format']}, and this fedmem reads format {FORMAT}"
+        raise ConfigError([ConfigFault(line_of(text, ("format",)), message, "Upgrade fedmem.")])
+    if faults := schemas.check(schemas.validator(schemas.schema("config")), settings):
+        raise ConfigError([ConfigFault(line_of(text, fault.path), fault.message, fault.remedy) for fault in faults])
+    return _with_defaults(settings)
+
+
+def _with_defaults(settings: dict[str, Any], rules: dict[str, Any] | None = None) -> Config:
+    from fedmem.vault.schemas import schema
+
+    for name, inner in (rules or schema("config"))["properties"].items():
+        if "properties" in inner:
+            _with_defaults(settings.setdefault(name, {}), inner)
+        else:
+            settings.setdefault(name, inner.get("default"))
+    return settings

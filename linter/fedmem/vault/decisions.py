@@ -1,0 +1,69 @@
+"""Decisions and overrides, and how they supersede one another."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from fedmem.vault import layout
+from fedmem.vault.note import Header
+from fedmem.vault.status import Trust, trust
+
+_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\(<?([^)>]+)>?\)")
+
+
+def decision_id(header: Header) -> str:
+    """A plain-label decision has no `id`, and goes by its file's name."""
+    return header.get("id") or layout.stem(header.path)
+
+
+def is_override(header: Header) -> bool:
+    return "rule_override" in header.fields
+
+
+def reference_key(reference: str) -> str:
+    """An id, a wikilink, a Markdown link or a path, in the form that ids and file names are compared in."""
+    if link := _MARKDOWN_LINK.search(reference):
+        reference = link[1].replace("%20", " ")
+    return layout.fold(reference.strip("[]` ").partition("|")[0].partition("#")[0].strip())
+
+
+class Decisions:
+    """All of a vault's decisions, by path."""
+
+    def __init__(self, headers: Iterable[Header]) -> None:
+        self.headers = {header.path: header for header in sorted(headers, key=lambda header: header.path)}
+        self.by_id: dict[str, list[str]] = {}
+        self._by_name: dict[str, list[str]] = {}
+        for path, header in self.headers.items():
+            self.by_id.setdefault(layout.fold(decision_id(header)), []).append(path)
+            self._by_name.setdefault(layout.fold(layout.stem(path)), []).append(path)
+
+    def find(self, reference: str, near: str = "") -> str | None:
+        """The path that a reference means. Of several, the one in the folder of `near`."""
+        key = reference_key(reference)
+        found = self.by_id.get(key) or self._by_name.get(layout.stem(key), [])
+        folder = near.rpartition("/")[0]
+        return next((path for path in found if path.rpartition("/")[0] == folder), found[0] if found else None)
+
+    def predecessors(self, path: str) -> list[str]:
+        references = self.headers[path].items("supersedes")
+        return list(dict.fromkeys(found for reference in references if (found := self.find(reference, path))))
+
+    @cached_property
+    def successors(self) -> dict[str, list[str]]:
+        """For each decision that some other names in `supersedes`, those others."""
+        found: dict[str, list[str]] = {}
+        for path, header in self.headers.items():
+            for old in self.predecessors(path) if "supersedes" in header.fields else ():
+                found.setdefault(old, []).append(path)
+        return found
+
+    def retired_by(self, path: str) -> list[str]:
+        """The successors that took effect. A pending or rejected one retires nothing."""
+        took_effect = ("approved", "superseded", "archived")
+        return [new for new in self.successors.get(path, ()) if new != path and trust(self.headers[new]) in took_effect]
+
+    def trust(self, path: str) -> Trust:
+        """Like `status.trust`, but also superseded when only the successor says so."""
+        own = trust(self.headers[path])
+        return "superseded" if own in ("approved", "unverified") and self.retired_by(path) else own

@@ -1,0 +1,172 @@
+"""A note: its fields, its body, and what is wrong with its frontmatter."""
+
+import re
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fedmem.vault import layout
+from fedmem.vault.labels import label_key, sections
+from fedmem.vault.markdown import Outline, outline
+
+if TYPE_CHECKING:
+    from fedmem.vault.frontmatter import Key
+
+_OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
+_FIELD = re.compile(r"[ \t]*[\w-]+:(?:\s|\Z)")
+
+# The guide's plain-label forms, and the fields that they stand for.
+_LABELS = {
+    "decision": {
+        "date": "date", "data": "date", "status": "status", "estado": "status", "id": "id",
+        "scope": "scope", "escopo": "scope", "supersedes": "supersedes", "substitui": "supersedes",
+        "domain": "domain", "dominio": "domain", "owner": "owner", "client": "client", "cliente": "client",
+        "project": "project", "projeto": "project", "superseded by": "superseded_by",
+    },
+    "project": {
+        "relevant domains": "domains", "dominios relevantes": "domains", "relevant context packs": "packs",
+        "client": "client", "cliente": "client",
+    },
+}
+
+
+class Problem(NamedTuple):
+    code: str  # syntax, limit, unclosed, not-mapping, duplicate or stacked
+    line: int
+    column: int
+    message: str
+    other_line: int = 0
+
+
+@lru_cache(maxsize=1024)
+def field_key(name: str) -> str:
+    """`Approved-By`, `approved by` and `approved_by` are one field."""
+    return name.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+class Header:
+    """A note's fields, under their `field_key`. Enough to tell its trust and scope, and small enough to cache."""
+
+    def __init__(self, path: str, fields: dict[str, Any], places: dict[str, tuple[int, int]], sound: bool) -> None:
+        self.path = path
+        self.fields = fields
+        self.places = places
+        self.sound = sound  # False if some field may not have been read: such a note is never served
+
+    def get(self, key: str) -> str | None:
+        """A field as text. Of a list, its only item."""
+        value = self.fields.get(key)
+        if type(value) is list:
+            items = self.items(key)
+            return items[0] if len(items) == 1 else None
+        return None if value is None or type(value) is dict else str(value).strip() or None
+
+    def items(self, key: str) -> list[str]:
+        """A field as a list, whether it was written as one or as comma-separated text."""
+        value = self.fields.get(key)
+        if value is None:
+            return []
+        found = _flatten(value) if type(value) is list else str(value).split(",")
+        return [text for item in found if (text := item.strip())]
+
+    def place(self, key: str) -> tuple[int, int]:
+        """The line and column of a field's value; the top of the file if it is missing."""
+        return self.places.get(key, (1, 1))
+
+
+class Note(Header):
+    """`text` is the whole note as `text.decode` gives it. Parsing never raises; see `problems`."""
+
+    def __init__(self, path: str, text: str) -> None:
+        super().__init__(path, {}, {}, True)
+        self.text = self.body = text
+        self.kind = layout.kind_of(path)
+        self.meta: dict[str, Any] = {}  # the frontmatter as written
+        self.keys: list[Key] = []
+        self.problems: list[Problem] = []
+        self.yaml_line = 0  # the first line inside the frontmatter; 0 if there is none
+        self.body_line = 1
+        self.labelled = False  # the fields come from `Label: value` lines
+        if opening := _OPENING.match(text):
+            self._read_frontmatter(opening.end())
+        if self.kind == "skill" and type(self.fields.get("metadata")) is dict:
+            for name, value in self.fields["metadata"].items():  # where SKILL.md keeps a vault's own fields
+                self.fields.setdefault(field_key(name), value)
+                self.places.setdefault(field_key(name), self.places["metadata"])
+        elif self.kind in _LABELS and not self.problems and self.fields.keys().isdisjoint(("status", "domains")):
+            self._read_labels()
+        self.sound = not self.problems
+
+    @cached_property
+    def outline(self) -> Outline:
+        return outline(self.body)
+
+    @property
+    def title(self) -> str:
+        first = next((text for _, level, text in self.outline.headings[:1] if level == 1), None)
+        return self.get("title") or first or layout.stem(self.path)
+
+    def _read_frontmatter(self, start: int) -> None:
+        from fedmem.vault.frontmatter import HANDLER, YamlFault
+
+        first = self.text.count("\n", 0, start) + 1
+        closing = _CLOSING.search(self.text, start)
+        if closing is None:
+            if _FIELD.match(self.text[start : start + 200].lstrip("\n")):  # otherwise it is a horizontal rule
+                self.problems.append(Problem("unclosed", first - 1, 1, "the frontmatter is never closed"))
+            return
+        self.yaml_line, self.body = first, self.text[closing.end() :]
+        self.body_line = self.text.count("\n", 0, closing.start()) + 2
+        try:
+            data, self.keys, duplicates = HANDLER.load(self.text[start : closing.start()])
+        except YamlFault as fault:
+            line = min(first + fault.line, self.body_line - 2)
+            self.problems.append(Problem(fault.code, max(line, 1), fault.column + 1, fault.message))
+            return
+        if type(data) is dict:
+            self.meta = data
+            self._read_fields(duplicates)
+        elif data is not None:
+            self.problems.append(Problem("not-mapping", first, 1, "the frontmatter is not a set of `key: value` lines"))
+        second = _OPENING.match(self.body)
+        if second and _FIELD.match(self.body, second.end()) and _CLOSING.search(self.body, second.end()):
+            line = self.body_line + self.body.count("\n", 0, second.end()) - 1
+            self.problems.append(Problem("stacked", line, 1, "a second frontmatter block is read as body text"))
+
+    def _read_fields(self, duplicates: list[tuple[str, int, int]]) -> None:
+        first = self.yaml_line
+        for key in self.keys:
+            name = field_key(key.name)
+            if name in GOVERNING and self.fields.get(name, self.meta[key.name]) != self.meta[key.name]:
+                duplicates.append((key.name, key.line, self.places[name][0] - first))  # `Status` beside `status`
+            self.fields[name] = self.meta[key.name]
+            self.places[name] = (first + key.line, key.start[1] + 1 if key.start[0] == key.line else 1)
+        for name, line, earlier in duplicates:
+            message = f"`{name}` is set twice, on lines {first + earlier} and {first + line}"
+            self.problems.append(Problem("duplicate", first + line, 1, message, first + earlier))
+
+    def _read_labels(self) -> None:
+        for name, section in sections(self.body, self.body_line, _LABELS[self.kind], bullets=True).items():
+            # A heading's value is on the next line that has text; a plain label's is on its own.
+            heading = self.text.split("\n", section.line)[section.line - 1].lstrip().startswith("#")
+            rows = [row for row in (section.rows if heading else section.rows[:1]) if row[2].strip()]
+            if rows and name not in self.fields and label_key(rows[0][2]).strip(".") not in _NOTHING:
+                line, column, value = rows[0]
+                self.fields[name] = value.strip()
+                self.places[name] = (line, column + len(value) - len(value.lstrip()))
+                self.labelled = self.labelled or name == "status"
+
+
+_NOTHING = frozenset({"", "none", "n/a", "nenhum", "nenhuma"})
+
+# The fields that decide trust, scope and supersession.
+GOVERNING = frozenset({"id", "status", "client", "clients", "project", "projects", "domain", "domains", "supersedes"})
+
+
+def _flatten(values: list[Any]) -> list[str]:
+    return [
+        text
+        for value in values
+        if value is not None
+        for text in (_flatten(value) if type(value) is list else [str(value)])
+    ]

@@ -1,0 +1,121 @@
+"""Whose a note is, and who may see it. Scope fails closed."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from fedmem.errors import FedmemError
+from fedmem.vault import layout
+from fedmem.vault.layout import name_key
+from fedmem.vault.note import Header
+from fedmem.vault.snapshot import Snapshot
+
+_FOLDERS = {"project": layout.PROJECTS, "client": layout.CLIENTS, "domain": layout.DOMAINS}
+
+
+class Place(NamedTuple):
+    """Names are `name_key`s. A note with no client and no project is shared."""
+
+    clients: frozenset[str]
+    projects: frozenset[str]
+    domains: frozenset[str]
+    placed: bool = True  # False outside the eleven folders, unless the settings place the note
+
+
+class Scope(NamedTuple):
+    """What one reader may see. The default sees only shared notes."""
+
+    project: str | None = None
+    client: str | None = None
+    projects: frozenset[str] = frozenset()
+    domains: frozenset[str] | None = None  # None: every domain
+    everything: bool = False
+
+    def sees(self, place: Place) -> bool:
+        if self.everything:
+            return True
+        if not place.placed or place.clients - {self.client} or place.projects - self.projects:
+            return False
+        confined = place.clients or place.projects
+        return bool(confined or not place.domains or self.domains is None or place.domains & self.domains)
+
+
+class Owners:
+    """The vault's projects, clients and domains, and which belongs to which.
+
+    `header` reads a PROJECT.md, and `places` is the `scope.places` setting.
+    """
+
+    def __init__(self, snapshot: Snapshot, header: Callable[[str], Header], places: Mapping[str, str]) -> None:
+        self.names = {kind: {name_key(name): name for name in snapshot.members(at)} for kind, at in _FOLDERS.items()}
+        self.places = places
+        self.project_clients: dict[str, set[str]] = {}
+        self.project_domains: dict[str, set[str]] = {}
+        self.unreadable: set[str] = set()  # projects whose client cannot be told
+        for path in snapshot.under(layout.PROJECTS):
+            if path.count("/") == 2 and layout.kind_of(path) == "project":
+                project, fields = name_key(path.split("/")[1]), header(path)
+                self.project_clients.setdefault(project, set()).update(named(fields, "client"))
+                self.project_domains.setdefault(project, set()).update(named(fields, "domain"))
+                if not fields.sound:
+                    self.unreadable.add(project)
+
+    def place(self, header: Header) -> Place:
+        names = {kind: set(named(header, kind)) for kind in _FOLDERS}
+        for kind, folder in _FOLDERS.items():
+            if member := layout.member_of(header.path, folder):
+                if kind == "domain":
+                    names[kind].clear()  # the folder decides; the field is only a topic
+                names[kind].add(name_key(member))
+        # A plain-label decision's `Scope:` names a domain, a project or a client.
+        for name in map(name_key, header.items("scope") if layout.kind_of(header.path) == "decision" else ()):
+            if found := next((kind for kind in _FOLDERS if name in self.names[kind]), None):
+                names[found].add(name)
+        placed = header.path.partition("/")[0] in layout.FOLDERS
+        for setting in () if placed else self._settings_for(header.path):
+            placed = True
+            kind, _, name = setting.partition(":")
+            if name:
+                names[kind].add(name_key(name))
+        if header.path.startswith((f"{layout.GLOBAL}/", f"{layout.WORKFLOWS}/", f"{layout.SKILLS}/", layout.PACKS)):
+            names["domain"].clear()  # every project sees these, whatever their topic
+        clients = names["client"].union(*(self.project_clients.get(project, ()) for project in names["project"]))
+        return Place(frozenset(clients), frozenset(names["project"]), frozenset(names["domain"]), placed)
+
+    def scope(self, project: str | None = None, client: str | None = None, domains: Iterable[str] = ()) -> Scope:
+        """The scope that these names mean. Raises FedmemError for an unknown name or another client's project."""
+        asked = frozenset(self.key("domain", name) for name in domains)
+        client = self.key("client", client) if client else None
+        if not project:
+            own = {name for name, clients in self.project_clients.items() if clients == {client}}
+            return Scope(None, client, frozenset(own), asked or None)
+        project = self.key("project", project)
+        owners = self.project_clients.get(project, set())
+        if project in self.unreadable or len(owners) > 1:
+            raise FedmemError(
+                f"the client of project {project} cannot be told from its PROJECT.md", "Run `fedmem lint`."
+            )
+        if client and client not in owners:
+            raise FedmemError(f"project {project} does not belong to client {client}", "Name only the project.")
+        own_domains = frozenset(self.project_domains.get(project, ()))
+        return Scope(project, next(iter(owners), None), frozenset({project}), asked or own_domains)
+
+    def key(self, kind: str, name: str) -> str:
+        """The `name_key` of an existing project, client or domain; `names[kind]` gives its folder's name."""
+        if name_key(name) not in self.names[kind]:
+            from fedmem.vault.schemas import did_you_mean
+
+            hint = did_you_mean(name, self.names[kind].values()) if kind == "domain" else ""
+            raise FedmemError(
+                f"there is no {kind} `{name}`", f"{hint}A person can add it with `fedmem new {kind} NAME`."
+            )
+        return name_key(name)
+
+    def _settings_for(self, path: str) -> list[str]:
+        from fedmem.vault.globs import matcher
+
+        return [setting for pattern, setting in self.places.items() if matcher(pattern)(path)]
+
+
+def named(header: Header, kind: str) -> list[str]:
+    """The clients, projects or domains that a note's fields name."""
+    return [name_key(name) for name in header.items(kind) + header.items(kind + "s")]

@@ -1,0 +1,153 @@
+"""A Snapshot is a read-only vault as the working tree, the index or a commit has it."""
+
+from __future__ import annotations
+
+import os
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fedmem.errors import FedmemError, TooLarge
+from fedmem.git import trees
+from fedmem.git.blobs import Blobs
+from fedmem.git.repository import Repository
+from fedmem.vault import layout, limits
+from fedmem.vault.text import decode
+
+if TYPE_CHECKING:
+    from fedmem.vault.note import Note
+
+
+class Snapshot(ABC):
+    """Paths are relative to the vault, with `/`. Equal ids mean equal content, in any snapshot."""
+
+    def __init__(self, listing: trees.Listing) -> None:
+        self.ids, self.modes = listing
+        self._notes: dict[str, Note] = {}
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.ids
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.ids)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_notes": {}}
+
+    @abstractmethod
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        """A file's bytes, or a symlink's target: links are never followed. Raises TooLarge past `limit`."""
+
+    def is_file(self, path: str) -> bool:
+        """Whether `path` is a regular file, not a symlink or a nested repository."""
+        return path in self.ids and self.modes.get(path, trees.EXECUTABLE) == trees.EXECUTABLE
+
+    def text(self, path: str) -> str | None:
+        """A file as text; None if it is missing, not a regular file, past the note limit or not UTF-8."""
+        try:
+            return decode(self.read(path, limits.NOTE_BYTES)) if self.is_file(path) else None
+        except (TooLarge, UnicodeDecodeError):
+            return None
+
+    def note(self, path: str) -> Note:
+        """A parsed note. One that cannot be read is empty, and not `sound`."""
+        if path not in self._notes:
+            from fedmem.vault.note import Note
+
+            text = self.text(path)
+            self._notes[path] = note = Note(path, text or "")
+            note.sound = note.sound and text is not None
+        return self._notes[path]
+
+    def under(self, folder: str) -> list[str]:
+        prefix = folder + "/"
+        return sorted(path for path in self._by_top.get(folder.partition("/")[0], ()) if path.startswith(prefix))
+
+    def members(self, folder: str) -> list[str]:
+        """The projects, domains or clients: the folders directly under `folder`."""
+        return sorted({name for path in self._by_top.get(folder, ()) if (name := layout.member_of(path, folder))})
+
+    @cached_property
+    def folders(self) -> set[str]:
+        found: set[str] = set()
+        for folder in {path.rpartition("/")[0] for path in self.ids}:
+            while folder and folder not in found:
+                found.add(folder)
+                folder = folder.rpartition("/")[0]
+        return found
+
+    @cached_property
+    def _by_top(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for path in self.ids:
+            groups.setdefault(path.partition("/")[0], []).append(path)
+        return groups
+
+
+class Stored(Snapshot):
+    """The index or a commit."""
+
+    def __init__(self, repository: Repository, listing: trees.Listing) -> None:
+        super().__init__(listing)
+        self._blobs = Blobs(repository)
+
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        return self._blobs.read(self.ids[path], limit, path)
+
+
+class WorkingTree(Snapshot):
+    """The files on disk that git does not ignore."""
+
+    def __init__(self, root: Path, repository: Repository | None, prefix: str, within: Sequence[str] = ()) -> None:
+        self._root = str(root)
+        if repository:
+            listing, unsure = trees.list_work_tree(repository, prefix, within)
+        else:
+            listing, unsure = trees.Listing({}, {}), set(_walk(root, within))
+        super().__init__(listing)
+        for path in sorted(unsure):
+            self._look_at(path)
+
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        file = f"{self._root}/{path}"
+        if self.modes.get(path) == trees.SYMLINK and os.path.islink(file):
+            return os.fsencode(os.readlink(file))
+        with open(file, "rb", buffering=0) as stream:
+            if (size := os.fstat(stream.fileno()).st_size) > limit:
+                raise TooLarge(size, limit, path)
+            return stream.readall()
+
+    def _look_at(self, path: str) -> None:
+        self.ids.pop(path, None)
+        self.modes.pop(path, None)
+        try:
+            status = os.lstat(f"{self._root}/{path}")
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        if stat.S_ISLNK(status.st_mode):
+            self.modes[path] = trees.SYMLINK
+        elif os.path.exists(f"{self._root}/{path}/.git") if stat.S_ISDIR(status.st_mode) else False:
+            self.modes[path], self.ids[path] = trees.NESTED_REPOSITORY, ""
+            return
+        elif not stat.S_ISREG(status.st_mode):
+            return
+        try:
+            self.ids[path] = trees.blob_id(self.read(path))
+        except FileNotFoundError:
+            self.modes.pop(path, None)  # another program has just moved it
+        except (FedmemError, OSError):
+            self.ids[path] = f"unread:{status.st_size}:{status.st_ctime_ns}"
+
+
+def _walk(root: Path, within: Sequence[str]) -> Iterator[str]:
+    for folder, subfolders, names in os.walk(root):
+        links = [name for name in subfolders if os.path.islink(f"{folder}/{name}")]
+        subfolders[:] = [name for name in subfolders if name != ".git"]
+        base = Path(folder).relative_to(root).as_posix() + "/"
+        for name in names + links:
+            path = base.removeprefix("./") + name
+            if not within or any(path == part or path.startswith(part.rstrip("/") + "/") for part in within):
+                yield path

@@ -1,0 +1,73 @@
+"""Driving git and fedmem as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+AGENT = {"CLAUDE_CODE_CHILD_SESSION": "1"}  # pass as `env` to run as an agent
+
+
+class Folder:
+    def __init__(self, root):
+        self.root = Path(root).resolve()
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        return file
+
+    def read(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def append(self, path, text):
+        self.write(path, self.read(path) + text)
+
+    def run(self, *command, env=None, stdin=""):
+        return subprocess.run(
+            [str(part) for part in command],
+            cwd=self.root,
+            env={**os.environ, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=600,
+        )
+
+    def git(self, *arguments, env=None):
+        result = self.run("git", *arguments, env=env)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout.strip()
+
+    def commit(self, message="Change", *, stamp="human", date=None):
+        """Commit everything without hooks, stamped as the hooks would. Returns the commit's id."""
+        self.git("add", "-A")
+        dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{date}T12:00:00Z") if date else {}
+        trailer = f"\n\nMemory-Actor: {stamp}" if stamp else ""
+        self.git(
+            "-c", f"core.hooksPath={os.devnull}", "commit", "-q", "--allow-empty", "-m", message + trailer, env=dates
+        )
+        return self.git("rev-parse", "HEAD")
+
+    def fedmem(self, *arguments, env=None, stdin=""):
+        result = self.run(sys.executable, "-m", "fedmem", *arguments, env=env, stdin=stdin)
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    def json(self, *arguments, env=None):
+        result = self.fedmem(*arguments, "--format", "json", env=env)
+        assert result.stdout, result.stderr
+        return json.loads(result.stdout)
+
+    def findings(self, *arguments, env=None):
+        return self.json("lint", *arguments, env=env)["findings"]
+
+
+def decision(name, status="approved", body="", **fields):
+    """The text of a valid decision."""
+    fields = {"id": name, "date": "2026-03-15", "status": status, "domain": "engineering", "owner": "me", **fields}
+    return "---\n" + "".join(f"{key}: {value}\n" for key, value in fields.items()) + f"---\n# {name}\n{body}"
