@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fedmem.inbox.capture_cues import plain
+from fedmem.inbox.capture.cues import plain
 
 # What fedmem and the clients add to a message. One that is cut off runs to the end.
 _INJECTED = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fedmem.inbox.capture_judge import Judge
+from fedmem.inbox.capture.judge import Judge
 
 if TYPE_CHECKING:
     from fedmem.inbox.propose import Proposed

@@ -1,5 +1,7 @@
 """The shape of a language's cues. Patterns are matched against `plain` text, and compiled only when first needed."""
 
+import re
+from functools import cache
 from typing import Literal, NamedTuple
 
 Kind = Literal["decision", "preference", "bug"]
@@ -9,8 +11,9 @@ Speaker = Literal["person", "agent"]
 #   firm     nothing
 #   loose    no sign that the sentence is about only the task at hand
 #   named    that, and a thing called by its name: "let's use Postgres", but not "let's use a loop"
-#   settled  word from the same speaker that the fault is mended
-Need = Literal["firm", "loose", "named", "settled"]
+#   settled  word from the same speaker that something was changed or mended
+#   mended   word that a fault is mended, since the cue alone does not show that there was one
+Need = Literal["firm", "loose", "named", "settled", "mended"]
 
 _LETTERS = str.maketrans("áàâãéêíóôõúüç’‘–—\t\n\u00a0", "aaaaeeiooouuc''--   ", "*\u0300\u0301\u0302\u0303\u0327")
 _SHORT_FORMS = (
@@ -29,14 +32,44 @@ class Cue(NamedTuple):
     kind: Kind
     words: str  # literal phrases, joined by `|`
     pattern: str  # ends where the thing decided, preferred or found begins
-    need: Need = "firm"
-    speaker: Speaker | None = None  # None: either
+    need: Need
+    speaker: Speaker | None  # None: either
+
+    def compiled(self) -> re.Pattern[str]:
+        return _compile(self.pattern, self.words)
+
+
+def decision(words: str, pattern: str, need: Need = "firm", speaker: Speaker | None = None) -> Cue:
+    return Cue("decision", words, pattern, need, speaker)
+
+
+def preference(words: str, pattern: str, need: Need = "firm") -> Cue:
+    """Only the person has preferences."""
+    return Cue("preference", words, pattern, need, "person")
+
+
+def bug(words: str, pattern: str, need: Need = "firm") -> Cue:
+    return Cue("bug", words, pattern, need, None)
+
+
+@cache
+def _compile(pattern: str, words: str) -> re.Pattern[str]:
+    return re.compile(pattern.replace("@", f"(?:{words})"))
+
+
+class Label(NamedTuple):
+    """A heading or a lead-in whose meaning passes to the next sentence, or to each item of the list below it."""
+
+    cue: str  # what the next sentence is then read as beginning with
+    words: str  # as in a Cue
+    pattern: str
 
 
 class Language(NamedTuple):
-    """Apart from `cues` and `vague`, each field is a pattern."""
+    """Apart from `cues`, `labels` and `vague`, each field is a pattern."""
 
     cues: tuple[Cue, ...]
+    labels: tuple[Label, ...]
     opening: str  # all that may stand before a cue in its clause
     unreal: str  # before a cue: a condition, or someone else's words
     hedge: str  # in a cue's clause: not sure, or not serious
@@ -54,12 +87,14 @@ class Language(NamedTuple):
     recall: str  # the person asks what was decided before
     writing: str  # the person asks for a text, so the reply speaks for nobody
     pasted: str  # a line that introduces someone else's text
-    label: str  # a heading whose meaning passes to the lines below it
-    decision_label: str  # the cue that stands for each kind of heading
-    cause_label: str
-    mended: str
-    unmended: str
+    changed: str  # something was done about it
+    mended: str  # it is now right
+    unmended: str  # it is not, or not yet
     trivial: str  # faults that teach nothing
+
+
+def may_be_in(cue: Cue | Label, words: str) -> bool:
+    return any(map(words.__contains__, cue.words.split("|")))
 
 
 def plain(text: str) -> str:

@@ -1,0 +1,143 @@
+"""One speaker's message, sentence by sentence.
+
+Junk costs the user more than a miss, so a sentence needs a cue at the start of a clause, and any doubt drops it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from fedmem.inbox.capture.cues import Cue, Kind, Language, Speaker, may_be_in
+from fedmem.inbox.capture.prose import Sentence, sentences
+
+SENTENCE_CHARACTERS = 500
+
+_CLAUSE_START = r"^\W*|[,;:] | - "
+
+
+class Message:
+    def __init__(self, text: str, speaker: Speaker, languages: Sequence[Language]) -> None:
+        self._text = text
+        self._speaker = speaker
+        self._languages = languages
+        self._says = cache(lambda pattern: any(re.search(pattern, each.words) for each in self.sentences))
+        self.sentences = list(self._own_voice(list(sentences(text))))
+
+    def quote(self, first: int, last: int) -> str:
+        return self._text[self.sentences[first].start : self.sentences[last].end]
+
+    def account(self, at: int) -> str:
+        """A bug's sentence, with a neighbour in its paragraph if that tells the other half: the cause or the fix."""
+
+        def mends(number: int) -> bool:
+            words = self.sentences[number].words
+            return any(re.search(each.mended, words) or re.search(each.changed, words) for each in self._languages)
+
+        for other in (at + 1, at - 1):
+            if 0 <= other < len(self.sentences) and self.sentences[other].block == self.sentences[at].block:
+                both = self.quote(min(at, other), max(at, other))
+                if mends(other) and not mends(at) and len(both) <= SENTENCE_CHARACTERS and not both.endswith("?"):
+                    return both
+        return self.quote(at, at)
+
+    def kind_by_phrase(self, at: int, phrases: Sequence[tuple[Kind, str]]) -> Kind | None:
+        """A phrase from the settings may stand anywhere in a sentence."""
+        for kind, phrase in phrases:
+            match = re.search(rf"(?<!\w){re.escape(phrase)}(?!(?<=\w)\w)", self.sentences[at].words)
+            if match and "?" not in match.string[-2:] and all(_asserted(match, each) for each in self._languages):
+                return kind
+        return None
+
+    def kind_by_cue(self, at: int, cues: Sequence[tuple[Language, Cue]]) -> Kind | None:
+        for language, cue in cues:
+            for match in _openings(cue, language, self.sentences[at].words):
+                if not _asserted(match, language) or self._retracted(at, match, language):
+                    continue
+                if self._teaches(cue, match, language) if cue.kind == "bug" else self._lasts(cue, match, language):
+                    return cue.kind
+        return None
+
+    def _own_voice(self, said: list[Sentence]) -> Iterator[Sentence]:
+        """Stops where pasted text begins, and hands a heading such as `Root cause` to what stands under it."""
+        label = ""
+        for sentence, following in zip(said, [*said[1:], None], strict=False):
+            ends_block = following is not None and following.block != sentence.block
+            if ends_block and sentence.words.endswith(":"):
+                if self._speaker == "person" and any(
+                    re.search(each.pasted, sentence.words) for each in self._languages
+                ):
+                    return
+            elif sentence.end - sentence.start <= SENTENCE_CHARACTERS:
+                yield sentence._replace(words=label + sentence.words)
+            same_list = sentence.listed and following is not None and following.listed
+            label = self._label(sentence.words) or (label if same_list and ends_block else "")
+
+    def _label(self, words: str) -> str:
+        labels = (label for language in self._languages for label in language.labels if may_be_in(label, words))
+        return next((f"{label.cue}: " for label in labels if re.fullmatch(rf"(?:{label.pattern})[:.!]?", words)), "")
+
+    def _retracted(self, at: int, match: re.Match[str], language: Language) -> bool:
+        later = (match.string[match.end() :], *(each.words for each in self.sentences[at + 1 : at + 3]))
+        return any(re.search(language.retraction, words) for words in later)
+
+    def _teaches(self, cue: Cue, match: re.Match[str], language: Language) -> bool:
+        """Whether it tells of a real fault, which is now mended."""
+        words = match.string
+        if _vague(words[match.end() :], language) or re.search(f"{language.trivial}|{language.hedge}", words):
+            return False
+        if self._says(language.unmended):
+            return False
+        return (
+            cue.need == "firm"
+            or self._says(language.mended)
+            or (cue.need == "settled" and self._says(language.changed))
+        )
+
+    def _lasts(self, cue: Cue, match: re.Match[str], language: Language) -> bool:
+        """Whether it will still mean something, and be true, after this conversation."""
+        words, rest, clause = match.string, match.string[match.end() :], _main_clause(match, language)
+        if _vague(clause, language):
+            return False
+        if cue.kind == "decision" and (
+            re.match(language.chore, rest)
+            or re.search(language.former, words)
+            or (self._speaker == "agent" and re.search(language.recap, words))
+            or (cue.need != "firm" and re.search(language.unreal, clause))
+        ):
+            return False
+        if cue.need == "firm" or re.search(language.lasting, words):
+            return True
+        return not (re.search(language.passing, words) or (cue.need == "named" and re.match(language.common, rest)))
+
+
+def _openings(cue: Cue, language: Language, words: str) -> Iterator[re.Match[str]]:
+    """The cue where it opens a clause: "we chose X" states a choice, and "the library we chose" does not."""
+    if not may_be_in(cue, words):
+        return
+    pattern = cue.compiled()
+    clauses = [match.end() for match in re.finditer(_CLAUSE_START, words)]
+    yield from filter(None, (pattern.match(words, start) for start in clauses))
+    if not cue.pattern.startswith("(?="):  # such a cue describes a whole clause
+        for space in re.finditer(" ", words):
+            if space.end() not in clauses and (match := pattern.match(words, space.end())):
+                start = max((start for start in clauses if start < space.end()), default=0)
+                if re.fullmatch(language.opening, words[start : space.end()]):
+                    yield match
+
+
+def _main_clause(match: re.Match[str], language: Language) -> str:
+    return re.split(language.aside, match.string[match.end() :], maxsplit=1)[0]
+
+
+def _vague(words: str, language: Language) -> bool:
+    return set(re.findall(r"\w+", words)) <= set(language.vague.split())
+
+
+def _asserted(match: re.Match[str], language: Language) -> bool:
+    """Whether the speaker states it as so: not asked, supposed, doubted or reported."""
+    words = match.string
+    if re.search(language.question, words) or ("?" in words and not re.search(language.request, words[match.end() :])):
+        return False
+    stated = words[: match.end()] + _main_clause(match, language)
+    lead = words[: match.start()] if match[0] else stated
+    return not (re.search(language.unreal, lead) or re.search(language.hedge, stated))
