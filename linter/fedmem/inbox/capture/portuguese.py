@@ -14,12 +14,10 @@ _FROM_NOW = (
 _PLEASE = r"(?:(?:por favor|lembr[ea](?:-se)? de|voce deve|quero que(?: voce)?),? )*"
 _ORDER = (
     r"(?:me )?(?:(?:us|utiliz|rod|execut|adicion|cri|deix|commit|comit|mostr|pergunt|avis|evit|alter|edit|mand|envi|"
-    r"test|"
-    r"valid|document|format|nome|consult|confirm|atualiz|salv|guard|trat|separ|instal|import|delet|log|mock|assin)"
-    r"(?:e|a|ar)|"
-    r"(?:escrev|respond|mex|remov|inclu|sub|abr|defin|sig|segu|prefir|exib|assum)(?:a|e|i|er|ir)|"
-    r"(?:colo|expli|verifi|modifi|publi)(?:que|ca|car)|apa(?:gue|ga|gar)|faca|faz|fazer|mantenha|mantem|manter|"
-    r"ponha|peca|de (?:push|commit|merge)|exponha)\b"
+    r"test|valid|document|format|nome|consult|confirm|atualiz|salv|guard|trat|separ|instal|import|delet|log|mock|"
+    r"assin)(?:e|a|ar)|(?:escrev|respond|mex|remov|inclu|sub|abr|defin|sig|segu|prefir|exib|assum)(?:a|e|i|er|ir)|"
+    r"(?:colo|expli|verifi|modifi|publi)(?:que|ca|car)|apa(?:gue|ga|gar)|faca|faz|fazer|mantenha|mantem|manter|ponha|"
+    r"peca|de (?:push|commit|merge)|exponha)\b"
 )
 _FAULT = r"(?:bug|erro|problema|falha|crash|vazamento|travamento|lentidao|deadlock|regressao|timeout|[45]\d\d)s?"
 _GRAVE = (
@@ -183,20 +181,18 @@ PORTUGUESE = Language(
     ),
     opening=(
         r"(?:(?:ok|entao|e|mas|tambem|bom|beleza|blz|sim|certo|ah|olha|enfim|hoje|ontem|agora|aqui|pessoalmente|"
-        r"por favor|lembr[ae] que|lembrando que|so|ta|fechado|pronto|semana passada) )*"
-        r"|(?:para|depois d\w+|apos|n[oa]s?|nes[st][ea]|em|durante|sobre|quanto a\w?|com base|quando (?:voce|for)) "
-        r"(?:\S+ ){1,9}(?<!\bque )"
-        r"|(?:\S+ ){1,}(?:e|entao|mas|por isso) "
+        r"por favor|lembr[ae] que|lembrando que|so|ta|fechado|pronto|semana passada) )*|"
+        r"(?:para|depois d\w+|apos|n[oa]s?|nes[st][ea]|em|durante|sobre|quanto a\w?|com base|quando (?:voce|for)) "
+        r"(?:\S+ ){1,9}(?<!\bque )|(?:\S+ ){1,}(?:e|entao|mas|por isso) "
     ),
     unreal=(
         r"\b(?:se (?:[oa]s?|der|for|eu|voce|nao|ele|ela|isso|tudo|\w+(?:rmos|ssemos))|(?<!no )(?<!nesse )caso|"
-        r"supon\w+|supondo|imagin[ea]|digamos|hipoteticamente|assim que|ate que|diz|disse|dizendo|falou|"
-        r"escreveu|segundo [oa]|de acordo com|exemplo|traduz\w*|reescrev\w+|opcao \w)\b"
+        r"supon\w+|supondo|imagin[ea]|digamos|hipoteticamente|assim que|ate que|diz|disse|dizendo|falou|escreveu|"
+        r"segundo [oa]|de acordo com|exemplo|traduz\w*|reescrev\w+|opcao \w)\b"
     ),
     hedge=(
         r"\b(?:talvez|provavelmente|possivelmente|provavel|acho que|achei que|acredito|suspeito|pode ser|pode ter|"
-        r"deve ser|"
-        r"parece|aparentemente|nao sei|sera que|em aberto|a definir|dependendo|brincadeira|k{3,})\b"
+        r"deve ser|parece|aparentemente|nao sei|sera que|em aberto|a definir|dependendo|brincadeira|k{3,})\b"
     ),
     aside=r"[,;] | - |\. | (?:porque|pois|ja que|entao|mas|e) ",
     question=(
@@ -205,27 +201,24 @@ PORTUGUESE = Language(
     request=r"(?:[,;]| -| entao) (?:entao )?(?:voce )?(?:pode|poderia|consegue|da para) ",
     passing=(
         r"\b(?:por enquanto|por ora|por agora|(?<!de )agora|(?<!de )hoje|amanha|des[st]a vez|"
-        r"so (?:nes[st]|des[st])\w+|temporari\w+|"
-        r"ainda|rapidinho|para (?:testar|ver|debugar|depurar|reproduzir)|"
-        r"[nd]?es[st][ea] (?:pr|teste|arquivo|funcao|metodo|caso|"
-        r"commit|branch|tarefa|linha|script|variavel|componente|botao|exemplo|trecho)|linha \d+|almoco|almocar|"
-        r"[oa] (?:primeir|segund|terceir|ultim)[oa]|primeiro\W*$|aqui\W*$)"
+        r"so (?:nes[st]|des[st])\w+|temporari\w+|ainda|rapidinho|para (?:testar|ver|debugar|depurar|reproduzir)|"
+        r"[nd]?es[st][ea] (?:pr|teste|arquivo|funcao|metodo|caso|commit|branch|tarefa|linha|script|variavel|"
+        r"componente|botao|exemplo|trecho)|linha \d+|almoco|almocar|[oa] (?:primeir|segund|terceir|ultim)[oa]|"
+        r"primeiro\W*$|aqui\W*$)"
     ),
     lasting=r"\b(?:em tod[oa]s?|para tod[oa]s?|padrao|projeto|de vez|em geral|sempre|nunca)\b",
     common=r"(?:uma?|uns|umas|ess[ea]s?|est[ea]s?|isso|isto|aquel[ea]|seu|sua|outr[oa]|mesm[oa]|que)\b",
     chore=(
         r"(?:nao )?(?:olhar|ver|verificar|comecar|esperar|aguardar|adiar|deixar (?:para|isso)|conversar|discutir|"
-        r"pensar|"
-        r"decidir|tentar|testar|investigar|pular|perguntar|rodar|ler|parar por|revisar|marcar|dar uma|fazer isso|"
-        r"de \w+r)\b"
+        r"pensar|decidir|tentar|testar|investigar|pular|perguntar|rodar|ler|parar por|revisar|marcar|dar uma|"
+        r"fazer isso|de \w+r)\b"
     ),
     vague=(
         "a o as os um uma de do da em no na por pelo pela para com que e isso isto esse essa este esta aquele aquela "
-        "ele "
-        "ela opcao abordagem plano ideia sugestao proposta solucao jeito forma versao alternativa primeira primeiro "
-        "segunda segundo terceira ultima outra outro mesmo mesma sua seu voce sugeriu disse seguinte assim entao agora "
-        "aqui nao sim usar fazer ir seguir b c d 1 2 3 4 bug erro problema favor simples mais nada pendente "
-        "desconhecida ainda"
+        "ele ela opcao abordagem plano ideia sugestao proposta solucao jeito forma versao alternativa primeira "
+        "primeiro segunda segundo terceira ultima outra outro mesmo mesma sua seu voce sugeriu disse seguinte assim "
+        "entao agora aqui nao sim usar fazer ir seguir b c d 1 2 3 4 bug erro problema favor simples mais nada "
+        "pendente desconhecida ainda"
     ),
     former=(
         r"\b(?:originalmente|inicialmente|no (?:inicio|comeco)|antigamente|anos? atras|na epoca|arrepend\w+|"
@@ -243,23 +236,26 @@ PORTUGUESE = Language(
         r"\b(?:o que|por que|qual|quando) (?:\w+ ){0,4}(?:decid|escolh|combin|defin|decisao)|\bme lembr[ae]\b|"
         r"\b(?:resum[ae]|recapitul\w+)\b"
     ),
-    writing=r"\b(?:traduz\w*|reescrev\w+)\b|\b(?:escrev[ae]|redi[jg][ae]|ger[ae]|me d[ae]|sugira) (?:\S+ ){0,4}"
-    r"(?:e-?mail|post|anuncio|comunicado|mensagem|changelog|descricao|historia|exemplos?|modelo|frases?|paragrafo|"
-    r"resposta)\b",
+    writing=(
+        r"\b(?:traduz\w*|reescrev\w+)\b|\b(?:escrev[ae]|redi[jg][ae]|ger[ae]|me d[ae]|sugira) (?:\S+ ){0,4}"
+        r"(?:e-?mail|post|anuncio|comunicado|mensagem|changelog|descricao|historia|exemplos?|modelo|frases?|"
+        r"paragrafo|resposta)\b"
+    ),
     pasted=(
         r"\b(?:traduz\w*|reescrev\w+|revis[ae]|resum[ae]|e-?mail|logs?|saida|erro|diz|disse|escreveu|mandou|colei|"
-        r"rascunho|"
-    )
-    r"mensagem|artigo|comentario|texto|paragrafo|trecho|exemplos?|opcoes)\b",
+        r"rascunho|mensagem|artigo|comentario|texto|paragrafo|trecho|exemplos?|opcoes)\b"
+    ),
     changed=r"\b(?:agora|troquei|adicionei|ajustei|mudei|alterei|removi|movi|coloquei|aumentei|atualizei)\b",
     mended=(
         r"\b(?:corrigi(?!r)|resolvi|resolveu|consert(?:ei|ad)|arrumei|solucion(?:ei|ad)|a correcao\b|correcao:|"
         r"a solucao foi|volt(?:ou|aram) a|agora (?:\S+ ){0,4}(?:funciona|passa)|"
         r"(?:funciona|passa)\w* (?:agora|de novo)|sumiu|parou de|nao (?:acontece|ocorre) mais)"
     ),
-    unmended=r"\b(?:nao (?:\w+ ){0,2}(?:corrig|resolv|consert|consegui|confirm|funcionou|adiantou)|"
-    r"(?:ainda|continua) (?:esta |estou )?(?:falha|quebra|acontec|trava|ocorr|investig|dando|da erro)|"
-    r"quer que eu (?:corrija|aplique)|vou (?:corrigir|consertar)|posso (?:corrigir|aplicar))",
+    unmended=(
+        r"\b(?:nao (?:\w+ ){0,2}(?:corrig|resolv|consert|consegui|confirm|funcionou|adiantou)|"
+        r"(?:ainda|continua) (?:esta |estou )?(?:falha|quebra|acontec|trava|ocorr|investig|dando|da erro)|"
+        r"quer que eu (?:corrija|aplique)|vou (?:corrigir|consertar)|posso (?:corrigir|aplicar))"
+    ),
     trivial=(
         r"\b(?:typos?|digitacao|lint\w*|formatacao|indentacao|ortografia|imports? (?:nao usad|faltando)\w*|"
         r"conflitos? de merge|avisos?|warnings?)\b"
