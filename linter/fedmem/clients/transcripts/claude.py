@@ -1,0 +1,42 @@
+"""Claude Code: `projects/<folder>/<session>.jsonl`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from fedmem.clients.transcripts.model import Message, Skipped, Transcript
+from fedmem.clients.transcripts.records import Record, day, home, in_file, lines, opening, string, text_of
+
+_BOOKKEEPING = (
+    "system",
+    "summary",
+    "attachment",
+    "progress",
+    "queue-operation",
+    "file-history-snapshot",
+    "last-prompt",
+)
+_NOT_SPOKEN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
+
+
+def projects() -> Path:
+    return home("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"
+
+
+def transcripts(skipped: Skipped) -> Iterator[Transcript]:
+    for file in sorted(projects().glob("*/*.jsonl")):
+        yield from in_file("claude", file, file.stem, opening(file, _folder), skipped)
+
+
+def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
+    for record in lines(transcript.path, skipped):
+        match record:
+            case {"type": "user" | "assistant" as kind, "message": {"content": content} as message}:
+                if (text := text_of(content)) and not any(map(record.get, _NOT_SPOKEN)):
+                    facts = day(record.get("timestamp")), string(message.get("model")), string(record.get("cwd"))
+                    yield Message("person" if kind == "user" else "agent", text, *facts)
+            case _ if record.get("type") not in _BOOKKEEPING:
+                skipped["unknown"] += 1
+
+
+def _folder(record: Record) -> str | None:
+    return string(record.get("cwd")) or None
