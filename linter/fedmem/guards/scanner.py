@@ -1,0 +1,124 @@
+"""Running many patterns over a text for the price of one.
+
+One RE2 pass looks for every detector's cue at once. Only a detector whose cue is there is compiled and run, so a
+clean text costs that one pass. RE2 never backtracks: time is linear in the text, whatever it holds.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+Span = tuple[int, int, str]  # start, end, kind
+
+_CONTEXT_BYTES = 160
+
+
+class Hit(NamedTuple):
+    """A match. Its value is the pattern's first group that took part, or else all of it."""
+
+    data: bytes
+    opening: int  # of the whole match
+    start: int
+    end: int
+
+    @property
+    def value(self) -> str:
+        return self._text(self.start, self.end)
+
+    @property
+    def label(self) -> str:
+        """The part of the match that leads up to the value."""
+        return self._text(self.opening, self.start)
+
+    @property
+    def before(self) -> str:
+        """What precedes the match on its line. Bounded, which keeps a long line with many matches linear."""
+        return self._text(max(0, self.opening - _CONTEXT_BYTES), self.opening).rpartition("\n")[2]
+
+    @property
+    def after(self) -> str:
+        """What follows the value on its line, bounded likewise."""
+        return self._text(self.end, self.end + _CONTEXT_BYTES).partition("\n")[0]
+
+    def cut_to(self, value: str) -> "Hit":
+        """This hit, ending where `value`, a prefix of its own, does."""
+        return self._replace(end=self.start + len(value.encode()))
+
+    def _text(self, start: int, end: int) -> str:
+        return self.data[start:end].decode(errors="replace")
+
+
+class Detector(NamedTuple):
+    kind: str
+    cue: str  # short, and part of everything that the pattern matches
+    pattern: str
+    judge: Callable[[Hit], Hit | None] = lambda hit: hit  # the hit to report, if any
+
+    def spans(self, data: bytes) -> Iterator[Span]:
+        """In bytes."""
+        pattern = _compiled(self.pattern)
+        groups = range(1, pattern.groups + 1)
+        for match in pattern.finditer(data):
+            group = next((group for group in groups if match.start(group) >= 0), 0)
+            if hit := self.judge(Hit(data, match.start(), *match.span(group))):
+                yield hit.start, hit.end, self.kind
+
+
+class Scanner:
+    def __init__(self, detectors: Sequence[Detector]) -> None:
+        self.detectors = detectors
+
+    def scan(self, text: str) -> list[Span]:
+        """What the detectors find, in order and in characters. Overlaps are joined, under the earliest's kind."""
+        data = text.encode(errors="surrogatepass")
+        cued = self._cues.Match(data)
+        if not cued:
+            return []
+        spans = _joined(span for index in sorted(cued) for span in self.detectors[index].spans(data))
+        return spans if len(data) == len(text) else list(_in_characters(spans, data))
+
+    @cached_property
+    def _cues(self) -> Any:
+        import re2
+
+        cues = re2.Set.SearchSet()
+        for detector in self.detectors:
+            cues.Add(detector.cue)
+        cues.Compile()
+        return cues
+
+
+@cache
+def _compiled(pattern: str) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False  # RE2 would write to stderr when it changes to its slower, still linear, engine
+    return re2.compile(pattern, options)
+
+
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for start, end, kind in sorted(spans, key=lambda span: span[0]):
+        if joined and start < joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]), joined[-1][2])
+        else:
+            joined.append((start, end, kind))
+    return joined
+
+
+def _in_characters(spans: Iterable[Span], data: bytes) -> Iterator[Span]:
+    done = characters = 0
+    for start, end, kind in spans:
+        first = characters + len(data[done:start].decode(errors="surrogatepass"))
+        done, characters = end, first + len(data[start:end].decode(errors="surrogatepass"))
+        yield first, characters, kind
+
+
+def rewrite(text: str, spans: Iterable[Span], replacement: Callable[[str], str]) -> str:
+    """`text` with each span, given in order, replaced by a function of what it holds."""
+    pieces, done = [], 0
+    for start, end, _ in spans:
+        pieces += [text[done:start], replacement(text[start:end])]
+        done = end
+    return "".join([*pieces, text[done:]])

@@ -1,0 +1,171 @@
+"""Secrets known by their own shape, wherever they stand: those that detect-secrets misses or cannot place."""
+
+import re
+
+from fedmem.guards.scanner import Detector, Hit
+from fedmem.guards.secret_values import UUID, is_placeholder, is_token
+
+AN = "[A-Za-z0-9]"
+URL = "[A-Za-z0-9_-]"
+B64 = "[A-Za-z0-9+/]"
+HEX = "[0-9a-f]"
+
+# Kind, prefix, body. Lengths are least lengths, since providers lengthen their tokens. Particular comes before general.
+_PREFIXED = (
+    # AI providers
+    ("Anthropic key", r"sk-ant-[a-z]{2,8}\d\d-", f"{URL}{{32,}}"),
+    ("OpenAI key", "sk-(?:proj|svcacct|admin|service|None)-", f"{URL}{{32,}}"),
+    ("OpenRouter key", "sk-or-v1-", f"{AN}{{32,}}"),
+    ("Langfuse key", "sk-lf-", UUID),
+    ("OpenAI-style key", r"\bsk-", f"(?:[a-z0-9]{{2,8}}-){{0,2}}{AN}{{20}}{URL}*"),
+    ("Hugging Face token", r"(?:\bhf|api_org)_", f"(?:oauth_)?{AN}{{30,}}"),
+    ("Groq key", "gsk_", f"{AN}{{40,}}"),
+    ("xAI key", r"\bxai-", f"{AN}{{40}}{URL}*"),
+    ("Perplexity key", "pplx-", f"{AN}{{40,}}"),
+    ("Replicate token", r"\br8_", f"{URL}{{35,}}"),
+    ("Cerebras key", r"\bcsk-", f"{AN}{{40,}}"),
+    ("Fireworks key", r"\bfw_", f"{AN}{{22,}}"),
+    ("Together key", "tgp_v1_", f"{URL}{{40,}}"),
+    ("NVIDIA key", "nvapi-", f"{URL}{{50,}}"),
+    ("Anyscale key", "esecret_", f"{AN}{{20,}}"),
+    ("LangSmith key", "lsv2_(?:pt|sk)_", f"{AN}{{32}}\\w*"),
+    ("LlamaCloud key", r"\bllx-", f"{AN}{{40,}}"),
+    ("Pinecone key", "pcsk_", r"\w{50,}"),
+    ("Tavily key", "tvly-", f"(?:dev-|prod-)?{AN}{{28,}}"),
+    ("Firecrawl key", r"\bfc-", f"{HEX}{{32}}\\b"),
+    ("Jina key", r"\bjina_", f"{URL}{{50,}}"),
+    ("Voyage key", r"\bpa-", f"{AN}{{4}}{URL}{{39}}\\b"),
+    ("Weights & Biases key", "wandb_v1_", r"\w{60,}"),
+    ("RunPod key", r"\brpa_", f"{AN}{{40,}}"),
+    ("Amazon Bedrock key", "(?:ABSK|bedrock-api-key-)", f"{B64}{{100,}}=*"),
+    # Code hosts and registries
+    ("GitHub token", "gh[pousr]_", f"{AN}{{30,}}"),
+    ("GitHub token", "github_pat_", r"\w{50,}"),
+    ("Atlassian token", "AT(?:[AC]TT3|BB)", "[A-Za-z0-9_=-]{28,}"),
+    ("npm token", "npm_", f"{AN}{{36,}}"),
+    ("RubyGems key", "rubygems_", f"{HEX}{{48,}}"),
+    ("NuGet key", r"\boy2", r"[a-z0-9]{43}\b"),
+    ("crates.io token", r"\bcio", f"{AN}{{32}}\\b"),
+    ("Clojars token", "CLOJARS_", f"{AN}{{60,}}"),
+    ("Docker token", "dckr_[po]at_", f"{URL}{{24,}}"),
+    ("JFrog token", r"\b(?:AKCp|cmVmdGtu)", f"{AN}{{50,}}"),
+    ("CircleCI token", "CCI(?:PAT|PRJ)_", r"\w{50,}"),
+    ("Buildkite token", r"\bbk(?:ua|ct|aa)_", f"{AN}{{40,}}"),
+    ("Sonar token", r"\bsq[upa]_", f"{HEX}{{40,}}"),
+    ("Sourcegraph token", r"\bsgp_", r"\w{40,}"),
+    # Clouds and hosting
+    ("AWS access key", "(?:AKIA|ASIA|ABIA|ACCA)", r"[A-Z0-9]{16}\b"),
+    ("AWS session token", "(?:IQoJb3JpZ2lu|FwoGZXIvYXdz)", f"{B64}{{100,}}=*"),
+    ("Google API key", "AIza", f"{URL}{{35,}}"),
+    ("Google OAuth secret", "GOCSPX-", f"{URL}{{24,}}"),
+    ("Google access token", r"ya29\.", f"(?:[a-z]\\.)?{URL}{{40,}}"),
+    ("Google refresh token", r"\b1//0", f"{URL}{{40,}}"),
+    ("Alibaba Cloud key", r"\bLTAI", f"{AN}{{16,20}}\\b"),
+    ("Tencent Cloud key", r"\bAKID", f"{AN}{{32}}\\b"),
+    ("Yandex Cloud key", r"\bAQVN", f"{URL}{{35,}}"),
+    ("DigitalOcean token", "do[por]_v1_", f"{AN}{{60,}}"),
+    ("Cloudflare token", r"\bcf(?:ut|at|k)_", f"{AN}{{40,}}"),
+    ("Heroku key", "HRKU-", f"{URL}{{36,}}"),
+    ("Fly.io token", r"\b(?:fo1|fm[12][ar]?)_", "[A-Za-z0-9+/_=-]{40,}"),
+    ("Vercel token", r"\bvc[pkiar]_", f"{AN}{{24,}}"),
+    ("Netlify token", r"\bnf[pcoub]_", f"{AN}{{34,}}"),
+    ("Render key", r"\brnd_", f"{AN}{{26,}}"),
+    ("Supabase key", r"\b(?:sbp_|sb_secret_)", f"{URL}{{28,}}"),
+    ("PlanetScale token", "pscale_(?:tkn|pw|oauth)_", f"{URL}{{32,}}"),
+    ("Neon key", r"\bnapi_", f"{AN}{{48,}}"),
+    ("Aiven password", "AVNS_", f"{URL}{{16,}}"),
+    ("Databricks token", r"\bdapi", f"{HEX}{{32}}(?:-\\d)?"),
+    ("Pulumi token", r"\bpul-", f"{HEX}{{40,}}"),
+    ("Tailscale key", "tskey-", f"{URL}{{24,}}"),
+    ("OpenShift token", "sha256~", f"{URL}{{43,}}"),
+    # Secret stores
+    ("HashiCorp Vault token", r"\bhv[sbr]\.", f"{URL}{{24,}}"),
+    ("Doppler token", r"\bdp\.(?:pt|st|ct|sa|scim|audit)\.", f"(?:[a-z0-9_-]+\\.)?{AN}{{40,}}"),
+    ("1Password token", "ops_eyJ", "[A-Za-z0-9+/_=-]{100,}"),
+    ("1Password secret key", r"\bA3-", "[A-Z0-9]{6}-[A-Z0-9]{6}(?:-?[A-Z0-9]{5}){4}"),
+    ("age key", "AGE-SECRET-KEY-1", "[A-Z0-9]{58}"),
+    # Payments, messaging and other services
+    ("Stripe key", r"\b[sr]k_(?:live|test|prod)_", f"{AN}{{20,}}"),
+    ("secret key", r"\bsk_", f"{AN}{{32,}}"),
+    ("webhook secret", "whsec_", f"{B64}{{24,}}=*"),
+    ("Shopify token", "shp(?:at|ca|pa|ss)_", f"{AN}{{32,}}"),
+    ("Square token", r"(?:sq0atp-|\bEAAA)", f"{URL}{{22,}}"),
+    ("Meta token", r"\bEAA[B-Z]", f"{AN}{{90,}}"),
+    ("Braintree token", r"access_token\$production\$", f"{AN}{{16}}\\${HEX}{{32}}"),
+    ("Slack token", r"(?:xox[abeoprs]|xapp)-", f"\\d{URL}{{20,}}"),
+    ("X bearer token", "A{21}", f"[B-Za-z0-9%]{AN}*%[A-Za-z0-9%]{{40,}}"),
+    ("Mailgun key", r"\bkey-", f"{HEX}{{32}}\\b"),
+    ("Brevo key", "x(?:key|smtp)sib-", f"{URL}{{64,}}"),
+    ("Resend key", r"\bre_", f"{AN}{{8}}_{AN}{{24}}\\b"),
+    ("Notion token", r"\b(?:ntn|secret)_", f"{AN}{{40,}}"),
+    ("Linear key", "lin_(?:api|oauth)_", f"{AN}{{32,}}"),
+    ("Figma token", r"\bfig[dur]_", f"{URL}{{38,}}"),
+    ("Airtable token", rf"\bpat{AN}{{14}}\.", f"{HEX}{{64}}"),
+    ("HubSpot token", r"\bpat-(?:na|eu|ap)\d-", UUID),
+    ("Dropbox token", r"\bsl\.", f"(?:u\\.)?{URL}{{120,}}"),
+    ("Postman key", "PMAK-", f"{URL}{{50,}}"),
+    ("Contentful token", "CFPAT-", f"{URL}{{40,}}"),
+    ("Typeform token", r"\btfp_", r"\w{40,}"),
+    ("Apify token", "apify_api_", f"{AN}{{32,}}"),
+    ("Mapbox secret token", r"\bsk\.eyJ", f"{URL}{{20,}}\\.{URL}{{20,}}"),
+    ("Sentry token", "sntry[sua]_", "[A-Za-z0-9+/_=]{50,}"),
+    ("Grafana token", r"\b(?:glc_|glsa_|eyJrIjoi)", "[A-Za-z0-9+/_=]{32,}"),
+    ("New Relic key", "NR(?:AK|AA|II)-", f"{URL}{{27,}}"),
+    ("PostHog key", r"\bphx_", f"{AN}{{40,}}"),
+    ("Dynatrace token", r"dt0[cs]\d\d\.", f"{AN}{{24}}\\.{AN}{{64}}"),
+    ("Prefect key", r"\bpn[ub]_", f"{AN}{{36,}}"),
+)
+
+_KEY_HEADER = "PRIVATE KEY(?: BLOCK)?-----"
+_KEY_GAP = r"""(?:[\s>"'+,]|\\[nr])"""  # a key may be quoted, or folded into one string
+_KEY_FIELDS = rf"(?:{_KEY_GAP}+(?:Proc-Type|DEK-Info|Version|Comment): [ -\[\]-~]*)*"
+_KEY_BODY = rf"{_KEY_GAP}*{B64}{{40,}}(?:{_KEY_GAP}+{B64}{{40,}})*=*"
+_KEY_END = rf"(?:(?:{_KEY_GAP}+[A-Za-z0-9+/=]+){{0,2}}{_KEY_GAP}*-----END [A-Z0-9 ]*{_KEY_HEADER})?"
+
+# Kind, what comes before the cue, the cue, and what follows. A group, if there is one, is the secret.
+_MARKED = (
+    ("Azure client secret", r"\b[\w~.-]{3}", r"\dQ~", r"[\w~.-]{31,34}"),
+    ("Azure key", f"{AN}{{52}}", "JQQJ99", f"{AN}{{26,}}"),
+    ("Azure shared access key", "", "SharedAccessKey=", f"({B64}{{40,}}=*)"),
+    ("Azure signature", r"\bsv=\d{4}-[\w&=%:;.-]*", "[&;]sig=", "([A-Za-z0-9%+/]{40,}=?)"),
+    ("Terraform token", f"{AN}{{14}}", r"\.atlasv1\.", f"{URL}{{60,}}"),
+    ("Telegram bot token", r"\d{7,11}", r"\d:AA", f"{URL}{{32,}}"),
+    ("Slack webhook", "", r"hooks\.slack\.com/", r"(?:services|workflows|triggers)/(T[A-Z0-9]+/[\w/]{24,})"),
+    ("Discord webhook", r"discord(?:app)?\.com", "/api/webhooks/", f"\\d+/({URL}{{60,}})"),
+    ("Teams webhook", "", "/IncomingWebhook/", f"({HEX}{{32}}/[\\w/-]{{36,}})"),
+    ("Feishu webhook", "", "/bot/v2/hook/", f"({UUID})"),
+    ("WeCom webhook", "", r"/webhook/send\?key=", f"({UUID})"),
+)
+
+
+def unless_placeholder(hit: Hit) -> Hit | None:
+    """Also passes over a chance likeness inside base64 data, such as an embedded image."""
+    embedded = re.fullmatch(f"{B64}{{60}}", hit.before[-60:]) and re.fullmatch(f"{B64}+", hit.value[:20])
+    return None if embedded or is_placeholder(hit.value) else hit
+
+
+def _unless_words(hit: Hit) -> Hit | None:
+    """A short prefix also begins names and addresses, so the rest must look drawn at random."""
+    return unless_placeholder(hit) if is_token(hit.value[-32:]) else None
+
+
+def _prefixed(kind: str, prefix: str, body: str) -> Detector:
+    return Detector(kind, prefix, prefix + body, _unless_words if prefix.startswith(r"\b") else unless_placeholder)
+
+
+def _whole_key(hit: Hit) -> Hit | None:
+    return hit if len(set(hit.value.split("-----")[2])) > 12 else None
+
+
+DETECTORS = [
+    *(_prefixed(*row) for row in _PREFIXED),
+    *(Detector(kind, cue, before + cue + after, unless_placeholder) for kind, before, cue, after in _MARKED),
+    Detector(
+        "private key", _KEY_HEADER, f"-----BEGIN [A-Z0-9 ]*{_KEY_HEADER}{_KEY_FIELDS}{_KEY_BODY}{_KEY_END}", _whole_key
+    ),
+    Detector("private key", "Private-Lines: ", rf"Private-Lines: \d+\s+({B64}{{40,}}(?:\s+[A-Za-z0-9+/=]{{8,}})*)"),
+    # A PEM key encoded once more, as Kubernetes settings hold it.
+    Detector(
+        "private key", "LS0tLS1CRUdJTi", f"LS0tLS1CRUdJTi(?:BSU0EgUFJJ|BFQyBQUklW|BQUklWQVRF|BPUEVOU1NI){B64}{{60,}}=*"
+    ),
+]
