@@ -1,6 +1,6 @@
 """Rules and findings, as immutable data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
@@ -66,6 +66,11 @@ class Rule(NamedTuple):
         severity: Severity | None = None,
     ) -> Finding:
         return Finding(self.id, severity or self.severity, path, *place, message, remedy, length, related, fix, commit)
+
+
+def names_rule(names: Iterable[str], rule: str) -> bool:
+    """Whether a rule's id or its family is among `names`."""
+    return not {rule, rule.partition("/")[0]}.isdisjoint(names)
 
 
 TOP = (1, 1)  # the place of a finding about a whole file

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from fedmem.errors import FedmemError
 from fedmem.vault import layout
 from fedmem.vault.note import Header
+from fedmem.vault.plan import Plan
 from fedmem.vault.status import Trust, trust
 
 _MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\(<?([^)>]+)>?\)")
@@ -25,6 +27,16 @@ def reference_key(reference: str) -> str:
     if link := _MARKDOWN_LINK.search(reference):
         reference = link[1].replace("%20", " ")
     return layout.fold(reference.strip("[]` ").partition("|")[0].partition("#")[0].strip())
+
+
+def plan_supersede(plan: Plan, path: str) -> None:
+    """Mark a decision or note as superseded, changing nothing else in it."""
+    from fedmem.vault.edits import set_field
+
+    data = plan.read(path)
+    if data is None:
+        raise FedmemError(f"{path} does not exist, so it cannot be superseded")
+    plan.write(path, set_field(path, data, "status", "superseded"))
 
 
 class Decisions:

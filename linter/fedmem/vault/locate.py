@@ -20,17 +20,22 @@ def root_around(folder: Path) -> Path | None:
     return found
 
 
-def find_vault(named: str | None = None, *, cached: bool = True, below: bool = False) -> Vault:
+def find_vault(
+    named: str | None = None, *, cached: bool = True, below: bool = False, at_hand_first: bool = False
+) -> Vault:
     """`named`, else FEDMEM_VAULT, else the vault around this folder, else the connected one.
 
-    Git hooks and CI run at the repository's root; `below` finds a vault in one of its folders.
+    Git hooks and CI run at the repository's root; `below` finds a vault in one of its folders. A hook judges
+    the repository that runs it, so with `at_hand_first` FEDMEM_VAULT cannot point it elsewhere.
     """
+    here = Path.cwd()
+    if at_hand_first and not named and (root := root_around(here) or root_in_repository(here)):
+        return Vault(root, cached=cached)
     if named := named or os.environ.get("FEDMEM_VAULT"):
         root = Path(named).expanduser()
         if not ((root / layout.CONFIG).is_file() or (root / layout.GLOBAL).is_dir()):
             raise FedmemError(f"{root} is not a vault", f"Make or adopt one with `fedmem init {named}`.")
         return Vault(root, cached=cached)
-    here = Path.cwd()
     found = root_around(here) or (root_in_repository(here) if below else None) or _connected(here)
     if found is None:
         remedy = "Run it inside one, pass --vault DIR, or make or adopt one with `fedmem init DIR`."

@@ -18,14 +18,30 @@ _FIELD = re.compile(r"[ \t]*[\w-]+:(?:\s|\Z)")
 # The guide's plain-label forms, and the fields that they stand for.
 _LABELS = {
     "decision": {
-        "date": "date", "data": "date", "status": "status", "estado": "status", "id": "id",
-        "scope": "scope", "escopo": "scope", "supersedes": "supersedes", "substitui": "supersedes",
-        "domain": "domain", "dominio": "domain", "owner": "owner", "client": "client", "cliente": "client",
-        "project": "project", "projeto": "project", "superseded by": "superseded_by",
+        "date": "date",
+        "data": "date",
+        "status": "status",
+        "estado": "status",
+        "id": "id",
+        "scope": "scope",
+        "escopo": "scope",
+        "supersedes": "supersedes",
+        "substitui": "supersedes",
+        "domain": "domain",
+        "dominio": "domain",
+        "owner": "owner",
+        "client": "client",
+        "cliente": "client",
+        "project": "project",
+        "projeto": "project",
+        "superseded by": "superseded_by",
     },
     "project": {
-        "relevant domains": "domains", "dominios relevantes": "domains", "relevant context packs": "packs",
-        "client": "client", "cliente": "client",
+        "relevant domains": "domains",
+        "dominios relevantes": "domains",
+        "relevant context packs": "packs",
+        "client": "client",
+        "cliente": "client",
     },
 }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -129,7 +129,7 @@ class WorkingTree(Snapshot):
             return
         if stat.S_ISLNK(status.st_mode):
             self.modes[path] = trees.SYMLINK
-        elif os.path.exists(f"{self._root}/{path}/.git") if stat.S_ISDIR(status.st_mode) else False:
+        elif stat.S_ISDIR(status.st_mode) and os.path.exists(f"{self._root}/{path}/.git"):
             self.modes[path], self.ids[path] = trees.NESTED_REPOSITORY, ""
             return
         elif not stat.S_ISREG(status.st_mode):
@@ -140,6 +140,20 @@ class WorkingTree(Snapshot):
             self.modes.pop(path, None)  # another program has just moved it
         except (FedmemError, OSError):
             self.ids[path] = f"unread:{status.st_size}:{status.st_ctime_ns}"
+
+
+class Overlay(Snapshot):
+    """Another snapshot with some files changed, or with None deleted: a vault as a Plan would leave it."""
+
+    def __init__(self, base: Snapshot, files: Mapping[str, bytes | None]) -> None:
+        self._base = base
+        self._files = {path: data for path, data in files.items() if data is not None}
+        ids = {path: content_id for path, content_id in base.ids.items() if path not in files}
+        ids.update((path, trees.blob_id(data)) for path, data in self._files.items())
+        super().__init__(trees.Listing(ids, {path: mode for path, mode in base.modes.items() if path not in files}))
+
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        return self._files[path] if path in self._files else self._base.read(path, limit)
 
 
 def _walk(root: Path, within: Sequence[str]) -> Iterator[str]:

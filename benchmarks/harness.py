@@ -1,0 +1,103 @@
+"""Timing whole processes, with a temporary HOME and a cleared environment."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from benchmarks import corpus
+
+Command = Sequence[str | Path]
+
+BIN = Path(sys.executable).parent
+GIT_CONFIG = "[user]\nname = Vault Owner\nemail = owner@example.org\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+
+
+class Bench:
+    """`folder` is scratch space, and `notes` and `shape` describe the vault to measure."""
+
+    def __init__(self, folder: Path, notes: int, shape: str, runs: int) -> None:
+        self.folder, self.notes, self.shape, self.runs = folder.resolve(), notes, shape, runs
+        self.home = self.folder / "home"
+        self.home.mkdir()
+        (self.home / ".gitconfig").write_text(GIT_CONFIG)
+        path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+        self.env = {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+        self.fedmem = str(BIN / "fedmem")
+
+    def run(
+        self,
+        command: Command,
+        cwd: Path,
+        *,
+        stdin: str = "",
+        env: Mapping[str, str] | None = None,
+        ok: Sequence[int] = (0,),
+    ) -> str:
+        """A command's output. An exit status outside `ok` stops the benchmark: a failure is not a timing."""
+        result = subprocess.run(
+            command, cwd=cwd, env={**self.env, **(env or {})}, input=stdin.encode(), capture_output=True
+        )
+        if result.returncode not in ok:
+            raise SystemExit(
+                f"{command} exited {result.returncode}:\n{(result.stdout + result.stderr)[-2000:].decode()}"
+            )
+        return result.stdout.decode()
+
+    def time(
+        self,
+        command: Command,
+        cwd: Path,
+        *,
+        stdin: str = "",
+        env: Mapping[str, str] | None = None,
+        ok: Sequence[int] = (0,),
+        before: Callable[[], object] | None = None,
+        runs: int | None = None,
+    ) -> float:
+        """The median wall time in seconds, after one run to warm up unless `runs` is 1. `before` is not timed."""
+        count = runs or self.runs
+        times = []
+        for _ in range(count + (count > 1)):
+            if before:
+                before()
+            start = time.perf_counter()
+            self.run(command, cwd, stdin=stdin, env=env, ok=ok)
+            times.append(time.perf_counter() - start)
+        return statistics.median(times[-count:])
+
+    @cached_property
+    def bare_python(self) -> float:
+        return self.time([sys.executable, "-c", "pass"], self.folder, runs=21)
+
+    def row(
+        self, name: str, seconds: float, peer: str = "a bare Python start", peer_seconds: float | None = None
+    ) -> None:
+        """Print one timing as a ratio to its peer's."""
+        other = self.bare_python if peer_seconds is None else peer_seconds
+        print(f"{name:46} {seconds:7.3f} s  {seconds / other:7.3f} x {peer} ({other:.3f} s)", flush=True)
+
+    def vault(self, name: str) -> Path:
+        """A committed vault of its own, without hooks or caches; see `corpus` for what it holds."""
+        root = self.folder / name
+        shutil.copytree(self._original, root, symlinks=True, ignore=shutil.ignore_patterns("fedmem"))
+        time.sleep(1)  # git rereads every file that is as new as its index
+        self.run(["git", "update-index", "-q", "--really-refresh", "--force-write-index"], root)
+        return root
+
+    @cached_property
+    def _original(self) -> Path:
+        root = self.folder / "original"
+        answers = [f"--data={name}={value}" for name, value in corpus.ANSWERS.items()]
+        self.run([self.fedmem, "init", root, "--defaults", *answers], self.folder)
+        shutil.rmtree(root / ".git" / "hooks")
+        corpus.fill(root, self.notes, self.shape)
+        self.run(["git", "add", "-A"], root)
+        self.run(["git", "commit", "-qm", "Add notes\n\nMemory-Actor: human"], root)
+        self.run(["git", "gc", "-q"], root)
+        return root

@@ -1,0 +1,133 @@
+"""`fedmem lint`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from fedmem.cli.common import echo_progress, echo_styled, named_vault, vault_option
+from fedmem.errors import FedmemError
+from fedmem.lint import engine
+from fedmem.lint.model import Finding
+from fedmem.lint.reports.render import FORMATS, render
+from fedmem.vault import layout
+from fedmem.vault.locate import find_vault, root_around
+from fedmem.vault.snapshot import Snapshot
+from fedmem.vault.vault import Vault
+
+
+def rule_names(ctx: click.Context, parameter: click.Parameter, values: Sequence[str]) -> frozenset[str]:
+    names = frozenset(name.lower() for value in values for name in value.replace(",", " ").split())
+    for name in names:
+        from fedmem.lint.catalog import RULES
+        from fedmem.lint.rules.settings import unknown_rule
+
+        if remedy := unknown_rule(name, RULES):
+            raise FedmemError(f"there is no rule `{name}`", remedy)
+    return names
+
+
+def complete_rule(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    from fedmem.lint.catalog import RULES
+
+    return [rule for rule in sorted(RULES) if rule.startswith(start)]
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path())
+@click.option("--staged", is_flag=True, help="Judge what is about to be committed, and what it breaks elsewhere.")
+@click.option("--since", metavar="REV", help="Also judge each commit after REV against the write policy.")
+@click.option("--default-branch", metavar="REF", help="With --since: where a new branch starts, such as origin/main.")
+@click.option("--format", "output_format", type=click.Choice(FORMATS), default="text", help="How to print findings.")
+@click.option(
+    "--select",
+    multiple=True,
+    callback=rule_names,
+    shell_complete=complete_rule,
+    metavar="RULES",
+    help="Only these rules or families.",
+)
+@click.option(
+    "--ignore",
+    multiple=True,
+    callback=rule_names,
+    shell_complete=complete_rule,
+    metavar="RULES",
+    help="Not these rules or families.",
+)
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--fix", is_flag=True, help="Apply the safe fixes.")
+@click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
+@click.option("--write-baseline", is_flag=True, help=f"Accept today's findings, in {layout.BASELINE}.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@vault_option
+def lint(
+    paths: tuple[str, ...],
+    staged: bool,
+    since: str | None,
+    default_branch: str | None,
+    output_format: str,
+    select: frozenset[str],
+    ignore: frozenset[str],
+    strict: bool,
+    fix: bool,
+    diff: bool,
+    write_baseline: bool,
+    no_cache: bool,
+    vault_path: str | None,
+) -> int:
+    """Check the vault, or only PATHS in it.
+
+    Exits 1 if there is an error, and 0 if there are only warnings.
+    """
+    modes = {"--staged": staged, "--since": since is not None, "--fix": fix or diff, "--write-baseline": write_baseline}
+    if len(chosen := [name for name, on in modes.items() if on]) > 1 or (paths and chosen and not modes["--fix"]):
+        raise click.UsageError(f"{chosen[0]} does not go with {chosen[1] if chosen[1:] else 'PATHS'}.")
+    around_paths = root_around(Path(paths[0]).absolute()) if paths else None
+    named = named_vault(vault_path) or (str(around_paths) if around_paths else None)
+    vault = find_vault(named, cached=not no_cache, below=True, at_hand_first=staged)
+    within = [part for path in paths if (part := _in_vault(vault, path))]
+
+    def check(snapshot: Snapshot | None = None) -> list[Finding]:
+        return engine.selected(engine.lint_tree(vault, snapshot, within), select, ignore)
+
+    if write_baseline:
+        from fedmem.lint.acceptance import write_baseline as write
+
+        echo_progress(f"Accepted {write(vault):,} findings in {layout.BASELINE}. Commit that file.")
+        return 0
+    if fix or diff:
+        from fedmem.guards.actor import require_person
+        from fedmem.guards.display import clean
+        from fedmem.lint.fixes import plan_fixes
+
+        plan, count = plan_fixes(vault, check)
+        if diff:
+            click.echo(clean(plan.diff()), nl=False)
+            return int(count > 0)
+        if count:
+            require_person("change notes with --fix")
+            with vault.lock():
+                plan.apply()
+            echo_progress(f"Mended {count:,} in {clean(', '.join(plan.paths[:5]))}{', ...' * (len(plan.paths) > 5)}.")
+    if staged:
+        findings = engine.selected(engine.lint_staged(vault), select, ignore)
+    elif since is not None:
+        from fedmem.lint.history import check_range
+
+        findings = engine.selected(check_range(vault, since, default_branch), select, ignore) + check()
+    else:
+        findings = check()
+    if report := render(findings, output_format, vault.prefix, vault.index if staged else vault.working_tree):
+        echo_styled(report)
+    return int(any(strict or finding.severity == "error" for finding in findings))
+
+
+def _in_vault(vault: Vault, path: str) -> str:
+    """A path from the current folder, or else from the vault's root, as the vault names it."""
+    for file in (Path(path).absolute(), vault.root / path):
+        file = file.resolve() if file.is_dir() else file.parent.resolve() / file.name
+        if os.path.lexists(file) and file.is_relative_to(vault.root):
+            return "/".join(file.relative_to(vault.root).parts)
+    raise FedmemError(f"{path} is not in the vault at {vault.root}")

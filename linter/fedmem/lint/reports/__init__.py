@@ -1,0 +1,1 @@
+"""Findings as text for people, and in the formats that programs read."""

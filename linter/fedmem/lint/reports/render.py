@@ -1,0 +1,50 @@
+"""The one way out for findings: what they quote is cleaned here, before any format sees it."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from fedmem.lint.model import Finding
+from fedmem.vault.snapshot import Snapshot
+
+FORMATS = ("text", "concise", "json", "sarif", "github", "gitlab")
+
+
+def render(findings: Sequence[Finding], output_format: str, prefix: str, snapshot: Callable[[], Snapshot]) -> str:
+    """`snapshot` is asked for only if excerpts are shown."""
+    findings = _cleaned(findings) if findings else findings
+    if output_format in ("text", "concise"):
+        if not findings:
+            return "No findings."
+        from fedmem.lint.reports import text
+
+        rows = text.full(findings, cache(snapshot)) if output_format == "text" else text.concise(findings)
+        return "\n".join([*rows, text.summary(findings)])
+
+    import json
+
+    from fedmem.lint.reports import machine
+
+    if output_format == "github":
+        return "\n".join(machine.as_github(findings, prefix))
+    if output_format == "json":
+        return json.dumps(machine.as_json(findings), ensure_ascii=False)
+    report = machine.as_sarif if output_format == "sarif" else machine.as_gitlab
+    return json.dumps(report(findings, prefix), ensure_ascii=False)
+
+
+def _cleaned(findings: Sequence[Finding]) -> list[Finding]:
+    from fedmem.guards.display import clean
+
+    @cache
+    def line(text: str) -> str:
+        return clean(text).replace("\n", "\\n")
+
+    return [
+        each._replace(
+            path=line(each.path),
+            message=line(each.message),
+            remedy=line(each.remedy),
+            related=each.related and (line(each.related[0]), each.related[1]),
+        )
+        for each in findings
+    ]

@@ -1,0 +1,87 @@
+"""Which of the rules' observations are reported, and how severely."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from fedmem.lint.allows import Allow
+from fedmem.lint.baseline import without_baselined
+from fedmem.lint.catalog import RULES
+from fedmem.lint.model import Finding
+from fedmem.lint.rules import settings
+from fedmem.lint.view import View
+from fedmem.vault import layout
+from fedmem.vault.globs import matcher
+
+# What must hold of any file in the repository, memory or not.
+_SAFETY = ("secret/", "hidden/", "size/", "layout/encoding", "layout/unreadable", "layout/symlink", "layout/name")
+_BINDING_IN_INBOX = ("secret/", "hidden/", "size/file")  # an oversized file is one that could not be scanned
+_TEMPLATE_FOLDERS = frozenset({"templates", "_templates"})
+
+
+def is_binding(finding: Finding) -> bool:
+    """Whether no setting, marker or baseline can silence it: agents could write those in the inbox."""
+    rule = finding.rule
+    return rule.startswith("policy/") or (rule.startswith(_BINDING_IN_INBOX) and layout.in_inbox(finding.path))
+
+
+def decide(view: View, observed: Iterable[Finding], *, baseline: bool = True) -> list[Finding]:
+    binding: list[Finding] = []
+    others: list[Finding] = []
+    for finding in dict.fromkeys(observed):
+        (binding if is_binding(finding) else others).append(finding)
+    others = in_order(_as_configured(view, _in_place(view, _not_allowed(view, others))))
+    return in_order(binding + (without_baselined(view.snapshot, others) if baseline else others))
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
+
+
+def _not_allowed(view: View, findings: list[Finding]) -> Iterator[Finding]:
+    paths = {finding.path for finding in findings}
+    marked = {**view.facts_of(paths), **view.focused}
+    allows = {path: list(map(Allow._make, facts.allows)) for path, facts in marked.items() if facts.allows}
+    used = set()
+    for finding in findings:
+        covering = [allow for allow in allows.get(finding.path, ()) if allow.covers(finding.rule, finding.line)]
+        used.update((finding.path, allow) for allow in covering)
+        if not covering:
+            yield finding
+    for path in filter(view.in_focus, allows):
+        for allow in allows[path]:
+            if not allow.in_code:
+                yield from settings.check_allow(path, allow, (path, allow) in used, RULES)
+
+
+def _in_place(view: View, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Templates are not notes yet, the archive is history, and an agent's slip must not block a person."""
+    templates = _template_folder(view)
+    for finding in findings:
+        path, rule = finding.path, finding.rule
+        if path.startswith(f"{layout.ARCHIVE}/") and not rule.startswith((*_SAFETY, "inbox/", "pack/", "layout/")):
+            continue
+        if rule.startswith("frontmatter/") and (
+            layout.in_inbox(path)
+            or (templates and path.startswith(templates))
+            or not _TEMPLATE_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+        ):
+            continue
+        lenient = path.startswith((f"{layout.INBOX}/", f"{layout.ARCHIVED_INBOX}/")) and path in view.snapshot
+        yield finding._replace(severity="warning") if lenient and not rule.startswith(_BINDING_IN_INBOX) else finding
+
+
+def _as_configured(view: View, findings: Iterable[Finding]) -> Iterator[Finding]:
+    excluded = matcher(*view.config["lint"]["exclude"])
+    chosen = view.config["lint"]["severity"]
+    for finding in findings:
+        severity = chosen and (chosen.get(finding.rule) or chosen.get(finding.rule.partition("/")[0]))
+        if severity != "off" and not excluded(finding.path):
+            yield finding._replace(severity=severity) if severity else finding
+
+
+def _template_folder(view: View) -> str | None:
+    try:
+        folder = json.loads(view.snapshot.text(".obsidian/templates.json") or "{}")["folder"].strip("/")
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return None
+    return f"{folder}/"

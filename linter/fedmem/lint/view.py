@@ -1,0 +1,185 @@
+"""What rules are given: one File, or a View of the whole vault."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from datetime import date
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fedmem.lint.near_names import NearNames
+from fedmem.vault import layout
+from fedmem.vault.config import Config, ConfigError, ConfigFault, load_config
+from fedmem.vault.decisions import Decisions
+from fedmem.vault.links import Resolver
+from fedmem.vault.note import Header, Note
+from fedmem.vault.pack_sources import Sources
+from fedmem.vault.packs import Pack, read_pack
+from fedmem.vault.scope import Owners
+from fedmem.vault.snapshot import Snapshot
+from fedmem.vault.text import Lines
+from fedmem.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from fedmem.guards.secrets import Secret
+
+Rows = tuple[tuple[Any, ...], ...]
+
+_KIND_HINTS = {"decision": "decisions/", "project": "/project"}  # spares classifying every path in a large vault
+_KIND_FOLDERS = {
+    "pack": layout.PACKS,
+    "skill": layout.SKILLS,
+    "tool-pattern": layout.SKILLS,
+    "suggestion": layout.INBOX,
+}
+
+
+class File(NamedTuple):
+    """One text file. Its secrets are masked before it is parsed, so no rule can quote or cache one."""
+
+    path: str
+    text: str
+    secrets: list[Secret]
+    lines: Lines
+    note: Note | None
+
+
+class Facts(NamedTuple):
+    """All that is kept of a file between runs, as plain tuples."""
+
+    findings: Rows  # packed Findings
+    fields: dict[str, Any]
+    places: dict[str, tuple[int, int]]
+    sound: bool
+    links: Rows  # Links
+    anchors: tuple[str, ...]
+    allows: Rows  # Allows
+
+
+class View:
+    """A snapshot with its settings and facts.
+
+    `focus` is the files whose own findings are wanted, or None for all. A rule may use it to save work.
+    """
+
+    def __init__(
+        self,
+        vault: Vault,
+        snapshot: Snapshot,
+        inspect: Callable[[Snapshot, str], tuple[Any, ...]],
+        focus: Collection[str] | None = None,
+    ) -> None:
+        self.vault, self.snapshot, self.focus = vault, snapshot, focus
+        self.today = date.today()
+        self.config_faults: list[ConfigFault] = []
+        try:
+            self.config: Config = vault.config_in(snapshot)
+        except ConfigError as error:
+            self.config, self.config_faults = load_config(None, vault.cache), error.faults
+        self._inspect = inspect
+        self._facts: dict[str, Facts] = {}
+        self._kinds: dict[str, list[str]] = {}
+        self._notes: dict[str, Note] = {}
+
+    def in_focus(self, path: str) -> bool:
+        return self.focus is None or path in self.focus
+
+    @property
+    def focused(self) -> dict[str, Facts]:
+        return self.facts_of(self.snapshot if self.focus is None else self.focus)
+
+    def facts_of(self, paths: Iterable[str]) -> dict[str, Facts]:
+        """The facts of those paths that are regular files. Ask for many at once: that is one query."""
+        from functools import partial
+
+        ids, special = self.snapshot.ids, self.snapshot.modes
+        wanted = [path for path in paths if path in ids and (path not in special or self.snapshot.is_file(path))]
+        if missing := {path: ids[path] for path in wanted if path not in self._facts}:
+            rows = self.vault.cache.derive("facts", missing, partial(self._inspect, self.snapshot))
+            self._facts.update(zip(rows, map(Facts._make, rows.values()), strict=True))
+        return {path: self._facts[path] for path in wanted}
+
+    def facts(self, path: str) -> Facts:
+        return self._facts.get(path) or self.facts_of([path]).get(path, NO_FACTS)
+
+    def header(self, path: str) -> Header:
+        facts = self.facts(path)
+        return Header(path, facts.fields, facts.places, facts.sound)
+
+    def note(self, path: str) -> Note:
+        """A whole note, with its secrets masked."""
+        if path not in self._notes:
+            self._notes[path] = Note(path, self.text(path))
+        return self._notes[path]
+
+    def text(self, path: str) -> str:
+        """A file's text with its secrets masked; empty if it cannot be read."""
+        text = self.snapshot.text(path) or ""
+        if any(row[0].startswith("secret/") for row in self.facts(path).findings):
+            from fedmem.guards.secrets import find_secrets, mask
+
+            return mask(text, find_secrets(text))
+        return text
+
+    def of_kind(self, kind: layout.Kind) -> list[str]:
+        if kind not in self._kinds:
+            if kind in _KIND_FOLDERS:
+                likely = self.snapshot.under(_KIND_FOLDERS[kind])
+            else:
+                hint = _KIND_HINTS.get(kind, "")
+                likely = sorted(path for path in self.snapshot if hint in path.lower())
+            self._kinds[kind] = list(self.facts_of(path for path in likely if layout.kind_of(path) == kind))
+        return self._kinds[kind]
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        return Decisions(map(self.header, self.of_kind("decision")))
+
+    @cached_property
+    def owners(self) -> Owners:
+        self.of_kind("project")
+        return Owners(self.snapshot, self.header, self.config["scope"]["places"])
+
+    @cached_property
+    def packs(self) -> list[Pack]:
+        return [read_pack(self.note(path)) for path in self.of_kind("pack") if self.facts(path).sound]
+
+    @cached_property
+    def sources(self) -> Sources:
+        self.of_kind("decision")  # the usual subject of a pack's filters
+        return Sources(self.snapshot, self.header)
+
+    @cached_property
+    def near_names(self) -> NearNames:
+        return NearNames([*self.snapshot, *self.snapshot.folders])
+
+    def last_changed(self, paths: Collection[str]) -> dict[str, date]:
+        """The day of each file's last commit. One that is uncommitted, or changed since, is left out."""
+        from fedmem.git.ages import last_changed
+
+        if not paths or self.vault.repository is None:
+            return {}
+        committed = self.vault.commit().ids
+        settled = [path for path in paths if committed.get(path) == self.snapshot.ids[path]]
+        return last_changed(self.vault.git, "HEAD", self.vault.prefix, settled)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.snapshot)
+
+    @cached_property
+    def resolved_links(self) -> list[tuple[str, tuple[Any, ...], str | None]]:
+        """Each link of the notes in focus: its note, the Link's fields, and the file that it means.
+
+        What waits in the inbox or rests in the archive is not memory, and its links are nobody's to mend.
+        """
+        resolve = self.resolver.resolve
+        return [
+            (path, link, resolve(link[0], path))
+            for path, facts in self.focused.items()
+            if facts.links and not path.startswith((layout.INBOX, layout.ARCHIVE))
+            for link in facts.links
+        ]
+
+
+NO_FACTS = Facts((), {}, {}, True, (), (), ())

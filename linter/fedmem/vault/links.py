@@ -1,0 +1,122 @@
+"""Wikilinks and Markdown links, resolved as Obsidian resolves them."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote
+
+from fedmem.vault.layout import fold
+from fedmem.vault.text import Lines
+
+if TYPE_CHECKING:
+    from fedmem.vault.note import Note
+
+WIKILINK = re.compile(r"(?<!\\)\[\[([^\[\]\n]+)\]\]")
+_QUOTED_LINK = re.compile(r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']""")  # in a property
+_EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
+_BLOCK = re.compile(r"\^([A-Za-z0-9-]+)[ \t]*$", re.MULTILINE)
+_HTML_ANCHOR = re.compile(r"""<\w+ [^<>]{0,200}?\b(?:id|name)=["']([^"'<>]+)""")
+_NOT_WORD = re.compile(r"[\W_]+")
+
+
+class Link(NamedTuple):
+    target: str  # empty for a link within the note
+    fragment: str  # what follows the first `#`
+    line: int
+    column: int
+    length: int
+
+
+def links_in(note: Note) -> list[Link]:
+    """The links to files, in properties and body. Code, comments, URLs and template placeholders hold none."""
+    if "[" not in note.text:
+        return []
+    lines = Lines(note.text)
+    return [
+        Link(target.strip(), fragment.strip(), *lines.place(start), end - start)
+        for start, end, target, fragment in sorted(_spans(note))
+        if (target or fragment) and "{{" not in target + fragment and "<%" not in target + fragment
+    ]
+
+
+def split_wikilink(inside: str) -> tuple[str, str]:
+    """The target and fragment of `target#fragment|text`. In a table the bar is escaped."""
+    target, _, fragment = inside.partition("|")[0].removesuffix("\\").partition("#")
+    return target, fragment
+
+
+def _spans(note: Note) -> Iterator[tuple[int, int, str, str]]:
+    shift = len(note.text) - len(note.body)
+    head = note.text[:shift]
+    urls = [(start + shift, end + shift, url) for start, end, url in note.outline.links]
+    if "](" in head:
+        urls += [(*match.span(), match[1]) for match in _QUOTED_LINK.finditer(head)]
+    for start, end, url in urls:
+        if not _EXTERNAL.match(url):
+            target, _, fragment = url.partition("#")
+            yield start, end, unquote(target), unquote(fragment)
+    starts = {start for start, _, _ in urls}  # `[[1]](url)` is a Markdown link with brackets in its text
+    for match in WIKILINK.finditer(head + note.outline.prose):
+        if match.start() not in starts and "://" not in match[1]:
+            yield match.start(), match.end(), *split_wikilink(note.text[match.start(1) : match.end(1)])
+
+
+def anchor_key(heading: str) -> str:
+    """Obsidian ignores a heading's punctuation and case. Ignoring spaces too lets GitHub's `#a-b` pass."""
+    return _NOT_WORD.sub("", fold(heading))
+
+
+def anchors_in(note: Note) -> list[str]:
+    """What a fragment may name: headings as written, and block ids with their `^`."""
+    anchors = [text for _, _, text in note.outline.headings]
+    if "^" in note.body:
+        anchors += ["^" + name for name in _BLOCK.findall(note.outline.source)]
+    if "<" in note.body:
+        anchors += _HTML_ANCHOR.findall(note.outline.source)
+    return anchors
+
+
+def link_name(target: str) -> str:
+    """What a link and every file that it could mean have in common."""
+    return fold(target.rpartition("/")[2]).removesuffix(".md")
+
+
+class Resolver:
+    """Letter case and Unicode form do not matter."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_path = {fold(path): path for path in paths}
+        self._by_ending: dict[str, str | None] = {}
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for folded, path in self._by_path.items():
+            found.setdefault(folded[folded.rfind("/") + 1 :].removesuffix(".md"), []).append(path)
+        return found
+
+    def resolve(self, target: str, source: str) -> str | None:
+        """The exact vault path, else the linking note's own folder, else the shortest path that ends so."""
+        if not target:
+            return source
+        key = fold(target)
+        beside = posixpath.normpath(posixpath.join(fold(posixpath.dirname(source)), key))
+        if key.startswith(("./", "../")):
+            return self._exact(beside)
+        if key.startswith("/"):
+            return self._exact(beside.lstrip("/"))
+        return self._exact(key) or self._exact(beside) or self._ending(key)
+
+    def _exact(self, key: str) -> str | None:
+        return self._by_path.get(key + ".md") or self._by_path.get(key)
+
+    def _ending(self, key: str) -> str | None:
+        if key not in self._by_ending:
+            endings = (f"/{key}.md", f"/{key}")
+            found = [path for path in self.by_name.get(link_name(key), ()) if fold(path).endswith(endings)]
+            self._by_ending[key] = min(found, key=lambda path: (len(path), path), default=None)
+        return self._by_ending[key]

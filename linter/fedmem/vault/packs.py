@@ -1,0 +1,140 @@
+"""Context packs: the guide's labelled parts, and the paths in their Use and Avoid lists."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from fedmem.vault import layout
+from fedmem.vault.dates import date_or_none
+from fedmem.vault.labels import Section, sections
+from fedmem.vault.links import split_wikilink
+from fedmem.vault.note import Note
+from fedmem.vault.status import MEANINGS
+
+_PARTS = {
+    "goal": "goal|objetivo",
+    "use": "use|usar",
+    "avoid": "avoid|evitar|evite",
+    "truth": "sources of truth|fontes de verdade|fontes da verdade",
+    "output": "output expected|expected output|saida esperada",
+    "validity": "confidence/validity|confidence and validity|confidence|validity|confianca/validade|confianca|validade",
+    "review": "review|revisao",
+    "validation": "validation|validacao",
+    "notes": "source notes|notas de origem",
+}
+LABELS = {label: part for part, labels in _PARTS.items() for label in labels.split("|")}
+
+_BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
+_TARGET = re.compile(
+    r"\[\[(?P<wiki>[^\[\]]+)\]\]|\[[^\[\]]*\]\(<?(?P<link>[^()<>]+)>?\)|`(?P<code>[^`]+)`"
+    r"|(?<![^\s(\"'*])(?P<bare>(?:[.~]{0,2}[/\\]|[A-Za-z]:[/\\]|\d\d-[^\W\d][\w-]*[/\\])\S*|[\w-][\w/*-]{0,200}\.md\b)"
+)
+_PATH_LIKE = re.compile(r"[./\\]*\d\d-[^\W\d]|.*\.md$|\.\.[/\\]", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"<[^<>/]+>|\[[^\[\]/]+\]|\{[^{}/,]+\}")
+_OPTIONAL = re.compile(
+    r"\b(?:optional|opcional|if (?:any|present|available|(?:it|they) exists?)|se (?:houver|existir))"
+)
+_CONDITION = re.compile(
+    r"\b(?:unless|except|but|others?|only|when|if|older|outside|not|exceto|salvo|a menos|outr[oa]s?|quando|se|fora|não)\b"
+)
+_LAST = re.compile(
+    r"\b(?:last|latest|[uú]ltim[oa]s) (\d{1,6})\b|\b(\d{1,6}) (?:most recent|latest|[uú]ltim[oa]s|mais rec)"
+)
+_DOMAINS = re.compile(r"\bdom(?:ain|[ií]nio)s?\b\s*([:=]?)\s*([^():;]+?)(?=,?\s*(?:(?:and|e) )?status\b|[():;]|$)")
+_AGE = re.compile(r"(?:older than|mais de|more than|age limit:?|max_age_days:) *(\d{1,5})(?! *(?:mo|me|w|s|y|a|\d))")
+_NEXT_REVIEW = re.compile(r"next[ _-]review[*`]*:[*`]*([^#(\n]+)", re.IGNORECASE)
+
+
+class Target(NamedTuple):
+    """A path in a bullet. One written bare may hold spaces, so it has several readings, longest first."""
+
+    column: int
+    readings: tuple[str, ...]
+    linked: bool  # a wikilink or Markdown link, resolved as links are
+
+
+class Item(NamedTuple):
+    """One bullet. It has no targets if it is prose."""
+
+    line: int
+    text: str
+    targets: tuple[Target, ...]
+    optional: bool  # "if it exists"
+    conditional: bool  # "unless it is named"
+    last: int | None  # "last 5 entries"
+    domains: tuple[str, ...]  # "domain: engineering"
+    statuses: tuple[str, ...]  # "status: approved", as meanings
+
+
+class Pack(NamedTuple):
+    path: str
+    sections: dict[str, Section]  # under the keys of _PARTS
+    use: list[Item]
+    avoid: list[Item]
+    next_review: date | None
+    max_age_days: int | None
+
+    @property
+    def name(self) -> str:
+        return layout.stem(self.path)
+
+
+def read_pack(note: Note) -> Pack:
+    parts = sections(note.body, note.body_line, LABELS)
+    visible = [""] * note.body_line + note.outline.source.split("\n")
+    prose = [""] * note.body_line + note.outline.prose.split("\n")
+    use, avoid = (list(_items(parts[name], visible, prose)) if name in parts else [] for name in ("use", "avoid"))
+    terms = "\n".join(parts[name].text for name in ("validity", "validation", "review") if name in parts).lower()
+    review, age = _NEXT_REVIEW.search(terms), _AGE.search(terms)
+    next_review = date_or_none(note.get("next_review") or (review[1].upper() if review else None))
+    days = note.get("max_age_days") or (age[1] if age else "")
+    return Pack(note.path, parts, use, avoid, next_review, int(days) if days.isdecimal() else None)
+
+
+def _items(section: Section, source: list[str], prose: list[str]) -> Iterator[Item]:
+    for line, column, row in section.rows:
+        # Where the two copies differ there is a comment. A row that is blank in both, and no bullet, is fenced code.
+        shown = zip(row, source[line][column - 1 :], prose[line][column - 1 :], strict=True)
+        text = "".join(written if outer == inner else " " for written, outer, inner in shown)
+        bullet = _BULLET.match(text)
+        if text.strip() and (source[line].strip() or (bullet and row.startswith(("    ", "\t")))):
+            start = bullet.end() if bullet else len(text) - len(text.lstrip())
+            yield _item(line, column + start, text[start:].rstrip())
+
+
+def _item(line: int, column: int, text: str) -> Item:
+    targets = tuple(target for match in _TARGET.finditer(text) if (target := _target(match, column)))
+    words = _TARGET.sub(lambda match: " " if _target(match, 0) else match[0].strip("`"), text).lower()
+    last, named = _LAST.search(words), _DOMAINS.search(words)
+    about_decisions = any("decisions" in target.readings[-1] for target in targets)
+    statuses = re.findall(r"\w+", words) if about_decisions or "status" in words else []
+    domains = re.split(r",|\||\b(?:or|and|ou|e)\b", named[2]) if named and (named[1] or about_decisions) else []
+    return Item(
+        line,
+        text,
+        targets,
+        optional=bool(_OPTIONAL.search(words)),
+        conditional=bool(_CONDITION.search(words)),
+        last=int(last[1] or last[2]) if last else None,
+        domains=tuple(layout.name_key(name) for written in domains if (name := written.strip(" .[]\"'"))),
+        statuses=tuple(dict.fromkeys(MEANINGS[word] for word in statuses if word in MEANINGS)),
+    )
+
+
+def _target(match: re.Match[str], column: int) -> Target | None:
+    column += match.start()
+    if match["wiki"]:
+        return Target(column, (split_wikilink(match["wiki"])[0].strip(),), linked=True)
+    if match["link"]:
+        return None if ":" in match["link"] else Target(column, (unquote(match["link"].partition("#")[0]),), True)
+    written = match["code"] or match["bare"].rstrip(".,;:)\"'")
+    opens = match.start() == 0 and written.startswith(("/", "./", "~/", "\\"))
+    if "://" in written or not (opens or _PATH_LIKE.match(written)):
+        return None
+    if match["code"]:
+        return Target(column + 1, (written,), linked=False)
+    rest = match.string[match.start() : match.start() + 300]
+    ends = [space.start() for space in re.finditer(r"\s|$", rest) if space.start() > len(match[0])]
+    return Target(column, (*(rest[:end].rstrip(".,;:") for end in reversed(ends)), written), linked=False)
