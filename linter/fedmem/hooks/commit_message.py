@@ -1,0 +1,79 @@
+"""The hook at both message stages: refuse an agent's protected change, and then stamp the commit."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from fedmem.guards import stamps
+from fedmem.guards.actor import current_actor
+
+# The runner sets this at the first stage only, and only if the message did not start empty.
+_SOURCE = "PRE_COMMIT_COMMIT_MSG_SOURCE"
+_SCISSORS = r"(?m)^\S+ -{24} >8 -{24}\r?$"  # git drops this line and all below it
+
+
+def check_and_stamp(files: list[str]) -> None:
+    """`files` holds the message's file, unless the runner's `exclude` setting has filtered it out."""
+    is_agent = current_actor().is_agent
+    if is_agent:
+        from fedmem.hooks.commit_check import require_allowed
+
+        require_allowed(amending=_is_amending())
+    for file in files:
+        if is_agent or not _replays_unvouched(file):
+            _stamp(file, stamps.AGENT if is_agent else stamps.HUMAN)
+
+
+def _is_amending() -> bool:
+    return os.environ.get(_SOURCE) == "commit" and os.environ.get("PRE_COMMIT_COMMIT_OBJECT_NAME") == "HEAD"
+
+
+def _replays_unvouched(file: str) -> bool:
+    """A rebase replays commits unseen, so it must not put a person's stamp on an agent's work."""
+    git_dir = os.path.dirname(file)
+    if not all(os.path.exists(os.path.join(git_dir, name)) for name in ("rebase-merge", "CHERRY_PICK_HEAD")):
+        return False
+    from fedmem.hooks.commit_check import is_from_listed_device
+
+    return not is_from_listed_device("CHERRY_PICK_HEAD")
+
+
+def _stamp(file: str, actor: str) -> None:
+    with open(file, encoding="utf-8", errors="surrogateescape", newline="") as stream:
+        text, rest = _split(stamps.unstamped(stream.read()))
+    # Git aborts on a message that is blank or an untouched template, and a stamp would make it neither.
+    aborts = not re.sub(r"(?m)^Signed-off-by: .*", "", text).strip() or _is_template(file, text)
+    with open(file, "w", encoding="utf-8", errors="surrogateescape", newline="") as stream:
+        stream.write((text if aborts else stamps.stamped(text, actor)) + rest)
+
+
+def _split(message: str) -> tuple[str, str]:
+    """The message's text, and the comments below it, which git drops if an editor was opened."""
+    if os.environ.get("GIT_EDITOR") == ":":  # git's sign that it opens none
+        return message, ""
+    from fedmem.git.messages import comment_mark
+
+    scissors = re.search(_SCISSORS, message)
+    lines = message[: scissors.start() if scissors else None].splitlines(keepends=True)
+    mark = comment_mark()
+    while lines and (lines[-1].startswith(mark) or not lines[-1].strip()):
+        lines.pop()
+    text = "".join(lines)
+    return text, message[len(text) :]
+
+
+def _is_template(file: str, text: str) -> bool:
+    """Only the first stage is told that the message is a template, so it leaves the text for the second."""
+    kept = os.path.join(os.path.dirname(file), "FEDMEM_TEMPLATE")
+    words = " ".join(text.split()).encode(errors="surrogateescape")
+    if os.environ.get(_SOURCE) == "template":
+        with open(kept, "wb") as stream:
+            stream.write(words)
+        return True
+    if not os.path.exists(kept):
+        return False
+    with open(kept, "rb") as stream:
+        template = stream.read()
+    os.remove(kept)
+    return _SOURCE not in os.environ and words == template
