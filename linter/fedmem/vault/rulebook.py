@@ -8,9 +8,15 @@ from fedmem.vault.note import Note
 
 LEVELS = ("company", "dev")
 _HEADINGS = {
-    "company rules": "company", "regras da empresa": "company", "regras de empresa": "company",
-    "dev rules": "dev", "regras de dev": "dev", "regras do dev": "dev", "developer rules": "dev",
-    "project rules": "project", "regras do projeto": "project",
+    "company rules": "company",
+    "regras da empresa": "company",
+    "regras de empresa": "company",
+    "dev rules": "dev",
+    "regras de dev": "dev",
+    "regras do dev": "dev",
+    "developer rules": "dev",
+    "project rules": "project",
+    "regras do projeto": "project",
 }
 _KEYS = {"padrao de testes": "tests", "testes": "tests", "seguranca": "security", "revisao": "review"}
 _BULLET = re.compile(r"(?:[-*+]|\d+[.)]) +(.*)")

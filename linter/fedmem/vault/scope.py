@@ -7,7 +7,6 @@ from fedmem.errors import FedmemError
 from fedmem.vault import layout
 from fedmem.vault.layout import name_key
 from fedmem.vault.note import Header
-from fedmem.vault.snapshot import Snapshot
 
 _FOLDERS = {"project": layout.PROJECTS, "client": layout.CLIENTS, "domain": layout.DOMAINS}
 
@@ -33,26 +32,35 @@ class Scope(NamedTuple):
     def sees(self, place: Place) -> bool:
         if self.everything:
             return True
-        if not place.placed or place.clients - {self.client} or place.projects - self.projects:
+        if not (place.placed and self.owns(place)):
             return False
         confined = place.clients or place.projects
         return bool(confined or not place.domains or self.domains is None or place.domains & self.domains)
+
+    def owns(self, place: Place) -> bool:
+        """Whether a note is confined to no other client or project."""
+        return self.everything or not (place.clients - {self.client} or place.projects - self.projects)
 
 
 class Owners:
     """The vault's projects, clients and domains, and which belongs to which.
 
-    `header` reads a PROJECT.md, and `places` is the `scope.places` setting.
+    `paths` is a Snapshot or any list of files, `header` reads a PROJECT.md, and `places` is the `scope.places` setting.
     """
 
-    def __init__(self, snapshot: Snapshot, header: Callable[[str], Header], places: Mapping[str, str]) -> None:
-        self.names = {kind: {name_key(name): name for name in snapshot.members(at)} for kind, at in _FOLDERS.items()}
+    def __init__(self, paths: Iterable[str], header: Callable[[str], Header], places: Mapping[str, str]) -> None:
+        paths = list(paths)
+        homes = sorted({path[: path.find("/", path.find("/") + 1) + 1] for path in paths})
+        self.names = {
+            kind: {name_key(name): name for home in homes if (name := layout.member_of(home, folder))}
+            for kind, folder in _FOLDERS.items()
+        }
         self.places = places
         self.project_clients: dict[str, set[str]] = {}
         self.project_domains: dict[str, set[str]] = {}
         self.unreadable: set[str] = set()  # projects whose client cannot be told
-        for path in snapshot.under(layout.PROJECTS):
-            if path.count("/") == 2 and layout.kind_of(path) == "project":
+        for path in paths:
+            if path.startswith(layout.PROJECTS) and path.count("/") == 2 and layout.kind_of(path) == "project":
                 project, fields = name_key(path.split("/")[1]), header(path)
                 self.project_clients.setdefault(project, set()).update(named(fields, "client"))
                 self.project_domains.setdefault(project, set()).update(named(fields, "domain"))
@@ -62,7 +70,7 @@ class Owners:
     def place(self, header: Header) -> Place:
         names = {kind: set(named(header, kind)) for kind in _FOLDERS}
         for kind, folder in _FOLDERS.items():
-            if member := layout.member_of(header.path, folder):
+            if member := _member(header.path, folder):
                 if kind == "domain":
                     names[kind].clear()  # the folder decides; the field is only a topic
                 names[kind].add(name_key(member))
@@ -87,7 +95,7 @@ class Owners:
         client = self.key("client", client) if client else None
         if not project:
             own = {name for name, clients in self.project_clients.items() if clients == {client}}
-            return Scope(None, client, frozenset(own), asked or None)
+            return Scope(None, client, frozenset(own - self.unreadable), asked or None)
         project = self.key("project", project)
         owners = self.project_clients.get(project, set())
         if project in self.unreadable or len(owners) > 1:
@@ -114,6 +122,15 @@ class Owners:
         from fedmem.vault.globs import matcher
 
         return [setting for pattern, setting in self.places.items() if matcher(pattern)(path)]
+
+
+def _member(path: str, folder: str) -> str | None:
+    """Whose a file is by its place, which a move to the archive keeps. `30-clients/acme.md` is acme's too."""
+    path = path.removeprefix(f"{layout.ARCHIVE}/")
+    parent, _, name = path.rpartition("/")
+    if parent == folder != layout.DOMAINS and name.lower() not in ("readme.md", "index.md") and name[0] != ".":
+        return name.rpartition(".")[0] or name
+    return layout.member_of(path, folder)
 
 
 def named(header: Header, kind: str) -> list[str]:

@@ -1,0 +1,72 @@
+"""What the index keeps of one file. Secrets and control characters stop here, so none is indexed or printed."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from fedmem.guards.display import clean
+from fedmem.recall.facets import facets
+from fedmem.recall.tiers import abstract, outline
+from fedmem.vault import layout
+from fedmem.vault.links import links_in
+from fedmem.vault.note import GOVERNING, Note
+from fedmem.vault.snapshot import Snapshot
+
+_KEPT_FIELDS = GOVERNING | {
+    *("scope", "date", "owner", "approved_by", "rule_override", "packs"),
+    *("review_date", "next_review", "max_age_days"),
+}
+# These say what a note holds, so they are served with it. Other fields may name other scopes, and are not.
+_SERVED_FIELDS = ("description", "summary", "tool", "symptom", "fix", "root_cause")
+_NAME_FIELDS = ("id", "aliases", "alias", "tags")
+_TITLE_CHARACTERS = 200
+_ASSET = re.compile(r"\.(?!md$)[a-z][a-z0-9]{1,9}$", re.IGNORECASE)
+
+
+class Extract(NamedTuple):
+    sound: bool
+    fields: dict[str, Any]
+    facets: str = ""
+    assets: Sequence[str] = ()
+    title: str = ""
+    names: str = ""  # empty for a file that is not searched
+    abstract: str = ""
+    outline: str = ""
+    body: str = ""
+
+
+def extract_all(snapshot: Snapshot, paths: Sequence[str]) -> list[Extract]:
+    return [_extract(snapshot, path) for path in paths]
+
+
+def _extract(snapshot: Snapshot, path: str) -> Extract:
+    if clean(path) != path:
+        return Extract(False, {})
+    if not layout.is_note(path):
+        return Extract(True, {})
+    try:
+        text = snapshot.text(path)
+    except OSError:
+        text = None
+    if text is None or "\0" in text:
+        return Extract(False, {})
+    note = Note(path, clean(text))
+    if "\\" in note.text.removesuffix(note.body):  # a YAML escape can spell what the file does not show
+        note.fields = {name: _cleaned(value) for name, value in note.fields.items()}
+    fields = {name: value for name, value in note.fields.items() if name in _KEPT_FIELDS}
+    return _described(note, fields) if note.sound else Extract(False, fields)
+
+
+def _described(note: Note, fields: dict[str, Any]) -> Extract:
+    title = " ".join(note.title.split())[:_TITLE_CHARACTERS]
+    names = [title, layout.stem(note.path), *(name for field in _NAME_FIELDS for name in note.items(field))]
+    about = "".join(f"{name}: {value}\n" for name in _SERVED_FIELDS if (value := note.get(name)))
+    assets = list(dict.fromkeys(link.target for link in links_in(note) if _ASSET.search(link.target)))
+    texts = [title, "\n".join(dict.fromkeys(names)), abstract(note), outline(note), (about + note.body).strip("\n")]
+    return Extract(True, fields, facets(note), assets, *texts)
+
+
+def _cleaned(value: Any) -> Any:
+    if type(value) is list:
+        return [_cleaned(item) for item in value]
+    return clean(value) if type(value) is str else value

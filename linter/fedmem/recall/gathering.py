@@ -1,0 +1,92 @@
+"""What one pack means for one reader: its instructions, and the files that it gathers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fedmem.recall.ages import last_changed
+from fedmem.recall.reader import Document, Reader
+from fedmem.recall.screen import WITHHELD
+from fedmem.recall.store import UNDER, under
+from fedmem.vault import layout
+from fedmem.vault.dates import date_or_none
+from fedmem.vault.note import Header
+from fedmem.vault.pack_sources import Sources
+from fedmem.vault.packs import Item, Pack, read_pack
+from fedmem.vault.status import SERVED
+
+
+class Wanted(NamedTuple):
+    path: str
+    named: bool  # a bullet means this file alone, not a folder or a glob
+    last: int | None  # only so many of its last entries
+
+
+class Gathered:
+    """Only files that the reader is served are looked at, so no bullet can reach or reveal another."""
+
+    def __init__(self, reader: Reader, document: Document) -> None:
+        self._reader, self._document = reader, document
+        self.pack = read_pack(document.note)
+        self._headers: dict[str, Header] = {}
+        self._sources = Sources(reader.paths(_folders(self.pack)), self._header)
+
+    def instructions(self) -> str:
+        """The pack's text, less the bullets that stand for files and the lines that name what is withheld."""
+        use = {item.line for item in self.pack.use if item.targets}
+        avoid = {item.line for item in self.pack.avoid if item.targets and not self._reaches(item)}
+        dropped = use | avoid
+        if "use" in self.pack.sections and len(use) == len(self.pack.use):
+            dropped.add(self.pack.sections["use"].line)
+        rows = [row for line, row in enumerate(self._document.text.split("\n"), 1) if line not in dropped]
+        rows = [row for row in self._reader.screen(rows) if WITHHELD not in row]
+        return "\n".join(row for row, above in zip(rows, ["", *rows], strict=False) if row.strip() or above.strip())
+
+    def wanted(self) -> list[Wanted]:
+        """In the pack's order; within a bullet by path, but decisions newest first. Unverified notes come last."""
+        found: dict[str, Wanted] = {}
+        for item, paths in self._sources.of(self.pack):
+            named = len(paths) <= len(item.targets) and all(
+                _names_a_file(target.readings, paths) for target in item.targets
+            )
+            for path in paths if named else self._ordered(item, paths):
+                if path != self.pack.path and path not in found:
+                    found[path] = Wanted(path, named, item.last if named else None)
+        unverified = set(self._reader.paths(trusts=SERVED - {"approved"}))
+        return sorted(found.values(), key=lambda each: each.path in unverified)
+
+    def _ordered(self, item: Item, paths: list[str]) -> list[str]:
+        """A folder's README or index explains it, and is not one of its last entries."""
+        if item.last is not None:
+            notes = [
+                path for path in paths if layout.is_note(path) and layout.stem(path).lower() not in ("readme", "index")
+            ]
+            changed = last_changed(self._reader, notes)
+            return sorted(notes, key=lambda path: (self._day(path) or str(changed.get(path, "~")), path))[::-1][
+                : item.last
+            ]
+        return sorted(paths, key=lambda path: self._day(path) if "decisions/" in path else "", reverse=True)
+
+    def _day(self, path: str) -> str:
+        return str(date_or_none(self._header(path).get("date")) or "")
+
+    def _reaches(self, item: Item) -> bool:
+        return all(self._sources.match(self.pack, target).paths for target in item.targets)
+
+    def _header(self, path: str) -> Header:
+        if path not in self._headers:  # its neighbours will be asked for next
+            folder = path.rpartition("/")[0]
+            self._headers |= self._reader.headers(*((UNDER, under(folder)) if folder else ("path = ?", (path,))))
+        return self._headers.get(path) or Header(path, {}, {}, False)
+
+
+def _names_a_file(readings: Sequence[str], paths: Sequence[str]) -> bool:
+    names = {layout.fold(layout.stem(path)) for path in paths}
+    return any(layout.fold(layout.stem(reading.replace("\\", "/").partition("#")[0])) in names for reading in readings)
+
+
+def _folders(pack: Pack) -> set[str] | None:
+    """The top folders that the pack's paths lie in, to spare listing the others; None if they could lie anywhere."""
+    targets = [target for item in (*pack.use, *pack.avoid) for target in item.targets]
+    tops = {target.readings[-1].lstrip("/").partition("/")[0] for target in targets}
+    plain = not any(target.linked or ".." in target.readings[0] for target in targets)
+    return tops if plain and tops <= set(layout.FOLDERS) else None

@@ -1,0 +1,123 @@
+"""A decision's chain: what it replaced and what replaced it, with who and when."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fedmem.errors import FedmemError
+from fedmem.git.timeline import arrival
+from fedmem.recall.reader import Reader
+from fedmem.vault.dates import date_or_none
+from fedmem.vault.decisions import Decisions, decision_id
+from fedmem.vault.status import SERVED, Trust
+
+
+class Step(NamedTuple):
+    """Of a superseded decision an agent is told the id, who and when: its title and path are empty."""
+
+    id: str
+    status: Trust
+    date: str
+    owner: str
+    title: str
+    path: str
+    labels: tuple[str, ...]
+    committed_by: str
+    committed_on: str
+    supersedes: list[int]  # places in the chain, since two decisions may share an id
+
+
+def chain(reader: Reader, reference: str) -> list[Step]:
+    """The decisions joined to one by `supersedes`, oldest first. The chain stops where the scope does."""
+    known = reader.decisions()
+    decisions, trusts = Decisions(header for header, _ in known), {header.path: trust for header, trust in known}
+    start = decisions.find(reference)
+    if start is None:
+        raise FedmemError(
+            "there is no such decision in this scope", "Find its id with `fedmem search --type decision`."
+        )
+    paths = _in_order(decisions, _joined(decisions, start))
+    readable = SERVED if reader.agent else set(trusts.values())
+    documents = {each.path: each for each in reader.documents_at(paths, readable)}
+    steps = []
+    for path in paths:
+        header, document = decisions.headers[path], documents.get(path)
+        added = arrival(reader.vault.git, reader.commit, reader.vault.prefix + path) if reader.commit else None
+        author, day = added or ("", "")
+        step = Step(
+            id=_line(decision_id(header)),
+            status=trusts[path],
+            date=_day(decisions, path),
+            owner=_line(", ".join(header.items("owner") or header.items("approved_by"))),
+            title=document.title if document else "",
+            path=document.path if document else "",
+            labels=document.labels if document else (),
+            committed_by=_line(author),
+            committed_on=day,
+            supersedes=[paths.index(old) for old in decisions.predecessors(path)],
+        )
+        steps.append(step)
+    return steps
+
+
+def render(steps: Sequence[Step]) -> str:
+    blocks = []
+    for step in steps:
+        labels = ", ".join(dict.fromkeys((step.status, *step.labels)))
+        rows = [
+            step.title if step.title != step.id else "",
+            step.path,
+            step.owner and f"decided by {step.owner}",
+            step.committed_on and f"committed by {step.committed_by} on {step.committed_on}",
+            ", ".join(f"supersedes {steps[old].id}" for old in step.supersedes),
+        ]
+        blocks.append("\n  ".join([f"{step.date or 'undated'}  {step.id} [{labels}]", *filter(None, rows)]))
+    return "\n\n".join(blocks)
+
+
+def mermaid(steps: Sequence[Step]) -> str:
+    rows = ["flowchart LR"]
+    for number, step in enumerate(steps):
+        facts = ", ".join(filter(None, (step.status, step.date, step.owner)))
+        lines = filter(None, dict.fromkeys((step.id, step.title, facts)))
+        rows.append(f'    d{number}["{"<br/>".join(map(_as_text, lines))}"]')
+    for number, step in enumerate(steps):
+        arrow = "-.->|would be superseded by|" if step.status in ("pending", "wrong") else "-->|superseded by|"
+        rows += [f"    d{old} {arrow} d{number}" for old in step.supersedes]
+    return "\n".join(rows)
+
+
+def _joined(decisions: Decisions, start: str) -> set[str]:
+    found, waiting = {start}, [start]
+    while waiting:
+        path = waiting.pop()
+        new = {*decisions.predecessors(path), *decisions.successors.get(path, ())} - found
+        found |= new
+        waiting += new
+    return found
+
+
+def _in_order(decisions: Decisions, paths: set[str]) -> list[str]:
+    """By date, but never before what it supersedes. In a cycle, dates decide."""
+    waiting = sorted(paths, key=lambda path: (_day(decisions, path), path))
+    older = {path: set(decisions.predecessors(path)) for path in paths}
+    placed: dict[str, None] = {}
+    while waiting:
+        ready = next((path for path in waiting if older[path] <= placed.keys()), waiting[0])
+        waiting.remove(ready)
+        placed[ready] = None
+    return list(placed)
+
+
+def _day(decisions: Decisions, path: str) -> str:
+    return str(date_or_none(decisions.headers[path].get("date")) or "")
+
+
+def _line(text: str) -> str:
+    from fedmem.guards.display import clean
+
+    return " ".join(clean(text).split())
+
+
+def _as_text(text: str) -> str:
+    """Anything that Mermaid, Markdown or HTML could act on becomes a character reference."""
+    return "".join(mark if mark.isalnum() or mark in " ,.-" else f"#{ord(mark)};" for mark in text)

@@ -1,0 +1,90 @@
+"""Searching the notes that a reader may have."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from fedmem.errors import FedmemError
+from fedmem.recall.facets import filter_on
+from fedmem.recall.ranking import rank
+from fedmem.recall.reader import Reader
+from fedmem.recall.snippets import snippet, with_marks
+from fedmem.recall.terms import parse
+from fedmem.recall.usage import count_recalls
+from fedmem.vault import layout
+from fedmem.vault.status import MEANINGS, SERVED, Trust
+
+MOST_RESULTS = 1000
+_SNIPPET_CHARACTERS = 220
+_HISTORY: frozenset[Trust] = frozenset({"superseded", "archived"})
+
+
+class Hit(NamedTuple):
+    path: str
+    title: str
+    marked: str  # the snippet, for `snippets.with_marks`
+    score: float
+    status: Trust
+    type: str
+    labels: tuple[str, ...]
+
+    @property
+    def snippet(self) -> str:
+        return with_marks(self.marked, "**", "**")
+
+    def data(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("path", "title", "snippet", "score", "status", "type", "labels")}
+
+
+def search(
+    reader: Reader,
+    query: str,
+    *,
+    limit: int = 10,
+    types: Sequence[str] = (),
+    tags: Sequence[str] = (),
+    statuses: Sequence[str] = (),
+    inbox: bool = False,
+    history: bool = False,
+) -> list[Hit]:
+    """The best notes first. An agent is refused the inbox, history, and any status that is not served."""
+    if not 1 <= limit <= MOST_RESULTS:
+        raise FedmemError(f"the limit must be from 1 to {MOST_RESULTS}")
+    trusts = {*SERVED, *(_HISTORY if history else ())}
+    condition, arguments = filter_on(types, tags)
+    in_inbox = f"path GLOB '{layout.INBOX}/*'"
+    if statuses:
+        trusts = set(map(_meaning, statuses))
+        condition += "" if inbox else f" AND NOT {in_inbox}"
+    elif inbox:
+        condition += f" AND ({in_inbox} OR {reader.admits(trusts)})"
+        trusts.add("pending")
+    ranking = rank(reader, parse(query), limit, trusts=trusts, only=(condition, arguments))
+    hits = [
+        Hit(
+            note.path,
+            note.title,
+            snippet(each.marked, _SNIPPET_CHARACTERS),
+            each.score,
+            note.status,
+            note.kind,
+            note.labels,
+        )
+        for each in ranking.notes
+        for note in [each.document]
+    ]
+    count_recalls(reader, [hit.path for hit in hits])
+    return hits
+
+
+def render(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) -> str:
+    blocks = []
+    for hit in hits:
+        labels = f" [{', '.join(hit.labels)}]" if hit.labels else ""
+        blocks.append(f"{hit.path}{labels}\n  {hit.title}\n  {with_marks(hit.marked, *highlight)}".rstrip())
+    return "\n\n".join(blocks) or "No note in scope matches."
+
+
+def _meaning(status: str) -> Trust:
+    if meaning := MEANINGS.get(layout.fold(status).strip()):
+        return meaning
+    raise FedmemError(f"`{status}` is not a status", f"Use one of {', '.join(dict.fromkeys(MEANINGS.values()))}.")

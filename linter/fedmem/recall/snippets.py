@@ -1,0 +1,44 @@
+"""The part of a note that best shows why it matched."""
+
+import re
+from collections import Counter
+
+from fedmem.recall.ranking import END, START
+
+_MATCH = re.compile(f"{START}([^{END}]*){END}")
+
+
+def snippet(marked: str, characters: int) -> str:
+    """One line of about so many characters, around the most different matches. The marks stay."""
+    heading, _, rest = marked.partition("\n")
+    text = " ".join((rest if heading.startswith("# ") and rest.strip() else marked).split())  # the title is shown apart
+    first, last = _densest(list(_MATCH.finditer(text)), characters)
+    start = max(min(first - (characters - (last - first)) // 3, len(text) - characters, first), 0)
+    end = max(start + characters, last)
+    if start and (space := text.find(" ", start - 1, first)) >= 0:
+        start = space + 1
+    if end < len(text) and (space := text.rfind(" ", last, end + 1)) >= 0:
+        end = space
+    part = text[start:end]
+    if END in part.partition(START)[0]:
+        part = START + part
+    if START in part.rpartition(END)[2]:
+        part += END
+    return ("… " if start else "") + part + (" …" if end < len(text) else "")
+
+
+def with_marks(text: str, start: str, end: str) -> str:
+    return text.replace(START, start).replace(END, end)
+
+
+def _densest(matches: list[re.Match[str]], characters: int) -> tuple[int, int]:
+    inside: Counter[str] = Counter()
+    first, most, best = 0, 0, (0, 0)
+    for match in matches:
+        inside[match[1].lower()] += 1
+        while matches[first] is not match and match.end() - matches[first].start() > characters:
+            inside -= Counter([matches[first][1].lower()])
+            first += 1
+        if len(inside) > most:
+            most, best = len(inside), (matches[first].start(), match.end())
+    return best

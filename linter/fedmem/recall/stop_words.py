@@ -1,0 +1,19 @@
+"""The function words of English and Portuguese: they shape a question, and say nothing of its subject."""
+
+_ENGLISH = """
+a about above after again against all also am an and any are aren't as at be because been before being below between
+both but by can can't cannot could couldn't did didn't do does doesn't doing don't down during each few for from
+further had hadn't has hasn't have haven't having he her here hers herself him himself his how i i'd i'll i'm i've if
+in into is isn't it its itself just let many me might more most much must my myself no nor not of off on once only or
+other our ours ourselves out over own please same shall she should shouldn't so some such than that the their theirs
+them themselves then there these they they're they've this those through to too under until up us very was wasn't we
+we'd we'll we're we've were weren't what when where which while who whom whose why will with won't would wouldn't you
+you'd you'll you're you've your yours yourself
+"""
+_PORTUGUESE = """
+ao aos aquela aquele à às com como da das de dela dele deles depois dos e ela elas ele eles em entre essa esse esta
+estamos este está estão eu foi foram há isso isto já mais mas meu minha muito na nas nem nos nossa nosso num numa não
+nós o onde ou para pela pelo por porque qual quais quando quanto que quem se sem ser seu sobre sua são só também tem
+temos um uma você é
+"""
+STOP_WORDS = frozenset((_ENGLISH + _PORTUGUESE).split())

@@ -1,0 +1,171 @@
+"""Moving a view of the index to a newer state of the vault, reading only the files that differ."""
+
+import json
+import sqlite3
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from fedmem.git import trees
+from fedmem.git.repository import GitError
+from fedmem.recall.extract import Extract, extract_all
+from fedmem.recall.refresh import Progress, is_indexed
+from fedmem.recall.standing import settle, stored_state
+from fedmem.recall.store import View
+from fedmem.recall.terms import indexed
+from fedmem.vault import layout
+from fedmem.vault.links import link_name
+from fedmem.vault.snapshot import Snapshot, Stored
+from fedmem.vault.vault import Vault
+
+Wanted = dict[str, str | None]  # path -> content id, or None for no file
+Versions = dict[tuple[str, str], tuple[int, str, bool]]  # path and content id -> row, kind, whether in the view
+
+_BATCH = 2500  # files read between two reports of progress
+_FILES_PER_WORKER = 400
+_FEW = 100  # git and SQLite look up this many paths quicker than they list all
+_UNSETTLED = 0  # the standing of a file until `settle` gives it one; no reader sees it
+_MERGED_PAGES = 64
+
+
+class Update:
+    """Runs inside the caller's transaction. Only regular files enter the index, so no link is ever followed."""
+
+    def __init__(self, database: sqlite3.Connection, vault: Vault, progress: Progress | None = None) -> None:
+        self._database, self._vault, self._progress = database, vault, progress
+
+    def head(self, commit: str | None) -> None:
+        before = stored_state(self._database, "head")
+        if commit is None:
+            self._move("head", None, self._emptied("head"), None, self._default_config())
+            return
+        snapshot, wanted = self._since(before.source if before else None, commit)
+        config = before.config if before and layout.CONFIG not in wanted else self._vault.config_in(snapshot)
+        self._move("head", commit, wanted, snapshot, config)
+
+    def work(self, source: str | None, dirty: Sequence[str]) -> None:
+        """`head`, with the dirty paths as they are on disk."""
+        differing = "SELECT path, iif(head IS NULL, NULL, content) FROM files WHERE (head IS NULL) != (work IS NULL)"
+        wanted: Wanted = dict(self._database.execute(f"{differing} ORDER BY head IS NOT NULL"))
+        snapshot = self._vault.working_tree(dirty if len(dirty) <= _FEW else ()) if dirty else None
+        if snapshot is not None:
+            wanted |= _contents(snapshot, dirty)
+        config = self._vault.config if layout.CONFIG in dirty else self._head_config()
+        self._move("work", source, wanted, snapshot, config)
+
+    def past(self, commit: str) -> None:
+        """Today's settings place the notes of the past too."""
+        snapshot = self._vault.commit(commit)
+        self._move("past", commit, _contents(snapshot, list(snapshot)), snapshot, self._head_config())
+
+    def forget(self) -> None:
+        """Erase the versions that no view has."""
+        unused = "FROM files WHERE head IS NULL AND work IS NULL"
+        rows = self._database.execute(f"SELECT id, names, body FROM notes WHERE id IN (SELECT id {unused})").fetchall()
+        if not rows:
+            return
+        texts = [(number, indexed(names), indexed(body)) for number, names, body in rows if names]
+        self._database.executemany("INSERT INTO words (words, rowid, names, body) VALUES ('delete', ?, ?, ?)", texts)
+        for table in ("notes", "files"):
+            self._database.executemany(f"DELETE FROM {table} WHERE id = ?", [row[:1] for row in rows])
+        # FTS5 keeps a deleted word until its segments are merged. A large index gets there over several changes.
+        self._database.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-_MERGED_PAGES,))
+
+    def _since(self, old: str | None, commit: str) -> tuple[Snapshot, Wanted]:
+        try:
+            changes = trees.tree_changes(self._vault.git, old, commit, self._vault.prefix) if old else None
+        except GitError:  # history was rewritten, and the old commit is gone
+            changes = None
+        if changes is None:
+            snapshot = self._vault.commit(commit)
+            return snapshot, self._emptied("head") | _contents(snapshot, list(snapshot))
+        kept = {each.path: each.new_id for each in changes if each.new_mode in (trees.PLAIN, trees.EXECUTABLE)}
+        snapshot = Stored(self._vault.git, trees.Listing(kept, {}))
+        return snapshot, _contents(snapshot, [change.path for change in changes])
+
+    def _move(
+        self, view: View, source: str | None, wanted: Wanted, snapshot: Snapshot | None, config: dict[str, Any]
+    ) -> None:
+        known = self._versions(view, list(wanted))
+        if snapshot is not None:
+            new = [path for path, content in wanted.items() if content and (path, content) not in known]
+            known |= self._add(snapshot, new)
+        moved = [
+            (None if present else _UNSETTLED, number, kind)
+            for (path, content), (number, kind, present) in known.items()
+            if path in wanted and present != (wanted[path] == content)
+        ]
+        # A version that comes back has a new age.
+        reset = ", changed = NULL" if view == "head" else ""
+        self._database.executemany(f"UPDATE files SET {view} = ?{reset} WHERE id = ?", [row[:2] for row in moved])
+        entered = [number for standing, number, _ in moved if standing is not None]
+        settle(self._database, view, source, config, entered, {kind for *_, kind in moved})
+
+    def _versions(self, view: View, paths: list[str]) -> Versions:
+        few = paths if len(paths) <= _FEW else []
+        query = f"SELECT path, content, id, kind, {view} IS NOT NULL FROM files"
+        rows = self._database.execute(f"{query} WHERE path IN ({','.join('?' * len(few))})" if few else query, few)
+        return {(path, content): (number, kind, bool(present)) for path, content, number, kind, present in rows}
+
+    def _add(self, snapshot: Snapshot, paths: list[str]) -> Versions:
+        added: Versions = {}
+        for start in range(0, len(paths), _BATCH):
+            self._report(start, len(paths))
+            batch = paths[start : start + _BATCH]
+            for path, found in zip(batch, _read(snapshot, batch), strict=True):
+                content, kind = snapshot.ids[path], layout.kind_of(path)
+                added[path, content] = self._insert(path, content, kind, found), kind, False
+        self._report(len(paths), len(paths))
+        return added
+
+    def _insert(self, path: str, content: str, kind: str, found: Extract) -> int:
+        parts = path.split("/", 2)
+        in_home = len(parts) == 3 and parts[0] in (layout.PROJECTS, layout.CLIENTS, layout.DOMAINS)
+        number = self._database.execute(
+            "INSERT INTO files (length, path, content, kind, name, home) VALUES (?, ?, ?, ?, ?, ?)",
+            (len(found.body), path, content, kind, link_name(path), f"{parts[0]}/{parts[1]}/" if in_home else ""),
+        ).lastrowid
+        assert number
+        row = (number, found.sound, json.dumps(found.fields), found.facets, json.dumps(found.assets), *found[4:])
+        self._database.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        if found.names:
+            texts = (number, indexed(found.names), indexed(found.body))
+            self._database.execute("INSERT INTO words (rowid, names, body) VALUES (?, ?, ?)", texts)
+        return number
+
+    def _report(self, done: int, total: int) -> None:
+        if self._progress and total > _FEW:
+            self._progress(done, total)
+
+    def _emptied(self, view: View) -> Wanted:
+        return dict(self._database.execute(f"SELECT path, NULL FROM files WHERE {view} IS NOT NULL"))
+
+    def _head_config(self) -> dict[str, Any]:
+        state = stored_state(self._database, "head")
+        assert state
+        return state.config
+
+    def _default_config(self) -> dict[str, Any]:
+        from fedmem.vault.config import load_config
+
+        return load_config(None, self._vault.cache)
+
+
+def _contents(snapshot: Snapshot, paths: Sequence[str]) -> Wanted:
+    ids: Mapping[str, str] = snapshot.ids
+    return {
+        path: ids[path] if snapshot.is_file(path) else None for path in paths if is_indexed(path) and _is_text(path)
+    }
+
+
+def _is_text(path: str) -> bool:
+    """A name that is not UTF-8 cannot be stored, and one with a line end could pass for two."""
+    return path.isprintable() or not any(mark < " " or "\ud800" <= mark <= "\udfff" for mark in path)
+
+
+def _read(snapshot: Snapshot, paths: Sequence[str]) -> list[Extract]:
+    if len(paths) < 2 * _FILES_PER_WORKER:
+        return extract_all(snapshot, paths)
+    from fedmem.vault.workers import map_shares
+
+    return map_shares(partial(extract_all, snapshot), paths, _FILES_PER_WORKER)
