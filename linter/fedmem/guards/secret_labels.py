@@ -73,6 +73,8 @@ def _password(hit: Hit) -> Hit | None:
     # "pass" is also a verb and a test result, and `pwd` a command.
     if re.match(r"(?i)(?:pass|pwd?)\b", hit.label) and not (re.search("[:=]", hit.label) and _is_mixed(hit.value)):
         return None
+    if re.fullmatch(_BARE_LABEL + _OPENING, hit.label) and not (_is_mixed(hit.value) and re.search(r"\d", hit.value)):
+        return None
     return hit if is_password(hit.value, plain_words=_is_passphrase(hit.value)) else None
 
 
@@ -106,7 +108,8 @@ def _credential(hit: Hit) -> Hit | None:
     local = (
         hit.value.isalpha() and hit.value.islower() and re.match(r"@(?:localhost|127\.|\w+[:/]|.*example)", hit.after)
     )
-    return hit if not stock and not local and is_password(hit.value, plain_words=True) else None
+    unescaped = re.sub("%[0-9A-F]{2}", "/", hit.value)
+    return hit if not stock and not local and is_password(unescaped, plain_words=True) else None
 
 
 def _labelled(kind: str, label: str, character: str, rest: str = "") -> Detector:
@@ -118,6 +121,7 @@ _PASSWORD_COMMANDS = (
     r"(?:--pass(?:word|phrase)? +|\bsshpass -p ?|\b(?:mysql\w*|mariadb) [ -~]* -p|\bredis-cli [ -~]*-a "
     r"|\b(?:docker|podman|az) login [ -~]*-p |\blogin \S+\s+password |(?:IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) )"
 )
+_BARE_LABEL = r"(?i:password|senha|passwort) "  # "log in with password …"
 _QUOTED_PHRASE = rf"""(?i:pass(?:word|phrase)){_ASSIGN}["']"""
 
 DETECTORS = [
@@ -130,7 +134,7 @@ DETECTORS = [
     ),
     _labelled(
         PASSWORD,
-        f"(?:(?:{_PASSWORD_WORDS}|SECRET|_secret){_LEADS_TO}|{_PASSWORD_COMMANDS})",
+        f"(?:(?:{_PASSWORD_WORDS}|SECRET|_secret){_LEADS_TO}|{_PASSWORD_COMMANDS}|{_BARE_LABEL})",
         _PASSWORD_CHARACTER,
         "{6,}",
     ),

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from fedmem.guards.scanner import Detector, Hit
-from fedmem.guards.secret_tokens import AN, HEX, URL, unless_placeholder
+from fedmem.guards.secret_tokens import HEX, URL, unless_words
 
 _LONGEST_PASSAGE = 4096  # the plugins' patterns backtrack
 _SAMPLE_CLAIMS = ".eyJzdWIiOiIxMjM0NTY3ODkw"  # of the web token that every tutorial shows
@@ -29,13 +29,13 @@ PLUGINS = (
     ("sendgrid.SendGridDetector", "SendGrid key", "", r"SG\.", rf"{URL}{{22}}\.{URL}{{43,}}"),
     ("mailchimp.MailchimpDetector", "Mailchimp key", "[0-9a-z]{32}", r"-us\d", r"\d?"),
     ("square_oauth.SquareOAuthDetector", "Square secret", "", "sq0csp-", f"{URL}{{43,}}"),
-    ("twilio.TwilioKeyDetector", "Twilio key", "", rf"\bSK{HEX}", rf"{HEX}{{31}}\b"),
+    ("twilio.TwilioKeyDetector", "Twilio key", "", "SK[a-z0-9]{4}", "[a-z0-9]{28}"),
     (
         "discord.DiscordBotTokenDetector",
         "Discord token",
-        rf"\b[MNO][TDjz]{AN}{{22,24}}",
-        rf"\.[A-Z]{URL}{{5}}\.",
-        f"{URL}{{27,}}",
+        f"[MNO]{URL}{{23,25}}",
+        rf"\.{URL}{{6}}\.{URL}{{10}}",
+        f"{URL}{{17,}}",
     ),
     ("azure_storage_key.AzureStorageKeyDetector", "Azure storage key", "", "AccountKey=", "([A-Za-z0-9+/=]{88})"),
     ("npm.NpmDetector", "npm token", r"//[\w./:@-]+", "/:_authToken=", r" *([A-Fa-f0-9-]{36})"),
@@ -58,7 +58,7 @@ def load(plugin: str) -> Any:
 
 
 def _confirmed(plugin: str, hit: Hit) -> Hit | None:
-    if _SAMPLE_CLAIMS in hit.value or not unless_placeholder(hit):
+    if _SAMPLE_CLAIMS in hit.value or not unless_words(hit):
         return None
     passage = hit.label + hit.value
     return hit if len(passage) > _LONGEST_PASSAGE or any(load(plugin).analyze_string(passage)) else None

@@ -10,7 +10,11 @@ URL = "[A-Za-z0-9_-]"
 B64 = "[A-Za-z0-9+/]"
 HEX = "[0-9a-f]"
 
-# Kind, prefix, body. Lengths are least lengths, since providers lengthen their tokens. Particular comes before general.
+_WORD_START = r"(?:\b|_|\\[nrt]|%[23][0-9A-F])"  # also after an escape, as in JSON and addresses
+_WORD_END = r"(?:\b|_)"
+
+# Kind, prefix, body. A prefix with `\b` is short enough to be part of other words, so it must start one.
+# Most lengths are least lengths, since providers lengthen their tokens. Particular comes before general.
 _PREFIXED = (
     # AI providers
     ("Anthropic key", r"sk-ant-[a-z]{2,8}\d\d-", f"{URL}{{32,}}"),
@@ -18,7 +22,7 @@ _PREFIXED = (
     ("OpenRouter key", "sk-or-v1-", f"{AN}{{32,}}"),
     ("Langfuse key", "sk-lf-", UUID),
     ("OpenAI-style key", r"\bsk-", f"(?:[a-z0-9]{{2,8}}-){{0,2}}{AN}{{20}}{URL}*"),
-    ("Hugging Face token", r"(?:\bhf|api_org)_", f"(?:oauth_)?{AN}{{30,}}"),
+    ("Hugging Face token", r"\b(?:hf|api_org)_", f"(?:oauth_)?{AN}{{30,}}"),
     ("Groq key", "gsk_", f"{AN}{{40,}}"),
     ("xAI key", r"\bxai-", f"{AN}{{40}}{URL}*"),
     ("Perplexity key", "pplx-", f"{AN}{{40,}}"),
@@ -89,7 +93,8 @@ _PREFIXED = (
     ("secret key", r"\bsk_", f"{AN}{{32,}}"),
     ("webhook secret", "whsec_", f"{B64}{{24,}}=*"),
     ("Shopify token", "shp(?:at|ca|pa|ss)_", f"{AN}{{32,}}"),
-    ("Square token", r"(?:sq0atp-|\bEAAA)", f"{URL}{{22,}}"),
+    ("Square token", "sq0atp-", f"{URL}{{22,}}"),
+    ("Square token", r"\bEAAA", f"{URL}{{60}}\\b"),
     ("Meta token", r"\bEAA[B-Z]", f"{AN}{{90,}}"),
     ("Braintree token", r"access_token\$production\$", f"{AN}{{16}}\\${HEX}{{32}}"),
     ("Slack token", r"(?:xox[abeoprs]|xapp)-", f"\\d{URL}{{20,}}"),
@@ -124,7 +129,7 @@ _KEY_END = rf"(?:(?:{_KEY_GAP}+[A-Za-z0-9+/=]+){{0,2}}{_KEY_GAP}*-----END [A-Z0-
 
 # Kind, what comes before the cue, the cue, and what follows. A group, if there is one, is the secret.
 _MARKED = (
-    ("Azure client secret", r"\b[\w~.-]{3}", r"\dQ~", r"[\w~.-]{31,34}"),
+    ("Azure client secret", r"[\w~.-]{3}", r"\dQ~", r"[\w~.-]{31,34}"),
     ("Azure key", f"{AN}{{52}}", "JQQJ99", f"{AN}{{26,}}"),
     ("Azure shared access key", "", "SharedAccessKey=", f"({B64}{{40,}}=*)"),
     ("Azure signature", r"\bsv=\d{4}-[\w&=%:;.-]*", "[&;]sig=", "([A-Za-z0-9%+/]{40,}=?)"),
@@ -140,17 +145,21 @@ _MARKED = (
 
 def unless_placeholder(hit: Hit) -> Hit | None:
     """Also passes over a chance likeness inside base64 data, such as an embedded image."""
-    embedded = re.fullmatch(f"{B64}{{60}}", hit.before[-60:]) and re.fullmatch(f"{B64}+", hit.value[:20])
+    among_data = re.fullmatch(f"{B64}{{60}}", hit.before[-60:]) or re.match(f"[+/]{B64}{{30}}", hit.after)
+    embedded = among_data and re.fullmatch(f"{B64}+", hit.value[:20])
     return None if embedded or is_placeholder(hit.value) else hit
 
 
-def _unless_words(hit: Hit) -> Hit | None:
+def unless_words(hit: Hit) -> Hit | None:
     """A short prefix also begins names and addresses, so the rest must look drawn at random."""
     return unless_placeholder(hit) if is_token(hit.value[-32:]) else None
 
 
 def _prefixed(kind: str, prefix: str, body: str) -> Detector:
-    return Detector(kind, prefix, prefix + body, _unless_words if prefix.startswith(r"\b") else unless_placeholder)
+    start, judge = (_WORD_START, unless_words) if prefix.startswith(r"\b") else ("", unless_placeholder)
+    end = _WORD_END if body.endswith(r"\b") else ""
+    prefix, body = prefix.removeprefix(r"\b"), body.removesuffix(r"\b")
+    return Detector(kind, start + prefix, f"{start}({prefix}{body}){end}", judge)
 
 
 def _whole_key(hit: Hit) -> Hit | None:

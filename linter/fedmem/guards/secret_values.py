@@ -25,13 +25,15 @@ _TECHNICAL = (
 _REFERENCE = (
     r"[$%@:&*]\{?(?:[A-Z_][A-Z_0-9]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+)[}%]?(?:[./:].*)?"  # a variable
     r"|(?:[$#%]?[{(]|[<\[]|!\[|\\).*"  # a template, a link or a group
-    r"|[A-Za-z_][\w.:>-]*(?:[(\[]['\"]?|(?:\([\w.,$]*\)?|\[[\w.]*\]|<\w+>?)(?:[.(\[].*)?)[;,!?]*"  # a call or a type
+    r"|[A-Za-z_][\w.:>-]*(?:[(\[](?:['\"]|\d?)|(?:\([\w.,$]*\)?|\[[\w.]*\]|<\w+>?)(?:[.(\[].*)?)[;,!?]*"  # a call or a type
     r"|[a-z_$][A-Za-z_]*\d?(?:(?:\??\.|->|::)[A-Za-z_]+\d*)+!?"  # an attribute
     r"|[a-z][a-z0-9+]*://.*|(?:~|\.\.?|[A-Z]:)[/\\].*|(?:/[a-z_.][a-z0-9_.-]*){2,}/?|(?:arn|env|vault|file|sha\d+):.*"
     r"|[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+|[\w/-]+\.(?:md|txt|json|ya?ml|pem|key|env|png|jpg|html|py|js|ts)"
     r"|[A-Z]{2,}\d{0,2}(?:_[A-Z]+\d{0,2}|_\d{1,2})+|ENC[\[(].*|\$(?:2[aby]|argon2\w*|[156y]|apr1)\$.*"  # names, hashes
 )
+_SLUG = r"[a-z]{2,14}(?:[-_./](?:[a-z]{1,14}\d{0,2}|\d{1,8})){2,}"
 _SYLLABLES = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+_ALGORITHM = r"(?i)(?:ed|x)(?:25519|448)|(?:sha|aes|rsa)-?\d{3,4}|base64|oauth2"
 _UNSPEAKABLE = r"(?i)^[^aeiouy]{4,}$|[^aeiouy]{5}|q[^ul]|[jvxz][^aeiouycpmts]|[^aeiouybdn]j"
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
@@ -46,7 +48,7 @@ def is_token(value: str) -> bool:
     """Whether a value is one that a machine drew at random."""
     value = value[:_LONGEST_JUDGED]
     drawn = len(re.sub(_COUNTING, "", value)) > len(value) / 2 and len(set(value)) > 6
-    return drawn and not _stands_in(value) and not _reads_as_words(value)
+    return drawn and not re.fullmatch(_SLUG, value) and not _stands_in(value) and not _reads_as_words(value)
 
 
 def is_password(value: str, *, plain_words: bool = False) -> bool:
@@ -66,8 +68,8 @@ def _stands_in(value: str) -> bool:
 
 def _reads_as_words(value: str) -> bool:
     """Names are made of words that can be spoken; random text breaks into scraps of a letter or two."""
-    parts = re.findall(_SYLLABLES, value)
+    parts = re.findall(_SYLLABLES, re.sub(_ALGORITHM, "Name", value))
     spoken = [part for part in parts if len(part) > 2 and part.isalpha() and not re.search(_UNSPEAKABLE, part)]
     if re.fullmatch(r"[0-9a-fA-F-]+", value):
         return False
-    return sum(map(len, spoken)) >= 0.7 * sum(map(len, parts)) and len(value) >= 3.5 * len(parts)
+    return sum(map(len, spoken)) >= 0.75 * sum(map(len, parts)) and len(value) >= 3.5 * len(parts)
