@@ -1,0 +1,54 @@
+"""Making a repository, and what its first commit needs."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from fedmem.git import commits
+from fedmem.git.repository import GitError, Repository
+
+
+def create(folder: Path) -> Repository:
+    repository = Repository(folder, folder / ".git")
+    repository.run("init", "--quiet", f"--initial-branch={repository.setting('init.defaultBranch') or 'main'}")
+    return repository
+
+
+def tracks(repository: Repository, folder: Path) -> bool:
+    """Whether any file in the folder is under version control."""
+    return bool(repository.run("ls-files", "--", str(folder)))
+
+
+def uncommitted_files(repository: Repository, parent: str | None, prefix: str) -> list[str]:
+    """The files under `prefix` that are neither in `parent` nor ignored, even if someone has staged them."""
+    with commits.side_index(repository, parent, []) as env:
+        paths = repository.records("ls-files", "-z", "--others", "--exclude-standard", "--", prefix or ".", env=env)
+    return [path.removeprefix(prefix) for path in paths if not path.endswith("/")]  # that would be a repository
+
+
+def stand_in_identity(repository: Repository) -> Mapping[str, str]:
+    """The environment that lets git commit when it does not know who the user is. Empty if it does."""
+    try:
+        repository.run("var", "GIT_AUTHOR_IDENT")
+        repository.run("var", "GIT_COMMITTER_IDENT")
+    except GitError:
+        identity = {"NAME": "fedmem", "EMAIL": "fedmem@localhost"}
+        return {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in identity.items()}
+    return {}
+
+
+def user_name() -> str | None:
+    return Repository(Path.home(), Path.home()).setting("user.name")
+
+
+def set_alias(repository: Repository, name: str, command: str) -> None:
+    repository.run("config", "--local", f"alias.{name}", f"!{command}")
+
+
+def commit_as_is(folder: Path) -> None:
+    """Make a scratch folder into a repository that holds its exact bytes, whatever the user's settings."""
+    repository = create(folder)
+    for setting in (("core.autocrlf", "false"), ("core.excludesFile", os.devnull), ("commit.gpgsign", "false")):
+        repository.run("config", "--local", *setting)
+    repository.run("add", "--all", "--force")
+    commits.commit_index(repository, stand_in_identity(repository), None, "Scratch")

@@ -1,0 +1,86 @@
+"""Running Copier, and using the template's own parts, so that no check or starter text is written twice."""
+
+import shutil
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from fedmem.errors import FedmemError
+from fedmem.resources import data_root
+
+Files = dict[str, bytes]
+
+_NEEDED = ("copier.yml", ".pre-commit-hooks.yaml")
+
+
+def render_bundled(data: Mapping[str, Any], suggested: Mapping[str, Any], *, ask: bool) -> Files:
+    """The vault that this build's template gives. `suggested` answers stand in for the template's defaults."""
+    import copier
+
+    with scratch_folder() as folder, copier_failures():
+        # A copy, since Copier would clone a checkout and render its own idea of the last release.
+        shutil.copytree(data_root() / "template", folder / "source/template")
+        for name in _NEEDED:
+            shutil.copy(data_root() / name, folder / "source")
+        source, vault = str(folder / "source"), folder / "vault"
+        copier.run_copy(source, vault, dict(data), user_defaults=dict(suggested), defaults=not ask, quiet=True)
+        return files_in(vault)
+
+
+def render_member(folder: str, **context: object) -> Files:
+    """The starter files of one domain, project or client, by their paths inside its own folder."""
+    (member,) = [each for each in (data_root() / "template" / folder).iterdir() if each.is_dir()]
+    return {
+        path.removesuffix(".jinja"): _jinja().from_string(content.decode()).render(context).encode()
+        for path, content in files_in(member).items()
+    }
+
+
+def call(part: str, macro: str, *arguments: object) -> str:
+    """What a macro in `template/_parts/` gives."""
+    module = _jinja().get_template(f"template/_parts/{part}.jinja").module
+    return str(getattr(module, macro)(*arguments)).strip()
+
+
+def files_in(folder: Path) -> Files:
+    found = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
+    return {path: file.read_bytes() for path, file in sorted(found.items()) if not path.startswith(".git/")}
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="fedmem-") as folder:
+        yield Path(folder).resolve()
+
+
+@contextmanager
+def copier_failures() -> Iterator[None]:
+    """Copier's failures as short messages."""
+    from copier.errors import CopierError, InteractiveSessionError, UserMessageError
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except InteractiveSessionError:
+        raise FedmemError("the questions were not answered", "Pass --defaults, and --data NAME=VALUE.") from None
+    except KeyboardInterrupt:
+        raise
+    except UserMessageError as error:
+        raise FedmemError(str(error)) from None
+    except (CopierError, ValueError, jinja2.TemplateError) as error:
+        raise FedmemError(str(error).replace("Validation error for question", "the answer to")) from None
+
+
+@cache
+def _jinja() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(data_root()),
+        extensions=["jinja2_ansible_filters.AnsibleCoreFiltersExtension"],
+        keep_trailing_newline=True,
+    )

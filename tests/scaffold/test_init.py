@@ -1,0 +1,173 @@
+"""`fedmem init` in a new folder, a clone, a repository and a folder of notes."""
+
+import pytest
+import yaml
+
+from fedmem.vault import layout
+from tests.scaffold.making import commit_through_hooks, contents, copy
+from tests.support import AGENT, Folder
+
+HOOKS = {"pre-commit", "prepare-commit-msg", "commit-msg"}
+
+
+def hooks_in(repository):
+    return {file.name for file in (repository.root / ".git/hooks").iterdir() if file.suffix != ".sample"}
+
+
+@pytest.fixture
+def notes(tmp_path):
+    folder = Folder(tmp_path / "notes")
+    folder.write("Journal/Día 1.md", "\ufeff# Día\r\n")
+    return folder
+
+
+def test_it_makes_a_committed_vault_and_is_safe_to_run_again(init, tmp_path):
+    result = init("a/vault", "--defaults", "-d", "adapters=claude, Codex", "-d", "clients=Acme", "-d", "ci=none")
+    vault = Folder(tmp_path / "a/vault")
+    assert result.returncode == 0, result.stderr
+    assert (hooks_in(vault), vault.git("status", "--porcelain"), vault.findings()) == (HOOKS, "", [])
+    record = yaml.safe_load(vault.read(".copier-answers.yml"))
+    assert (record["owner"], record["adapters"], record["own_files"]) == ("Vault Owner", ["claude", "codex"], [])
+
+    (vault.root / "CLAUDE.md").unlink()
+    vault.write("draft.md", "Mine\n")
+    before = contents(vault), vault.git("rev-parse", "HEAD")
+    assert init(vault.root).returncode == 0
+    assert (contents(vault), vault.git("rev-parse", "HEAD")) == before
+    assert "fedmem update --data" in init(vault.root, "-d", "ci=github").stderr
+
+
+def test_in_a_clone_it_only_installs_the_hooks(init, vault, tmp_path):
+    clone = Folder(tmp_path / "clone")
+    vault.git("clone", "-q", ".", clone.root)
+    assert init(clone.root).stdout == "The git hooks are installed.\n"
+    assert (hooks_in(clone), contents(clone)) == (HOOKS, contents(vault))
+    assert clone.git("rev-parse", "HEAD") == vault.git("rev-parse", "HEAD")
+
+
+def test_it_finishes_what_copier_began(init, source, tmp_path):
+    vault = copy(source.root, tmp_path / "vault")
+    assert init(vault.root).returncode == 0
+    assert (hooks_in(vault), vault.git("status", "--porcelain")) == (HOOKS, "")
+
+
+def test_with_no_git_identity_it_commits_and_gives_the_fix(init, home, tmp_path):
+    (home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
+    result = init("vault", "--defaults")
+    assert (result.returncode, "git config --global user.email" in result.stdout) == (0, True)
+    assert Folder(tmp_path / "vault").git("log", "--format=%an %D") == "fedmem HEAD -> main"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["vault"], "Pass --defaults"),
+        (["vault", "--defaults", "-d", "domain=x"], "domains"),
+        (["vault", "--defaults", "-d", "adapters=claud"], "not a choice"),
+        (["vault", "--defaults", "-d", "clients=a/b"], "cannot name a folder"),
+        (["vault", "--defaults", "--subfolder"], "no repository around"),
+        (["~", "--defaults"], "whole home folder"),
+    ],
+)
+def test_bad_input_is_explained_and_nothing_is_written(init, tmp_path, arguments, reason):
+    result = init(*arguments)
+    assert (result.returncode, reason in result.stderr) == (2, True), result.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_vault_is_not_made_inside_another(init, vault):
+    assert "is inside the vault" in init(vault.root / "90-inbox/new", "--defaults").stderr
+
+
+def test_a_new_vault_stays_out_of_the_repository_around_it(init, notes):
+    notes.git("init", "-q")
+    head = notes.commit()
+    assert "a repository of its own" in init("notes/memory", "--defaults").stdout
+    assert (notes.git("rev-parse", "HEAD"), hooks_in(notes)) == (head, set())
+    assert hooks_in(Folder(notes.root / "memory")) == HOOKS
+
+
+def test_a_vault_in_a_subfolder_is_guarded_and_the_rest_is_free(init, notes):
+    notes.git("init", "-q")
+    notes.commit()
+    notes.write("staged.txt", "x")
+    notes.git("add", "staged.txt")
+
+    assert init("notes/my memory", "--defaults", "--subfolder").returncode == 0
+
+    assert notes.git("status", "--porcelain") == "A  staged.txt"
+    assert commit_through_hooks(notes, AGENT)[0] == 0
+    notes.append(f"my memory/{layout.RULES}", "- tests: none\n")
+    code, output = commit_through_hooks(notes, AGENT)
+    assert (code, "RULES.md" in output) == (1, True), output
+
+
+def test_another_hook_config_stays_in_charge(init, notes):
+    notes.write(".pre-commit-config.yaml", "repos: []\n")
+    result = init(notes.root, "--defaults")
+    assert (result.returncode, hooks_in(notes), notes.read(".pre-commit-config.yaml")) == (1, set(), "repos: []\n")
+    assert "- id: fedmem-policy" in result.stdout
+
+
+def test_a_hooks_path_is_reported(init, notes):
+    notes.git("config", "--global", "core.hooksPath", "hooks")
+    result = init(notes.root, "--defaults")
+    assert (result.returncode, "core.hooksPath" in result.stderr) == (1, True)
+
+
+def test_adoption_changes_no_byte_and_commits_no_secret(init, notes, token):
+    mine = {
+        "Readme.md": "Mine\n",
+        "CLAUDE.md": "Be brief.\n",
+        ".gitattributes": "*.png binary\n",
+        ".cursor": "a file where the template has a folder",
+        ".env": "PORT=1\n",
+        ".obsidian/plugins/sync/data.json": "{}",
+        "Keys.md": f"token: {token}\n",
+        "20-domains/Cooking/bread.md": "See [[nowhere]].\n",
+        "70-decisions/half.md": "---\nid: half\n---\n",
+    }
+    for path, content in mine.items():
+        notes.write(path, content)
+    (notes.root / "AGENTS.md").symlink_to("CLAUDE.md")
+    notes.write(".gitignore", "*.tmp\r\n.env")
+    notes.git("init", "-q")
+    notes.git("add", "--force", ".")
+    before = contents(notes)
+
+    result = init(notes.root, "--defaults")
+
+    assert result.returncode == 0, result.stderr
+    after = contents(notes)
+    ignore = after[".gitignore"]
+    assert ignore.startswith(before.pop(".gitignore") + b"\r\n") and ignore.count(b"\n") == ignore.count(b"\r\n")
+    assert before.items() <= after.items()
+    assert "README.md" not in after
+    assert {layout.member_of(path, layout.DOMAINS) for path in after} == {None, "Cooking"}
+    committed = set(notes.git("ls-tree", "-rz", "--name-only", "HEAD").split("\0"))
+    assert after.keys() - committed == {"Keys.md", ".env", ".obsidian/plugins/sync/data.json"}
+    said = ("Keys.md", "70-decisions/half.md", "link/", "CLAUDE.md does not lead to the contract", "merge=union")
+    assert [words for words in said if words not in result.stdout] == []
+    assert token not in result.stdout
+
+
+def test_adoption_leaves_a_repositorys_uncommitted_work_alone(init, notes):
+    notes.write(".gitignore", ".*\n!.gitignore\n")
+    notes.git("init", "-q")
+    notes.commit(stamp=None)
+    notes.append("Journal/Día 1.md", "More\r\n")
+    notes.write("draft.md", "Not yet\n")
+    before = notes.git("status", "--porcelain")
+
+    assert init(notes.root, "--defaults").returncode == 0
+
+    assert notes.git("status", "--porcelain") == before
+    assert notes.git("ls-files", layout.CONFIG) == layout.CONFIG
+    assert notes.fedmem("lint", "--since", "0" * 40).returncode == 0
+
+
+def test_an_ignore_file_that_git_cannot_read_stops_adoption(init, notes):
+    notes.write(".gitignore", "private/\n".encode("utf-16"))
+    before = contents(notes)
+    assert "UTF-16" in init(notes.root, "--defaults").stderr
+    assert contents(notes) == before
