@@ -6,14 +6,9 @@ from pathlib import Path
 from fedmem.clients.transcripts.model import Message, Skipped, Transcript
 from fedmem.clients.transcripts.records import Record, day, home, in_file, lines, opening, string, text_of
 
-_BOOKKEEPING = (
-    "system",
-    "summary",
-    "attachment",
-    "progress",
-    "queue-operation",
-    "file-history-snapshot",
-    "last-prompt",
+_BOOKKEEPING = (  # how their types begin
+    *("system", "summary", "attachment", "progress", "queue-operation", "file-history", "last-prompt", "api-request"),
+    *("atis-latch", "tools-used", "cost-state", "mode", "permission-mode", "custom-title", "ai-title"),
 )
 _NOT_SPOKEN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 
@@ -23,7 +18,12 @@ def projects() -> Path:
 
 
 def transcripts(skipped: Skipped) -> Iterator[Transcript]:
-    for file in sorted(projects().glob("*/*.jsonl")):
+    for project in sorted(projects().glob("*/")):
+        yield from transcripts_in(project, skipped)
+
+
+def transcripts_in(project: Path, skipped: Skipped) -> Iterator[Transcript]:
+    for file in sorted(project.glob("*.jsonl")):
         yield from in_file("claude", file, file.stem, opening(file, _folder), skipped)
 
 
@@ -34,7 +34,7 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
                 if (text := text_of(content)) and not any(map(record.get, _NOT_SPOKEN)):
                     facts = day(record.get("timestamp")), string(message.get("model")), string(record.get("cwd"))
                     yield Message("person" if kind == "user" else "agent", text, *facts)
-            case _ if record.get("type") not in _BOOKKEEPING:
+            case _ if not string(record.get("type")).startswith(_BOOKKEEPING):
                 skipped["unknown"] += 1
 
 

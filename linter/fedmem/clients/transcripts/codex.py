@@ -6,7 +6,7 @@ from fedmem.clients.transcripts.model import Message, Skipped, Transcript
 from fedmem.clients.transcripts.records import Record, day, home, in_file, lines, opening, string, text_of
 
 # A `response_item` repeats each message, and its user role also carries instructions that Codex injected.
-_BOOKKEEPING = ("session_meta", "response_item", "event_msg", "compacted")
+_BOOKKEEPING = ("session_meta", "response_item", "event_msg", "compacted", "world_state")
 _ID_CHARACTERS = 36
 
 

@@ -37,7 +37,7 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
                     previous = record.get("id"), text
                     facts = day(record.get("timestamp")), string(record.get("model"))
                     yield Message("person" if kind == "user" else "agent", text, *facts)
-            case {"sessionId": _} | {"$set": _} | {"$rewindTo": _}:
+            case {"sessionId": _} | {"$set": _} | {"$patch": _} | {"$rewindTo": _}:
                 pass
             case _ if record.get("type") not in _BOOKKEEPING:
                 skipped["unknown"] += 1

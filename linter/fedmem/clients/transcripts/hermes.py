@@ -7,6 +7,7 @@ from fedmem.clients.transcripts.model import Message, Skipped, Transcript
 from fedmem.clients.transcripts.records import RECORD_BYTES, day, home, rows, string
 
 _BOOKKEEPING = ("tool", "system", "session_meta")
+_SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")  # written by Hermes, in either role
 _SESSIONS = """
     SELECT sessions.id, coalesce(cwd, ''), max(timestamp), count(*)
     FROM sessions JOIN messages ON session_id = sessions.id
@@ -35,5 +36,5 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
             skipped["too_large"] += 1
         elif role not in ("user", "assistant", *_BOOKKEEPING):
             skipped["unknown"] += 1
-        elif string(text) and role not in _BOOKKEEPING:
+        elif string(text) and role not in _BOOKKEEPING and not text.startswith(_SUMMARIES):
             yield Message("person" if role == "user" else "agent", text, day(moment), string(model))

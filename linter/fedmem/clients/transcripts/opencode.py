@@ -44,9 +44,16 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
             match message, part:
                 case ({"summary": True}, _) | (_, {"synthetic": True} | {"ignored": True}):
                     pass  # written by OpenCode itself
-                case {"role": "user" | "assistant" as role}, {"type": "text", "text": str(text)}:
-                    yield Message(
-                        "person" if role == "user" else "agent", text, day(moment), string(message.get("modelID"))
-                    )
+                case {"role": "user"}, {"type": "text", "text": str(text)}:
+                    yield Message("person", as_typed(text), day(moment))
+                case {"role": "assistant"}, {"type": "text", "text": str(text)}:
+                    yield Message("agent", text, day(moment), string(message.get("modelID")))
                 case _ if part.get("type") not in _BOOKKEEPING:
                     skipped["unknown"] += 1
+
+
+def as_typed(prompt: str) -> str:
+    """`opencode run` puts a prompt that has a space in quotes, and escapes the quotes in it."""
+    inner = prompt[1:-1]
+    wrapped = prompt.startswith('"') and prompt.endswith('"') and '"' not in inner.replace('\\"', "")
+    return inner.replace('\\"', '"') if wrapped else prompt

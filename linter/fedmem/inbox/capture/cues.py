@@ -12,8 +12,8 @@ Speaker = Literal["person", "agent"]
 #   loose    no sign that the sentence is about only the task at hand
 #   named    that, and a thing called by its name: "let's use Postgres", but not "let's use a loop"
 #   settled  word from the same speaker that something was changed or mended
-#   mended   word that a fault is mended, since the cue alone does not show that there was one
-Need = Literal["firm", "loose", "named", "settled", "mended"]
+#   suspect  that, and word from either speaker that there was a fault, which the cue alone does not show
+Need = Literal["firm", "loose", "named", "settled", "suspect"]
 
 _LETTERS = str.maketrans("áàâãéêíóôõúüç’‘–—\t\n\u00a0", "aaaaeeiooouuc''--   ", "*\u0300\u0301\u0302\u0303\u0327")
 _SHORT_FORMS = (
@@ -80,13 +80,14 @@ class Language(NamedTuple):
     lasting: str  # meant to hold from now on
     common: str  # how a thing that has no name begins
     chore: str  # how a decision about the next few minutes begins
-    vague: str  # words, joined by spaces, that mean nothing outside the conversation
+    vague: str  # everyday words, joined by spaces: what holds no others names nothing to remember
     former: str  # a decision that no longer holds
     retraction: str  # takes back what was just said
     recap: str  # the agent repeats what it read or was told before
     recall: str  # the person asks what was decided before
     writing: str  # the person asks for a text, so the reply speaks for nobody
     pasted: str  # a line that introduces someone else's text
+    trouble: str  # the person tells of a fault
     changed: str  # something was done about it
     mended: str  # it is now right
     unmended: str  # it is not, or not yet

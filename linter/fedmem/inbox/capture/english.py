@@ -15,7 +15,9 @@ _TALKED = (
 )
 _WE = rf"{_GROUP} {_ADVERBS}{_TALKED}"
 _I = rf"(?:i {_ADVERBS}{_TALKED})?"
-_WE_WILL = rf"(?:let us|we will|we are (?:not )?going to) {_ADVERBS}(?:not |never |no longer )?"
+_WE_WILL = (
+    rf"(?:let us|we will|we shall|we are (?:not )?going to) {_ADVERBS}(?:go ahead and )?(?:not |never |no longer )?"
+)
 _CONTRAST = r"\b(?:instead of|rather than|in favou?r of|over)\b"
 _REASON = rf"(?=.*(?:\b(?:because|since|so that|to avoid|as it)\b|{_CONTRAST}))"
 _FROM_NOW = "from now on|going forward|moving forward|from here on|from this point|from today|henceforth|starting today"
@@ -34,6 +36,10 @@ _HABIT = (
     r"allow|add|edit|release|ship|expose|validate|review|format|sign|tag|branch)\b"
 )
 _HERE = r"in (?:this|our|any|my|all my) (?:repo|project|codebase|code|team)\w*"
+_BUILD = (
+    r"(?:build|host|store|keep|version|serve|ship|distribute|rewrite|model|manage|authenticate|persist|expose|"
+    r"package|license)"
+)
 _FAULT = (
     r"(?:bug|issue|problem|error|failure|crash|leak|race|deadlock|regression|flak\w+|hang|timeout|slow\w+|exception|"
     r"[45]\d\d)e?s?"
@@ -43,22 +49,25 @@ _GRAVE = (
     r"null pointer|\w+exception|panic|hang)(?:e?s)?\b"
 )
 _PAST = r"\b(?:was|were|had|did not|never|\w{3,}ed)\b"
-_FIXED = rf"(?:(?:i|we) {_ADVERBS}|this |that |it is )?@:? "
+_FIXED = rf"(?:(?:i|we) {_ADVERBS}|this |that |it is )?@:? (?!to |in |at )"
 _CAUSE = r"(?:i |found |the |real |actual |underlying |root[ -])*@(?: (?:of|for) [^:]{1,80}?| here)?"
 
 _DECISIONS = (
     decision(
-        "decided|agreed|concluded", rf"(?:{_WE}|it (?:was|has been|is(?: been)?) )@(?: that| on| to|:|,)? (?!with )"
+        "decided|agreed|concluded|to the conclusion",
+        rf"(?:{_WE}(?:came |come )?|it (?:was|has been|is(?: been)?) )@"
+        rf"(?: that| on| to(?: go (?:with|for|ahead))?|:|,)?+ (?!with )",
     ),
-    decision("decided|opted", rf"{_I}@ (?:that|on|for|to|against|not to|we) ", "firm", "person"),
+    decision("decided|opted", rf"{_I}@ (?>that|on|for|to go with|to go ahead|to|against|not to|we) ", "firm", "person"),
     decision(
         "decided|opted",
-        rf"{_I}@ (?:on|against|(?:not )?to (?=use|adopt|store|go with)|(?:not )?to {_REASON}) ?",
+        rf"{_I}@ (?:on|against|to go with|(?:not )?to (?=use|adopt|store)|(?:not )?to {_REASON}) ?",
         "loose",
     ),
     decision(
         "chose|chosen|picked|selected|opted|settled on|landed on|went with|gone with|adopted|standardized on|"
-        "standardised on|rejected|ruled out|voted|committed to|signed off on|locked in",
+        "standardised on|rejected|ruled out|voted|committed to|signed off on|finalized the choice|"
+        "finalised the choice|locked in",
         rf"{_WE}@ (?!up |the wrong |main|master|the (?:pr|branch|repo))",
     ),
     decision(
@@ -102,7 +111,8 @@ _DECISIONS = (
         "person",
     ),
     decision(
-        "going with|sticking with|sticking to|standardizing on|standardising on|settling on|committing to",
+        "going with|sticking with|sticking to|standardizing on|standardising on|settling on|committing to|opting for|"
+        "going ahead with",
         rf"(?:(?:we are|i am|the team is|we will be) {_ADVERBS}(?:not )?)?@ (?!main|master)",
         "loose",
         "person",
@@ -112,7 +122,7 @@ _DECISIONS = (
         "switching|moving|migrating|dropping|adopting|ditching|retiring|deprecating|replacing|staying|keeping|"
         "abandoning|sunsetting",
         rf"we (?:are|will be) {_ADVERBS}(?:not )?@ (?:to |on |with |from |off |away from )?+"
-        rf"(?!on\b|to\b|forward|fast|too |packets|requests)",
+        rf"(?!on\b|to\b|forward|fast|too |(?:frames|packets|requests|messages|events|connections|rows)\b)",
         "named",
         "person",
     ),
@@ -123,7 +133,8 @@ _DECISIONS = (
         "person",
     ),
     decision(
-        "go with|stick with|stick to|standardize|standardise|settle on|adopt|drop support for|lock in|commit to using",
+        "go with|go ahead with|move forward with|stick with|stick to|standardize|standardise|settle on|adopt|"
+        "drop support for|lock in|commit to using",
         rf"{_WE_WILL}@ ",
         "loose",
         "person",
@@ -151,6 +162,20 @@ _DECISIONS = (
         "person",
     ),
     decision("take|pick|choose|go for", rf"{_WE_WILL}@ {_REASON}", "named", "person"),
+    decision("choosing|picking", rf"(?:we are|i am) {_ADVERBS}@ (?!up )", "named", "person"),
+    decision(
+        "we will|we are|we shall",
+        rf"(?=we ){_WE_WILL}(?={_BUILD} .*\b(?:(?:on|in|with|via|using|as) (?!the |this |that )|for (?:all|every)\b))",
+        "loose",
+        "person",
+    ),
+    decision("rewriting|introducing|splitting", rf"we are {_ADVERBS}(?:not|never) @ ", "loose", "person"),
+    decision(
+        "default|standard|minimum|source of truth",
+        r"(?:let us|we will) make (?=.{2,40} (?:the|our) (?:\w+ )?@)",
+        "loose",
+        "person",
+    ),
     decision(
         "not using|not supporting|no longer|not doing",
         r"we (?:are |will )?@ (?:(?:support|use|using|supporting) |(?<!longer ))",
@@ -208,6 +233,15 @@ _PREFERENCES = (
         r"(?=[\w -]{3,40} (?:should|must) @ (?!have (?:been|happened)|happen|get here|return|throw|be (?:null|empty)))",
         "loose",
     ),
+    preference(
+        "always|every time|future|ever|at all times|as a rule|no exceptions",
+        rf"(?={_PLEASE}(?:do not |no )?{_ORDER}\w+ .*(?:(?:,| -) (?:always|every time|n?ever|no exceptions)\W*$|"
+        rf"\b(?:(?:all|any|in|for) future \w|at all times|as a rule)))",
+    ),
+    preference("for future|for all future|in future|in all future", rf"@ \w+, {_PLEASE}"),
+    preference(
+        "remember", r"(?:please )?@(?: that|:|,)? (?=i (?:use|like|want|work|do not (?:use|like|want))\b)", "loose"
+    ),
     preference("not ever", rf"{_PLEASE}do @ "),
     preference(
         "do not|avoid|no |use |only |keep ",
@@ -226,7 +260,7 @@ _PREFERENCES = (
     ),
     preference(
         "hate|dislike|not like|not stand|fan of",
-        r"i (?:really |do |can |am |not |a |big )*@ (?!(?:this|that|the|how|what|your|to (?:say|ask))\b)",
+        r"i (?:really |do |can |am |not |a |big )*@ (?!(?:this|that|the|how|what|where|your|to (?:say|ask))\b)",
         "loose",
     ),
     preference(
@@ -235,7 +269,12 @@ _PREFERENCES = (
         r"(?!th|it|your|how|what|where)\w+.*\b(?:better than|more than|kept|short|small|to be)\b)",
         "loose",
     ),
-    preference("i want|i expect", r"@ (?=(?:all|every) (?:my |our |your |new |future |pr\b|commit))", "loose"),
+    preference(
+        "i want|i expect|i would like",
+        r"@ (?=(?:all|every) (?:my |our |your |new |future |pr\b|commit|"
+        r"(?!the |tests |of )[\w ]{3,30} to (?:be|use|have|follow) ))",
+        "loose",
+    ),
     preference("not want you to|not want to see", r"i do @ ", "loose"),
     preference("whenever|every time|any time|anytime", rf"@ you [^,]{{3,80}}, {_PLEASE}{_ORDER}"),
     preference(
@@ -272,9 +311,17 @@ _BUGS = (
     bug(
         "because|came from|, so |meaning|which meant",
         rf"(?=(?!i |we |you )(?:(?!\bi ).)*{_PAST}.*@ ?(?! ?(?:you|i|we|no|nothing|there)\b).*{_PAST})",
-        "mended",
+        "suspect",
     ),
-    bug("came from|were coming from|was coming from", r"(?=the .{3,60} @ )", "mended"),
+    bug("it was|that was|this was", rf"@ an? (?=[\w -]{{0,40}}\b(?:{_FAULT}|{_GRAVE}|mismatch))", "settled"),
+    bug(
+        "was |were |did not|never",
+        r"(?=(?:the|our|a|x+) (?:(?!\b(?:i|you|we)\b)[^,:]){0,50}"
+        r"(?:(?:was|were) (?:not|never|missing|being|still|\w+ing)|did not|never \w+ed) "
+        r"(?!need|necessary|used|requir|affect|chang|relat))",
+        "suspect",
+    ),
+    bug("came from|were coming from|was coming from", r"(?=the .{3,60} @ )", "suspect"),
     bug("which caused|causing|which is why|that is why", rf"(?=.*{_PAST})(?=.*@)", "settled"),
     bug(
         "turned out|turns out|found it|found the|figured it out|tracked it down|traced",
@@ -289,7 +336,8 @@ _BUGS = (
     ),
     bug(
         "fixed|resolved|solved",
-        r"(?:bug |it is |that is |i )?@(?: [^,:]{1,50})?(?::| -|;) (?=.*\b(?:was|were|had|needed|did not)\b)",
+        r"(?:bug |it is |that is |i )?@(?: [^,:]{1,50})?(?::| -|;|,(?= the| it)) "
+        r"(?=.*\b(?:was|were|had|needed|did not)\b)",
     ),
     bug(
         "fixed|resolved|solved|gone",
@@ -308,6 +356,13 @@ ENGLISH = Language(
             r"(?:key |final |design )?decisions?(?: made)?|(?:here is what )?we (?:have )?(?:decided|agreed)(?: on)?"
             r"(?: the following)?",
         ),
+        Label(
+            "decision",
+            "decision|settled|decided|final",
+            r"(?:\w+,? )?(?:decision (?:made|time)|(?:it|that) is (?:settled|decided)|"
+            r"(?:i|we) have (?:decided|made a decision)|final (?:answer|call|decision))(?: then)?",
+        ),
+        Label("agreed", "agreed", r"(?:\w+,? )?agreed"),
         Label(
             "says",
             "changelog|notes|log|history|readme|docs|adr|plan|steps|option|example|todo|draft|message|suggest|"
@@ -334,7 +389,9 @@ ENGLISH = Language(
     unreal=(
         r"\b(?:if|unless|once|until|whether|suppose|supposing|imagine|assum\w+|pretend|hypothetically|in case|say|"
         r"says|(?<!like i )(?<!as i )said|saying|reads|states|claims|wrote|writes|according to|e\.g|example|"
-        r"something like|translate|rephrase|reword|proofread|option \w:|todo|tell|should (?:print|show|read))(?!\w)"
+        r"something like|translate|rephrase|reword|proofread|"
+        r"(?:option(?: \w)?|proposal|idea|alternative\w*|plan|suggestion|question|another|draft|hypothesis)[:,]|todo|"
+        r"tell|should (?:print|show|read))(?!\w)"
     ),
     hedge=(
         r"\b(?:maybe|perhaps|probably|possibly|might|may be|may have|could be|likely|i think|i guess|i suspect|"
@@ -353,8 +410,8 @@ ENGLISH = Language(
         r"(?:this|that) (?:one|pr|test|file|function|method|case|commit|branch|task|run|loop|line|script|session|"
         r"change|ticket|variable|component|button|query|example|demo|step|bug)|line \d+|port \d+|"
         r"my (?:laptop|machine)|locally|lunch|dinner|coffee|pizza|"
-        r"(?:variable|function|helper|test|file|branch) name\b|(?:the|your) (?:first|second|third|last) |first\W*$|"
-        r"here\W*$)"
+        r"(?:variable|function|helper|test|file|branch) name\b|(?:the|your) (?:first|second|third|last|next) |"
+        r"first\W*$|here\W*$)"
     ),
     lasting=(
         r"\b(?:everywhere|across|for (?:all|every)|standard|(?:this|the|whole) (?:project|codebase|repo)|for good|"
@@ -362,22 +419,26 @@ ENGLISH = Language(
     ),
     common=r"(?:an?|the|this|that|these|those|some|it|them|things|your|my|our|another|what|whatever|more|\w+ing)\b",
     chore=(
-        r"(?:not |to )*(?:look|check|start|begin|take a|wait|postpone|defer|hold off|meet|call it|re-?run|run the|"
+        r"(?:not |to )*(?:look|check|start|begin|take a|wait|postpone|defer|hold off|meet|call it a|re-?run|run the|"
         r"try|investigate|dig|skip|revisit|ask|discuss|talk|decide|think|sleep|read|leave (?:it|that|this)|grab|"
         r"go home|stop for|pause|sync|circle|punt|debug|review|test it|have a|give|disagree|merge (?:it|this|the pr)|"
         r"push (?:it|this)|do (?:it|that|this))\b"
     ),
     vague=(
-        "a an the this that these those it its them they one ones to of for on in with by not do go use using is was "
-        "be i we you your my our me us option options approach plan idea suggestion proposal recommendation solution "
+        "a an the this that these those it its them they one ones to of for on in with by not do use using is was be "
+        "i we you your my our me us option options approach plan idea suggestion proposal recommendation solution "
         "way version alternative choice first second third last latter former other same above below following what "
         "whatever said suggested proposed b c d 1 2 3 4 then now please thanks instead too here there all both so "
         "simpler simple easy thing bug issue problem error fix fixed made ahead again yes no nothing anything "
-        "neither either pending unknown yet still hard find"
+        "neither either pending unknown yet still hard find poorly well badly wisely calm cool flow gut things stuff "
+        "changing doing going talking making being meeting call chat day days week morning afternoon weekend monday "
+        "mondays tuesday wednesday thursday friday later soon time break home work lunch dinner coffee food pizza "
+        "weather people someone something everything moving safe real mind eye open short good bad better best right "
+        "wrong sure ok okay really much very little long new old current existing usual"
     ),
     former=(
-        r"\b(?:originally|initially|at first|used to|years? ago|back (?:then|in|when)|regret|a mistake|"
-        r"but (?:then|later|now|that))\b"
+        r"\b(?:originally|initially|at first|used to|years? ago|(?:last|previous|old) (?:job|company|employer)|"
+        r"back (?:then|in|when)|regret|a mistake|but (?:then|later|now|that))\b"
     ),
     retraction=(
         r"\b(?:scratch that|never ?mind|just kidding|forget (?:that|it)|ignore that|on second thought|"
@@ -404,10 +465,12 @@ ENGLISH = Language(
     ),
     changed=(
         r"\bnow\b|\b(?:^|i (?:have )?)(?:changed|added|moved|replaced|switched|updated|removed|wrapped|made|set|"
-        r"pinned|bumped|raised|reordered|increased|swapped|adjusted|rewrote)\b"
+        r"pinned|bumped|raised|reordered|increased|swapped|adjusted|rewrote|normali[sz]ed|reverted|guarded|"
+        r"disabled)\b"
     ),
     mended=(
-        r"\b(?:fixed|resolved|solved|(?:fixes|resolves|solves) (?:it|this|that|the)|the fix\b|fix:|patched|corrected|"
+        r"\b(?:(?<!: )fixed(?![ -](?:width|height|size|point))|resolved(?! to)|solved|"
+        r"(?:fixes|resolves|solves) (?:it|this|that|the)|the fix\b|fix:|patched|corrected|"
         r"(?:works?|working|pass(?:es|ing)?|green|stable|correct(?:ly)?) (?:\w+ )?(?:now|again)|"
         r"now (?:works?|pass|\w+ correctly)|no longer|(?:is|are) gone|went away|did the trick|sorted it|"
         r"regression test)"
@@ -418,6 +481,10 @@ ENGLISH = Language(
         r"still (?:fail|crash|broke|happen|see|get|hang|leak|investigat|flak|occur|open|there|unknown|unclear)|"
         r"unresolved|unable to|want me to (?:fix|apply)|(?:shall|should) i (?:fix|apply)|"
         r"(?:i will|let me|going to) (?:now )?fix|(?:thought|wish) (?:i|we|it|that))"
+    ),
+    trouble=(
+        r"\b(?:why|bug|fix|debug|error|fail|crash|broke|wrong|slow|hang|leak|flaky|stuck|twice|"
+        r"not (?:work|load|show)|exception|[45]\d\d)"
     ),
     trivial=(
         r"\b(?:typos?|lint\w*|formatting|whitespace|indentation|spelling|unused (?:import|variable)s?|"

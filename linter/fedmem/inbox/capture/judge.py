@@ -8,10 +8,9 @@ from fedmem.inbox.capture.cues import Kind, Speaker, may_be_in, plain
 from fedmem.inbox.capture.english import ENGLISH
 from fedmem.inbox.capture.message import Message
 from fedmem.inbox.capture.portuguese import PORTUGUESE
-from fedmem.inbox.capture.prose import without_injected
+from fedmem.inbox.capture.prose import spoken
 
 LANGUAGES = {"en": ENGLISH, "pt": PORTUGUESE}
-MESSAGE_CHARACTERS = 50_000  # a longer message is a pasted file, and is not read
 MOST_PER_TURN = 5
 
 
@@ -28,10 +27,11 @@ class Judge:
         self._phrases = [(kind, plain(phrase)) for kind, phrases in settings["cues"].items() for phrase in phrases]
 
     def __call__(self, person: str, agent: str) -> list[Statement]:
-        person, agent = _readable(person), _readable(agent)
-        found = self._statements(person, "person")
-        if replied := self._statements(agent, "agent"):
-            echoed = self._echoed(plain(person), {statement.kind for statement in found})
+        person, agent = spoken(person), spoken(agent)
+        asked = plain(person)
+        found = self._statements(person, "person", asked)
+        if replied := self._statements(agent, "agent", asked):
+            echoed = self._echoed(asked, {statement.kind for statement in found})
             found += [statement for statement in replied if statement.kind not in echoed]
         return list(dict.fromkeys(found))[:MOST_PER_TURN]
 
@@ -43,7 +43,7 @@ class Judge:
             return stated | {"decision", "preference"}
         return stated
 
-    def _statements(self, text: str, speaker: Speaker) -> list[Statement]:
+    def _statements(self, text: str, speaker: Speaker, asked: str) -> list[Statement]:
         whole = plain(text)
         phrases = [(kind, phrase) for kind, phrase in self._phrases if phrase and phrase in whole]
         whole += "".join(
@@ -57,7 +57,7 @@ class Judge:
         ]
         if not (cues or phrases):
             return []
-        message = Message(text, speaker, self._languages)
+        message = Message(text, speaker, asked, self._languages)
         found: list[Statement] = []
         for at in range(len(message.sentences)):
             kind = message.kind_by_phrase(at, phrases) or message.kind_by_cue(at, cues)
@@ -67,9 +67,3 @@ class Judge:
             elif kind:
                 found.append(Statement(kind, message.quote(at, at)))
         return found
-
-
-def _readable(message: str) -> str:
-    # JSON can carry half of a surrogate pair, which no file can hold.
-    text = without_injected(message).encode(errors="replace").decode().removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if len(text) <= MESSAGE_CHARACTERS else ""

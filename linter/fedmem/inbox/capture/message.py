@@ -9,18 +9,23 @@ from functools import cache
 
 from fedmem.inbox.capture.cues import Cue, Kind, Language, Speaker, may_be_in
 from fedmem.inbox.capture.prose import Sentence, sentences
+from fedmem.recall.stop_words import STOP_WORDS
 
 SENTENCE_CHARACTERS = 500
 
 _CLAUSE_START = r"^\W*|[,;:] | - "
+_WHOLE_WORDS = r"(?!(?<=[a-z0-9])[a-z0-9]){}(?!(?<=[a-z0-9])[a-z0-9])"  # other scripts may have no spaces
 
 
 class Message:
-    def __init__(self, text: str, speaker: Speaker, languages: Sequence[Language]) -> None:
+    """`asked` is the turn's prompt, as `plain` gives it."""
+
+    def __init__(self, text: str, speaker: Speaker, asked: str, languages: Sequence[Language]) -> None:
         self._text = text
         self._speaker = speaker
         self._languages = languages
         self._says = cache(lambda pattern: any(re.search(pattern, each.words) for each in self.sentences))
+        self._asked = cache(lambda pattern: bool(re.search(pattern, asked)))
         self.sentences = list(self._own_voice(list(sentences(text))))
 
     def quote(self, first: int, last: int) -> str:
@@ -43,7 +48,7 @@ class Message:
     def kind_by_phrase(self, at: int, phrases: Sequence[tuple[Kind, str]]) -> Kind | None:
         """A phrase from the settings may stand anywhere in a sentence."""
         for kind, phrase in phrases:
-            match = re.search(rf"(?<!\w){re.escape(phrase)}(?!(?<=\w)\w)", self.sentences[at].words)
+            match = re.search(_WHOLE_WORDS.format(re.escape(phrase)), self.sentences[at].words)
             if match and "?" not in match.string[-2:] and all(_asserted(match, each) for each in self._languages):
                 return kind
         return None
@@ -87,11 +92,9 @@ class Message:
             return False
         if self._says(language.unmended):
             return False
-        return (
-            cue.need == "firm"
-            or self._says(language.mended)
-            or (cue.need == "settled" and self._says(language.changed))
-        )
+        if cue.need == "firm" or self._says(language.mended):
+            return True
+        return self._says(language.changed) and (cue.need == "settled" or self._asked(language.trouble))
 
     def _lasts(self, cue: Cue, match: re.Match[str], language: Language) -> bool:
         """Whether it will still mean something, and be true, after this conversation."""
@@ -130,7 +133,7 @@ def _main_clause(match: re.Match[str], language: Language) -> str:
 
 
 def _vague(words: str, language: Language) -> bool:
-    return set(re.findall(r"\w+", words)) <= set(language.vague.split())
+    return set(re.findall(r"\w+", words)).difference(language.vague.split()) <= STOP_WORDS
 
 
 def _asserted(match: re.Match[str], language: Language) -> bool:
@@ -140,4 +143,6 @@ def _asserted(match: re.Match[str], language: Language) -> bool:
         return False
     stated = words[: match.end()] + _main_clause(match, language)
     lead = words[: match.start()] if match[0] else stated
-    return not (re.search(language.unreal, lead) or re.search(language.hedge, stated))
+    afterthought = words.rpartition(", ")[2].rstrip(".!")
+    doubted = re.search(language.hedge, stated) or re.fullmatch(language.hedge, afterthought)
+    return not (doubted or re.search(language.unreal, lead))

@@ -24,11 +24,13 @@ _GRAVE = (
     r"(?:vazamento|deadlock|crash|regressao|race condition|condicao de corrida|loop infinito|travamento|n\+1|"
     r"\w+exception)"
 )
+_PAST = r"(?:\wavam?|\beram?|\w\wiam?|\b[tv]inham?)\b"
 _FIXED = "corrigi|resolvi|consertei|arrumei|solucionei|corrigid|resolvid|consertad"
 
 _DECISIONS = (
     decision(
-        "decidimos|definimos|combinamos|acordamos que|batemos o martelo|chegamos a conclusao",
+        "decidimos|definimos que|definimos como|combinamos|resolvemos usar|resolvemos adotar|resolvemos manter|"
+        "resolvemos migrar|concluimos que|acordamos que|batemos o martelo|chegamos a conclusao",
         rf"{_WE}@(?: que| por| pel[oa]|[:,])? ",
     ),
     decision(
@@ -63,6 +65,9 @@ _DECISIONS = (
         "person",
     ),
     decision("vou de|vou com|vou ficar com", r"(?:eu )?@ ", "named", "person"),
+    decision("definimos", r"@ (?=.{3,60} como )"),
+    decision("vamos com|vamos ir com|vamos optar", r"(?:nos )?@ (?:por |pel[oa] )?", "loose", "person"),
+    decision("fica assim|ficou assim", r"@(?::| -) ", "loose", "person"),
     decision("acabamos", r"@ (?:escolhendo|optando|indo de|ficando com|adotando) "),
     decision(
         "adotar|padronizar|ficar com|seguir com| de |abandonar|descontinuar",
@@ -109,6 +114,7 @@ _PREFERENCES = (
         r"(?:eu )?@ (?!d?(?:ess|iss|est|aquel)|d[oa] (?:resultado|jeito|que))",
         "loose",
     ),
+    preference("sempre|toda vez|nunca", rf"(?={_PLEASE}(?:nao )?{_ORDER}.*, @\W*$)"),
     preference("pare de|para de", rf"{_PLEASE}@ (?={_ORDER}|pedir )", "loose"),
     preference(
         "projeto|repo|sem me perguntar|sem perguntar|sem eu pedir",
@@ -136,25 +142,18 @@ _BUGS = (
         r"(?=.*\b(?:\w+avam?|acontecia|ocorria|caia|falhou|quebrou|travou|\w+ando)\b.{0,80}@)",
         "settled",
     ),
-    bug("causava|o que fazia|causando|por isso", r"(?=.*\b(?:\w+avam?|era|\w+ia)\b)(?=.*@)", "settled"),
-    bug(
-        "achei|descobri|encontrei",
-        rf"@(?: o {_FAULT})?(?: que|:| -|,) (?=.*\b(?:\w+avam?|eram?|\w+iam?|tinha|vinha)\b)",
-        "settled",
-    ),
+    bug("causava|o que fazia|causando|por isso", rf"(?=.*{_PAST})(?=.*@)", "settled"),
+    bug("achei|descobri|encontrei", rf"@(?: o {_FAULT})?(?: que|:| -|,) (?=.*{_PAST})", "settled"),
     bug(
         _FIXED,
         rf"(?:{_WE}|{_FAULT} |foi )@(?:mos|[oa])?:? (?=.*\b"
-        rf"(?:\w{{2,}}[aei]ndo(?<!quando)|porque|causad[oa]|ao \w+r|era|estava)\b|.*\b{_GRAVE}.* \w+ \w+|"
+        rf"(?:\w{{2,}}[aei]ndo(?<!quando)(?<!trabalhando)(?<!passando)(?<!falhando)(?<!investigando)|porque|"
+        rf"causad[oa]|ao \w+r|era|estava)\b|.*\b{_GRAVE}.* \w+ \w+|"
         rf".*\b{_FAULT}(?: [^,]{{1,50}})?(?::| -| que| em que| quando) )",
     ),
     bug("corrigid|resolvid", rf"(?=.*\b{_FAULT}\b.{{0,60}} (?:foi|esta|foram) @[oa]s?(?:: | - | com | ao | \w+ndo ))"),
     bug("bug|problema", r"o @(?: d[oa] [\w ]{1,30}?)? (?:era|estava):? (?=que |uma? |n?[oa]s? |x+\b)"),
-    bug(
-        ", entao |o que |fazendo com que",
-        r"(?=.*\b(?:\w+avam?|eram?|\w+iam?)\b.*@.*\b(?:\w+avam?|eram?|\w+iam?|\w+sse)\b)",
-        "mended",
-    ),
+    bug(", entao |o que |fazendo com que", rf"(?=(?>.*?{_PAST})(?>.*?@).*(?:{_PAST}|sse\b))", "suspect"),
     bug("solucao foi|correcao foi", r"a @ "),
 )
 
@@ -165,6 +164,11 @@ PORTUGUESE = Language(
             "decisao",
             "decis|decid",
             r"decis(?:ao|oes)(?: tomadas?| final)?|(?:decidimos|ficou decidido)(?: o seguinte)?",
+        ),
+        Label(
+            "decisao",
+            "decidido|decisao|martelo",
+            r"(?:\w+,? )?(?:(?:esta |ta )?decidido|decisao tomada|martelo batido)(?: entao)?",
         ),
         Label(
             "diz",
@@ -188,7 +192,8 @@ PORTUGUESE = Language(
     unreal=(
         r"\b(?:se (?:[oa]s?|der|for|eu|voce|nao|ele|ela|isso|tudo|\w+(?:rmos|ssemos))|(?<!no )(?<!nesse )caso|"
         r"supon\w+|supondo|imagin[ea]|digamos|hipoteticamente|assim que|ate que|diz|disse|dizendo|falou|escreveu|"
-        r"segundo [oa]|de acordo com|exemplo|traduz\w*|reescrev\w+|opcao \w)\b"
+        r"segundo [oa]|de acordo com|exemplo|traduz\w*|reescrev\w+|"
+        r"(?:opcao(?: \w)?|proposta|ideia|alternativa|plano|sugestao|duvida)(?=:))\b"
     ),
     hedge=(
         r"\b(?:talvez|provavelmente|possivelmente|provavel|acho que|achei que|acredito|suspeito|pode ser|pode ter|"
@@ -218,11 +223,13 @@ PORTUGUESE = Language(
         "ele ela opcao abordagem plano ideia sugestao proposta solucao jeito forma versao alternativa primeira "
         "primeiro segunda segundo terceira ultima outra outro mesmo mesma sua seu voce sugeriu disse seguinte assim "
         "entao agora aqui nao sim usar fazer ir seguir b c d 1 2 3 4 bug erro problema favor simples mais nada "
-        "pendente desconhecida ainda"
+        "pendente desconhecida ainda calma foco ritmo coisa coisas tudo algo reuniao conversa dia semana amanha hoje "
+        "ontem depois logo tarde manha sexta almoco cafe pausa casa bem mal melhor certo errado tempo contato novo "
+        "nova atual frente"
     ),
     former=(
-        r"\b(?:originalmente|inicialmente|no (?:inicio|comeco)|antigamente|anos? atras|na epoca|arrepend\w+|"
-        r"mas (?:depois|agora))\b"
+        r"\b(?:originalmente|inicialmente|no (?:inicio|comeco)|antigamente|anos? atras|(?:outra|antiga) empresa|"
+        r"emprego anterior|na epoca|arrepend\w+|mas (?:depois|agora))\b"
     ),
     retraction=(
         r"\b(?:esquece|esqueca|deixa para la|brincadeira|pensando (?:bem|melhor)|ignora isso|na verdade,? nao|"
@@ -255,6 +262,10 @@ PORTUGUESE = Language(
         r"\b(?:nao (?:\w+ ){0,2}(?:corrig|resolv|consert|consegui|confirm|funcionou|adiantou)|"
         r"(?:ainda|continua) (?:esta |estou )?(?:falha|quebra|acontec|trava|ocorr|investig|dando|da erro)|"
         r"quer que eu (?:corrija|aplique)|vou (?:corrigir|consertar)|posso (?:corrigir|aplicar))"
+    ),
+    trouble=(
+        r"\b(?:por ?que|bug|corri[gj]|consert|arrum|erro|falh|quebr|trav|lent[oia]|caiu|"
+        r"nao (?:funciona|carrega|abre)|[45]\d\d)"
     ),
     trivial=(
         r"\b(?:typos?|digitacao|lint\w*|formatacao|indentacao|ortografia|imports? (?:nao usad|faltando)\w*|"

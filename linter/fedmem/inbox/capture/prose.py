@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fedmem.inbox.capture.cues import plain
+from fedmem.vault.text import decode
+
+MESSAGE_CHARACTERS = 50_000  # a longer message is a pasted file
 
 # What fedmem and the clients add to a message. One that is cut off runs to the end.
 _INJECTED = (
@@ -30,8 +33,13 @@ class Sentence(NamedTuple):
     listed: bool
 
 
-def without_injected(text: str) -> str:
-    return re.sub(_INJECTED, "\n\n", text).strip() if "<" in text else text.strip()
+def spoken(message: str) -> str:
+    """A message without what was injected into it, and with `\\n` for every line end. Empty past the limit."""
+    text = re.sub(_INJECTED, "\n\n", message) if "<" in message else message
+    if len(text) > MESSAGE_CHARACTERS:
+        return ""
+    # JSON can carry half of a surrogate pair, which no file can hold.
+    return decode(text.encode(errors="replace")).strip()
 
 
 def sentences(text: str) -> Iterator[Sentence]:

@@ -1,0 +1,1 @@
+"""Mining and searching the conversations that agents keep on this machine."""
