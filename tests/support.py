@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import string
 import subprocess
 import sys
 from pathlib import Path
@@ -71,3 +73,8 @@ def decision(name, status="approved", body="", **fields):
     """The text of a valid decision."""
     fields = {"id": name, "date": "2026-03-15", "status": status, "domain": "engineering", "owner": "me", **fields}
     return "---\n" + "".join(f"{key}: {value}\n" for key, value in fields.items()) + f"---\n# {name}\n{body}"
+
+
+def made_up_token(seed=1):
+    """Shaped like a GitHub token, and built here so that no file holds one."""
+    return "gh" + "p_" + "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=36))

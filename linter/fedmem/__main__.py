@@ -1,10 +1,13 @@
 """The `fedmem` command. Hooks run on every tool call and commit, so they start before any parser is built."""
 
+import os
 import sys
 
 
 def main() -> int:
     arguments = sys.argv[1:]
+    if sys.getfilesystemencoding() != "utf-8":  # a vault's names are UTF-8, as git's are, whatever the locale
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "fedmem", *arguments])
     fast = arguments[0] if len(arguments) > 1 and "--help" not in arguments else None
     if fast == "hook":
         from fedmem.hooks import agent

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fedmem.lint.view import File
 
 _MARKER = re.compile(r"(?:<!--|%%|#|//) *fedmem: *allow\b([^\n]*?)(?:-->|%%|$)", re.MULTILINE | re.IGNORECASE)
+_LONGEST_NAMES = 500
 _FENCE = re.compile(r"\s*(```+|~~~+)")
 
 
@@ -46,7 +47,7 @@ def allows_in(file: File) -> Iterator[Allow]:
         if not rows[line][: column - 1].strip(" \t>"):
             first, last = 1 if line == top else line, _end_of_next(rows, line)
         in_code = bool(note and match.start() >= shift and note.outline.source[match.start() - shift] == " ")
-        rules = tuple(names.lower().replace(",", " ").split())
+        rules = tuple(names[:_LONGEST_NAMES].lower().replace(",", " ").split())
         yield Allow(rules, bool("".join(reason).strip()), line, column, first, last, in_code)
 
 

@@ -13,6 +13,8 @@ from fedmem.lint.rules import (
     hidden,
     link,
     pack,
+    pack_usage,
+    policy,
     scope,
     secret,
     settings,
@@ -36,6 +38,8 @@ _MODULES = (
     hidden,
     size,
     checklist,
+    policy,
+    pack_usage,
 )
 
 RULES: dict[str, Rule] = {rule.id: rule for module in _MODULES for rule in module.RULES}

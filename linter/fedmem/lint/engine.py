@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
 
 from fedmem.git import trees
 from fedmem.lint.model import Finding, names_rule
@@ -23,8 +24,6 @@ def lint_tree(
     vault: Vault, snapshot: Snapshot | None = None, paths: Sequence[str] = (), *, baseline: bool = True
 ) -> list[Finding]:
     """The findings in the working tree, or in another snapshot. `paths` narrows them to some files and folders."""
-    from datetime import date
-
     tree = snapshot or vault.working_tree()
     if paths:
         folders = tuple(f"{path}/" for path in paths)

@@ -48,5 +48,5 @@ def _around(names: list[str], key: str) -> list[str]:
 
 def _differing(one: str, other: str) -> int:
     """The length of what lies between the start and the end that the two share."""
-    shared = len(commonprefix((one, other))) + len(commonprefix((one[::-1], other[::-1])))
+    shared = sum(len(commonprefix(pair)) for pair in ((one, other), (one[::-1], other[::-1])))  # noqa: RUF071
     return max(len(one), len(other)) - min(shared, len(one), len(other))

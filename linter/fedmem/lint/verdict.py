@@ -41,7 +41,7 @@ def _not_allowed(view: View, findings: list[Finding]) -> Iterator[Finding]:
     paths = {finding.path for finding in findings}
     marked = {**view.facts_of(paths), **view.focused}
     allows = {path: list(map(Allow._make, facts.allows)) for path, facts in marked.items() if facts.allows}
-    used = set()
+    used: set[tuple[str, Allow]] = set()
     for finding in findings:
         covering = [allow for allow in allows.get(finding.path, ()) if allow.covers(finding.rule, finding.line)]
         used.update((finding.path, allow) for allow in covering)

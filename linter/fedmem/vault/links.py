@@ -15,7 +15,7 @@ from fedmem.vault.text import Lines
 if TYPE_CHECKING:
     from fedmem.vault.note import Note
 
-WIKILINK = re.compile(r"(?<!\\)\[\[([^\[\]\n]+)\]\]")
+WIKILINK = re.compile(r"(?<!\\)!?\[\[([^\[\]\n]+)\]\]")
 _QUOTED_LINK = re.compile(r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']""")  # in a property
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 _BLOCK = re.compile(r"\^([A-Za-z0-9-]+)[ \t]*$", re.MULTILINE)

@@ -42,7 +42,8 @@ def outline(body: str) -> Outline:
         elif "Code" in event or "InlineMath" in event or "DisplayMath" in event:
             code.append((span["start"], span["end"]))
     if not body.isascii():
-        at = _character_offsets(body, [end for row in (*code, *headings, *links) for end in (row[0], row[1])])
+        spans = [*code, *(row[:2] for row in headings), *(row[:2] for row in links)]
+        at = _character_offsets(body, [offset for span in spans for offset in span])
         code = [(at[start], at[end]) for start, end in code]
         headings = [(at[start], at[end], level) for start, end, level in headings]
         links = [(at[start], at[end], url) for start, end, url in links]

@@ -32,12 +32,15 @@ _TARGET = re.compile(
     r"|(?<![^\s(\"'*])(?P<bare>(?:[.~]{0,2}[/\\]|[A-Za-z]:[/\\]|\d\d-[^\W\d][\w-]*[/\\])\S*|[\w-][\w/*-]{0,200}\.md\b)"
 )
 _PATH_LIKE = re.compile(r"[./\\]*\d\d-[^\W\d]|.*\.md$|\.\.[/\\]", re.IGNORECASE)
+_ROOTED = re.compile(r"[.~]{0,2}[/\\]|\d\d-")
+_UNFINISHED = re.compile(r"/(?:(?!\.md)[^`(),/])+$")
 PLACEHOLDER = re.compile(r"<[^<>/]+>|\[[^\[\]/]+\]|\{[^{}/,]+\}")
 _OPTIONAL = re.compile(
     r"\b(?:optional|opcional|if (?:any|present|available|(?:it|they) exists?)|se (?:houver|existir))"
 )
 _CONDITION = re.compile(
-    r"\b(?:unless|except|but|others?|only|when|if|older|outside|not|exceto|salvo|a menos|outr[oa]s?|quando|se|fora|não)\b"
+    r"\b(?:unless|except|but|others?|only|when|if|older|outside|not"
+    r"|exceto|salvo|a menos|outr[oa]s?|quando|se|fora|não)\b"
 )
 _LAST = re.compile(
     r"\b(?:last|latest|[uú]ltim[oa]s) (\d{1,6})\b|\b(\d{1,6}) (?:most recent|latest|[uú]ltim[oa]s|mais rec)"
@@ -133,6 +136,8 @@ def _target(match: re.Match[str], column: int) -> Target | None:
     opens = match.start() == 0 and written.startswith(("/", "./", "~/", "\\"))
     if "://" in written or not (opens or _PATH_LIKE.match(written)):
         return None
+    if match["bare"] and not _ROOTED.match(written) and _UNFINISHED.search(match.string[: match.start()][-300:]):
+        return None  # the last word of a bare path with spaces in it
     if match["code"]:
         return Target(column + 1, (written,), linked=False)
     rest = match.string[match.start() : match.start() + 300]

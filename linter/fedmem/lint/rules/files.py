@@ -50,7 +50,7 @@ PORTABLE = Rule(
     "layout/name",
     "warning",
     "A name is not allowed on Windows.",
-    "Git cannot check out a name with any of `< > : \" | ? * \\`, a final dot or space, or a device's name such as `aux`.",
+    'Git cannot check out a name with any of `< > : " | ? * \\`, a final dot or space, or a name such as `aux`.',
     bad={"20-domains/engineering/aux.md": "# Auxiliary\n"},
     good={"20-domains/engineering/auxiliary.md": "# Auxiliary\n"},
 )

@@ -86,7 +86,7 @@ def check_vault(view: View) -> Iterator[Finding]:
             link = Link(*row)
             if not _is_folder(view, path, link.target):
                 message = f"there is no `{link.target}` in the vault"
-                yield _finding(MISSING, path, link, message, remedy_for(link.target))
+                yield _finding(view, MISSING, path, link, message, remedy_for(link.target))
         elif row[1] and layout.is_note(found) and view.facts(found).sound:
             link = Link(*row)
             if not _has(anchors(found), link.fragment):
@@ -96,11 +96,14 @@ def check_vault(view: View) -> Iterator[Finding]:
                 )
                 what = "block" if link.fragment.startswith("^") else "heading"
                 message = f"{'this note' if found == path else found} has no {what} `{link.fragment}`"
-                yield _finding(FRAGMENT, path, link, message, hint.strip() or f"Name a {what} that is there.")
+                yield _finding(view, FRAGMENT, path, link, message, hint.strip() or f"Name a {what} that is there.")
 
 
-def _finding(rule: Rule, path: str, link: Link, message: str, remedy: str) -> Finding:
-    return rule.at(path, (link.line, link.column), message, remedy, length=link.length, severity=_severity(path))
+def _finding(view: View, rule: Rule, path: str, link: Link, message: str, remedy: str) -> Finding:
+    severity = _severity(path)
+    if severity == "error" and any(line == link.line for line, _ in view.facts(path).places.values()):
+        severity = "warning"  # a date or an owner written as a link
+    return rule.at(path, (link.line, link.column), message, remedy, length=link.length, severity=severity)
 
 
 @cache

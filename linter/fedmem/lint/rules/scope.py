@@ -121,7 +121,7 @@ def _names(view: View, header: Header) -> Iterator[Finding]:
             if layout.name_key(layout.stem(name.strip("[]`"))) not in packs:
                 remedy = did_you_mean(name, packs.values()) or "Add it with `fedmem new pack NAME`."
                 yield UNKNOWN.at(path, header.place("packs"), f"there is no pack `{name}`", remedy.strip())
-    if not unknown and (key := next((key for key in _FIELDS if key in header.fields), "")):
-        if len(clients := sorted(owners.place(header).clients)) > 1:
-            message = f"the note belongs to both {clients[0]} and {clients[1]}"
-            yield TWO_CLIENTS.at(path, header.place(key), message, "Correct the field, or move the note.")
+    key = next((key for key in _FIELDS if key in header.fields), "")
+    if key and not unknown and len(clients := sorted(owners.place(header).clients)) > 1:
+        message = f"the note belongs to both {clients[0]} and {clients[1]}"
+        yield TWO_CLIENTS.at(path, header.place(key), message, "Correct the field, or move the note.")

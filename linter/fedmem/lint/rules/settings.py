@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
+from fedmem.guards.secrets import redact
 from fedmem.lint.allows import Allow
 from fedmem.lint.model import TOP, Finding, Rule
 from fedmem.lint.rules.examples import NOTE
@@ -63,11 +64,11 @@ def check_vault(view: View) -> Iterator[Finding]:
         remedy = "Restore it from git, or run `fedmem init .` in the vault to add what is missing."
         yield MISSING.at(path, TOP, f"the {what} `{path}` is missing", remedy)
     for fault in view.config_faults:
-        yield CONFIG.at(layout.CONFIG, (fault.line, 1), fault.message, fault.remedy)
+        yield CONFIG.at(layout.CONFIG, (fault.line, 1), redact(fault.message), fault.remedy)
     for name in view.config["lint"]["severity"]:
-        if remedy := unknown_rule(name, EVERY_RULE):
+        if hint := unknown_rule(name, EVERY_RULE):
             line = line_of(view.text(layout.CONFIG), ("lint", "severity", name))
-            yield CONFIG.at(layout.CONFIG, (line, 1), f"there is no rule `{name}`", remedy)
+            yield CONFIG.at(layout.CONFIG, (line, 1), f"there is no rule `{name}`", hint)
 
 
 def missing_parts(view: View) -> list[str]:

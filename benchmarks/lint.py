@@ -1,0 +1,76 @@
+"""The linter beside rumdl, kingfisher and the plain stack; and a whole commit through pre-commit."""
+
+import itertools
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import yaml
+
+from benchmarks import corpus
+from benchmarks.harness import BIN, Bench
+
+PLAIN_STACK = [sys.executable, str(Path(__file__).with_name("plain_stack.py"))]
+KINGFISHER = [str(BIN / "kingfisher"), "scan", ".", "--no-validate", "--no-update-check", "--git-history", "none"]
+RUMDL = [str(BIN / "rumdl"), "check"]
+PEAK_MEMORY = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+MOST_NOTES_FOR_PLAIN_STACK = 10_000  # it takes some 4 ms a note
+
+
+def run(bench: Bench) -> None:
+    vault = bench.vault("lint")
+    (vault / ".git/info").mkdir(exist_ok=True)
+    (vault / ".git/info/exclude").write_text(".rumdl_cache\n")
+    lint = [bench.fedmem, "lint"]
+    edits = itertools.count()
+
+    def forget() -> None:
+        shutil.rmtree(vault / ".git/fedmem", ignore_errors=True)
+
+    def edit() -> None:
+        with (vault / corpus.NOTE).open("a") as note:
+            note.write(f"\nEdit {next(edits)}.\n")
+
+    def stage() -> None:
+        edit()
+        bench.run(["git", "add", corpus.NOTE], vault)
+
+    runs = min(bench.runs, 3) if bench.notes > 10_000 else None
+    cold = bench.time(lint, vault, before=forget, runs=runs)
+    rumdl = bench.time([*RUMDL, "--no-cache", "."], vault, ok=(0, 1), runs=runs)
+    kingfisher = bench.time(KINGFISHER, vault, ok=(0, 200), runs=runs)
+    bench.row("cold lint", cold, f"rumdl {rumdl:.2f} + kingfisher {kingfisher:.2f}", rumdl + kingfisher)
+    if bench.notes <= MOST_NOTES_FOR_PLAIN_STACK:
+        bench.row("cold lint", cold, "the plain stack", bench.time(PLAIN_STACK, vault, runs=1))
+    for name, before in (("warm lint", None), ("warm lint, one note changed", edit)):
+        peer = bench.time([*RUMDL, "."], vault, ok=(0, 1), before=before, runs=runs)
+        bench.row(name, bench.time(lint, vault, before=before, runs=runs), "rumdl, cached", peer)
+    one_note = bench.time([*PLAIN_STACK, corpus.NOTE], vault)
+    staged = bench.time([*lint, "--staged"], vault, before=stage)
+    bench.row("lint --staged, one note changed", staged, "the plain stack on that note", one_note)
+
+    commit = ["git", "commit", "-qm", "Edit a note"]
+    times = []
+    for real in (False, True):
+        _install_hooks(bench, vault, real)
+        times.append(bench.time(commit, vault, before=stage))
+    bench.row(f"git commit ({times[1] - times[0]:.3f} s more)", times[1], "with hooks that do nothing", times[0])
+
+    if sys.platform == "linux":
+        forget()
+        kilobytes = int(bench.run([sys.executable, "-c", PEAK_MEMORY, *lint], vault))
+        print(f"cold lint, peak memory of the largest process: {kilobytes / 1024:.0f} MB")
+
+
+def _install_hooks(bench: Bench, vault: Path, real: bool) -> None:
+    """The shipped hooks, run from this environment; or the same two with commands that do nothing."""
+    hooks = yaml.safe_load((Path(__file__).parent.parent / ".pre-commit-hooks.yaml").read_text())
+    hooks = [{**hook, "language": "system", "entry": hook["entry"] if real else "true"} for hook in hooks]
+    config = bench.folder / "hooks.yaml"
+    config.write_text(json.dumps({"repos": [{"repo": "local", "hooks": hooks}]}))
+    stages = [f"--hook-type={stage}" for hook in hooks for stage in hook["stages"]]
+    bench.run([BIN / "pre-commit", "install", "--config", config, *stages], vault)

@@ -1,0 +1,25 @@
+import pytest
+
+from fedmem.lint.engine import lint_tree
+from fedmem.vault.vault import Vault
+
+
+@pytest.fixture
+def lint(vault):
+    """Lay files over the vault (None deletes one), and lint it in this process."""
+
+    def run(files=()):
+        for path, content in dict(files).items():
+            if content is None:
+                (vault.root / path).unlink()
+            else:
+                vault.write(path, content)
+        return lint_tree(Vault(vault.root))
+
+    return run
+
+
+@pytest.fixture
+def found(lint):
+    """The same, as (rule, line) pairs."""
+    return lambda files=(): [(finding.rule, finding.line) for finding in lint(files)]
