@@ -2,13 +2,10 @@
 
 from pathlib import Path
 
-from fedmem.errors import Refusal
 from fedmem.git import trees
 from fedmem.lint.rules import policy
 from fedmem.vault.locate import root_around, root_in_repository
 from fedmem.vault.vault import Vault
-
-_FILES_SHOWN = 10
 
 
 def require_allowed(*, amending: bool) -> None:
@@ -17,14 +14,20 @@ def require_allowed(*, amending: bool) -> None:
         return
     base = (vault.git.resolve("HEAD^") or trees.empty_tree(vault.git)) if amending else policy.staged_base(vault)
     if findings := list(policy.check_staged(vault, base, trees.staged_changes(vault.git, base, vault.prefix))):
-        rows = [f"  {each.path}: {each.rule}: {each.message}" for each in findings[:_FILES_SHOWN]]
-        remedy = f"Make a new commit, and leave the last one as it is. {findings[0].remedy}" if amending else None
-        raise Refusal("the write policy refuses this commit:", "\n".join([*rows, remedy or findings[0].remedy]))
+        what = "amending a commit that changes protected files (make a new one)" if amending else "this commit"
+        raise policy.refusal(f"the write policy refuses {what}", findings)
 
 
 def is_from_listed_device(revision: str) -> bool:
     """Such a commit has no stamp, and a rebase is about to give it another committer."""
-    return False
+    from fedmem.git.ranges import read_commits
+    from fedmem.lint.policy_settings import Policies
+
+    if (vault := _vault_here()) is None:
+        return False
+    policy = Policies(vault.git, vault.prefix, vault.cache).in_force("HEAD")
+    commit = read_commits(vault.git, "--max-count=1", revision)[0]
+    return policy is not None and commit.committer.lower() in policy.devices
 
 
 def _vault_here() -> Vault | None:

@@ -21,7 +21,7 @@ def check_and_stamp(files: list[str]) -> None:
 
         require_allowed(amending=_is_amending())
     for file in files:
-        if is_agent or not _replays_unvouched(file):
+        if is_agent or not _is_replayed(file):
             _stamp(file, stamps.AGENT if is_agent else stamps.HUMAN)
 
 
@@ -29,14 +29,15 @@ def _is_amending() -> bool:
     return os.environ.get(_SOURCE) == "commit" and os.environ.get("PRE_COMMIT_COMMIT_OBJECT_NAME") == "HEAD"
 
 
-def _replays_unvouched(file: str) -> bool:
-    """A rebase replays commits unseen, so it must not put a person's stamp on an agent's work."""
+def _is_replayed(file: str) -> bool:
+    """A rebase replays commits unseen, so each keeps the stamp that it has, or its lack of one."""
     git_dir = os.path.dirname(file)
     if not all(os.path.exists(os.path.join(git_dir, name)) for name in ("rebase-merge", "CHERRY_PICK_HEAD")):
         return False
     from fedmem.hooks.commit_check import is_from_listed_device
 
-    return not is_from_listed_device("CHERRY_PICK_HEAD")
+    with open(file, encoding="utf-8", errors="replace") as stream:
+        return bool(stamps.values(stream.read(), stamps.ACTOR)) or not is_from_listed_device("CHERRY_PICK_HEAD")
 
 
 def _stamp(file: str, actor: str) -> None:

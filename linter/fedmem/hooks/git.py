@@ -1,5 +1,7 @@
 """`fedmem git-hook`: what git runs. This is on the path of every commit, so each job imports only its own needs."""
 
+import sys
+
 from fedmem.errors import FedmemError
 
 
@@ -9,6 +11,16 @@ def main(arguments: list[str]) -> int:
             from fedmem.hooks import commit_message
 
             commit_message.check_and_stamp(files)
+        case ["pre-receive"]:
+            from fedmem.hooks import server
+
+            server.check_push(sys.stdin.buffer.read().splitlines())
+        case ["install", folder]:
+            from pathlib import Path
+
+            from fedmem.hooks import server
+
+            print(f"Installed {server.install(Path(folder))}")
         case _:
             raise FedmemError(f"git-hook cannot run {' '.join(arguments)!r}", "See `fedmem git-hook --help`.")
     return 0

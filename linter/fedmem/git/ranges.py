@@ -1,0 +1,89 @@
+"""Commits with what each changed, and how commits are related."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fedmem.git import trees
+from fedmem.git.repository import Repository
+
+
+class Commit(NamedTuple):
+    id: str
+    tree: str
+    parents: list[str]
+    committer: str  # an e-mail address
+    message: str
+    # Paths are from the repository's root. A merge lists what differs from every parent; its old side is that of a
+    # parent which lacks the file, if there is one.
+    changes: list[trees.Change]
+
+    def within(self, prefix: str) -> list[trees.Change]:
+        inside = (change for change in self.changes if change.path.startswith(prefix))
+        return [change._replace(path=change.path[len(prefix) :]) for change in inside] if prefix else self.changes
+
+
+def read_commits(repository: Repository, *revisions: str) -> list[Commit]:
+    """The commits that `git rev-list` selects: parents first, and a first parent's line before the other's."""
+    ids = repository.run("rev-list", "--topo-order", "--reverse", *revisions, "--")
+    # Plumbing, since many settings change what `git log` shows.
+    options = ("--stdin", "--always", "--root", "-c", "--encoding=UTF-8", "--format=%H%x00%T%x00%P%x00%ce%x00%B")
+    records = iter(repository.records("diff-tree", *options, *trees.RAW_DIFF, stdin=ids) if ids else ())
+    commits: list[Commit] = []
+    for record in filter(None, (record.lstrip("\n") for record in records)):
+        if record[0] == ":":
+            commits[-1].changes.append(_change(record, next(records)))
+        else:
+            commits.append(Commit(record, next(records), next(records).split(), next(records), next(records), []))
+    return commits
+
+
+def _change(entry: str, path: str) -> trees.Change:
+    """An entry is a colon for each parent, a mode for each side, an id for each side, and a status."""
+    fields = entry.lstrip(":").split(" ")
+    sides = len(fields) // 2
+    modes, ids = fields[:sides], fields[sides:-1]
+    old = modes.index(trees.ABSENT) if trees.ABSENT in modes[:-1] else 0
+    return trees.Change(path, modes[old], modes[-1], ids[old], ids[-1])
+
+
+def ancestors(commits: Sequence[Commit], tip: str) -> Iterator[str]:
+    """`tip` and its ancestors, as far as `commits` has them."""
+    wanted = {tip}
+    for commit in reversed(commits):
+        if commit.id in wanted:
+            wanted.update(commit.parents)
+            yield commit.id
+
+
+def merge_bases(repository: Repository, one: str, other: str) -> list[str]:
+    return repository.text("merge-base", "--all", one, other, ok=(0, 1)).split()
+
+
+def is_ancestor(repository: Repository, older: str, newer: str) -> bool:
+    return merge_bases(repository, older, newer) == [older]
+
+
+def is_shallow(repository: Repository) -> bool:
+    return repository.text("rev-parse", "--is-shallow-repository") == "true"
+
+
+def current_branch(repository: Repository) -> str | None:
+    return repository.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/") or None
+
+
+def is_null(revision: str) -> bool:
+    """Whether it is how git and CI hosts say "no commit": all zeros, or nothing."""
+    return not revision.strip("0")
+
+
+def show(repository: Repository, commit: str, *, patch: bool) -> str:
+    """A commit for a person to read, with its patch or only its files. No setting can hide a part of it."""
+    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-relative", "--no-show-signature")
+    whole = ("--format=fuller", "--root", "--diff-merges=first-parent", "--ignore-submodules=none")
+    command = ("-c", "core.quotePath=false", "show", *plain, *whole)
+    if not patch:
+        return repository.text(*command, "--name-status", commit, "--")
+    # A NUL byte or an attribute would pass a note off as binary, so notes are always shown as text.
+    notes = repository.text("--no-literal-pathspecs", *command, "--format=", "--text", commit, "--", ":(icase)*.md")
+    rest = repository.text("--no-literal-pathspecs", *command, "--format=", commit, "--", ":(icase,exclude)*.md")
+    return "\n\n".join(filter(None, (show(repository, commit, patch=False), notes, rest)))

@@ -1,0 +1,30 @@
+"""Checking commits' SSH signatures."""
+
+import shutil
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+from fedmem.errors import FedmemError
+from fedmem.git.repository import Repository
+
+
+def signed_by(repository: Repository, commits: Collection[str], signers: Collection[str]) -> set[str]:
+    """The commits with a good signature from one of these lines of an allowed-signers file."""
+    if not commits:
+        return set()
+    if shutil.which("ssh-keygen") is None:
+        raise FedmemError("ssh-keygen was not found on PATH, so signatures cannot be checked", "Install OpenSSH.")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "signers")
+        file.write_text("".join(f"{line}\n" for line in signers), "utf-8")
+        settings = ("-c", f"gpg.ssh.allowedSignersFile={file}", "-c", "gpg.ssh.program=ssh-keygen")
+        options = ("--no-walk", "--stdin", "--no-commit-header", "--format=%H %G? %GF")
+        rows = repository.text(*settings, "rev-list", *options, stdin="\n".join(commits).encode())
+    # "G" alone would also pass an OpenPGP key that this machine happens to trust; its fingerprint has no prefix.
+    return {row.partition(" ")[0] for row in rows.splitlines() if row.partition(" ")[2].startswith("G SHA256:")}
+
+
+def signs_with_ssh(repository: Repository) -> bool:
+    signs = repository.text("config", "--type=bool", "commit.gpgsign", ok=(0, 1)) == "true"
+    return signs and repository.setting("gpg.format") == "ssh"

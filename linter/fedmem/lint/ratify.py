@@ -1,0 +1,44 @@
+"""A person's word for commits already made, given in a new, empty commit."""
+
+from collections.abc import Sequence
+
+from fedmem.errors import FedmemError, Refusal
+from fedmem.git.signatures import signs_with_ssh
+from fedmem.guards import stamps
+from fedmem.guards.actor import require_person
+from fedmem.lint.commit import commit_paths
+from fedmem.lint.policy_settings import Policies
+from fedmem.vault import layout
+from fedmem.vault.vault import Vault
+
+
+def commits_named(vault: Vault, revisions: Sequence[str]) -> list[str]:
+    found = {revision: vault.git.resolve(revision) for revision in revisions}
+    for revision, commit in found.items():
+        if commit is None:
+            raise FedmemError(f"there is no commit {revision}", "If it was made elsewhere, run `git fetch` first.")
+    return list(dict.fromkeys(filter(None, found.values())))
+
+
+def ratify(vault: Vault, commits: Sequence[str], *, rotated: bool = False) -> str:
+    """Vouch for `commits`, or with `rotated` say that their secrets are dead. Returns the commit that records it."""
+    require_person("ratify a commit")
+    key, subject = (stamps.ROTATED, "Mark the secrets in {} as rotated") if rotated else (stamps.RATIFIES, "Ratify {}")
+    named = commits[0][:10] if len(commits) == 1 else f"{len(commits)} commits"
+    message = subject.format(named) + "\n\n" + "".join(f"{key}: {commit}\n" for commit in commits)
+    with vault.lock():
+        _require_signing(vault)
+        made = commit_paths(vault, [], message, allow_empty=True)
+    assert made
+    return made
+
+
+def _require_signing(vault: Vault) -> None:
+    head = vault.git.resolve("HEAD")
+    policy = head and Policies(vault.git, vault.prefix, vault.cache).in_force(head)
+    if policy and policy.adversarial and not signs_with_ssh(vault.git):
+        remedy = (
+            "Run `git config gpg.format ssh`, `git config commit.gpgsign true` and `git config user.signingkey KEY`, "
+            f"with a key that `signers` in {layout.CONFIG} lists."
+        )
+        raise Refusal("in adversarial mode only a signed commit can vouch, and git is not set to sign", remedy)
