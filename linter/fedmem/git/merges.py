@@ -57,5 +57,5 @@ def tree_with(repository: Repository, tree: str, entries: Mapping[str, Entry]) -
         file.unlink(missing_ok=True)
 
 
-def index_tree(repository: Repository) -> str:
-    return repository.text("write-tree")
+def index_tree(repository: Repository, env: Mapping[str, str] | None = None) -> str:
+    return repository.text("write-tree", env=env)

@@ -1,0 +1,1 @@
+"""`fedmem sync`: keeping the clones of one vault level through git."""
