@@ -1,0 +1,75 @@
+"""`fedmem propose`."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from fedmem.cli.common import echo_json, format_option, open_vault, vault_option
+from fedmem.errors import FedmemError
+from fedmem.guards.actor import current_actor
+from fedmem.vault.suggestions import MOST_CHARACTERS, UNCLASSIFIED, choices
+
+Command = Callable[..., None]
+
+
+def _class_option(field: str, meaning: str) -> Callable[[Command], Command]:
+    kind = click.Choice(choices(field), case_sensitive=False)
+    return click.option(f"--{field}", type=kind, default=UNCLASSIFIED[field], show_default=True, help=meaning)
+
+
+@click.command()
+@click.argument("words", metavar="[TEXT]", nargs=-1)
+@_class_option("type", "What it is.")
+@_class_option("confidence", "How sure you are. Say verified only if you checked it.")
+@_class_option("risk", "The harm if it is wrong.")
+@click.option("--domain", metavar="NAME", help="The domain that it belongs to.")
+@click.option("--project", metavar="NAME", help="The project that it is confined to.")
+@click.option("--client", metavar="NAME", help="The client that it is confined to.")
+@click.option("--title", metavar="TEXT", help="A title, or a skill's name. Default: the first line.")
+@click.option("--destination", metavar="PATH", help="The note or folder where it should go.")
+@click.option("--supersedes", metavar="ID", multiple=True, help="A decision, note or skill that it replaces.")
+@click.option("--tag", "--tags", "tags", metavar="WORD", multiple=True, help="A word to find it by.")
+@click.option("--ttl-days", type=int, metavar="N", help="Wait longer than the vault asks before it promotes itself.")
+@click.option("--sensitivity", type=click.Choice(["public", "internal", "private"]), help="Who may see a skill.")
+@click.option("--tool", metavar="NAME", help="A tool pattern's tool.")
+@click.option("--symptom", metavar="TEXT", help="A tool pattern's symptom. Default: the text.")
+@click.option("--fix", metavar="TEXT", help="A tool pattern's fix.")
+@click.option("--source", metavar="NAME", help="Who suggests it. Default: the agent that runs this, or human.")
+@click.option("--model", metavar="NAME", help="The model that suggests it.")
+@format_option
+@vault_option
+def propose(
+    words: tuple[str, ...], source: str | None, output_format: str, vault_path: str | None, **fields: Any
+) -> None:
+    """Suggest something to remember.
+
+    The suggestion waits in the inbox for review. With no TEXT, or with -, it is read from standard input.
+    """
+    from fedmem.guards.display import clean
+    from fedmem.inbox.propose import propose as add
+    from fedmem.recall.access import connection_here
+
+    vault, actor = open_vault(vault_path), current_actor()
+    text = _piped() if words == ("-",) or not (words or fields["symptom"]) else " ".join(words)
+    names_an_owner = bool(fields["project"] or fields["client"])
+    connection = connection_here(os.getcwd(), agent=actor.is_agent, names_an_owner=names_an_owner)
+    if not actor.is_agent:  # a person's repository is only a default
+        is_default = connection and not names_an_owner and os.path.realpath(connection.vault) == str(vault.root)
+        connection = connection if is_default else None
+    fields["tags"] = [tag.strip() for tags in fields["tags"] for tag in tags.split(",") if tag.strip()]
+    runtime = actor.name if actor.is_agent else None
+    result = add(vault, text, source=source or actor.name, runtime=runtime, connection=connection, **fields)
+    if output_format == "json":
+        echo_json(**result._asdict())
+    else:
+        click.echo(clean(result.message))
+
+
+def _piped() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise FedmemError("there is no text to suggest", 'Run `fedmem propose "TEXT"`, or pipe the text in.')
+    # A character is at most four bytes, so what is cut off here is past the limit in any case.
+    return sys.stdin.buffer.read(4 * MOST_CHARACTERS + 4).decode(errors="surrogateescape")

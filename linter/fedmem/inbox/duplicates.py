@@ -1,0 +1,100 @@
+"""Whether a suggestion is already waiting, known or rejected. Only what its own project may see is compared."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from fedmem.errors import FedmemError
+from fedmem.inbox.files import read_files
+from fedmem.vault import layout, review_log
+from fedmem.vault.logs import Event, parse_events
+from fedmem.vault.suggestions import OWNERS, Suggestion, wording
+from fedmem.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from fedmem.recall.reader import Reader
+
+Match = tuple[Literal["waiting", "known", "rejected"], str, str]  # what it is, a suggestion's id, and a path
+
+_PHRASE_WORDS = 12  # enough to pick out a few notes
+_CANDIDATES = 20
+
+
+class Duplicates:
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._readers: dict[tuple[str | None, str | None], Reader | None] = {}
+
+    def find(self, suggestion: Suggestion) -> Match | None:
+        shared = suggestion._replace(fields={k: v for k, v in suggestion.fields.items() if k not in OWNERS})
+        keys = list(dict.fromkeys((suggestion.key, shared.key)))
+        histories = [events for key in keys if (events := self._history(key))]
+        for events in histories:
+            if review_log.turned_down(events):
+                return "rejected", events[-1].fields.get("id", ""), ""
+        if suggestion.type == "tool_pattern":  # each report counts, however often the same thing is seen
+            return None
+        for key in keys:
+            if other := self._waiting.get(key):
+                return "waiting", other.id, other.path
+        path = self.known(suggestion, [event.fields.get("to", "") for events in histories for event in events])
+        return ("known", "", path) if path else None
+
+    def add(self, suggestion: Suggestion) -> None:
+        self._waiting.setdefault(suggestion.key, suggestion)
+
+    def known(self, suggestion: Suggestion, became: list[str]) -> str | None:
+        """A served note that says it, or that it `became` in an earlier review, perhaps in other words."""
+        reader = self.reader(suggestion)
+        if reader is None:
+            return None
+        edited = [path for path in became if path not in (layout.MEMORY, layout.USER)]
+        if edited and (found := reader.documents_at(edited)):
+            return found[0].path
+        from fedmem.recall.terms import Term
+
+        phrase = Term(" ".join(suggestion.text.split()[:_PHRASE_WORDS])).phrase
+        query = f"FROM words CROSS JOIN files ON files.id = words.rowid WHERE words MATCH ? AND {reader.admits()}"
+        rows = reader.store.rows(f"SELECT path {query} LIMIT {_CANDIDATES}", (phrase,))
+        notes = reader.documents_at([path for (path,) in rows]) if rows else []
+        return next((note.path for note in notes if _says(note.text, suggestion.text)), None)
+
+    def reader(self, suggestion: Suggestion) -> Reader | None:
+        """What an agent with this suggestion's scope is served. None if that scope is not committed yet."""
+        from fedmem.recall.reader import reader_for
+
+        scope = project, client = suggestion.project, suggestion.get("client")
+        if scope not in self._readers:
+            try:
+                self._readers[scope] = reader_for(self._vault, project=project, client=client, agent=True)
+            except FedmemError:
+                self._readers[scope] = None
+        return self._readers[scope]
+
+    def _history(self, key: str) -> list[Event]:
+        if key.encode() not in self._log:
+            return []
+        rows = [row.decode(errors="replace") for row in self._log.splitlines() if key.encode() in row]
+        return review_log.grouped(parse_events("\n".join(rows)), "key").get(key, [])
+
+    @cached_property
+    def _log(self) -> bytes:
+        file = self._vault.root / layout.REVIEW_LOG
+        return file.read_bytes() if file.is_file() else b""
+
+    @cached_property
+    def _waiting(self) -> dict[str, Suggestion]:
+        from fedmem.inbox.drop_box import peek
+
+        files = read_files(self._vault, self._vault.working_tree([layout.INBOX]))
+        return {each.key: each for each in (*peek(self._vault), *files)}
+
+
+def _says(note: str, text: str) -> bool:
+    """Whether whole sentences of a note are this text: "do not use X" does not say "use X"."""
+    rows = [re.sub(r"^\s*(?:[-*+§]|#+|\d+[.)]) +", "\n\n", row) for row in note.split("\n")]
+    said = " ¶ ".join(map(wording, re.split(r"\n\s*\n", "\n".join(rows))))
+    whole = rf"(?:^|[.!?。¶] ){re.escape(wording(text))}(?:[.!。](?: |$)| ¶|$)"
+    return wording(note) == wording(text) or bool(re.search(whole, said))

@@ -1,0 +1,45 @@
+"""The suggestions in the inbox's files. Secrets are redacted before a file is parsed, cached or shown."""
+
+from functools import partial
+from typing import Any
+
+from fedmem.errors import TooLarge
+from fedmem.vault import layout, limits
+from fedmem.vault.snapshot import Snapshot
+from fedmem.vault.suggestions import Suggestion, archive_path, is_suggestion_file, short_hash
+from fedmem.vault.vault import Vault
+
+DEFUSED = "it held a secret or hidden characters, which were taken out"
+
+
+def read_files(vault: Vault, snapshot: Snapshot) -> list[Suggestion]:
+    """Each file is parsed once. The drop box is not among them."""
+    paths = [path for path in snapshot.under(layout.INBOX) if is_suggestion_file(path) and snapshot.is_file(path)]
+    rows = vault.cache.derive("suggestions", {path: snapshot.ids[path] for path in paths}, partial(_rows, snapshot))
+    return [Suggestion._make((*row, snapshot.ids[path])) for path in paths for row in rows[path]]
+
+
+def readable(data: bytes) -> tuple[str, bool]:
+    """Any bytes as harmless text, and whether something had to be taken out."""
+    from fedmem.guards.display import clean
+    from fedmem.vault.suggestion_files import lenient_text
+
+    text = lenient_text(data)
+    return (harmless := clean(text)), harmless != text
+
+
+def is_archived(vault: Vault, suggestion_id: str) -> bool:
+    return (vault.root / archive_path(suggestion_id)).exists()
+
+
+def _rows(snapshot: Snapshot, path: str) -> list[tuple[Any, ...]]:
+    from fedmem.vault.suggestion_files import parse_file
+
+    try:
+        text, defused = readable(snapshot.read(path, limits.NOTE_BYTES))
+    except FileNotFoundError:  # a review has just moved it
+        return []
+    except (TooLarge, OSError) as error:
+        cause = error.message if isinstance(error, TooLarge) else error.strerror
+        return [(short_hash(path), path, {}, "", (f"it was not read: {cause}",))]
+    return [(*each[:4], each.faults + (DEFUSED,) * defused) for each in parse_file(path, text)]
