@@ -79,7 +79,7 @@ clients:
 
 adapters:
   type: str
-  help: Which agents will use the vault? A generic adapter is always added
+  help: Which agents will use the vault?
   multiselect: true
   choices:
     Claude Code: claude
@@ -90,7 +90,8 @@ adapters:
     GitHub Copilot: copilot
     OpenCode: opencode
     Hermes: hermes
-  default: [claude, codex, cursor, windsurf, gemini, copilot, opencode, hermes]
+    Any other, by pasting a few lines: generic
+  default: [claude, codex, cursor, windsurf, gemini, copilot, opencode, hermes, generic]
 
 ci:
   type: str

@@ -37,6 +37,14 @@ def test_it_makes_a_committed_vault_and_is_safe_to_run_again(init, tmp_path):
     assert "fedmem update --data" in init(vault.root, "-d", "ci=github").stderr
 
 
+def test_it_restores_only_what_a_vault_must_have(init, vault):
+    required = (layout.CONFIG, layout.DROP_BOX, "40-workflows/README.md")
+    vault.git("rm", "-q", *required, layout.USER)
+    assert init(vault.root, env=AGENT).returncode == 1
+    assert init(vault.root).returncode == 0
+    assert vault.git("reset", "-q") + vault.git("status", "--porcelain") == f"D {layout.USER}"
+
+
 def test_in_a_clone_it_only_installs_the_hooks(init, vault, tmp_path):
     clone = Folder(tmp_path / "clone")
     vault.git("clone", "-q", ".", clone.root)
@@ -146,7 +154,14 @@ def test_adoption_changes_no_byte_and_commits_no_secret(init, notes, token):
     assert {layout.member_of(path, layout.DOMAINS) for path in after} == {None, "Cooking"}
     committed = set(notes.git("ls-tree", "-rz", "--name-only", "HEAD").split("\0"))
     assert after.keys() - committed == {"Keys.md", ".env", ".obsidian/plugins/sync/data.json"}
-    said = ("Keys.md", "70-decisions/half.md", "link/", "CLAUDE.md does not lead to the contract", "merge=union")
+    said = (
+        "Keys.md",
+        "70-decisions/half.md",
+        "link/",
+        "CLAUDE.md does not lead to the contract",
+        "merge=union",
+        "Journal/**",
+    )
     assert [words for words in said if words not in result.stdout] == []
     assert token not in result.stdout
 

@@ -61,7 +61,7 @@ def init(folder: str | None, defaults: bool, data: tuple[str, ...], subfolder: b
         _say(
             f"\nNext, in {outcome.vault.root}:\n"
             "  fill in 00-global/USER.md and RULES.md, and commit (the first commit takes a minute to set up)\n"
-            "  run `fedmem connect`, so that your agents can use the vault from other repositories\n"
+            "  start an agent there; or, in a code repository, run `fedmem connect --vault PATH --project NAME`\n"
             "  add a private remote; on a second machine, clone it and run `fedmem init .`"
         )
     return 0
@@ -162,9 +162,9 @@ def update(
 
 
 def _show_outcome(outcome: Outcome) -> None:
-    if outcome.made.added:
-        _say(f"Added {len(outcome.made.added)} files to {outcome.vault.root}.")
-    _list("Kept these of yours in place of the template's:", outcome.made.kept)
+    if outcome.files.added:
+        _say(f"Wrote {len(outcome.files.added)} files in {outcome.vault.root}.")
+    _list("Kept these of yours in place of the template's:", outcome.files.kept)
     if outcome.commit:
         _say(f"Committed {len(outcome.commit.paths)} files.")
         _list("Not committed, as they hold a secret or hidden text, or cannot be scanned:", outcome.commit.withheld)

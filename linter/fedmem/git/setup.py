@@ -1,7 +1,8 @@
 """Making a repository, and what its first commit needs."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from fedmem.git import commits
@@ -26,15 +27,26 @@ def uncommitted_files(repository: Repository, parent: str | None, prefix: str) -
     return [path.removeprefix(prefix) for path in paths if not path.endswith("/")]  # that would be a repository
 
 
-def stand_in_identity(repository: Repository) -> Mapping[str, str]:
-    """The environment that lets git commit when it does not know who the user is. Empty if it does."""
+def knows_user(repository: Repository) -> bool:
     try:
-        repository.run("var", "GIT_AUTHOR_IDENT")
         repository.run("var", "GIT_COMMITTER_IDENT")
     except GitError:
-        identity = {"NAME": "fedmem", "EMAIL": "fedmem@localhost"}
-        return {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in identity.items()}
-    return {}
+        return False
+    return True
+
+
+@contextmanager
+def some_identity(repository: Repository) -> Iterator[None]:
+    """Lets git commit in fedmem's name if it does not know who the user is."""
+    before = dict(os.environ)
+    if not knows_user(repository):
+        for role in ("AUTHOR", "COMMITTER"):
+            os.environ.update({f"GIT_{role}_NAME": "fedmem", f"GIT_{role}_EMAIL": "fedmem@localhost"})
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def user_name() -> str | None:
@@ -51,4 +63,5 @@ def commit_as_is(folder: Path) -> None:
     for setting in (("core.autocrlf", "false"), ("core.excludesFile", os.devnull), ("commit.gpgsign", "false")):
         repository.run("config", "--local", *setting)
     repository.run("add", "--all", "--force")
-    commits.commit_index(repository, stand_in_identity(repository), None, "Scratch")
+    with some_identity(repository):
+        commits.commit_index(repository, {}, None, "Scratch")

@@ -24,7 +24,7 @@ def plan_adoption(root: Path, files: Files) -> Adoption:
     kept = [path for path, content in files.items() if path != IGNORE and is_taken(root, path, content)]
     _plan_ignore(plan, root, files[IGNORE])
     files = {**files, answers.RECORD: answers.with_own_files(files[answers.RECORD], kept)}
-    # The file that marks a finished vault goes last, so that a run that was cut off is taken up again.
+    # The files that mark a finished vault go last, so that a run that was cut off is taken up again.
     for path in sorted(
         files.keys() - {IGNORE, *kept}, key=lambda path: (path == layout.CONFIG, path == answers.RECORD)
     ):

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from fedmem.errors import FedmemError
+from fedmem.guards.admission import require_safe
 from fedmem.resources import data_root
 from fedmem.vault.schemas import did_you_mean
 
@@ -15,16 +16,21 @@ RECORD = ".copier-answers.yml"
 Answers = dict[str, Any]
 
 
-def parse_data(pairs: Iterable[str]) -> Answers:
+def questions() -> dict[str, Any]:
     settings = yaml.safe_load((data_root() / "copier.yml").read_bytes())
-    questions = {name: each for name, each in settings.items() if name[0] != "_" and each.get("when", True)}
+    return {name: each for name, each in settings.items() if name[0] != "_" and each.get("when", True)}
+
+
+def parse_data(pairs: Iterable[str]) -> Answers:
+    asked = questions()
     answers: Answers = {}
     for pair in pairs:
+        require_safe(pair)
         name, equals, value = pair.partition("=")
-        if not equals or name not in questions:
-            remedy = f"{did_you_mean(name, questions)}Write NAME=VALUE, where NAME is one of {', '.join(questions)}."
+        if not equals or name not in asked:
+            remedy = f"{did_you_mean(name, asked)}Write NAME=VALUE, where NAME is one of {', '.join(asked)}."
             raise FedmemError(f"--data `{name}` answers no question", remedy)
-        answers[name] = _chosen(name, questions[name], value) if "choices" in questions[name] else value
+        answers[name] = _chosen(name, asked[name], value) if "choices" in asked[name] else value
     return answers
 
 

@@ -13,14 +13,14 @@ from fedmem.vault.vault import Vault
 
 # History cannot be taken back, so these stay out of it: what holds a secret or hidden text, and what was not scanned.
 _UNSAFE = ("secret/", "hidden/", "size/file", "layout/unreadable")
+GATES = (".github/workflows/fedmem.yml", ".gitlab-ci.yml")
 # Without these a clone is no vault, so they go in even if the user ignores all dotfiles.
-_ESSENTIAL = (layout.CONFIG, git_hooks.CONFIG, answers.RECORD)
+_ESSENTIAL = (layout.CONFIG, git_hooks.CONFIG, answers.RECORD, *GATES)
 
 
 class FirstCommit(NamedTuple):
     paths: list[str]
     withheld: list[str]
-    anonymous: bool  # git did not know who the user is
 
 
 def make_first_commit(vault: Vault, findings: Iterable[Finding], only: Collection[str] | None) -> FirstCommit:
@@ -30,12 +30,12 @@ def make_first_commit(vault: Vault, findings: Iterable[Finding], only: Collectio
     paths = set(setup.uncommitted_files(repository, parent, vault.prefix))
     if only is not None:
         paths = paths.intersection(only) | ({".gitignore"} & set(only))
-    paths.update(path for path in _ESSENTIAL if (vault.root / path).is_file() and path not in vault.commit())
+    committed = vault.commit(within=_ESSENTIAL)
+    paths.update(path for path in _ESSENTIAL if (vault.root / path).is_file() and path not in committed)
     unsafe = {each.path for each in findings if each.severity == "error" and each.rule.startswith(_UNSAFE)}
     names = [vault.prefix + path for path in sorted(paths - unsafe)]
-    identity = setup.stand_in_identity(repository)
     message = stamps.stamped("Create the vault", stamps.AGENT if current_actor().is_agent else stamps.HUMAN)
-    with vault.lock(), commits.side_index(repository, parent, names) as env:
+    with vault.lock(), setup.some_identity(repository), commits.side_index(repository, parent, names) as env:
         commits.stage(repository, names)
-        commits.commit_index(repository, {**env, **identity}, parent, message)
-    return FirstCommit(sorted(paths - unsafe), sorted(paths & unsafe), bool(identity))
+        commits.commit_index(repository, env, parent, message)
+    return FirstCommit(sorted(paths - unsafe), sorted(paths & unsafe))

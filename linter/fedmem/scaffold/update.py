@@ -38,7 +38,7 @@ def plan_update(vault: Vault, data: answers.Answers, source: str | None, revisio
         remedy = f"Restore {answers.RECORD} from git; or, for a vault built by hand, run `fedmem init`."
         raise FedmemError("the vault has no record of the template that made it", remedy)
     url, head = _reach(source or record.get("_src_path"))
-    if source and record["linter_repo"] in ("", _git_url(record["_src_path"])):
+    if source and record.get("linter_repo") in ("", _git_url(record.get("_src_path", ""))):
         data = {"linter_repo": url, **data}
     base = {**record, "_src_path": for_copier(url)}
     if not record.get("_commit"):

@@ -1,0 +1,87 @@
+"""Writing the template's files into a folder: all of them once, and later only those that a vault must have."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from fedmem.git import setup
+from fedmem.git.origin import offers
+from fedmem.guards.actor import require_person
+from fedmem.lint.engine import view_of
+from fedmem.lint.rules.settings import missing_parts
+from fedmem.scaffold import answers, git_hooks, template
+from fedmem.scaffold.adopt import IGNORE, is_taken, missing_lines, plan_adoption
+from fedmem.scaffold.first_commit import GATES
+from fedmem.scaffold.pin import Pin, find_pin, for_copier
+from fedmem.vault import layout
+from fedmem.vault.plan import Plan
+from fedmem.vault.vault import Vault
+
+_ENTRY_POINTS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+
+
+class Furnished(NamedTuple):
+    added: list[str]
+    kept: list[str]  # the user's files, where the template has one of the same name
+    notices: list[str]
+
+
+def add_template(root: Path, data: answers.Answers, *, ask: bool) -> Furnished:
+    pin = find_pin()
+    source = {"template_source": pin.source and for_copier(pin.source), "template_commit": pin.commit}
+    files = template.render_bundled({**data, **source}, _suggested(root), ask=ask)
+    plan, kept = plan_adoption(root, files)
+    plan.apply()
+    notices = [_advice(root, path, files[path]) for path in kept]
+    if any(edit.path == IGNORE and edit.before for edit in plan.edits):
+        notices.append(f"Lines were added to your {IGNORE}, for .env files and this machine's own state.")
+    notices += _pin_notices(pin, answers.parse_record(files[answers.RECORD])["linter_repo"])
+    return Furnished(plan.paths, kept, list(filter(None, notices)))
+
+
+def restore_required(root: Path) -> Furnished:
+    """Bring back what the linter reports as missing. Any other file that the user deleted stays deleted."""
+    vault = Vault(root)
+    missing = missing_parts(view_of(vault, vault.working_tree()))
+    if not missing:
+        return Furnished([], [], [])
+    require_person(f"restore {missing[0]}")
+    record = answers.read_record(root) or {}
+    given = {name: record[name] for name in answers.questions() if name in record}
+    plan = Plan(root)
+    for path, content in template.render_bundled(given, _suggested(root), ask=False).items():
+        if (path in missing or path.partition("/")[0] in missing) and not is_taken(root, path, content):
+            plan.write(path, content)
+    plan.apply()
+    return Furnished(plan.paths, [], [f"Restored, for you to commit: {', '.join(missing)}"] if plan.paths else [])
+
+
+def _suggested(root: Path) -> answers.Answers:
+    """Better defaults than the template's: the user's name, and the domains that a hand-built vault already has."""
+    folders = sorted(each.name for each in (root / layout.DOMAINS).glob("*") if each.is_dir())
+    domains = {layout.name_key(name): name for name in folders if not template.call("checks", "name_fault", name)}
+    suggested = {"owner": setup.user_name(), "domains": ", ".join(domains.values())}
+    return {name: value for name, value in suggested.items() if value}
+
+
+def _pin_notices(pin: Pin, repo: str) -> list[str]:
+    notices = [template.call("source", "pin_warning", repo, pin.commit, pin.dirty)]
+    if repo and pin.commit and repo != pin.source and not offers(repo, pin.commit):
+        notices.append(
+            f"{repo} does not offer commit {pin.commit[:12]}, and the hooks cannot run until it does.\n"
+            "Push the commit there, or name another repository with `fedmem update --data linter_repo=URL`."
+        )
+    return notices
+
+
+def _advice(root: Path, path: str, wanted: bytes) -> str | None:
+    """What a kept file lacks that the vault needs."""
+    existing = (root / path).read_bytes() if (root / path).is_file() else b""
+    if path in _ENTRY_POINTS and b"AGENT.md" not in existing and b"AGENTS.md" not in existing:
+        return f"Your {path} does not lead to the contract. Add to it: Read and follow {layout.CONTRACT}."
+    if path == ".gitattributes" and (lines := missing_lines(existing, wanted)):
+        return "So that the logs merge cleanly, add to your .gitattributes:\n  " + "\n  ".join(lines)
+    if path in (git_hooks.CONFIG, *GATES) and b"fedmem" not in existing:
+        return f"Your {path} does not run fedmem. Add this to it:\n\n" + wanted.decode().partition("\n")[2]
+    if path == answers.RECORD:
+        return f"`fedmem update` will not work, since another template keeps its answers in {path}."
+    return None
