@@ -1,4 +1,4 @@
-_min_copier_version: "9.10.3" # earlier ones delete a file that an update excludes
+_min_copier_version: "9.18.0" # earlier ones misread the lists below, and can drop an edit on update
 _subdirectory: template
 
 # The files named here are the template's, and follow `copier update`. Every other file is the user's from the start.

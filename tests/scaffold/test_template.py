@@ -2,12 +2,15 @@
 
 import json
 import re
+import shutil
 import tomllib
 
 import pytest
 import yaml
 
 from fedmem.vault import layout
+from fedmem.vault.cache import Cache
+from fedmem.vault.config import load_config
 from tests.scaffold.making import commit_through_hooks, contents, copy, pin_of
 from tests.support import AGENT, Folder, decision
 
@@ -150,3 +153,28 @@ def test_copying_over_a_folder_keeps_the_users_files(source, tmp_path):
     folder.write("AGENTS.md", "Mine\n")
     source.run("copier", "copy", "--defaults", "--overwrite", ".", folder.root)
     assert (folder.read("AGENTS.md"), (folder.root / layout.CONTRACT).is_file()) == ("Mine\n", True)
+
+
+def test_an_entry_in_the_contracts_form_reaches_review(vault):
+    form = vault.read(layout.CONTRACT).split("```")[1]
+    vault.append(layout.DROP_BOX, form.replace("YYYY-MM-DD", "2026-03-15"))
+    (waiting,) = vault.json("review", "--list")["suggestions"]
+    assert (waiting["text"].strip(), waiting["risk"]) == ("What to remember, and why.", "medium")
+
+
+def test_a_download_with_no_history_still_commits(source, tmp_path):
+    download = shutil.copytree(source.root, tmp_path / "download", ignore=shutil.ignore_patterns(".git"))
+    vault = copy(download, tmp_path / "vault")
+    vault.git("init", "-q")
+    vault.run("pre-commit", "install")
+    code, output = commit_through_hooks(vault)
+    assert (code, "Memory-Actor: human" in vault.git("log", "--format=%B")) == (0, True), output
+    assert vault.fedmem("update", "--from", source.root).returncode == 0
+    assert pin_of(vault) == (str(source.root), source.git("rev-parse", "HEAD"))
+
+
+def test_the_settings_shown_as_comments_are_the_real_defaults(pristine):
+    shown = pristine.read(layout.CONFIG)
+    enabled = re.sub(r"(?m)^# (?=\[|\w+ = )", "", shown)
+    assert "\n[inbox]" in enabled
+    assert load_config(enabled.encode(), Cache(None)) == load_config(shown.encode(), Cache(None))
