@@ -1,15 +1,18 @@
 """`fedmem context`."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import click
 
 from fedmem.cli.common import echo_json, format_option
 from fedmem.cli.scope import with_reader
-from fedmem.recall.allotment import TIERS, Tier
-from fedmem.recall.context import DEFAULT_BUDGET, assemble
-from fedmem.recall.feedback import mark_use
-from fedmem.recall.pack_list import find_pack, list_packs, render_packs
-from fedmem.recall.reader import Reader
+from fedmem.recall.budget import DEFAULT_BUDGET, TIERS, Tier
 from fedmem.vault.pack_usage import MARKS
+
+if TYPE_CHECKING:
+    from fedmem.recall.reader import Reader
 
 
 @click.command()
@@ -29,6 +32,10 @@ def context(
     reader: Reader, pack: str | None, budget: int, tier: Tier | None, mark: str | None, output_format: str
 ) -> None:
     """Load a context pack within a budget, or list the packs in scope."""
+    from fedmem.recall.context import assemble
+    from fedmem.recall.feedback import mark_use
+    from fedmem.recall.pack_list import find_pack, list_packs, render_packs
+
     data: dict[str, object]
     if pack is None:
         if mark:

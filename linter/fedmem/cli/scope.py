@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from fedmem.cli.common import open_vault, vault_option
-from fedmem.recall.reader import reader_here
+from fedmem.recall.here import reader_here
 
 _OPTIONS = (
     click.option("--project", metavar="NAME", help="Read as this project. Default: the connected one."),

@@ -1,22 +1,25 @@
 """`fedmem search`."""
 
+from __future__ import annotations
+
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fedmem.cli.common import echo_json, format_option
 from fedmem.cli.scope import with_reader
-from fedmem.recall import search as notes
-from fedmem.recall.reader import Reader
+
+if TYPE_CHECKING:
+    from fedmem.recall.reader import Reader
 
 _BOLD = ("\x1b[1m", "\x1b[0m")
 
 
 @click.command()
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1, notes.MOST_RESULTS), default=10, help="The most results. Default: 10.")
+@click.option("--limit", type=click.IntRange(min=1), default=10, help="The most results. Default: 10.")
 @click.option("--type", "types", metavar="TYPE", multiple=True, help="Only notes of this type, such as decision.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only notes with this tag. Repeatable.")
 @click.option("--status", "statuses", metavar="STATUS", multiple=True, help="Only notes with this status.")
@@ -35,6 +38,8 @@ def search(
             raise click.UsageError("--sessions takes no filter but the scope and --limit.")
         _search_sessions(reader, query, limit, output_format)
         return
+    from fedmem.recall import search as notes
+
     hits = notes.search(reader, query, limit=limit, **filters)
     if output_format == "json":
         echo_json(results=[hit.data() for hit in hits])

@@ -1,9 +1,10 @@
 """Where a repository stands now, where it stood on a day, and who first committed a file."""
 
+import os
 from datetime import date
 from typing import NamedTuple
 
-from fedmem.git.repository import Repository
+from fedmem.git.repository import GitError, Repository
 
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}  # by the kind of a `status --porcelain=v2` record
 
@@ -13,16 +14,26 @@ class Arrival(NamedTuple):
     day: str
 
 
-def uncommitted(repository: Repository, prefix: str) -> tuple[str | None, list[str]]:
-    """HEAD's id, and the paths under `prefix` that may differ from it on disk. Ignored files are left out."""
-    options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
-    head, paths = None, []
-    for record in repository.records("status", *options, "--ignore-submodules=all", "--", prefix or "."):
-        if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
-            head = record.rpartition(" ")[2]
-        elif skipped := _FIELDS_BEFORE_PATH.get(record[0]):
-            paths.append(record.split(" ", skipped)[-1][len(prefix) :].rstrip("/"))
-    return head, paths
+class Survey:
+    """Asks git what is not committed under `prefix`. Git works on it until `result` is called."""
+
+    def __init__(self, repository: Repository, prefix: str) -> None:
+        self._prefix = prefix
+        options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
+        self._process = repository.start("status", *options, "--ignore-submodules=all", "--", prefix or ".")
+
+    def result(self) -> tuple[str | None, list[str]]:
+        """HEAD's id, and the paths that may differ from it on disk. Ignored files are left out."""
+        output, complaint = self._process.communicate()
+        if self._process.returncode:
+            raise GitError(f"git status failed: {complaint.decode(errors='replace').strip()}")
+        head, paths = None, []
+        for record in os.fsdecode(output).split("\0")[:-1]:
+            if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
+                head = record.rpartition(" ")[2]
+            elif skipped := _FIELDS_BEFORE_PATH.get(record[0]):
+                paths.append(record.split(" ", skipped)[-1][len(self._prefix) :].rstrip("/"))
+        return head, paths
 
 
 def commit_on(repository: Repository, revision: str, day: date) -> str | None:

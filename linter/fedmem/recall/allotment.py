@@ -1,12 +1,9 @@
 """Sharing a budget among a pack's notes: each gets its abstract first, then grows as far as there is room."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from fedmem.recall.budget import size
-
-Tier = Literal["abstract", "outline", "full"]
-TIERS: tuple[Tier, ...] = ("abstract", "outline", "full")
+from fedmem.recall.budget import TIERS, Tier, size
 
 _MISSES = 20  # after so many notes in a row that do not fit, the rest are not read
 

@@ -1,7 +1,12 @@
 """Estimating tokens, and fitting text to a size."""
 
 from collections.abc import Callable
+from typing import Literal
 
+Tier = Literal["abstract", "outline", "full"]
+TIERS: tuple[Tier, ...] = ("abstract", "outline", "full")
+
+DEFAULT_BUDGET = 8000
 QUARTERS = 4  # sizes are counted in quarters of a token, so that the size of a text is the sum of its parts'
 
 

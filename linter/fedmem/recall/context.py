@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.recall.ages import last_changed
-from fedmem.recall.allotment import TIERS, Block, Tier, allot
-from fedmem.recall.budget import QUARTERS, fit_lines, size, tokens
+from fedmem.recall.allotment import Block, allot
+from fedmem.recall.budget import DEFAULT_BUDGET, QUARTERS, TIERS, Tier, fit_lines, size, tokens
 from fedmem.recall.feedback import is_flagged, log_use
 from fedmem.recall.gathering import Gathered, Wanted
 from fedmem.recall.pack_list import find_pack
@@ -17,7 +17,6 @@ from fedmem.vault import layout
 from fedmem.vault.dates import date_or_none
 from fedmem.vault.packs import Pack
 
-DEFAULT_BUDGET = 8000
 LEAST_BUDGET = 30
 _LEAST_BLOCK = 8  # tokens: no source takes fewer, which bounds how many are worth reading
 _CHUNK = 40  # notes read at a time
@@ -59,10 +58,10 @@ def assemble(reader: Reader, name: str, *, budget: int = DEFAULT_BUDGET, tier: T
     named = [each for each in notes if each.named]
     rest = [each for each in notes if not each.named]
     blocks = _Blocks(reader, gathered.pack, [each.path for each in (*named, *rest)][: budget // _LEAST_BLOCK])
-    listing = min(sum(size(_bullet(each.path)) for each in wanted), room // _LIST_SHARE)
+    listing = size(_fit_list("", [each.path for each in wanted], room // _LIST_SHARE)[1])
     chosen = allot(blocks.of(named), blocks.of(rest), room, listing, tier)
     sources = [chosen[each.path] for each in notes if each.path in chosen]
-    body = "".join(block.texts[level] for block, level in sources)
+    body = "".join(reader.screen([block.texts[level] for block, level in sources]))
     room -= size(body)
 
     assets, asset_text = _fit_list("\n## Assets\n", files, room)
@@ -104,7 +103,7 @@ def _fit_list(heading: str, paths: Sequence[str], room: int) -> tuple[list[str],
 
 
 class _Blocks:
-    """Each note at every tier, with its source, warnings and assets. Notes are read only when asked for."""
+    """Each note at every tier, with its source, warnings and assets. The texts are not yet screened."""
 
     def __init__(self, reader: Reader, pack: Pack, paths: Sequence[str]) -> None:
         self._reader = reader
@@ -114,7 +113,7 @@ class _Blocks:
     def of(self, wanted: Sequence[Wanted]) -> Iterator[Block]:
         for start in range(0, len(wanted), _CHUNK):
             last = {each.path: each.last for each in wanted[start : start + _CHUNK]}
-            documents = self._reader.documents_at(list(last))
+            documents = self._reader.documents_at(list(last), screened=False)
             assets = self._reader.assets_of(documents)
             yield from (self._block(each, last[each.path], assets[each.path]) for each in documents)
 

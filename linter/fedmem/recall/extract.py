@@ -1,7 +1,7 @@
 """What the index keeps of one file. Secrets and control characters stop here, so none is indexed or printed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fedmem.guards.display import clean
@@ -12,20 +12,25 @@ from fedmem.vault.links import links_in
 from fedmem.vault.note import GOVERNING, Note
 from fedmem.vault.snapshot import Snapshot
 
-_KEPT_FIELDS = GOVERNING | {
-    *("scope", "date", "owner", "approved_by", "rule_override", "packs"),
-    *("review_date", "next_review", "max_age_days"),
-}
 # These say what a note holds, so they are served with it. Other fields may name other scopes, and are not.
 _SERVED_FIELDS = ("description", "summary", "tool", "symptom", "fix", "root_cause")
 _NAME_FIELDS = ("id", "aliases", "alias", "tags")
+_KEPT_FIELDS = GOVERNING | {
+    *_SERVED_FIELDS,
+    *_NAME_FIELDS,
+    *("title", "type", "tag", "scope", "date", "owner", "approved_by", "rule_override", "packs"),
+    *("review_date", "next_review", "max_age_days"),
+}
 _TITLE_CHARACTERS = 200
 _ASSET = re.compile(r"\.(?!md$)[a-z][a-z0-9]{1,9}$", re.IGNORECASE)
+
+Earlier = Mapping[str, tuple[str, dict[str, Any]]]  # path -> the frontmatter and fields of its last version
 
 
 class Extract(NamedTuple):
     sound: bool
     fields: dict[str, Any]
+    frontmatter: str = ""
     facets: str = ""
     assets: Sequence[str] = ()
     title: str = ""
@@ -35,13 +40,11 @@ class Extract(NamedTuple):
     body: str = ""
 
 
-def extract_all(snapshot: Snapshot, paths: Sequence[str]) -> list[Extract]:
-    return [_extract(snapshot, path) for path in paths]
+def extract_all(snapshot: Snapshot, earlier: Earlier, paths: Sequence[str]) -> list[Extract]:
+    return [_extract(snapshot, path, earlier) for path in paths]
 
 
-def _extract(snapshot: Snapshot, path: str) -> Extract:
-    if clean(path) != path:
-        return Extract(False, {})
+def _extract(snapshot: Snapshot, path: str, earlier: Earlier) -> Extract:
     if not layout.is_note(path):
         return Extract(True, {})
     try:
@@ -50,11 +53,28 @@ def _extract(snapshot: Snapshot, path: str) -> Extract:
         text = None
     if text is None or "\0" in text:
         return Extract(False, {})
-    note = Note(path, clean(text))
-    if "\\" in note.text.removesuffix(note.body):  # a YAML escape can spell what the file does not show
-        note.fields = {name: _cleaned(value) for name, value in note.fields.items()}
+    note = _parsed(path, clean(text), *earlier.get(path, ("", {})))
     fields = {name: value for name, value in note.fields.items() if name in _KEPT_FIELDS}
     return _described(note, fields) if note.sound else Extract(False, fields)
+
+
+def _parsed(path: str, text: str, frontmatter: str, fields: dict[str, Any]) -> Note:
+    """Most edits leave the frontmatter alone, and loading YAML's parser takes longer than all the rest."""
+    body = text.removeprefix(frontmatter)
+    if frontmatter.endswith("\n") and body != text and not body.lstrip().startswith("---"):
+        note = Note(path, "")
+        note.text, note.body, note.fields = text, body, fields
+        return note
+    note = Note(path, text)
+    if _frontmatter(note) is None:
+        note.fields = {name: _cleaned(value) for name, value in note.fields.items()}
+    return note
+
+
+def _frontmatter(note: Note) -> str | None:
+    """None if it may hold a YAML escape, which can spell a secret or a character that the file does not show."""
+    written = note.text.removesuffix(note.body)
+    return None if "\\" in written else written
 
 
 def _described(note: Note, fields: dict[str, Any]) -> Extract:
@@ -63,7 +83,7 @@ def _described(note: Note, fields: dict[str, Any]) -> Extract:
     about = "".join(f"{name}: {value}\n" for name in _SERVED_FIELDS if (value := note.get(name)))
     assets = list(dict.fromkeys(link.target for link in links_in(note) if _ASSET.search(link.target)))
     texts = [title, "\n".join(dict.fromkeys(names)), abstract(note), outline(note), (about + note.body).strip("\n")]
-    return Extract(True, fields, facets(note), assets, *texts)
+    return Extract(True, fields, _frontmatter(note) or "", facets(note), assets, *texts)
 
 
 def _cleaned(value: Any) -> Any:

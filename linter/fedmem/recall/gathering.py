@@ -1,17 +1,17 @@
 """What one pack means for one reader: its instructions, and the files that it gathers."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from fedmem.recall.ages import last_changed
 from fedmem.recall.reader import Document, Reader
-from fedmem.recall.screen import WITHHELD
 from fedmem.recall.store import UNDER, under
 from fedmem.vault import layout
 from fedmem.vault.dates import date_or_none
 from fedmem.vault.note import Header
 from fedmem.vault.pack_sources import Sources
-from fedmem.vault.packs import Item, Pack, read_pack
+from fedmem.vault.packs import PLACEHOLDER, Item, Pack, Target, read_pack
 from fedmem.vault.status import SERVED
 
 
@@ -26,7 +26,7 @@ class Gathered:
 
     def __init__(self, reader: Reader, document: Document) -> None:
         self._reader, self._document = reader, document
-        self.pack = read_pack(document.note)
+        self.pack = _filled_in(read_pack(document.note), reader.project_folder)
         self._headers: dict[str, Header] = {}
         self._sources = Sources(reader.paths(_folders(self.pack)), self._header)
 
@@ -38,7 +38,7 @@ class Gathered:
         if "use" in self.pack.sections and len(use) == len(self.pack.use):
             dropped.add(self.pack.sections["use"].line)
         rows = [row for line, row in enumerate(self._document.text.split("\n"), 1) if line not in dropped]
-        rows = [row for row in self._reader.screen(rows) if WITHHELD not in row]
+        rows = [row for row, shown in zip(rows, self._reader.screen(rows), strict=True) if row == shown]
         return "\n".join(row for row, above in zip(rows, ["", *rows], strict=False) if row.strip() or above.strip())
 
     def wanted(self) -> list[Wanted]:
@@ -77,6 +77,20 @@ class Gathered:
             folder = path.rpartition("/")[0]
             self._headers |= self._reader.headers(*((UNDER, under(folder)) if folder else ("path = ?", (path,))))
         return self._headers.get(path) or Header(path, {}, {}, False)
+
+
+def _filled_in(pack: Pack, project_folder: str | None) -> Pack:
+    """With the project at hand for `10-projects/<project>`. Any other placeholder stands for all that is in scope."""
+    if project_folder is None:
+        return pack
+    pattern = f"{layout.PROJECTS}/(?:{PLACEHOLDER.pattern})"
+
+    def filled(target: Target) -> Target:
+        return target._replace(
+            readings=tuple(re.sub(pattern, lambda _: project_folder, each) for each in target.readings)
+        )
+
+    return pack._replace(use=[item._replace(targets=tuple(map(filled, item.targets))) for item in pack.use])
 
 
 def _names_a_file(readings: Sequence[str], paths: Sequence[str]) -> bool:

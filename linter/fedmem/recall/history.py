@@ -27,17 +27,21 @@ class Step(NamedTuple):
 
 
 def chain(reader: Reader, reference: str) -> list[Step]:
-    """The decisions joined to one by `supersedes`, oldest first. The chain stops where the scope does."""
+    """The decisions joined to one by `supersedes`, oldest first.
+
+    The chain stops where the scope does. An agent gets it only if it leads to a decision that holds.
+    """
     known = reader.decisions()
     decisions, trusts = Decisions(header for header, _ in known), {header.path: trust for header, trust in known}
     start = decisions.find(reference)
-    if start is None:
+    joined = _joined(decisions, start) if start else set()
+    if not joined or (reader.agent and SERVED.isdisjoint(trusts[path] for path in joined)):
         raise FedmemError(
             "there is no such decision in this scope", "Find its id with `fedmem search --type decision`."
         )
-    paths = _in_order(decisions, _joined(decisions, start))
+    paths = _in_order(decisions, joined)
     readable = SERVED if reader.agent else set(trusts.values())
-    documents = {each.path: each for each in reader.documents_at(paths, readable)}
+    documents = {each.path: each for each in reader.documents_at(paths, trusts=readable)}
     steps = []
     for path in paths:
         header, document = decisions.headers[path], documents.get(path)

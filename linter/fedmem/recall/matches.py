@@ -63,5 +63,4 @@ def _is_clear(note: Ranked, ranking: Ranking) -> bool:
     if not rare or len(note.passage) < 2:
         return False
     covered = sum(ranking.weights[term] for term in note.passage) / sum(ranking.weights.values())
-    titled = len(rare & note.named) >= 2 and covered >= _COVERED / 2
-    return covered >= _COVERED or titled or len(rare) >= _MANY_TERMS
+    return covered >= _COVERED or len(rare & note.named) >= 2 or len(rare) >= _MANY_TERMS

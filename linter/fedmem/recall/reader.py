@@ -5,14 +5,13 @@ A Reader is the vault at one moment, and is quick to make: a long-lived process 
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git.timeline import commit_on
+from fedmem.git.timeline import Survey, commit_on
 from fedmem.recall import access
 from fedmem.recall.refresh import Progress, Target, refresh
 from fedmem.recall.screen import Screen
@@ -28,6 +27,16 @@ if TYPE_CHECKING:
 
     from fedmem.vault.connections import Connection
     from fedmem.vault.vault import Vault
+
+# They are not served, but every vault has them, and the contract may tell of them.
+_FIXTURES = (
+    layout.DROP_BOX,
+    f"{layout.INBOX}/README.md",
+    layout.REVIEW_LOG,
+    layout.SESSION_LOG,
+    layout.PACK_STATUS,
+    layout.PACK_USAGE_LOG,
+)
 
 
 class Document(NamedTuple):
@@ -62,14 +71,13 @@ class Document(NamedTuple):
 
 
 class Reader:
-    """Make one with `reader_for` or `reader_here`."""
+    """Make one with `reader_for` or `here.reader_here`."""
 
-    def __init__(self, vault: Vault, asked: access.Asked, as_of: date | None, progress: Progress | None) -> None:
-        self.vault, self.agent, self.as_of = vault, asked.agent, as_of
-        target = Target.committed(vault) if self.agent or as_of else Target.on_disk(vault)
+    def __init__(self, target: Target, asked: access.Asked, as_of: date | None, progress: Progress | None) -> None:
+        self.vault, self.agent, self.as_of = target.vault, asked.agent, as_of
         self.commit = _commit_on(target, as_of) if as_of else target.commit
         update = partial(refresh, target=target, work=not (self.agent or as_of), progress=progress)
-        self.store = Store(vault.state_dir, update, self._add_past if as_of else None)
+        self.store = Store(self.vault.state_dir, update, self._add_past if as_of else None)
         self._present: View = "work" if target.dirty else "head"
         self._view: View = "past" if as_of else self._present
         state = State(*self.store.rows("SELECT state FROM views WHERE name = ?", (self._present,))[0][0])
@@ -145,9 +153,9 @@ class Reader:
         found = self._documents(f"{self.admits(trusts)} AND ({condition})", arguments)
         return self.screened(found) if screened else found
 
-    def documents_at(self, paths: Sequence[str], trusts: Collection[Trust] = SERVED) -> list[Document]:
+    def documents_at(self, paths: Sequence[str], **options: Any) -> list[Document]:
         """Those of the paths that may be had, in the order given."""
-        found = {each.path: each for each in self.documents(f"path IN ({marks(paths)})", paths, trusts=trusts)}
+        found = {each.path: each for each in self.documents(f"path IN ({marks(paths)})", paths, **options)}
         return [found[path] for path in paths if path in found]
 
     def headers(self, condition: str, arguments: Sequence[object] = ()) -> dict[str, Header]:
@@ -228,9 +236,7 @@ class Reader:
     def _conceals(self, path: str, standing: Standing) -> bool:
         if not self.scope.owns(standing.place):
             return True
-        # The contract names the drop box and the logs.
-        fixture = path == layout.DROP_BOX or path.rpartition("/")[0] == layout.ARCHIVE or path.endswith("/README.md")
-        return self.agent and standing.trust not in SERVED and not fixture
+        return self.agent and standing.trust not in SERVED and path not in _FIXTURES
 
     def _add_past(self, database: sqlite3.Connection) -> None:
         from fedmem.recall.update import Update
@@ -251,22 +257,14 @@ def reader_for(
     connection: Connection | None = None,
     as_of: date | None = None,
     progress: Progress | None = None,
+    survey: Survey | None = None,
 ) -> Reader:
     """An agent is served HEAD, and is refused whatever is wider than its connection. A person's is only a default.
 
     With no connection the names are taken as given: if they come from a shell, ask `access.connection_here` first.
     """
-    asked = access.Asked(project, client, tuple(domains), everything, agent)
-    return Reader(vault, access.within(asked, vault, connection), as_of, progress)
-
-
-def reader_here(vault: Vault, *, project: str | None = None, client: str | None = None, **options: Any) -> Reader:
-    """`reader_for` whoever runs this process, in the current folder."""
-    from fedmem.guards.actor import current_actor
-
-    agent = current_actor().is_agent
-    connection = access.connection_here(os.getcwd(), agent=agent, names_an_owner=bool(project or client))
-    return reader_for(vault, project=project, client=client, agent=agent, connection=connection, **options)
+    asked = access.within(access.Asked(project, client, tuple(domains), everything, agent), vault, connection)
+    return Reader(Target.committed(vault) if agent or as_of else Target.on_disk(vault, survey), asked, as_of, progress)
 
 
 def _commit_on(target: Target, day: date) -> str:

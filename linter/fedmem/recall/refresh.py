@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from fedmem.git.timeline import uncommitted
+from fedmem.git.timeline import Survey
 from fedmem.recall.standing import stored_state
 from fedmem.recall.store import View, transaction
 from fedmem.vault import layout
@@ -27,8 +27,10 @@ class Target(NamedTuple):
         return cls(vault, vault.git.resolve("HEAD"))
 
     @classmethod
-    def on_disk(cls, vault: Vault) -> "Target":
-        commit, paths = uncommitted(vault.git, vault.prefix) if vault.repository else (None, list(vault.working_tree()))
+    def on_disk(cls, vault: Vault, survey: Survey | None) -> "Target":
+        if vault.repository is None:
+            return cls(vault, None, sorted(filter(is_indexed, vault.working_tree())))
+        commit, paths = (survey or Survey(vault.repository, vault.prefix)).result()
         return cls(vault, commit, sorted(filter(is_indexed, paths)))
 
 
@@ -42,8 +44,8 @@ def refresh(database: sqlite3.Connection, target: Target, *, work: bool, progres
     sources: dict[View, str | None] = {"head": target.commit}
     if target.dirty:
         sources["work"] = digest([target.commit, *(_stamp(target.vault, path) for path in target.dirty)])
-    elif work and stored_state(database, "work"):
-        sources["work"] = target.commit  # nobody reads it now, but it must let go of what was undone
+    elif stored_state(database, "work") and (work or _behind(database, sources)):
+        sources["work"] = target.commit  # nobody reads it now, but it must let go of text that is gone
     if not _behind(database, sources):
         return
     from fedmem.recall.update import Update

@@ -7,74 +7,81 @@ from fedmem.vault import layout
 from fedmem.vault.layout import fold, name_key
 from fedmem.vault.scope import Owners, Scope
 
-WITHHELD = "[withheld]"
+_WITHHELD = "[withheld]"
 
-_LINK = r"!?\[\[(?P<wiki>[^\[\]\n]+)\]\]|!?\[[^\[\]\n]*\]\((?P<url>[^()\n]+)\)"
+# Every branch starts with a fixed character, which lets `re` skip to the next candidate.
+_LINK = r"\[(?:\[(?P<wiki>[^\[\]\n]+)\]\]|[^\[\]\n]*\]\((?P<url>[^()\n]+)\))"
 # A file's name may hold spaces, so a path runs to `.md` if that comes before another path starts.
-_REST = r"(?:(?:(?!\s/|\s\d\d-)[^\n`()\[\]]){0,200}?\.md\b|[^\s`()\[\]]*)"
-_PATH = rf"\b\d\d-[a-z-]{{5,14}}[/\\]{_REST}"
+_REST = r"(?:(?:(?!\s/|\s\d\d-)[^\n`()\[\]]){0,200}?\.[mM][dD]\b|[^\s`()\[\]]*)"
+_PATH = rf"[0-9][09]-[A-Za-z-]{{5,14}}[/\\]{_REST}"
 _OWNED = rf"({layout.PROJECTS}|{layout.CLIENTS})/+(?=([^/]*))"
 
 Lookup = Callable[[Collection[str]], Iterable[tuple[str, bool]]]
 
 
 class Screen:
-    """`lookup` gives the files that have some link names, each with whether it is withheld."""
+    """`lookup` gives the files that have some link names, each with whether it is withheld.
+
+    A screened text is never longer than it was, so it still fits any budget that it fitted.
+    """
 
     def __init__(self, owners: Owners, scope: Scope, lookup: Lookup) -> None:
         self._lookup = lookup
-        self._others = {
-            layout.PROJECTS: owners.names["project"].keys() - scope.projects,
-            layout.CLIENTS: owners.names["client"].keys() - {scope.client},
-        }
+        self._own = {layout.PROJECTS: set(scope.projects), layout.CLIENTS: {scope.client or ""}}
+        self._known = {layout.PROJECTS: owners.names["project"], layout.CLIENTS: owners.names["client"]}
 
     def __call__(self, texts: Sequence[str]) -> list[str]:
-        mention = re.compile(f"{_LINK}|{_PATH}", re.IGNORECASE)
-        mentions = {
-            match[0]: _target(match) for text in texts if _may_mention(text) for match in mention.finditer(text)
-        }
-        if not mentions:
-            return list(texts)
-        from fedmem.vault.links import link_name
-
-        files: dict[str, list[tuple[str, bool]]] = {}
-        for path, withheld in self._lookup(set(map(link_name, mentions.values()))):
-            files.setdefault(link_name(path), []).append((f"/{fold(path)}".removesuffix(".md"), withheld))
-        hidden = {
-            written
-            for written, target in mentions.items()
-            if self._is_anothers(written)
-            or self._is_anothers(target)
-            or _all_withheld(target, files.get(link_name(target), ()))
-        }
+        found = [match for text in texts for pattern in (_LINK, _PATH) for match in re.finditer(pattern, text)]
+        hidden = self._hidden({match[0]: _target(match) for match in found}) if found else set()
         if not hidden:
             return list(texts)
-        return [mention.sub(lambda match: WITHHELD if match[0] in hidden else match[0], text) for text in texts]
 
-    def _is_anothers(self, mention: str) -> bool:
+        def shown(match: re.Match[str]) -> str:
+            if match[0] not in hidden:
+                return match[0]
+            return _WITHHELD if len(match[0]) >= len(_WITHHELD) else "[-]"
+
+        return [re.sub(_PATH, shown, re.sub(_LINK, shown, text)) for text in texts]
+
+    def _hidden(self, targets: dict[str, str]) -> set[str]:
+        from fedmem.vault.links import link_name
+
+        names = {target: link_name(target) for target in targets.values()}
+        files: dict[str, list[tuple[str, bool]]] = {}
+        for path, withheld in self._lookup(set(names.values())):
+            files.setdefault(link_name(path), []).append((path, withheld))
+        return {
+            written
+            for written, target in targets.items()
+            if self._is_anothers(target) or _all_withheld(target, files.get(names[target], ()))
+        }
+
+    def _is_anothers(self, target: str) -> bool:
         """Whether it leads into the folder of another client or project, be there such a file or not."""
-        return any(
-            name_key(spelling) in self._others[folder]
-            for folder, rest in re.findall(_OWNED, fold(mention).replace("\\", "/"))
-            for spelling in (rest, re.split(r"[^\w-]", rest)[0])
-        )
-
-
-def _may_mention(text: str) -> bool:
-    return "[[" in text or "](" in text or "0-" in text or "99-" in text
+        for folder, rest in re.findall(_OWNED, target) if "0-" in target else ():
+            # Prose may follow the folder's name, which may itself hold spaces: the longest known name is meant.
+            ends = [match.end() for match in re.finditer(r"[\w-]+|\W", rest)]
+            names = (name_key(rest[:end]) for end in reversed(ends))
+            name = next((name for name in names if name in self._known[folder]), None)
+            if name and name not in self._own[folder]:
+                return True
+        return False
 
 
 def _target(match: re.Match[str]) -> str:
-    written = match["wiki"] or match[0]
-    if match["url"]:
+    parts = match.groupdict()
+    written = parts.get("wiki") or match[0]
+    if url := parts.get("url"):
         from urllib.parse import unquote
 
-        written = unquote(match["url"].partition(' "')[0].strip("<> "))
-    return fold(re.split(r"\\?\||#", written)[0].strip().replace("\\", "/"))
+        written = unquote(url.partition(' "')[0].strip("<> "))
+    return fold(written.partition("|")[0].partition("#")[0].replace("\\", "/").strip().rstrip("/"))
 
 
-def _all_withheld(target: str, files: Iterable[tuple[str, bool]]) -> bool:
+def _all_withheld(target: str, files: Sequence[tuple[str, bool]]) -> bool:
     """A name that also fits a served note gives nothing away."""
+    if not any(withheld for _, withheld in files):
+        return False
     ending = "/" + re.sub(r"^(?:\.{0,2}/)+", "", target).removesuffix(".md")
-    meant = [withheld for path, withheld in files if path.endswith(ending)]
+    meant = [withheld for path, withheld in files if f"/{fold(path)}".removesuffix(".md").endswith(ending)]
     return bool(meant) and all(meant)

@@ -13,7 +13,7 @@ from fedmem.recall.usage import count_recalls
 from fedmem.vault import layout
 from fedmem.vault.status import MEANINGS, SERVED, Trust
 
-MOST_RESULTS = 1000
+_MOST_RESULTS = 1000
 _SNIPPET_CHARACTERS = 220
 _HISTORY: frozenset[Trust] = frozenset({"superseded", "archived"})
 
@@ -47,8 +47,8 @@ def search(
     history: bool = False,
 ) -> list[Hit]:
     """The best notes first. An agent is refused the inbox, history, and any status that is not served."""
-    if not 1 <= limit <= MOST_RESULTS:
-        raise FedmemError(f"the limit must be from 1 to {MOST_RESULTS}")
+    if not 1 <= limit <= _MOST_RESULTS:
+        raise FedmemError(f"the limit must be from 1 to {_MOST_RESULTS}")
     trusts = {*SERVED, *(_HISTORY if history else ())}
     condition, arguments = filter_on(types, tags)
     in_inbox = f"path GLOB '{layout.INBOX}/*'"

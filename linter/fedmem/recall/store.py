@@ -22,6 +22,7 @@ _SCHEMA = f"""
 PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
 PRAGMA temp_store = MEMORY;
+PRAGMA mmap_size = 1000000000;
 CREATE TABLE IF NOT EXISTS views (name TEXT PRIMARY KEY, state JSON);
 CREATE TABLE IF NOT EXISTS standings (id INTEGER PRIMARY KEY, standing JSON UNIQUE);
 CREATE TABLE IF NOT EXISTS files (
@@ -29,8 +30,9 @@ CREATE TABLE IF NOT EXISTS files (
     path TEXT, content TEXT, kind TEXT, name TEXT, home TEXT, changed TEXT, UNIQUE (path, content)
 );
 CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
+CREATE INDEX IF NOT EXISTS files_by_kind ON files (kind);
 CREATE TABLE IF NOT EXISTS notes (
-    id INTEGER PRIMARY KEY, sound INTEGER, fields JSON, facets TEXT, assets JSON,
+    id INTEGER PRIMARY KEY, sound INTEGER, fields JSON, frontmatter TEXT, facets TEXT, assets JSON,
     title TEXT, names TEXT, abstract TEXT, outline TEXT, body TEXT
 );
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (names, body, content = '', tokenize = '{TOKENIZER}');

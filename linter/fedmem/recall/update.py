@@ -4,18 +4,20 @@ import json
 import sqlite3
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from fedmem.git import trees
 from fedmem.git.repository import GitError
-from fedmem.recall.extract import Extract, extract_all
+from fedmem.guards.display import clean
+from fedmem.recall.extract import Earlier, Extract, extract_all
 from fedmem.recall.refresh import Progress, is_indexed
 from fedmem.recall.standing import settle, stored_state
-from fedmem.recall.store import View
+from fedmem.recall.store import View, marks
 from fedmem.recall.terms import indexed
 from fedmem.vault import layout
 from fedmem.vault.links import link_name
-from fedmem.vault.snapshot import Snapshot, Stored
+from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree
 from fedmem.vault.vault import Vault
 
 Wanted = dict[str, str | None]  # path -> content id, or None for no file
@@ -25,7 +27,7 @@ _BATCH = 2500  # files read between two reports of progress
 _FILES_PER_WORKER = 400
 _FEW = 100  # git and SQLite look up this many paths quicker than they list all
 _UNSETTLED = 0  # the standing of a file until `settle` gives it one; no reader sees it
-_MERGED_PAGES = 64
+_MERGED_PAGES = 24
 
 
 class Update:
@@ -47,9 +49,8 @@ class Update:
         """`head`, with the dirty paths as they are on disk."""
         differing = "SELECT path, iif(head IS NULL, NULL, content) FROM files WHERE (head IS NULL) != (work IS NULL)"
         wanted: Wanted = dict(self._database.execute(f"{differing} ORDER BY head IS NOT NULL"))
-        snapshot = self._vault.working_tree(dirty if len(dirty) <= _FEW else ()) if dirty else None
-        if snapshot is not None:
-            wanted |= _contents(snapshot, dirty)
+        snapshot = _OnDisk(self._vault.root, dirty)
+        wanted |= _contents(snapshot, dirty)
         config = self._vault.config if layout.CONFIG in dirty else self._head_config()
         self._move("work", source, wanted, snapshot, config)
 
@@ -69,6 +70,7 @@ class Update:
         for table in ("notes", "files"):
             self._database.executemany(f"DELETE FROM {table} WHERE id = ?", [row[:1] for row in rows])
         # FTS5 keeps a deleted word until its segments are merged. A large index gets there over several changes.
+        self._database.execute("SAVEPOINT flushed")  # makes FTS5 write the deletions out, where a merge sees them
         self._database.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-_MERGED_PAGES,))
 
     def _since(self, old: str | None, commit: str) -> tuple[Snapshot, Wanted]:
@@ -104,7 +106,7 @@ class Update:
     def _versions(self, view: View, paths: list[str]) -> Versions:
         few = paths if len(paths) <= _FEW else []
         query = f"SELECT path, content, id, kind, {view} IS NOT NULL FROM files"
-        rows = self._database.execute(f"{query} WHERE path IN ({','.join('?' * len(few))})" if few else query, few)
+        rows = self._database.execute(f"{query} WHERE path IN ({marks(few)})" if few else query, few)
         return {(path, content): (number, kind, bool(present)) for path, content, number, kind, present in rows}
 
     def _add(self, snapshot: Snapshot, paths: list[str]) -> Versions:
@@ -112,11 +114,17 @@ class Update:
         for start in range(0, len(paths), _BATCH):
             self._report(start, len(paths))
             batch = paths[start : start + _BATCH]
-            for path, found in zip(batch, _read(snapshot, batch), strict=True):
+            for path, found in zip(batch, _read(snapshot, self._earlier(batch), batch), strict=True):
                 content, kind = snapshot.ids[path], layout.kind_of(path)
                 added[path, content] = self._insert(path, content, kind, found), kind, False
         self._report(len(paths), len(paths))
         return added
+
+    def _earlier(self, paths: list[str]) -> Earlier:
+        """Only of plain notes: the fields of a decision or a project may also stand in its body."""
+        query = "SELECT path, frontmatter, fields FROM files JOIN notes USING (id) WHERE +kind = 'note' AND path IN"
+        rows = self._database.execute(f"{query} ({marks(paths)})", paths)
+        return {path: (frontmatter, fields) for path, frontmatter, fields in rows}
 
     def _insert(self, path: str, content: str, kind: str, found: Extract) -> int:
         parts = path.split("/", 2)
@@ -126,8 +134,8 @@ class Update:
             (len(found.body), path, content, kind, link_name(path), f"{parts[0]}/{parts[1]}/" if in_home else ""),
         ).lastrowid
         assert number
-        row = (number, found.sound, json.dumps(found.fields), found.facets, json.dumps(found.assets), *found[4:])
-        self._database.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        row = (number, found.sound, json.dumps(found.fields), *found[2:4], json.dumps(found.assets), *found[5:])
+        self._database.execute(f"INSERT INTO notes VALUES ({marks(row)})", row)
         if found.names:
             texts = (number, indexed(found.names), indexed(found.body))
             self._database.execute("INSERT INTO words (rowid, names, body) VALUES (?, ?, ?)", texts)
@@ -151,21 +159,33 @@ class Update:
         return load_config(None, self._vault.cache)
 
 
+class _OnDisk(WorkingTree):
+    """Files that git has just named, and need not list again."""
+
+    def __init__(self, root: Path, paths: Sequence[str]) -> None:
+        Snapshot.__init__(self, trees.Listing({}, {}))
+        self._root = str(root)
+        for path in paths:
+            self._look_at(path)
+
+
 def _contents(snapshot: Snapshot, paths: Sequence[str]) -> Wanted:
     ids: Mapping[str, str] = snapshot.ids
     return {
-        path: ids[path] if snapshot.is_file(path) else None for path in paths if is_indexed(path) and _is_text(path)
+        path: ids[path] if snapshot.is_file(path) else None
+        for path in paths
+        if is_indexed(path) and _is_printable(path)
     }
 
 
-def _is_text(path: str) -> bool:
-    """A name that is not UTF-8 cannot be stored, and one with a line end could pass for two."""
-    return path.isprintable() or not any(mark < " " or "\ud800" <= mark <= "\udfff" for mark in path)
+def _is_printable(path: str) -> bool:
+    """A name that holds a secret or a control character, or is not UTF-8, could not be shown."""
+    return "\n" not in path and clean(path) == path
 
 
-def _read(snapshot: Snapshot, paths: Sequence[str]) -> list[Extract]:
+def _read(snapshot: Snapshot, earlier: Earlier, paths: Sequence[str]) -> list[Extract]:
     if len(paths) < 2 * _FILES_PER_WORKER:
-        return extract_all(snapshot, paths)
+        return extract_all(snapshot, earlier, paths)
     from fedmem.vault.workers import map_shares
 
-    return map_shares(partial(extract_all, snapshot), paths, _FILES_PER_WORKER)
+    return map_shares(partial(extract_all, snapshot, earlier), paths, _FILES_PER_WORKER)

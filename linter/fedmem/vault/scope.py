@@ -126,9 +126,9 @@ class Owners:
 
 def _member(path: str, folder: str) -> str | None:
     """Whose a file is by its place, which a move to the archive keeps. `30-clients/acme.md` is acme's too."""
-    path = path.removeprefix(f"{layout.ARCHIVE}/")
+    path = path.lower().removeprefix(f"{layout.ARCHIVE}/")
     parent, _, name = path.rpartition("/")
-    if parent == folder != layout.DOMAINS and name.lower() not in ("readme.md", "index.md") and name[0] != ".":
+    if parent == folder != layout.DOMAINS and name not in ("readme.md", "index.md") and name[0] != ".":
         return name.rpartition(".")[0] or name
     return layout.member_of(path, folder)
 

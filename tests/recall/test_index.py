@@ -1,0 +1,206 @@
+"""The index follows the vault, whatever happens to either."""
+
+import random
+import shutil
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+
+from fedmem.errors import FedmemError
+from fedmem.recall import store
+from fedmem.recall.reader import reader_for
+from fedmem.recall.search import search
+from fedmem.vault.vault import Vault
+from tests.support import decision
+
+NOTE = "20-domains/engineering/note.md"
+
+
+def found(reader, query="cache"):
+    return {hit.path: hit.labels for hit in search(reader, query, limit=100)}
+
+
+def index_file(memory):
+    (file,) = Vault(memory.root).state_dir.glob("recall-*.sqlite")
+    return file
+
+
+def test_a_person_sees_an_edit_labelled_and_an_agent_only_once_it_is_committed(memory):
+    memory.add({NOTE: "Cache."})
+    memory.write(NOTE, "Queue.")
+    assert (found(memory.person()), found(memory.person(), "queue")) == ({}, {NOTE: ("uncommitted",)})
+    memory.git("add", "-A")
+    assert (found(memory.reader()), found(memory.reader(), "queue")) == ({NOTE: ()}, {})
+    memory.commit()
+    assert found(memory.reader(), "queue") == found(memory.person(), "queue") == {NOTE: ()}
+
+
+def test_an_agent_gets_the_settings_and_the_project_as_committed(memory):
+    memory.add({"loose/a.md": "Cache.", "30-clients/globex/b.md": "Cache."})
+    memory.write(".fedmem.toml", 'format = 1\n[scope.places]\n"loose/**" = "shared"\n')
+    memory.write("10-projects/site/PROJECT.md", "---\nclient: globex\n---\n")
+    assert found(memory.person()).keys() == {"loose/a.md", "30-clients/globex/b.md"}
+    assert found(memory.reader()) == {}
+    memory.commit()
+    assert found(memory.reader()).keys() == {"loose/a.md", "30-clients/globex/b.md"}
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_deleted_text_leaves_the_index_file(memory, committed):
+    memory.write(NOTE, "A xylophone cache.")
+    if committed:
+        memory.commit()
+    assert found(memory.person(), "xylophone")
+    (memory.root / NOTE).unlink()
+    if committed:
+        memory.commit()
+    assert found(memory.person(), "xylophone") == {}
+    assert b"ylophon" not in index_file(memory).read_bytes()
+
+
+def test_text_deleted_by_a_commit_leaves_even_if_only_agents_read_after_it(memory):
+    memory.add({NOTE: "A xylophone."})
+    memory.write("20-domains/engineering/draft.md", "Draft.")
+    assert found(memory.person(), "xylophone")
+    memory.add({NOTE: "Gone."})
+    assert found(memory.reader(), "xylophone") == {}
+    assert b"ylophon" not in index_file(memory).read_bytes()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_refreshed_index_answers_as_a_new_one_would(memory, tmp_path, seed):
+    rng = random.Random(seed)
+    head = ["", "---\nstatus: wrong\n---\n", "---\nclient: globex\n---\n", "---\ntags: [a]\n---\n"]
+    contents = {
+        NOTE: [first + body for first in head for body in ("Cache.", "Cache cache.", "---\nstatus: x\n---\nCache.")],
+        "30-clients/globex/a.md": ["Cache.", "Other cache."],
+        "70-decisions/old.md": [decision("old", body="Cache."), "Status: approved\nScope: fresh\n\nCache."],
+        "70-decisions/new.md": [decision("new", status, supersedes="old") for status in ("approved", "pending")],
+        "30-clients/fresh/a.md": ["Cache."],
+        "10-projects/site/PROJECT.md": [
+            f"---\nclient: {name}\ndomains: engineering\n---\n" for name in ("acme", "globex")
+        ],
+    }
+    for step in range(20):
+        path = rng.choice(list(contents))
+        if rng.random() < 0.25 and "PROJECT" not in path:
+            (memory.root / path).unlink(missing_ok=True)
+        else:
+            memory.write(path, rng.choice(contents[path]))
+        rng.choice([memory.commit, memory.commit, lambda: memory.git("checkout", "-q", "."), str, str])()
+        fresh, agent = Vault(memory.root), rng.random() < 0.5
+        fresh.state_dir = tmp_path / str(step)
+        assert search(memory.reader(agent=agent), "cache") == search(
+            reader_for(fresh, project="site", agent=agent), "cache"
+        )
+
+
+def test_it_survives_rewritten_history(memory):
+    memory.add({NOTE: "Cache."})
+    assert found(memory.reader())
+    memory.git("reset", "-q", "--hard", "HEAD~")
+    memory.git("reflog", "expire", "--expire=now", "--all")
+    (memory.root / ".git/ORIG_HEAD").unlink()
+    memory.git("prune", "--expire=now")
+    assert found(memory.reader()) == {}
+
+
+@pytest.mark.parametrize("damage", ["garbage", "cut", "empty", *range(8)])
+def test_a_damaged_index_is_rebuilt(memory, damage):
+    memory.add({NOTE: "Cache."})
+    memory.reader()
+    data = index_file(memory).read_bytes()
+    if isinstance(damage, int):
+        page = random.Random(damage).randrange(len(data) // 4096) * 4096
+        data = data[:page] + b"\xff" * 4096 + data[page + 4096 :]
+    index_file(memory).write_bytes({"garbage": b"x" * 9000, "cut": data[:9000], "empty": b""}.get(damage, data))
+    assert found(memory.reader()) == {NOTE: ()}
+
+
+def test_search_works_where_the_index_cannot_be_made(memory):
+    memory.add({NOTE: "Cache."})
+    memory.write(".git/fedmem", "a file, where the folder should be")
+    assert found(memory.reader()) == {NOTE: ()}
+
+
+def test_a_locked_index_is_not_waited_for_for_ever_and_serves_nothing_stale(memory, monkeypatch):
+    monkeypatch.setattr(store, "_WAIT_SECONDS", 0.01)
+    memory.add({NOTE: "Cache."})
+    memory.reader()
+    memory.add({NOTE: "---\nstatus: wrong\n---\nCache.", "00-global/new.md": "Cache."})
+    for kind in ("IMMEDIATE", "EXCLUSIVE"):
+        other = sqlite3.connect(index_file(memory))
+        other.execute(f"BEGIN {kind}")
+        assert found(memory.reader()) == {"00-global/new.md": ()}
+        other.close()
+
+
+def test_a_reader_never_gains_by_another_process_refreshing(memory):
+    memory.add({NOTE: "Cache."})
+    older = memory.reader()
+    memory.add({NOTE: "---\nclient: globex\n---\nCache."})
+    memory.reader("app")
+    assert found(older) == {}
+
+
+def test_processes_that_start_together_agree(memory):
+    memory.add({f"00-global/{number}.md": f"Cache {number}." for number in range(150)})
+    command = [sys.executable, "-m", "fedmem", "search", "cache 7"]
+    started = [
+        subprocess.Popen(command, cwd=memory.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) for _ in range(4)
+    ]
+    (output,) = {process.communicate()[0] for process in started}
+    assert output.startswith(b"00-global/7.md")
+
+
+def test_a_large_first_index_reports_progress_and_is_shared_among_processes(memory):
+    memory.add({f"00-global/{number}.md": f"Note n{number}." for number in range(820)})
+    reports = []
+    reader = memory.reader(progress=lambda *report: reports.append(report))
+    assert reports == [(0, 828), (828, 828)]
+    assert [found(reader, f"n{number}") for number in (0, 819)] == [{"00-global/0.md": ()}, {"00-global/819.md": ()}]
+
+
+def test_a_vault_in_a_folder_of_its_repository(memory, tmp_path):
+    outer = type(memory)(tmp_path / "outer")
+    shutil.copytree(memory.root, outer.root / "mem ory", ignore=shutil.ignore_patterns(".git"))
+    outer.git("init", "-q")
+    outer.add({f"mem ory/{NOTE}": "Cache.", "00-global/outside.md": "Cache."})
+    outer.write("mem ory/00-global/new note.md", "Cache.")
+    inner = type(memory)(outer.root / "mem ory")
+    assert found(inner.person()) == {NOTE: (), "00-global/new note.md": ("uncommitted",)}
+    assert found(inner.reader()) == {NOTE: ()}
+
+
+def test_without_a_commit_or_without_git_only_a_person_is_served(memory):
+    memory.write(NOTE, "Cache.")
+    (memory.root / ".git").rename(memory.root.parent / "moved")
+    assert found(memory.person()) == {NOTE: ("uncommitted",)}
+    with pytest.raises(FedmemError, match="not in a git repository"):
+        memory.reader()
+    memory.git("init", "-q")
+    assert found(memory.person()) == {NOTE: ("uncommitted",)}
+    assert found(memory.reader(None)) == {}
+
+
+def test_a_bad_note_is_not_served_and_stops_nothing(memory):
+    bad = {
+        "yaml": "---\na: b: c\n---\nCache.",
+        "latin": "Cache é".encode("latin-1"),
+        "wide": "Cache".encode("utf-16-le"),
+    }
+    memory.add({NOTE: "Cache.", **{f"00-global/{name}.md": text for name, text in bad.items()}})
+    assert found(memory.reader()) == {NOTE: ()}
+
+
+def test_a_warm_search_or_pack_loads_no_parser(memory):
+    memory.add(
+        {NOTE: "---\ntags: [a]\n---\nCache.", "60-context-packs/p.md": "---\ntags: [a]\n---\nUse:\n- /20-domains/\n"}
+    )
+    memory.reader()
+    for command in (["search", "cache"], ["context", "p"]):
+        result = memory.run(sys.executable, "-X", "importtime", "-m", "fedmem", *command)
+        assert NOTE in result.stdout
+        assert not {"yaml", "jsonschema", "re2", "wcmatch"} & set(result.stderr.split())

@@ -1,0 +1,142 @@
+"""Over random vaults, nothing that an agent may not have reaches it, or changes what does.
+
+Each note carries a word of its own in its name, title, tags and text. What the agent on `site` may have is stated
+here by how each note is made, not worked out by the code under test.
+"""
+
+import os
+import random
+import re
+from datetime import date
+
+import pytest
+
+from fedmem.errors import FedmemError
+from fedmem.recall import history, rules
+from fedmem.recall.brief import brief
+from fedmem.recall.context import assemble
+from fedmem.recall.matches import clear_matches
+from fedmem.recall.pack_list import list_packs
+from fedmem.recall.search import search
+
+WORDS = ["cache", "queue", "retry", "deploy", "schema", "缓存", "décision", "budget"]
+OPEN = ["00-global", "40-workflows", "20-domains/engineering", "20-domains/writing/deep", "10-projects/site/notes"]
+OPEN += ["10-projects/site/70-decisions", "30-clients/acme", "50-skills/published", "60-context-packs", "70-decisions"]
+CLOSED = [
+    "10-projects/app/notes",
+    "10-projects/app/70-decisions",
+    "30-clients/globex",
+    "30-clients/globex/a b",
+    "loose",
+]
+CLOSED += ["30-Clients/globex", "90-inbox", "99-archive", "50-skills/proposed", "50-skills/deprecated", ".trash"]
+TRUSTED = ["status: approved", "status: Active", "status: unverified", "status: curated\nclient: acme"]
+WITHHELD = [f"status: {word}" for word in ("superseded", "WRONG", "quarantined", "pending", "[Deprecated]", "proposed")]
+WITHHELD += [f"status: approved\n{line}" for line in ("client: Globex", "project: app", "clients: [acme, globex]")]
+WITHHELD += ["status: approved\nclient: '[[globex]]'", "status: approved\nstatus: wrong", "status: a: b"]
+GLOBS = [
+    "/**/*.md",
+    "/30-clients/",
+    "/30-clients/*/**",
+    "/10-projects/<project>/",
+    "/70-decisions/ (status: superseded)",
+]
+GLOBS += ["/90-inbox/", "/99-archive/", "/20-domains/", "last 3 entries of /10-projects/", "../30-clients/", "`*`"]
+
+
+def note(rng, word, fields, mentions=()):
+    text = (
+        f"---\n{fields}\nid: {word}\ntags: [{word}]\ndate: 2026-02-0{rng.randint(1, 9)}\n"
+        "rule-override: company/stack\n---\n"
+        f"# {word} {rng.choice(WORDS)}\n{' '.join(rng.choices(WORDS, k=rng.randint(1, 30)))} {word}\n\n"
+        f"Use:\n{''.join(f'- {each}{chr(10)}' for each in mentions)}\nSources of truth: {' and '.join(mentions[-2:])}\n"
+    )
+    return rng.choice(["", "\ufeff"]) + text.replace("\n", rng.choice(["\n", "\r\n"]))
+
+
+def fill(memory, seed, variant):
+    """Vaults of one seed have the same served notes. The `variant` changes what the others say, and adds some."""
+    rng, other = random.Random(seed), random.Random(f"{seed} {variant}")
+    hidden = {}
+    for number in range(16):
+        closed = number % 2
+        path = f"{rng.choice(CLOSED if closed else OPEN)}/hidden{number}x.md"
+        hidden[path] = note(other, f"hidden{number}x", rng.choice(TRUSTED[:3] if closed else WITHHELD))
+    linkable = [
+        path for path in hidden if not path.startswith(("loose", ".trash"))
+    ]  # nobody's, so their names may show
+    hidden |= {f"30-clients/globex/hidden-more{number}.md": note(other, "hidden", "") for number in range(variant * 9)}
+    hidden["30-clients/globex/hidden.png"] = "image"
+    served = [f"{rng.choice(OPEN)}/served{number}x.md" for number in range(10)] + ["60-context-packs/served10x.md"]
+    files = {"00-global/RULES.md": "## Company Rules\n- stack: Python\n"}
+    for number, path in enumerate(served):
+        forms = ["/{path}", "[[{name}]]", "[[{path}|{name}]]", "[{name}](/{quoted})", "`{path}` ![[hidden.png]]"]
+        mentions = rng.sample(GLOBS, 3) + [
+            rng.choice(forms).format(path=each, name=each.rpartition("/")[2][:-3], quoted=each.replace(" ", "%20"))
+            for each in rng.sample(linkable, 3)
+        ]
+        files[path] = note(rng, f"served{number}x", rng.choice(TRUSTED), mentions)
+
+    # Notes that were served once, and have since been withdrawn, confined, moved, deleted or superseded.
+    once = {f"00-global/hidden-once{number}.md": note(other, "hidden", "status: approved") for number in range(4)}
+    once["70-decisions/replaced.md"] = "---\nstatus: approved\n---\n# hidden\ncache"
+    memory.add(files | hidden | once, date="2026-02-01")
+    withdrawn, confined, moved, deleted, _ = once
+    memory.git("mv", moved, "30-clients/globex/")
+    memory.git("rm", "-q", deleted)
+    if os.name != "nt":
+        (memory.root / "00-global/hidden-link.md").symlink_to("../30-clients/globex/hidden-once2.md")
+        (memory.root / "20-domains/engineering/hidden-folder").symlink_to("../../30-clients/globex")
+    successor = {"70-decisions/successor.md": "---\nstatus: approved\nsupersedes: replaced\n---\ncache"}
+    memory.add(
+        {
+            withdrawn: note(other, "hidden", "status: wrong"),
+            confined: note(other, "hidden", "client: globex"),
+            **successor,
+        }
+    )
+
+    memory.write("00-global/hidden-staged.md", note(other, "hidden", ""))
+    memory.git("add", "-A")
+    memory.write("00-global/hidden-untracked.md", note(other, "hidden", ""))
+    memory.append(served[0], "hidden edit")
+    memory.write("10-projects/site/PROJECT.md", "---\nclient: globex\n---\nhidden")
+    memory.person(None, everything=True)  # the index now holds all of it
+    return served, list(hidden)[:16]
+
+
+def outputs(reader, seed, paths):
+    rng = random.Random(seed)
+    queries = [*WORDS, "hidden*", "globex", *(" ".join(rng.sample(WORDS, 3)) for _ in range(3))]
+    packs = list_packs(reader)
+    calls = [lambda: packs, lambda: brief(reader, 9000), lambda: rules.effective_rules(reader)]
+    for query in queries:
+        calls += [lambda query=query: search(reader, query, limit=50)]
+        calls += [lambda query=query: clear_matches(reader, f"{query} served1x", max_characters=3000)]
+    for pack in packs:
+        calls += [
+            lambda pack=pack, size=size: assemble(reader, pack.path, budget=size).data() for size in (200, 900, 90_000)
+        ]
+    for path in [*paths, "70-decisions/successor.md"]:
+        calls += [lambda path=path: reader.read(path)[-5:], lambda path=path: history.chain(reader, path)]
+        calls += [lambda path=path: assemble(reader, path).text]
+    for call in calls:
+        try:
+            yield repr(call())
+        except FedmemError as error:
+            yield str(error)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FEDMEM_TEST_SEEDS", "6"))))
+def test_an_agent_gets_all_that_it_may_have_and_no_trace_of_the_rest(copy_memory, seed):
+    seen = []
+    for variant in range(2):
+        memory = copy_memory()
+        served, hidden = fill(memory, seed, variant)
+        readers = [memory.reader(), memory.reader(as_of=date(2026, 2, 2))]
+        seen.append([text for reader in readers for text in outputs(reader, seed, served + hidden)])
+        for text in seen[-1]:
+            assert not re.search("hidden|globex|10-projects/app", text, re.IGNORECASE), text
+        for reader in readers:
+            assert {hit.path for hit in search(reader, "served*", limit=50)} == set(served)
+    assert seen[0] == seen[1]  # scores, counts and order too
