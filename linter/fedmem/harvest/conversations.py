@@ -35,7 +35,7 @@ class Connected:
                     yield Conversation(transcript, project)
 
     def messages(self, conversation: Conversation, skipped: Skipped) -> Iterator[Message]:
-        """What was said while the agent was in the project. Once it moves elsewhere, the talk may be another client's."""
+        """What was said while the agent was in the project: elsewhere, the talk may be another client's."""
         for message in reader(conversation.transcript.client).messages(conversation.transcript, skipped):
             at_home = not message.folder or self.project_of(message.folder) == conversation.project
             if at_home and (text := spoken(message.text)):

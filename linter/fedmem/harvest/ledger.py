@@ -8,17 +8,19 @@ from fedmem.errors import FedmemError
 from fedmem.vault.cache import digest
 from fedmem.vault.vault import Vault
 
+Entry = tuple[object, ...]
+
 
 class Ledger:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def __contains__(self, facts: tuple[object, ...]) -> bool:
-        return bool(self._database.execute("SELECT 1 FROM taken WHERE hash = ?", (_hash(facts),)).fetchone())
+    def __contains__(self, entry: Entry) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM taken WHERE hash = ?", (_hash(entry),)).fetchone())
 
-    def add(self, *entries: tuple[object, ...]) -> None:
+    def add(self, *entries: Entry) -> None:
         with self._database:
-            self._database.executemany("REPLACE INTO taken VALUES (?)", [(_hash(facts),) for facts in entries])
+            self._database.executemany("REPLACE INTO taken VALUES (?)", [(_hash(entry),) for entry in entries])
 
 
 @contextmanager
@@ -40,5 +42,5 @@ def open_ledger(vault: Vault, *, keep: bool) -> Iterator[Ledger]:
         raise FedmemError(f"the harvest ledger cannot be used: {error}", f"Delete {file} and run it again.") from None
 
 
-def _hash(facts: tuple[object, ...]) -> bytes:
-    return bytes.fromhex(digest(facts))[:16]
+def _hash(entry: Entry) -> bytes:
+    return bytes.fromhex(digest(entry))[:16]

@@ -79,8 +79,8 @@ def _read(database: sqlite3.Connection, connected: Connected, conversation: Conv
             database.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (added.lastrowid, text))
     _delete(database, list(gone.values()))
     about = (transcript.client, clean(str(transcript.session)), clean(transcript.path))
-    row = (key, version, name_key(conversation.project), *about)
-    database.execute("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?)", row)
+    project = name_key(conversation.project)
+    database.execute("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?)", (key, version, project, *about))
 
 
 def _forget(database: sqlite3.Connection, keys: Sequence[str]) -> None:

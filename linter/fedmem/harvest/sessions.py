@@ -57,7 +57,8 @@ def _search(reader: Reader, match: str, limit: int, progress: Callable[[str], No
         key for key in reader.owners.names["project"] if reader.scope.everything or key in reader.scope.projects
     ]
     query = f"""
-        SELECT hash, path, snippet(words, 0, '', '', '…', {_SNIPPET_WORDS}), -rank, project, client, session, speaker, date
+        SELECT hash, path, snippet(words, 0, '', '', '…', {_SNIPPET_WORDS}),
+            -rank, project, client, session, speaker, date
         FROM words CROSS JOIN messages ON messages.id = words.rowid CROSS JOIN conversations USING (key)
         WHERE words MATCH ? AND project IN ({marks(projects)}) ORDER BY rank
     """

@@ -13,12 +13,8 @@ _BOOKKEEPING = (  # how their types begin
 _NOT_SPOKEN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 
 
-def projects() -> Path:
-    return home("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"
-
-
 def transcripts(skipped: Skipped) -> Iterator[Transcript]:
-    for project in sorted(projects().glob("*/")):
+    for project in sorted(home("claude").glob("projects/*/")):
         yield from transcripts_in(project, skipped)
 
 

@@ -12,7 +12,7 @@ _ID_CHARACTERS = 36
 
 def transcripts(skipped: Skipped) -> Iterator[Transcript]:
     for place in ("sessions", "archived_sessions"):
-        for file in sorted((home("CODEX_HOME", "~/.codex") / place).rglob("rollout-*.jsonl")):
+        for file in sorted((home("codex") / place).rglob("rollout-*.jsonl")):
             yield from in_file("codex", file, file.stem[-_ID_CHARACTERS:], opening(file, _folder), skipped)
 
 
@@ -30,8 +30,8 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
                 }
                 | {"type": "user_message" | "agent_message" as kind, "message": content},
             }:
-                speaker = "person" if kind.lower().startswith("user") else "agent"
-                yield Message(speaker, text_of(content), day(record.get("timestamp")), model, folder)
+                facts = day(record.get("timestamp")), model, folder
+                yield Message("person" if kind.lower().startswith("user") else "agent", text_of(content), *facts)
             case _ if record.get("type") not in _BOOKKEEPING:
                 skipped["unknown"] += 1
 

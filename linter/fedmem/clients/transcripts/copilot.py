@@ -9,7 +9,7 @@ _BOOKKEEPING = ("session.", "assistant.", "tool.", "hook.", "system.", "permissi
 
 
 def transcripts(skipped: Skipped) -> Iterator[Transcript]:
-    for file in sorted(home("COPILOT_HOME", "~/.copilot").glob("session-state/*/events.jsonl")):
+    for file in sorted(home("copilot").glob("session-state/*/events.jsonl")):
         yield from in_file("copilot", file, file.parent.name, opening(file, _folder), skipped)
 
 

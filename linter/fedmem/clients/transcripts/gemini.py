@@ -10,10 +10,6 @@ from fedmem.clients.transcripts.records import day, home, in_file, lines, openin
 _BOOKKEEPING = ("info", "warning", "error")
 
 
-def settings_folder() -> Path:
-    return home("GEMINI_CLI_HOME", "~") / ".gemini"
-
-
 def project_root(project: Path) -> str:
     try:
         return os.fsdecode((project / ".project_root").read_bytes()).strip()
@@ -22,7 +18,7 @@ def project_root(project: Path) -> str:
 
 
 def transcripts(skipped: Skipped) -> Iterator[Transcript]:
-    for file in sorted(settings_folder().glob("tmp/*/chats/session-*.jsonl")):
+    for file in sorted(home("gemini").glob("tmp/*/chats/session-*.jsonl")):
         session = opening(file, lambda header: string(header.get("sessionId")))
         yield from in_file("gemini", file, session, project_root(file.parent.parent), skipped)
 

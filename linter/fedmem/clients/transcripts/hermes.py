@@ -1,7 +1,6 @@
 """Hermes: the tables `sessions` and `messages` of `state.db`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from fedmem.clients.transcripts.model import Message, Skipped, Transcript
 from fedmem.clients.transcripts.records import RECORD_BYTES, day, home, rows, string
@@ -20,12 +19,8 @@ _MESSAGES = """
 """
 
 
-def settings_folder() -> Path:
-    return home("HERMES_HOME", "~/.hermes")
-
-
 def transcripts(skipped: Skipped) -> Iterator[Transcript]:
-    for file in settings_folder().glob("state.db"):
+    for file in home("hermes").glob("state.db"):
         for row in rows(str(file), _SESSIONS, (), skipped):
             yield Transcript("hermes", str(file), *row)
 

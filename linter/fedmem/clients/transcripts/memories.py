@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fedmem.clients.transcripts import claude, gemini, hermes
+from fedmem.clients.transcripts import claude, gemini
 from fedmem.clients.transcripts.model import Skipped
+from fedmem.clients.transcripts.records import home
 from fedmem.vault import core, limits
 from fedmem.vault.note import Note
 from fedmem.vault.text import decode
@@ -26,11 +27,11 @@ class Memory(NamedTuple):
 def general_memories(skipped: Skipped) -> Iterator[Memory]:
     """What agents keep for every folder alike."""
     for name, kind in (("MEMORY.md", "fact"), ("USER.md", "preference")):
-        for entry in re.split(r"(?m)^[ \t]*§[ \t]*$", _read(hermes.settings_folder() / "memories" / name, skipped)):
+        for entry in re.split(r"(?m)^[ \t]*§[ \t]*$", _read(home("hermes") / "memories" / name, skipped)):
             if entry.strip():
                 yield Memory("hermes", entry.strip(), kind)
     # The rest of this file is the person's own instructions.
-    for section in _GEMINI_SECTION.findall(_read(gemini.settings_folder() / "GEMINI.md", skipped)):
+    for section in _GEMINI_SECTION.findall(_read(home("gemini") / "GEMINI.md", skipped)):
         yield from _entries("gemini", Note("GEMINI.md", section))
 
 
@@ -40,11 +41,11 @@ def memory_folders(repositories: Sequence[str]) -> Iterator[tuple[str, Path, set
     Claude names one after its working folder with all punctuation as dashes, so `a/b` and `a-b` share it. Its
     transcripts tell which it was; once they have expired, the name is matched against `repositories`.
     """
-    for folder in sorted(claude.projects().glob("*/memory")):
+    for folder in sorted(home("claude").glob("projects/*/memory")):
         seen = {transcript.folder for transcript in claude.transcripts_in(folder.parent, Counter())} - {""}
         named = {root for root in repositories if re.sub(r"[^a-zA-Z0-9]", "-", root) == folder.parent.name}
         yield "claude", folder, seen or named
-    for folder in sorted(gemini.settings_folder().glob("tmp/*/memory")):
+    for folder in sorted(home("gemini").glob("tmp/*/memory")):
         yield "gemini", folder, {gemini.project_root(folder.parent)}
 
 

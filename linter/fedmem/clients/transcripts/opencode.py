@@ -1,9 +1,11 @@
 """OpenCode: the tables `session`, `message` and `part` of `opencode.db`."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from fedmem.clients.transcripts.model import Message, Skipped, Transcript
-from fedmem.clients.transcripts.records import RECORD_BYTES, day, home, parse, rows, string
+from fedmem.clients.transcripts.records import RECORD_BYTES, day, parse, rows, string
 
 _BOOKKEEPING = (
     "tool",
@@ -31,7 +33,8 @@ _PARTS = """
 
 
 def transcripts(skipped: Skipped) -> Iterator[Transcript]:
-    for file in home("XDG_DATA_HOME", "~/.local/share").glob("opencode/opencode.db"):
+    data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser()
+    for file in data.glob("opencode/opencode.db"):
         for row in rows(str(file), _SESSIONS, (), skipped):
             yield Transcript("opencode", str(file), *row)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from fedmem.clients.model import client
 from fedmem.clients.transcripts.model import Skipped, Transcript
 
 RECORD_BYTES = 8 * 1024 * 1024
@@ -57,13 +58,13 @@ def rows(path: str, query: str, arguments: tuple[object, ...], skipped: Skipped)
         skipped["unreadable"] += 1
 
 
-def in_file(client: str, file: Path, session: str, folder: str, skipped: Skipped) -> Iterator[Transcript]:
+def in_file(name: str, file: Path, session: str, folder: str, skipped: Skipped) -> Iterator[Transcript]:
     try:
         status = file.stat()
     except OSError:
         skipped["unreadable"] += 1
     else:
-        yield Transcript(client, str(file), session, folder, status.st_mtime, status.st_size)
+        yield Transcript(name, str(file), session, folder, status.st_mtime, status.st_size)
 
 
 def opening(file: Path, find: Callable[[Record], str | None]) -> str:
@@ -101,5 +102,7 @@ def day(moment: object) -> str:
     return string(moment)[:10]
 
 
-def home(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser()
+def home(name: str) -> Path:
+    """A client's settings folder."""
+    variable, default, below = client(name).PROFILE.home
+    return Path(os.environ.get(variable) or default, below).expanduser()

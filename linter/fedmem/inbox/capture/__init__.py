@@ -1,4 +1,4 @@
-"""Capture at the end of an agent's turn: what the judge hears becomes suggestions."""
+"""Capture at the end of an agent's turn. Most turns hold nothing, and then nothing that writes is imported."""
 
 from __future__ import annotations
 
@@ -10,39 +10,19 @@ if TYPE_CHECKING:
     from fedmem.inbox.propose import Proposed
     from fedmem.vault.vault import Vault
 
-# A statement's kind -> the suggestion's type, confidence and risk.
-CLASSES = {
-    "decision": ("decision", "verified", "medium"),
-    "preference": ("preference", "preference", "low"),
-    "bug": ("fact", "verified", "low"),
-}
-
 
 def capture_turn(
     vault: Vault, *, person: str, agent: str, source: str, project: str, model: str | None = None
 ) -> list[Proposed]:
+    """Propose what the turn stated. A sentence that holds a secret or hidden text is left out."""
     settings = vault.config["capture"]
     statements = Judge(settings)(person, agent) if settings["enabled"] else []
     if not statements:
         return []
-    from fedmem.inbox.propose import propose
+    from fedmem.inbox.capture.drafts import CLASSES, draft, is_admissible, propose_once
 
-    results = []
-    for statement in statements:
-        type, confidence, risk = CLASSES[statement.kind]
-        results.append(
-            propose(
-                vault,
-                statement.text,
-                source=source,
-                type=type,
-                confidence=confidence,
-                risk=risk,
-                project=project,
-                origin_project=project,
-                captured=True,
-                runtime=source,
-                model=model,
-            )
-        )
-    return results
+    drafts = [
+        draft(text, CLASSES[kind], source=source, project=project, model=model, origin=(person, agent))
+        for kind, text in statements
+    ]
+    return propose_once(vault, list(filter(is_admissible, drafts)))

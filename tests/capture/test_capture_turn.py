@@ -1,0 +1,70 @@
+import subprocess
+import sys
+
+import pytest
+
+from fedmem.inbox.capture import capture_turn
+from fedmem.vault.vault import Vault
+from tests.harvest.machine import SECRET, suggestions
+
+DECISION = "We decided to use Postgres for orders."
+IN_A_PROCESS = """
+import sys
+from pathlib import Path
+from fedmem.inbox.capture import capture_turn
+from fedmem.vault.vault import Vault
+capture_turn(Vault(Path(sys.argv[1])), person=sys.argv[2], agent=sys.argv[3], source="claude", project="site")
+print(*sys.modules)
+"""
+
+
+def capture(vault, person, agent="", **fields):
+    return capture_turn(Vault(vault.root), person=person, agent=agent, source="codex", project="site", **fields)
+
+
+def start(vault, person, agent):
+    return subprocess.Popen([sys.executable, "-c", IN_A_PROCESS, vault.root, person, agent], stdout=subprocess.PIPE)
+
+
+def test_each_kind_is_classed_as_the_guide_does(vault):
+    preference, bug = "I prefer small commits.", "The root cause was a stale cache key."
+    capture(vault, f"{DECISION} {preference}", bug, model="gpt-5.5")
+    found = suggestions(vault)
+    assert {text: (each["type"], each["confidence"], each["risk"]) for text, each in found.items()} == {
+        DECISION: ("decision", "verified", "medium"),
+        preference: ("preference", "preference", "low"),
+        bug: ("fact", "verified", "low"),
+    }
+    assert all(each["captured"] and (each["project"], each["model"]) == ("site", "gpt-5.5") for each in found.values())
+    assert vault.findings() == []
+
+
+def test_an_echo_and_a_second_firing_add_nothing(vault):
+    outcomes = [capture(vault, DECISION, agent)[0].outcome for agent in ("", "Noted: we chose PostgreSQL.", DECISION)]
+    assert outcomes == ["added", "waiting", "waiting"]
+    assert list(suggestions(vault)) == [DECISION]
+
+
+def test_hooks_that_fire_side_by_side_make_one_suggestion(vault):
+    for process in [start(vault, DECISION, "Fine.") for _ in range(4)]:
+        process.communicate()
+        assert process.returncode == 0
+    assert list(suggestions(vault)) == [DECISION]
+
+
+@pytest.mark.parametrize("model", [SECRET, "\ud800", "m" * 5000], ids=["secret", "surrogate", "long"])
+def test_what_is_unsafe_is_left_out_and_the_rest_is_kept(vault, model):
+    capture(vault, f"We chose {SECRET} as the token. {DECISION}", model=model)
+    assert {text: "model" in fields for text, fields in suggestions(vault).items()} == {DECISION: False}
+
+
+def test_it_can_be_turned_off(vault):
+    vault.write(".fedmem.toml", "format = 1\n[capture]\nenabled = false\n")
+    assert capture(vault, DECISION) == []
+
+
+def test_a_turn_with_nothing_to_capture_imports_nothing_heavy(vault):
+    assert Vault(vault.root).config  # parsed once, then cached
+    modules = start(vault, "Add a health route.", "Added `/health`, because it was asked for.").communicate()[0].split()
+    assert b"fedmem.inbox.capture.judge" in modules
+    assert not {b"yaml", b"jsonschema", b"re2", b"filelock", b"detect_secrets", b"fedmem.inbox.propose"} & set(modules)

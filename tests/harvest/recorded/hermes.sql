@@ -1,0 +1,11 @@
+BEGIN TRANSACTION;
+CREATE TABLE messages (id, session_id, role, content, timestamp);
+INSERT INTO "messages" VALUES(1,'20270102_082622_79c2fa','user','We decided to use Postgres for the hermes service. Read notes.txt.',1.79887838461013984682e+09);
+INSERT INTO "messages" VALUES(2,'20270102_082622_79c2fa','assistant','',1.79887838511694288256e+09);
+INSERT INTO "messages" VALUES(3,'20270102_082622_79c2fa','tool','{"output": "We decided to use Oracle for the toolresult.", "exit_code": 0, "error": null}',1.79887838516196537017e+09);
+INSERT INTO "messages" VALUES(4,'20270102_082622_79c2fa','assistant','Understood, we decided to use Postgres.',1.79887838525565886497e+09);
+INSERT INTO "messages" VALUES(5,'20270102_082622_79c2fa','user','Why does the export crash?',1.79887838887318372727e+09);
+INSERT INTO "messages" VALUES(6,'20270102_082622_79c2fa','assistant','The root cause was a null date in the hermes export. I fixed it by skipping empty rows.',1.79887838975970077511e+09);
+CREATE TABLE sessions (id, source, model, started_at, cwd);
+INSERT INTO "sessions" VALUES('20270102_082622_79c2fa','cli','mock',1.79887838460676240917e+09,'REPOSITORY');
+COMMIT;

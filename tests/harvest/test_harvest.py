@@ -1,0 +1,161 @@
+import os
+import shutil
+
+import pytest
+
+from fedmem.clients.transcripts import CLIENTS
+from fedmem.errors import FedmemError
+from fedmem.harvest.run import Options, harvest
+from fedmem.inbox.capture import capture_turn
+from fedmem.vault.vault import Vault
+from tests.harvest.machine import SECRET, age, bug_in, claude_record, decision_in, suggestions
+from tests.support import AGENT, Folder
+
+DECISION = "We decided to use Postgres for orders."
+OTHER = "We chose Redis for sessions."
+
+
+def run(machine, **options):
+    return harvest(Vault(machine.vault.root), Options(**options), print)
+
+
+def files(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_six_clients_are_harvested_once_and_only_read(machine, vault):
+    for client in CLIENTS:
+        machine.install(client)
+    before = files(machine.home.root)
+    assert "Proposed 12 suggestions" in vault.fedmem("harvest").stdout
+    found = suggestions(vault)
+    assert set(found) == {said(client) for client in CLIENTS for said in (decision_in, bug_in)}
+    for client in CLIENTS:
+        fields = found[decision_in(client)]
+        assert (fields["source"], fields["runtime"], fields["project"]) == (client, client, "site")
+        assert fields["captured"] and fields["model"] and fields["source_hash"]
+    second = vault.json("harvest")
+    assert (second["suggestions"], second["counts"]["unchanged"], second["counts"]["read"]) == ([], 6, 0)
+    assert files(machine.home.root) == before
+    assert len(vault.git("status", "--porcelain").splitlines()) == 12
+    assert vault.findings() == []
+
+
+def test_skipped_records_are_counted(machine, vault):
+    file = machine.talk(machine.site, DECISION)
+    machine.home.append(file, '{"type": "new"}\n{"type": "assistant", "mess')
+    age(file)
+    output = vault.fedmem("harvest").stdout
+    assert "cut off: 1" in output and "unknown: 1" in output
+    assert list(suggestions(vault)) == [DECISION]
+
+
+def test_a_dry_run_writes_nothing_and_foretells_the_real_one(machine, vault):
+    machine.talk(machine.site, DECISION, "Fine.", DECISION)
+    foretold = [draft.text for draft, _ in run(machine, dry_run=True).added]
+    assert vault.git("status", "--porcelain") == "" and not list(vault.root.rglob("harvest.*"))
+    assert foretold == [draft.text for draft, _ in run(machine).added] == [DECISION]
+    assert run(machine, dry_run=True).figures["unchanged"] == 1
+
+
+def test_a_transcript_that_is_being_written_waits(machine, vault):
+    file = machine.talk(machine.site, DECISION)
+    os.utime(file)
+    assert run(machine).figures["waiting"] == 1 and suggestions(vault) == {}
+    age(file)
+    assert len(run(machine).added) == 1
+
+
+def test_what_was_taken_is_not_taken_again_even_once_deleted(machine, vault):
+    machine.talk(machine.site, DECISION, "Fine.")
+    ((_, proposed),) = run(machine).added
+    (vault.root / proposed.path).unlink()
+    file = machine.talk(machine.site, OTHER)
+    age(shutil.copy(file, file.with_name("resumed.jsonl")))
+    run(machine)
+    assert list(suggestions(vault)) == [OTHER]
+
+
+def test_what_a_hook_captured_is_not_proposed_again(machine, vault):
+    machine.install("claude")
+    capture_turn(Vault(vault.root), person=decision_in("claude"), agent="", source="claude", project="site")
+    assert [draft.text for draft, _ in run(machine).added] == [bug_in("claude")]
+
+
+def test_each_conversation_stays_with_its_own_project(machine, vault, tmp_path):
+    elsewhere = Folder(machine.home.root / "code" / "elsewhere")
+    shutil.copytree(machine.other.root, elsewhere.root)
+    machine.connect(elsewhere, "site", vault=tmp_path / "another-vault")
+    machine.talk(elsewhere, "We chose Oracle in another vault.")
+    machine.talk(machine.other, "We chose Oracle in no vault.")
+    machine.talk(machine.app, OTHER)
+    wandering = machine.talk(machine.site, DECISION)
+    machine.home.append(wandering, claude_record("user", "We chose Oracle after a cd.", machine.app.root))
+    machine.home.append(wandering, claude_record("user", "We chose Oracle nowhere.", "/\0"))
+    age(wandering)
+    run(machine)
+    assert {text: fields["project"] for text, fields in suggestions(vault).items()} == {DECISION: "site", OTHER: "app"}
+
+
+def test_worktrees_and_subfolders_belong_to_their_repository(machine, vault):
+    machine.site.commit()
+    machine.site.git("worktree", "add", "-q", "../linked")
+    machine.talk(Folder(machine.home.root / "code" / "linked"), DECISION)
+    machine.talk(Folder(machine.site.root / "since" / "deleted"), OTHER)
+    assert [draft.project for draft, _ in run(machine).added] == ["site", "site"]
+
+
+def test_an_agent_harvests_only_its_own_project(machine, vault):
+    machine.talk(machine.site, DECISION)
+    machine.talk(machine.app, OTHER)
+    machine.home.write(".hermes/memories/MEMORY.md", "About any client.")
+    assert [each["text"] for each in machine.site.json("harvest", "--native", env=AGENT)["suggestions"]] == [DECISION]
+    assert vault.fedmem("harvest", "--dry-run", env=AGENT).returncode == 1
+
+
+def test_a_secret_is_neither_stored_nor_printed(machine, vault):
+    machine.talk(machine.site, f"We decided to use the token {SECRET} for deploys. We chose \x1b[31mRedis for queues.")
+    result = vault.fedmem("harvest")
+    assert "secret, hidden text or length: " in result.stdout
+    assert SECRET not in result.stdout + result.stderr and "\x1b" not in result.stdout
+    assert not any(SECRET.encode() in data for data in files(vault.root).values())
+
+
+def test_a_project_that_is_gone_holds_up_no_other_and_is_tried_again(machine, vault):
+    machine.connect(machine.app, "renamed")
+    machine.talk(machine.app, OTHER)
+    machine.talk(machine.site, DECISION)
+    result = vault.fedmem("harvest")
+    assert result.returncode == 2 and "no project `renamed`" in result.stderr
+    assert list(suggestions(vault)) == [DECISION]
+    vault.write("10-projects/renamed/PROJECT.md", "# renamed\n")
+    assert [draft.text for draft, _ in run(machine).added] == [OTHER]
+
+
+def test_new_cues_are_tried_on_old_conversations(machine, vault):
+    machine.talk(machine.site, "Entschieden: Redis.")
+    assert run(machine).added == []
+    vault.write(".fedmem.toml", 'format = 1\n[capture.cues]\ndecision = ["entschieden"]\n')
+    assert len(run(machine).added) == 1
+
+
+def test_one_agent_can_be_named(machine):
+    machine.install("claude")
+    machine.install("codex")
+    assert {draft.source for draft, _ in run(machine, clients=["codex"]).added} == {"codex"}
+
+
+def test_a_lost_ledger_repeats_nothing(machine, vault):
+    machine.talk(machine.site, DECISION)
+    run(machine)
+    (ledger,) = vault.root.rglob("harvest.sqlite")
+    ledger.write_text("damaged " * 100)
+    with pytest.raises(FedmemError, match="Delete "):
+        run(machine)
+    ledger.unlink()
+    assert run(machine).added == []
+
+
+def test_with_nothing_connected_it_says_what_to_do(vault):
+    result = vault.fedmem("harvest")
+    assert result.returncode == 2 and "fedmem connect" in result.stderr

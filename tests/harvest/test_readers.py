@@ -1,0 +1,121 @@
+import json
+import sqlite3
+import tracemalloc
+from collections import Counter
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from fedmem.clients.transcripts import CLIENTS, last_reply, reader
+from fedmem.clients.transcripts.opencode import as_typed
+from fedmem.clients.transcripts.records import RECORD_BYTES
+from fedmem.inbox.capture.prose import spoken
+from tests.harvest.machine import RECORDED, bug_in, claude_record, decision_in
+
+IN_FILES = CLIENTS[:4]
+
+
+def read(client):
+    skipped = Counter()
+    (transcript,) = reader(client).transcripts(skipped)
+    said = [(each.speaker, each.text) for each in reader(client).messages(transcript, skipped) if spoken(each.text)]
+    return said, skipped
+
+
+def conversation(client):
+    return [
+        ("person", f"{decision_in(client)} Read notes.txt."),
+        ("agent", "Understood, we decided to use Postgres."),
+        ("person", "Why does the export crash?"),
+        ("agent", bug_in(client)),
+    ]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_only_what_was_said_is_read(machine, client):
+    machine.install(client)
+    assert read(client) == (conversation(client), {})
+    assert [each.folder for each in reader(client).transcripts(Counter())] == [str(machine.site.root)]
+
+
+@pytest.mark.parametrize("client", IN_FILES)
+def test_damage_is_counted_and_the_rest_is_read(machine, client):
+    file = machine.install(client)
+    first, rest = file.read_bytes().split(b"\n", 1)
+    damage = b'{"type": "from-the-future"}\n[1]\n\n\xff\xfe\xfd\n' + b"[" * 100_000 + b"\n"
+    file.write_bytes((b"\xef\xbb\xbf" + first + b"\n" + damage + rest).replace(b"\n", b"\r\n") + b'{"type": "us')
+    assert read(client) == (conversation(client), {"unknown": 2, "cut_off": 3})
+
+
+def test_damaged_rows_are_counted(machine):
+    with closing(sqlite3.connect(machine.install("opencode"))) as database, database:
+        database.execute("""UPDATE part SET data = '{"type": "te' WHERE data LIKE '%"tool"%'""")
+        database.execute("""UPDATE part SET data = '{"type": "new"}' WHERE data LIKE '%step-start%'""")
+    with closing(sqlite3.connect(machine.install("hermes"))) as database, database:
+        database.execute("UPDATE messages SET role = 'new' WHERE role = 'tool'")
+    assert read("opencode") == (conversation("opencode"), {"cut_off": 1, "unknown": 3})
+    assert read("hermes") == (conversation("hermes"), {"unknown": 1})
+
+
+def test_a_database_is_read_while_its_client_has_it_open(machine):
+    with closing(sqlite3.connect(machine.install("hermes"), isolation_level=None)) as database:
+        database.execute("UPDATE messages SET content = 'Only in the log.' WHERE id = 1")
+        assert read("hermes")[0][0] == ("person", "Only in the log.")
+
+
+@pytest.mark.parametrize("client", ["opencode", "hermes"])
+def test_a_file_that_is_no_database_is_counted(machine, client):
+    machine.install(client).write_text("not a database, " * 100)
+    skipped = Counter()
+    assert list(reader(client).transcripts(skipped)) == []
+    assert skipped == {"unreadable": 1}
+
+
+def test_a_huge_record_is_passed_over_without_being_held(machine):
+    file = machine.talk(machine.site, "Before.", "x" * (5 * RECORD_BYTES), "After.")
+    tracemalloc.start()
+    found = read("claude")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == ([("person", "Before."), ("person", "After.")], {"too_large": 1})
+    assert peak < file.stat().st_size * 0.7
+
+
+@pytest.mark.parametrize("flag", ["isMeta", "isSidechain", "isCompactSummary"])
+def test_what_claude_wrote_in_the_persons_name_is_not_theirs(machine, flag):
+    file = machine.talk(machine.site, "Mine.")
+    machine.home.append(file, claude_record("user", "Not mine.", machine.site.root, **{flag: True}))
+    assert read("claude")[0] == [("person", "Mine.")]
+
+
+def test_the_last_reply_is_not_an_earlier_turns(machine):
+    file = machine.install("copilot")
+    assert last_reply("copilot", str(file)) == bug_in("copilot")
+    machine.home.append(file, json.dumps({"type": "user.message", "data": {"content": "And now?"}}) + "\n")
+    assert last_reply("copilot", str(file)) == ""
+    assert last_reply("copilot", str(file.with_name("not-yet"))) == ""
+
+
+def test_only_opencodes_own_quotes_are_taken_off():
+    assert as_typed('"Name it \\"x\\" please"') == 'Name it "x" please'
+    assert as_typed('"a" is not "b"') == '"a" is not "b"'
+
+
+def mutated(value, draw):
+    if draw(st.integers(0, 11)) == 11:
+        return draw(st.sampled_from([None, 7, 1e300, "x", [], [None], {}, {"text": 1}]))
+    if isinstance(value, dict):
+        return {key: mutated(inner, draw) for key, inner in value.items()}
+    return [mutated(inner, draw) for inner in value] if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize("client", IN_FILES)
+@settings(max_examples=20, suppress_health_check=list(HealthCheck))
+@given(data=st.data())
+def test_a_field_of_any_type_yields_only_text(machine, client, data):
+    records = map(json.loads, (RECORDED / f"{client}.jsonl").read_text().splitlines())
+    machine.install(client).write_text("".join(json.dumps(mutated(each, data.draw)) + "\n" for each in records))
+    (transcript,) = reader(client).transcripts(Counter())
+    assert all(type(field) is str for each in reader(client).messages(transcript, Counter()) for field in each)

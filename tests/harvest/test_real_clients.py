@@ -1,0 +1,21 @@
+"""The readers against what each real client writes today. Skipped unless the clients are installed."""
+
+import pytest
+
+from fedmem.harvest import run
+from fedmem.vault.vault import Vault
+from tests.agents.harness import CLIENTS, Agent
+from tests.harvest.machine import bug_in, decision_in, suggestions
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_real_transcript_is_harvested_once(machine, vault, client, monkeypatch):
+    agent = Agent(client, machine.home.root)
+    machine.site.write("notes.txt", "We decided to use Oracle, says a tool result.\n")
+    machine.site.write("AGENTS.md", "Always indent with tabs.\n")
+    agent.run(machine.site.root, decision_in(client), calls=[agent.shell("cat notes.txt")], reply=bug_in(client))
+    assert run.harvest(Vault(vault.root), run.Options(), print).figures["waiting"] == 1
+    monkeypatch.setattr(run, "QUIET_SECONDS", 0)
+    assert run.harvest(Vault(vault.root), run.Options(), print).skipped == {}
+    assert run.harvest(Vault(vault.root), run.Options(), print).added == []
+    assert set(suggestions(vault)) == {decision_in(client), bug_in(client)}
