@@ -1,0 +1,1 @@
+"""Running a command with the vault read-only, at the operating system."""
