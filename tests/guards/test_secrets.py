@@ -228,7 +228,7 @@ def test_an_embedded_image_is_quiet_even_where_it_looks_like_a_token():
 def test_masking_keeps_offsets_and_yaml():
     random = Random(1)
     key = private_key(random, joint="\n  ")
-    text = f"título: 缓存 😀\ntoken: {draw('ghp_{a36}', random)}\nkey: |\n  {key}\npassword: '{draw('{a9}4', random)}'\nz: 1\n"
+    text = draw(f"título: 缓存 😀\ntoken: ghp_{{a36}}\nkey: |\n  {key}\npassword: '{{a9}}4'\nz: 1\n", random)
     masked = mask(text, find_secrets(text))
     assert list(map(len, masked.split("\n"))) == list(map(len, text.split("\n")))
     for fields in map(yaml.safe_load, (masked, redact(text))):

@@ -9,9 +9,7 @@ _STAND_IN_WORDS = ("example", "your", "placeholder", "redacted", "changeme", "du
 # In the three ways that people write a word. Any mix of cases would turn up in random tokens.
 _STAND_INS = "|".join(form for word in _STAND_IN_WORDS for form in (word, word.upper(), word.title()))
 _PLACEHOLDER = rf"{_STAND_INS}|x{{5}}|X{{5}}|0{{16}}|\*{{3}}|\.{{3}}|…|(?i:[_-](?:here|fake)\b|\bfake[_-])"
-_COUNTING = (
-    r"(?i)(?:0?1234(?:56?7?8?9?0?)?|abcd(?:ef?g?h?i?j?k?l?m?n?o?p?q?r?s?t?u?v?w?x?y?z?)?|abc|123|456|789|xyz|def)"
-)
+_COUNTING = r"(?i)0?1234(?:56?7?8?9?0?)?|abcd(?:ef?g?h?i?j?k?l?m?n?o?p?q?r?s?t?u?v?w?x?y?z?)?|abc|def|xyz|123|456|789"
 # Words that say what belongs in a place, and the names of what guards it.
 _FILLER_WORDS = (
     r"(?i)pass(?:word|wort|wd|phrase)?|secret|senha|token|api|key|pwd|test(?:ing)?|demo|my|the|new|old|some|user|name"
@@ -25,7 +23,7 @@ _TECHNICAL = (
 _REFERENCE = (
     r"[$%@:&*]\{?(?:[A-Z_][A-Z_0-9]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+)[}%]?(?:[./:].*)?"  # a variable
     r"|(?:[$#%]?[{(]|[<\[]|!\[|\\).*"  # a template, a link or a group
-    r"|[A-Za-z_][\w.:>-]*(?:[(\[](?:['\"]|\d?)|(?:\([\w.,$]*\)?|\[[\w.]*\]|<\w+>?)(?:[.(\[].*)?)[;,!?]*"  # a call or a type
+    r"|[A-Za-z_][\w.:>-]*(?:[(\[](?:['\"]|\d?)|(?:\([\w.,$]*\)?|\[[\w.]*\]|<\w+>?)(?:[.(\[].*)?)[;,!?]*"  # a call
     r"|[a-z_$][A-Za-z_]*\d?(?:(?:\??\.|->|::)[A-Za-z_]+\d*)+!?"  # an attribute
     r"|[a-z][a-z0-9+]*://.*|(?:~|\.\.?|[A-Z]:)[/\\].*|(?:/[a-z_.][a-z0-9_.-]*){2,}/?|(?:arn|env|vault|file|sha\d+):.*"
     r"|[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+|[\w/-]+\.(?:md|txt|json|ya?ml|pem|key|env|png|jpg|html|py|js|ts)"
