@@ -49,11 +49,16 @@ def file_for(suggestion: Suggestion) -> bytes:
 def entry_arrivals(vault: Vault, entries: list[Suggestion]) -> dict[str, float]:
     """By id, since when the drop box has surely had each entry: its last change, or its commit if that has it."""
     since = dict.fromkeys((each.id for each in entries), changed_on_disk(vault, layout.DROP_BOX))
-    head = vault.commit("HEAD", [layout.DROP_BOX]) if entries and vault.repository else None
-    if head is None or not head.is_file(layout.DROP_BOX):
-        return since
-    committed = arrival_times(vault, head.ids)[layout.DROP_BOX]
-    return since | {each.id: committed for each in _suggestions(vault, _entries_part(head.read(layout.DROP_BOX)))}
+    if committed := _committed(vault) if entries and vault.repository else []:
+        when = arrival_times(vault, vault.commit("HEAD", [layout.DROP_BOX]).ids)[layout.DROP_BOX]
+        since |= dict.fromkeys((each.id for each in committed), when)
+    return since
+
+
+def paths_to_commit(vault: Vault) -> list[str]:
+    """If the last commit has entries in the drop box: the drop box, and the files that those became."""
+    paths = [suggestions.path_for(each.id) for each in _committed(vault)]
+    return [layout.DROP_BOX, *paths] if _entries_part(_committed_box(vault)).strip() else []
 
 
 def arrivals(vault: Vault) -> dict[str, float]:
@@ -122,6 +127,15 @@ def _suggestions(vault: Vault, data: bytes) -> Iterator[Suggestion]:
                 break
         if not archived:
             yield suggestion._replace(id=name)
+
+
+def _committed(vault: Vault) -> list[Suggestion]:
+    return list(_suggestions(vault, _entries_part(_committed_box(vault))))
+
+
+def _committed_box(vault: Vault) -> bytes:
+    head = vault.commit("HEAD", [layout.DROP_BOX])
+    return head.read(layout.DROP_BOX) if head.is_file(layout.DROP_BOX) else b""
 
 
 def _read_box(vault: Vault) -> bytes:

@@ -28,24 +28,23 @@ class Duplicates:
         self._readers: dict[tuple[str | None, str | None], Reader | None] = {}
 
     def find(self, suggestion: Suggestion) -> Match | None:
-        shared = suggestion._replace(fields={k: v for k, v in suggestion.fields.items() if k not in OWNERS})
-        keys = list(dict.fromkeys((suggestion.key, shared.key)))
-        histories = [events for key in keys if (events := self._history(key))]
-        for events in histories:
-            if review_log.turned_down(events):
-                return "rejected", events[-1].fields.get("id", ""), ""
-        if suggestion.type == "tool_pattern":  # each report counts, however often the same thing is seen
-            return None
-        for key in keys:
-            if other := self._waiting.get(key):
+        if suggestion.type != "tool_pattern":  # each report counts, however often the same thing is seen
+            for other in filter(None, map(self._waiting.get, _keys(suggestion))):
                 return "waiting", other.id, other.path
-        path = self.known(suggestion, [event.fields.get("to", "") for events in histories for event in events])
+        return self.decided(suggestion)
+
+    def decided(self, suggestion: Suggestion) -> Match | None:
+        histories = [events for key in _keys(suggestion) if (events := self._history(key))]
+        for events in filter(review_log.turned_down, histories):
+            return "rejected", events[-1].fields.get("id", ""), ""
+        became = [event.fields.get("to", "") for events in histories for event in events]
+        path = None if suggestion.type == "tool_pattern" else self._known(suggestion, became)
         return ("known", "", path) if path else None
 
     def add(self, suggestion: Suggestion) -> None:
         self._waiting.setdefault(suggestion.key, suggestion)
 
-    def known(self, suggestion: Suggestion, became: list[str]) -> str | None:
+    def _known(self, suggestion: Suggestion, became: list[str]) -> str | None:
         """A served note that says it, or that it `became` in an earlier review, perhaps in other words."""
         reader = self.reader(suggestion)
         if reader is None:
@@ -77,7 +76,7 @@ class Duplicates:
         if key.encode() not in self._log:
             return []
         rows = [row.decode(errors="replace") for row in self._log.splitlines() if key.encode() in row]
-        return review_log.grouped(parse_events("\n".join(rows)), "key").get(key, [])
+        return review_log.grouped(parse_events("\n".join(rows)), "digest").get(key, [])
 
     @cached_property
     def _log(self) -> bytes:
@@ -90,6 +89,12 @@ class Duplicates:
 
         files = read_files(self._vault, self._vault.working_tree([layout.INBOX]))
         return {each.key: each for each in (*peek(self._vault), *files)}
+
+
+def _keys(suggestion: Suggestion) -> list[str]:
+    """Its own, and that of the same text said for everyone."""
+    shared = {name: value for name, value in suggestion.fields.items() if name not in OWNERS}
+    return list(dict.fromkeys((suggestion.key, suggestion._replace(fields=shared).key)))
 
 
 def _says(note: str, text: str) -> bool:

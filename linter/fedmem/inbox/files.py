@@ -5,6 +5,7 @@ from typing import Any
 
 from fedmem.errors import TooLarge
 from fedmem.vault import layout, limits
+from fedmem.vault.plan import Plan
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.suggestions import Suggestion, archive_path, is_suggestion_file, short_hash
 from fedmem.vault.vault import Vault
@@ -30,6 +31,14 @@ def readable(data: bytes) -> tuple[str, bool]:
 
 def is_archived(vault: Vault, suggestion_id: str) -> bool:
     return (vault.root / archive_path(suggestion_id)).exists()
+
+
+def is_leftover(vault: Vault, suggestion: Suggestion) -> bool:
+    """Whether the archive has this very file. A merge leaves one when two clones emptied the same drop box."""
+    if not is_archived(vault, suggestion.id):
+        return False
+    disk = Plan(vault.root)
+    return disk.read(suggestion.path) == disk.read(archive_path(suggestion.id))
 
 
 def _rows(snapshot: Snapshot, path: str) -> list[tuple[Any, ...]]:

@@ -55,6 +55,7 @@ class Draft(NamedTuple):
     fix: str | None = None
     origin_project: str | None = None
     captured: bool = False  # a pattern or a judge picked it out, so it never promotes itself
+    said: str | None = None  # the day that it was said, if that was before today
     runtime: str | None = None
     model: str | None = None
     source_hash: str | None = None

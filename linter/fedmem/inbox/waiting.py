@@ -1,21 +1,22 @@
 """What waits for review, and since when. Nothing here writes to the vault."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.guards import personas
 from fedmem.inbox import drop_box
-from fedmem.inbox.files import is_archived, read_files
+from fedmem.inbox.files import is_archived, is_leftover, read_files
 from fedmem.vault import layout, review_log
 from fedmem.vault.arrival import arrival_times, days_since
 from fedmem.vault.logs import Event, parse_events
-from fedmem.vault.suggestions import Suggestion, short_hash
+from fedmem.vault.scope import Owners
+from fedmem.vault.suggestions import PROVENANCE, Suggestion, short_hash
 from fedmem.vault.vault import Vault
 
-_SHORTEST_PREFIX = 4
-_LISTED = ("date", "domain", "project", "client", "origin_project", "destination", "tool", "symptom", "fix")
-_PROVENANCE = ("persona", "runtime", "model", "machine", "source_hash")
+SHORTEST_PREFIX = 4
+_LISTED = ("date", "said", "domain", "project", "client", "origin_project", "destination", "tool", "symptom", "fix")
 
 
 class Waiting(NamedTuple):
@@ -40,7 +41,7 @@ class Waiting(NamedTuple):
         return {
             **{name: getattr(each, name) for name in ("id", "path", "type", "confidence", "risk", "source")},
             "text": each.exact_text,
-            **{name: each.get(name) for name in (*_LISTED, *_PROVENANCE)},
+            **{name: each.get(name) for name in (*_LISTED, *PROVENANCE)},
             **{name: each.items(name) for name in ("supersedes", "tags")},
             "captured": each.flag("captured"),
             "age_days": self.days,
@@ -52,14 +53,15 @@ class Waiting(NamedTuple):
 
 def waiting(vault: Vault) -> list[Waiting]:
     """The inbox's files and the drop box's entries, oldest first, with the deferred ones last."""
-    files = _with_free_ids(vault, read_files(vault, vault.working_tree([layout.INBOX])))
+    found_in_files = read_files(vault, vault.working_tree([layout.INBOX]))
+    files = _with_free_ids(vault, [each for each in found_in_files if not is_leftover(vault, each)])
     entries = drop_box.peek(vault)
     by_path = arrival_times(vault, {each.path: each.content for each in files})
     moved = drop_box.arrivals(vault)
     since = drop_box.entry_arrivals(vault, entries)
     since |= {each.id: min(by_path[each.path], moved.get(each.content, by_path[each.path])) for each in files}
     deferrals = [event.fields for event in logged(vault) if event.action == review_log.DEFERRED]
-    deferred = {fields.get(name) for fields in deferrals for name in ("id", "key")}
+    deferred = {fields.get(name) for fields in deferrals for name in ("id", "digest")}
     found = [
         Waiting(each, since[each.id], not deferred.isdisjoint((each.id, each.key)), _quarantine(vault, each))
         for each in (*files, *entries)
@@ -79,12 +81,25 @@ def named(among: list[Waiting], name: str) -> Waiting | None:
         each
         for each in among
         if name in (each.suggestion.path, layout.stem(each.suggestion.path), each.suggestion.get("id"))
-        or (len(name) >= _SHORTEST_PREFIX and each.suggestion.id.startswith(name))
+        or (len(name) >= SHORTEST_PREFIX and each.suggestion.id.startswith(name))
     ]
     if len(found) > 1:
         ids = ", ".join(each.suggestion.id for each in found[:5])
         raise FedmemError(f"`{name}` could be any of {len(found)} suggestions", f"Give a whole id: {ids}.")
     return found[0] if found else None
+
+
+def matching(among: list[Waiting], filters: Mapping[str, str | None], owners: Owners) -> list[Waiting]:
+    """Those whose type, confidence, risk, source, project, domain or client is as `filters` say."""
+
+    def has(suggestion: Suggestion, field: str, wanted: str) -> bool:
+        values = getattr(suggestion, field, None) or suggestion.get(field) or ""
+        implied = owners.project_clients.get(layout.name_key(suggestion.project or ""), ()) if field == "client" else ()
+        return layout.name_key(wanted) in (*map(layout.name_key, values.split(",")), *implied)
+
+    return [
+        each for each in among if all(has(each.suggestion, name, value) for name, value in filters.items() if value)
+    ]
 
 
 def _with_free_ids(vault: Vault, found: list[Suggestion]) -> list[Suggestion]:

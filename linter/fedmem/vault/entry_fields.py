@@ -16,7 +16,11 @@ _NAMES = {"author_agent": "source", "clients": "client", "projects": "project", 
 _WORDS = {
     "type": {
         **dict.fromkeys(("playbook", "template", "pattern"), "skill"),
-        "fato": "fact", "bug": "fact", "decisao": "decision", "preferencia": "preference", "risco": "risk",
+        "fato": "fact",
+        "bug": "fact",
+        "decisao": "decision",
+        "preferencia": "preference",
+        "risco": "risk",
     },
     "confidence": {
         **dict.fromkeys(("high", "alta", "verificado"), "verified"),

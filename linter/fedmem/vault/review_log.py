@@ -11,7 +11,7 @@ VERDICTS = (*ACCEPTING, REJECTED, DEFERRED)
 
 
 def grouped(events: Iterable[Event], field: str) -> dict[str, list[Event]]:
-    """The events for each value of a field, such as a suggestion's `id` or `key`, oldest first."""
+    """The events for each value of a field, such as a suggestion's `id` or `digest`, oldest first."""
     groups: dict[str, list[Event]] = {}
     for event in sorted(events, key=lambda event: event.time):
         if value := event.fields.get(field):

@@ -15,6 +15,7 @@ MOST_CHARACTERS = 64_000
 UNCLASSIFIED = {"type": "fact", "confidence": "hypothesis", "risk": "medium"}
 LISTS = ("supersedes", "tags")
 OWNERS = ("project", "client", "origin_project")
+PROVENANCE = ("persona", "runtime", "model", "machine", "source_hash")
 
 Fields = dict[str, Any]  # text, or for the LISTS a list of texts
 

@@ -1,0 +1,73 @@
+"""Proposing and reviewing, with 500 suggestions waiting. The review screen runs in a pseudo-terminal."""
+
+import itertools
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import pexpect
+
+from benchmarks import corpus
+from benchmarks.harness import Bench
+
+WAITING = 500
+PRESSES = 20
+
+# Each text is a sentence of one of the vault's notes, reversed: similar memory is there to be found.
+_FILL = f"""
+from pathlib import Path
+from fedmem.inbox.propose import Draft, propose_many
+from fedmem.vault.vault import Vault
+
+notes = sorted(Path("20-domains").rglob("note-*.md"))
+sentences = [each for note in notes[:{WAITING}] for each in note.read_text().split(". ")[1:6]]
+texts = [" ".join(reversed(each.split()[:14])) for each in sentences[:: max(1, len(sentences) // {WAITING})]]
+propose_many(Vault(Path()), [Draft(text, "codex", project="site") for text in texts[:{WAITING}]])
+"""
+
+
+def run(bench: Bench) -> None:
+    root = bench.vault("inbox")
+    bench.run([sys.executable, "-c", _FILL], root)
+    _propose(bench, root)
+    bench.row("review --list", bench.time([bench.fedmem, "review", "--list"], root))
+    bench.row("promote, with nothing due", bench.time([bench.fedmem, "promote"], root))
+    _screen(bench, root)
+
+
+def _propose(bench: Bench, root: Path) -> None:
+    numbers, original = itertools.count(), (root / corpus.NOTE).read_bytes()
+
+    def stage_a_change() -> None:
+        (root / corpus.NOTE).write_bytes(original + b"\nChange %d.\n" % next(numbers))
+        bench.run(["git", "add", corpus.NOTE], root)
+
+    lint = bench.time([bench.fedmem, "lint", "--staged"], root, before=stage_a_change)
+    bench.run(["git", "restore", "--staged", "--worktree", corpus.NOTE], root)
+    command = [bench.fedmem, "propose", "--project", "site"]
+    texts = (f"The queue worker retries batch {number} after a timeout." for number in numbers)
+    times = [bench.time([*command, text], root, runs=1) for text in itertools.islice(texts, bench.runs + 1)]
+    bench.row("propose", statistics.median(times[1:]), "a one-file lint --staged", lint)
+
+
+def _screen(bench: Bench, root: Path) -> None:
+    start = time.perf_counter()
+    with pexpect.spawn(bench.fedmem, ["review"], cwd=root, env=bench.env, dimensions=(40, 120), timeout=300) as screen:
+        screen.expect_exact(b"]uit")
+        bench.row("review: the first screen", time.perf_counter() - start)
+        screen.delaybeforesend = None
+        for key, name in (("a", "approve"), ("r", "reject"), ("u", "undo")):
+            times = []
+            for _ in range(PRESSES):
+                screen.waitnoecho()  # a key that comes before the screen waits for one is discarded
+                start = time.perf_counter()
+                screen.send(key)
+                screen.expect_exact(b"]uit")
+                times.append(time.perf_counter() - start)
+            bench.row(f"review: the next screen after {name}", statistics.median(times))
+        screen.waitnoecho()
+        start = time.perf_counter()
+        screen.send("q")
+        screen.expect_exact(f": {PRESSES} approved.".encode())
+        bench.row(f"review: committing {PRESSES} approvals", time.perf_counter() - start)

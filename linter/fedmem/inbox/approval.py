@@ -1,0 +1,190 @@
+"""Writing a suggestion as memory: a note, a decision, a skill, a line of a ledger, or an entry of core memory.
+
+What is written does not depend on the clone or the moment, and a new file's name ends in a hash of what it holds.
+So two clones that approve one suggestion write the same file, and two that approve different ones never collide.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from fedmem.errors import Refusal
+from fedmem.guards.admission import require_safe
+from fedmem.inbox import destinations, ledgers, superseding
+from fedmem.inbox.memory import Memory
+from fedmem.vault import core, layout, skills, tool_patterns
+from fedmem.vault.dates import date_or_none
+from fedmem.vault.decisions import decision_id
+from fedmem.vault.edits import append_text
+from fedmem.vault.note import Header
+from fedmem.vault.plan import Plan
+from fedmem.vault.scope import Owners, named
+from fedmem.vault.suggestion_files import lenient_text
+from fedmem.vault.suggestions import MOST_CHARACTERS, PROVENANCE, Fields, Suggestion, render, short_hash
+
+AUTOMATIC = "auto-promoted"
+
+_NAME_CHARACTERS = 48
+
+
+class CoreFull(Refusal):
+    """`draft` is the file as it would be, for a person to shorten."""
+
+    def __init__(self, path: str, draft: str) -> None:
+        super().__init__(
+            f"{path} would have {core.size(draft):,} characters, past its limit of {core.LIMITS[path]:,}",
+            "Consolidate it first: merge its entries, or move some to notes. Or choose another destination (--to).",
+        )
+        self.path, self.draft = path, draft
+
+
+class Choice(NamedTuple):
+    """What a person adds to an approval."""
+
+    to: str | None = None
+    edited: Suggestion | None = None
+    consolidated: str | None = None  # all of a core memory file, with the new entry worked in
+
+
+class Written(NamedTuple):
+    path: str
+    alert: str = ""
+
+
+def plan_memory(plan: Plan, memory: Memory, suggestion: Suggestion, choice: Choice, approver: str) -> Written:
+    """Raises Refusal if the suggestion cannot become memory as it stands."""
+    if not suggestion.text.strip() or len(suggestion.text) > MOST_CHARACTERS:
+        raise Refusal(f"its text is empty, or past {MOST_CHARACTERS:,} characters", "Edit it, or reject it.")
+    require_safe(suggestion.text)
+    headers = superseding.replaced(memory, plan, suggestion)
+    folder = headers[0].path.rpartition("/")[0] if headers else layout.SKILLS
+    to = destinations.destination(memory, suggestion, choice.to, None if folder.startswith(layout.SKILLS) else folder)
+    file, place = destinations.file_in(to), destinations.place_of(memory, to)
+    for old in headers:
+        superseding.plan_retirement(plan, memory.after(plan), old.path, file, place)
+
+    if to in core.LIMITS:
+        return _core_entry(plan, to, suggestion.text, choice.consolidated)
+    if tool_patterns.is_ledger(file):
+        return _report(plan, to, suggestion)
+    kind = layout.kind_of(file)
+    if kind == "note" and to == file and (data := plan.read(file)) is not None:
+        credit = " ".join(f"Suggestion {suggestion.id} from {suggestion.source}, approved by {approver}.".split())
+        plan.write(file, append_text(data, f"\n{suggestion.text}\n\n*{credit}*"))
+        return Written(file)
+
+    fields = _fields(memory, suggestion, to, approver, is_chosen=bool(choice.to), older=headers)
+    name = layout.slug(suggestion.title, _NAME_CHARACTERS) or kind
+    unique = f"{name}-{short_hash(repr(fields), suggestion.text)[:6]}"
+    if kind != "note" and not fields["domain"]:
+        fields["domain"] = _usual_domains(memory.owners, place.projects, headers)
+    if kind == "decision":
+        fields = _as_decision(fields, layout.stem(to) if to == file else unique, headers)
+    elif kind == "skill":
+        fields = _as_skill(fields, suggestion, file, headers)
+        name = skills.skill_name(headers[0].path) if headers else name
+        is_free = not _has_skill(plan, f"{to}/{name}")
+        unique = name if is_free and approver != AUTOMATIC else unique
+    path = file if to == file else f"{to}/{unique}.md"
+    plan.create(path, render(fields, suggestion.text))
+    if kind == "skill":
+        skills.refresh_index(plan, memory.head)
+    return Written(path)
+
+
+def _has_skill(plan: Plan, path: str) -> bool:
+    return any(plan.read(file) is not None for file in (f"{path}.md", f"{path}/SKILL.md"))
+
+
+def _fields(
+    memory: Memory, suggestion: Suggestion, to: str, approver: str, *, is_chosen: bool, older: Sequence[Header]
+) -> Fields:
+    """Only these reach the note: a suggestion cannot give itself a status, an approver or another's scope."""
+    try:
+        domains = destinations.domains_of(memory.owners, suggestion)
+    except Refusal:
+        if not is_chosen:
+            raise
+        domains = []
+    domains = [home] if (home := layout.member_of(destinations.file_in(to), layout.DOMAINS)) else domains
+    is_shared = destinations.clients_of(memory.owners, suggestion) - destinations.place_of(memory, to).clients
+    return {
+        "title": suggestion.title,
+        "status": "unverified" if approver == AUTOMATIC else "curated",
+        "type": suggestion.type,
+        "date": _day(suggestion),
+        "domain": _one_or_many(domains),
+        "tags": suggestion.items("tags"),
+        "supersedes": [_reference(header) for header in older],
+        "confidence": suggestion.confidence,
+        "risk": suggestion.risk,
+        "source": suggestion.source,
+        "origin_project": None if is_shared else suggestion.get("origin_project"),
+        **{name: suggestion.get(name) for name in PROVENANCE},
+        "suggestion": suggestion.id,
+        "approved_by": approver,
+    }
+
+
+def _usual_domains(owners: Owners, projects: frozenset[str], older: list[Header]) -> str | list[str]:
+    """A decision or skill with no domain takes its predecessor's, or all those that its readers have."""
+    inherited = {domain for header in older for domain in named(header, "domain")}
+    usual = inherited or {domain for project in projects for domain in owners.project_domains.get(project, ())}
+    known = owners.names["domain"]
+    return _one_or_many(sorted(known[key] for key in (usual & known.keys()) or known))
+
+
+def _as_decision(fields: Fields, name: str, older: list[Header]) -> Fields:
+    """The newest decision wins, so it is never dated before one that it supersedes."""
+    day = max([fields["date"], *(str(date_or_none(header.get("date")) or "") for header in older)])
+    return {"id": name, **fields, "status": "approved", "date": day, "owner": fields["approved_by"]}
+
+
+def _as_skill(fields: Fields, suggestion: Suggestion, file: str, older: list[Header]) -> Fields:
+    stage = skills.stage_of(file)
+    if stage == "published" and destinations.is_private(suggestion):
+        raise Refusal("a private skill is not published", "Send it to 50-skills/proposed, or edit its `sensitivity`.")
+    versions = [int(major) for old in older if (major := (old.get("version") or "1").split(".")[0]).isdecimal()]
+    return fields | {
+        "status": fields["status"] if fields["status"] == "unverified" else stage,
+        "author_agent": suggestion.source,
+        "version": max(versions, default=len(older)) + 1,
+        "sensitivity": "private" if destinations.is_private(suggestion) else suggestion.get("sensitivity"),
+        "created": fields["date"],
+    }
+
+
+def _core_entry(plan: Plan, path: str, text: str, consolidated: str | None) -> Written:
+    data = plan.read(path) or b""
+    gap = "\n" if data.rstrip().endswith(b"-->") else ""
+    entry = gap + "- " + "\n".join(f"  {row}" if row else "" for row in text.split("\n"))[2:]
+    data = append_text(data, entry) if consolidated is None else consolidated.encode()
+    if core.size(draft := lenient_text(data)) > core.LIMITS[path]:
+        raise CoreFull(path, draft)
+    plan.write(path, data)
+    return Written(path)
+
+
+def _report(plan: Plan, to: str, suggestion: Suggestion) -> Written:
+    name = layout.slug(suggestion.get("tool") or "")
+    if not name:
+        raise Refusal("a tool pattern needs the tool's name", "Edit it, and give its `tool` (--set tool=NAME).")
+    is_reserved = not tool_patterns.is_ledger(f"{to}/{name}.md") or not destinations.is_plain(f"{name}.md")
+    path = to if layout.is_note(to) else f"{to}/{name}{'-tool' * is_reserved}.md"
+    symptom = ledgers.plan_report(plan, path, suggestion, _day(suggestion))
+    is_due = symptom.status == tool_patterns.ROOT_CAUSE_PENDING
+    return Written(path, f"{symptom.tool} has shown this {symptom.seen} times: find its root cause." * is_due)
+
+
+def _day(suggestion: Suggestion) -> str:
+    """A date in the future would make a decision the newest for ever."""
+    return min(date_or_none(suggestion.get("said") or suggestion.get("date")) or date.max, date.today()).isoformat()
+
+
+def _reference(header: Header) -> str:
+    kind = layout.kind_of(header.path)
+    return decision_id(header) if kind == "decision" else skills.skill_name(header.path)
+
+
+def _one_or_many(names: list[str]) -> str | list[str]:
+    return names[0] if len(names) == 1 else names

@@ -1,0 +1,67 @@
+"""Planning a verdict on a suggestion: the memory that it makes, its line in the log, and its move to the archive."""
+
+from fedmem.errors import Refusal
+from fedmem.guards.display import clean
+from fedmem.inbox.approval import AUTOMATIC, Choice, Written, plan_memory
+from fedmem.inbox.files import readable
+from fedmem.inbox.memory import Memory
+from fedmem.vault import layout, limits
+from fedmem.vault.edits import append_text
+from fedmem.vault.logs import Event, now
+from fedmem.vault.plan import Plan
+from fedmem.vault.review_log import APPROVED, DEFERRED, PROMOTED, REJECTED
+from fedmem.vault.suggestion_files import parse_file
+from fedmem.vault.suggestions import Suggestion, archive_path
+
+_VALUE_CHARACTERS = 300
+
+
+def approve(memory: Memory, suggestion: Suggestion, choice: Choice, plan: Plan) -> Written:
+    written = plan_memory(plan, memory, choice.edited or suggestion, choice, memory.person)
+    _log_verdict(plan, APPROVED, suggestion, to=written.path, by=memory.person, edited="yes" * bool(choice.edited))
+    _archive(plan, suggestion)
+    return written
+
+
+def promote(memory: Memory, suggestion: Suggestion, to: str, plan: Plan) -> Written:
+    written = plan_memory(plan, memory, suggestion, Choice(to), AUTOMATIC)
+    _log_verdict(plan, PROMOTED, suggestion, to=written.path)
+    _archive(plan, suggestion)
+    return written
+
+
+def reject(memory: Memory, suggestion: Suggestion, reason: str, plan: Plan) -> None:
+    _log_verdict(plan, REJECTED, suggestion, by=memory.person, reason=reason)
+    _archive(plan, suggestion)
+
+
+def defer(memory: Memory, suggestion: Suggestion, reason: str, plan: Plan) -> None:
+    """It stays where it is, and will not promote itself."""
+    _log_verdict(plan, DEFERRED, suggestion, by=memory.person, reason=reason)
+
+
+def log(plan: Plan, action: str, **fields: str) -> None:
+    event = Event(now(), action, {name: clean(value)[:_VALUE_CHARACTERS] for name, value in fields.items()})
+    plan.write(layout.REVIEW_LOG, append_text(plan.read(layout.REVIEW_LOG) or b"# Review log\n\n", event.line))
+
+
+def plan_archive(plan: Plan, path: str, name: str) -> None:
+    """Move a file unchanged, so that two clones that both move it agree. Only what is unsafe to keep is taken out."""
+    data = plan.read(path) or b""
+    text, defused = readable(data)
+    plan.create(archive_path(name), text.encode() if defused else data)
+    plan.write(path, None)
+
+
+def _log_verdict(plan: Plan, action: str, suggestion: Suggestion, **more: str) -> None:
+    log(plan, action, id=suggestion.id, source=suggestion.source, type=suggestion.type, **more, digest=suggestion.key)
+
+
+def _archive(plan: Plan, suggestion: Suggestion) -> None:
+    data = plan.read(suggestion.path)
+    if data and len(data) > limits.NOTE_BYTES:
+        raise Refusal(f"{suggestion.path} is too large to review", "Shorten it, or move it out of the vault.")
+    as_it_is = parse_file(suggestion.path, readable(data)[0]) if data else []
+    if [(each.fields, each.text) for each in as_it_is] != [(suggestion.fields, suggestion.text)]:
+        raise Refusal(f"{suggestion.path} changed since it was read", "Review it again.")
+    plan_archive(plan, suggestion.path, suggestion.id)
