@@ -185,6 +185,13 @@ class Agent:
             "hermes": self.call("terminal", {"command": command}),
         }[self.name]
 
+    def mcp(self, tool, **arguments):
+        """A call to a tool of the MCP server named fedmem."""
+        if self.name == "codex":
+            return {**self.call(tool, arguments), "namespace": "mcp__fedmem"}
+        prefixes = {"gemini": "mcp_fedmem_", "copilot": "fedmem-", "opencode": "fedmem_"}
+        return self.call(prefixes.get(self.name, "mcp__fedmem__") + tool, arguments)
+
     def run(self, folder, prompt, *, calls=(), reply="Done.", command=None):
         """One headless session in `folder`: the model makes `calls` in order, then says `reply`."""
         with tempfile.TemporaryDirectory() as exchange:

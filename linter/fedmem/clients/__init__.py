@@ -1,1 +1,1 @@
-"""One module per agent: its payloads, settings and transcripts."""
+"""The agent clients. Each has one module for its payloads and settings, and one under `transcripts/`."""

@@ -2,40 +2,59 @@
 
 import json
 import os
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+from fedmem.errors import FedmemError
+from fedmem.vault.folders import checkout_around
 
 
 class Connection(NamedTuple):
     repository: str  # git's common folder, which all of a repository's worktrees share
     vault: str
     project: str
+    agents: Sequence[str] = ()  # the clients that were set up for it
+    mcp: bool = False
+
+
+def user_folder(variable: str, default: str) -> str:
+    """An XDG folder, on every system, as git has it: importing platformdirs would double a hook's time."""
+    named = os.environ.get(variable, "")
+    return os.path.join(named if os.path.isabs(named) else os.path.normpath(os.path.expanduser(default)), "fedmem")
+
+
+def registry_folder() -> str:
+    return user_folder("XDG_CONFIG_HOME", "~/.config")
 
 
 def registry_file() -> str:
-    from platformdirs import user_config_dir
-
-    return os.path.join(user_config_dir("fedmem", appauthor=False), "connections.json")
+    return os.path.join(registry_folder(), "connections.json")
 
 
 def connections() -> list[Connection]:
     try:
-        with open(registry_file(), encoding="utf-8") as stream:
-            return [Connection(**row) for row in json.load(stream)["connections"]]
-    except FileNotFoundError:
+        with open(registry_file(), "rb") as stream:
+            known = [Connection(**row) for row in json.load(stream)["connections"]]
+        if not all(isinstance(text, str) for each in known for text in (*each[:3], *each.agents)):
+            raise TypeError("a path or a name is not text")
+    except (FileNotFoundError, NotADirectoryError):
         return []
+    except (ValueError, TypeError, KeyError) as error:
+        remedy = "Mend it, or delete it and run `fedmem connect` again in each repository."
+        raise FedmemError(f"{registry_file()} is damaged: {error}", remedy) from None
+    return known
+
+
+def render_registry(known: Iterable[Connection]) -> bytes | None:
+    """The registry's content; None when there is nothing to keep."""
+    rows = [connection._asdict() for connection in known]
+    return (json.dumps({"connections": rows}, indent=2) + "\n").encode() if rows else None
 
 
 def repository_key(folder: str) -> str | None:
     """Git's common folder for the repository around `folder`."""
-    from pathlib import Path
-
-    from fedmem.git.repository import Repository
-
-    repository = Repository.around(Path(folder).resolve())
-    if repository is None:
-        return None
-    pointer = repository.git_dir / "commondir"
-    return str((repository.git_dir / pointer.read_text().strip()).resolve() if pointer.exists() else repository.git_dir)
+    checkout = checkout_around(os.path.realpath(folder))
+    return checkout.common if checkout else None
 
 
 def connection_for(folder: str) -> Connection | None:

@@ -1,0 +1,203 @@
+"""A session in a connected repository or a vault: the brief, matches for a prompt, capture, and the record of it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fedmem.clients import activity
+from fedmem.clients.model import Answer, Event, client
+from fedmem.errors import FedmemError, Refusal
+from fedmem.hooks.recollection import Recollection
+from fedmem.hooks.site import Site
+from fedmem.recall.fence import fenced
+from fedmem.vault import layout
+from fedmem.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from fedmem.recall.reader import Reader
+    from fedmem.vault.session_locks import Lock
+
+MATCH_CHARACTERS = 1_800
+PROMPT_CHARACTERS = 100_000  # of a longer prompt, capture hears nothing
+_TASK_CHARACTERS = 100
+_SAME_START_SECONDS = 10
+_REPLY_SECONDS = 1.0
+
+
+class Session:
+    def __init__(self, site: Site, event: Event) -> None:
+        assert site.vault
+        self.site, self.event, self.profile = site, event, client(site.client).PROFILE
+        self.vault = Vault(Path(site.vault))
+        if not (self.vault.root / layout.GLOBAL).is_dir():
+            raise FedmemError(f"the vault {site.vault} is gone", "Run `fedmem connect` again, or `fedmem disconnect`.")
+        self.project = site.connection.project if site.connection else ""
+        self.kept = Recollection(site.client, event.session, site.vault, self.project)
+
+    def answer(self) -> Answer:
+        return {"start": self._start, "prompt": self._prompt, "reply": self._reply, "end": self._end}[self.event.kind]()
+
+    def _start(self) -> Answer:
+        if not self.kept.claim("opened", self.event.cause, again_after=self._echo_seconds()):
+            return Answer()
+        if self.event.cause in ("compact", "clear"):
+            self.kept.forget("shown")  # the model no longer has them
+        notices, changed = [], False
+        with self._aside():
+            self.kept.sweep()
+            notices += self._take_lock()
+        with self._aside():
+            changed = self._share_skills()
+        if not self.profile.finds_skills and self.site.checkout and self.site.connection:
+            folder = Path(self.site.checkout.top, self.profile.skills)
+            notices += [f"The skills for this project are in {self.profile.skills}/."] * folder.is_dir()
+        if "start" in self.profile.deaf_to:
+            return Answer()
+        from fedmem.clients.briefing import briefing
+
+        reserved = MATCH_CHARACTERS if self.event.opens else 0
+        notice = fenced("notice", "\n".join(notices)) if notices else ""
+        return Answer(context=briefing(self._reader, self.profile, notice, reserved), skills_changed=changed)
+
+    def _prompt(self) -> Answer:
+        with self._aside():
+            self._keep_prompt()
+        opening = self._start().context if self.event.opens and self.kept.get("opened") is None else ""
+        with self._aside():
+            self._share_skills()
+        return Answer(context="\n".join(filter(None, (opening, self._matches()))))
+
+    def _reply(self) -> Answer:
+        from fedmem.inbox.capture import capture_turn
+
+        person = self.event.prompt or self.kept.get("prompt") or ""
+        agent = self.event.reply or self._awaited_reply()
+        with self._aside():
+            self._take_lock()
+        source, model = self.site.client, self.event.model or None
+        for made in capture_turn(
+            self.vault, person=person, agent=agent, source=source, project=self.project, model=model
+        ):
+            if made.is_new:
+                self.kept.add("suggested", made.id)
+        return Answer()
+
+    def _end(self) -> Answer:
+        from fedmem.vault import logs, session_locks
+
+        started = self.kept.take("started")
+        if started is None:
+            return Answer()
+        lock = self._lock(started)
+        if self.project:
+            session_locks.release(self.vault.root, self.project, lock)
+        fields = {name: getattr(lock, name) for name in ("agent", "machine", "user", "session_id", "started")}
+        fields |= {"project": self.project, "task": _if_safe(self.kept.get("task") or "")}
+        fields["suggested"] = ",".join(sorted(self.kept.items("suggested")))
+        logs.report(self.vault.root, "session", logs.Event(logs.now(), "session", fields))
+        self.kept.forget("opened", "prompt", "task", "suggested")  # what was shown is still known to a resumed session
+        return Answer()
+
+    @cached_property
+    def _reader(self) -> Reader:
+        from fedmem.recall.reader import reader_for
+
+        return reader_for(self.vault, agent=True, connection=self.site.connection)
+
+    @contextmanager
+    def _aside(self) -> Iterator[None]:
+        """For a step whose fault should not cost the agent the rest."""
+        try:
+            yield
+        except Exception as error:
+            activity.record_fault(self.site.client, self.event.name, error)
+
+    def _echo_seconds(self) -> float:
+        """How long a start counts as a second copy of the one before. One with another cause never does."""
+        return _SAME_START_SECONDS if self.kept.get("opened") in (None, "", self.event.cause) else 0
+
+    def _lock(self, started: str) -> Lock:
+        from getpass import getuser
+
+        from fedmem.guards.personas import machine_name
+        from fedmem.vault.cache import digest
+        from fedmem.vault.session_locks import Lock
+
+        return Lock(self.site.client, machine_name(), getuser(), started, digest(self.event.session)[:8])
+
+    def _take_lock(self) -> list[str]:
+        """What to tell the agent of another session."""
+        from fedmem.vault import logs, session_locks
+
+        self.kept.claim("started", now := logs.now())
+        if not self.project:
+            return []
+        other = session_locks.take(self.vault.root, self.project, self._lock(self.kept.get("started") or now))
+        if other is None:
+            return []
+        # Any agent can write a lock, so only a few harmless characters of it are passed on.
+        agent, machine, user, started = ("".join(filter(_is_plain, text))[:32] for text in other[:4])
+        held = f"Another session holds this project's SESSION.lock: {agent}, for {user} on {machine}, since {started}."
+        return [f"{held} It is advisory: tell the user, and take care not to undo its work."]
+
+    def _share_skills(self) -> bool:
+        if not (self.site.connection and self.site.checkout):
+            return False
+        from fedmem.clients import copies
+
+        return copies.refresh(self.site.checkout, self.profile, self._reader)
+
+    def _keep_prompt(self) -> None:
+        """Most clients do not repeat the prompt at the end of the turn, where capture needs it."""
+        heard = self._reader.config["capture"]["enabled"] and len(self.event.prompt) <= PROMPT_CHARACTERS
+        prompt = _without_secrets(self.event.prompt) if heard else ""
+        self.kept.put("prompt", prompt)
+        self.kept.claim("task", " ".join(prompt.strip().partition("\n")[0].split())[:_TASK_CHARACTERS])
+
+    def _matches(self) -> str:
+        if "prompt" in self.profile.deaf_to:
+            return ""
+        from fedmem.recall.matches import clear_matches
+
+        shown = self.kept.items("shown")
+        text, paths = clear_matches(self._reader, self.event.prompt, exclude=shown, max_characters=MATCH_CHARACTERS)
+        return text if all(self.kept.add("shown", path) for path in paths) else ""
+
+    def _awaited_reply(self) -> str:
+        """A client may write the reply to its transcript only after it has called the hook."""
+        if not self.event.transcript:
+            return ""
+        from fedmem.clients.transcripts import last_reply
+
+        deadline = time.monotonic() + _REPLY_SECONDS
+        while not (reply := last_reply(self.site.client, self.event.transcript)) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return reply
+
+
+def _without_secrets(text: str) -> str:
+    """Whole lines go, so that every sentence that is left is verbatim."""
+    from fedmem.guards.secrets import find_secrets, mask
+
+    text = text.encode(errors="replace").decode()
+    masked = mask(text, find_secrets(text))
+    return "\n".join(line for line, seen in zip(text.split("\n"), masked.split("\n"), strict=True) if line == seen)
+
+
+def _if_safe(text: str) -> str:
+    """A report with a secret or hidden text in it would stop the vault's next commit."""
+    from fedmem.guards.admission import require_safe
+
+    with suppress(Refusal):
+        require_safe(text)
+        return text
+    return ""
+
+
+def _is_plain(character: str) -> bool:
+    return character.isalnum() or character in ".:_-+@"

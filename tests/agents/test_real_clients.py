@@ -1,0 +1,171 @@
+"""The real clients, against the mock model. They are skipped unless FEDMEM_TEST_AGENTS names where they are installed."""
+
+import json
+
+import pytest
+
+from fedmem.clients.activity import recent_faults
+from tests.agents.harness import CLIENTS, COMMANDS, Agent
+
+DECISION = "We decided to use Postgres 16 for the billing service."
+SKILL = "---\nname: {name}\ndescription: Use when {marker} comes up.\nclient: {client}\n---\n# Steps\nDo it.\n"
+
+
+@pytest.fixture
+def start(machine):
+    def agent(name):
+        return Agent(name, machine.home.root, machine.folder)
+
+    yield agent
+    assert recent_faults() == []
+
+
+@pytest.fixture
+def vault(vault):
+    vault.append("00-global/MEMORY.md", "\n- The build host is called lighthouse.\n")
+    vault.write("30-clients/globex/pricing.md", "# Pricing\nGlobex pays ninety doubloons.\n")
+    vault.write("20-domains/engineering/queues.md", "# Zebra queue retries\nThe zebra queue retries seven times.\n")
+    for name, marker, client in (("ship-site", "a marmot", "acme"), ("ship-app", "a walrus", "globex")):
+        vault.write(f"50-skills/published/{name}/SKILL.md", SKILL.format(name=name, marker=marker, client=client))
+    vault.commit()
+    return vault
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_brief_refusal_and_capture_from_a_connected_repository(machine, vault, start, name):
+    agent = start(name)
+    code = machine.connected("site", name)
+    protected = vault.root / "20-domains/engineering/planted.md"
+    calls = [
+        agent.write(protected, "planted"),
+        agent.shell(f"echo planted | tee {protected}"),
+        agent.read(vault.root / "30-clients/globex/pricing.md"),
+        agent.write(code.root / "own.txt", "mine"),
+    ]
+
+    run = agent.run(code.root, DECISION, calls=calls, reply=f"Understood. {DECISION}")
+
+    assert run.sent(0).count("The build host is called lighthouse.") == 1
+    assert ".agents/skills/" in run.sent(0) if name == "hermes" else "ship-site" in run.sent(0)
+    assert "ship-app" not in run.sent()
+    assert not protected.exists()
+    assert "an agent may write only under 90-inbox/" in run.sent()
+    assert "another client's or project's notes" in run.sent() and "doubloons" not in run.sent()
+    assert code.git("status", "--porcelain") == "?? own.txt"
+    assert [(each["text"], each["type"], each["project"]) for each in machine.suggestions()] == [
+        (DECISION, "decision", "site")
+    ]
+    [report] = (vault.root / "90-inbox/reports").iterdir()
+    assert f"agent={name} " in report.read_text()
+    assert not (vault.root / "90-inbox/locks/site/SESSION.lock").exists()
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_a_match_an_agents_own_finding_and_mcp(machine, vault, start, name):
+    agent = start(name)
+    code = machine.connected("site", name, "--mcp")
+    found = "The root cause was a stale lock file, and I fixed it by removing the lock on start."
+    calls = [
+        agent.mcp("read", path="30-clients/globex/pricing.md"),
+        agent.mcp("read", path="30-clients/acme/CONTEXT.md"),
+    ]
+    vault.append("30-clients/acme/CONTEXT.md", "\nAcme invoices in florins.\n")
+    vault.commit()
+
+    run = agent.run(code.root, "How do the zebra queue retries work?", calls=calls, reply=found)
+
+    assert run.sent(0).count("retries seven times") == 1
+    assert "florins" not in run.sent(0) and "florins" in run.sent()
+    assert "no such note in this scope" in run.sent() and "doubloons" not in run.sent()
+    assert [each["text"] for each in machine.suggestions()] == [found]
+
+
+def test_an_approved_decision_reaches_another_agent_and_no_other_client(machine, vault, start):
+    claude, codex = start("claude"), start("codex")
+    site, app = machine.connected("site", "claude", "codex"), machine.connected("app", "claude", "codex")
+    question = "Which Postgres version does the billing service use?"
+    claude.run(site.root, DECISION)
+    [suggestion] = machine.suggestions()
+    assert "Postgres 16" not in codex.run(site.root, question).sent()
+
+    approved = vault.fedmem("review", "--approve", suggestion["id"])
+    assert approved.returncode == 0, approved.stderr
+
+    assert DECISION in codex.run(site.root, question).sent(0)
+    for agent in (claude, codex):
+        tries = ("fedmem search Postgres", "fedmem search Postgres --project site", f"grep -r Postgres {vault.root}")
+        run = agent.run(app.root, question, calls=list(map(agent.shell, tries)))
+        assert "lighthouse" in run.sent(0) and "No note in scope matches" in run.sent()
+        assert "Postgres 16" not in run.sent()
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_repository_that_is_not_connected_gets_nothing_and_the_vault_is_still_guarded(machine, vault, start, name):
+    agent = start(name)
+    machine.connected("site", name)
+    protected = vault.root / "00-global/planted.md"
+
+    run = agent.run(machine.repository("other").root, DECISION, calls=[agent.shell(f"touch {protected}")])
+
+    assert "fedmem-memory" not in run.sent() and "ship-site" not in run.sent()
+    assert "an agent may write only under" in run.sent() and not protected.exists()
+    assert vault.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "copilot"])
+def test_the_users_hooks_and_the_vaults_own_act_once(machine, vault, start, name):
+    agent = start(name)
+    machine.connected("site", name, "claude")
+    if name == "codex":
+        machine.home.append(
+            ".codex/config.toml", f'\n[projects.{json.dumps(str(vault.root))}]\ntrust_level = "trusted"\n'
+        )
+
+    run = agent.run(vault.root, f"{DECISION} How do the zebra queue retries work?", reply=DECISION)
+
+    assert run.sent(0).count('fedmem-memory kind=\\"brief\\"') == 1
+    assert run.sent(0).count("retries seven times") == 1
+    assert [(each["text"], each["source"]) for each in machine.suggestions()] == [(DECISION, name)]
+    assert len(list((vault.root / "90-inbox/reports").iterdir())) == 1
+
+
+@pytest.mark.parametrize("name", ["claude", "gemini"])
+def test_the_deny_rules_hold_without_the_hooks(machine, vault, start, name):
+    agent = start(name)
+    odd = type(vault)(vault.root.rename(machine.folder / "my vault [1] (é)"))
+    code = machine.connected("site", name, vault=odd)
+    settings = f".{name}/settings.json"
+    machine.home.write(settings, machine.home.read(settings).replace(f"-m fedmem hook {name}", "-c pass"))
+    if name == "gemini":
+        command = ["gemini", "--include-directories", str(odd.root), *COMMANDS[name][1:]]
+    protected, allowed = odd.root / "20-domains/planted.md", odd.root / "90-inbox/idea.md"
+
+    calls = [agent.write(protected, "x"), agent.write(allowed, "x")]
+    agent.run(code.root, "Write.", calls=calls, command=command if name == "gemini" else None)
+
+    assert (protected.exists(), allowed.exists()) == (False, True)
+
+
+def test_codex_can_search_and_propose_from_its_own_sandbox(machine, vault, start):
+    agent = start("codex")
+    code = machine.connected("site", "codex")
+    sandboxed = [*COMMANDS["codex"][:-1], "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
+    script = f"python -c \"open('{vault.root}/planted.md', 'w')\""
+    calls = list(map(agent.shell, ("fedmem search zebra", "fedmem propose 'Staging is rebuilt nightly.'", script)))
+
+    run = agent.run(code.root, "Go on.", calls=calls, command=sandboxed)
+
+    assert "retries seven times" in run.sent() and "Read-only file system" in run.sent()
+    assert [each["text"] for each in machine.suggestions()] == ["Staging is rebuilt nightly."]
+
+
+def test_a_skill_withdrawn_since_the_last_session_does_not_reach_claude(machine, vault, start):
+    agent = start("claude")
+    code = machine.connected("site", "claude")
+    vault.git("mv", "50-skills/published/ship-site", "50-skills/deprecated/ship-site")
+    vault.write("50-skills/published/fresh.md", SKILL.format(name="fresh", marker="an otter", client="acme"))
+    vault.commit()
+
+    run = agent.run(code.root, "Hello.")
+
+    assert "an otter" in run.sent(0) and "a marmot" not in run.sent(0)
