@@ -140,3 +140,20 @@ PIECES = [
 def test_any_text_gives_only_its_own_words(said):
     written = said.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n")
     assert all(text and text in written for text in texts(said, said))
+
+
+@pytest.mark.parametrize(
+    ("said", "count"),
+    [
+        ("We decided to use Go.", 1),
+        ("We decided to go with that.", 0),
+        ("We decided to run the workers on Fargate.", 1),
+        ("We decided to run the tests tomorrow.", 0),
+        ("We chose Postgres because it might scale better.", 1),
+        ("We might choose Postgres because it scales better.", 0),
+        ("The root cause was a typo in the variable's name.", 1),
+        ("Fixed the typo by renaming the variable.", 0),
+    ],
+)
+def test_near_twins_are_told_apart(said, count):
+    assert len(texts(said)) == count

@@ -42,7 +42,7 @@ def age(file):
 
 
 def claude_record(speaker, text, folder, **fields):
-    record = {"type": speaker, "message": {"content": text}, "cwd": str(folder), "timestamp": "2026-05-04T10:00:00Z"}
+    record = {"type": speaker, "message": {"content": text}, "cwd": str(folder), "timestamp": "2024-05-04T10:00:00Z"}
     return json.dumps(record | fields) + "\n"
 
 

@@ -139,6 +139,12 @@ def test_new_cues_are_tried_on_old_conversations(machine, vault):
     assert len(run(machine).added) == 1
 
 
+def test_a_suggestion_tells_when_it_was_said(machine, vault):
+    machine.talk(machine.site, DECISION)
+    run(machine)
+    assert suggestions(vault)[DECISION]["said"] == "2024-05-04"
+
+
 def test_one_agent_can_be_named(machine):
     machine.install("claude")
     machine.install("codex")

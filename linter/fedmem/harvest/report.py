@@ -37,7 +37,7 @@ class Report(NamedTuple):
         return {name: found.get(name, 0) for name in _COUNTS}
 
     def data(self) -> dict[str, object]:
-        fields = ("type", "confidence", "risk", "project", "source")
+        fields = ("type", "confidence", "risk", "project", "source", "said")
         suggestions = [
             {name: None if self.dry_run else getattr(result, name) for name in ("id", "path")}
             | {name: getattr(draft, name) for name in fields}

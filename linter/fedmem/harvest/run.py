@@ -4,6 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
 from functools import partial
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from fedmem.harvest.report import Report
 from fedmem.inbox.capture.drafts import CLASSES, Class, draft
 from fedmem.inbox.capture.judge import Judge
 from fedmem.inbox.propose import Draft
+from fedmem.vault.dates import date_or_none
 from fedmem.vault.vault import Vault
 
 QUIET_SECONDS = 300
@@ -130,7 +132,9 @@ def _guess(kind: str) -> Class:
 def _draft(text: str, classed: Class, conversation: Conversation, said: Sequence[Turn]) -> Draft:
     client, project = conversation.transcript.client, conversation.project
     origin = tuple(text for turn in said for text in (turn.person, turn.agent))
-    return draft(text, classed, source=client, project=project, model=said[-1].model, origin=origin)
+    made = draft(text, classed, source=client, project=project, model=said[-1].model, origin=origin)
+    day = date_or_none(said[-1].date)  # so that review can tell an old decision, perhaps since reversed, from a new one
+    return made._replace(said=day.isoformat()) if day and day < date.today() else made
 
 
 def _batches(said: Iterable[Turn]) -> Iterator[list[Turn]]:

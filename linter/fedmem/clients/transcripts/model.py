@@ -36,6 +36,7 @@ class Turn(NamedTuple):
     person: str
     agent: str
     model: str
+    date: str
 
 
 def turns(messages: Iterable[Message]) -> Iterator[Turn]:
@@ -43,10 +44,10 @@ def turns(messages: Iterable[Message]) -> Iterator[Turn]:
     turn = None
     for message in messages:
         if message.speaker == "agent":
-            turn = Turn(turn.person if turn else "", message.text, message.model)
+            turn = Turn(turn.person if turn else "", message.text, message.model, message.date)
         else:
             if turn:
                 yield turn
-            turn = Turn(message.text, "", "")
+            turn = Turn(message.text, "", "", message.date)
     if turn:
         yield turn

@@ -6,8 +6,8 @@ _ADVERBS = (
     r"(?:(?:have|has|all|both|just|now|also|finally|already|ultimately|eventually|officially|definitely|therefore) )*"
 )
 _GROUP = (
-    r"(?:we|(?:the (?:whole |dev |platform |backend |frontend )?|(?:our|my) (?:\w+ )?)team|the (?:client|customer)|"
-    r"everyone|\w+ and i)"
+    r"(?:we|(?:the (?:whole |dev |platform |backend |frontend )?|(?:our|my) (?:\w+ )?)team|"
+    r"the (?:client|customer|board)|management|everyone|\w+ and i)"
 )
 _TALKED = (
     rf"(?:(?:talked|discussed|met|thought|looked|compared|evaluated|tried|weighed|considered)\b[^,;]{{0,60}},? "
@@ -42,7 +42,7 @@ _BUILD = (
 )
 _FAULT = (
     r"(?:bug|issue|problem|error|failure|crash|leak|race|deadlock|regression|flak\w+|hang|timeout|slow\w+|exception|"
-    r"[45]\d\d)e?s?"
+    r"segfault|panic|[45]\d\d)e?s?"
 )
 _GRAVE = (
     r"(?:race|leak|deadlock|crash|regression|off-by-one|overflow|segfault|infinite loop|n\+1|corruption|injection|"
@@ -56,9 +56,11 @@ _DECISIONS = (
     decision(
         "decided|agreed|concluded|to the conclusion",
         rf"(?:{_WE}(?:came |come )?|it (?:was|has been|is(?: been)?) )@"
-        rf"(?: that| on| to(?: go (?:with|for|ahead))?|:|,)?+ (?!with )",
+        rf"(?: with \w+ (?:\w+ )?(?:to|that|on)| that| on| to(?: go (?:with|for|ahead))?|:|,)?+ (?!with )",
     ),
-    decision("decided|opted", rf"{_I}@ (?>that|on|for|to go with|to go ahead|to|against|not to|we) ", "firm", "person"),
+    decision(
+        "decided|opted", rf"{_I}@ (?>that|on|for|to go with|to go ahead|to|against|not to|we) ", "loose", "person"
+    ),
     decision(
         "decided|opted",
         rf"{_I}@ (?:on|against|to go with|(?:not )?to (?=use|adopt|store)|(?:not )?to {_REASON}) ?",
@@ -72,13 +74,14 @@ _DECISIONS = (
     ),
     decision(
         "chose|chosen|picked|settled on|went with|ruled out|ruling out|rejecting",
-        rf"(?:(?:i|we) (?:am |are )?{_ADVERBS}@|@(?<!chose)(?<!chosen)(?<!picked)) (?!up |the wrong )",
+        rf"(?:(?:i|we) (?:am |are )?{_ADVERBS}@|@(?<!chose)(?<!chosen)(?<!picked)) (?!up |the wrong |my )",
         "loose",
         "person",
     ),
     decision(
         "chose|picked|settled on|went with|going with|rejected|ruled out", rf"(?:i am |{_I})@ (?!up ){_REASON}", "loose"
     ),
+    decision("go with", rf"we will @ {_REASON}", "loose"),
     decision("ended up", rf"(?:{_WE}|{_I})@ (?:going with|choosing|picking|adopting) ", "loose"),
     decision(
         "switched|moved|migrated|dropped|ditched",
@@ -98,7 +101,7 @@ _DECISIONS = (
         "loose",
     ),
     decision(
-        "decision|final call|the call|consensus|final choice",
+        "decision|final call|the call|consensus|upshot|final choice",
         r"(?:(?:the|our|my|final) (?:\w+ )?)?@ (?:is|was|has been)(?: made| final)?(?: to| that|:) ",
     ),
     decision(
@@ -246,7 +249,8 @@ _PREFERENCES = (
     preference(
         "do not|avoid|no |use |only |keep ",
         rf"(?={_PLEASE}@(?! (?:know|see|think|have|understand)).*\b"
-        rf"(?:{_HERE}|anywhere|everywhere|ever|by default|without asking|unless i (?:ask|say|tell|explicitly))\b)",
+        rf"(?:{_HERE}|in (?:your )?(?:responses|replies|answers|commit messages|commits)|anywhere|everywhere|ever|"
+        rf"by default|without asking|unless i (?:ask|say|tell|explicitly))\b)",
         "loose",
     ),
     preference(
@@ -277,6 +281,7 @@ _PREFERENCES = (
     ),
     preference("not want you to|not want to see", r"i do @ ", "loose"),
     preference("whenever|every time|any time|anytime", rf"@ you [^,]{{3,80}}, {_PLEASE}{_ORDER}"),
+    preference("when i ask|when i say", rf"@ [^,]{{3,80}}, {_PLEASE}{_ORDER}"),
     preference(
         "we use|we do not use|we only use", rf"@ (?=.*(?:\b(?:{_HERE}|everywhere|for (?:all|every))|, (?:not|never) ))"
     ),
@@ -286,6 +291,7 @@ _PREFERENCES = (
 _BUGS = (
     bug("cause|culprit", rf"{_CAUSE}(?: was| turned out to be)[:,]? "),
     bug("cause|culprit", rf"{_CAUSE}(?: is| found:|:| -) ", "settled"),
+    bug("root cause", rf"{_CAUSE}(?::| -) (?=.*{_PAST})"),
     bug("caused by", rf"(?=.*\b{_FAULT}\b.{{0,60}} (?:was|were) (?:being )?@)"),
     bug(
         "caused by|due to|came from|coming from|down to|stemmed from",
@@ -406,7 +412,8 @@ ENGLISH = Language(
     request=r"(?:[,;]| -| so| and) (?:so |and )?(?:(?:can|could|would|will) you|please|mind) ",
     passing=(
         r"\b(?:for now|right now|for the moment|today|tonight|tomorrow|this time|just this|temporar\w+|yet|"
-        r"for a (?:sec|second|minute|moment|bit)|quick(?:ly)?|to (?:debug|reproduce|see|check|test)|and see|"
+        r"for a (?:sec|second|minute|moment|bit)|quick(?:ly)?|scratch|throwaway|"
+        r"(?:to|while (?:we|i)) (?:debug|reproduce|see|check|test)|and see|"
         r"(?:this|that) (?:one|pr|test|file|function|method|case|commit|branch|task|run|loop|line|script|session|"
         r"change|ticket|variable|component|button|query|example|demo|step|bug)|line \d+|port \d+|"
         r"my (?:laptop|machine)|locally|lunch|dinner|coffee|pizza|"
@@ -431,10 +438,11 @@ ENGLISH = Language(
         "whatever said suggested proposed b c d 1 2 3 4 then now please thanks instead too here there all both so "
         "simpler simple easy thing bug issue problem error fix fixed made ahead again yes no nothing anything "
         "neither either pending unknown yet still hard find poorly well badly wisely calm cool flow gut things stuff "
-        "changing doing going talking making being meeting call chat day days week morning afternoon weekend monday "
-        "mondays tuesday wednesday thursday friday later soon time break home work lunch dinner coffee food pizza "
-        "weather people someone something everything moving safe real mind eye open short good bad better best right "
-        "wrong sure ok okay really much very little long new old current existing usual"
+        "changing doing going talking making being meeting discussion decision topic question ticket call chat day "
+        "days week morning afternoon weekend monday mondays tuesday wednesday thursday friday later soon time break "
+        "home work lunch dinner coffee food pizza weather people someone something everything moving safe real mind "
+        "eye open short good bad better best right wrong sure ok okay really much very little long new old current "
+        "existing usual"
     ),
     former=(
         r"\b(?:originally|initially|at first|used to|years? ago|(?:last|previous|old) (?:job|company|employer)|"
@@ -446,7 +454,7 @@ ENGLISH = Language(
     ),
     recap=(
         r"\b(?:earlier|previous(?:ly)?|last (?:time|week|session)|already (?:decided|agreed|chose)|vault|memory says|"
-        r"adr|recap|as (?:you|we) \w+ed|you (?:said|mentioned|asked|told)|per your|your notes)\b"
+        r"adr|recap|as (?:you|we) \w+ed|you (?:said|mentioned|asked|told)|, so i|per your|your notes)\b"
     ),
     recall=(
         r"\b(?:what|why|which|when) (?:\w+ ){0,3}(?:did|have|do|are) we (?:decid|cho|pick|agree|go|us|settl)|"
@@ -465,7 +473,7 @@ ENGLISH = Language(
     ),
     changed=(
         r"\bnow\b|\b(?:^|i (?:have )?)(?:changed|added|moved|replaced|switched|updated|removed|wrapped|made|set|"
-        r"pinned|bumped|raised|reordered|increased|swapped|adjusted|rewrote|normali[sz]ed|reverted|guarded|"
+        r"pinned|bumped|raised|reordered|increased|swapped|adjusted|rewrote|normali[sz]ed|reverted|deleted|guarded|"
         r"disabled)\b"
     ),
     mended=(
@@ -487,9 +495,9 @@ ENGLISH = Language(
         r"not (?:work|load|show)|exception|[45]\d\d)"
     ),
     trivial=(
-        r"\b(?:typos?|lint\w*|formatting|whitespace|indentation|spelling|unused (?:import|variable)s?|"
-        r"missing (?:import|semicolon|comma)|import order|(?:merge|the) conflicts?|widths?|padding|margins?|"
-        r"alignment|spacing|(?:review|pr) comments?|warnings?|broken links?|type errors?|snapshots?|"
-        r"my (?:mistake|bad|own))\b"
+        r"^(?!.*root cause).*\b(?:typos?|lint\w*|formatting|whitespace|indentation|spelling|"
+        r"unused (?:import|variable)s?|missing (?:import|semicolon|comma)|import order|(?:merge|the) conflicts?|"
+        r"widths?|padding|margins?|alignment|spacing|(?:review|pr) comments?|warnings?|broken links?|type errors?|"
+        r"snapshots?|my (?:mistake|bad|own))\b"
     ),
 )

@@ -102,7 +102,7 @@ class Message:
         if _vague(clause, language):
             return False
         if cue.kind == "decision" and (
-            re.match(language.chore, rest)
+            _is_chore(cue, clause, language)
             or re.search(language.former, words)
             or (self._speaker == "agent" and re.search(language.recap, words))
             or (cue.need != "firm" and re.search(language.unreal, clause))
@@ -134,6 +134,14 @@ def _main_clause(match: re.Match[str], language: Language) -> str:
 
 def _vague(words: str, language: Language) -> bool:
     return set(re.findall(r"\w+", words)).difference(language.vague.split()) <= STOP_WORDS
+
+
+def _is_chore(cue: Cue, clause: str, language: Language) -> bool:
+    """After a firm cue the verb is not enough: "we decided to run the workers on Fargate" lasts."""
+    chore = re.match(language.chore, clause)
+    if not chore or cue.need != "firm":
+        return bool(chore)
+    return _vague(clause[chore.end() :], language) or bool(re.search(language.passing, clause))
 
 
 def _asserted(match: re.Match[str], language: Language) -> bool:

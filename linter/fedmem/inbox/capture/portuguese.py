@@ -117,9 +117,9 @@ _PREFERENCES = (
     preference("sempre|toda vez|nunca", rf"(?={_PLEASE}(?:nao )?{_ORDER}.*, @\W*$)"),
     preference("pare de|para de", rf"{_PLEASE}@ (?={_ORDER}|pedir )", "loose"),
     preference(
-        "projeto|repo|sem me perguntar|sem perguntar|sem eu pedir",
-        rf"{_PLEASE}(?=(?:nao )?{_ORDER}.*\b(?:nes[st]e (?:projeto|repo\w*)|sem (?:me |eu )?(?:perguntar|pedir)))"
-        rf"(?=nao|evit|us|utiliz)",
+        "projeto|repo|respostas|commits|sem me perguntar|sem perguntar|sem eu pedir",
+        rf"{_PLEASE}(?=(?:nao )?{_ORDER}.*\b(?:nes[st]e (?:projeto|repo\w*)|n[ao]s (?:suas )?(?:respostas|commits)|"
+        rf"sem (?:me |eu )?(?:perguntar|pedir)))(?=nao|evit|us|utiliz)",
         "loose",
     ),
 )
@@ -131,6 +131,7 @@ _BUGS = (
         r"(?:a |o |achei a |encontrei a )?@[oa]?(?:[ -]raiz)?(?: d[oa]s? [^:]{1,80}?)?(?: e|:| -) ",
         "settled",
     ),
+    bug("causa raiz", rf"(?:a )?@(?::| -) (?=.*{_PAST})"),
     bug("causad|provocad", rf"(?=.*\b{_FAULT}\b.{{0,60}} (?:era|foi|eram|foram) @)"),
     bug(
         " era| estava| foi| vinha d",
@@ -148,7 +149,7 @@ _BUGS = (
         _FIXED,
         rf"(?:{_WE}|{_FAULT} |foi )@(?:mos|[oa])?:? (?=.*\b"
         rf"(?:\w{{2,}}[aei]ndo(?<!quando)(?<!trabalhando)(?<!passando)(?<!falhando)(?<!investigando)|porque|"
-        rf"causad[oa]|ao \w+r|era|estava)\b|.*\b{_GRAVE}.* \w+ \w+|"
+        rf"causad[oa]|ao \w+r)\b|.*{_PAST}|.*\b{_GRAVE}.* \w+ \w+|"
         rf".*\b{_FAULT}(?: [^,]{{1,50}})?(?::| -| que| em que| quando) )",
     ),
     bug("corrigid|resolvid", rf"(?=.*\b{_FAULT}\b.{{0,60}} (?:foi|esta|foram) @[oa]s?(?:: | - | com | ao | \w+ndo ))"),
@@ -214,7 +215,7 @@ PORTUGUESE = Language(
     lasting=r"\b(?:em tod[oa]s?|para tod[oa]s?|padrao|projeto|de vez|em geral|sempre|nunca)\b",
     common=r"(?:uma?|uns|umas|ess[ea]s?|est[ea]s?|isso|isto|aquel[ea]|seu|sua|outr[oa]|mesm[oa]|que)\b",
     chore=(
-        r"(?:nao )?(?:olhar|ver|verificar|comecar|esperar|aguardar|adiar|deixar (?:para|isso)|conversar|discutir|"
+        r"(?:nao |de )?(?:olhar|ver|verificar|comecar|esperar|aguardar|adiar|deixar (?:para|isso)|conversar|discutir|"
         r"pensar|decidir|tentar|testar|investigar|pular|perguntar|rodar|ler|parar por|revisar|marcar|dar uma|"
         r"fazer isso|de \w+r)\b"
     ),
@@ -223,9 +224,9 @@ PORTUGUESE = Language(
         "ele ela opcao abordagem plano ideia sugestao proposta solucao jeito forma versao alternativa primeira "
         "primeiro segunda segundo terceira ultima outra outro mesmo mesma sua seu voce sugeriu disse seguinte assim "
         "entao agora aqui nao sim usar fazer ir seguir b c d 1 2 3 4 bug erro problema favor simples mais nada "
-        "pendente desconhecida ainda calma foco ritmo coisa coisas tudo algo reuniao conversa dia semana amanha hoje "
-        "ontem depois logo tarde manha sexta almoco cafe pausa casa bem mal melhor certo errado tempo contato novo "
-        "nova atual frente"
+        "pendente desconhecida ainda calma foco ritmo coisa coisas tudo algo reuniao discussao decisao assunto "
+        "conversa segunda terca quarta quinta dia semana amanha hoje ontem depois logo tarde manha sexta almoco cafe "
+        "pausa casa bem mal melhor certo errado tempo contato novo nova atual frente"
     ),
     former=(
         r"\b(?:originalmente|inicialmente|no (?:inicio|comeco)|antigamente|anos? atras|(?:outra|antiga) empresa|"
@@ -268,7 +269,7 @@ PORTUGUESE = Language(
         r"nao (?:funciona|carrega|abre)|[45]\d\d)"
     ),
     trivial=(
-        r"\b(?:typos?|digitacao|lint\w*|formatacao|indentacao|ortografia|imports? (?:nao usad|faltando)\w*|"
-        r"conflitos? de merge|avisos?|warnings?)\b"
+        r"^(?!.*causa raiz).*\b(?:typos?|digitacao|lint\w*|formatacao|indentacao|ortografia|"
+        r"imports? (?:nao usad|faltando)\w*|conflitos? de merge|avisos?|warnings?)\b"
     ),
 )
