@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from fedmem.git.origin import origin_of
 from tests.scaffold.making import commit_through_hooks, pin_of
 from tests.support import Folder
 
@@ -85,6 +86,12 @@ def test_a_wheel_with_no_source_commits_and_is_pinned_later(source, upstream, tm
     commit = source.git("rev-parse", "HEAD")
     assert pin_of(vault) == (str(source.root), commit)
     assert f'FEDMEM_COMMIT: "{commit}"' in vault.read(".github/workflows/fedmem.yml")
+
+
+def test_a_checkout_that_git_cannot_read_has_no_origin(source, monkeypatch):
+    assert origin_of(source.root).commit == source.git("rev-parse", "HEAD")
+    monkeypatch.setenv("PATH", "")
+    assert origin_of(source.root) == ("", False, [])
 
 
 def test_the_pin_prefers_a_public_remote_that_has_the_commit(source, upstream, init, tmp_path):

@@ -169,8 +169,8 @@ def _show_outcome(outcome: Outcome) -> None:
         _say(f"Committed {len(outcome.commit.paths)} files.")
         _list("Not committed, as they hold a secret or hidden text, or cannot be scanned:", outcome.commit.withheld)
     _show_findings(outcome.findings)
-    for notice in outcome.notices:
-        _say(f"\n{notice}\n")
+    if outcome.notices:
+        _say("\n" + "\n\n".join(outcome.notices) + "\n")
 
 
 def _show_findings(findings: Sequence[Finding]) -> None:

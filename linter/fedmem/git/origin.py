@@ -29,7 +29,11 @@ def origin_of(root: Path) -> Origin:
     if (root / RECORD).is_file():
         return Origin(**json.loads((root / RECORD).read_bytes()))
     repository = Repository.around(root)
-    if repository is None or repository.top != root or not (commit := repository.resolve("HEAD")):
+    try:
+        commit = repository.resolve("HEAD") if repository and repository.top == root else None
+    except FedmemError:  # git is missing, or distrusts another user's checkout: neither should fail an install
+        commit = None
+    if not (repository and commit):
         return Origin("", False, [])
     dirty = bool(repository.text("status", "--porcelain", "--untracked-files=normal", "--", *_SHIPPED))
     return Origin(commit, dirty, [root.as_posix(), *_remotes_with(repository, commit)])
