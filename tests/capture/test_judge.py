@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,6 +46,8 @@ def test_every_statement_is_verbatim_however_the_lines_end():
             "We decided to use Postgres,\nbut never for sessions.",
             "We decided to use Postgres,\nbut never for sessions.",
         ),
+        ("We chose Postgres\nbut only for orders", "We chose Postgres\nbut only for orders"),
+        ("we chose postgres\nfix the build", "we chose postgres"),
         ("Decidimos na\u0303o usar Mongo.", "Decidimos na\u0303o usar Mongo."),
         ("We’ve settled on Vite.", "We’ve settled on Vite."),
     ],
@@ -114,7 +118,7 @@ def test_cues_from_the_settings_are_plain_phrases():
 
 
 def test_every_pattern_compiles():
-    assert all(cue.compiled().pattern for language in LANGUAGES.values() for cue in language.cues)
+    assert all(re.compile(cue.expression()) for language in LANGUAGES.values() for cue in language.cues)
 
 
 PIECES = [

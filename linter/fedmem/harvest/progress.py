@@ -6,13 +6,13 @@ from collections.abc import Callable
 _SECONDS = 2
 
 
-def occasionally(say: Callable[[str], None] | None, doing: str) -> Callable[[int, int], None]:
+def occasionally(say: Callable[[str], None] | None) -> Callable[[str], None]:
     last = time.monotonic()
 
-    def progress(done: int, total: int) -> None:
+    def progress(message: str) -> None:
         nonlocal last
         if say and time.monotonic() - last >= _SECONDS:
-            say(f"{doing} conversation {done + 1:,} of {total:,}")
+            say(message)
             last = time.monotonic()
 
     return progress

@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
-from functools import partial
 from typing import NamedTuple
 
 from fedmem.clients.transcripts import CLIENTS
@@ -49,7 +48,7 @@ def harvest(vault: Vault, options: Options, say: Callable[[str], None]) -> Repor
         run = _Run(vault, connected, ledger, report, options)
         if options.native:
             run.take_memories(general=not is_agent)
-        run.take_conversations(occasionally(say, "Reading"))
+        run.take_conversations(occasionally(say))
     return report
 
 
@@ -70,7 +69,7 @@ class _Run:
                 self._intake.offer(draft(text, _guess(kind), source=client, project=project, model=None, origin=text))
         self._intake.flush()
 
-    def take_conversations(self, progress: Callable[[int, int], None]) -> None:
+    def take_conversations(self, progress: Callable[[str], None]) -> None:
         counts, skipped = self._report.counts, self._report.skipped
         due = []
         for conversation in self._connected.conversations(skipped, self._clients):
@@ -81,16 +80,16 @@ class _Run:
             else:
                 due.append(conversation)
         try:
-            for done, conversation in enumerate(sorted(due, key=lambda each: each.transcript.written)):
-                self._take(conversation, partial(progress, done, len(due)))
+            for done, conversation in enumerate(sorted(due, key=lambda each: each.transcript.written), 1):
+                self._take(conversation, f"conversation {done:,} of {len(due):,}", progress)
         except FedmemError as error:
             self._report.faults.append(str(error))
         self._intake.flush()
 
-    def _take(self, conversation: Conversation, tick: Callable[[], None]) -> None:
+    def _take(self, conversation: Conversation, place: str, progress: Callable[[str], None]) -> None:
         unreadable = self._report.skipped["unreadable"]
         for batch in _batches(turns(self._connected.messages(conversation, self._report.skipped))):
-            tick()
+            progress(f"Reading {place}; {self._report.counts['turns']:,} turns so far")
             self._report.counts["turns"] += len(batch)
             if self._command:
                 self._ask(self._command, conversation, batch)

@@ -42,7 +42,7 @@ def open_index(vault: Vault) -> Iterator[sqlite3.Connection]:
 
 
 def refresh(
-    database: sqlite3.Connection, vault: Vault, wanted: Callable[[str], bool], progress: Callable[[int, int], None]
+    database: sqlite3.Connection, vault: Vault, wanted: Callable[[str], bool], progress: Callable[[str], None]
 ) -> None:
     """Forget every conversation that is gone, and read those of the wanted projects that are new or changed."""
     connected = Connected(vault)
@@ -55,8 +55,8 @@ def refresh(
         for key, each in present.items()
         if wanted(name_key(each.project)) and known.get(key) != (version := f"{each.transcript.version}/{connections}")
     ]
-    for done, (conversation, version) in enumerate(changed):
-        progress(done, len(changed))
+    for done, (conversation, version) in enumerate(changed, 1):
+        progress(f"Indexing conversation {done:,} of {len(changed):,}")
         with transaction(database):
             _read(database, connected, conversation, version)
 

@@ -64,7 +64,7 @@ def _search(reader: Reader, match: str, limit: int, progress: Callable[[str], No
     """
     found: dict[str, Said] = {}  # by content: a resumed session repeats the one before it
     with open_index(reader.vault) as database:
-        refresh(database, reader.vault, projects.__contains__, occasionally(progress, "Indexing"))
+        refresh(database, reader.vault, projects.__contains__, occasionally(progress))
         for content, path, snippet, score, *about in database.execute(query, (match, *projects)):
             if len(found) >= limit:
                 break

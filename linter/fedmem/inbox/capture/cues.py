@@ -1,7 +1,5 @@
 """The shape of a language's cues. Patterns are matched against `plain` text, and compiled only when first needed."""
 
-import re
-from functools import cache
 from typing import Literal, NamedTuple
 
 Kind = Literal["decision", "preference", "bug"]
@@ -30,39 +28,38 @@ class Cue(NamedTuple):
     """`@` in the pattern stands for any of `words`: text that holds none of them is passed over without a regex."""
 
     kind: Kind
-    words: str  # literal phrases, joined by `|`
+    words: tuple[str, ...]
     pattern: str  # ends where the thing decided, preferred or found begins
     need: Need
     speaker: Speaker | None  # None: either
 
-    def compiled(self) -> re.Pattern[str]:
-        return _compile(self.pattern, self.words)
+    def expression(self) -> str:
+        return self.pattern.replace("@", f"(?:{'|'.join(self.words)})")
 
 
 def decision(words: str, pattern: str, need: Need = "firm", speaker: Speaker | None = None) -> Cue:
-    return Cue("decision", words, pattern, need, speaker)
+    return Cue("decision", tuple(words.split("|")), pattern, need, speaker)
 
 
 def preference(words: str, pattern: str, need: Need = "firm") -> Cue:
     """Only the person has preferences."""
-    return Cue("preference", words, pattern, need, "person")
+    return Cue("preference", tuple(words.split("|")), pattern, need, "person")
 
 
 def bug(words: str, pattern: str, need: Need = "firm") -> Cue:
-    return Cue("bug", words, pattern, need, None)
-
-
-@cache
-def _compile(pattern: str, words: str) -> re.Pattern[str]:
-    return re.compile(pattern.replace("@", f"(?:{words})"))
+    return Cue("bug", tuple(words.split("|")), pattern, need, None)
 
 
 class Label(NamedTuple):
     """A heading or a lead-in whose meaning passes to the next sentence, or to each item of the list below it."""
 
     cue: str  # what the next sentence is then read as beginning with
-    words: str  # as in a Cue
+    words: tuple[str, ...]  # as in a Cue
     pattern: str
+
+
+def label(cue: str, words: str, pattern: str) -> Label:
+    return Label(cue, tuple(words.split("|")), f"(?:{pattern})[:.!]?")
 
 
 class Language(NamedTuple):
@@ -95,7 +92,7 @@ class Language(NamedTuple):
 
 
 def may_be_in(cue: Cue | Label, words: str) -> bool:
-    return any(map(words.__contains__, cue.words.split("|")))
+    return any(map(words.__contains__, cue.words))
 
 
 def plain(text: str) -> str:

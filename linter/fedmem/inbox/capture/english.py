@@ -1,6 +1,6 @@
 """How decisions, preferences and mended bugs are put in English."""
 
-from fedmem.inbox.capture.cues import Label, Language, bug, decision, preference
+from fedmem.inbox.capture.cues import Language, bug, decision, label, preference
 
 _ADVERBS = (
     r"(?:(?:have|has|all|both|just|now|also|finally|already|ultimately|eventually|officially|definitely|therefore) )*"
@@ -356,20 +356,20 @@ _BUGS = (
 ENGLISH = Language(
     _DECISIONS + _PREFERENCES + _BUGS,
     labels=(
-        Label(
+        label(
             "decision",
             "decision|decided|agreed",
             r"(?:key |final |design )?decisions?(?: made)?|(?:here is what )?we (?:have )?(?:decided|agreed)(?: on)?"
             r"(?: the following)?",
         ),
-        Label(
+        label(
             "decision",
             "decision|settled|decided|final",
             r"(?:\w+,? )?(?:decision (?:made|time)|(?:it|that) is (?:settled|decided)|"
             r"(?:i|we) have (?:decided|made a decision)|final (?:answer|call|decision))(?: then)?",
         ),
-        Label("agreed", "agreed", r"(?:\w+,? )?agreed"),
-        Label(
+        label("agreed", "agreed", r"(?:\w+,? )?agreed"),
+        label(
             "says",
             "changelog|notes|log|history|readme|docs|adr|plan|steps|option|example|todo|draft|message|suggest|"
             "recommend|proposal",
@@ -377,8 +377,8 @@ ENGLISH = Language(
             r"commit message|suggest\w*|recommend\w*|proposal)\b.*:|"
             r"(?:\w+ )?(?:changelog|plan|next steps|options|examples?|todo)",
         ),
-        Label("cause", "cause|wrong|problem", r"(?:the )?(?:(?:root )?cause|what (?:was|went) wrong|problem)"),
-        Label(
+        label("cause", "cause|wrong|problem", r"(?:the )?(?:(?:root )?cause|what (?:was|went) wrong|problem)"),
+        label(
             "found it",
             "fixed|found|tracked|figured",
             rf"(?:i |i have |it is |this is )?(?:found and )?(?:fixed|found|tracked (?:it|this) down|figured it out)"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from fedmem.inbox.capture.cues import Kind, Speaker, may_be_in, plain
+from fedmem.inbox.capture.cues import Kind, Speaker, plain
 from fedmem.inbox.capture.english import ENGLISH
 from fedmem.inbox.capture.message import Message
 from fedmem.inbox.capture.portuguese import PORTUGUESE
@@ -44,23 +44,10 @@ class Judge:
         return stated
 
     def _statements(self, text: str, speaker: Speaker, asked: str) -> list[Statement]:
-        whole = plain(text)
-        phrases = [(kind, phrase) for kind, phrase in self._phrases if phrase and phrase in whole]
-        whole += "".join(
-            f" {label.cue}" for each in self._languages for label in each.labels if may_be_in(label, whole)
-        )
-        cues = [
-            (language, cue)
-            for language in self._languages
-            for cue in language.cues
-            if cue.speaker in (None, speaker) and may_be_in(cue, whole)
-        ]
-        if not (cues or phrases):
-            return []
-        message = Message(text, speaker, asked, self._languages)
+        message = Message(text, speaker, asked, self._languages, self._phrases)
         found: list[Statement] = []
         for at in range(len(message.sentences)):
-            kind = message.kind_by_phrase(at, phrases) or message.kind_by_cue(at, cues)
+            kind = message.kind_by_phrase(at) or message.kind_by_cue(at)
             if kind == "bug":
                 if all(statement.kind != "bug" for statement in found):  # the rest tell more of the same bug
                     found.append(Statement(kind, message.account(at)))

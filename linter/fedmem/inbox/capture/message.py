@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from fedmem.inbox.capture.cues import Cue, Kind, Language, Speaker, may_be_in
+from fedmem.inbox.capture.cues import Cue, Kind, Language, Speaker, may_be_in, plain
 from fedmem.inbox.capture.prose import Sentence, sentences
 from fedmem.recall.stop_words import STOP_WORDS
 
@@ -18,15 +18,33 @@ _WHOLE_WORDS = r"(?!(?<=[a-z0-9])[a-z0-9]){}(?!(?<=[a-z0-9])[a-z0-9])"  # other 
 
 
 class Message:
-    """`asked` is the turn's prompt, as `plain` gives it."""
+    """`asked` is the turn's prompt and `phrases` are the user's own cues, both as `plain` gives them.
 
-    def __init__(self, text: str, speaker: Speaker, asked: str, languages: Sequence[Language]) -> None:
-        self._text = text
-        self._speaker = speaker
-        self._languages = languages
-        self._says = cache(lambda pattern: any(re.search(pattern, each.words) for each in self.sentences))
+    A message with no cue's word in it is not even split: `sentences` is then empty.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        speaker: Speaker,
+        asked: str,
+        languages: Sequence[Language],
+        phrases: Sequence[tuple[Kind, str]],
+    ) -> None:
+        self._text, self._speaker, self._languages = text, speaker, languages
+        whole = plain(text)
+        self._phrases = [(kind, phrase) for kind, phrase in phrases if phrase and phrase in whole]
+        self._labels = [label for language in languages for label in language.labels if may_be_in(label, whole)]
+        whole += "".join(f" {label.cue}" for label in self._labels)
+        self._cues = [
+            (language, cue)
+            for language in languages
+            for cue in language.cues
+            if cue.speaker in (None, speaker) and may_be_in(cue, whole)
+        ]
         self._asked = cache(lambda pattern: bool(re.search(pattern, asked)))
-        self.sentences = list(self._own_voice(list(sentences(text))))
+        self.sentences = said = list(self._own_voice(list(sentences(text)))) if self._cues or self._phrases else []
+        self._says = cache(lambda pattern: any(re.search(pattern, each.words) for each in said))
 
     def quote(self, first: int, last: int) -> str:
         return self._text[self.sentences[first].start : self.sentences[last].end]
@@ -45,17 +63,19 @@ class Message:
                     return both
         return self.quote(at, at)
 
-    def kind_by_phrase(self, at: int, phrases: Sequence[tuple[Kind, str]]) -> Kind | None:
+    def kind_by_phrase(self, at: int) -> Kind | None:
         """A phrase from the settings may stand anywhere in a sentence."""
-        for kind, phrase in phrases:
+        for kind, phrase in self._phrases:
             match = re.search(_WHOLE_WORDS.format(re.escape(phrase)), self.sentences[at].words)
             if match and "?" not in match.string[-2:] and all(_asserted(match, each) for each in self._languages):
                 return kind
         return None
 
-    def kind_by_cue(self, at: int, cues: Sequence[tuple[Language, Cue]]) -> Kind | None:
-        for language, cue in cues:
-            for match in _openings(cue, language, self.sentences[at].words):
+    def kind_by_cue(self, at: int) -> Kind | None:
+        words = self.sentences[at].words
+        clauses = [match.end() for match in re.finditer(_CLAUSE_START, words)]
+        for language, cue in self._cues:
+            for match in _openings(cue, language, words, clauses) if may_be_in(cue, words) else ():
                 if not _asserted(match, language) or self._retracted(at, match, language):
                     continue
                 if self._teaches(cue, match, language) if cue.kind == "bug" else self._lasts(cue, match, language):
@@ -68,9 +88,8 @@ class Message:
         for sentence, following in zip(said, [*said[1:], None], strict=False):
             ends_block = following is not None and following.block != sentence.block
             if ends_block and sentence.words.endswith(":"):
-                if self._speaker == "person" and any(
-                    re.search(each.pasted, sentence.words) for each in self._languages
-                ):
+                pasted = (re.search(language.pasted, sentence.words) for language in self._languages)
+                if self._speaker == "person" and any(pasted):
                     return
             elif sentence.end - sentence.start <= SENTENCE_CHARACTERS:
                 yield sentence._replace(words=label + sentence.words)
@@ -78,8 +97,8 @@ class Message:
             label = self._label(sentence.words) or (label if same_list and ends_block else "")
 
     def _label(self, words: str) -> str:
-        labels = (label for language in self._languages for label in language.labels if may_be_in(label, words))
-        return next((f"{label.cue}: " for label in labels if re.fullmatch(rf"(?:{label.pattern})[:.!]?", words)), "")
+        heads = (label for label in self._labels if may_be_in(label, words) and re.fullmatch(label.pattern, words))
+        return next((f"{label.cue}: " for label in heads), "")
 
     def _retracted(self, at: int, match: re.Match[str], language: Language) -> bool:
         later = (match.string[match.end() :], *(each.words for each in self.sentences[at + 1 : at + 3]))
@@ -113,19 +132,17 @@ class Message:
         return not (re.search(language.passing, words) or (cue.need == "named" and re.match(language.common, rest)))
 
 
-def _openings(cue: Cue, language: Language, words: str) -> Iterator[re.Match[str]]:
+def _openings(cue: Cue, language: Language, words: str, clauses: list[int]) -> Iterator[re.Match[str]]:
     """The cue where it opens a clause: "we chose X" states a choice, and "the library we chose" does not."""
-    if not may_be_in(cue, words):
-        return
-    pattern = cue.compiled()
-    clauses = [match.end() for match in re.finditer(_CLAUSE_START, words)]
+    pattern = re.compile(cue.expression())
     yield from filter(None, (pattern.match(words, start) for start in clauses))
-    if not cue.pattern.startswith("(?="):  # such a cue describes a whole clause
-        for space in re.finditer(" ", words):
-            if space.end() not in clauses and (match := pattern.match(words, space.end())):
-                start = max((start for start in clauses if start < space.end()), default=0)
-                if re.fullmatch(language.opening, words[start : space.end()]):
-                    yield match
+    at = 0
+    # A cue that looks ahead describes a whole clause. Any other may follow a few words of introduction.
+    while not cue.pattern.startswith("(?=") and (match := pattern.search(words, at + 1)):
+        at = match.start()
+        lead = words[max(start for start in (0, *clauses) if start <= at) : at]
+        if lead.endswith(" ") and re.fullmatch(language.opening, lead):
+            yield match
 
 
 def _main_clause(match: re.Match[str], language: Language) -> str:

@@ -1,6 +1,6 @@
 """How decisions, preferences and mended bugs are put in Portuguese. Patterns have no accents: see `plain`."""
 
-from fedmem.inbox.capture.cues import Label, Language, bug, decision, preference
+from fedmem.inbox.capture.cues import Language, bug, decision, label, preference
 
 _ADVERBS = r"(?:(?:ja|tambem|finalmente|entao|agora|so|todos) )*"
 _WE = rf"(?:nos |eu )?{_ADVERBS}"
@@ -161,24 +161,24 @@ _BUGS = (
 PORTUGUESE = Language(
     _DECISIONS + _PREFERENCES + _BUGS,
     labels=(
-        Label(
+        label(
             "decisao",
             "decis|decid",
             r"decis(?:ao|oes)(?: tomadas?| final)?|(?:decidimos|ficou decidido)(?: o seguinte)?",
         ),
-        Label(
+        label(
             "decisao",
             "decidido|decisao|martelo",
             r"(?:\w+,? )?(?:(?:esta |ta )?decidido|decisao tomada|martelo batido)(?: entao)?",
         ),
-        Label(
+        label(
             "diz",
             "changelog|historico|plano|passos|opcoes|exemplo|rascunho|sugest|mensagem",
             r".*\b(?:changelog|historico|plano|proximos passos|opcoes|exemplos?|rascunho|sugest\w+|"
             r"mensagem de commit)\b.*:|plano|proximos passos|opcoes",
         ),
-        Label("causa", "causa|problema", r"(?:a |o )?(?:causa(?:[ -]raiz)?|problema)"),
-        Label(
+        label("causa", "causa|problema", r"(?:a |o )?(?:causa(?:[ -]raiz)?|problema)"),
+        label(
             "achei",
             "corrigi|resolvi|achei|encontrei",
             rf"(?:corrigi|resolvi|achei|encontrei)(?:do)?(?: [oa] {_FAULT}[\w -]{{0,30}})?",

@@ -67,19 +67,25 @@ def _without_code(text: str) -> str:
 
 
 def _blocks(text: str) -> list[tuple[int, int, bool]]:
-    """In a chat a line end closes a sentence, unless the text was plainly wrapped there."""
     blocks: list[tuple[int, int, bool]] = []
-    offset, wrapped = 0, False
+    offset, above = 0, ""
     for line in text.split("\n"):
         start, end = offset, offset + len(line)
         offset = end + 1
         if not line.strip() or re.match(_NOT_PROSE, line):
-            wrapped = False
+            above = ""
             continue
         marker = re.split(f"^({_MARKER})", line, maxsplit=1)[1]
-        if wrapped and not marker.strip():
+        if above and not marker.strip() and _runs_on(above, line.strip()):
             blocks[-1] = (blocks[-1][0], end, blocks[-1][2])
         else:
             blocks.append((start + len(marker), end, bool(marker.strip("# \t"))))
-        wrapped = line.rstrip().endswith(",") or (len(line) >= _WRAPPED_WIDTH and line.rstrip()[-1].isalnum())
+        above = "" if "#" in marker else line[len(marker) :].strip()
     return blocks
+
+
+def _runs_on(above: str, below: str) -> bool:
+    """In a chat a line end closes a sentence, unless the text was plainly wrapped there."""
+    if not above[-1].isalnum():
+        return above.endswith(",")
+    return len(above) >= _WRAPPED_WIDTH or (above[0].isupper() and below[0].islower())
