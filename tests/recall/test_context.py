@@ -215,6 +215,15 @@ def test_an_agents_marks_stay_in_the_inbox_until_a_person_folds_them(memory, run
     assert plan.read(STATUS) == f"# Status\r\nMy own words.\r\n- flagged: {PACK}\r\n".encode()
 
 
+def test_a_mark_commits_no_edit_but_its_own(memory, run):
+    head = memory.add({**pack(), STATUS: "# Status\n"})
+    memory.append(STATUS, "Slipped in.\n")
+    for _ in range(3):
+        run("context", "work", "--mark", "bad")
+    assert memory.read(STATUS) == f"# Status\nSlipped in.\n- flagged: {PACK}\n"
+    assert memory.git("rev-parse", "HEAD") == head
+
+
 def test_a_pack_loads_where_its_use_cannot_be_logged(memory):
     memory.add({**pack(), "90-inbox/reports": "a file, where the folder should be"})
     assert "Ship it." in assemble(memory.reader(), "work").text

@@ -28,6 +28,7 @@ NOTES = {
     "wrapped": "Deploys are blue\ngreen, always.\n",
     "apart": "The green door and the blue wall.\n",
     "windows": "\ufeff---\r\ntags: Ops/Night\r\naliases: [pager]\r\ntype: runbook\r\n---\r\nRota for #oncall duty.\r\n",
+    "film": '---\ndirector: ["[[Ridley Scott]]"]\norigin_project: elsewhere\n---\n# Alien\nSeen twice.\n',
     "wide": "The ﬁrewall runs ＮＧＩＮＸ.\n",
 }
 
@@ -48,6 +49,7 @@ def reader(tmp_path_factory, bare):
     ("query", "found"),
     [
         ("which queue do we use?", ["queue"]),
+        ("what ran?", ["queue", "wide"]),
         ("queues AND", ["queue"]),
         ("don't", ["queue"]),
         ("Kafka's", ["queue"]),
@@ -71,6 +73,8 @@ def reader(tmp_path_factory, bare):
         ("rabbit*", ["queue"]),
         ("pager", ["windows"]),
         ("firewall", ["wide"]),
+        ("Ridley Scott", ["film"]),
+        ("elsewhere", []),
         ("nginx", ["wide"]),
         ("", []),
         ('"', []),
@@ -79,7 +83,7 @@ def reader(tmp_path_factory, bare):
     ],
 )
 def test_a_query_finds_its_note(reader, query, found):
-    assert names(search(reader, query)) == found
+    assert sorted(names(search(reader, query))) == found
 
 
 @given(
@@ -98,6 +102,7 @@ def test_a_huge_query_is_refused(reader):
 @pytest.mark.parametrize(
     ("query", "snippet"),
     [
+        ("scott", "director: [[Ridley **Scott**]] Seen twice."),
         ("rabbitmq", "We run **RabbitMQ**, and don't use Kafka."),
         ("缓存服务", "我们决定使用**缓存服务**"),
         ("decisao", "A **decisão** sobre o café."),
@@ -123,8 +128,9 @@ def test_filters(reader, filters, found):
     assert names(search(reader, "rota queue", **filters)) == found
 
 
-def test_a_snippet_shows_where_the_words_meet(memory):
-    filler = "Nothing of note here. " * 40
+@pytest.mark.parametrize("sentences", [40, 4000])
+def test_a_snippet_shows_where_the_words_meet(memory, sentences):
+    filler = "Nothing of note here. " * sentences
     memory.add({f"{D}/long.md": f"The cache. {filler} The cache expires hourly. {filler}"})
     snippet = search(memory.reader(), "cache expires")[0].snippet
     assert "**cache** **expires** hourly" in snippet

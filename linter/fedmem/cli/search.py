@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fedmem.cli.common import echo_json, format_option
+from fedmem.cli.common import echo_json, echo_progress, format_option
 from fedmem.cli.scope import with_reader
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def search(
 def _search_sessions(reader: Reader, query: str, limit: int, output_format: str) -> None:
     from fedmem.harvest import sessions
 
-    hits = sessions.search_sessions(reader, query, limit)
+    hits = sessions.search_sessions(reader, query, limit, echo_progress)
     if output_format == "json":
         echo_json(results=[hit._asdict() for hit in hits])
     else:

@@ -12,15 +12,15 @@ from fedmem.vault.links import links_in
 from fedmem.vault.note import GOVERNING, Note
 from fedmem.vault.snapshot import Snapshot
 
-# These say what a note holds, so they are served with it. Other fields may name other scopes, and are not.
-_SERVED_FIELDS = ("description", "summary", "tool", "symptom", "fix", "root_cause")
 _NAME_FIELDS = ("id", "aliases", "alias", "tags")
-_KEPT_FIELDS = GOVERNING | {
-    *_SERVED_FIELDS,
+# A plain note's other properties are part of what it says. These are for fedmem, or may name another scope.
+_BOOKKEEPING = GOVERNING | {
     *_NAME_FIELDS,
-    *("title", "type", "tag", "scope", "date", "owner", "approved_by", "rule_override", "packs"),
-    *("review_date", "next_review", "max_age_days"),
+    *("title", "type", "tag", "scope", "date", "owner", "approved_by", "rule_override", "packs", "superseded_by"),
+    *("review_date", "review_by", "next_review", "max_age_days", "cssclasses"),
+    *("source", "source_hash", "origin_project", "suggestion", "persona", "runtime", "model", "machine"),
 }
+_DESCRIBING = ("description", "summary", "tool", "symptom", "fix", "root_cause")  # served of any other kind of note
 _TITLE_CHARACTERS = 200
 _ASSET = re.compile(r"\.(?!md$)[a-z][a-z0-9]{1,9}$", re.IGNORECASE)
 
@@ -54,8 +54,7 @@ def _extract(snapshot: Snapshot, path: str, earlier: Earlier) -> Extract:
     if text is None or "\0" in text:
         return Extract(False, {})
     note = _parsed(path, clean(text), *earlier.get(path, ("", {})))
-    fields = {name: value for name, value in note.fields.items() if name in _KEPT_FIELDS}
-    return _described(note, fields) if note.sound else Extract(False, fields)
+    return _described(note) if note.sound else Extract(False, note.fields)
 
 
 def _parsed(path: str, text: str, frontmatter: str, fields: dict[str, Any]) -> Note:
@@ -67,7 +66,7 @@ def _parsed(path: str, text: str, frontmatter: str, fields: dict[str, Any]) -> N
         return note
     note = Note(path, text)
     if _frontmatter(note) is None:
-        note.fields = {name: _cleaned(value) for name, value in note.fields.items()}
+        note.fields = _cleaned(note.fields)
     return note
 
 
@@ -77,16 +76,25 @@ def _frontmatter(note: Note) -> str | None:
     return None if "\\" in written else written
 
 
-def _described(note: Note, fields: dict[str, Any]) -> Extract:
+def _described(note: Note) -> Extract:
     title = " ".join(note.title.split())[:_TITLE_CHARACTERS]
     names = [title, layout.stem(note.path), *(name for field in _NAME_FIELDS for name in note.items(field))]
-    about = "".join(f"{name}: {value}\n" for name in _SERVED_FIELDS if (value := note.get(name)))
+    body = _properties(note) + note.body.strip("\n")
     assets = list(dict.fromkeys(link.target for link in links_in(note) if _ASSET.search(link.target)))
-    texts = [title, "\n".join(dict.fromkeys(names)), abstract(note), outline(note), (about + note.body).strip("\n")]
-    return Extract(True, fields, _frontmatter(note) or "", facets(note), assets, *texts)
+    texts = [title, "\n".join(dict.fromkeys(names)), abstract(note), outline(note), body.rstrip()]
+    return Extract(True, note.fields, _frontmatter(note) or "", facets(note), assets, *texts)
+
+
+def _properties(note: Note) -> str:
+    names = [name for name in note.fields if name not in _BOOKKEEPING] if note.kind == "note" else _DESCRIBING
+    values = {name: note.items(name) for name in names if type(note.fields.get(name)) is not dict}
+    rows = "".join(f"{name}: {', '.join(items)}\n" for name, items in values.items() if items)
+    return rows and rows + "\n"
 
 
 def _cleaned(value: Any) -> Any:
+    if type(value) is dict:
+        return {_cleaned(name): _cleaned(item) for name, item in value.items()}
     if type(value) is list:
         return [_cleaned(item) for item in value]
     return clean(value) if type(value) is str else value

@@ -9,8 +9,10 @@ from fedmem.recall.reader import Reader
 from fedmem.vault import layout, logs
 from fedmem.vault.pack_usage import MARKS, USED, flagged_packs, listed_packs, plan_pack_status
 from fedmem.vault.plan import Plan
+from fedmem.vault.snapshot import Snapshot
+from fedmem.vault.vault import Vault
 
-_RECORDS = (layout.PACKS, layout.REPORTS, layout.PACK_USAGE_LOG)
+_RECORDS = (layout.PACKS, layout.REPORTS, layout.PACK_USAGE_LOG, layout.PACK_STATUS)
 
 
 def log_use(reader: Reader, pack: str) -> None:
@@ -37,13 +39,18 @@ def mark_use(reader: Reader, pack: str, mark: str) -> bool:
             plan = Plan(vault.root)
             plan_pack_status(plan, records)
             plan.apply()
-            if plan.paths and vault.repository:
+            if plan.paths and vault.repository and _was_committed(vault, records):
                 commit_paths(vault, [*plan.paths, *logs.reports(records, "pack")], "Update the status of the packs")
     return pack in flagged_packs(records)
 
 
 def is_flagged(reader: Reader, pack: str) -> bool:
     return pack in listed_packs(reader.record(layout.PACK_STATUS))
+
+
+def _was_committed(vault: Vault, before: Snapshot) -> bool:
+    """Someone else's edit to pack-status.md must not ride along in a commit stamped as a person's."""
+    return vault.commit(within=[layout.PACK_STATUS]).ids.get(layout.PACK_STATUS) == before.ids.get(layout.PACK_STATUS)
 
 
 def _report(reader: Reader, action: str, pack: str) -> None:

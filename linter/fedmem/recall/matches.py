@@ -57,10 +57,10 @@ def _is_clear(note: Ranked, ranking: Ranking) -> bool:
     def is_rare(term: Term) -> bool:
         return ranking.counts[term] <= max(_FEW, _RARE * ranking.total)
 
-    rare = set(filter(is_rare, note.passage))
+    rare = set(filter(is_rare, note.passage.terms))
     if any(term.is_identifier and (term in note.named or ranking.counts[term] <= _FEW) for term in note.terms):
         return True
-    if not rare or len(note.passage) < 2:
+    if not rare or len(note.passage.terms) < 2:
         return False
-    covered = sum(ranking.weights[term] for term in note.passage) / sum(ranking.weights.values())
+    covered = sum(ranking.weights[term] for term in note.passage.terms) / sum(ranking.weights.values())
     return covered >= _COVERED or len(rare & note.named) >= 2 or len(rare) >= _MANY_TERMS

@@ -3,15 +3,15 @@
 import re
 from collections import Counter
 
-from fedmem.recall.ranking import END, START
+from fedmem.recall.workbench import END, START
 
 _MATCH = re.compile(f"{START}([^{END}]*){END}")
 
 
 def snippet(marked: str, characters: int) -> str:
     """One line of about so many characters, around the most different matches. The marks stay."""
-    heading, _, rest = marked.partition("\n")
-    text = " ".join((rest if heading.startswith("# ") and rest.strip() else marked).split())  # the title is shown apart
+    untitled = re.sub(r"\A((?:.+\n)*\n)??# .*", r"\1", marked)  # the title, after any properties, is shown apart
+    text = " ".join(untitled.split() or marked.split())
     first, last = _densest(list(_MATCH.finditer(text)), characters)
     start = max(min(first - (characters - (last - first)) // 3, len(text) - characters, first), 0)
     end = max(start + characters, last)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.recall.stop_words import STOP_WORDS
+from fedmem.recall.word_forms import FORMS
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 MOST_CHARACTERS = 10_000
@@ -30,8 +31,15 @@ class Term(NamedTuple):
     prefix: bool = False  # it ended in `*`
 
     @property
+    def forms(self) -> tuple[str, ...]:
+        """The spellings that count as this term. One in capitals, such as `LED`, is a name."""
+        exact = self.required or self.prefix or self.text.isupper()
+        return (self.text,) if exact else FORMS.get(self.text.lower(), (self.text,))
+
+    @property
     def phrase(self) -> str:
-        return '"' + indexed(self.text).replace('"', '""') + '"' + ("*" if self.prefix else "")
+        quoted = ('"' + indexed(form).replace('"', '""') + '"' + "*" * self.prefix for form in self.forms)
+        return f"({' OR '.join(quoted)})"
 
     @property
     def is_identifier(self) -> bool:
