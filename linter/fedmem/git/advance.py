@@ -12,7 +12,7 @@ def unsigned_commit(repository: Repository, tree: str, parents: Sequence[str], m
 
 
 def move_head(repository: Repository, old: str, new: str) -> None:
-    repository.run("update-ref", "-m", "fedmem sync", "HEAD", new, old)
+    repository.run("update-ref", "-m", "fedmem", "HEAD", new, old)
 
 
 def fast_forward(repository: Repository, old: str, new: str) -> None:

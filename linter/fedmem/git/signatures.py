@@ -19,12 +19,7 @@ def signed_by(repository: Repository, commits: Collection[str], signers: Collect
         file = Path(folder, "signers")
         file.write_text("".join(f"{line}\n" for line in signers), "utf-8")
         settings = ("-c", f"gpg.ssh.allowedSignersFile={file}", "-c", "gpg.ssh.program=ssh-keygen")
-        options = ("--no-walk", "--stdin", "--no-commit-header", "--format=%H %G? %GF")
-        rows = repository.text(*settings, "rev-list", *options, stdin="\n".join(commits).encode())
+        options = ("--no-walk", "--stdin", "--no-show-signature", "--format=%H %G? %GF")
+        rows = repository.text(*settings, "log", *options, stdin="\n".join(commits).encode())
     # "G" alone would also pass an OpenPGP key that this machine happens to trust; its fingerprint has no prefix.
     return {row.partition(" ")[0] for row in rows.splitlines() if row.partition(" ")[2].startswith("G SHA256:")}
-
-
-def signs_with_ssh(repository: Repository) -> bool:
-    signs = repository.text("config", "--type=bool", "commit.gpgsign", ok=(0, 1)) == "true"
-    return signs and repository.setting("gpg.format") == "ssh"

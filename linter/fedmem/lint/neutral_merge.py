@@ -1,10 +1,11 @@
 """The merge that nobody needs to vouch for, since it holds only what its two sides hold.
 
-`fedmem sync` makes it and the history check accepts it. It is git's own result, except that logs keep both sides'
-lines even where git reads no attributes, derived files are made afresh, and an edit of a suggestion never follows
+`fedmem sync` makes it and the history check accepts it. It is git's own result, except that lists keep both sides'
+entries even where git reads no attributes, derived files are made afresh, and an edit of a suggestion never follows
 that suggestion out of the inbox.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
@@ -15,13 +16,14 @@ from fedmem.git.merges import Entry, Merge
 from fedmem.git.repository import Repository
 from fedmem.git.trees import Change
 from fedmem.guards.policy import agent_may_write
-from fedmem.vault import layout, limits
+from fedmem.vault import layout, limits, tool_patterns
 from fedmem.vault.pack_usage import plan_pack_status
 from fedmem.vault.plan import Edit, Plan
 from fedmem.vault.skills import refresh_index
 from fedmem.vault.snapshot import Snapshot, Stored
+from fedmem.vault.text import newline_of
 
-LOGS = (layout.REVIEW_LOG, layout.SESSION_LOG, layout.PACK_USAGE_LOG)
+_LISTS = (layout.REVIEW_LOG, layout.SESSION_LOG, layout.PACK_USAGE_LOG, layout.MEMORY, layout.USER)
 _DERIVED: dict[str, Callable[[Plan, Snapshot], None]] = {
     layout.SKILL_INDEX: refresh_index,
     layout.PACK_STATUS: plan_pack_status,
@@ -74,9 +76,10 @@ class Sides:
         conflicts = (path for path in self.own.conflicts if path.startswith(self.prefix))
         return {path.removeprefix(self.prefix) for path in conflicts} | self._carried()
 
-    def is_same_log(self, change: Change) -> bool:
-        """Whether two versions of a log differ only in the order or the repeats of their lines."""
-        if change.path not in LOGS or {change.old_mode, change.new_mode} != {trees.PLAIN}:
+    def is_reordering(self, change: Change) -> bool:
+        """Whether two merges of a list differ only in the order or the repeats of lines, as git's and ours may."""
+        is_merged_list = change.path in self._disputed and _is_list(change.path)
+        if not is_merged_list or {change.old_mode, change.new_mode} != {trees.PLAIN}:
             return False
         return set(self._read(change.old_id).splitlines()) == set(self._read(change.new_id).splitlines())
 
@@ -97,13 +100,11 @@ class Sides:
         in_inbox = agent_may_write(path) is None
         if in_inbox and self._is_deleted(path):  # reviewed on one side and edited on the other: it waits again
             return {path: _after(theirs if ours.new_mode == trees.ABSENT else ours)}
-        if not (in_inbox or path in LOGS) or (versions := self._versions(path)) is None:
-            return {}
-        if not in_inbox:
-            return {path: merges.store(self.repository, _union(versions))}
-        if path == layout.DROP_BOX and (joined := _both_additions(versions)) is not None:
+        grows = path == layout.DROP_BOX or _is_list(path)
+        # The drop box's entries have no one form, and lines that two of them share are no repeats.
+        if grows and (versions := self._versions(path)) and (joined := _both_additions(versions, once=not in_inbox)):
             return {path: merges.store(self.repository, joined)}
-        if self.prefix + path not in self.own.conflicts and path != layout.DROP_BOX:
+        if not in_inbox or self.prefix + path not in self.own.conflicts:
             return {}
         return {path: _after(theirs), f"{layout.INBOX}/{layout.stem(path)}-{ours.new_id[:8]}.md": _after(ours)}
 
@@ -144,7 +145,7 @@ def own_changes(sides: Sides, tree: str) -> list[Change]:
         return []
     neutral = sides.neutral()
     rest = trees.tree_changes(repository, neutral.tree, tree, prefix)
-    differing = {change.path for change in rest if not sides.is_same_log(change)}
+    differing = {change.path for change in rest if not sides.is_reordering(change)}
     return [changes[path] for path in sorted(changes) if path in differing or prefix + path in neutral.conflicts]
 
 
@@ -152,21 +153,29 @@ def _after(change: Change) -> Entry:
     return Entry(change.new_mode, change.new_id)
 
 
-def _union(versions: Versions) -> bytes:
-    """Our lines, less those that they removed, and then those that only they added."""
-    base, ours, theirs = ([row.rstrip(b"\n") + b"\n" for row in data.splitlines(keepends=True)] for data in versions)
-    removed = set(base) - set(theirs)
-    added = Counter(theirs) - (Counter(base) | Counter(ours))
-    return b"".join([*(row for row in ours if row not in removed), *added.elements()])
+def _is_list(path: str) -> bool:
+    """Whether review adds to the end of this file, an entry at a time."""
+    return path in _LISTS or tool_patterns.is_ledger(path)
 
 
-def _both_additions(versions: Versions) -> bytes | None:
-    """If one side only added to the end, the other side's file with that added. Entries span lines, so no union."""
+def _both_additions(versions: Versions, *, once: bool) -> bytes | None:
+    """If one side only added to the end, the other's file with that added; with `once`, less what both added."""
     base, ours, theirs = versions
-    for grown, other in ((ours, theirs), (theirs, ours)):
+    for grown, other in ((theirs, ours), (ours, theirs)):
         if grown.startswith(base):
-            return other + (b"" if other.endswith(b"\n") else b"\n") + grown[len(base) :]
+            shared = Counter(map(bytes.strip, _entries(other) if once else ()))
+            shared.subtract(map(bytes.strip, _entries(base)))
+            kept = [other if other.endswith(b"\n") or not other else other + newline_of(other)]
+            for entry in _entries(grown[len(base) :]):
+                shared[entry.strip()] -= 1
+                kept += [entry] * (shared[entry.strip()] < 0)
+            return b"".join(kept)
     return None
+
+
+def _entries(data: bytes) -> list[bytes]:
+    """Each line with the indented and blank ones below it."""
+    return list(filter(None, re.split(rb"(?m)^(?=\S)", data)))
 
 
 def _afresh(path: str, data: bytes, snapshot: Snapshot) -> bytes:

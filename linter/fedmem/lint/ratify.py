@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git.signatures import signs_with_ssh
+from fedmem.git.advance import move_head
+from fedmem.git.signatures import signed_by
 from fedmem.guards import stamps
 from fedmem.guards.actor import require_person
 from fedmem.lint.commit import commit_paths
@@ -27,18 +28,19 @@ def ratify(vault: Vault, commits: Sequence[str], *, rotated: bool = False) -> st
     named = commits[0][:10] if len(commits) == 1 else f"{len(commits)} commits"
     message = subject.format(named) + "\n\n" + "".join(f"{key}: {commit}\n" for commit in commits)
     with vault.lock():
-        _require_signing(vault)
         made = commit_paths(vault, [], message, allow_empty=True)
-    assert made
+        assert made
+        _require_signer(vault, made)
     return made
 
 
-def _require_signing(vault: Vault) -> None:
-    head = vault.git.resolve("HEAD")
-    policy = head and Policies(vault.git, vault.prefix, vault.cache).in_force(head)
-    if policy and policy.adversarial and not signs_with_ssh(vault.git):
+def _require_signer(vault: Vault, made: str) -> None:
+    """Take the commit back if it would vouch for nothing. Only a signature shows which key git uses."""
+    policy = Policies(vault.git, vault.prefix, vault.cache).in_force(made)
+    if policy and policy.adversarial and not signed_by(vault.git, [made], policy.signers):
+        move_head(vault.git, made, f"{made}^")
         remedy = (
             "Run `git config gpg.format ssh`, `git config commit.gpgsign true` and `git config user.signingkey KEY`, "
             f"with a key that `signers` in {layout.CONFIG} lists."
         )
-        raise Refusal("in adversarial mode only a signed commit can vouch, and git is not set to sign", remedy)
+        raise Refusal("nothing was recorded: in adversarial mode only a listed signer can vouch", remedy)

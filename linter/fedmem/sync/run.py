@@ -6,6 +6,7 @@ from fedmem.errors import FedmemError, Refusal
 from fedmem.git import commits, ranges, remotes
 from fedmem.git.remotes import RemoteError, Upstream
 from fedmem.guards.display import clean
+from fedmem.inbox.journal import Journal
 from fedmem.lint.history import require_whole_history
 from fedmem.sync import exchange, state
 from fedmem.sync.suggestions import commit_suggestions
@@ -48,6 +49,8 @@ def _sync(vault: Vault, say: Say) -> state.Outcome:
 
 def _position(vault: Vault) -> tuple[str, str]:
     commits.require_ready(vault.git)
+    if Journal(vault).file.exists():
+        raise Refusal("a review was cut off before its commit", "Run `fedmem review` to finish it.")
     branch, head = ranges.current_branch(vault.git), vault.git.resolve("HEAD")
     if branch is None:
         raise Refusal("the vault is not on a branch", "Run `git switch` with the branch that you sync.")

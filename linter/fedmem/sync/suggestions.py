@@ -5,6 +5,7 @@ from typing import NamedTuple
 from fedmem.git import advance, commits, merges, trees
 from fedmem.guards import stamps
 from fedmem.guards.policy import agent_may_write, objection
+from fedmem.inbox import drop_box
 from fedmem.lint.engine import lint_staged
 from fedmem.vault.vault import Vault
 
@@ -17,6 +18,7 @@ class Gathered(NamedTuple):
 
 def commit_suggestions(vault: Vault, head: str) -> Gathered:
     """One bad file holds back only itself. Call it with the vault's lock held."""
+    drop_box.empty(vault)  # a file for each entry merges cleanly, as one shared file does not
     on_disk, committed = vault.working_tree(), vault.commit(head)
     differing = sorted({path for path, _ in on_disk.ids.items() ^ committed.ids.items()})
     paths = [path for path in differing if path in on_disk and agent_may_write(path) is None]

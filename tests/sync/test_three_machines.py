@@ -1,0 +1,56 @@
+"""Three clones propose, review and sync at random, and the remote comes and goes."""
+
+import random
+import string
+
+import pytest
+
+from tests.policy.people import judged
+from tests.sync.machines import entry, level
+
+STEPS = 60
+TYPES = ("fact", "decision", "preference", "workflow", "skill")
+
+
+def sentence(chance):
+    return " ".join("".join(chance.choices(string.ascii_lowercase, k=7)) for _ in range(4))
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_all_end_at_one_commit_with_nothing_lost(clone, remote, seed):
+    chance = random.Random(seed)
+    machines = [clone(name) for name in ("laptop", "desktop", "server")]
+    assert machines[0].fedmem("git-hook", "install", remote.root).returncode == 0
+    base, proposed, approved, verdicts = remote.head, set(), set(), set()
+    for _ in range(STEPS):
+        machine = chance.choice(machines)
+        (step,) = chance.choices(["propose", "drop", "review", "sync", "offline"], [5, 1, 5, 5, 2])
+        if step == "propose":
+            proposed.add(text := sentence(chance))
+            machine.call("propose", text, "--type", chance.choice(TYPES))
+        elif step == "drop":
+            proposed.add(text := sentence(chance))
+            machine.append("90-inbox/suggested-memory.md", entry(text))
+        elif step == "sync":
+            machine.sync()
+        elif step == "offline":
+            with remote.unreachable():
+                machine.sync(expect=2)
+        elif waiting := sorted(machine.waiting(), key=lambda each: each["text"]):
+            # Two machines often take the same one, and may disagree.
+            chosen, verdict = chance.choice(waiting[:2]), chance.choice(["--approve", "--approve", "--reject"])
+            machine.call("review", verdict, chosen["id"])
+            verdicts.add(chosen["id"])
+            approved |= {chosen["text"]} if verdict == "--approve" else set()
+    level(*machines)
+
+    last = machines[0]
+    assert last.head == remote.head
+    assert approved and int(last.git("rev-list", "--count", "--merges", "HEAD")) >= 3
+    for text in proposed:
+        holders = last.holding(text)
+        assert len([path for path in holders if path.startswith(("90-inbox/", "99-archive/inbox/"))]) == 1, holders
+        assert any(not path.startswith(("90-", "99-")) for path in holders) == (text in approved), holders
+    assert all(each in last.read("99-archive/review-log.md") for each in verdicts)
+    assert judged(last, base) == []
+    assert [each for each in last.findings() if each["severity"] == "error"] == []
