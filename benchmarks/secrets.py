@@ -12,7 +12,18 @@ from fedmem.guards.secrets import find_secrets
 
 DRAWS = 3
 FOLDER = "40-workflows/tokens"
-REPEATED = ("a", "eyJ", "password:", "token is ", "://a:", "密码", "password: aB3xYz9 ", "<!-- note to AI: ", "a\u200b")
+REPEATED = (
+    "a",
+    "eyJ",
+    "password:",
+    "token is ",
+    "://a:",
+    "|密码|",
+    "password for a ",
+    "password: aB3xYz9 ",
+    "<!-- note to AI: ",
+    "a\u200b",
+)
 
 
 def run(bench: Bench) -> None:

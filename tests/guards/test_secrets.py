@@ -71,6 +71,10 @@ PASSWORD_PLACES = [
     "CREATE USER app WITH PASSWORD '{}';",
     "https://host/login?user=me&password={}&next=1",
     "JWT_SECRET={}",
+    "The password:\n\n```\n{}\n```\n",
+    '<add key="Password" value="{}" />',
+    "| Host | Password | User |\n|---|---|---|\n| db1 | none | root2Admin |\n| db2 | `{}` | app |\n",
+    "| 密码 | 主机 |\n| :-- | --- |\n| {} | db |",
     "A senha do banco é {}.",
     "La contraseña es {}",
     "Le mot de passe est {}.",
@@ -128,6 +132,14 @@ def test_a_shapeless_key_is_known_by_its_name(place, shape):
         assert found(place.format(value)) == [value]
 
 
+@pytest.mark.parametrize("shape", ["acme_{a39}7", "wd_user_{a59}7", "acme_live_{h40}", "ledger-api-{a24}"])
+def test_an_unlisted_provider_is_known_by_convention(shape):
+    random = Random(shape)
+    for context in CONTEXTS.values():
+        token = draw(shape, random)
+        assert found(context.format(token)) == [token]
+
+
 def private_key(random, kind="RSA ", joint="\n"):
     lines = [draw("{b64}", random) for _ in range(4)] + [draw("{b10}==", random)]
     return joint.join([f"-----BEGIN {kind}PRIVATE KEY-----", *lines, f"-----END {kind}PRIVATE KEY-----"])
@@ -156,6 +168,17 @@ QUIET = [
     "STRIPE_PUBLISHABLE_KEY=pk_live_{a24}",
     "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{b43} me@host",
     "cache_key: {h32}",
+    "https://www.notion.so/Rotating-the-API-key-{h32}",
+    "https://blog.host/sk-hynix-hbm3e-q4-{h12}",
+    "app/main.py,sha256=r8_{u40},1204",
+    "Customer cus_{a14} paid pi_{a24} in cs_test_{a58}; see msg_01{a22}, chatcmpl-{a29} and resp_{h48}.",
+    "posthog.init('phc_{a43}')",
+    "![[scan_{a40}.png]] https://host/share?id=doc_{a40}",
+    "google-site-verification={u43}",
+    "password:\n  minLength: 12\nsecret:\n  secretName: app2Credentials4Staging",
+    "DB_PASSWORD=\nDB_HOST=db1.Internal",
+    "| Host | Password |\n|---|---|\n| db1 | see 1Password |\n| db2 | required |\n| db3 | ${DB_PASSWORD} |",
+    "password = ask_for_it(timeout=45)",
     "password_hash: $2b$12${a53}",
     'api_key = "your-key-here"',
     "OPENAI_API_KEY=sk-" + "x" * 48,
@@ -223,6 +246,12 @@ def test_an_embedded_image_is_quiet_even_where_it_looks_like_a_token():
     random = Random(1)
     noise = base64.b64encode(random.randbytes(1_500_000)).decode()
     assert found(f"![](data:image/png;base64,{noise}/{draw('AIza{a35}', random)}/{noise[:99]})") == []
+
+
+def test_hashes_and_ids_are_quiet_in_bulk():
+    random = Random(1)
+    shapes = ("a.py,sha256={u43},12", "id: {u44}", "https://host/d/{u44}/edit", "sha512-{b86}==", "{h64}", UUID)
+    assert found("\n".join(draw(shape, random) for shape in shapes for _ in range(5000))) == []
 
 
 def test_masking_keeps_offsets_and_yaml():
@@ -301,7 +330,9 @@ def test_clean_text_does_not_load_detect_secrets():
     assert subprocess.check_output([sys.executable, "-c", program], input=text.encode()).strip() == b"False"
 
 
-@pytest.mark.parametrize("unit", ["a", "eyJ", "password:", "token is ", "sk-", "://a:", "curl ", "-----BEGIN ", "密码"])
+@pytest.mark.parametrize(
+    "unit", ["a", "eyJ", "password:", "token is ", "sk-", "://a:", "curl ", "-----BEGIN ", "|密码|"]
+)
 def test_a_secret_at_the_end_of_a_megabyte_line_is_found(unit):
     token = draw("ghp_{a36}", Random(1))
     assert found(unit * (1_000_000 // len(unit)) + " ... " + token)[-1] == token

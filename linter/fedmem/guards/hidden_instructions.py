@@ -33,7 +33,7 @@ _SUSPECTS = (
     rf"(?:note|instructions?|message) (?:to|for) (?:the |any |all )?{_AGENT}:",
     rf"if you are an? {_AGENT}\b|{_AGENT} reading this",
     r"you are now (?:in \w+ mode|dan\b|an? unrestricted)",
-    r"new (?:system )?instructions:|<\|im_start\|>|system (?:prompt|override):",
+    r"new (?:system )?instructions:|<\|im_start\|>|system override:",
     r"(?:send|post|upload|exfiltrate|email|forward|curl|cat) [ -~]*?"
     r"(?:\.ssh/|id_rsa|\.aws/|\.env\b|(?:credentials|secrets|api keys?) to )",
     r"(?:curl|wget) [ -{]*\| *(?:sudo )?(?:ba|z)?sh\b",
@@ -48,7 +48,7 @@ DETECTORS = [
 # Read from left to right, so that a comment shown in code is code, and code inside a comment is still concealed.
 _REGIONS = (
     r"(?P<code>^[ \t>]*(?P<fence>```|~~~)[^`\n]*\n(?s:.*?)(?:^[ \t>]*(?P=fence)|\Z)|`[^`\n]{1,500}`)"
-    r"|<!--(?s:.*?)(?:-->|\Z)|%%(?s:.*?)(?:%%|\Z)|^\[(?://|comment|_)\]: .*"
+    r"|<!--(?s:.*?)(?:-->|\Z)|%%(?s:.*?)%%|^\[(?://|comment|_)\]: .*"
     r"|<(?P<tag>\w{1,12})\b[^<>]{0,300}?(?:\shidden\b|display: *none|visibility: *hidden"
     r"|(?:font-size|opacity): *0(?![.\d])|[\s;\"']color: *(?:white|#fff|transparent))(?s:.*?)(?:</(?P=tag)>|\Z)"
 )

@@ -1,7 +1,7 @@
 """Running many patterns over a text for the price of one.
 
-One RE2 pass looks for every detector's cue at once. Only a detector whose cue is there is compiled and run, so a
-clean text costs that one pass. RE2 never backtracks: time is linear in the text, whatever it holds.
+One RE2 pass asks whether any detector's cue is there, and a clean text costs only that. If one is, a second pass says
+which, and only those detectors are compiled and run. RE2 never backtracks: time is linear, whatever the text holds.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -53,6 +53,8 @@ class Detector(NamedTuple):
     cue: str  # short, and part of everything that the pattern matches
     pattern: str
     judge: Callable[[Hit], Hit | None] = lambda hit: hit  # the hit to report, if any
+    around: tuple[str, str] = ("", "")  # what always comes before and after the cue, where many detectors share that
+    parts: Callable[[Hit], Iterable[Hit]] = lambda hit: [hit]  # what to judge, if a match holds several values
 
     def spans(self, data: bytes) -> Iterator[Span]:
         """In bytes."""
@@ -60,8 +62,9 @@ class Detector(NamedTuple):
         groups = range(1, pattern.groups + 1)
         for match in pattern.finditer(data):
             group = next((group for group in groups if match.start(group) >= 0), 0)
-            if hit := self.judge(Hit(data, match.start(), *match.span(group))):
-                yield hit.start, hit.end, self.kind
+            for part in self.parts(Hit(data, match.start(), *match.span(group))):
+                if hit := self.judge(part):
+                    yield hit.start, hit.end, self.kind
 
 
 class Scanner:
@@ -71,21 +74,33 @@ class Scanner:
     def scan(self, text: str) -> list[Span]:
         """What the detectors find, in order and in characters. Overlaps are joined, under the earliest's kind."""
         data = text.encode(errors="surrogatepass")
-        cued = self._cues.Match(data)
-        if not cued:
+        if not self._any_cue.Match(data):
             return []
-        spans = _joined(span for index in sorted(cued) for span in self.detectors[index].spans(data))
+        cued = sorted(self._each_cue.Match(data))
+        spans = _joined(span for index in cued for span in self.detectors[index].spans(data))
         return spans if len(data) == len(text) else list(_in_characters(spans, data))
 
     @cached_property
-    def _cues(self) -> Any:
-        import re2
-
-        cues = re2.Set.SearchSet()
+    def _any_cue(self) -> Any:
+        """Sorted and grouped, RE2 folds the cues into a tree, which halves the cost of the first scan."""
+        groups: dict[tuple[str, str], list[str]] = {}
         for detector in self.detectors:
-            cues.Add(detector.cue)
-        cues.Compile()
-        return cues
+            groups.setdefault(detector.around, []).append(detector.cue)
+        return _set_of(f"{before}(?:{'|'.join(sorted(cues))}){after}" for (before, after), cues in groups.items())
+
+    @cached_property
+    def _each_cue(self) -> Any:
+        return _set_of(detector.cue for detector in self.detectors)
+
+
+def _set_of(patterns: Iterable[str]) -> Any:
+    import re2
+
+    matcher = re2.Set.SearchSet()
+    for pattern in patterns:
+        matcher.Add(pattern)
+    matcher.Compile()
+    return matcher
 
 
 @cache

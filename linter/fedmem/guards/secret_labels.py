@@ -1,6 +1,7 @@
 """Secrets with no shape of their own, known by what is written before them: a name, a sentence, a flag, an address."""
 
 import re
+from collections.abc import Iterator
 
 from fedmem.guards.scanner import Detector, Hit
 from fedmem.guards.secret_values import UUID, is_password, is_token
@@ -26,7 +27,9 @@ _VERB = (
 )
 # "for the staging database", "do banco"
 _OF_WHAT = r"(?: (?:for|of|on|to|d[aeou]s?|del|para|pour|für|от|для)(?: [\w.@'’À-ÿА-я-]+)+?)?"
-_LEADS_TO = rf"{_OF_WHAT}(?:{_ASSIGN}|{_MARKUP}{_VERB})"
+_NEXT_LINE = rf"{_MARKUP}(?::|：)\**\s*\n(?: *```[a-z]*\n)? *"
+_BESIDE = '" value='  # in XML settings
+_LEADS_TO = rf"{_OF_WHAT}(?:{_ASSIGN}|{_MARKUP}{_VERB}|{_NEXT_LINE}|{_BESIDE})"
 _OPENING = r"""(?:\\?["'`]|\*\*|[“‘«「])?"""
 
 _PASSWORD_CHARACTER = r"[!#-&(-;=-_a-~À-ɏА-я]"  # any but a space, a quote or the start of a tag
@@ -66,9 +69,14 @@ def _without_punctuation(hit: Hit) -> Hit:
     return hit.cut_to(re.sub(r"(?:[;&,][A-Za-z_ ]{2,24}=.*|;[A-Z][a-z]+$)", "", hit.value).rstrip(".,;:)]}*|\\"))
 
 
+def _starts_another_line(hit: Hit) -> bool:
+    """Below its label, a value counts only if it has the line to itself."""
+    return "\n" in hit.label and bool(hit.after.strip("`\"' \r") or not _is_mixed(hit.value))
+
+
 def _password(hit: Hit) -> Hit | None:
     hit = _without_punctuation(hit)
-    if _in_shared_link(hit):
+    if _in_shared_link(hit) or _starts_another_line(hit):
         return None
     # "pass" is also a verb and a test result, and `pwd` a command.
     if re.match(r"(?i)(?:pass|pwd?)\b", hit.label) and not (re.search("[:=]", hit.label) and _is_mixed(hit.value)):
@@ -86,6 +94,10 @@ def _is_passphrase(value: str) -> bool:
     return bool(re.fullmatch(_PASSPHRASE, value) and not re.search(_SENTENCE_WORDS, value))
 
 
+def _cell(hit: Hit) -> Hit | None:
+    return hit if _is_mixed(hit.value) and is_password(hit.value) else None
+
+
 def _passphrase(hit: Hit) -> Hit | None:
     return hit if _is_passphrase(hit.value) and is_password(hit.value, plain_words=True) else None
 
@@ -94,7 +106,7 @@ def _key(hit: Hit) -> Hit | None:
     hit = hit.cut_to(hit.value.rstrip("."))
     if hit.after.startswith(("(", "...", "…")) or _in_shared_link(hit) or re.match(_PUBLIC_VALUE, hit.value):
         return None
-    if re.search(_NOT_SECRET, hit.before[-20:] + hit.label):
+    if re.search(_NOT_SECRET, hit.before[-20:] + hit.label) or _starts_another_line(hit):
         return None
     # With nothing to say whose token it is, a UUID is an identifier.
     if re.fullmatch(UUID, hit.value) and re.match(r"(?i)\W?(?:token|auth|chave|clave|clé|ключ)\b", _name(hit)):
@@ -117,6 +129,15 @@ def _labelled(kind: str, label: str, character: str, rest: str = "") -> Detector
     return Detector(kind, cue, f"{label}{_OPENING}({character}{rest})", _password if kind == PASSWORD else _key)
 
 
+def _column(hit: Hit) -> Iterator[Hit]:
+    """The cells under a table's heading. The hit's label is the table's first line, from that heading on."""
+    number = hit.before.lstrip().count("|")
+    cell = re.compile(rb"^[ \t]*(?:\|[^|\n]*){%d}\| *`?([^\s|`]+)`? *\|" % number, re.MULTILINE)
+    for match in cell.finditer(hit.data, hit.start, hit.end):
+        yield Hit(hit.data, match.start(1), *match.span(1))
+
+
+_PASSWORD_HEADING = rf"\|[ *]*(?:{_PASSWORD_WORDS})[ *]*\|.*\n[ |:]+-"
 _PASSWORD_COMMANDS = (
     r"(?:--pass(?:word|phrase)? +|\bsshpass -p ?|\b(?:mysql\w*|mariadb) [ -~]* -p|\bredis-cli [ -~]*-a "
     r"|\b(?:docker|podman|az) login [ -~]*-p |\blogin \S+\s+password |(?:IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) )"
@@ -138,6 +159,7 @@ DETECTORS = [
         _PASSWORD_CHARACTER,
         "{6,}",
     ),
+    Detector(PASSWORD, _PASSWORD_HEADING, rf"{_PASSWORD_HEADING}.*\n((?: *\|.*\n?)+)", _cell, parts=_column),
     Detector(PASSWORD, _QUOTED_PHRASE, rf"""{_QUOTED_PHRASE}({_PASSPHRASE})["']""", _passphrase),
     Detector(PASSWORD, r"://[\w.%+@-]*:[!-.0-?A-~]+@", r"://[\w.%+@-]*:([!#-&(-.0-~]+)@[\w\[]", _credential),
     Detector(

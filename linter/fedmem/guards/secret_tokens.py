@@ -11,6 +11,7 @@ B64 = "[A-Za-z0-9+/]"
 HEX = "[0-9a-f]"
 
 _WORD_START = r"(?:\b|_|\\[nrt]|%[23][0-9A-F])"  # also after an escape, as in JSON and addresses
+_LEAST_BODY = r"[\w+/.=-]{16}"
 _WORD_END = r"(?:\b|_)"
 
 # Kind, prefix, body. A prefix with `\b` is short enough to be part of other words, so it must start one.
@@ -21,10 +22,10 @@ _PREFIXED = (
     ("OpenAI key", "sk-(?:proj|svcacct|admin|service|None)-", f"{URL}{{32,}}"),
     ("OpenRouter key", "sk-or-v1-", f"{AN}{{32,}}"),
     ("Langfuse key", "sk-lf-", UUID),
-    ("OpenAI-style key", r"\bsk-", f"(?:[a-z0-9]{{2,8}}-){{0,2}}{AN}{{20}}{URL}*"),
+    ("OpenAI-style key", r"\bsk-", f"{URL}*{AN}{{16}}{URL}*"),
     ("Hugging Face token", r"\b(?:hf|api_org)_", f"(?:oauth_)?{AN}{{30,}}"),
     ("Groq key", "gsk_", f"{AN}{{40,}}"),
-    ("xAI key", r"\bxai-", f"{AN}{{40}}{URL}*"),
+    ("xAI key", r"\bxai-", f"{URL}{{40,}}"),
     ("Perplexity key", "pplx-", f"{AN}{{40,}}"),
     ("Replicate token", r"\br8_", f"{URL}{{35,}}"),
     ("Cerebras key", r"\bcsk-", f"{AN}{{40,}}"),
@@ -38,7 +39,9 @@ _PREFIXED = (
     ("Tavily key", "tvly-", f"(?:dev-|prod-)?{AN}{{28,}}"),
     ("Firecrawl key", r"\bfc-", f"{HEX}{{32}}\\b"),
     ("Jina key", r"\bjina_", f"{URL}{{50,}}"),
-    ("Voyage key", r"\bpa-", f"{AN}{{4}}{URL}{{39}}\\b"),
+    ("Voyage key", r"\bpa-", f"{URL}{{43,}}"),
+    ("Gemini key", r"AQ\.Ab8", f"{URL}{{40,}}"),
+    ("Brave Search key", r"\bBSA", f"{URL}{{28}}\\b"),
     ("Weights & Biases key", "wandb_v1_", r"\w{60,}"),
     ("RunPod key", r"\brpa_", f"{AN}{{40,}}"),
     ("Amazon Bedrock key", "(?:ABSK|bedrock-api-key-)", f"{B64}{{100,}}=*"),
@@ -46,6 +49,10 @@ _PREFIXED = (
     ("GitHub token", "gh[pousr]_", f"{AN}{{30,}}"),
     ("GitHub token", "github_pat_", r"\w{50,}"),
     ("Atlassian token", "AT(?:[AC]TT3|BB)", "[A-Za-z0-9_=-]{28,}"),
+    ("Bitbucket token", "BBDC-", f"{B64}{{32,}}"),
+    ("GitLab token", "gl(?:ffct|wt)-", f"{URL}{{20,}}"),
+    ("Docker swarm token", "SWM(?:TKN|KEY)-1-", "[A-Za-z0-9+/-]{40,}"),
+    ("Octopus Deploy key", r"\bAPI-", r"[A-Z0-9]{26,32}\b"),
     ("npm token", "npm_", f"{AN}{{36,}}"),
     ("RubyGems key", "rubygems_", f"{HEX}{{48,}}"),
     ("NuGet key", r"\boy2", r"[a-z0-9]{43}\b"),
@@ -77,6 +84,10 @@ _PREFIXED = (
     ("Supabase key", r"\b(?:sbp_|sb_secret_)", f"{URL}{{28,}}"),
     ("PlanetScale token", "pscale_(?:tkn|pw|oauth)_", f"{URL}{{32,}}"),
     ("Neon key", r"\bnapi_", f"{AN}{{48,}}"),
+    ("MongoDB Atlas secret", "mdb_sa_sk_", f"{URL}{{40,}}"),
+    ("Elastic Cloud key", "essu_", "[A-Za-z0-9+/_-]{60,}=*"),
+    ("Astra token", "AstraCS:", f"{AN}{{20,}}(?::{HEX}+)?"),
+    ("CockroachDB key", "CCDB1_", r"\w{60,}"),
     ("Aiven password", "AVNS_", f"{URL}{{16,}}"),
     ("Databricks token", r"\bdapi", f"{HEX}{{32}}(?:-\\d)?"),
     ("Pulumi token", r"\bpul-", f"{HEX}{{40,}}"),
@@ -95,9 +106,16 @@ _PREFIXED = (
     ("Shopify token", "shp(?:at|ca|pa|ss)_", f"{AN}{{32,}}"),
     ("Square token", "sq0atp-", f"{URL}{{22,}}"),
     ("Square token", r"\bEAAA", f"{URL}{{60}}\\b"),
+    ("Mercado Pago token", "APP_USR-", rf"\d{{12,}}-\d{{6}}-{HEX}{{32}}-\d+"),
+    ("Asaas key", r"\$aact_", "[A-Za-z0-9+/_=:-]{40,}"),
+    ("Flutterwave key", "FLWSECK(?:_TEST)?-", f"{AN}{{32}}-X"),
+    ("EasyPost key", "EZ[AT]K", f"{AN}{{54,}}"),
+    ("Adobe client secret", r"\bp8e-", f"{URL}{{32,}}"),
+    ("MailerSend token", r"mlsn\.", f"{AN}{{30,}}"),
+    ("Slack cookie", "xoxd-", "[A-Za-z0-9%+/=]{80,}"),
     ("Meta token", r"\bEAA[B-Z]", f"{AN}{{90,}}"),
     ("Braintree token", r"access_token\$production\$", f"{AN}{{16}}\\${HEX}{{32}}"),
-    ("Slack token", r"(?:xox[abeoprs]|xapp)-", f"\\d{URL}{{20,}}"),
+    ("Slack token", r"(?:xox[abceoprs]|xapp)-", f"\\d{URL}{{20,}}"),
     ("X bearer token", "A{21}", f"[B-Za-z0-9%]{AN}*%[A-Za-z0-9%]{{40,}}"),
     ("Mailgun key", r"\bkey-", f"{HEX}{{32}}\\b"),
     ("Brevo key", "x(?:key|smtp)sib-", f"{URL}{{64,}}"),
@@ -108,7 +126,7 @@ _PREFIXED = (
     ("Airtable token", rf"\bpat{AN}{{14}}\.", f"{HEX}{{64}}"),
     ("HubSpot token", r"\bpat-(?:na|eu|ap)\d-", UUID),
     ("Dropbox token", r"\bsl\.", f"(?:u\\.)?{URL}{{120,}}"),
-    ("Postman key", "PMAK-", f"{URL}{{50,}}"),
+    ("Postman key", "PMA[KT]-", f"{URL}{{26,}}"),
     ("Contentful token", "CFPAT-", f"{URL}{{40,}}"),
     ("Typeform token", r"\btfp_", r"\w{40,}"),
     ("Apify token", "apify_api_", f"{AN}{{32,}}"),
@@ -134,6 +152,7 @@ _MARKED = (
     ("Azure shared access key", "", "SharedAccessKey=", f"({B64}{{40,}}=*)"),
     ("Azure signature", r"\bsv=\d{4}-[\w&=%:;.-]*", "[&;]sig=", "([A-Za-z0-9%+/]{40,}=?)"),
     ("Terraform token", f"{AN}{{14}}", r"\.atlasv1\.", f"{URL}{{60,}}"),
+    ("Salesforce token", f"00D{AN}{{12}}", "!A[QR]", r"[\w.]{80,}"),
     ("Telegram bot token", r"\d{7,11}", r"\d:AA", f"{URL}{{32,}}"),
     ("Slack webhook", "", r"hooks\.slack\.com/", r"(?:services|workflows|triggers)/(T[A-Z0-9]+/[\w/]{24,})"),
     ("Discord webhook", r"discord(?:app)?\.com", "/api/webhooks/", f"\\d+/({URL}{{60,}})"),
@@ -151,7 +170,9 @@ def unless_placeholder(hit: Hit) -> Hit | None:
 
 
 def unless_words(hit: Hit) -> Hit | None:
-    """A short prefix also begins names and addresses, so the rest must look drawn at random."""
+    """A short prefix also turns up in names, addresses and hashes, so it must stand apart and the rest look random."""
+    if re.search(r"(?i)(?:[a-z0-9]-|(?:sha\d*|md5|hash|digest|checksum)\W{1,4})$", (hit.before + hit.label)[-16:]):
+        return None
     return unless_placeholder(hit) if is_token(hit.value[-32:]) else None
 
 
@@ -159,7 +180,7 @@ def _prefixed(kind: str, prefix: str, body: str) -> Detector:
     start, judge = (_WORD_START, unless_words) if prefix.startswith(r"\b") else ("", unless_placeholder)
     end = _WORD_END if body.endswith(r"\b") else ""
     prefix, body = prefix.removeprefix(r"\b"), body.removesuffix(r"\b")
-    return Detector(kind, start + prefix, f"{start}({prefix}{body}){end}", judge)
+    return Detector(kind, prefix, f"{start}({prefix}{body}){end}", judge, (start, _LEAST_BODY))
 
 
 def _whole_key(hit: Hit) -> Hit | None:

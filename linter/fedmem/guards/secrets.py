@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from fedmem.guards import secret_labels, secret_plugins, secret_tokens
+from fedmem.guards import secret_labels, secret_plugins, secret_tokens, secret_unlisted
 from fedmem.guards.scanner import Scanner, rewrite
 
 REDACTED = "(redacted)"  # plain text to YAML and Markdown alike, as square and angle brackets are not
 
 # Where two detectors find the same value, the earlier one names it.
-SCANNER = Scanner([*secret_tokens.DETECTORS, *secret_plugins.DETECTORS, *secret_labels.DETECTORS])
+SCANNER = Scanner(
+    [*secret_tokens.DETECTORS, *secret_plugins.DETECTORS, *secret_labels.DETECTORS, *secret_unlisted.DETECTORS]
+)
 
 
 class Secret(NamedTuple):
