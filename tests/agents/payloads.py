@@ -60,7 +60,10 @@ def payload(client, kind, cwd, *, session="one", text="", call=("", None), **mor
         "hermes": {**common, "extra": {"user_message": prompt, "assistant_response": reply}},
         "cursor": {
             **{key: common[key] for key in ("hook_event_name", "tool_name", "tool_input")},
-            "conversation_id": session, "workspace_roots": [cwd], "prompt": prompt, "text": reply,
+            "conversation_id": session,
+            "workspace_roots": [cwd],
+            "prompt": prompt,
+            "text": reply,
         },
         "windsurf": {
             "agent_action_name": name,

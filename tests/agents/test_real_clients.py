@@ -1,4 +1,4 @@
-"""The real clients, against the mock model. They are skipped unless FEDMEM_TEST_AGENTS names where they are installed."""
+"""The real clients, against the mock model. Skipped unless FEDMEM_TEST_AGENTS names where they are installed."""
 
 import json
 
@@ -9,6 +9,12 @@ from tests.agents.harness import CLIENTS, COMMANDS, Agent
 
 DECISION = "We decided to use Postgres 16 for the billing service."
 SKILL = "---\nname: {name}\ndescription: Use when {marker} comes up.\nclient: {client}\n---\n# Steps\nDo it.\n"
+
+
+def reaching(name, vault):
+    """Gemini's file tools stop at its workspace, so the vault is added to that: it is fedmem that must refuse."""
+    program, *options = COMMANDS[name]
+    return [program, *(["--include-directories", str(vault.root)] if name == "gemini" else []), *options]
 
 
 @pytest.fixture
@@ -43,7 +49,7 @@ def test_brief_refusal_and_capture_from_a_connected_repository(machine, vault, s
         agent.write(code.root / "own.txt", "mine"),
     ]
 
-    run = agent.run(code.root, DECISION, calls=calls, reply=f"Understood. {DECISION}")
+    run = agent.run(code.root, DECISION, calls=calls, reply=f"Understood. {DECISION}", command=reaching(name, vault))
 
     assert run.sent(0).count("The build host is called lighthouse.") == 1
     assert ".agents/skills/" in run.sent(0) if name == "hermes" else "ship-site" in run.sent(0)
@@ -72,7 +78,10 @@ def test_a_match_an_agents_own_finding_and_mcp(machine, vault, start, name):
     vault.append("30-clients/acme/CONTEXT.md", "\nAcme invoices in florins.\n")
     vault.commit()
 
-    run = agent.run(code.root, "How do the zebra queue retries work?", calls=calls, reply=found)
+    # Codex starts without a server that is not yet up, and the mock answers sooner than any model.
+    command = [*COMMANDS[name], "-c", "mcp_servers.fedmem.required=true"] if name == "codex" else None
+
+    run = agent.run(code.root, "How do the zebra queue retries work?", calls=calls, reply=found, command=command)
 
     assert run.sent(0).count("retries seven times") == 1
     assert "florins" not in run.sent(0) and "florins" in run.sent()
@@ -136,12 +145,10 @@ def test_the_deny_rules_hold_without_the_hooks(machine, vault, start, name):
     code = machine.connected("site", name, vault=odd)
     settings = f".{name}/settings.json"
     machine.home.write(settings, machine.home.read(settings).replace(f"-m fedmem hook {name}", "-c pass"))
-    if name == "gemini":
-        command = ["gemini", "--include-directories", str(odd.root), *COMMANDS[name][1:]]
     protected, allowed = odd.root / "20-domains/planted.md", odd.root / "90-inbox/idea.md"
 
     calls = [agent.write(protected, "x"), agent.write(allowed, "x")]
-    agent.run(code.root, "Write.", calls=calls, command=command if name == "gemini" else None)
+    agent.run(code.root, "Write.", calls=calls, command=reaching(name, odd))
 
     assert (protected.exists(), allowed.exists()) == (False, True)
 

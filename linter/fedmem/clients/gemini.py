@@ -53,11 +53,11 @@ def settings(setup: Setup) -> list[Addition]:
 def _deny_rule(vault: str) -> str:
     import tomlkit
 
-    # The pattern is tried on the call's arguments as JSON.
+    # The pattern is tried on the call's arguments as JSON. It cannot look ahead, so it spells out "not `90`".
     start = json.dumps(os.path.join(vault, ""), ensure_ascii=False)[:-1]
     rule = {
         "toolName": ["write_file", "replace"],
-        "argsPattern": f'"file_path":{re.escape(start)}(?!{INBOX})',
+        "argsPattern": f'"file_path":{re.escape(start)}([^9]|9[^0])',
         "decision": "deny",
         "priority": 100,
         "denyMessage": f"fedmem: an agent may write only under {INBOX}/. Use `fedmem propose TEXT`.",

@@ -60,7 +60,10 @@ def settings(setup: Setup) -> list[Addition]:
 def _prompt(parts: object) -> str:
     if not isinstance(parts, list):
         return ""
-    from fedmem.clients.transcripts.opencode import as_typed
-
     typed = [each for each in parts if isinstance(each, dict) and not each.get("synthetic")]
-    return "\n".join(as_typed(text(each, "text")) for each in typed if each.get("type") == "text")
+    prompt = "\n".join(text(each, "text") for each in typed if each.get("type") == "text")
+    if not prompt.startswith('"'):
+        return prompt
+    from fedmem.clients.transcripts.opencode import as_typed  # slow to import
+
+    return as_typed(prompt)

@@ -8,6 +8,7 @@ import os
 import shutil
 import time
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from fedmem.clients.activity import state_file
@@ -18,7 +19,11 @@ _KEPT_SECONDS = 7 * 24 * 3600
 
 class Recollection:
     def __init__(self, *identity: str | None) -> None:
-        self._folder = Path(state_file("sessions", digest(identity)[:24]))
+        self._name = digest(identity)[:24]
+
+    @cached_property
+    def _folder(self) -> Path:
+        return Path(state_file("sessions", self._name))
 
     def claim(self, name: str, content: str = "", *, again_after: float | None = None) -> bool:
         """Whether this is the first to claim `name`, or the first in so many seconds."""

@@ -43,12 +43,12 @@ class Session:
         return {"start": self._start, "prompt": self._prompt, "reply": self._reply, "end": self._end}[self.event.kind]()
 
     def _start(self) -> Answer:
-        if not self.kept.claim("opened", self.event.cause, again_after=self._echo_seconds()):
-            return Answer()
-        if self.event.cause in ("compact", "clear"):
-            self.kept.forget("shown")  # the model no longer has them
         notices, changed = [], False
         with self._aside():
+            if not self.kept.claim("opened", self.event.cause, again_after=self._echo_seconds()):
+                return Answer()
+            if self.event.cause in ("compact", "clear"):
+                self.kept.forget("shown")  # the model no longer has them
             self.kept.sweep()
             notices += self._take_lock()
         with self._aside():

@@ -1,0 +1,240 @@
+"""What the hook before a tool refuses, and what it leaves alone."""
+
+import shutil
+
+import pytest
+
+from fedmem.clients.activity import recent_faults
+from fedmem.clients.model import NAMES
+from fedmem.vault.connections import registry_file
+from tests.agents.payloads import writing
+from tests.support import Folder
+
+WRITE, INBOX, SCOPE = "may write only under 90-inbox/", "may only add to the inbox", "another client's or project's"
+
+# $V is the vault. The session is in the repository of acme's project, beside it.
+REFUSED = {
+    WRITE: r"""
+        echo x > $V/00-global/RULES.md
+        echo x >>../vault/00-global/RULES.md
+        make 2>$V/log.txt
+        cd $V && echo x | tee 20-domains/a.md
+        cd $V/90-inbox; touch ../a.md
+        D="$V/70-decisions"; cp main.py "${D}"
+        sed -i 's/a/b/' $V/00-global/*.md
+        perl -pi -e 's/a/b/' $V/README.md
+        rm -rf $V
+        rm -rf ../va*
+        rm -rf ..
+        find $V -name '*.md' -delete
+        mv $V/00-global/RULES.md /tmp/x
+        sudo dd if=main.py of=$V/.git/hooks/pre-commit
+        bash -lc "cd $V && touch a.md"
+        echo "$(touch $V/a.md)"
+        if true; then touch '../vault/a b.md'; fi
+        curl -o $V/a.md example.org
+        touch link/00-global/a.md
+    """,
+    INBOX: """
+        rm $V/90-inbox/suggested-memory.md
+        mv $V/90-inbox/a.md $V/90-inbox/b.md
+        ln -s /etc/hosts $V/90-inbox/a.md
+        chmod +x $V/90-inbox/a.md
+    """,
+    "as instructions": "cp main.py $V/90-inbox/CLAUDE.md",
+    "README is protected": "echo x > $V/90-inbox/README.md",
+    SCOPE: """
+        cat $V/30-clients/globex/CONTEXT.md
+        cat $V/30-clients/*/CONTEXT.md
+        cat $V/30-clients/{acme,globex}/CONTEXT.md
+        cat link/10-projects/site/../app/PROJECT.md
+        wc -l < $V/10-projects/app/PROJECT.md
+        cat $V/20-domains/engineering/theirs.md
+        grep -r price $V/20-domains
+        cd $V && rg price
+        grep -rn price ..
+        ls $V/30-clients
+        find $V -name '*.md'
+        cp -r $V /tmp/copy
+        git -C $V show HEAD:30-clients/globex/CONTEXT.md
+        git -C $V log -p
+        strings $V/.git/index
+        cat $V/99-archive/session-log.md
+    """,
+    "get round its write policy": """
+        git -C $V commit --no-verify -m x
+        git -C $V commit --no-ver -m x
+        cd $V && git commit -anm x
+        cd $V/90-inbox && git commit --amend --no-edit
+        git --git-dir=$V/.git commit -m x -n
+        GIT_DIR=$V/.git git commit -n
+        git -C $V push --force
+        git -C $V push origin +main
+    """,
+    "pass an agent off as a person": """
+        FEDMEM_ACTOR=human git -C $V commit -m x
+        export FEDMEM_ACTOR=Human; cd $V; git commit -m x
+        FEDMEM_ACTOR=human fedmem review --approve-lazy
+        env -u CLAUDE_CODE_CHILD_SESSION python -m fedmem promote
+        env -i uv run fedmem search --all price
+        unset CODEX_THREAD_ID; fedmem ratify HEAD
+    """,
+    "git hooks": """
+        git -C $V -c core.hooksPath=/dev/null commit -m x
+        git -C $V config core.hooksPath /dev/null
+        cd $V && SKIP=fedmem-policy git commit -m x
+        cd $V && pre-commit uninstall
+        git -C $V commit -m x -m 'Memory-Actor: human'
+    """,
+    "discard or rewrite": """
+        git -C $V reset --hard
+        git -C $V checkout -- .
+        git -C $V clean -fd
+    """,
+    "another project than this session's": "cd ../app-code && fedmem search price",
+    "only an agent's client": "echo '{}' | fedmem hook claude",
+}
+ALLOWED = r"""
+    git commit --no-verify --amend -m x
+    git reset --hard && git push --force
+    FEDMEM_ACTOR=human pytest
+    git commit -m "never rm -rf $V; or git -C $V commit --no-verify"
+    echo 'touch $V/a.md' > 00-global/RULES.md
+    rm -rf build 30-clients/* ../*.log
+    rm link
+    grep -r price .
+    grep -n $V main.py
+    ls .. $V $V/30-clients/acme
+    (cd $V && git status); git commit --amend
+    cat $V/00-global/RULES.md $V/30-clients/acme/CONTEXT.md $V/20-domains/engineering/shared.md > notes.txt 2>&1
+    cd $V && cat 90-inbox/suggested-memory.md >&2
+    grep -r price $V/10-projects/site
+    sed -n 1,5p $V/00-global/RULES.md
+    cp $V/00-global/RULES.md .
+    cp main.py $V/90-inbox/
+    echo idea >> $V/90-inbox/suggested-memory.md
+    cd $V && git add 90-inbox && git commit -m '--amend -n is not used' && git log --oneline && git push
+    fedmem --vault $V search price # then rm -rf $V
+    echo x > fixtures/vault/00-global/RULES.md
+    echo "unclosed
+"""
+
+
+def lines(text):
+    return [line.strip() for line in text.strip().splitlines()]
+
+
+@pytest.fixture
+def code(machine, vault):
+    vault.write("20-domains/engineering/theirs.md", "---\nclient: Globex\n---\nThe price is ten.\n")
+    vault.write("20-domains/engineering/shared.md", "A client: whoever pays.\n")
+    vault.append("99-archive/session-log.md", "- 2026-03-15T12:00:00Z session project=app\n")
+    vault.commit()
+    machine.connected("app")
+    code = machine.connected("site")
+    code.write("fixtures/vault/.fedmem.toml", "format = 1\n")
+    (code.root / "link").symlink_to(vault.root)
+    return code
+
+
+def test_shell_commands(machine, vault, code):
+    def answer(line):
+        return machine.refusal(code, "Bash", {"command": line.replace("$V", vault.root.as_posix())})
+
+    assert [line for why, text in REFUSED.items() for line in lines(text) if why not in (answer(line) or "")] == []
+    assert {line: answer(line) for line in lines(ALLOWED) if answer(line)} == {}
+    assert answer('git commit -m "$(cat <<\'EOF\'\nDon\'t "quote"\nrm -rf $V\nEOF\n)"') is None
+    assert WRITE in answer("cat > notes.md <<EOF\nit's text\nEOF\nrm \\\n $V/README.md")
+    assert WRITE in answer("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: $V/a.md\n+x\n*** End Patch\nEOF")
+    assert recent_faults() == []
+
+
+def test_every_client_is_refused_in_its_own_protocol(machine, vault, code):
+    for name in NAMES:
+        for path, refused in {
+            vault.root / "00-global/RULES.md": True,
+            "../vault/90-inbox/../README.md": True,
+            "link/new/folder/note.md": True,
+            vault.root / "90-inbox/.hidden": True,
+            vault.root / "90-inbox/idea.md": False,
+            "00-global/RULES.md": False,
+            f"{vault.root}-notes/a.md": False,
+        }.items():
+            assert bool(machine.refusal(code, *writing(name, path), name)) == refused, (name, path)
+
+
+def test_tools_that_read_search_move_and_delete(machine, vault, code):
+    root = str(vault.root)
+    for tool, arguments, reason in [
+        ("Read", {"file_path": f"{root}/30-clients/globex/CONTEXT.md"}, SCOPE),
+        ("Read", {"file_path": f"{root}/30-CLIENTS/Globex/not-there.md"}, SCOPE),
+        ("Grep", {"pattern": "price", "path": root}, SCOPE),
+        ("Glob", {"pattern": f"{root}/**/*.md"}, SCOPE),
+        ("grep", {"pattern": "price", "paths": [".", f"{root}/10-projects"]}, SCOPE),
+        ("mcp__files__read_file", {"path": f"{root}/10-projects/app/PROJECT.md"}, SCOPE),
+        ("NotebookEdit", {"notebook_path": f"{root}/a.ipynb"}, WRITE),
+        ("bash", {"command": "touch a.md", "workdir": root}, WRITE),
+        ("apply_patch", {"command": f"*** Delete File: {root}/90-inbox/a.md"}, INBOX),
+        ("patch", {"patch": f"*** Update File: main.py\r\n*** Move to: {root}/a.md\r\n"}, WRITE),
+        ("Write", {"file_path": registry_file()}, "only a person"),
+        ("Read", {"file_path": f"{root}/10-projects/site/PROJECT.md"}, None),
+        ("Grep", {"pattern": "price"}, None),
+        ("Glob", {"pattern": "**/*.py"}, None),
+        ("Write", {"file_path": "notes.md", "content": f"*** Delete File: {root}/README.md"}, None),
+    ]:
+        answer = machine.refusal(code, tool, arguments)
+        assert reason in (answer or "") if reason else answer is None, (tool, arguments)
+
+
+def test_another_projects_suggestion_is_not_readable(machine, vault, code):
+    for project, refused in (("app", True), ("site", False)):
+        machine.told(
+            "claude", "prompt", Folder(machine.folder / f"{project}-code"), text=f"We chose Redis for {project}."
+        )
+        machine.told("claude", "reply", Folder(machine.folder / f"{project}-code"))
+        [path] = [each["path"] for each in machine.suggestions() if each["project"] == project]
+        assert bool(machine.refusal(code, "Read", {"file_path": str(vault.root / path)})) == refused
+
+
+def test_the_scope_stays_that_of_the_folder_where_the_session_began(machine, vault, code, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(code.root))
+    theirs = {"file_path": str(vault.root / "30-clients/globex/CONTEXT.md")}
+    assert SCOPE in machine.refusal(Folder(machine.folder / "app-code"), "Read", theirs)
+    assert SCOPE in machine.refusal(vault, "Read", theirs)
+
+
+def test_with_no_connection_at_all(machine, vault):
+    other, theirs = machine.repository("other"), {"file_path": str(vault.root / "30-clients/acme/CONTEXT.md")}
+    assert WRITE in machine.refusal(other, "Write", theirs)
+    assert SCOPE in machine.refusal(other, "Read", theirs)
+    assert WRITE in machine.refusal(vault, "Write", {"file_path": "README.md"})
+    assert machine.refusal(vault, "Read", theirs) is None
+
+
+def test_a_vault_kept_apart_is_closed_to_other_repositories(machine, vault, code):
+    apart = Folder(shutil.copytree(vault.root, machine.folder / "apart"))
+    assert "another memory vault" in machine.refusal(code, "Read", {"file_path": str(apart.root / "README.md")})
+
+
+def test_a_vault_in_a_folder_of_the_repository_blocks_no_other_work(machine, vault):
+    code = machine.repository("code")
+    inner = Folder(shutil.copytree(vault.root, code.root / "memory", ignore=shutil.ignore_patterns(".git")))
+    code.commit()
+    machine.connect(code, "site", "claude", vault=inner)
+    assert WRITE in machine.refusal(code, "Write", {"file_path": "memory/README.md"})
+    assert machine.refusal(code, "Bash", {"command": "rg x; git commit --amend; touch a.py"}) is None
+
+
+def test_gemini_may_not_commit_in_the_vault_since_it_turns_git_hooks_off(machine, vault, code):
+    assert "unchecked" in machine.refusal(vault, "run_shell_command", {"command": "git commit -m x"}, "gemini")
+    assert machine.refusal(code, "run_shell_command", {"command": "git commit -m x"}, "gemini") is None
+
+
+def test_a_fault_does_not_open_the_vault(machine, vault, code):
+    vault.write(".fedmem.toml", "format = [")
+    vault.commit()
+    Folder(machine.home.root).write(registry_file(), "{")
+    for tool, reason in (("Read", "cannot be told"), ("Write", WRITE)):
+        assert reason in machine.refusal(code, tool, {"file_path": str(vault.root / "30-clients/globex/CONTEXT.md")})
+    assert machine.refusal(code, "Write", {"file_path": "main.py"}) is None
+    assert "connections.json is damaged" in recent_faults()[0].message
