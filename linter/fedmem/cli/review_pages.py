@@ -8,6 +8,7 @@ import click
 
 from fedmem.errors import FedmemError
 from fedmem.guards.display import clean
+from fedmem.inbox.approval import CoreFull
 from fedmem.inbox.similar import Similar
 from fedmem.inbox.waiting import Waiting
 from fedmem.vault.suggestions import Suggestion
@@ -65,7 +66,8 @@ def suggestion_page(
         Section("Similar or conflicting memory", list(map(_similar_row, similar))),
         outcome,
     ]
-    keys = "[a]pprove [e]dit [m]ove [r]eject [d]efer [s]kip [u]ndo [v]iew [q]uit"
+    first = "[c]onsolidate " if isinstance(result, CoreFull) else "" if isinstance(result, Exception) else "[a]pprove "
+    keys = first + "[e]dit [m]ove [r]eject [d]efer [s]kip [u]ndo [v]iew [q]uit"
     return Page((heading, _RISK_COLOURS[shown.risk]), sections, keys)
 
 

@@ -96,8 +96,6 @@ class Screen:
         result = trial if isinstance(trial, FedmemError) else (trial.result.path, trial.diff())
         place = f"{self._total - left + 1}/{self._total}"
         page = pages.suggestion_page(place, each, shown, result, similar_to(shown, self._duplicates))
-        if isinstance(trial, CoreFull):
-            page = page._replace(keys=page.keys.replace("[a]pprove", "[c]onsolidate"))
         key = self._ask(page, "acemrds")
         if key == "a" and not isinstance(trial, FedmemError):
             self._advance([Outcome(suggestion.id, APPROVED, *desk.keep(trial))])

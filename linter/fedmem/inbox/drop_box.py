@@ -17,7 +17,7 @@ from fedmem.vault import layout, suggestions
 from fedmem.vault.arrival import arrival_times, changed_on_disk
 from fedmem.vault.entries import parse_entries, preamble_length
 from fedmem.vault.plan import Plan, write_atomically
-from fedmem.vault.suggestion_files import completed
+from fedmem.vault.suggestion_files import as_utf8, completed
 from fedmem.vault.suggestions import UNCLASSIFIED, Suggestion
 from fedmem.vault.vault import Vault
 
@@ -75,15 +75,15 @@ def _set_aside(vault: Vault) -> None:
     if not _entries_part(data).strip():
         return
     _note_arrivals(vault)
-    length = preamble_length(data)
-    preamble = data[:length] or _NEW_PREAMBLE
+    narrow = as_utf8(data)
+    preamble = narrow[: preamble_length(narrow)] or _NEW_PREAMBLE
     folder = vault.state_dir / "drop-box"
     folder.mkdir(exist_ok=True)
     fresh = folder / "fresh"
     write_atomically(fresh, preamble if preamble.endswith((b"\n", b"\r")) else preamble + b"\n")
     fresh.chmod(box.stat().st_mode)
     if not any(box.samefile(held) for held in _held(vault)):
-        os.link(box, folder / f"{time.time_ns()}.{length}")
+        os.link(box, folder / f"{time.time_ns()}.0")
     fresh.replace(box)
 
 
@@ -144,7 +144,8 @@ def _read_box(vault: Vault) -> bytes:
 
 
 def _entries_part(data: bytes) -> bytes:
-    return data[preamble_length(data) :]
+    narrow = as_utf8(data)
+    return narrow[preamble_length(narrow) :]
 
 
 def _held(vault: Vault) -> list[Path]:
@@ -157,4 +158,5 @@ def _unread(held: Path) -> tuple[bytes, int]:
         data = held.read_bytes()
     except FileNotFoundError:  # a review has just read it
         return b"", 0
-    return data[int(held.suffix[1:]) :], len(data)
+    start = int(held.suffix[1:])
+    return data[start:] if start else _entries_part(data), len(data)

@@ -2,6 +2,8 @@
 
 from fedmem.errors import Refusal
 from fedmem.guards.display import clean
+from fedmem.guards.hidden import find_hidden
+from fedmem.guards.scanner import rewrite
 from fedmem.inbox.approval import AUTOMATIC, Choice, Written, plan_memory
 from fedmem.inbox.files import readable
 from fedmem.inbox.memory import Memory
@@ -14,6 +16,7 @@ from fedmem.vault.suggestion_files import parse_file
 from fedmem.vault.suggestions import Suggestion, archive_path
 
 _VALUE_CHARACTERS = 300
+_REMOVED = "(hidden text removed)"
 
 
 def approve(memory: Memory, suggestion: Suggestion, choice: Choice, plan: Plan) -> Written:
@@ -41,16 +44,25 @@ def defer(memory: Memory, suggestion: Suggestion, reason: str, plan: Plan) -> No
 
 
 def log(plan: Plan, action: str, **fields: str) -> None:
-    event = Event(now(), action, {name: clean(value)[:_VALUE_CHARACTERS] for name, value in fields.items()})
+    values = {name: _without_hidden(clean(value))[:_VALUE_CHARACTERS] for name, value in fields.items()}
+    event = Event(now(), action, values)
     plan.write(layout.REVIEW_LOG, append_text(plan.read(layout.REVIEW_LOG) or b"# Review log\n\n", event.line))
 
 
 def plan_archive(plan: Plan, path: str, name: str) -> None:
     """Move a file unchanged, so that two clones that both move it agree. Only what is unsafe to keep is taken out."""
     data = plan.read(path) or b""
-    text, defused = readable(data)
-    plan.create(archive_path(name), text.encode() if defused else data)
+    written, defused = readable(data)
+    text = _without_hidden(written)
+    is_utf8 = data.decode(errors="ignore").encode() == data and b"\0" not in data
+    plan.create(archive_path(name), data if is_utf8 and text == written and not defused else text.encode())
     plan.write(path, None)
+
+
+def _without_hidden(text: str) -> str:
+    while hidden := find_hidden(text):
+        text = rewrite(text, hidden, lambda _: _REMOVED)
+    return text
 
 
 def _log_verdict(plan: Plan, action: str, suggestion: Suggestion, **more: str) -> None:

@@ -11,7 +11,9 @@ from fedmem.vault.suggestions import Fields, trimmed
 
 UNPARSED = "it is in no form that fedmem knows"
 
-_MARKER = re.compile(rb"(?m)^<!-- *(?:Entries go below|Entradas pendentes abaixo)[^\r\n]*-->[ \t]*(?:\r\n|\r|\n|\Z)")
+_MARKER = re.compile(
+    rb"(?<![^\r\n])<!-- *(?:Entries go below|Entradas pendentes abaixo)[^\r\n]*-->[ \t]*(?:\r\n|\r|\n|\Z)"
+)
 _TITLE = re.compile(rb"(?:\xef\xbb\xbf)?# (?!Memory Update Proposal)[^\r\n]*[\r\n]+")
 _DATED = re.compile(r"#{2,3} +\[?(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?/\d\d?/\d{4})\]?(?:[ T]\d\d:[\d:Z]+)? +[—–-]+ +(.+)")
 _PROPOSAL = re.compile(r"#{1,3} +Memory Update Proposal *", re.IGNORECASE)
@@ -147,6 +149,7 @@ def _labels(rows: list[str]) -> tuple[list[tuple[str, object]], str]:
 
 def _doubts(body: list[str]) -> Iterator[str]:
     """A broken or fenced block stays in its neighbour's text, and must not be promoted along with it."""
-    names = {field_key(key[1]) for row in body if (key := KEY.match(row.strip()))}
-    if len(names & _CLASSIFYING) > 1:
+    names = {key[1] for row in body if (key := KEY.match(row.strip()))}
+    texts = [row for row in body if (label := _LABEL.match(row)) and _LABELS.get(label_key(label[1])) == "text"]
+    if len(names & _CLASSIFYING) > 1 or len(texts) > 1:
         yield "its text holds fields, and may be a second entry"

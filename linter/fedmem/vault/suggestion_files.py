@@ -32,9 +32,14 @@ def parse_file(path: str, text: str) -> list[Suggestion]:
 
 
 def lenient_text(data: bytes) -> str:
-    """Any bytes as text. PowerShell writes UTF-16; other bytes that are not UTF-8 are spelt out, as `\\xe9`."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return decode(data.decode("utf-16" if wide else "utf-8", "backslashreplace").encode())
+    """Any bytes as text. Those that are not UTF-8 are spelt out, as `\\xe9`."""
+    return decode(as_utf8(data).decode(errors="backslashreplace").encode())
+
+
+def as_utf8(data: bytes) -> bytes:
+    """Windows PowerShell's `>` writes UTF-16, and its `>>` appends that with no BOM."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (data[1:4:2] == b"\0\0" != data[:2])
+    return data.decode("utf-16", "backslashreplace").encode() if is_wide else data
 
 
 def completed(suggestion: Suggestion) -> Suggestion:
