@@ -74,13 +74,13 @@ def test_a_file_that_is_no_database_is_counted(machine, client):
 
 
 def test_a_huge_record_is_passed_over_without_being_held(machine):
-    file = machine.talk(machine.site, "Before.", "x" * (5 * RECORD_BYTES), "After.")
+    file = machine.talk(machine.site, "Before.", "x" * (10 * RECORD_BYTES), "After.")
     tracemalloc.start()
     found = read("claude")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert found == ([("person", "Before."), ("person", "After.")], {"too_large": 1})
-    assert peak < file.stat().st_size * 0.7
+    assert peak < file.stat().st_size / 2
 
 
 @pytest.mark.parametrize("flag", ["isMeta", "isSidechain", "isCompactSummary"])

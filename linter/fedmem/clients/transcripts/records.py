@@ -11,7 +11,7 @@ from typing import Any
 from fedmem.clients.model import client
 from fedmem.clients.transcripts.model import Skipped, Transcript
 
-RECORD_BYTES = 8 * 1024 * 1024
+RECORD_BYTES = 2 * 1024 * 1024  # once parsed, a record can take 25 times its size
 _OPENING_RECORDS = 50  # a transcript says where it began within these
 
 Record = dict[str, Any]
