@@ -1,10 +1,20 @@
 """The `fedmem` command. Hooks run on every tool call and commit, so they start before any parser is built."""
 
+import gc
 import os
 import sys
 
 
 def main() -> int:
+    # Commands build many small objects and few cycles, so the collector's usual pace and its last sweep are waste.
+    gc.set_threshold(200_000, 50, 50)
+    try:
+        return _dispatch()
+    finally:
+        gc.freeze()
+
+
+def _dispatch() -> int:
     arguments = sys.argv[1:]
     if sys.getfilesystemencoding() != "utf-8":  # a vault's names are UTF-8, as git's are, whatever the locale
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "fedmem", *arguments])
@@ -20,6 +30,11 @@ def main() -> int:
         from fedmem.hooks import git
 
         return guarded(git.main, arguments[1:])
+
+    if arguments == ["lint", "--staged"]:
+        from fedmem.hooks import staged
+
+        return guarded(staged.main, arguments)
 
     from fedmem.cli import app
 

@@ -46,7 +46,7 @@ def test_links_that_obsidian_resolves_are_quiet(text, found):
         ("[[decisao]]", "missing", (1, 1), "Did you mean"),
         ("é [x](../research/plan.md)", "missing", (1, 3), "Did you mean `20-domains/writing/plan.md`?"),
         ("[[MQ]]", "missing", (1, 1), "`[[queue|MQ]]`"),
-        ("![[a]] ![[b.png]]", "missing", (1, 8), "Create it"),
+        ("![[a]] ![[chart.png]]", "missing", (1, 8), "Create it"),
         ("[x][r]\n\n[r]: gone.md", "missing", (1, 1), "Create it"),
         ('---\nup: "[[gone]]"\n---', "missing", (2, 6), "Create it"),
         ("[[plan#Detial]]", "fragment", (1, 1), "Did you mean `Detail`?"),

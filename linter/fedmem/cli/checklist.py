@@ -2,7 +2,8 @@
 
 import click
 
-from fedmem.cli.common import echo_json, echo_styled, format_option, open_vault, vault_option
+from fedmem.cli.common import echo_json, format_option, open_vault, vault_option
+from fedmem.terminal import echo_styled
 
 _COLOURS = {"pass": "green", "fail": "red"}
 

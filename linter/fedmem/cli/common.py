@@ -1,7 +1,5 @@
 """Options and output that the commands share."""
 
-import os
-
 import click
 
 from fedmem.vault.locate import find_vault
@@ -32,12 +30,6 @@ def echo_json(**payload: object) -> None:
     import json
 
     click.echo(json.dumps({"version": 1, **payload}, ensure_ascii=False, indent=2))
-
-
-def echo_styled(text: str) -> None:
-    """Print text with `click.style`s, which show on a terminal or with FORCE_COLOR, and never with NO_COLOR."""
-    forced = True if os.environ.get("FORCE_COLOR") else None
-    click.echo(text, color=False if os.environ.get("NO_COLOR") else forced)
 
 
 def echo_progress(message: str) -> None:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from fedmem.cli.common import echo_progress, echo_styled, named_vault, vault_option
+from fedmem.cli.common import echo_progress, named_vault, vault_option
 from fedmem.errors import FedmemError
 from fedmem.lint import engine
 from fedmem.lint.model import Finding
-from fedmem.lint.reports.render import FORMATS, render
+from fedmem.lint.reports.render import FORMATS, show
 from fedmem.vault import layout
 from fedmem.vault.locate import find_vault, root_around
 from fedmem.vault.snapshot import Snapshot
@@ -119,9 +119,7 @@ def lint(
         findings = engine.selected(check_range(vault, since, default_branch), select, ignore) + check()
     else:
         findings = check()
-    if report := render(findings, output_format, vault.prefix, vault.index if staged else vault.working_tree):
-        echo_styled(report)
-    return int(any(strict or finding.severity == "error" for finding in findings))
+    return show(findings, output_format, vault.prefix, vault.index if staged else vault.working_tree, strict)
 
 
 def _in_vault(vault: Vault, path: str) -> str:

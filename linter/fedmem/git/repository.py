@@ -58,7 +58,7 @@ class Repository(NamedTuple):
                 stderr=subprocess.PIPE,
             )
         except FileNotFoundError:
-            raise FedmemError("git was not found on PATH", "Install git 2.38 or later.") from None
+            raise FedmemError("git was not found on PATH", "Install git 2.39 or later.") from None
 
     def run(
         self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, ok: Container[int] = (0,)

@@ -34,36 +34,29 @@ def empty_tree(repository: Repository) -> str:
 
 def list_tree(repository: Repository, revision: str, prefix: str, within: Sequence[str] = ()) -> Listing:
     """The files under `prefix` in a commit or tree, named relative to `prefix`."""
-    listing = Listing({}, {})
-    for record in repository.records("ls-tree", "-r", "-z", revision, "--", *_pathspec(prefix, within)):
-        entry, _, path = record.partition("\t")  # "MODE TYPE ID"
-        _add(listing, path[len(prefix) :], entry[:6], entry.rpartition(" ")[2])
-    return listing
+    records = repository.records("ls-tree", "-r", "-z", revision, "--", *_pathspec(prefix, within))
+    rows = [record.partition("\t") for record in records]  # "MODE TYPE ID", then the path
+    ids = {path[len(prefix) :]: entry.rpartition(" ")[2] for entry, _, path in rows}
+    return Listing(ids, {path[len(prefix) :]: entry[:6] for entry, _, path in rows if entry[:6] != PLAIN})
 
 
 def list_index(
     repository: Repository, prefix: str, within: Sequence[str] = (), env: Mapping[str, str] | None = None
 ) -> Listing:
-    listing = Listing({}, {})
-    for record in repository.records("ls-files", "--stage", "-z", "--", *_pathspec(prefix, within), env=env):
-        entry, _, path = record.partition("\t")  # "MODE ID STAGE"
-        _add(listing, path[len(prefix) :], entry[:6], entry[7:-2])
-    return listing
+    return _listing(repository.records("ls-files", "--stage", "-z", "--", *_pathspec(prefix, within), env=env), prefix)
 
 
 def list_work_tree(repository: Repository, prefix: str, within: Sequence[str] = ()) -> tuple[Listing, set[str]]:
     """The index's listing, and the paths that may differ from it on disk. Ignored files are left out."""
-    listing, unsure = Listing({}, {}), set()
     # -v tags each record, and shows in lower case the files that git was told not to look at.
     options = ("-z", "-v", "--stage", "--cached", "--modified", "--others", "--exclude-standard")
-    for record in repository.records("ls-files", *options, "--", *_pathspec(prefix, within)):
-        if record[0] == "H":
-            entry, _, path = record.partition("\t")  # "H MODE ID STAGE"
-            _add(listing, path[len(prefix) :], entry[2:8], entry[9:-2])
-        else:
-            path = record[2:] if record[0] == "?" else record.partition("\t")[2]
-            unsure.add(path[len(prefix) :].rstrip("/"))
-    return listing, unsure
+    records = repository.records("ls-files", *options, "--", *_pathspec(prefix, within))
+    unsure = {
+        (record[2:] if record[0] == "?" else record.partition("\t")[2])[len(prefix) :].rstrip("/")
+        for record in records
+        if record[0] != "H"
+    }
+    return _listing([record[2:] for record in records if record[0] == "H"], prefix), unsure
 
 
 def staged_changes(
@@ -92,7 +85,9 @@ def _pathspec(prefix: str, within: Sequence[str] = ()) -> list[str]:
     return [prefix + path for path in within] or ([prefix] if prefix else [])
 
 
-def _add(listing: Listing, path: str, mode: str, content_id: str) -> None:
-    listing.ids[path] = content_id
-    if mode != PLAIN:
-        listing.modes[path] = mode
+def _listing(records: list[str], prefix: str) -> Listing:
+    """Read records of the form "MODE ID STAGE<tab>PATH", whose columns have one width in a repository."""
+    tab = records[0].index("\t") if records else 0
+    path = tab + 1 + len(prefix)
+    ids = {record[path:]: record[7 : tab - 2] for record in records}
+    return Listing(ids, {record[path:]: record[:6] for record in records if record[:6] != PLAIN})

@@ -1,4 +1,9 @@
-"""Every rule, and the checks that observe them."""
+"""Every rule, and the checks that observe them.
+
+A module lists its RULES, and has any of three checks. `check_file` sees one file, and is cached by its content.
+`check_notes` judges each note in focus against the rest of the vault. `check_vault` judges the vault's structure,
+which editing the prose of an ordinary note cannot change.
+"""
 
 from collections.abc import Callable, Iterable
 
@@ -11,6 +16,7 @@ from fedmem.lint.rules import (
     files,
     frontmatter,
     hidden,
+    inbox,
     link,
     pack,
     pack_usage,
@@ -20,6 +26,7 @@ from fedmem.lint.rules import (
     settings,
     size,
     skill,
+    tool_pattern,
 )
 from fedmem.lint.view import File, View
 
@@ -40,12 +47,17 @@ _MODULES = (
     checklist,
     policy,
     pack_usage,
+    inbox,
+    tool_pattern,
 )
 
 RULES: dict[str, Rule] = {rule.id: rule for module in _MODULES for rule in module.RULES}
 FILE_CHECKS: list[Callable[[File], Iterable[Finding]]] = [
     module.check_file for module in _MODULES if hasattr(module, "check_file")
 ]
-VAULT_CHECKS: list[Callable[[View], Iterable[Finding]]] = [
+NOTE_CHECKS: list[Callable[[View], Iterable[Finding]]] = [
+    module.check_notes for module in _MODULES if hasattr(module, "check_notes")
+]
+STRUCTURE_CHECKS: list[Callable[[View], Iterable[Finding]]] = [
     module.check_vault for module in _MODULES if hasattr(module, "check_vault")
 ]

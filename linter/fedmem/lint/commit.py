@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fedmem.errors import Refusal
 from fedmem.git import commits, trees
+from fedmem.guards import stamps
 from fedmem.guards.actor import current_actor
 from fedmem.lint.engine import lint_staged
 from fedmem.vault.vault import Vault
@@ -20,7 +21,7 @@ def commit_paths(
     """
     repository = vault.git
     names = [vault.prefix + path for path in paths]
-    stamp = stamp or ("agent" if current_actor().is_agent else "human")
+    stamp = stamp or (stamps.AGENT if current_actor().is_agent else stamps.HUMAN)
     with vault.lock():
         commits.require_ready(repository)
         parent = repository.resolve("HEAD")
@@ -33,13 +34,4 @@ def commit_paths(
                 raise Refusal("the commit was not made, since it would have errors:", "\n".join(rows[:_ERRORS_SHOWN]))
             # The real index goes first: if this is cut off, the files are staged, and never seem reverted.
             commits.stage(repository, names)
-            return commits.commit_index(repository, env, parent, _stamped(message, stamp))
-
-
-def _stamped(message: str, stamp: str) -> str:
-    """The stamp joins the message's own trailers, if it ends with some."""
-    import re
-
-    text = message.strip()
-    has_trailers = re.search(r"\n\n(?:[\w-]+: [^\n]*\n)*[\w-]+: [^\n]*\Z", text)
-    return text + ("\n" if has_trailers else "\n\n") + f"Memory-Actor: {stamp}\n"
+            return commits.commit_index(repository, env, parent, stamps.stamped(message, stamp))

@@ -1,21 +1,30 @@
-"""Running the rules on a whole snapshot, or on what is about to be committed."""
+"""Running the rules on a whole snapshot, or on what is about to be committed.
+
+The rules are imported only when they must run, which they need not in a vault that has not changed.
+"""
+
+from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
 from fedmem.git import trees
-from fedmem.lint.model import Finding, names_rule
-from fedmem.lint.view import View
-from fedmem.vault import layout
+from fedmem.lint.model import Finding, in_order, names_rule
 from fedmem.vault.cache import digest
-from fedmem.vault.links import link_name
-from fedmem.vault.snapshot import Snapshot
+from fedmem.vault.snapshot import Snapshot, Stored
 from fedmem.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from fedmem.lint.view import View
+
+_ABOUT_THE_PATH = ("layout/name", "checklist/")  # the only findings that checks of the structure give an ordinary note
 
 
 def view_of(vault: Vault, snapshot: Snapshot, focus: Collection[str] | None = None) -> View:
     from fedmem.lint.inspection import inspect
+    from fedmem.lint.view import View
 
     return View(vault, snapshot, inspect, focus)
 
@@ -28,23 +37,32 @@ def lint_tree(
     if paths:
         folders = tuple(f"{path}/" for path in paths)
         focus = {path for path in tree if path.startswith(folders)}.union(paths)
-        return [each for each in _run(view_of(vault, tree, focus), baseline=baseline) if each.path in focus]
+        return [each for each in _run(view_of(vault, tree, focus), baseline) if each.path in focus]
 
-    def whole() -> list[object]:
-        packed: list[object] = [finding.packed() for finding in _run(view_of(vault, tree), baseline=baseline)]
-        vault.cache.keep_only("facts", tree)
-        return packed
-
-    # Rules are functions of the files, their history and the day.
+    # Findings are a function of the files, their history and the day.
     head = vault.repository and vault.repository.resolve("HEAD")
-    key = digest(("\0".join(tree.ids), "".join(tree.ids.values()), tree.modes, head, date.today(), baseline))
-    return list(map(Finding.unpacked, vault.cache.memo("findings", key, whole)))
+    key = {"": digest("\0".join([*tree, repr((tree.modes, head, date.today(), baseline))]))}
+    ids = " ".join(tree.ids.values())
+    findings = None
+    if last := vault.cache.known("findings", key).get(""):
+        findings = list(map(Finding.unpacked, last[1]))
+        if last[0] == ids:
+            return findings
+        edited = {
+            path: old for (path, new), old in zip(tree.ids.items(), last[0].split(" "), strict=True) if old != new
+        }
+        findings = _after_edits(view_of(vault, tree, edited), edited, findings, baseline)
+    if findings is None:
+        findings = _run(view_of(vault, tree), baseline)
+        vault.cache.keep_only("facts", tree)
+    vault.cache.keep("findings", key, {"": (ids, [finding.packed() for finding in findings])})
+    return findings
 
 
 def lint_staged(vault: Vault, env: Mapping[str, str] | None = None) -> list[Finding]:
     """The findings in the staged files, and those that the change causes elsewhere. `env` may name another index."""
+    from fedmem.lint import reach
     from fedmem.lint.rules import policy
-    from fedmem.lint.verdict import in_order
 
     base = policy.staged_base(vault)
     changes = trees.staged_changes(vault.git, base, vault.prefix, env)
@@ -52,11 +70,15 @@ def lint_staged(vault: Vault, env: Mapping[str, str] | None = None) -> list[Find
     if not changes:
         return refused
     changed = {change.path for change in changes}
+    edited = {each.path: each.old_id for each in changes if each.old_mode == each.new_mode == trees.PLAIN}
     view = view_of(vault, vault.index(env=env), changed)
-    view.focus = changed | _reached(view, changes)
-    found = _run(view)
+    before = view.with_snapshot(Stored(vault.git, trees.Listing(edited, {}))).facts_of(edited)
+    after = view.focused
+    view.focus = changed | reach.reached(view, changes, before)
+    contained = view.focus == edited.keys() and all(reach.is_contained(p, before[p], after[p]) for p in edited)
+    found = _run(view, structure=not contained)
     if elsewhere := {finding.path for finding in found} - changed:
-        old = Counter(map(_identity, _run(view_of(vault, vault.commit(base), elsewhere))))
+        old = Counter(finding[:6] for finding in _run(view_of(vault, vault.commit(base), elsewhere)))
         found = [finding for finding in found if finding.path in changed or _is_new(finding, old)]
     return in_order(refused + found)
 
@@ -68,72 +90,34 @@ def selected(findings: list[Finding], select: Collection[str], ignore: Collectio
     return [finding for finding in findings if finding.rule in chosen or finding.rule.startswith("policy/")]
 
 
-def _run(view: View, *, baseline: bool = True) -> list[Finding]:
-    from fedmem.lint.catalog import VAULT_CHECKS
+def _run(view: View, baseline: bool = True, *, structure: bool = True) -> list[Finding]:
+    from fedmem.lint.catalog import NOTE_CHECKS, STRUCTURE_CHECKS
     from fedmem.lint.verdict import decide
 
     observed = [Finding.unpacked(row) for facts in view.focused.values() for row in facts.findings]
-    for check in VAULT_CHECKS:
+    for check in NOTE_CHECKS + STRUCTURE_CHECKS if structure else NOTE_CHECKS:
         observed += check(view)
     return decide(view, observed, baseline=baseline)
 
 
-def _identity(finding: Finding) -> tuple[object, ...]:
-    return finding.rule, finding.severity, finding.path, finding.line, finding.column, finding.message
+def _after_edits(view: View, old_ids: Mapping[str, str], old: list[Finding], baseline: bool) -> list[Finding] | None:
+    """The last run's findings brought up to date, if no edit since can have changed another file's."""
+    from fedmem.lint.reach import is_contained
+    from fedmem.lint.view import Facts
+
+    before = {path: Facts(*row) for path, row in view.vault.cache.known("facts", old_ids).items()}
+    after = view.focused
+    if not before.keys() == after.keys() == old_ids.keys():
+        return None
+    if not all(
+        is_contained(path, before[path], now) and before[path].anchors == now.anchors for path, now in after.items()
+    ):
+        return None
+    kept = [each for each in old if each.path not in after or each.rule.startswith(_ABOUT_THE_PATH)]
+    return in_order(kept + [each for each in _run(view, baseline, structure=False) if each.path in after])
 
 
 def _is_new(finding: Finding, old: Counter[tuple[object, ...]]) -> bool:
-    old[_identity(finding)] -= 1
-    return old[_identity(finding)] < 0
-
-
-def _reached(view: View, changes: list[trees.Change]) -> set[str]:
-    """The untouched files whose findings the change may alter: in the main, those that link to a changed one."""
-    if _changes_everything(view, changes):
-        return set(view.snapshot)
-    edited = [change.path for change in changes if trees.ABSENT not in (change.old_mode, change.new_mode)]
-    before = view_of(view.vault, _old_versions(view, changes)).facts_of(edited) if edited else {}
-    view.facts_of(change.path for change in changes)
-    names = {
-        link_name(change.path)
-        for change in changes
-        if (
-            _may_capture_links(view, change.path)
-            if change.old_mode == trees.ABSENT
-            else change.path not in before
-            or not {*before[change.path].anchors} <= {*view.facts(change.path).anchors}
-            or before[change.path].fields != view.facts(change.path).fields
-        )
-    }
-    if not names:
-        return set()
-    everything = view.facts_of(view.snapshot).items()
-    return {path for path, facts in everything if any(link_name(link[0]) in names for link in facts.links)}
-
-
-def _changes_everything(view: View, changes: Iterable[trees.Change]) -> bool:
-    """Settings, schemas, a project's client and the set of domains, projects and clients bear on every note."""
-    everywhere = {layout.CONFIG, layout.BASELINE, ".obsidian/templates.json", *view.config["lint"]["schemas"].values()}
-    for change in changes:
-        if change.path in everywhere or layout.kind_of(change.path) == "project":
-            return True
-        member = "/".join(change.path.split("/")[:2])
-        gone = change.new_mode == trees.ABSENT and member not in view.snapshot.folders
-        if gone and member.startswith((layout.PROJECTS, layout.DOMAINS, layout.CLIENTS)):
-            return True
-    return False
-
-
-def _old_versions(view: View, changes: list[trees.Change]) -> Snapshot:
-    from fedmem.vault.snapshot import Stored
-
-    plain = (trees.PLAIN, trees.EXECUTABLE)
-    ids = {change.path: change.old_id for change in changes if change.old_mode in plain}
-    return Stored(view.vault.git, trees.Listing(ids, {}))
-
-
-def _may_capture_links(view: View, path: str) -> bool:
-    """A new file takes links from another of its name, or gives a dangling link a client's note to point at."""
-    if layout.in_inbox(path) and len(view.resolver.by_name[link_name(path)]) == 1:
-        return False
-    return len(view.resolver.by_name[link_name(path)]) > 1 or bool(view.owners.place(view.header(path)).clients)
+    """Findings are told apart by rule, severity, place and message."""
+    old[finding[:6]] -= 1
+    return old[finding[:6]] < 0

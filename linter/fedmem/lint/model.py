@@ -73,4 +73,8 @@ def names_rule(names: Iterable[str], rule: str) -> bool:
     return not {rule, rule.partition("/")[0]}.isdisjoint(names)
 
 
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
+
+
 TOP = (1, 1)  # the place of a finding about a whole file

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from fedmem.lint.allows import Allow
 from fedmem.lint.baseline import without_baselined
 from fedmem.lint.catalog import RULES
-from fedmem.lint.model import Finding
+from fedmem.lint.model import Finding, in_order
 from fedmem.lint.rules import settings
 from fedmem.lint.view import View
 from fedmem.vault import layout
@@ -31,10 +31,6 @@ def decide(view: View, observed: Iterable[Finding], *, baseline: bool = True) ->
         (binding if is_binding(finding) else others).append(finding)
     others = in_order(_as_configured(view, _in_place(view, _not_allowed(view, others))))
     return in_order(binding + (without_baselined(view.snapshot, others) if baseline else others))
-
-
-def in_order(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
 
 
 def _not_allowed(view: View, findings: list[Finding]) -> Iterator[Finding]:

@@ -7,26 +7,26 @@ from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fedmem.lint.near_names import NearNames
 from fedmem.vault import layout
+from fedmem.vault.cache import digest
 from fedmem.vault.config import Config, ConfigError, ConfigFault, load_config
 from fedmem.vault.decisions import Decisions
 from fedmem.vault.links import Resolver
 from fedmem.vault.note import Header, Note
-from fedmem.vault.pack_sources import Sources
-from fedmem.vault.packs import Pack, read_pack
-from fedmem.vault.scope import Owners
+from fedmem.vault.scope import Owners, Place
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.text import Lines
 from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
     from fedmem.guards.secrets import Secret
+    from fedmem.lint.near_names import NearNames
+    from fedmem.vault.pack_sources import Sources
+    from fedmem.vault.packs import Pack
 
 Rows = tuple[tuple[Any, ...], ...]
 
-_KIND_HINTS = {"decision": "decisions/", "project": "/project"}  # spares classifying every path in a large vault
-_KIND_FOLDERS = {
+_KIND_FOLDERS = {  # where to look, which spares classifying every path in a large vault
     "pack": layout.PACKS,
     "skill": layout.SKILLS,
     "tool-pattern": layout.SKILLS,
@@ -80,13 +80,21 @@ class View:
         self._facts: dict[str, Facts] = {}
         self._kinds: dict[str, list[str]] = {}
         self._notes: dict[str, Note] = {}
+        self._places: dict[str, Place] = {}
+
+    def with_snapshot(self, snapshot: Snapshot) -> View:
+        return View(self.vault, snapshot, self._inspect)
 
     def in_focus(self, path: str) -> bool:
         return self.focus is None or path in self.focus
 
     @property
     def focused(self) -> dict[str, Facts]:
-        return self.facts_of(self.snapshot if self.focus is None else self.focus)
+        return self._everything if self.focus is None else self.facts_of(self.focus)
+
+    @cached_property
+    def _everything(self) -> dict[str, Facts]:
+        return self.facts_of(self.snapshot)
 
     def facts_of(self, paths: Iterable[str]) -> dict[str, Facts]:
         """The facts of those paths that are regular files. Ask for many at once: that is one query."""
@@ -105,6 +113,11 @@ class View:
     def header(self, path: str) -> Header:
         facts = self.facts(path)
         return Header(path, facts.fields, facts.places, facts.sound)
+
+    def place(self, path: str) -> Place:
+        if path not in self._places:
+            self._places[path] = self.owners.place(self.header(path))
+        return self._places[path]
 
     def note(self, path: str) -> Note:
         """A whole note, with its secrets masked."""
@@ -125,9 +138,10 @@ class View:
         if kind not in self._kinds:
             if kind in _KIND_FOLDERS:
                 likely = self.snapshot.under(_KIND_FOLDERS[kind])
+            elif kind == "project":
+                likely = [path for path in self.snapshot.under(layout.PROJECTS) if path.count("/") == 2]
             else:
-                hint = _KIND_HINTS.get(kind, "")
-                likely = sorted(path for path in self.snapshot if hint in path.lower())
+                likely = sorted(path for path in self.snapshot if kind != "decision" or "decisions/" in path.lower())
             self._kinds[kind] = list(self.facts_of(path for path in likely if layout.kind_of(path) == kind))
         return self._kinds[kind]
 
@@ -142,26 +156,37 @@ class View:
 
     @cached_property
     def packs(self) -> list[Pack]:
+        from fedmem.vault.packs import read_pack
+
         return [read_pack(self.note(path)) for path in self.of_kind("pack") if self.facts(path).sound]
 
     @cached_property
     def sources(self) -> Sources:
+        from fedmem.vault.pack_sources import Sources
+
         self.of_kind("decision")  # the usual subject of a pack's filters
         return Sources(self.snapshot, self.header)
 
     @cached_property
     def near_names(self) -> NearNames:
+        from fedmem.lint.near_names import NearNames
+
         return NearNames([*self.snapshot, *self.snapshot.folders])
 
     def last_changed(self, paths: Collection[str]) -> dict[str, date]:
-        """The day of each file's last commit. One that is uncommitted, or changed since, is left out."""
+        """The day of each file's last commit. One that is in no commit is left out."""
         from fedmem.git.ages import last_changed
 
-        if not paths or self.vault.repository is None:
+        head = paths and self.vault.repository and self.vault.git.resolve("HEAD")
+        if not head:
             return {}
-        committed = self.vault.commit().ids
-        settled = [path for path in paths if committed.get(path) == self.snapshot.ids[path]]
-        return last_changed(self.vault.git, "HEAD", self.vault.prefix, settled)
+
+        def days() -> dict[str, int]:
+            found = last_changed(self.vault.git, str(head), self.vault.prefix, paths)
+            return {path: day.toordinal() for path, day in found.items()}
+
+        known = self.vault.cache.memo("ages", digest("\0".join([str(head), *sorted(paths)])), days)
+        return {path: date.fromordinal(day) for path, day in known.items()}
 
     @cached_property
     def resolver(self) -> Resolver:

@@ -31,7 +31,8 @@ def code_version() -> str:
 
 
 def digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()
+    text = value if isinstance(value, str) else repr(value)
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 class Cache:
@@ -71,6 +72,9 @@ class Cache:
             and ids.get(path := os.fsdecode(raw)) == content_id
             and crc32(data) == checksum
         }
+
+    def keep(self, name: str, ids: Mapping[str, str], values: Mapping[str, Any]) -> None:
+        self._store(name, ids, {path: marshal.dumps(value) for path, value in values.items()})
 
     def keep_only(self, name: str, paths: Iterable[str]) -> None:
         """Forget what was kept for files that are gone."""

@@ -13,6 +13,7 @@ _WORDS: dict[str, bool | None] = {"": None, "~": None}
 for _word, _value in {"null": None, "true": True, "false": False}.items():
     _WORDS.update(dict.fromkeys((_word, _word.title(), _word.upper()), _value))
 _NO_KEY = object()
+_TOO_DEEP = f"the frontmatter nests deeper than {limits.FRONTMATTER_DEPTH} levels"
 
 
 class YamlFault(Exception):
@@ -48,6 +49,8 @@ class StrictHandler(YAMLHandler):
         try:
             return _Builder().build(fm)
         except yaml.MarkedYAMLError as error:
+            if "nesting depth" in (error.problem or ""):  # libyaml's own limit, met while it looks ahead
+                raise YamlFault("limit", _TOO_DEEP) from None
             # What was being read is the cause when the parser only gave up further down.
             inner = error.context_mark if "while parsing a block" not in (error.context or "") else None
             mark = inner or error.problem_mark
@@ -136,8 +139,7 @@ class _Builder:
 
     def _open(self, value: Any, event: Any) -> None:
         if len(self.stack) == limits.FRONTMATTER_DEPTH:
-            message = f"the frontmatter nests deeper than {limits.FRONTMATTER_DEPTH} levels"
-            raise YamlFault("limit", message, event.start_mark.line)
+            raise YamlFault("limit", _TOO_DEEP, event.start_mark.line)
         self.stack.append(_Open(value, event, self.count))
         self.count += 1
 
@@ -148,7 +150,7 @@ class _Builder:
         value, size = self.anchors[event.anchor]
         self.count += size
         if len(self.stack) + _depth(value) > limits.FRONTMATTER_DEPTH:
-            raise YamlFault("limit", f"aliases nest deeper than {limits.FRONTMATTER_DEPTH} levels", mark.line)
+            raise YamlFault("limit", _TOO_DEEP, mark.line)
         self._add(value, None, size, mark, event.end_mark)
 
     def _add(self, value: Any, anchor: str | None, size: int, start: Any, end: Any) -> None:

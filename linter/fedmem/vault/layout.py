@@ -86,6 +86,13 @@ def _skill_kind(folders: list[str], name: str) -> Kind:
     return "skill" if flat or name == "skill.md" else "note"
 
 
+def is_ordinary(path: str) -> bool:
+    """Whether a file is a note of the user's own, with no part in the vault's structure."""
+    top, slash, _ = path.partition("/")
+    free = top in (PROJECTS, DOMAINS, CLIENTS, WORKFLOWS) or (top not in FOLDERS and not top.startswith("."))
+    return bool(slash) and free and kind_of(path) == "note"
+
+
 def member_of(path: str, folder: str) -> str | None:
     """The project, domain or client whose folder under `folder` holds `path`."""
     parts = path.split("/", 2)

@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from fedmem.vault.layout import fold
+from fedmem.vault.layout import fold, is_note
 from fedmem.vault.text import Lines
 
 if TYPE_CHECKING:
     from fedmem.vault.note import Note
 
-WIKILINK = re.compile(r"(?<!\\)!?\[\[([^\[\]\n]+)\]\]")
+WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 _QUOTED_LINK = re.compile(r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']""")  # in a property
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 _BLOCK = re.compile(r"\^([A-Za-z0-9-]+)[ \t]*$", re.MULTILINE)
@@ -61,8 +61,10 @@ def _spans(note: Note) -> Iterator[tuple[int, int, str, str]]:
             yield start, end, unquote(target), unquote(fragment)
     starts = {start for start, _, _ in urls}  # `[[1]](url)` is a Markdown link with brackets in its text
     for match in WIKILINK.finditer(head + note.outline.prose):
-        if match.start() not in starts and "://" not in match[1]:
-            yield match.start(), match.end(), *split_wikilink(note.text[match.start(1) : match.end(1)])
+        start, end = match.span()
+        mark = note.text[start - 1 : start]  # an escape, or an embed's `!`
+        if mark != "\\" and start not in starts and "://" not in match[1]:
+            yield start - (mark == "!"), end, *split_wikilink(note.text[start + 2 : end - 2])
 
 
 def anchor_key(heading: str) -> str:
@@ -89,21 +91,29 @@ class Resolver:
     """Letter case and Unicode form do not matter."""
 
     def __init__(self, paths: Iterable[str]) -> None:
-        self._by_path = {fold(path): path for path in paths}
+        self._paths = list(paths)
+        self._sure: dict[str, str | None] = {}  # the targets that mean the same from every note
         self._by_ending: dict[str, str | None] = {}
 
     @cached_property
     def by_name(self) -> dict[str, list[str]]:
+        """The files under each `link_name`."""
         found: dict[str, list[str]] = {}
-        for folded, path in self._by_path.items():
-            found.setdefault(folded[folded.rfind("/") + 1 :].removesuffix(".md"), []).append(path)
+        for folded, path in zip(self._folded, self._paths, strict=False):
+            found.setdefault(folded.rpartition("/")[2].removesuffix(".md"), []).append(path)
         return found
 
     def resolve(self, target: str, source: str) -> str | None:
         """The exact vault path, else the linking note's own folder, else the shortest path that ends so."""
+        if target in self._sure:
+            return self._sure[target]
         if not target:
             return source
         key = fold(target)
+        named = self.by_name.get(link_name(key), ())
+        if not named or (len(named) == 1 and "/" not in key and (is_note(named[0]) or key[-3:] != ".md")):
+            self._sure[target] = named[0] if named else None
+            return self._sure[target]
         beside = posixpath.normpath(posixpath.join(fold(posixpath.dirname(source)), key))
         if key.startswith(("./", "../")):
             return self._exact(beside)
@@ -111,12 +121,20 @@ class Resolver:
             return self._exact(beside.lstrip("/"))
         return self._exact(key) or self._exact(beside) or self._ending(key)
 
+    @cached_property
+    def _folded(self) -> list[str]:
+        return fold("\0".join(self._paths)).split("\0")
+
+    @cached_property
+    def _by_path(self) -> dict[str, str]:
+        return dict(zip(self._folded, self._paths, strict=False))
+
     def _exact(self, key: str) -> str | None:
         return self._by_path.get(key + ".md") or self._by_path.get(key)
 
     def _ending(self, key: str) -> str | None:
         if key not in self._by_ending:
             endings = (f"/{key}.md", f"/{key}")
-            found = [path for path in self.by_name.get(link_name(key), ()) if fold(path).endswith(endings)]
+            found = [path for path in self.by_name[link_name(key)] if fold(path).endswith(endings)]
             self._by_ending[key] = min(found, key=lambda path: (len(path), path), default=None)
         return self._by_ending[key]

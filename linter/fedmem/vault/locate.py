@@ -6,18 +6,13 @@ from pathlib import Path
 from fedmem.errors import FedmemError
 from fedmem.git.repository import Repository
 from fedmem.vault import layout
+from fedmem.vault.folders import vault_around
 from fedmem.vault.vault import Vault
 
 
 def root_around(folder: Path) -> Path | None:
-    """The outermost vault in this repository, so that a `.fedmem.toml` dropped in the inbox starts no new one."""
-    found = None
-    for candidate in (folder, *folder.parents):
-        if (candidate / layout.CONFIG).is_file():
-            found = candidate
-        if (candidate / ".git").exists():
-            break
-    return found
+    found = vault_around(str(folder))
+    return Path(found) if found else None
 
 
 def find_vault(

@@ -29,11 +29,16 @@ class Sources:
     def __init__(self, paths: Iterable[str], header: Callable[[str], Header]) -> None:
         self._paths = {fold(path): path for path in paths}
         self._header = header
+        self._matches: dict[tuple[str, Target], Match] = {}
+        self._sources: dict[str, list[tuple[Item, list[str]]]] = {}
 
     def of(self, pack: Pack) -> list[tuple[Item, list[str]]]:
         """Each Use bullet with its files, less those under Avoid. A conditional Avoid yields to Use."""
-        avoided = {path for item in pack.avoid if not item.conditional for path in self.files(pack, item)}
-        return [(item, [path for path in self.files(pack, item) if path not in avoided]) for item in pack.use]
+        if pack.path not in self._sources:
+            avoided = {path for item in pack.avoid if not item.conditional for path in self.files(pack, item)}
+            used = [(item, [path for path in self.files(pack, item) if path not in avoided]) for item in pack.use]
+            self._sources[pack.path] = used
+        return self._sources[pack.path]
 
     def files(self, pack: Pack, item: Item) -> list[str]:
         found = dict.fromkeys(path for target in item.targets for path in self.match(pack, target).paths)
@@ -42,6 +47,11 @@ class Sources:
         return [path for path in found if layout.is_note(path) and self._passes(item, self._header(path))]
 
     def match(self, pack: Pack, target: Target) -> Match:
+        if (pack.path, target) not in self._matches:
+            self._matches[pack.path, target] = self._match(pack, target)
+        return self._matches[pack.path, target]
+
+    def _match(self, pack: Pack, target: Target) -> Match:
         if target.linked:
             found = self._resolver.resolve(target.readings[0], pack.path)
             return Match(target.readings[0], [found] if found else [])

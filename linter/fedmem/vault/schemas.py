@@ -45,7 +45,9 @@ def check_fields(name: str, fields: Mapping[str, Any]) -> list[Fault]:
     properties, required = _by_field_key(name)
     faults = [_missing((title,), rules) for key, (title, rules) in required.items() if fields.get(key) in (None, "")]
     for key in fields.keys() & properties.keys():
-        if fields[key] not in (None, ""):
+        if fields[key] not in (None, "") and not (
+            key in _free_text(name) and _is_text(fields[key], properties[key][1])
+        ):
             faults += _check_field(name, key, json.dumps(fields[key]))
     return faults
 
@@ -57,6 +59,18 @@ def _by_field_key(name: str) -> tuple[dict[str, tuple[str, Any]], dict[str, tupl
     whole = schema(name)
     properties = {field_key(title): (title, rules) for title, rules in whole["properties"].items()}
     return properties, {key: row for key, row in properties.items() if row[0] in whole.get("required", ())}
+
+
+@cache
+def _free_text(name: str) -> set[str]:
+    """The fields that take any text. An ordinary note has only these, which spares the validator's slow import."""
+    properties = _by_field_key(name)[0].items()
+    plain = {"description", "type", "items"}
+    return {key for key, (_, rules) in properties if rules.keys() <= plain and "string" in rules["type"]}
+
+
+def _is_text(value: object, rules: dict[str, Any]) -> bool:
+    return type(value) is str or (type(value) is list and "items" in rules and all(type(item) is str for item in value))
 
 
 @lru_cache(maxsize=8192)

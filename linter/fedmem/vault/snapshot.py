@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -63,12 +64,17 @@ class Snapshot(ABC):
         return self._notes[path]
 
     def under(self, folder: str) -> list[str]:
-        prefix = folder + "/"
-        return sorted(path for path in self._by_top.get(folder.partition("/")[0], ()) if path.startswith(prefix))
+        """The files in a folder, at any depth, in order. They are one run of the sorted paths: `0` follows `/`."""
+        return self._sorted[bisect_left(self._sorted, folder + "/") : bisect_left(self._sorted, folder + "0")]
 
     def members(self, folder: str) -> list[str]:
         """The projects, domains or clients: the folders directly under `folder`."""
-        return sorted({name for path in self._by_top.get(folder, ()) if (name := layout.member_of(path, folder))})
+        paths, names, at = self.under(folder), [], 0
+        while at < len(paths):
+            if name := layout.member_of(paths[at], folder):
+                names.append(name)
+            at = bisect_left(paths, f"{folder}/{name}0") if name else at + 1
+        return sorted(names)
 
     @cached_property
     def folders(self) -> set[str]:
@@ -80,11 +86,8 @@ class Snapshot(ABC):
         return found
 
     @cached_property
-    def _by_top(self) -> dict[str, list[str]]:
-        groups: dict[str, list[str]] = {}
-        for path in self.ids:
-            groups.setdefault(path.partition("/")[0], []).append(path)
-        return groups
+    def _sorted(self) -> list[str]:
+        return sorted(self.ids)
 
 
 class Stored(Snapshot):
@@ -109,7 +112,11 @@ class WorkingTree(Snapshot):
             listing, unsure = trees.Listing({}, {}), set(_walk(root, within))
         super().__init__(listing)
         for path in sorted(unsure):
-            self._look_at(path)
+            self.modes.pop(path, None)
+            if (content_id := self._identify(path)) is None:
+                self.ids.pop(path, None)
+            else:
+                self.ids[path] = content_id
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
         file = f"{self._root}/{path}"
@@ -120,26 +127,25 @@ class WorkingTree(Snapshot):
                 raise TooLarge(size, limit, path)
             return stream.readall()
 
-    def _look_at(self, path: str) -> None:
-        self.ids.pop(path, None)
-        self.modes.pop(path, None)
+    def _identify(self, path: str) -> str | None:
+        """A file's content id, with its mode noted; None if nothing that git could hold is there."""
         try:
             status = os.lstat(f"{self._root}/{path}")
         except (FileNotFoundError, NotADirectoryError):
-            return
+            return None
         if stat.S_ISLNK(status.st_mode):
             self.modes[path] = trees.SYMLINK
         elif stat.S_ISDIR(status.st_mode) and os.path.exists(f"{self._root}/{path}/.git"):
-            self.modes[path], self.ids[path] = trees.NESTED_REPOSITORY, ""
-            return
+            self.modes[path] = trees.NESTED_REPOSITORY
+            return ""
         elif not stat.S_ISREG(status.st_mode):
-            return
+            return None
         try:
-            self.ids[path] = trees.blob_id(self.read(path))
-        except FileNotFoundError:
-            self.modes.pop(path, None)  # another program has just moved it
+            return trees.blob_id(self.read(path))
+        except FileNotFoundError:  # another program has just moved it
+            return None
         except (FedmemError, OSError):
-            self.ids[path] = f"unread:{status.st_size}:{status.st_ctime_ns}"
+            return f"unread:{status.st_size}:{status.st_ctime_ns}"
 
 
 class Overlay(Snapshot):

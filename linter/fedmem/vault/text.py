@@ -1,8 +1,5 @@
 """A file's bytes as text, and places in that text."""
 
-from bisect import bisect_right
-from itertools import accumulate
-
 
 def decode(data: bytes) -> str:
     """UTF-8 without a BOM, and with `\\n` for every line end. Raises UnicodeDecodeError."""
@@ -16,14 +13,19 @@ def newline_of(data: bytes) -> bytes:
 
 
 class Lines:
-    """Turns offsets into lines and columns, both counted from 1, in characters."""
+    """Turns offsets into lines and columns, both counted from 1, in characters. Quickest when asked in order."""
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._starts: list[int] = []
+        self._offset, self._line, self._line_start = 0, 1, 0
 
     def place(self, offset: int) -> tuple[int, int]:
-        if not self._starts:
-            self._starts = [0, *accumulate(len(line) + 1 for line in self._text.split("\n"))]
-        line = bisect_right(self._starts, offset)
-        return line, offset - self._starts[line - 1] + 1
+        if offset >= self._offset:
+            crossed = self._text.count("\n", self._offset, offset)
+        else:
+            crossed = -self._text.count("\n", offset, self._offset)
+        if crossed:
+            self._line += crossed
+            self._line_start = self._text.rfind("\n", 0, offset) + 1
+        self._offset = offset
+        return self._line, offset - self._line_start + 1

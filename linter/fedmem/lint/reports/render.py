@@ -9,12 +9,22 @@ from fedmem.vault.snapshot import Snapshot
 FORMATS = ("text", "concise", "json", "sarif", "github", "gitlab")
 
 
-def render(findings: Sequence[Finding], output_format: str, prefix: str, snapshot: Callable[[], Snapshot]) -> str:
+def show(
+    findings: Sequence[Finding], output_format: str, prefix: str, snapshot: Callable[[], Snapshot], strict: bool = False
+) -> int:
+    """Print the report, and return the exit code."""
+    if output_format in ("text", "concise") and not findings:
+        print("No findings.")
+    elif report := _render(_cleaned(findings), output_format, prefix, snapshot):
+        from fedmem.terminal import echo_styled
+
+        echo_styled(report)
+    return int(any(strict or finding.severity == "error" for finding in findings))
+
+
+def _render(findings: Sequence[Finding], output_format: str, prefix: str, snapshot: Callable[[], Snapshot]) -> str:
     """`snapshot` is asked for only if excerpts are shown."""
-    findings = _cleaned(findings) if findings else findings
     if output_format in ("text", "concise"):
-        if not findings:
-            return "No findings."
         from fedmem.lint.reports import text
 
         rows = text.full(findings, cache(snapshot)) if output_format == "text" else text.concise(findings)

@@ -115,7 +115,8 @@ def _leads_to_contract(view: View, path: str, hops: int = _MOST_HOPS) -> bool:
     if layout.CONTRACT in text.replace("\\", "/"):
         return True
     named = {_beside(path, name) for name in _IMPORT.findall(text)} | ({"AGENTS.md"} if "AGENTS.md" in text else set())
-    return hops > 0 and any(_leads_to_contract(view, other, hops - 1) for other in sorted(named - {path})[:8])
+    onward = sorted(other for other in named - {path} if not layout.is_ordinary(other))
+    return hops > 0 and any(_leads_to_contract(view, other, hops - 1) for other in onward[:8])
 
 
 def _beside(path: str, target: str) -> str:

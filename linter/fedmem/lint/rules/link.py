@@ -43,7 +43,7 @@ SPACE = Rule(
 RULES = [MISSING, FRAGMENT, SPACE]
 
 _SPACED = re.compile(r"\]\(([^()<>\n\":]{1,250}\.(?:md|png|jpe?g|gif|svg|webp|pdf)(?:#[^()\n]{0,200})?)\)", re.I)
-_HINTED_FRAGMENTS = 200  # a hint compares the fragment with every heading of its note
+_MOST_HEADINGS = 100  # that a hint compares a fragment with
 
 
 def check_file(file: File) -> Iterator[Finding]:
@@ -59,7 +59,7 @@ def check_file(file: File) -> Iterator[Finding]:
             yield SPACE.at(note.path, start, message, f"Write `{fix.text}`.", length=len(match[1]), fix=fix)
 
 
-def check_vault(view: View) -> Iterator[Finding]:
+def check_notes(view: View) -> Iterator[Finding]:
     @cache
     def aliases() -> dict[str, str]:
         named = [path for path, facts in view.facts_of(view.snapshot).items() if facts.fields]
@@ -79,7 +79,10 @@ def check_vault(view: View) -> Iterator[Finding]:
     def anchors(path: str) -> frozenset[str]:
         return frozenset(map(_key, view.facts(path).anchors))
 
-    hinted = 0
+    @cache
+    def nearest_anchor(path: str, fragment: str) -> str:
+        return did_you_mean(fragment, view.facts(path).anchors[:_MOST_HEADINGS]).strip()
+
     view.facts_of({found for _, row, found in view.resolved_links if found and row[1]})
     for path, row, found in view.resolved_links:
         if found is None:
@@ -87,16 +90,13 @@ def check_vault(view: View) -> Iterator[Finding]:
             if not _is_folder(view, path, link.target):
                 message = f"there is no `{link.target}` in the vault"
                 yield _finding(view, MISSING, path, link, message, remedy_for(link.target))
-        elif row[1] and layout.is_note(found) and view.facts(found).sound:
+        elif row[1] and row[1] not in (facts := view.facts(found)).anchors and facts.sound and layout.is_note(found):
             link = Link(*row)
             if not _has(anchors(found), link.fragment):
-                hinted += 1
-                hint = (
-                    did_you_mean(link.fragment, view.facts(found).anchors[:500]) if hinted < _HINTED_FRAGMENTS else ""
-                )
                 what = "block" if link.fragment.startswith("^") else "heading"
                 message = f"{'this note' if found == path else found} has no {what} `{link.fragment}`"
-                yield _finding(view, FRAGMENT, path, link, message, hint.strip() or f"Name a {what} that is there.")
+                remedy = nearest_anchor(found, link.fragment) or f"Name a {what} that is there."
+                yield _finding(view, FRAGMENT, path, link, message, remedy)
 
 
 def _finding(view: View, rule: Rule, path: str, link: Link, message: str, remedy: str) -> Finding:

@@ -1,13 +1,18 @@
 """A context pack must be whole, and what it uses must exist and be current."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from fedmem.lint.model import TOP, Finding, Rule
 from fedmem.lint.rules.examples import NOTE, decision, pack
 from fedmem.lint.view import View
 from fedmem.vault import layout, status
-from fedmem.vault.pack_sources import Match
-from fedmem.vault.packs import Item, Pack
+
+if TYPE_CHECKING:
+    from fedmem.vault.pack_sources import Match
+    from fedmem.vault.packs import Item, Pack
 
 _NOTE = {NOTE: "# Queues\n"}
 
@@ -148,5 +153,6 @@ def _ages(view: View, packs: list[Pack]) -> Iterator[Finding]:
 
 
 def _can_age(path: str) -> bool:
-    guide = layout.stem(path).lower() in ("readme", "index") or path.startswith(layout.GLOBAL)
-    return layout.kind_of(path) in ("note", "skill") and not guide
+    name = path.lower()
+    timeless = name.endswith(("/readme.md", "/index.md")) or "decisions/" in name or "/tool-patterns/" in name
+    return name.endswith(".md") and not timeless and not name.startswith(layout.GLOBAL)

@@ -1,7 +1,6 @@
 """One client's notes must not reach work for another."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from fedmem.lint.model import Finding, Rule
 from fedmem.lint.rules.examples import ACME_NOTE, NOTE, pack
@@ -48,55 +47,62 @@ RULES = [CROSS_CLIENT, SHARED, UNKNOWN, TWO_CLIENTS]
 
 _FIELDS = {"client": "client", "clients": "client", "project": "project", "projects": "project"}
 _NAMING = {**_FIELDS, "domain": "domain", "domains": "domain"}
+_NAMING_FIELDS = frozenset({*_NAMING, "packs"})
 _NOT_MEMORY = (layout.INBOX, layout.ARCHIVE)
 
 
-def check_vault(view: View) -> Iterator[Finding]:
-    owners = view.owners
-
-    @cache
-    def clients(path: str) -> frozenset[str]:
-        by_folder = path.startswith((layout.CLIENTS, layout.PROJECTS, layout.DECISIONS)) or owners.places
-        if by_folder or not _FIELDS.keys().isdisjoint(view.facts(path).fields):
-            place = owners.place(view.header(path))
-            return place.clients if place.placed else frozenset()
-        return frozenset()
-
-    def crossing(source: str, place: tuple[int, int], verb: str, target: str, length: int = 0) -> Iterator[Finding]:
-        if not (others := clients(target) - clients(source)) or not owners.place(view.header(source)).placed:
-            return
-        whose = f"{verb} {target}, which is {min(others)}'s"
-        if clients(source):
-            remedy = "Remove it. What both clients may know belongs in a domain."
-            yield CROSS_CLIENT.at(source, place, f"a note of {min(clients(source))} {whose}", remedy, length=length)
-        else:
-            remedy = f"Remove it, or confine this file with `client: {min(others)}`."
-            yield SHARED.at(source, place, f"a file that belongs to no client {whose}", remedy, length=length)
-
+def check_notes(view: View) -> Iterator[Finding]:
+    domains = view.snapshot.members(layout.DOMAINS)
     for path, facts in view.focused.items():
-        if not _NAMING.keys().isdisjoint(facts.fields) and not path.startswith(_NOT_MEMORY):
+        naming = _NAMING_FIELDS.intersection(facts.fields)
+        usual = naming == {"domain"} and facts.fields["domain"] in domains
+        if naming and not usual and not path.startswith(_NOT_MEMORY):
             yield from _names(view, view.header(path))
-    if not owners.names["client"]:
-        return
     targets = {found for _, _, found in view.resolved_links if found}
     view.facts_of(targets)
-    if confined := set(filter(clients, targets)):
+    if confined := {path for path in targets if _clients(view, path)}:
         for path, (_, _, line, column, length), found in view.resolved_links:
-            if found in confined and not clients(found) <= clients(path):
-                yield from crossing(path, (line, column), "links to", found, length)
+            if found in confined:
+                yield from _crossing(view, path, (line, column), "links to", found, length)
+
+
+def check_vault(view: View) -> Iterator[Finding]:
     for old, successors in view.decisions.successors.items():
         for new in successors:
-            yield from crossing(new, view.header(new).place("supersedes"), "supersedes", old)
+            yield from _crossing(view, new, view.header(new).place("supersedes"), "supersedes", old)
     for each in view.packs:
+        own = _clients(view, each.path)
         for item, kept in view.sources.of(each):
             for target in item.targets:
                 match = view.sources.match(each, target)
                 # Recall filters a shared folder note by note; only naming a client's own files is the pack's fault.
-                own = (layout.CLIENTS, layout.PROJECTS) if len(match.paths) > 1 else ("",)
-                named = [] if target.linked or match.placeholder else sorted({*match.paths}.intersection(kept))
-                foreign = (path for path in named if path.startswith(own) and clients(path) - clients(each.path))
-                if first := next(foreign, None):
-                    yield from crossing(each.path, (item.line, target.column), "uses", first, len(match.written))
+                starts = (layout.CLIENTS, layout.PROJECTS) if len(match.paths) > 1 else ("",)
+                named = [] if target.linked or match.placeholder else [p for p in match.paths if p.startswith(starts)]
+                if first := next((path for path in sorted({*named} & {*kept}) if _clients(view, path) - own), None):
+                    yield from _crossing(view, each.path, (item.line, target.column), "uses", first, len(match.written))
+
+
+def _clients(view: View, path: str) -> frozenset[str]:
+    by_place = path.startswith((layout.CLIENTS, layout.PROJECTS, layout.DECISIONS)) or view.config["scope"]["places"]
+    if by_place or not _FIELDS.keys().isdisjoint(view.facts(path).fields):
+        place = view.place(path)
+        return place.clients if place.placed else frozenset()
+    return frozenset()
+
+
+def _crossing(
+    view: View, source: str, place: tuple[int, int], verb: str, target: str, length: int = 0
+) -> Iterator[Finding]:
+    own = _clients(view, source)
+    if not (others := _clients(view, target) - own) or not view.place(source).placed:
+        return
+    whose = f"{verb} {target}, which is {min(others)}'s"
+    if own:
+        remedy = "Remove it. What both clients may know belongs in a domain."
+        yield CROSS_CLIENT.at(source, place, f"a note of {min(own)} {whose}", remedy, length=length)
+    else:
+        remedy = f"Remove it, or confine this file with `client: {min(others)}`."
+        yield SHARED.at(source, place, f"a file that belongs to no client {whose}", remedy, length=length)
 
 
 def _names(view: View, header: Header) -> Iterator[Finding]:
@@ -104,7 +110,7 @@ def _names(view: View, header: Header) -> Iterator[Finding]:
     if path.partition("/")[0] not in layout.FOLDERS:
         return
     unknown = False
-    for key in _NAMING.keys() & header.fields.keys():
+    for key in sorted(_NAMING.keys() & header.fields.keys()):
         kind = _NAMING[key]
         for name in header.items(key):
             if layout.name_key(name) not in owners.names[kind]:

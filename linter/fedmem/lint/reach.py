@@ -1,0 +1,54 @@
+"""How far a change reaches: which files must be judged again, and by which checks."""
+
+from collections.abc import Iterable, Mapping
+
+from fedmem.git import trees
+from fedmem.lint.view import Facts, View
+from fedmem.vault import layout
+from fedmem.vault.links import link_name
+
+
+def is_contained(path: str, before: Facts, after: Facts) -> bool:
+    """Whether an edit leaves the vault's structure as it was, so that only checks of single notes need to run.
+
+    Most edits do: they change the prose of an ordinary note.
+    """
+    same = (before.fields, before.sound) == (after.fields, after.sound)
+    return same and layout.is_ordinary(path) and not (before.allows or after.allows)
+
+
+def reached(view: View, changes: list[trees.Change], before: Mapping[str, Facts]) -> set[str]:
+    """The untouched files that a change may give a new finding: in the main, those that link to a changed one."""
+    if _changes_everything(view, changes):
+        return set(view.snapshot)
+    names = {link_name(change.path) for change in changes if _affects_links(view, change, before.get(change.path))}
+    if not names:
+        return set()
+    everything = view.facts_of(view.snapshot)
+    targets = {link[0] for facts in everything.values() for link in facts.links}
+    targets = {target for target in targets if link_name(target) in names}
+    return {path for path, facts in everything.items() for link in facts.links if link[0] in targets}
+
+
+def _changes_everything(view: View, changes: Iterable[trees.Change]) -> bool:
+    """Settings, schemas, a project's client and the set of domains, projects and clients bear on every note."""
+    everywhere = {layout.CONFIG, layout.BASELINE, ".obsidian/templates.json", *view.config["lint"]["schemas"].values()}
+    for change in changes:
+        if change.path in everywhere or layout.kind_of(change.path) == "project":
+            return True
+        member = "/".join(change.path.split("/")[:2])
+        gone = change.new_mode == trees.ABSENT and member not in view.snapshot.folders
+        if gone and member.startswith((layout.PROJECTS, layout.DOMAINS, layout.CLIENTS)):
+            return True
+    return False
+
+
+def _affects_links(view: View, change: trees.Change, before: Facts | None) -> bool:
+    path, after = change.path, view.facts(change.path)
+    if change.old_mode == trees.ABSENT:
+        # A new file takes links from another of its name, or gives a dangling link a client's note to point at.
+        shares_name = len(view.resolver.by_name[link_name(path)]) > 1
+        return shares_name or (not layout.in_inbox(path) and bool(view.owners.place(view.header(path)).clients))
+    if before is None or change.new_mode == trees.ABSENT:
+        return True
+    return (before.fields, before.sound) != (after.fields, after.sound) or not {*before.anchors} <= {*after.anchors}
