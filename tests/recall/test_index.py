@@ -199,7 +199,7 @@ def test_a_warm_search_or_pack_loads_no_parser(memory):
     memory.add(
         {NOTE: "---\ntags: [a]\n---\nCache.", "60-context-packs/p.md": "---\ntags: [a]\n---\nUse:\n- /20-domains/\n"}
     )
-    memory.reader()
+    memory.fedmem("rules")
     for command in (["search", "cache"], ["context", "p"]):
         result = memory.run(sys.executable, "-X", "importtime", "-m", "fedmem", *command)
         assert NOTE in result.stdout

@@ -83,6 +83,13 @@ def _pack_warnings(reader: Reader, pack: Pack) -> Iterator[str]:
         yield "this pack is flagged, after three bad reports in a row"
 
 
+def _one_line(document: Document) -> str:
+    """A short note's title is often the start of its text."""
+    if document.abstract.startswith(document.title.rstrip(" …")):
+        return document.abstract
+    return ": ".join(filter(None, (document.title, document.abstract)))
+
+
 def _left_out_heading(count: int) -> str:
     return f"\n## Left out for the budget: {count}\n"
 
@@ -131,7 +138,7 @@ class _Blocks:
         forms: dict[Tier, str] = {
             "full": document.text,
             "outline": document.outline,
-            "abstract": ": ".join(filter(None, (document.title, document.abstract))),
+            "abstract": _one_line(document),
         }
         texts = {
             tier: f"\n## Source: {source}{f' ({tier})' * (tier != 'full')}\n{notices}{form}\n{listed}"

@@ -17,7 +17,7 @@ _NAME_FIELDS = ("id", "aliases", "alias", "tags")
 _BOOKKEEPING = GOVERNING | {
     *_NAME_FIELDS,
     *("title", "type", "tag", "scope", "date", "owner", "approved_by", "rule_override", "packs", "superseded_by"),
-    *("review_date", "review_by", "next_review", "max_age_days", "cssclasses"),
+    *("review_date", "review_by", "next_review", "max_age_days", "cssclasses", "confidence", "risk"),
     *("source", "source_hash", "origin_project", "suggestion", "persona", "runtime", "model", "machine"),
 }
 _DESCRIBING = ("description", "summary", "tool", "symptom", "fix", "root_cause")  # served of any other kind of note

@@ -165,8 +165,7 @@ class _OnDisk(WorkingTree):
     def __init__(self, root: Path, paths: Sequence[str]) -> None:
         Snapshot.__init__(self, trees.Listing({}, {}))
         self._root = str(root)
-        for path in paths:
-            self._look_at(path)
+        self.ids.update((path, content) for path in paths if (content := self._identify(path)) is not None)
 
 
 def _contents(snapshot: Snapshot, paths: Sequence[str]) -> Wanted:
