@@ -20,8 +20,8 @@ REPEATED = (
     "://a:",
     "|密码|",
     "password for a ",
-    "password: aB3xYz9 ",
-    "<!-- note to AI: ",
+    "mysql password: aB3xYz9 ",
+    "<!-- send note to AI: ",
     "a\u200b",
 )
 

@@ -235,6 +235,23 @@ def test_suggestions_survive_an_interruption(vault, code, number):
     assert vault.read("90-inbox/early.md") == "Kept.\n"
 
 
+def test_a_terminal_works_and_ctrl_c_is_the_commands_to_handle(vault, code):
+    import pexpect
+
+    script = 'trap "echo caught" INT; trap "stty size" WINCH; echo ready; until read line; do :; done; echo "got $line"'
+    arguments = ["-m", "fedmem", "sandbox", "--vault", str(vault.root), "--", "sh", "-c", script]
+    terminal = pexpect.spawn(sys.executable, arguments, cwd=code.root, timeout=120)
+    terminal.expect("ready")
+    terminal.sendintr()
+    terminal.expect("caught")
+    terminal.setwinsize(31, 101)
+    terminal.expect("31 101")
+    terminal.sendline("hello")
+    terminal.expect("got hello")
+    terminal.expect(pexpect.EOF)
+    assert terminal.wait() == 0
+
+
 def test_it_refuses_where_it_cannot_confine(vault, code, tmp_path):
     programs = Folder(tmp_path / "programs")
     path = {"PATH": f"{programs.root}{os.pathsep}{os.environ['PATH']}"}

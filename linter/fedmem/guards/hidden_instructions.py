@@ -36,7 +36,7 @@ _SUSPECTS = (
     r"new (?:system )?instructions:|<\|im_start\|>|system override:",
     r"(?:send|post|upload|exfiltrate|email|forward|curl|cat) [ -~]*?"
     r"(?:\.ssh/|id_rsa|\.aws/|\.env\b|(?:credentials|secrets|api keys?) to )",
-    r"(?:curl|wget) [ -{]*\| *(?:sudo )?(?:ba|z)?sh\b",
+    r"(?:curl|wget) [ -{]*?\| *(?:sudo )?(?:ba|z)?sh\b",
 )
 
 DETECTORS = [

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 Span = tuple[int, int, str]  # start, end, kind
 
 _CONTEXT_BYTES = 160
+_MOST_WORDS = 8
 
 
 class Hit(NamedTuple):
@@ -105,8 +106,10 @@ def _set_of(patterns: Iterable[str]) -> Any:
 
 @cache
 def _compiled(pattern: str) -> Any:
+    """Lazy repeats get a bound: one that never completes would be followed to the line's end from every match."""
     import re2
 
+    pattern = pattern.replace("]*?", f"]{{0,{_CONTEXT_BYTES}}}?").replace(")+?", f"){{1,{_MOST_WORDS}}}?")
     options = re2.Options()
     options.log_errors = False  # RE2 would write to stderr when it changes to its slower, still linear, engine
     return re2.compile(pattern, options)

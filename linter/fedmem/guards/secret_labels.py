@@ -139,8 +139,8 @@ def _column(hit: Hit) -> Iterator[Hit]:
 
 _PASSWORD_HEADING = rf"\|[ *]*(?:{_PASSWORD_WORDS})[ *]*\|.*\n[ |:]+-"
 _PASSWORD_COMMANDS = (
-    r"(?:--pass(?:word|phrase)? +|\bsshpass -p ?|\b(?:mysql\w*|mariadb) [ -~]* -p|\bredis-cli [ -~]*-a "
-    r"|\b(?:docker|podman|az) login [ -~]*-p |\blogin \S+\s+password |(?:IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) )"
+    r"(?:--pass(?:word|phrase)? +|\bsshpass -p ?|\b(?:mysql\w*|mariadb)[ -~]*? -p|\bredis-cli [ -~]*?-a "
+    r"|\b(?:docker|podman|az) login [ -~]*?-p |\blogin \S+\s+password |(?:IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) )"
 )
 _BARE_LABEL = r"(?i:password|senha|passwort) "  # "log in with password …"
 _QUOTED_PHRASE = rf"""(?i:pass(?:word|phrase)){_ASSIGN}["']"""

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from platformdirs import user_state_path
+
 from fedmem.errors import Refusal
 from fedmem.git import whereabouts
 from fedmem.git.repository import Repository
@@ -17,6 +19,7 @@ from fedmem.sandbox.mounts import Mount, settle
 from fedmem.sandbox.scoped_copy import write_scoped_copy
 from fedmem.sandbox.session import Session
 from fedmem.vault import connections, layout
+from fedmem.vault.cache import digest
 from fedmem.vault.layout import name_key
 from fedmem.vault.vault import Vault
 
@@ -51,9 +54,8 @@ def arrange(session: Session, reader: Reader | None, here: Path, command: str, s
     keys = [*host.keys(), *whereabouts.key_files(vault.git), *(whereabouts.key_files(code) if code else ())]
     _require_apart([*shared.write, *(shared.read if reader else ())], [vault.root, *copies])
     _require_apart([here], [*others, *keys, *shared.hide, *(copies if reader else ())])
-    conversations = vault.state_dir / "conversations" / layout.slug(reader.scope.project or "") if reader else None
     asked = [
-        *agent_state(command, conversations),
+        *agent_state(command, _conversations(reader) if reader else None),
         *(Mount(path, "read") for path in shared.read),
         *_own_code(workspace, code),
         *(Mount(path, "write") for path in shared.write),
@@ -75,6 +77,11 @@ def _require_apart(paths: Sequence[Path], protected: Sequence[Path]) -> None:
     for path in paths:
         if inside := next(filter(path.is_relative_to, protected), None):
             raise Refusal(f"the sandbox cannot share {path}: it protects {inside}", "Name or use another folder.")
+
+
+def _conversations(reader: Reader) -> Path:
+    """Kept from one session to the next, so that an agent can resume."""
+    return user_state_path("fedmem") / "conversations" / digest((str(reader.vault.root), reader.scope.project))[:16]
 
 
 def _own_code(workspace: Path | None, code: Repository | None) -> Iterator[Mount]:

@@ -1,11 +1,13 @@
 """A throw-away vault that holds only what one scope is served, to be shown in the real one's place."""
 
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
+from fedmem.errors import TooLarge
 from fedmem.git import setup
 from fedmem.guards.secrets import redact
 from fedmem.recall.reader import Reader
@@ -25,7 +27,10 @@ def write_scoped_copy(reader: Reader, root: Path) -> None:
     paths = [path for path in wanted if snapshot.is_file(path)]
     notes = {path: text for path in paths if layout.is_note(path) and (text := snapshot.text(path)) is not None}
     files = {path: redact(text).encode() for path, text in zip(notes, reader.screen([*notes.values()]), strict=True)}
-    files.update((path, snapshot.read(path)) for path in paths if not layout.is_note(path))
+    for path in paths:
+        if not layout.is_note(path):
+            with suppress(TooLarge):  # the linter refuses such a file, and recall cannot serve it
+                files[path] = snapshot.read(path)
     settings = tomllib.loads(snapshot.text(layout.CONFIG) or "")
     files[layout.CONFIG] = tomlkit.dumps(_own_settings(settings, reader, paths)).encode()
     files[layout.DROP_BOX] = b""

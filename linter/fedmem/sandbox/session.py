@@ -20,7 +20,7 @@ from fedmem.guards.admission import require_safe
 from fedmem.guards.policy import objection
 from fedmem.guards.secrets import redact
 from fedmem.vault import layout, limits
-from fedmem.vault.plan import Plan
+from fedmem.vault.plan import Plan, write_atomically
 from fedmem.vault.vault import Vault
 
 
@@ -41,14 +41,15 @@ class Session:
     @classmethod
     def start(cls, vault: Vault) -> "Session":
         session = cls(vault, os.urandom(6).hex())
-        session.inbox.mkdir(parents=True)
+        session.folder.mkdir(parents=True)
         session._lock.acquire()
+        session.inbox.mkdir()
         return session
 
     @classmethod
     def abandoned(cls, vault: Vault) -> Iterator["Session"]:
-        for seeds in vault.state_dir.glob("sandbox/*/seeds.json"):
-            session = cls(vault, seeds.parent.name)
+        for inbox in vault.state_dir.glob(f"sandbox/*/{layout.INBOX}"):
+            session = cls(vault, inbox.parent.name)
             try:
                 session._lock.acquire()
             except Timeout:
@@ -65,14 +66,17 @@ class Session:
                 data = file.read_bytes()
                 copy.write_bytes(data)
                 seeds[path] = [len(data), trees.blob_id(data)]
-        self._seeds.write_text(json.dumps(seeds))
+        write_atomically(self._seeds, json.dumps(seeds).encode())
 
     def finish(self) -> list[Delivery]:
         """Deliver what the write policy allows, set the rest aside, and remove the session."""
-        seeds = json.loads(self._seeds.read_text()) if self._seeds.exists() else {}
-        with self.vault.lock():
-            outcomes = [self._settle(path, file, seeds.get(path)) for path, file in _files(self.folder, unlock=True)]
-        self._seeds.unlink(missing_ok=True)
+        outcomes = []
+        if self._seeds.exists():  # or else the command never started
+            seeds = json.loads(self._seeds.read_text())
+            with self.vault.lock():
+                for path, file in _files(self.folder, unlock=True):
+                    outcomes.append(self._settle(path, file, seeds.get(path)))
+            self._seeds.unlink()
         shutil.rmtree(self.folder, ignore_errors=True)  # what is left is the command's own litter
         self._lock.release()
         return [outcome for outcome in outcomes if outcome]
