@@ -8,6 +8,7 @@ import click
 
 from fedmem.cli.common import echo_progress, named_vault, vault_option
 from fedmem.errors import FedmemError
+from fedmem.guards.actor import current_actor, require_person
 from fedmem.lint import engine
 from fedmem.lint.model import Finding
 from fedmem.lint.reports.render import FORMATS, show
@@ -87,6 +88,7 @@ def lint(
     around_paths = root_around(Path(paths[0]).absolute()) if paths else None
     named = named_vault(vault_path) or (str(around_paths) if around_paths else None)
     vault = find_vault(named, cached=not no_cache, below=True, at_hand_first=staged)
+    _require_whole_view(vault)
     within = [part for path in paths if (part := _in_vault(vault, path))]
 
     def check(snapshot: Snapshot | None = None) -> list[Finding]:
@@ -98,7 +100,6 @@ def lint(
         echo_progress(f"Accepted {write(vault):,} findings in {layout.BASELINE}. Commit that file.")
         return 0
     if fix or diff:
-        from fedmem.guards.actor import require_person
         from fedmem.guards.display import clean
         from fedmem.lint.fixes import plan_fixes
 
@@ -120,6 +121,15 @@ def lint(
     else:
         findings = check()
     return show(findings, output_format, vault.prefix, vault.index if staged else vault.working_tree, strict)
+
+
+def _require_whole_view(vault: Vault) -> None:
+    """Findings quote any client's notes, which an agent at work in a connected repository must not see."""
+    if current_actor().is_agent and root_around(Path.cwd()) != vault.root:
+        from fedmem.vault.connections import connection_for
+
+        if connection_for(os.getcwd()):
+            require_person("lint the vault from a connected repository")
 
 
 def _in_vault(vault: Vault, path: str) -> str:

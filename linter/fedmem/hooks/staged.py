@@ -1,5 +1,8 @@
 """`fedmem lint --staged` as the pre-commit hook calls it: with no options to parse, and mostly nothing to say."""
 
+import os
+from contextlib import suppress
+
 from fedmem.lint.engine import lint_staged
 from fedmem.lint.reports.render import show
 from fedmem.vault.locate import find_vault
@@ -7,4 +10,8 @@ from fedmem.vault.locate import find_vault
 
 def main(arguments: list[str]) -> int:
     vault = find_vault(below=True, at_hand_first=True)
-    return show(lint_staged(vault), "text", vault.prefix, vault.index)
+    findings = lint_staged(vault)
+    if "GIT_INDEX_FILE" in os.environ:  # git sets it for its hooks
+        with suppress(OSError):
+            vault.hook_marker.touch()
+    return show(findings, "text", vault.prefix, vault.index)

@@ -17,7 +17,7 @@ from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.text import Lines, decode
 
 # Of an ordinary note, other files' rules read only these.
-_SHARED_FIELDS = GOVERNING | {"aliases", "alias", "review_date"}
+_SHARED_FIELDS = GOVERNING | {"aliases", "alias", "review_date", "next_review"}
 
 
 def inspect(snapshot: Snapshot, path: str) -> tuple[Any, ...]:

@@ -75,6 +75,28 @@ class Decisions:
         took_effect = ("approved", "superseded", "archived")
         return [new for new in self.successors.get(path, ()) if new != path and trust(self.headers[new]) in took_effect]
 
+    def chain(self, start: str) -> list[str]:
+        """The decisions joined to one by `supersedes`: by date, but never before what they supersede."""
+        found, ahead = {start}, [start]
+        while ahead:
+            path = ahead.pop()
+            new = {*self.predecessors(path), *self.successors.get(path, ())} - found
+            found |= new
+            ahead += new
+        waiting = sorted(found, key=lambda path: (self.day(path), path))
+        placed: dict[str, None] = {}
+        while waiting:
+            ready = (path for path in waiting if placed.keys() >= {*self.predecessors(path)})
+            waiting.remove(path := next(ready, waiting[0]))  # in a cycle, dates decide
+            placed[path] = None
+        return list(placed)
+
+    def day(self, path: str) -> str:
+        """A decision's date as YYYY-MM-DD; empty if it has none."""
+        from fedmem.vault.dates import date_or_none
+
+        return str(date_or_none(self.headers[path].get("date")) or "")
+
     def trust(self, path: str) -> Trust:
         """Like `status.trust`, but also superseded when only the successor says so."""
         own = trust(self.headers[path])

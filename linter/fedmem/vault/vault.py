@@ -46,6 +46,11 @@ class Vault:
 
         return user_cache_path("fedmem") / digest(str(self.root))[:16]
 
+    @property
+    def hook_marker(self) -> Path:
+        """Touched whenever the git hook runs, so that `fedmem status` can say when it last did."""
+        return self.state_dir / "hook-fired"
+
     @cached_property
     def cache(self) -> Cache:
         return Cache(self.state_dir if self._cached else None)

@@ -1,0 +1,1 @@
+"""The vault's health at a glance."""
