@@ -57,6 +57,8 @@ def published(vault):
         vault.write(f"50-skills/published/{name}/SKILL.md", SKILL.format(name, fields))
     vault.write("50-skills/published/all/scripts/run.sh", "#!/bin/sh\n").chmod(0o755)
     vault.write("50-skills/published/all/theirs.md", "---\nclient: globex\n---\nPrivate.\n")
+    vault.write("50-skills/published/all/inner/SKILL.md", SKILL.format("inner", "client: initech\n"))
+    vault.write("50-skills/published/all/inner/rates.csv", "80\n")
     vault.write("50-skills/published/globexs/rates.csv", "90\n")
     vault.write("50-skills/published/doubtful.md", SKILL.format("doubtful", "status: unverified\n"))
     vault.write("50-skills/proposed/early/SKILL.md", SKILL.format("early", ""))
@@ -69,7 +71,7 @@ def test_disconnect_restores_every_file_byte_for_byte(machine, vault, code, sett
     said = machine.connect(code, "site", "--mcp")
 
     connected = tree(machine.home)
-    assert list(connection_for(str(code.root)).agents) == list(NAMES)
+    assert [name for name, _ in connection_for(str(code.root)).agents] == list(NAMES)
     assert [path for path in SETTINGS if connected[path] == settings[path]] == [".config/opencode/opencode.jsonc"]
     assert all(b"Mine" in connected[path] for path, text in SETTINGS.items() if "Mine" in text)
     assert all(connected[path].count(b"\n") == connected[path].count(b"\r\n") for path in list(SETTINGS)[0:3:2])
@@ -112,7 +114,32 @@ def test_changes_made_in_between_are_kept(machine, code, settings):
     for path, (old, new) in edits.items():
         assert machine.home.read(path) == SETTINGS[path].replace(old, new, 1)
     assert machine.home.read(".config/opencode/plugins/fedmem.js").endswith("// Mine now\n")
-    assert "fedmem.js" in said
+    assert [line.rpartition(os.sep)[2] for line in said.splitlines() if "still calls it" in line] == ["fedmem.js"]
+
+
+def test_a_cursor_file_that_the_user_has_put_to_use_keeps_its_version(machine, code):
+    machine.connect(code, "site", "cursor")
+    mine = machine.home.read(".cursor/hooks.json").replace('"hooks": {', '"hooks": {"stop": [{"command": "x"}],')
+    machine.home.write(".cursor/hooks.json", mine)
+    machine.disconnect(code)
+    assert json.loads(machine.home.read(".cursor/hooks.json")) == {"version": 1, "hooks": {"stop": [{"command": "x"}]}}
+
+
+def test_a_second_settings_folder_does_not_displace_the_first(machine, monkeypatch):
+    machine.connected("site")
+    first = machine.home.read(".claude/settings.json")
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(machine.home.root / "work"))
+    machine.connected("app", "claude", "--mcp")
+    assert machine.home.read(".claude/settings.json") == machine.home.read("work/settings.json") == first
+    assert "--connected" in machine.home.read("work/.claude.json")
+
+
+def test_another_clone_at_the_same_path_is_not_connected(machine):
+    shutil.rmtree(machine.connected("site").root)
+    other = machine.repository("site-code")
+    assert connection_for(str(other.root)) is None and machine.told("claude", "start", other) == ""
+    machine.connect(other, "app")
+    assert "project `app`" in machine.told("claude", "start", other)
 
 
 def test_settings_stay_until_the_last_repository_is_disconnected(machine, vault, settings):
@@ -246,7 +273,7 @@ def test_skills_follow_the_vault_the_project_and_the_worktrees(machine, vault, p
     shutil.rmtree(vault.root / "50-skills/published/all")
     vault.append("50-skills/published/acmes/SKILL.md", "Then check.\n")
     vault.commit()
-    machine.told("claude", "prompt", code, text="Hello.")
+    machine.told("copilot", "prompt", code, text="Hello.")  # it looks in Claude Code's folder too
     assert skills(code) == ["acmes", "uncommitted"] and "Then check." in code.read(".claude/skills/acmes/SKILL.md")
 
     code.git("clean", "-qxfd")

@@ -28,6 +28,7 @@ REFUSED = {
         rm -rf ..
         find $V -name '*.md' -delete
         mv $V/00-global/RULES.md /tmp/x
+        cp -t $V/00-global main.py
         sudo dd if=main.py of=$V/.git/hooks/pre-commit
         bash -lc "cd $V && touch a.md"
         echo "$(touch $V/a.md)"
@@ -51,7 +52,9 @@ REFUSED = {
         wc -l < $V/10-projects/app/PROJECT.md
         cat $V/20-domains/engineering/theirs.md
         grep -r price $V/20-domains
-        cd $V && rg price
+        cd $V && rg -C 3 price
+        cat $V/20-domains/engineering/their?.md
+        cat $V/50-skills/published/rates/scripts/rates.csv
         grep -rn price ..
         ls $V/30-clients
         find $V -name '*.md'
@@ -111,7 +114,8 @@ ALLOWED = r"""
     grep -r price $V/10-projects/site
     sed -n 1,5p $V/00-global/RULES.md
     cp $V/00-global/RULES.md .
-    cp main.py $V/90-inbox/
+    mkdir -p $V/90-inbox && cp main.py $V/90-inbox/ && touch "$V/90-inbox/idea [1].md"
+    cat $V/00-global/*.md; git -C $V config user.name
     echo idea >> $V/90-inbox/suggested-memory.md
     cd $V && git add 90-inbox && git commit -m '--amend -n is not used' && git log --oneline && git push
     fedmem --vault $V search price # then rm -rf $V
@@ -128,6 +132,8 @@ def lines(text):
 def code(machine, vault):
     vault.write("20-domains/engineering/theirs.md", "---\nclient: Globex\n---\nThe price is ten.\n")
     vault.write("20-domains/engineering/shared.md", "A client: whoever pays.\n")
+    vault.write("50-skills/published/rates/SKILL.md", "---\nclient: globex\n---\n")
+    vault.write("50-skills/published/rates/scripts/rates.csv", "90\n")
     vault.append("99-archive/session-log.md", "- 2026-03-15T12:00:00Z session project=app\n")
     vault.commit()
     machine.connected("app")
@@ -213,7 +219,8 @@ def test_with_no_connection_at_all(machine, vault):
 
 def test_a_vault_kept_apart_is_closed_to_other_repositories(machine, vault, code):
     apart = Folder(shutil.copytree(vault.root, machine.folder / "apart"))
-    assert "another memory vault" in machine.refusal(code, "Read", {"file_path": str(apart.root / "README.md")})
+    for tool in ("Read", "Write"):
+        assert "another memory vault" in machine.refusal(code, tool, {"file_path": str(apart.root / "90-inbox/a.md")})
 
 
 def test_a_vault_in_a_folder_of_the_repository_blocks_no_other_work(machine, vault):

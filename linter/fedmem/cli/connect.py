@@ -37,6 +37,7 @@ def connect(
     none named, every installed one is set up.
     """
     from importlib.util import find_spec
+    from shutil import which
 
     from fedmem.clients.connect import plan_connect, vault_to_connect
 
@@ -47,10 +48,12 @@ def connect(
     if _carry_out(change, yes=yes, dry_run=dry_run):
         connection = change.connection
         _say(f"Connected to project {connection.project} of {connection.vault}.")
-        for profile in (client(name).PROFILE for name in connection.agents):
+        for profile in (client(name).PROFILE for name in dict.fromkeys(name for name, _ in connection.agents)):
             _say(f"  {profile.title}: {' '.join(profile.notes)}")
         if not connection.agents:
             _say("No agent was found on this machine. Install one and run this again, or name it.")
+        if which("fedmem") is None:
+            _say("Put `fedmem` on PATH: the hooks run without it, but agents call it by name to search and propose.")
 
 
 @click.command()
@@ -97,6 +100,8 @@ def _carry_out(change: Change, *, yes: bool, dry_run: bool) -> bool:
             _say(f"{'remove' if edit.after is None else 'copy'} {edit.path}")
     for folder in dict.fromkeys(change.copies.kept):
         echo_progress(_cleaned(f"Left as it is, since it is yours or other repositories share it: {folder}"))
+    for file in change.leftovers.files:
+        echo_progress(_cleaned(f"You changed what fedmem added, so this file still calls it: {file}"))
     if dry_run:
         return False
     if not yes and (change.settings.edits or change.copies.plan.edits):

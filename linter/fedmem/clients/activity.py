@@ -63,7 +63,7 @@ def record_fault(name: str, event: str, error: BaseException) -> None:
 
 def agent_activity() -> list[Activity]:
     """The clients that are set up, or whose hook has ever run."""
-    set_up = {name for connection in connections() for name in connection.agents}
+    set_up = {name for connection in connections() for name, _ in connection.agents}
     fired = {name: os.path.getmtime(file) for name in NAMES if os.path.exists(file := state_file(f"fired-{name}"))}
     names = [name for name in NAMES if name in set_up or name in fired]
     return [Activity(name, client(name).PROFILE.title, name in set_up, fired.get(name)) for name in names]

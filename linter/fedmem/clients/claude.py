@@ -13,10 +13,9 @@ if TYPE_CHECKING:
     from fedmem.clients.settings import Addition
     from fedmem.clients.setup import Setup
 
-_HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
 PROFILE = Profile(
     "Claude Code",
-    (_HOME_VARIABLE, "~/.claude", ""),
+    ("CLAUDE_CONFIG_DIR", "~/.claude", ""),
     skills=".claude/skills",
     notes=("It asks before it reads a vault file itself; fedmem's recall commands and `propose` are allowed.",),
 )
@@ -49,7 +48,9 @@ def settings(setup: Setup) -> list[Addition]:
     denied = [f"Edit({_pattern(vault)}/{rest})" for vault in setup.vaults for rest in _PROTECTED]
     allowed = [f"Edit({_pattern(inbox)}/**)" for inbox in setup.inboxes]
     allowed += [f"Bash(fedmem {command}:*)" for command in _COMMANDS]
-    servers = setup if os.environ.get(_HOME_VARIABLE) else setup._replace(home=setup.home.parent)
+    usual = os.path.normpath(os.path.expanduser(PROFILE.home[1]))
+    # `.claude.json` is beside the usual settings folder, and inside any other.
+    servers = setup._replace(home=setup.home.parent) if str(setup.home) == usual else setup
     return [
         *setup.hook_groups(_SETTINGS, common_hooks.EVENTS),
         *(setup.append(_SETTINGS, "permissions", "deny", value=rule) for rule in denied),

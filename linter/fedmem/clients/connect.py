@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from fedmem.clients.copies import Changes
 from fedmem.clients.model import NAMES, client
-from fedmem.clients.settings.ledger import plan_settings
+from fedmem.clients.settings.ledger import Leftovers, ledger_file, plan_settings
 from fedmem.clients.setup import Setup
 from fedmem.clients.transcripts.records import home
 from fedmem.errors import FedmemError
@@ -25,17 +25,20 @@ from fedmem.vault.locate import find_vault
 from fedmem.vault.plan import Plan
 from fedmem.vault.vault import Vault
 
+_MARK = "fedmem-connected"
+
 
 class Change(NamedTuple):
     connection: Connection
-    settings: Plan  # with fedmem's own registry and ledger
-    folders: list[str]  # to remove if they end up empty
+    settings: Plan  # with fedmem's own registry, ledger and mark
+    leftovers: Leftovers
     copies: Changes
 
     @property
     def visible(self) -> Plan:
         """The edits to the user's own settings."""
-        return Plan(None, [edit for edit in self.settings.edits if not is_within(edit.path, registry_folder())])
+        own = (registry_file(), ledger_file(), self.connection.mark)
+        return Plan(None, [edit for edit in self.settings.edits if edit.path not in own])
 
     def apply(self) -> None:
         os.makedirs(registry_folder(), mode=0o700, exist_ok=True)
@@ -45,7 +48,7 @@ class Change(NamedTuple):
             self.settings.inverse().apply()
             raise
         self.copies.apply()
-        for folder in (*sorted(self.folders, key=len, reverse=True), registry_folder()):
+        for folder in (*sorted(self.leftovers.folders, key=len, reverse=True), registry_folder()):
             with suppress(OSError):
                 os.rmdir(folder)
 
@@ -71,13 +74,14 @@ def plan_connect(folder: Path, vault: Vault, project: str, names: Sequence[str],
     assert reader.project_folder
     known = {connection.repository: connection for connection in connections()}
     old = known.get(checkout.common) or Connection("", "", "")
-    agents = [name for name in NAMES if name in old.agents or (name in names if names else _is_installed(name))]
-    mcp = old.mcp if mcp is None else mcp
-    new = Connection(checkout.common, str(vault.root), reader.project_folder.partition("/")[2], agents, mcp)
+    chosen = {(name, str(home(name).absolute())) for name in names or filter(_is_installed, NAMES)}
+    agents = sorted(chosen | {(name, folder) for name, folder in old.agents}, key=_in_order)
+    project, mark = reader.project_folder.partition("/")[2], os.path.join(checkout.common, _MARK)
+    new = Connection(checkout.common, str(vault.root), project, agents, old.mcp if mcp is None else mcp, mark)
     copies = Changes()
     if (old.vault, old.project) != (new.vault, new.project):
         copies.remove_all(checkout)
-    for name in agents:
+    for name in dict(agents):
         copies.update(checkout, client(name).PROFILE, reader)
     return _change(new, list({**known, new.repository: new}.values()), copies)
 
@@ -95,14 +99,19 @@ def plan_disconnect(folder: Path) -> Change | None:
 
 def _change(subject: Connection, remaining: list[Connection], copies: Changes) -> Change:
     vaults = sorted({connection.vault for connection in remaining})
-    wanted = []
-    for name in NAMES:
-        if users := [connection for connection in remaining if name in connection.agents]:
-            wanted += client(name).settings(Setup(name, home(name).absolute(), vaults, any(each.mcp for each in users)))
+    servers = {(name, folder) for each in remaining for name, folder in each.agents if each.mcp}
+    agents = sorted({(name, folder) for each in remaining for name, folder in each.agents}, key=_in_order)
+    setups = [Setup(name, Path(folder), vaults, (name, folder) in servers) for name, folder in agents]
     plan = Plan(None)
-    folders = plan_settings(plan, wanted)
+    leftovers = plan_settings(plan, [addition for setup in setups for addition in client(setup.client).settings(setup)])
+    if subject.mark:
+        plan.write(subject.mark, b"" if subject in remaining else None)
     plan.write(registry_file(), render_registry(remaining))
-    return Change(subject, plan, folders, copies)
+    return Change(subject, plan, leftovers, copies)
+
+
+def _in_order(agent: tuple[str, str]) -> tuple[int, str]:
+    return NAMES.index(agent[0]), agent[1]
 
 
 def _checkout(folder: Path) -> Checkout:

@@ -6,6 +6,7 @@ hooks bring them up to the vault's last commit. A record in git's folder says wh
 
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -110,13 +111,14 @@ class Changes:
                 folder = os.path.dirname(folder)
 
 
-def refresh(checkout: Checkout, profile: Profile, reader: Reader) -> bool:
-    """Bring one client's copies up to date. Returns whether any changed."""
-    record = _read(Plan(None).read(_record_file(checkout, profile)))
-    if record.source == _source(reader) and all(os.path.exists(path) for bundle in record.bundles for path in bundle):
-        return False
+def refresh(checkout: Checkout, profiles: Iterable[Profile], reader: Reader) -> bool:
+    """Bring these clients' copies up to date. Returns whether any changed."""
     changes = Changes()
-    changes.update(checkout, profile, reader)
+    for profile in profiles:
+        record = _read(changes.records.read(_record_file(checkout, profile)))
+        paths = (path for bundle in record.bundles for path in bundle)
+        if record.source != _source(reader) or not all(map(os.path.exists, paths)):
+            changes.update(checkout, profile, reader)
     with suppress(Refusal):  # another hook is doing the same
         changes.apply()
     return bool(changes.plan.edits)

@@ -50,4 +50,4 @@ def respond(event: Event, answer: Answer) -> Payload:
 
 def settings(setup: Setup) -> list[Addition]:
     hooks = [setup.append("hooks.json", "hooks", name, value={"command": setup.hook_line()}) for name in _EVENTS]
-    return [setup.add("hooks.json", "version", value=1), *hooks]
+    return [setup.add("hooks.json", "version", value=1)._replace(is_header=True), *hooks]

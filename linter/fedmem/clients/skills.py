@@ -1,5 +1,6 @@
 """The approved skills in a reader's scope, as the folders that agents discover."""
 
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from fedmem.git.trees import EXECUTABLE
@@ -8,7 +9,7 @@ from fedmem.recall.reader import Document, Reader
 from fedmem.recall.store import UNDER, under
 from fedmem.vault import layout
 from fedmem.vault.edits import render_note
-from fedmem.vault.skills import PUBLISHED, skill_name
+from fedmem.vault.skills import PUBLISHED, published, skill_name
 from fedmem.vault.snapshot import Snapshot
 
 _NAME_CHARACTERS = 64
@@ -28,12 +29,17 @@ def skill_folders(reader: Reader) -> dict[str, dict[str, File]]:
         return {}
     snapshot = reader.vault.commit(reader.commit, [PUBLISHED])
     assets = [path for path in reader.paths() if snapshot.is_file(path) and not layout.is_note(path)]
-    extras = [*assets, *(note.path for note in notes if note.kind != "skill")]
+    # A file belongs to the nearest skill above it, which may be one that is out of scope.
+    homes = {path.rpartition("/")[0] for path in published(snapshot)}
+    extras = {
+        path: next((folder for folder in map(str, PurePosixPath(path).parents) if folder in homes), None)
+        for path in (*assets, *(note.path for note in notes if note.kind != "skill"))
+    }
     folders = {}
     for name, skill in skills.items():
-        home = skill.path.rpartition("/")[0] + "/"
-        own = [path for path in extras if path.startswith(home) and home != f"{PUBLISHED}/"]
-        files = {path.removeprefix(home): _extra(reader, snapshot, path) for path in own}
+        home = skill.path.rpartition("/")[0]
+        own = [path for path, folder in extras.items() if folder == home != PUBLISHED]
+        files = {path.removeprefix(f"{home}/"): _extra(reader, snapshot, path) for path in own}
         folders[name or "skill"] = {**files, "SKILL.md": _entry(reader, snapshot, name or "skill", skill)}
     return folders
 

@@ -19,6 +19,7 @@ _PLACE_OPTIONS = ("-C", "--git-dir", "--work-tree")
 _SHOWING = frozenset({"show", "diff", "grep", "blame", "log", "cat-file", "ls-files", "ls-tree", "archive", "shortlog"})
 # What an agent needs to commit and send its suggestions. Other commands can discard or rewrite a person's work.
 _HARMLESS = _SHOWING | {"", "add", "commit", "status", "fetch", "pull", "push", "branch", "remote", "rev-parse", "help"}
+_HARMLESS |= {"rev-list", "reflog", "describe", "check-ignore", "merge-base", "show-ref", "ls-remote", "version"}
 _NEW_BRANCH = {"checkout": "-b", "switch": "-c"}
 _LONG_OPTIONS = ("--no-verify", "--amend", "--force", "--force-with-lease", "--mirror", "--delete")
 _SHORT_OPTIONS = {"commit": "n", "push": "fd", "branch": "fdD", "add": "f"}
@@ -94,6 +95,8 @@ def _git_dodge(site: Site, git: _Git, command: Command) -> str | None:
         return "this would turn the vault's git hooks off"
     if git.verb in _NEW_BRANCH and git.arguments[:1] == [_NEW_BRANCH[git.verb]]:
         return None
+    if git.verb == "config" and len([word for word in git.arguments if word not in ("--get", "get", "--local")]) == 1:
+        return None  # it shows a setting
     if git.verb not in _HARMLESS:
         return f"`git {git.verb[:20]}` in the memory vault could discard or rewrite a person's work"
     if git.verb not in _SHOWING and (option := next(_forcing(git), None)):

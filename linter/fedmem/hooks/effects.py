@@ -97,7 +97,8 @@ def of_command(command: Command) -> Iterator[Effect]:
     flags = "".join(word[1:] for word in arguments if word.startswith("-") and not word.startswith("--"))
     use = _USES.get(program, "read")
     if program in _COPIERS and len(operands) > 1:
-        *operands, target = operands
+        target = arguments[arguments.index("-t") + 1] if "-t" in arguments[:-1] else operands[-1]
+        operands = [word for word in operands if word != target]
         use, is_folder = _COPIERS[program], os.path.isdir(os.path.join(command.folder, target))
         for source in operands:
             copy = os.path.join(target, os.path.basename(source.rstrip("/"))) if is_folder else target
@@ -106,7 +107,9 @@ def of_command(command: Command) -> Iterator[Effect]:
         use, operands = "write", [word for word in operands if _exists(command.folder, word) or "*" in word]
     elif program in ("grep", "egrep", "rg", "ag", "ack"):
         use = "search" if "r" in flags.lower() or "--recursive" in arguments else use
-        operands = operands[1:] or (["."] if use == "search" else [])  # the first is the pattern
+        operands = _files(command.folder, operands[1:]) or (["."] if use == "search" else [])  # after the pattern
+    elif program == "mkdir":
+        operands = [word for word in operands if not _exists(command.folder, word)]
     elif program == "find":
         starts = next((index for index, word in enumerate(arguments) if word.startswith("-")), None)
         operands = arguments[:starts] or ["."]
@@ -120,10 +123,15 @@ def of_command(command: Command) -> Iterator[Effect]:
     for option, path in pairwise(arguments):
         if option in _OUTPUT_OPTIONS.get(program, ()):
             yield "write", path
-    for word in operands:
-        # A bare word that names no file is not one.
-        if use and (use in ("write", "alter") or "/" in word or "*" in word or _exists(command.folder, word)):
-            yield use, word
+    if use:
+        yield from (
+            (use, word) for word in (operands if use in ("write", "alter") else _files(command.folder, operands))
+        )
+
+
+def _files(folder: str, words: list[str]) -> list[str]:
+    """A bare word that names no file is not one."""
+    return [word for word in words if "/" in word or "*" in word or _exists(folder, word)]
 
 
 def _exists(folder: str, name: str) -> bool:

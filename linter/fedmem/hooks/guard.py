@@ -55,12 +55,13 @@ def _meant(site: Site, path: str) -> Iterator[str]:
         yield path
         return
     folder = os.path.realpath(os.path.dirname(path[:fixed]))
-    if site.vault_at(folder):
-        yield path if os.path.isdir(os.path.dirname(path)) and "*" not in path and "{" not in path else folder
-    elif any(is_within(root, folder) for root in site.vaults):
+    in_vault = site.vault_at(folder)
+    if in_vault or any(is_within(root, folder) for root in site.vaults):
         from glob import iglob
 
-        yield from islice(iglob(path), _MOST_MATCHES)
+        matches = list(islice(iglob(path), _MOST_MATCHES))
+        is_vague = "{" in path or "**" in path or len(matches) == _MOST_MATCHES
+        yield from [folder] if in_vault and is_vague else matches or [path]
 
 
 def _resolved(use: Use, path: str) -> str:
@@ -79,6 +80,8 @@ def _objection_to(site: Site, use: Use, path: str) -> str | None:
         if changes and is_within(path, os.path.realpath(registry_folder())):
             return "only a person changes which repository is connected to which project."
         return None
+    if site.connection and site.connection.vault != root:
+        return "this repository is connected to another memory vault. Reach its own with `fedmem`."
     inside = os.path.relpath(path, root).replace(os.sep, "/")
     if changes:
         return _objection_to_change(use, inside)

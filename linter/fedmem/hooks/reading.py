@@ -26,8 +26,6 @@ def objection(site: Site, root: str, path: str, *, deep: bool) -> str | None:
     """`path` is a file or folder of the vault at `root`. Unless `deep`, only the names in a folder are seen."""
     if site.connection is None and site.vault == root:
         return None  # a person started the agent in the vault itself, to work on all of it
-    if site.connection and site.connection.vault != root:
-        return f"this repository is connected to another memory vault. {_INSTEAD}"
     vault, scope = Vault(Path(root)), Scope()
     try:
         owners = reader_for(vault, agent=True).owners
@@ -61,6 +59,8 @@ def _foreign(vault: Vault, owners: Owners, scope: Scope, path: str, deep: bool) 
         if not deep:
             yield from map(by_place, files)
             return
+    if path.startswith(layout.SKILLS):  # a skill's files are whose the skill is
+        files += [(folder / "SKILL.md").as_posix() for folder in Path(path).parents]
     for name in files:
         yield by_place(name) or _says_it_is_foreign(vault, owners, scope, name, others)
 

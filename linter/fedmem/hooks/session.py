@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fedmem.clients import activity
 from fedmem.clients.model import Answer, Event, client
-from fedmem.errors import FedmemError, Refusal
+from fedmem.errors import FedmemError
 from fedmem.hooks.recollection import Recollection
 from fedmem.hooks.site import Site
 from fedmem.recall.fence import fenced
@@ -19,8 +19,8 @@ from fedmem.vault import layout
 from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
+    from fedmem.hooks.attendance import Attendance
     from fedmem.recall.reader import Reader
-    from fedmem.vault.session_locks import Lock
 
 MATCH_CHARACTERS = 1_800
 PROMPT_CHARACTERS = 100_000  # of a longer prompt, capture hears nothing
@@ -43,25 +43,23 @@ class Session:
         return {"start": self._start, "prompt": self._prompt, "reply": self._reply, "end": self._end}[self.event.kind]()
 
     def _start(self) -> Answer:
-        notices, changed = [], False
+        held, changed = "", False
         with self._aside():
             if not self.kept.claim("opened", self.event.cause, again_after=self._echo_seconds()):
                 return Answer()
             if self.event.cause in ("compact", "clear"):
                 self.kept.forget("shown")  # the model no longer has them
             self.kept.sweep()
-            notices += self._take_lock()
+            held = self._attendance.sign_in()
         with self._aside():
             changed = self._share_skills()
-        if not self.profile.finds_skills and self.site.checkout and self.site.connection:
-            folder = Path(self.site.checkout.top, self.profile.skills)
-            notices += [f"The skills for this project are in {self.profile.skills}/."] * folder.is_dir()
         if "start" in self.profile.deaf_to:
             return Answer()
         from fedmem.clients.briefing import briefing
 
         reserved = MATCH_CHARACTERS if self.event.opens else 0
-        notice = fenced("notice", "\n".join(notices)) if notices else ""
+        notices = "\n".join(filter(None, (held, self._skills_notice())))
+        notice = notices and fenced("notice", notices)
         return Answer(context=briefing(self._reader, self.profile, notice, reserved), skills_changed=changed)
 
     def _prompt(self) -> Answer:
@@ -78,7 +76,7 @@ class Session:
         person = self.event.prompt or self.kept.get("prompt") or ""
         agent = self.event.reply or self._awaited_reply()
         with self._aside():
-            self._take_lock()
+            self._attendance.sign_in()
         source, model = self.site.client, self.event.model or None
         for made in capture_turn(
             self.vault, person=person, agent=agent, source=source, project=self.project, model=model
@@ -88,20 +86,15 @@ class Session:
         return Answer()
 
     def _end(self) -> Answer:
-        from fedmem.vault import logs, session_locks
-
-        started = self.kept.take("started")
-        if started is None:
-            return Answer()
-        lock = self._lock(started)
-        if self.project:
-            session_locks.release(self.vault.root, self.project, lock)
-        fields = {name: getattr(lock, name) for name in ("agent", "machine", "user", "session_id", "started")}
-        fields |= {"project": self.project, "task": _if_safe(self.kept.get("task") or "")}
-        fields["suggested"] = ",".join(sorted(self.kept.items("suggested")))
-        logs.report(self.vault.root, "session", logs.Event(logs.now(), "session", fields))
-        self.kept.forget("opened", "prompt", "task", "suggested")  # what was shown is still known to a resumed session
+        self.kept.forget("opened", "prompt")  # a resumed session still knows the notes that it was shown
+        self._attendance.sign_out()
         return Answer()
+
+    @cached_property
+    def _attendance(self) -> Attendance:
+        from fedmem.hooks.attendance import Attendance
+
+        return Attendance(self.vault.root, self.project, self.site.client, self.event.session, self.kept)
 
     @cached_property
     def _reader(self) -> Reader:
@@ -121,36 +114,19 @@ class Session:
         """How long a start counts as a second copy of the one before. One with another cause never does."""
         return _SAME_START_SECONDS if self.kept.get("opened") in (None, "", self.event.cause) else 0
 
-    def _lock(self, started: str) -> Lock:
-        from getpass import getuser
-
-        from fedmem.guards.personas import machine_name
-        from fedmem.vault.cache import digest
-        from fedmem.vault.session_locks import Lock
-
-        return Lock(self.site.client, machine_name(), getuser(), started, digest(self.event.session)[:8])
-
-    def _take_lock(self) -> list[str]:
-        """What to tell the agent of another session."""
-        from fedmem.vault import logs, session_locks
-
-        self.kept.claim("started", now := logs.now())
-        if not self.project:
-            return []
-        other = session_locks.take(self.vault.root, self.project, self._lock(self.kept.get("started") or now))
-        if other is None:
-            return []
-        # Any agent can write a lock, so only a few harmless characters of it are passed on.
-        agent, machine, user, started = ("".join(filter(_is_plain, text))[:32] for text in other[:4])
-        held = f"Another session holds this project's SESSION.lock: {agent}, for {user} on {machine}, since {started}."
-        return [f"{held} It is advisory: tell the user, and take care not to undo its work."]
-
     def _share_skills(self) -> bool:
+        """For every client of this repository, since some also look in another's folder."""
         if not (self.site.connection and self.site.checkout):
             return False
         from fedmem.clients import copies
 
-        return copies.refresh(self.site.checkout, self.profile, self._reader)
+        names = {self.site.client, *(name for name, _ in self.site.connection.agents)}
+        return copies.refresh(self.site.checkout, [client(name).PROFILE for name in names], self._reader)
+
+    def _skills_notice(self) -> str:
+        checkout, folder = self.site.connection and self.site.checkout, self.profile.skills
+        unseen = checkout and not self.profile.finds_skills and Path(checkout.top, folder).is_dir()
+        return f"The skills for this project are in {folder}/." if unseen else ""
 
     def _keep_prompt(self) -> None:
         """Most clients do not repeat the prompt at the end of the turn, where capture needs it."""
@@ -187,17 +163,3 @@ def _without_secrets(text: str) -> str:
     text = text.encode(errors="replace").decode()
     masked = mask(text, find_secrets(text))
     return "\n".join(line for line, seen in zip(text.split("\n"), masked.split("\n"), strict=True) if line == seen)
-
-
-def _if_safe(text: str) -> str:
-    """A report with a secret or hidden text in it would stop the vault's next commit."""
-    from fedmem.guards.admission import require_safe
-
-    with suppress(Refusal):
-        require_safe(text)
-        return text
-    return ""
-
-
-def _is_plain(character: str) -> bool:
-    return character.isalnum() or character in ".:_-+@"

@@ -23,7 +23,7 @@ class Site:
             self.known = []
         self.checkout = checkout_around(folder)
         key = self.checkout.common if self.checkout else None
-        self.connection = next((each for each in self.known if each.repository == key), None)
+        self.connection = next((each for each in self.known if each.binds(key)), None)
         self.vault = self.connection.vault if self.connection else vault_around(folder)
         self.vaults = {each.vault for each in self.known} | ({self.vault} if self.vault else set())
 

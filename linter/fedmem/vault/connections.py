@@ -13,8 +13,12 @@ class Connection(NamedTuple):
     repository: str  # git's common folder, which all of a repository's worktrees share
     vault: str
     project: str
-    agents: Sequence[str] = ()  # the clients that were set up for it
+    agents: Sequence[Sequence[str]] = ()  # each client that was set up for it, with its settings folder
     mcp: bool = False
+    mark: str = ""  # a file in git's folder, which another clone made at the same path would lack
+
+    def binds(self, repository: str | None) -> bool:
+        return self.repository == repository and (not self.mark or os.path.exists(self.mark))
 
 
 def user_folder(variable: str, default: str) -> str:
@@ -35,7 +39,8 @@ def connections() -> list[Connection]:
     try:
         with open(registry_file(), "rb") as stream:
             known = [Connection(**row) for row in json.load(stream)["connections"]]
-        if not all(isinstance(text, str) for each in known for text in (*each[:3], *each.agents)):
+        agents = [text for each in known for name, folder in each.agents for text in (name, folder)]
+        if not all(isinstance(text, str) for text in (*agents, *(text for each in known for text in each[:3]))):
             raise TypeError("a path or a name is not text")
     except (FileNotFoundError, NotADirectoryError):
         return []
@@ -60,4 +65,4 @@ def repository_key(folder: str) -> str | None:
 def connection_for(folder: str) -> Connection | None:
     known = connections()
     key = repository_key(folder) if known else None
-    return next((connection for connection in known if connection.repository == key), None)
+    return next((connection for connection in known if connection.binds(key)), None)

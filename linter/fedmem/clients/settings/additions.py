@@ -14,6 +14,7 @@ class Addition(NamedTuple):
     keys: Sequence[str]  # none: `value` is the text of a whole file
     value: Any
     listed: bool  # whether `value` is an item of the list at `keys`, or the value there
+    is_header: bool = False  # whatever else the file holds depends on it
 
 
 class Receipt(NamedTuple):

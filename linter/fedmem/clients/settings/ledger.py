@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,12 +25,17 @@ class Entry(NamedTuple):
     folders: list[str]  # those made for it, the deepest first
 
 
+class Leftovers(NamedTuple):
+    folders: list[str]  # made by fedmem, to be removed if they end up empty
+    files: list[str]  # that will still call fedmem, since the user changed what it added
+
+
 def ledger_file() -> str:
     return os.path.join(registry_folder(), "added-settings.json")
 
 
-def plan_settings(plan: Plan, wanted: Sequence[Addition]) -> list[str]:
-    """Plan the files and the ledger. Returns the folders to remove afterwards, if they are then empty."""
+def plan_settings(plan: Plan, wanted: Sequence[Addition]) -> Leftovers:
+    """Plan the files and the ledger."""
     old, new = _read_ledger(plan), {}
     for file in dict.fromkeys([*(addition.file for addition in wanted), *old]):
         if os.path.isfile(file) and os.path.getsize(file) > FILE_BYTES:
@@ -46,7 +52,9 @@ def plan_settings(plan: Plan, wanted: Sequence[Addition]) -> list[str]:
         if receipts:
             new[file] = entry._replace(receipts=receipts)
     plan.write(ledger_file(), json.dumps(new).encode() + b"\n" if new else None)
-    return [folder for file, entry in old.items() if file not in new for folder in entry.folders]
+    released = [file for file in old if file not in new]
+    calling = [file for file in released if re.search(rb"-m\W+fedmem\W+(hook|mcp)", plan.read(file) or b"")]
+    return Leftovers([folder for file in released for folder in old[file].folders], calling)
 
 
 def _plan_edits(plan: Plan, file: str, entry: Entry, additions: list[Addition]) -> list[Receipt]:
@@ -59,7 +67,9 @@ def _plan_edits(plan: Plan, file: str, entry: Entry, additions: list[Addition]) 
     else:  # later additions may stand inside an earlier one, so all are undone, the last first
         receipts = []
         for receipt in reversed(entry.receipts):
-            text = undo(text, receipt)
+            # A file that the user has since put to use still needs its format's version.
+            if not (entry.created and receipt.addition.is_header and len(syntax_of(file).load(text) or ()) > 1):
+                text = undo(text, receipt)
     for addition in additions:
         if not is_made(text, addition):
             text, receipt = make(text, addition)
