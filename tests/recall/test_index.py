@@ -119,6 +119,23 @@ def test_a_damaged_index_is_rebuilt(memory, damage):
     assert found(memory.reader()) == {NOTE: ()}
 
 
+def test_a_rebuild_in_the_middle_of_a_read_keeps_the_scope(memory):
+    memory.reader()
+    memory.add(
+        {
+            "00-global/theirs.md": "---\nclient: globex\n---\nCache.",
+            "00-global/wrong.md": "---\nstatus: wrong\n---\nCache.",
+        }
+    )
+    memory.add({NOTE: "Cache."})
+    reader = memory.reader()
+    assert found(reader) == {NOTE: ()}
+    with index_file(memory).open("r+b") as file:
+        file.write(b"x" * 100)
+    assert found(reader) == {NOTE: ()}
+    assert index_file(memory).read_bytes().startswith(b"SQLite")
+
+
 def test_search_works_where_the_index_cannot_be_made(memory):
     memory.add({NOTE: "Cache."})
     memory.write(".git/fedmem", "a file, where the folder should be")

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from fedmem.errors import FedmemError
 from fedmem.git.timeline import arrival
 from fedmem.recall.reader import Reader
-from fedmem.vault.dates import date_or_none
 from fedmem.vault.decisions import Decisions, decision_id
 from fedmem.vault.status import SERVED, Trust
 
@@ -34,12 +33,11 @@ def chain(reader: Reader, reference: str) -> list[Step]:
     known = reader.decisions()
     decisions, trusts = Decisions(header for header, _ in known), {header.path: trust for header, trust in known}
     start = decisions.find(reference)
-    joined = _joined(decisions, start) if start else set()
-    if not joined or (reader.agent and SERVED.isdisjoint(trusts[path] for path in joined)):
+    paths = decisions.chain(start) if start else []
+    if not paths or (reader.agent and SERVED.isdisjoint(trusts[path] for path in paths)):
         raise FedmemError(
             "there is no such decision in this scope", "Find its id with `fedmem search --type decision`."
         )
-    paths = _in_order(decisions, joined)
     readable = SERVED if reader.agent else set(trusts.values())
     documents = {each.path: each for each in reader.documents_at(paths, trusts=readable)}
     steps = []
@@ -50,7 +48,7 @@ def chain(reader: Reader, reference: str) -> list[Step]:
         step = Step(
             id=_line(decision_id(header)),
             status=trusts[path],
-            date=_day(decisions, path),
+            date=decisions.day(path),
             owner=_line(", ".join(header.items("owner") or header.items("approved_by"))),
             title=document.title if document else "",
             path=document.path if document else "",
@@ -88,32 +86,6 @@ def mermaid(steps: Sequence[Step]) -> str:
         arrow = "-.->|would be superseded by|" if step.status in ("pending", "wrong") else "-->|superseded by|"
         rows += [f"    d{old} {arrow} d{number}" for old in step.supersedes]
     return "\n".join(rows)
-
-
-def _joined(decisions: Decisions, start: str) -> set[str]:
-    found, waiting = {start}, [start]
-    while waiting:
-        path = waiting.pop()
-        new = {*decisions.predecessors(path), *decisions.successors.get(path, ())} - found
-        found |= new
-        waiting += new
-    return found
-
-
-def _in_order(decisions: Decisions, paths: set[str]) -> list[str]:
-    """By date, but never before what it supersedes. In a cycle, dates decide."""
-    waiting = sorted(paths, key=lambda path: (_day(decisions, path), path))
-    older = {path: set(decisions.predecessors(path)) for path in paths}
-    placed: dict[str, None] = {}
-    while waiting:
-        ready = next((path for path in waiting if older[path] <= placed.keys()), waiting[0])
-        waiting.remove(ready)
-        placed[ready] = None
-    return list(placed)
-
-
-def _day(decisions: Decisions, path: str) -> str:
-    return str(date_or_none(decisions.headers[path].get("date")) or "")
 
 
 def _line(text: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from fedmem.recall.store import View
+from fedmem.vault.cache import digest
 from fedmem.vault.note import Header
 from fedmem.vault.scope import Owners, Place
 from fedmem.vault.status import Trust, trust
@@ -71,7 +72,7 @@ def settle(
     else:
         decisions = f" OR ({present} AND kind = 'decision')" if "decision" in kinds else ""
         headers = _headers(database, f"id IN ({','.join(map(str, entered))}){decisions}")
-    _record(database, view, zip(headers, _standings(state.owners(), headers.values()), strict=True))
+    _record(database, view, dict(zip(headers, _standings(state.owners(), headers.values()), strict=True)))
     database.execute("REPLACE INTO views VALUES (?, ?)", (view, json.dumps(state)))
 
 
@@ -91,14 +92,12 @@ def _standings(owners: Owners, headers: Collection[Header]) -> Iterable[Standing
         yield Standing(trusted, owners.place(header))
 
 
-def _record(database: sqlite3.Connection, view: View, standings: Iterable[tuple[int, Standing]]) -> None:
-    """A standing keeps its number for good, so a reader never takes a newer view's number for another meaning."""
-    numbers: dict[Standing, int] = {}
-    updates = []
-    for file, standing in standings:
-        if standing not in numbers:
-            packed = (standing.packed(),)
-            database.execute("INSERT OR IGNORE INTO standings (standing) VALUES (?)", packed)
-            numbers[standing] = database.execute("SELECT id FROM standings WHERE standing = ?", packed).fetchone()[0]
-        updates.append((numbers[standing], file))
+def _record(database: sqlite3.Connection, view: View, standings: dict[int, Standing]) -> None:
+    """A standing's number comes from its content, so it means the same to a reader after any refresh or rebuild."""
+    packed = {standing: standing.packed() for standing in set(standings.values())}
+    numbers = {standing: int(digest(text)[:15], 16) for standing, text in packed.items()}
+    database.executemany(
+        "INSERT OR IGNORE INTO standings VALUES (?, ?)", [(numbers[each], packed[each]) for each in packed]
+    )
+    updates = [(numbers[standing], file) for file, standing in standings.items()]
     database.executemany(f"UPDATE files SET {view} = ?1 WHERE id = ?2 AND {view} != ?1", updates)

@@ -24,7 +24,7 @@ PRAGMA secure_delete = ON;
 PRAGMA temp_store = MEMORY;
 PRAGMA mmap_size = 1000000000;
 CREATE TABLE IF NOT EXISTS views (name TEXT PRIMARY KEY, state JSON);
-CREATE TABLE IF NOT EXISTS standings (id INTEGER PRIMARY KEY, standing JSON UNIQUE);
+CREATE TABLE IF NOT EXISTS standings (id INTEGER PRIMARY KEY, standing JSON);
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, head INTEGER, work INTEGER, past INTEGER, length INTEGER,
     path TEXT, content TEXT, kind TEXT, name TEXT, home TEXT, changed TEXT, UNIQUE (path, content)
