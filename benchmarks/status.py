@@ -7,10 +7,19 @@ from benchmarks.harness import Bench
 
 def run(bench: Bench) -> None:
     vault = bench.vault("status")
-    for command in ("--help", "explain link/missing", "checklist", "status", f"status --html {bench.folder / 'a.html'}"):
+    for command in (
+        "--help",
+        "explain link/missing",
+        "checklist",
+        "status",
+        f"status --html {bench.folder / 'a.html'}",
+    ):
         bench.row(command.partition(" /")[0], bench.time([bench.fedmem, *command.split(maxsplit=2)], vault))
     names = (f"Choice {number}" for number in itertools.count())
-    times = [bench.time([bench.fedmem, "new", "decision", next(names), "--domain", "writing"], vault, runs=1) for _ in range(3)]
+    times = [
+        bench.time([bench.fedmem, "new", "decision", next(names), "--domain", "writing"], vault, runs=1)
+        for _ in range(3)
+    ]
     bench.row("new decision", min(times))
     remote = bench.folder / "remote.git"
     bench.run(["git", "add", "-A"], vault)

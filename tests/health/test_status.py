@@ -20,7 +20,9 @@ def busy(vault):
     vault.write("00-global/USER.md", "x" * 1200)
     vault.commit()
     for number in range(3):
-        vault.fedmem("propose", f"Queue {number} drains {'slowly ' * number}at night.", "--domain", "engineering", env=AGENT)
+        vault.fedmem(
+            "propose", f"Queue {number} drains {'slowly ' * number}at night.", "--domain", "engineering", env=AGENT
+        )
     first, second, _ = (each["id"] for each in vault.json("review", "--list")["suggestions"])
     assert vault.fedmem("review", "--approve", first).returncode == 0
     assert vault.fedmem("review", "--reject", second).returncode == 0

@@ -33,7 +33,7 @@ def test_select_ignore_and_paths(vault):
 
 def test_severity_and_excludes_in_the_settings(lint):
     settings = '\ufeffformat = 1\r\n[lint]\r\nexclude = ["Clippings"]\r\n'
-    settings += '[lint.severity]\r\nlink = "error"\r\n"frontmatter/syntax" = "off"\r\n'
+    settings += '[lint.severity]\r\nlink = "Error"\r\n"frontmatter/syntax" = "off"\r\n'
     [finding] = lint({".fedmem.toml": settings, A: BROKEN, "Clippings/x/b.md": BROKEN})
     assert (finding.rule, finding.severity, finding.path) == ("link/missing", "error", A)
 

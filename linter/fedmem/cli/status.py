@@ -12,7 +12,13 @@ _DETAILS_SHOWN = 2
 
 @click.command()
 @format_option
-@click.option("--html", "page", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path), help="Also write a page with pictures.")
+@click.option(
+    "--html",
+    "page",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write a page with pictures.",
+)
 @vault_option
 def status(output_format: str, page: Path | None, vault_path: str | None) -> None:
     """Show the vault's health on one screen, with the command that mends each thing."""

@@ -72,26 +72,46 @@ def _uncommitted(view: View) -> Iterator[Sign]:
         return
     paths = [path for path in trees.uncommitted(view.vault.git, view.vault.prefix) if not layout.in_inbox(path)]
     summary = f"{_count(len(paths), 'protected file')}, which agents are not served" if paths else "no protected file"
-    yield Sign("uncommitted", not paths, summary, "git diff HEAD, then git commit or git restore", paths, {"files": len(paths)})
+    yield Sign(
+        "uncommitted", not paths, summary, "git diff HEAD, then git commit or git restore", paths, {"files": len(paths)}
+    )
 
 
 def _linted(findings: Sequence[Finding]) -> Iterator[Sign]:
     errors = sum(each.severity == "error" for each in findings)
     summary = f"{_count(errors, 'error')}, {_count(len(findings) - errors, 'warning')}" if findings else "no findings"
     yield Sign("lint", not errors, summary, "fedmem lint", (), {"errors": errors, "warnings": len(findings) - errors})
-    stale, flagged = (sorted({each.path for each in findings if each.rule == rule}) for rule in ("pack/stale-source", "pack/flagged"))
+    stale, flagged = (
+        sorted({each.path for each in findings if each.rule == rule}) for rule in ("pack/stale-source", "pack/flagged")
+    )
     summary = f"{len(stale)} stale, {len(flagged)} flagged as bad" if stale or flagged else "none stale or flagged"
     details = [f"{path} (flagged)" for path in flagged] + [f"{path} (stale)" for path in stale]
-    yield Sign("packs", not details, summary, "fedmem lint --select pack", details, {"stale": len(stale), "flagged": len(flagged)})
+    yield Sign(
+        "packs",
+        not details,
+        summary,
+        "fedmem lint --select pack",
+        details,
+        {"stale": len(stale), "flagged": len(flagged)},
+    )
 
 
 def _reviews(view: View) -> Iterator[Sign]:
     dated = [view.header(path) for path, facts in view.focused.items() if "next_review" in facts.fields]
-    days: dict[str, date | None] = {each.path: date_or_none(each.get("next_review")) for each in dated if trust(each) in SERVED}
+    days: dict[str, date | None] = {
+        each.path: date_or_none(each.get("next_review")) for each in dated if trust(each) in SERVED
+    }
     days |= {pack.path: pack.next_review for pack in view.packs}
     due = sorted((day, path) for path, day in days.items() if day and day < view.today)
     details = [f"{path} (since {day})" for day, path in due]
-    yield Sign("reviews", not due, f"{len(due) or 'none'} due", "read each, and set its next_review", details, {"due": len(due)})
+    yield Sign(
+        "reviews",
+        not due,
+        f"{len(due) or 'none'} due",
+        "read each, and set its next_review",
+        details,
+        {"due": len(due)},
+    )
 
 
 def _core_memory(view: View) -> Iterator[Sign]:
@@ -112,7 +132,9 @@ def _tool_patterns(view: View) -> Iterator[Sign]:
 def _approvals(view: View) -> Iterator[Sign]:
     rates = [rate for rate in figures.rates_by_source(figures.verdicts(view.vault)) if rate.share is not None]
     summary = ", ".join(f"{rate.source} {rate.share:.0%} of {rate.approved + rate.rejected}" for rate in rates)
-    poor = [rate for rate in rates if rate.approved + rate.rejected >= _ENOUGH_VERDICTS and (rate.share or 0) < _POOR_SHARE]
+    poor = [
+        rate for rate in rates if rate.approved + rate.rejected >= _ENOUGH_VERDICTS and (rate.share or 0) < _POOR_SHARE
+    ]
     command = f"narrow the cues under [capture] in {layout.CONFIG}"
     numbers: dict[str, object] = {_line(rate.source): rate._asdict() | {"source": _line(rate.source)} for rate in rates}
     yield Sign("approved", not poor, summary or "nothing reviewed yet", command, (), numbers)
@@ -126,7 +148,12 @@ def _locks(view: View) -> Iterator[Sign]:
 
 def _sync(view: View) -> Iterator[Sign]:
     state = sync_state(view.vault)
-    numbers: dict[str, object] = {"remote": state.remote, "ahead": state.ahead, "behind": state.behind, "outcome": state.outcome}
+    numbers: dict[str, object] = {
+        "remote": state.remote,
+        "ahead": state.ahead,
+        "behind": state.behind,
+        "outcome": state.outcome,
+    }
     if state.remote is None:
         command = "git remote add origin URL (a private one), then fedmem sync"
         yield Sign("sync", False, "no remote, so this is the only copy", command, (), numbers)
@@ -143,7 +170,9 @@ def _git_hooks(view: View) -> Iterator[Sign]:
     marker = view.vault.hook_marker
     fired = marker.stat().st_mtime if marker.exists() else None
     summary = f"installed, {_last_run(fired)}" if installed else "not installed, so commits go unchecked"
-    yield Sign("git hooks", installed, summary, "fedmem init .", (), {"installed": installed, "fired": fired is not None})
+    yield Sign(
+        "git hooks", installed, summary, "fedmem init .", (), {"installed": installed, "fired": fired is not None}
+    )
 
 
 def _agent_hooks(view: View) -> Iterator[Sign]:

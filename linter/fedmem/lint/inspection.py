@@ -40,8 +40,8 @@ def inspect(snapshot: Snapshot, path: str) -> tuple[Any, ...]:
         refusals += [files.not_utf8(path, data.count(b"\n", 0, error.start) + 1)] if is_note else []
     else:
         if "\0" in text:
+            refusals += [files.holds_nul(path, text.count("\n", 0, text.index("\0")) + 1)] if is_note else []
             text = text.replace("\0", "")
-            refusals += [files.not_utf8(path, 1)] if is_note else []
     secrets = find_secrets(text)
     text = mask(text, secrets) if secrets else text
     if is_note and len(data) > limits.LINE_CHARACTERS:

@@ -33,7 +33,7 @@ class NearNames:
         numbers = _DIGITS.findall(key)  # another day's note or another version is no slip
         near = _around(self._forwards, key) + [name[::-1] for name in _around(self._backwards, key[::-1])]
         scored = [(_differing(key, name), name) for name in near if abs(len(name) - len(key)) < 3]
-        close = [row for row in scored if row[0] <= (2 if len(key) > 5 else 1) and _DIGITS.findall(row[1]) == numbers]
+        close = [row for row in scored if row[0] <= (2 if len(key) > 6 else 1) and _DIGITS.findall(row[1]) == numbers]
         return self._paths[min(close)[1]] if close else None
 
 

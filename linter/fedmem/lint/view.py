@@ -171,7 +171,7 @@ class View:
     def near_names(self) -> NearNames:
         from fedmem.lint.near_names import NearNames
 
-        return NearNames([*self.snapshot, *self.snapshot.folders])
+        return NearNames(self.snapshot)
 
     def last_changed(self, paths: Collection[str]) -> dict[str, date]:
         """The day of each file's last commit. One that is in no commit is left out."""

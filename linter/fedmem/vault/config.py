@@ -63,9 +63,22 @@ def _parse(data: bytes) -> Config:
     if type(settings.get("format")) is int and settings["format"] > FORMAT:
         message = f"the vault has format {settings['format']}, and this fedmem reads format {FORMAT}"
         raise ConfigError([ConfigFault(line_of(text, ("format",)), message, "Upgrade fedmem.")])
+    settings = _choices_in_lower_case(settings, schemas.schema("config"))
     if faults := schemas.check(schemas.validator(schemas.schema("config")), settings):
         raise ConfigError([ConfigFault(line_of(text, fault.path), fault.message, fault.remedy) for fault in faults])
     return _with_defaults(settings)
+
+
+def _choices_in_lower_case(value: Any, rules: dict[str, Any]) -> Any:
+    if isinstance(value, dict) and rules:
+        others = rules.get("additionalProperties") or {}
+        return {
+            name: _choices_in_lower_case(each, rules.get("properties", {}).get(name, others))
+            for name, each in value.items()
+        }
+    if isinstance(value, list) and "items" in rules:
+        return [_choices_in_lower_case(each, rules["items"]) for each in value]
+    return value.lower() if isinstance(value, str) and "enum" in rules else value
 
 
 def _with_defaults(settings: dict[str, Any], rules: dict[str, Any] | None = None) -> Config:

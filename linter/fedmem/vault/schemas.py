@@ -135,6 +135,8 @@ def _complaint(error: Any) -> str:
     shown = shown if len(shown) <= 60 else shown[:57] + "..."
     if error.validator == "enum":
         return f"is {shown}, which is not an accepted value"
+    if error.validator == "const":
+        return f"is {shown}, but must be {json.dumps(error.validator_value)}"
     if error.validator == "type":
         types = [error.validator_value] if isinstance(error.validator_value, str) else error.validator_value
         wanted = [

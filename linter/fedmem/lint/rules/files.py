@@ -94,6 +94,11 @@ def not_utf8(path: str, line: int) -> Finding:
     return ENCODING.at(path, (line, 1), "the note is not UTF-8 text", "Save it again with the UTF-8 encoding.")
 
 
+def holds_nul(path: str, line: int) -> Finding:
+    remedy = "Save it again with the UTF-8 encoding, or delete the byte."
+    return ENCODING.at(path, (line, 1), "the note has a NUL byte, as UTF-16 and binary files do", remedy)
+
+
 def note_limits(path: str, size: int, text: str) -> Iterator[Finding]:
     if size > limits.NOTE_BYTES:
         message = f"the note has {size / 2**20:.1f} MB, past the limit of 4 MB"

@@ -109,11 +109,11 @@ def located(note: Note, faults: Iterable[schemas.Fault], rule: Rule | None = Non
     """Schema faults as findings, at the field that each is about."""
     faults = list(faults)
     missing = [str(fault.path[0]) for fault in faults if fault.missing]
-    if rule is None and len(missing) > 1 and not note.fields:
-        message = f"the {note.kind} has no frontmatter, and needs {', '.join(f'`{name}`' for name in missing)}"
-        remedy = f"Add those fields between two `---` lines at the top; `fedmem new {note.kind}` writes them."
+    if rule is None and len(missing) > 1:
+        message = f"the {note.kind} has no {', '.join(f'`{name}`' for name in missing)}"
+        remedy = f"Add those fields between two `---` lines at the top, as `fedmem new {note.kind}` writes them."
         yield REQUIRED.at(note.path, TOP, message, remedy)
-        return
+        faults = [fault for fault in faults if not fault.missing]
     for fault in faults:
         key = field_key(str(fault.path[0])) if fault.path else ""
         chosen = rule or (REQUIRED if fault.missing else VALUE)

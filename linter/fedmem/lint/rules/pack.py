@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from fedmem.lint.model import TOP, Finding, Rule
+from fedmem.lint.near_names import NearNames
 from fedmem.lint.rules.examples import NOTE, decision, pack
 from fedmem.lint.view import View
 from fedmem.vault import layout, status
@@ -113,7 +114,8 @@ def _check_target(
         remedy = "Copy it into the vault, and name it from the vault's root."
         yield OUTSIDE.at(whole.path, place, f"`{written}` is outside the vault", remedy, length=length)
     elif not match.paths and not (match.placeholder or item.optional or linked):  # `link` reports a dead link
-        near = view.near_names.suggest(written.rstrip("/*"))
+        names = view.near_names if layout.is_note(written) else NearNames(view.snapshot.folders)
+        near = names.suggest(written.rstrip("/*"))
         remedy = f"Did you mean `/{near}`?" if near else "Create it, correct the path, or remove the bullet."
         yield MISSING.at(whole.path, place, f"nothing in the vault matches `{written}`", remedy, length=length)
     elif len(match.paths) == 1 and (linked or layout.is_note(written)) and "*" not in written:
