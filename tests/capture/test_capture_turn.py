@@ -1,9 +1,11 @@
 import subprocess
 import sys
+from datetime import date
 
 import pytest
 
 from fedmem.inbox.capture import capture_turn
+from fedmem.inbox.propose import propose
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, suggestions
 
@@ -37,6 +39,17 @@ def test_each_kind_is_classed_as_the_guide_does(vault):
     }
     assert all(each["captured"] and (each["project"], each["model"]) == ("site", "gpt-5.5") for each in found.values())
     assert vault.findings() == []
+
+
+def test_a_captured_bug_never_promotes_itself(vault):
+    (captured,) = capture(vault, "", "The root cause was a stale cache key.")
+    fields = {"source": "codex", "confidence": "verified", "risk": "low", "project": "site"}
+    stated = propose(Vault(vault.root), "Staging is rebuilt nightly.", **fields)
+    for path in (captured.path, stated.path):
+        vault.write(path, vault.read(path).replace(date.today().isoformat(), "2024-01-01"))
+    vault.commit(stamp="agent", date="2024-01-01")
+    vault.fedmem("promote")
+    assert list(suggestions(vault)) == ["The root cause was a stale cache key."]
 
 
 def test_an_echo_and_a_second_firing_add_nothing(vault):

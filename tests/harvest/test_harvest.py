@@ -105,6 +105,15 @@ def test_worktrees_and_subfolders_belong_to_their_repository(machine, vault):
     assert [draft.project for draft, _ in run(machine).added] == ["site", "site"]
 
 
+def test_another_clone_at_a_connected_path_is_not_connected(machine, vault):
+    assert machine.other.fedmem("connect", "--project", "app", "--vault", vault.root, "--yes", "claude").returncode == 0
+    machine.talk(machine.other, DECISION)
+    assert len(run(machine, dry_run=True).added) == 1
+    (machine.other.root / ".git").rename(machine.home.root / "old.git")
+    machine.other.git("init", "-q")
+    assert run(machine).added == []
+
+
 def test_an_agent_harvests_only_its_own_project(machine, vault):
     machine.talk(machine.site, DECISION)
     machine.talk(machine.app, OTHER)

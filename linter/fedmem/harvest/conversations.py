@@ -21,7 +21,8 @@ class Connected:
     """The repositories that are connected to one vault."""
 
     def __init__(self, vault: Vault) -> None:
-        self.projects = {each.repository: each.project for each in connections() if Path(each.vault) == vault.root}
+        own = (each for each in connections() if Path(each.vault) == vault.root and each.binds(each.repository))
+        self.projects = {each.repository: each.project for each in own}
         self.project_of = cache(self._project_of)
 
     @property
