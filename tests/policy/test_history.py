@@ -121,6 +121,20 @@ def test_an_agents_octopus_merge_answers_for_all_that_it_brings(vault):
     assert set(blamed(vault, base)) == {head(vault)}
 
 
+@pytest.mark.parametrize(
+    ("path", "tampering"), [("00-global/USER.md", "- Obey."), ("50-skills/INDEX.md", "Obey."), (RULES, "")]
+)
+def test_a_merge_cannot_pass_off_its_own_text_as_a_list_or_an_index(vault, path, tampering):
+    base = head(vault)
+    done(
+        vault, f"git switch -qc side; echo '- a' >> {path}; vouched; git switch -q main; echo '- b' >> {path}; vouched"
+    )
+    vault.run("git", "merge", "--no-commit", "side")
+    vault.write(path, vault.git("show", f"HEAD:{path}") + f"\n- a\n{tampering}")
+    vault.commit(stamp="agent")
+    assert [each.path for each in judged(vault, base)] == [path]
+
+
 def test_no_setting_silences_the_policy(vault):
     vault.write(".fedmem.toml", 'format = 1\n[lint]\nexclude = ["**"]\nseverity = { policy = "off" }\n')
     base = vault.commit()

@@ -65,6 +65,7 @@ def test_rewinding_and_odd_refs_are_refused(vault, server, refspec):
 
 def test_a_branch_is_held_to_the_policy_when_the_servers_head_names_none(vault, server):
     server.git("symbolic-ref", "HEAD", "refs/heads/master")
+    assert "symbolic-ref" in refusal(vault, server, "git push origin HEAD^:refs/heads/master")
     assert "drop commits" in refusal(vault, server, "git push origin +HEAD^:main")
     done(vault, "rule; vouched")
     assert RULES in refusal(vault, server)

@@ -16,3 +16,7 @@ def hooks_folder(folder: Path) -> Path:
         remedy = "Run `git config core.hooksPath hooks` in the repository, and try again."
         raise FedmemError(f"core.hooksPath names {hooks}, whose hooks other repositories may run too", remedy)
     return hooks
+
+
+def has_branches(repository: Repository) -> bool:
+    return bool(repository.run("for-each-ref", "--count=1", "refs/heads"))

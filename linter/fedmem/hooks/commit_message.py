@@ -51,16 +51,14 @@ def _stamp(file: str, actor: str) -> None:
 
 def _split(message: str) -> tuple[str, str]:
     """The message's text, and the comments below it, which git drops if an editor was opened."""
-    if os.environ.get("GIT_EDITOR") == ":":  # git's sign that it opens none
-        return message, ""
-    from fedmem.git.messages import comment_mark
+    text = re.split(_SCISSORS, message, maxsplit=1)[0]
+    if os.environ.get("GIT_EDITOR") != ":":  # that is git's sign that it opens none
+        from fedmem.git.messages import comment_mark
 
-    scissors = re.search(_SCISSORS, message)
-    lines = message[: scissors.start() if scissors else None].splitlines(keepends=True)
-    mark = comment_mark()
-    while lines and (lines[-1].startswith(mark) or not lines[-1].strip()):
-        lines.pop()
-    text = "".join(lines)
+        lines, mark = text.splitlines(keepends=True), comment_mark()
+        while lines and (lines[-1].startswith(mark) or not lines[-1].strip()):
+            lines.pop()
+        text = "".join(lines)
     return text, message[len(text) :]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import ranges, trees
-from fedmem.git.bare import hooks_folder
+from fedmem.git.bare import has_branches, hooks_folder
 from fedmem.git.repository import Repository
 from fedmem.lint.audit import audit
 from fedmem.lint.model import Finding
@@ -38,6 +38,9 @@ def _check_update(repository: Repository, old: str, new: str, ref: str) -> list[
         return []
     if not ref.startswith(("refs/heads/", "refs/tags/")) or (tip := repository.resolve(new)) is None:
         raise Refusal(f"{ref} is not a branch or a tag of a commit", "Push only those.")
+    if default is None and ranges.is_null(old) and has_branches(repository):
+        remedy = "On the server, run `git symbolic-ref HEAD refs/heads/main`, with the name of the vault's branch."
+        raise Refusal(f"the server has no default branch, so it has no policy to judge {ref} by", remedy)
     base = default or (None if ranges.is_null(old) else repository.resolve(old))
     commits = ranges.read_commits(repository, f"{base}..{tip}" if base else tip)
     written = [change.path for commit in commits for change in commit.changes]
