@@ -3,11 +3,13 @@
 import re
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fedmem.vault.entries import UNPARSED, parse_entries
-from fedmem.vault.suggestion_files import as_utf8, parse_file
+from fedmem.vault.entry_bytes import as_utf8
+from fedmem.vault.suggestion_files import parse_file
 from fedmem.vault.suggestions import escape_controls, render, trimmed
 from tests.inbox.support import BOX, DUE, LOG, block, fake_token
 
@@ -176,6 +178,23 @@ def test_text_in_no_form_is_shown_and_can_be_approved(inbox):
     assert inbox.problems() == []
 
 
+@pytest.mark.parametrize("path", [BOX, "90-inbox/huge.md"])
+def test_a_file_past_the_limit_is_named_and_left_alone(inbox, path):
+    inbox.write(path, "words\n" * 800_000)
+    inbox.remember("Review goes on.")
+    (each,) = inbox.listed()
+    assert (each["path"], "past the limit" in each["faults"][0]) == (path, True)
+    assert "4,194,304 bytes" in inbox.refused("--reject", each["id"])
+
+
+def test_an_empty_file_and_a_repeated_field_are_shown(inbox):
+    inbox.write("90-inbox/empty.md", "")
+    inbox.append(BOX, block("Text.").replace("risk: low", "risk: low\nRisk: high"))
+    faults = sorted(fault for each in inbox.listed() for fault in each["faults"])
+    assert faults == ["`risk` is set twice, the second time to high", "it has no text"]
+    inbox.ok("review", "--reject", "empty")
+
+
 def test_what_powershell_appends_is_read(inbox):
     inbox.write(BOX, inbox.read(BOX).encode() + block("Olá.").encode("utf-16-le"))
     inbox.ok("promote")
@@ -250,7 +269,14 @@ def test_the_parser_never_fails_and_puts_every_line_in_one_entry(rows):
     assert [row for entry in entries for row in said(entry.written)] == said("\n".join(rows))
 
 
-@given(st.lists(st.sampled_from(["## Context", "---", "", "plain words", "```", "Note: this", "- item"]), max_size=8))
+@given(
+    st.lists(
+        st.sampled_from(
+            ["## Context", "## 2026-03-01 — outage", "---", "", "plain words", "```", "Note: this", "- item"]
+        ),
+        max_size=8,
+    )
+)
 def test_no_body_splits_its_entry_or_joins_the_next(rows):
     body = "\n".join(["start", *rows, "end"])
     entries = parse_entries(block(body) + block("next", risk="high"))
@@ -258,10 +284,12 @@ def test_no_body_splits_its_entry_or_joins_the_next(rows):
 
 
 @given(
-    st.lists(PIECES | st.sampled_from(AWKWARD) | st.text(), min_size=1, max_size=6).map("\n".join), st.text(max_size=20)
+    st.lists(PIECES | st.sampled_from(AWKWARD) | st.text(), min_size=1, max_size=6).map("\n".join),
+    st.sampled_from(["No", "1e3", "0x1", "a: b", "2026-13-45", "~", "a #b", "\ufffe🙂"]) | st.text(max_size=20),
 )
 def test_any_text_comes_back_from_its_file(text, source):
     text = "\n".join([trimmed(text), "end"]).lstrip("\n")
     fields = {"id": "abc", "source": escape_controls(source), "escaped": escape_controls(text) != text}
     (read,) = parse_file("90-inbox/abc.md", render(fields, escape_controls(text)).decode())
+    assert yaml.safe_load(render(fields, "").decode().removesuffix("---\n\n")) == fields
     assert (read.exact_text, read.faults) == (text, ()) and read.fields.keys() <= fields.keys()

@@ -181,6 +181,18 @@ def test_a_person_settles_opposite_verdicts(clones):
     assert one.problems() == []
 
 
+def test_two_clones_promote_to_one_note_and_an_approval_beside_it_is_a_finding(clones):
+    one, other = clones
+    _, approved = (one.propose(text, project="site", **DUE) for text in ("Same.", "Differs."))
+    one.age(10)
+    exchange(one, other)
+    one.approve(approved)
+    one.ok("promote"), other.ok("promote")
+    exchange(one, other)
+    assert len(list((one.root / "10-projects/site/notes").glob("same-*.md"))) == 1
+    assert [each["message"].split()[1:3] for each in one.data("lint")["findings"]] == [[approved, "became"]]
+
+
 def test_an_entry_that_two_clones_took_from_the_drop_box_does_not_come_back(clones):
     one, other = clones
     one.append(BOX, block("Once.") + block("Twice."))

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -39,7 +40,6 @@ def test_a_suggestion_cannot_shorten_its_own_wait(inbox):
     inbox.git("add", "90-inbox/dated.md")
     inbox.git("commit", "-qm", "Suggest", "--date", f"{days_ago(30)}T12:00:00Z")
     os.utime(inbox.write("90-inbox/touched.md", block("Touched.", project="site", **DUE)), (0, 0))
-    inbox.append(".fedmem.toml", "")
     assert [reason[:12] for reason in reasons(inbox).values()] == ["it is due in"] * 4
 
 
@@ -52,6 +52,20 @@ def test_a_fresh_clone_and_an_emptied_drop_box_keep_their_ages(inbox, tmp_path):
     clone.append(BOX, block("A new entry.", project="site", **DUE))
     assert len(clone.data("promote")["promoted"]) == 2
     assert [each["text"] for each in clone.listed()] == ["A new entry."]
+
+
+def test_a_vault_in_a_subfolder_with_converted_line_ends(inbox, tmp_path):
+    inbox.propose("Due.", project="site", **DUE)
+    name = inbox.propose("Short answers.", type="preference")
+    outer = Inbox(tmp_path / "outer")
+    shutil.copytree(inbox.root, outer.root / "memory", ignore=shutil.ignore_patterns(".git"))
+    outer.git("init", "-q")
+    outer.age(10)
+    outer.git("clone", "-q", "-c", "core.autocrlf=true", ".", str(tmp_path / "clone"))
+    clone = Inbox(tmp_path / "clone" / "memory")
+    assert len(clone.data("promote")["promoted"]) == 1
+    assert clone.read(clone.approve(name)).endswith("\r\n- Short answers.\r\n")
+    assert (clone.git("status", "--porcelain"), clone.listed()) == ("", [])
 
 
 def test_what_needs_a_person_waits_and_says_why(inbox):

@@ -48,6 +48,11 @@ def test_a_proposed_skill_is_published_and_deprecated_by_a_person(inbox):
     assert inbox.problems() == []
 
 
+def test_a_skill_or_ledger_never_gets_the_name_of_an_instruction_file(inbox):
+    assert inbox.remember("Claude", type="skill").startswith("50-skills/published/claude-")
+    assert inbox.remember("It hangs", type="tool_pattern", tool="Gemini") == "50-skills/tool-patterns/gemini-tool.md"
+
+
 def test_a_private_skill_is_not_published(inbox):
     name = inbox.propose("Mine.", type="skill", sensitivity="private")
     assert "private" in inbox.refused("--approve", name, "--to", "50-skills/published")

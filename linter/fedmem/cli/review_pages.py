@@ -94,7 +94,7 @@ def list_row(each: Waiting) -> str:
     marks = {"quarantined": each.quarantine, "deferred": each.deferred, "malformed": suggestion.faults}
     labels = "".join(f"[{name}] " for name, applies in marks.items() if applies)
     kind = f"{suggestion.type:12} {suggestion.confidence:10} {suggestion.risk:6}"
-    return f"{suggestion.id}  {each.days:3}d  {kind}  {labels}{suggestion.title}"
+    return f"{suggestion.id}  {each.days:3}d  {kind}  {labels}{suggestion.title or suggestion.path}"
 
 
 def _origin(each: Waiting) -> str:

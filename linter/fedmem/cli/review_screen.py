@@ -11,7 +11,6 @@ from typing import NamedTuple
 import click
 
 from fedmem.cli import review_pages as pages
-from fedmem.cli.common import echo_styled
 from fedmem.errors import FedmemError
 from fedmem.guards.display import clean
 from fedmem.inbox import consolidation, destinations, editing, verdicts
@@ -23,6 +22,7 @@ from fedmem.inbox.orders import Outcome, approve_all
 from fedmem.inbox.promotion import promote_due
 from fedmem.inbox.similar import similar_to
 from fedmem.inbox.waiting import Waiting, matching, waiting
+from fedmem.terminal import echo_styled
 from fedmem.vault.plan import Plan
 from fedmem.vault.review_log import APPROVED, CONFIRMED, DEFERRED, PROMOTED, REJECTED, WRONG
 from fedmem.vault.suggestions import Suggestion

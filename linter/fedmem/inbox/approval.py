@@ -4,7 +4,6 @@ What is written does not depend on the clone or the moment, and a new file's nam
 So two clones that approve one suggestion write the same file, and two that approve different ones never collide.
 """
 
-from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -16,10 +15,10 @@ from fedmem.vault import core, layout, skills, tool_patterns
 from fedmem.vault.dates import date_or_none
 from fedmem.vault.decisions import decision_id
 from fedmem.vault.edits import append_text
+from fedmem.vault.entry_bytes import lenient_text
 from fedmem.vault.note import Header
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import Owners, named
-from fedmem.vault.suggestion_files import lenient_text
 from fedmem.vault.suggestions import MOST_CHARACTERS, PROVENANCE, Fields, Suggestion, render, short_hash
 
 AUTOMATIC = "auto-promoted"
@@ -59,45 +58,54 @@ def plan_memory(plan: Plan, memory: Memory, suggestion: Suggestion, choice: Choi
     headers = superseding.replaced(memory, plan, suggestion)
     folder = headers[0].path.rpartition("/")[0] if headers else layout.SKILLS
     to = destinations.destination(memory, suggestion, choice.to, None if folder.startswith(layout.SKILLS) else folder)
-    file, place = destinations.file_in(to), destinations.place_of(memory, to)
+    file = destinations.file_in(to)
     for old in headers:
-        superseding.plan_retirement(plan, memory.after(plan), old.path, file, place)
+        superseding.plan_retirement(plan, memory.after(plan), old.path, file, destinations.place_of(memory, to))
 
     if to in core.LIMITS:
         return _core_entry(plan, to, suggestion.text, choice.consolidated)
     if tool_patterns.is_ledger(file):
         return _report(plan, to, suggestion)
-    kind = layout.kind_of(file)
-    if kind == "note" and to == file and (data := plan.read(file)) is not None:
+    if to == file and layout.kind_of(file) == "note" and (data := plan.read(file)) is not None:
         credit = " ".join(f"Suggestion {suggestion.id} from {suggestion.source}, approved by {approver}.".split())
         plan.write(file, append_text(data, f"\n{suggestion.text}\n\n*{credit}*"))
         return Written(file)
-
     fields = _fields(memory, suggestion, to, approver, is_chosen=bool(choice.to), older=headers)
-    name = layout.slug(suggestion.title, _NAME_CHARACTERS) or kind
-    unique = f"{name}-{short_hash(repr(fields), suggestion.text)[:6]}"
+    return _new_file(plan, memory, suggestion, to, fields, headers)
+
+
+def _new_file(
+    plan: Plan, memory: Memory, suggestion: Suggestion, to: str, fields: Fields, older: list[Header]
+) -> Written:
+    file = destinations.file_in(to)
+    kind = layout.kind_of(file)
+    plain = layout.slug(suggestion.title, _NAME_CHARACTERS) or kind
+    name = f"{plain}-{short_hash(repr(fields), suggestion.text)[:6]}"
     if kind != "note" and not fields["domain"]:
-        fields["domain"] = _usual_domains(memory.owners, place.projects, headers)
+        fields["domain"] = _usual_domains(memory.owners, destinations.place_of(memory, to).projects, older)
     if kind == "decision":
-        fields = _as_decision(fields, layout.stem(to) if to == file else unique, headers)
-    elif kind == "skill":
-        fields = _as_skill(fields, suggestion, file, headers)
-        name = skills.skill_name(headers[0].path) if headers else name
-        is_free = not _has_skill(plan, f"{to}/{name}")
-        unique = name if is_free and approver != AUTOMATIC else unique
-    path = file if to == file else f"{to}/{unique}.md"
+        fields = _as_decision(fields, layout.stem(to) if to == file else name, older)
+    elif kind == "skill":  # agents and people call a skill by its name, so it keeps a plain one where that is free
+        fields = _as_skill(fields, suggestion, file, older)
+        plain = skills.skill_name(older[0].path) if older else plain
+        if fields["approved_by"] != AUTOMATIC and _is_free(plan, to, plain):
+            name = plain
+    path = file if to == file else f"{to}/{name}.md"
     plan.create(path, render(fields, suggestion.text))
     if kind == "skill":
         skills.refresh_index(plan, memory.head)
     return Written(path)
 
 
-def _has_skill(plan: Plan, path: str) -> bool:
-    return any(plan.read(file) is not None for file in (f"{path}.md", f"{path}/SKILL.md"))
+def _is_free(plan: Plan, folder: str, name: str) -> bool:
+    """A skill called `Agents` or `Readme` would be read as something else."""
+    path = f"{folder}/{name}.md"
+    is_usable = destinations.is_plain(path) and layout.kind_of(path) == "skill"
+    return is_usable and plan.read(path) is None and plan.read(f"{folder}/{name}/SKILL.md") is None
 
 
 def _fields(
-    memory: Memory, suggestion: Suggestion, to: str, approver: str, *, is_chosen: bool, older: Sequence[Header]
+    memory: Memory, suggestion: Suggestion, to: str, approver: str, *, is_chosen: bool, older: list[Header]
 ) -> Fields:
     """Only these reach the note: a suggestion cannot give itself a status, an approver or another's scope."""
     try:

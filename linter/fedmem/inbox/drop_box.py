@@ -11,13 +11,13 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from fedmem.errors import TooLarge
 from fedmem.git.trees import blob_id
 from fedmem.inbox.files import DEFUSED, is_archived, readable
-from fedmem.vault import layout, suggestions
+from fedmem.vault import layout, limits, suggestions
 from fedmem.vault.arrival import arrival_times, changed_on_disk
-from fedmem.vault.entries import parse_entries, preamble_length
+from fedmem.vault.entry_bytes import as_utf8, preamble_length
 from fedmem.vault.plan import Plan, write_atomically
-from fedmem.vault.suggestion_files import as_utf8, completed
 from fedmem.vault.suggestions import UNCLASSIFIED, Suggestion
 from fedmem.vault.vault import Vault
 
@@ -29,6 +29,9 @@ def peek(vault: Vault) -> list[Suggestion]:
     """The entries that have no file yet, with the ids that they will get. Nothing is written."""
     parts = [*(_unread(held)[0] for held in _held(vault)), _entries_part(_read_box(vault))]
     found = {each.id: each for data in parts for each in _suggestions(vault, data)}
+    if _is_too_large(vault):
+        fault = f"it was not read: the drop box is past the limit of {limits.NOTE_BYTES:,} bytes"
+        found["drop-box"] = Suggestion("drop-box", layout.DROP_BOX, {}, "", (fault,))
     return [each for each in found.values() if not (vault.root / suggestions.path_for(each.id)).exists()]
 
 
@@ -42,7 +45,7 @@ def empty(vault: Vault) -> list[str]:
 def file_for(suggestion: Suggestion) -> bytes:
     """An entry as a file of its own, the same on any clone and any day. Its faults go with it."""
     fields = {"id": suggestion.id, "source": "unknown", **UNCLASSIFIED, **suggestion.fields}
-    fields |= {"id": suggestion.id, "fault": "; ".join(suggestion.faults) or None}
+    fields |= {"id": suggestion.id, "fault": "; ".join(suggestion.faults) or None, "digest": suggestion.key}
     return suggestions.render(fields, suggestion.text)
 
 
@@ -114,6 +117,9 @@ def _suggestions(vault: Vault, data: bytes) -> Iterator[Suggestion]:
     """An id comes from the entry's text, so an editor that saves old entries back doubles none."""
     if not data.strip():
         return
+    from fedmem.vault.entries import parse_entries
+    from fedmem.vault.suggestion_files import completed
+
     text, defused = readable(data)
     seen = Counter[str]()
     for entry in parse_entries(text):
@@ -135,12 +141,20 @@ def _committed(vault: Vault) -> list[Suggestion]:
 
 def _committed_box(vault: Vault) -> bytes:
     head = vault.commit("HEAD", [layout.DROP_BOX])
-    return head.read(layout.DROP_BOX) if head.is_file(layout.DROP_BOX) else b""
+    try:
+        return head.read(layout.DROP_BOX, limits.NOTE_BYTES) if head.is_file(layout.DROP_BOX) else b""
+    except TooLarge:
+        return b""
 
 
 def _read_box(vault: Vault) -> bytes:
     box = vault.root / layout.DROP_BOX
-    return box.read_bytes() if box.is_file() and not box.is_symlink() else b""
+    return box.read_bytes() if box.is_file() and not (box.is_symlink() or _is_too_large(vault)) else b""
+
+
+def _is_too_large(vault: Vault) -> bool:
+    box = vault.root / layout.DROP_BOX
+    return box.is_file() and box.stat().st_size > limits.NOTE_BYTES
 
 
 def _entries_part(data: bytes) -> bytes:

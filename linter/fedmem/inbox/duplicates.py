@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from fedmem.errors import FedmemError
-from fedmem.inbox.files import read_files
+from fedmem.inbox import drop_box
+from fedmem.inbox.files import files_on_disk, parse_bytes
 from fedmem.vault import layout, review_log
 from fedmem.vault.logs import Event, parse_events
 from fedmem.vault.suggestions import OWNERS, Suggestion, wording
@@ -20,6 +21,7 @@ Match = tuple[Literal["waiting", "known", "rejected"], str, str]  # what it is, 
 
 _PHRASE_WORDS = 12  # enough to pick out a few notes
 _CANDIDATES = 20
+_DIGEST = re.compile(rb'\ndigest: "?([0-9a-f]{12})')
 
 
 class Duplicates:
@@ -29,7 +31,7 @@ class Duplicates:
 
     def find(self, suggestion: Suggestion) -> Match | None:
         if suggestion.type != "tool_pattern":  # each report counts, however often the same thing is seen
-            for other in filter(None, map(self._waiting.get, _keys(suggestion))):
+            for other in filter(None, map(self._waiting_with, _keys(suggestion))):
                 return "waiting", other.id, other.path
         return self.decided(suggestion)
 
@@ -42,7 +44,7 @@ class Duplicates:
         return ("known", "", path) if path else None
 
     def add(self, suggestion: Suggestion) -> None:
-        self._waiting.setdefault(suggestion.key, suggestion)
+        self._parsed.setdefault(suggestion.key, suggestion)
 
     def _known(self, suggestion: Suggestion, became: list[str]) -> str | None:
         """A served note that says it, or that it `became` in an earlier review, perhaps in other words."""
@@ -83,12 +85,25 @@ class Duplicates:
         file = self._vault.root / layout.REVIEW_LOG
         return file.read_bytes() if file.is_file() else b""
 
-    @cached_property
-    def _waiting(self) -> dict[str, Suggestion]:
-        from fedmem.inbox.drop_box import peek
+    def _waiting_with(self, key: str) -> Suggestion | None:
+        """A `digest` field spares parsing every file, but anyone may have edited the text under it."""
+        if key not in self._parsed:
+            for path, data in self._files.pop(key, {}).items() | self._files.pop("", {}).items():
+                self._parsed |= {each.key: each for each in parse_bytes(path, data)}
+        return self._parsed.get(key)
 
-        files = read_files(self._vault, self._vault.working_tree([layout.INBOX]))
-        return {each.key: each for each in (*peek(self._vault), *files)}
+    @cached_property
+    def _parsed(self) -> dict[str, Suggestion]:
+        return {each.key: each for each in drop_box.peek(self._vault)}
+
+    @cached_property
+    def _files(self) -> dict[str, dict[str, bytes]]:
+        """The inbox's files, by the digest that each states."""
+        found: dict[str, dict[str, bytes]] = {}
+        for path, data in files_on_disk(self._vault):
+            stated = _DIGEST.search(data)
+            found.setdefault(stated[1].decode() if stated else "", {})[path] = data
+        return found
 
 
 def _keys(suggestion: Suggestion) -> list[str]:

@@ -7,10 +7,11 @@ from fedmem.errors import FedmemError
 from fedmem.guards.admission import require_safe
 from fedmem.guards.secrets import redact
 from fedmem.inbox.files import is_archived
+from fedmem.vault.entry_bytes import lenient_text
 from fedmem.vault.entry_fields import normalise
 from fedmem.vault.note import field_key
 from fedmem.vault.plan import write_atomically
-from fedmem.vault.suggestion_files import completed, lenient_text, parse_file
+from fedmem.vault.suggestion_files import completed, parse_file
 from fedmem.vault.suggestions import OWNERS, UNCLASSIFIED, Fields, Suggestion, path_for, render, trimmed
 from fedmem.vault.vault import Vault
 

@@ -1,16 +1,22 @@
 """The suggestions in the inbox's files. Secrets are redacted before a file is parsed, cached or shown."""
 
+import os
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from fedmem.errors import TooLarge
 from fedmem.vault import layout, limits
+from fedmem.vault.entry_bytes import lenient_text
 from fedmem.vault.plan import Plan
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.suggestions import Suggestion, archive_path, is_suggestion_file, short_hash
 from fedmem.vault.vault import Vault
 
 DEFUSED = "it held a secret or hidden characters, which were taken out"
+
+_LARGEST_COMPARED = 100_000  # bytes
 
 
 def read_files(vault: Vault, snapshot: Snapshot) -> list[Suggestion]:
@@ -20,10 +26,26 @@ def read_files(vault: Vault, snapshot: Snapshot) -> list[Suggestion]:
     return [Suggestion._make((*row, snapshot.ids[path])) for path in paths for row in rows[path]]
 
 
+def files_on_disk(vault: Vault) -> Iterator[tuple[str, bytes]]:
+    """The files at the top of the inbox that can be read. For a few hundred, this is quicker than asking git."""
+    with suppress(FileNotFoundError), os.scandir(vault.root / layout.INBOX) as listing:
+        for file in listing:
+            path = f"{layout.INBOX}/{file.name}"
+            if file.is_file(follow_symlinks=False) and is_suggestion_file(path):
+                with suppress(OSError), open(file, "rb", buffering=0) as stream:
+                    yield path, stream.read(_LARGEST_COMPARED)
+
+
+def parse_bytes(path: str, data: bytes) -> list[Suggestion]:
+    from fedmem.vault.suggestion_files import parse_file
+
+    text, defused = readable(data)
+    return [each._replace(faults=each.faults + (DEFUSED,) * defused) for each in parse_file(path, text)]
+
+
 def readable(data: bytes) -> tuple[str, bool]:
     """Any bytes as harmless text, and whether something had to be taken out."""
     from fedmem.guards.display import clean
-    from fedmem.vault.suggestion_files import lenient_text
 
     text = lenient_text(data)
     return (harmless := clean(text)), harmless != text
@@ -42,13 +64,10 @@ def is_leftover(vault: Vault, suggestion: Suggestion) -> bool:
 
 
 def _rows(snapshot: Snapshot, path: str) -> list[tuple[Any, ...]]:
-    from fedmem.vault.suggestion_files import parse_file
-
     try:
-        text, defused = readable(snapshot.read(path, limits.NOTE_BYTES))
+        return [each[:5] for each in parse_bytes(path, snapshot.read(path, limits.NOTE_BYTES))]
     except FileNotFoundError:  # a review has just moved it
         return []
     except (TooLarge, OSError) as error:
         cause = error.message if isinstance(error, TooLarge) else error.strerror
         return [(short_hash(path), path, {}, "", (f"it was not read: {cause}",))]
-    return [(*each[:4], each.faults + (DEFUSED,) * defused) for each in parse_file(path, text)]

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from fedmem.errors import FedmemError
 from fedmem.vault import layout, tool_patterns
 from fedmem.vault.edits import append_text, render_note, set_field
+from fedmem.vault.entry_bytes import lenient_text
 from fedmem.vault.logs import Event, now
 from fedmem.vault.note import Note
 from fedmem.vault.plan import Plan
-from fedmem.vault.suggestion_files import lenient_text
 from fedmem.vault.suggestions import Suggestion, wording
 from fedmem.vault.tool_patterns import RESOLVED, Symptom, tier
 

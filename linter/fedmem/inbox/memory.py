@@ -7,12 +7,12 @@ from fedmem.git import trees
 from fedmem.lint.engine import lint_tree, view_of
 from fedmem.lint.view import View
 from fedmem.vault import layout
+from fedmem.vault.entry_bytes import lenient_text
 from fedmem.vault.links import links_in
 from fedmem.vault.note import Note
 from fedmem.vault.plan import Edit, Plan
 from fedmem.vault.scope import Owners
 from fedmem.vault.snapshot import Overlay, Snapshot, Stored
-from fedmem.vault.suggestion_files import lenient_text
 from fedmem.vault.vault import Vault
 
 _NOT_MEMORY = (f"{layout.INBOX}/", f"{layout.ARCHIVE}/")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -83,10 +83,11 @@ def propose(vault: Vault, text: str, *, source: str, connection: Connection | No
 
 
 def propose_many(
-    vault: Vault, drafts: Iterable[Draft], *, connection: Connection | None = None, dry_run: bool = False
+    vault: Vault, drafts: Sequence[Draft], *, connection: Connection | None = None, dry_run: bool = False
 ) -> list[Proposed]:
     """One result for each draft. If any is unsafe (Refusal) or invalid (FedmemError), none is written."""
-    owners, duplicates, plan = _owners_on_disk(vault), Duplicates(vault), Plan(vault.root)
+    owners = _owners_on_disk(vault, with_clients=any(draft.client for draft in drafts))
+    duplicates, plan = Duplicates(vault), Plan(vault.root)
     provenance = _provenance(vault)
     results = []
     for draft in drafts:
@@ -138,7 +139,7 @@ def _not_its_own(project: str) -> Refusal:
 def _suggestion(draft: Draft, provenance: Fields) -> Suggestion:
     _require_valid(draft)
     written = suggestions.trimmed(draft.text.removeprefix("\ufeff").replace("\r\n", "\n")) or draft.symptom or ""
-    text, name = escape_controls(written), os.urandom(6).hex()
+    text, name = escape_controls(written), _new_id()
     if not text.strip():
         raise FedmemError("the suggestion has no text", "Say what to remember, and why.")
     fields: Fields = {"id": name, "date": date.today().isoformat()}
@@ -149,7 +150,15 @@ def _suggestion(draft: Draft, provenance: Fields) -> Suggestion:
                 list(map(_one_line, value)) if is_list else _one_line(value) if type(value) is str else value
             )
     escaped = {"escaped": True} if text != written else {}
-    return Suggestion(name, suggestions.path_for(name), fields | provenance | escaped, text)
+    suggestion = Suggestion(name, suggestions.path_for(name), fields | provenance | escaped, text)
+    return suggestion._replace(fields=suggestion.fields | {"digest": suggestion.key})
+
+
+def _new_id() -> str:
+    """It starts with a letter, so that nothing reads it as a number."""
+    while not (name := os.urandom(6).hex())[0].isalpha():
+        pass
+    return name
 
 
 def _require_valid(draft: Draft) -> None:
@@ -182,15 +191,12 @@ def _provenance(vault: Vault) -> Fields:
     return fields | ({"status": "quarantined"} if personas.objection(settings, machine, persona) else {})
 
 
-def _owners_on_disk(vault: Vault) -> Owners:
-    """From the folders alone, which is much quicker than listing a large vault."""
-    from fedmem.vault.note import Note
-    from fedmem.vault.suggestion_files import lenient_text
-
+def _owners_on_disk(vault: Vault, *, with_clients: bool) -> Owners:
+    """From the folders alone: listing a large vault is slow. `with_clients` reads each PROJECT.md too."""
     paths = [
         f"{folder}/{home.name}/{name}"
         for folder in (layout.PROJECTS, layout.CLIENTS, layout.DOMAINS)
         for home in (vault.root / folder).glob("*/")
-        for name in (os.listdir(home) if folder == layout.PROJECTS else ["README.md"])
+        for name in (os.listdir(home) if with_clients and folder == layout.PROJECTS else ["README.md"])
     ]
-    return Owners(paths, lambda path: Note(path, lenient_text((vault.root / path).read_bytes())), {})
+    return Owners(paths, lambda path: vault.working_tree([path]).note(path), {})

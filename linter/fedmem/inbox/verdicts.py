@@ -5,17 +5,17 @@ from fedmem.guards.display import clean
 from fedmem.guards.hidden import find_hidden
 from fedmem.guards.scanner import rewrite
 from fedmem.inbox.approval import AUTOMATIC, Choice, Written, plan_memory
-from fedmem.inbox.files import readable
+from fedmem.inbox.files import parse_bytes, readable
 from fedmem.inbox.memory import Memory
 from fedmem.vault import layout, limits
 from fedmem.vault.edits import append_text
 from fedmem.vault.logs import Event, now
 from fedmem.vault.plan import Plan
 from fedmem.vault.review_log import APPROVED, DEFERRED, PROMOTED, REJECTED
-from fedmem.vault.suggestion_files import parse_file
 from fedmem.vault.suggestions import Suggestion, archive_path
 
 _VALUE_CHARACTERS = 300
+_LIMIT = f"{limits.NOTE_BYTES:,} bytes"
 _REMOVED = "(hidden text removed)"
 
 
@@ -70,10 +70,12 @@ def _log_verdict(plan: Plan, action: str, suggestion: Suggestion, **more: str) -
 
 
 def _archive(plan: Plan, suggestion: Suggestion) -> None:
+    if suggestion.path == layout.DROP_BOX:  # it was appended during this sitting, or the box is too large to read
+        raise Refusal("it is still in the drop box", f"Run the review again. The box holds up to {_LIMIT}.")
     data = plan.read(suggestion.path)
     if data and len(data) > limits.NOTE_BYTES:
-        raise Refusal(f"{suggestion.path} is too large to review", "Shorten it, or move it out of the vault.")
-    as_it_is = parse_file(suggestion.path, readable(data)[0]) if data else []
+        raise Refusal(f"{suggestion.path} is past the limit of {_LIMIT}", "Shorten it, or move it out of the vault.")
+    as_it_is = parse_bytes(suggestion.path, data) if data is not None else []
     if [(each.fields, each.text) for each in as_it_is] != [(suggestion.fields, suggestion.text)]:
         raise Refusal(f"{suggestion.path} changed since it was read", "Review it again.")
     plan_archive(plan, suggestion.path, suggestion.id)

@@ -11,10 +11,6 @@ from fedmem.vault.suggestions import Fields, trimmed
 
 UNPARSED = "it is in no form that fedmem knows"
 
-_MARKER = re.compile(
-    rb"(?<![^\r\n])<!-- *(?:Entries go below|Entradas pendentes abaixo)[^\r\n]*-->[ \t]*(?:\r\n|\r|\n|\Z)"
-)
-_TITLE = re.compile(rb"(?:\xef\xbb\xbf)?# (?!Memory Update Proposal)[^\r\n]*[\r\n]+")
 _DATED = re.compile(r"#{2,3} +\[?(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?/\d\d?/\d{4})\]?(?:[ T]\d\d:[\d:Z]+)? +[—–-]+ +(.+)")
 _PROPOSAL = re.compile(r"#{1,3} +Memory Update Proposal *", re.IGNORECASE)
 _LABEL = re.compile(r"(?:[-*] +)?(?:\*\*)?([^\W\d][\w ]{0,39})(?:\*\*:|:\*\*|:)(.*)")
@@ -46,12 +42,6 @@ class Entry(NamedTuple):
     faults: tuple[str, ...]
 
 
-def preamble_length(data: bytes) -> int:
-    """How many bytes at the top of a drop box explain it: up to its marker, or without one its title."""
-    found = _MARKER.search(data) or _TITLE.match(data)
-    return found.end() if found else 0
-
-
 def parse_entries(text: str, first_line: int = 1) -> list[Entry]:
     rows = text.split("\n")
     starts = list(_starts(rows))
@@ -65,15 +55,16 @@ def parse_entries(text: str, first_line: int = 1) -> list[Entry]:
 
 def _starts(rows: list[str]) -> Iterator[int]:
     """The first line of each entry. A heading, a rule or a sample in an entry's text starts none."""
-    number, unclosed = 0, set[str]()
+    number, unclosed, in_free_text = 0, set[str](), False
     while number < len(rows):
         if (fence := _FENCE.match(rows[number])) and fence[1][0] not in unclosed:
             closing = (at for at in range(number + 1, len(rows)) if re.fullmatch(f"{fence[1]}+", rows[at].strip()))
             if (end := next(closing, None)) is None:
                 unclosed.add(fence[1][0])
             number = (end or number) + 1
-        elif (after := _head_end(rows, number)) is not None:
+        elif (after := _head_end(rows, number)) is not None and not (in_free_text and _is_bare(rows, number)):
             yield number
+            in_free_text = rows[number].rstrip() == "---"
             shares_its_rule = after > number + 1 and _block_end(rows, after - 1, least=2)
             number = after - 1 if shares_its_rule else after
         else:
@@ -85,8 +76,24 @@ def _head_end(rows: list[str], start: int) -> int | None:
     row = rows[start].rstrip()
     if not (_DATED.fullmatch(row) or _PROPOSAL.fullmatch(row)):
         return _block_end(rows, start)
-    below = next((at for at in range(start + 1, len(rows)) if rows[at].strip()), start)
-    return _block_end(rows, below) or start + 1
+    return _block_end(rows, _below(rows, start)) or start + 1
+
+
+def _is_bare(rows: list[str], start: int) -> bool:
+    """Whether a dated heading has neither a block nor a label under it, as one in a text would not."""
+    below = _below(rows, start)
+    return bool(_DATED.match(rows[start])) and not (_block_end(rows, below) or _label(rows[below])[0])
+
+
+def _below(rows: list[str], start: int) -> int:
+    return next((at for at in range(start + 1, len(rows)) if rows[at].strip()), start)
+
+
+def _label(row: str) -> tuple[str | None, str]:
+    """The field that a line's label stands for, and the rest of the line."""
+    label = _LABEL.fullmatch(row.rstrip())
+    name = _LABELS.get(label_key(label[1])) if label else None
+    return (name, label[2].lstrip()) if label and name else (None, row)
 
 
 def _block_end(rows: list[str], start: int, least: int = 1) -> int | None:
@@ -122,8 +129,8 @@ def _entry(rows: list[str], line: int) -> Entry:
     pairs += [(f"stated_{name}" if name in own else name, value) for name, value in labelled]
     fields, faults = normalise(pairs)
     if dated:
-        captured = dated[2].lower().startswith("auto-capture")
-        more, _ = normalise([("date", dated[1]), ("captured", True) if captured else ("domain", dated[2])])
+        meaning = "captured" if dated[2].lower().startswith("auto-capture") else "title" if own else "domain"
+        more, _ = normalise([("date", dated[1]), (meaning, meaning == "captured" or dated[2])])
         fields = more | fields
     return Entry(line, written, fields, trimmed(text), (*faults, *_doubts(body)))
 
@@ -134,13 +141,11 @@ def _labels(rows: list[str]) -> tuple[list[tuple[str, object]], str]:
     text: list[str] = []
     awaited = None
     for row in rows:
-        label = _LABEL.fullmatch(row.rstrip())
-        name = label and _LABELS.get(label_key(label[1]))
-        value = label[2] if label and name else row
+        name, value = _label(row)
         if name:
             awaited = None if name == "text" else name
         if not awaited:
-            text.append(value.lstrip() if name else value)
+            text.append(value)
         elif value.strip():
             pairs.append((awaited, value.strip(" `")))
             awaited = None
@@ -150,6 +155,6 @@ def _labels(rows: list[str]) -> tuple[list[tuple[str, object]], str]:
 def _doubts(body: list[str]) -> Iterator[str]:
     """A broken or fenced block stays in its neighbour's text, and must not be promoted along with it."""
     names = {key[1] for row in body if (key := KEY.match(row.strip()))}
-    texts = [row for row in body if (label := _LABEL.match(row)) and _LABELS.get(label_key(label[1])) == "text"]
-    if len(names & _CLASSIFYING) > 1 or len(texts) > 1:
-        yield "its text holds fields, and may be a second entry"
+    texts = [row for row in body if _label(row)[0] == "text"]
+    if len(names & _CLASSIFYING) > 1 or len(texts) > 1 or any(map(_DATED.match, body)):
+        yield "its text holds what may be a second entry"

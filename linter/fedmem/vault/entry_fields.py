@@ -53,7 +53,7 @@ def normalise(pairs: Iterable[tuple[str, object]]) -> tuple[Fields, list[str]]:
         if not value or (name != written and name in ("source", "title") and name in fields):
             continue
         if fields.setdefault(name, value) != value:
-            faults.append(f"`{name}` is set twice")
+            faults.append(f"`{name}` is set twice, the second time to {value}")
     for name in UNCLASSIFIED:
         if name in fields and fields[name] not in choices(name):
             faults.append(f"`{name}` is `{fields[name][:40]}`, not one of {', '.join(choices(name))}")

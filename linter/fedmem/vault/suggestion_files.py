@@ -1,14 +1,12 @@
 """Reading the inbox's files as suggestions, whoever wrote them."""
 
-import codecs
 import re
 
 from fedmem.vault import layout
-from fedmem.vault.entries import UNPARSED, parse_entries
+from fedmem.vault.entries import UNPARSED, Entry, parse_entries
 from fedmem.vault.entry_fields import normalise, read_block
 from fedmem.vault.note import Note
 from fedmem.vault.suggestions import MOST_CHARACTERS, Suggestion, short_hash, text_of, trimmed
-from fedmem.vault.text import decode
 
 _ID = re.compile(r"[A-Za-z0-9][\w-]{0,79}", re.ASCII)
 _FILE = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
@@ -21,7 +19,7 @@ def parse_file(path: str, text: str) -> list[Suggestion]:
     if parts and fields.get("id") == name and _ID.fullmatch(name):
         problems = [problem.message for problem in Note(path, text).problems]
         return [completed(Suggestion(name, path, fields, text_of(parts[2]), (*faults, *problems)))]
-    entries = parse_entries(text)
+    entries = parse_entries(text) or [Entry(1, "", {}, "", ())]
     if len(entries) == 1 and entries[0].faults == (UNPARSED,) and fields:
         entries = [entries[0]._replace(fields=fields)]  # a note with fields of its own: `client` still confines it
     prefix = layout.slug(name.encode("ascii", "ignore").decode(), 24) or "note"
@@ -29,17 +27,6 @@ def parse_file(path: str, text: str) -> list[Suggestion]:
         completed(Suggestion(f"{prefix}-{short_hash(path, str(number), entry.written)[:8]}", path, *entry[2:]))
         for number, entry in enumerate(entries)
     ]
-
-
-def lenient_text(data: bytes) -> str:
-    """Any bytes as text. Those that are not UTF-8 are spelt out, as `\\xe9`."""
-    return decode(as_utf8(data).decode(errors="backslashreplace").encode())
-
-
-def as_utf8(data: bytes) -> bytes:
-    """Windows PowerShell's `>` writes UTF-16, and its `>>` appends that with no BOM."""
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (data[1:4:2] == b"\0\0" != data[:2])
-    return data.decode("utf-16", "backslashreplace").encode() if is_wide else data
 
 
 def completed(suggestion: Suggestion) -> Suggestion:

@@ -1,12 +1,15 @@
 """A suggestion: its fields, its text, and the file that holds them."""
 
 import hashlib
+import json
 import re
 import unicodedata
 from collections.abc import Mapping
+from datetime import date
 from typing import Any, NamedTuple
 
 from fedmem.vault import layout
+from fedmem.vault.dates import date_or_none
 from fedmem.vault.schemas import schema
 
 MOST_CHARACTERS = 64_000
@@ -21,7 +24,9 @@ Fields = dict[str, Any]  # text, or for the LISTS a list of texts
 
 _TEXT_FOLLOWS = "<!-- text -->\n"
 _CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]"
-_NAMED = r"<U\+([0-9A-C][0-9A-F]{3})>"
+_NAMED = r"<U\+(00[0189][0-9A-F]|007F|202[89]|003C)>"
+_BARE = r"(?ai)(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*(?: [\w./-]+)*"
+_DATES = ("date", "said", "created")
 _TITLE_CHARACTERS = 72
 
 
@@ -112,10 +117,28 @@ def escape_controls(text: str) -> str:
 
 
 def render(fields: Mapping[str, object], text: str) -> bytes:
-    """A file of fields and a text that no reader can take for more fields."""
-    from fedmem.vault.edits import render_note
+    """A file of fields and a text that no reader can take for more fields. Empty fields are left out.
 
-    return render_note(fields, _TEXT_FOLLOWS + text if text.lstrip().startswith(("---", _TEXT_FOLLOWS)) else text)
+    Loading a YAML library would be a fifth of what `fedmem propose` takes, and these values are only flat.
+    """
+    present = {name: value for name, value in fields.items() if value not in (None, [])}
+    head = "".join(f"{name}: {_day(name, value) or _scalar(value)}\n" for name, value in present.items())
+    guard = _TEXT_FOLLOWS if text.lstrip().startswith(("---", _TEXT_FOLLOWS)) else ""
+    return f"---\n{head}---\n{guard}{text}\n".encode()
+
+
+def _day(name: str, value: object) -> date | None:
+    """Obsidian takes a date for one only without quotes."""
+    return date_or_none(str(value)) if name in _DATES else None
+
+
+def _scalar(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_scalar, value))}]"
+    if isinstance(value, str) and re.fullmatch(_BARE, value):
+        return value
+    quoted = json.dumps(value, ensure_ascii=False)
+    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in quoted)
 
 
 def text_of(body: str) -> str:

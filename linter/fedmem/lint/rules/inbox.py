@@ -58,7 +58,8 @@ def check_vault(view: View) -> Iterator[Finding]:
 
 
 def _drop_box(file: File) -> Iterator[Finding]:
-    from fedmem.vault.entries import parse_entries, preamble_length
+    from fedmem.vault.entries import parse_entries
+    from fedmem.vault.entry_bytes import preamble_length
     from fedmem.vault.suggestion_files import completed
     from fedmem.vault.suggestions import Suggestion
 
