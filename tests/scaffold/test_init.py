@@ -3,7 +3,9 @@
 import pytest
 import yaml
 
+from fedmem.scaffold.git_hooks import hooks_installed
 from fedmem.vault import layout
+from fedmem.vault.vault import Vault
 from tests.scaffold.making import commit_through_hooks, contents, copy
 from tests.support import AGENT, Folder
 
@@ -51,6 +53,14 @@ def test_in_a_clone_it_only_installs_the_hooks(init, vault, tmp_path):
     assert init(clone.root).stdout == "The git hooks are installed.\n"
     assert (hooks_in(clone), contents(clone)) == (HOOKS, contents(vault))
     assert clone.git("rev-parse", "HEAD") == vault.git("rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+def test_hooks_count_as_installed_once_every_stage_has_one(vault, runner):
+    vault.run(runner, "install", "--hook-type", "pre-commit")
+    assert not hooks_installed(Vault(vault.root))
+    vault.run(runner, "install")
+    assert hooks_installed(Vault(vault.root))
 
 
 def test_it_finishes_what_copier_began(init, source, tmp_path):
@@ -121,6 +131,12 @@ def test_a_hooks_path_is_reported(init, notes):
     notes.git("config", "--global", "core.hooksPath", "hooks")
     result = init(notes.root, "--defaults")
     assert (result.returncode, "core.hooksPath" in result.stderr) == (1, True)
+    for stage in HOOKS:
+        command = "lint --staged" if stage == "pre-commit" else 'git-hook message "$1"'
+        assert f"fedmem {command}" in result.stderr
+        notes.write(f"hooks/{stage}", f"#!/bin/sh\nexec fedmem {command}\n").chmod(0o755)
+    assert init(notes.root).returncode == 0
+    assert [commit_through_hooks(notes, env)[0] for env in (AGENT, None)] == [1, 0]
 
 
 def test_adoption_changes_no_byte_and_commits_no_secret(init, notes, token):

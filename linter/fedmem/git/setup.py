@@ -53,6 +53,11 @@ def user_name() -> str | None:
     return Repository(Path.home(), Path.home()).setting("user.name")
 
 
+def hooks_folder(repository: Repository) -> Path:
+    """Where git looks for hooks, which a worktree or `core.hooksPath` changes."""
+    return repository.top / repository.text("rev-parse", "--git-path", "hooks")
+
+
 def set_alias(repository: Repository, name: str, command: str) -> None:
     repository.run("config", "--local", f"alias.{name}", f"!{command}")
 

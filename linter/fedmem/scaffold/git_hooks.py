@@ -15,6 +15,13 @@ _STAGES = ("pre-commit", "prepare-commit-msg", "commit-msg")
 _UNPINNED = b"git fedmem"  # how the hooks start when there is no repository to install fedmem from
 
 
+def hooks_installed(vault: Vault) -> bool:
+    """Whether each stage has a script that runs pre-commit or prek, or fedmem itself."""
+    folder = setup.hooks_folder(vault.git)
+    scripts = [(folder / stage).read_bytes() if (folder / stage).is_file() else b"" for stage in _STAGES]
+    return all(b"hook-impl" in script or b"fedmem" in script for script in scripts)
+
+
 def install_hooks(vault: Vault) -> None:
     """Raises Refusal, with what to do, if the commits to the vault would go unchecked."""
     repository = vault.git
@@ -26,9 +33,12 @@ def install_hooks(vault: Vault) -> None:
         remedy = "Add the hooks `fedmem-lint` and `fedmem-policy` to it, then run `fedmem init` again."
         raise Refusal(f"the git hooks are not installed, since {config} does not run fedmem", remedy)
     if folder := repository.setting("core.hooksPath"):
+        if hooks_installed(vault):
+            return
         remedy = (
             "pre-commit installs none while it is set. Unset it (`git config --show-origin core.hooksPath` says where) "
-            "and run `fedmem init` again; or have the hooks there run `fedmem git-hook`."
+            "and run `fedmem init` again; or have the hooks there run `fedmem lint --staged` (pre-commit) and "
+            '`fedmem git-hook message "$1"` (prepare-commit-msg and commit-msg).'
         )
         raise Refusal(f"the git hooks are not installed, since core.hooksPath is set to {folder}", remedy)
     # -P keeps the vault's own files off Python's import path.

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Sequence
-from datetime import date
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError, Refusal
@@ -88,7 +87,6 @@ def add_skill(shop: Workshop, title: str, belongs: Belonging) -> None:
         raise FedmemError("a skill has one domain", "Give --domain once.")
     metadata = {
         "author_agent": shop.owner,
-        "created": date.today().isoformat(),
         "version": "1",
         "domain": next(iter(belongs.domains or shop.usual_domains(belongs.project)), None),
         "confidence": "hypothesis",
