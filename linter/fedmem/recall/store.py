@@ -19,6 +19,7 @@ View = Literal["head", "work", "past"]
 Job = Callable[[sqlite3.Connection], None]
 
 _SCHEMA = f"""
+PRAGMA page_size = 16384;
 PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
 PRAGMA temp_store = MEMORY;

@@ -114,9 +114,15 @@ class Update:
         for start in range(0, len(paths), _BATCH):
             self._report(start, len(paths))
             batch = paths[start : start + _BATCH]
+            texts = []
             for path, found in zip(batch, _read(snapshot, self._earlier(batch), batch), strict=True):
                 content, kind = snapshot.ids[path], layout.kind_of(path)
-                added[path, content] = self._insert(path, content, kind, found), kind, False
+                number = self._insert(path, content, kind, found)
+                added[path, content] = number, kind, False
+                if found.names:
+                    texts.append((number, indexed(found.names), indexed(found.body)))
+            # All at once: FTS5 may write a segment whenever another table's statement comes between.
+            self._database.executemany("INSERT INTO words (rowid, names, body) VALUES (?, ?, ?)", texts)
         self._report(len(paths), len(paths))
         return added
 
@@ -136,9 +142,6 @@ class Update:
         assert number
         row = (number, found.sound, json.dumps(found.fields), *found[2:4], json.dumps(found.assets), *found[5:])
         self._database.execute(f"INSERT INTO notes VALUES ({marks(row)})", row)
-        if found.names:
-            texts = (number, indexed(found.names), indexed(found.body))
-            self._database.execute("INSERT INTO words (rowid, names, body) VALUES (?, ?, ?)", texts)
         return number
 
     def _report(self, done: int, total: int) -> None:
