@@ -26,6 +26,7 @@ TARGETS = {
         "%% [[gone]] %%\n\n%%\n[x](gone.md)\n\n[[gone]]\n%%\n\n<!-- [[gone]] -->",
         "## Step 1: CI/CD?\n\n[[#Step 1 CI CD]] [x](#step-1-cicd)",
         "[[plan#Step 1 CI CD#Detail]] [[plan#^key-1]] [[plan#setext]] [x](plan.md#Step%201%20CI%20CD)",
+        "## [The plan](plan.md)\n\n## [[plan|Next]]\n\n[x](#the-plan) [[#Next]]",
         "[[decisão]] é [[v1.2 notes]]",
         "[x](https://example.org/a%20b.md) <me@example.org> [x](mailto:me@example.org) [x](obsidian://open)",
         "[x](my%20note.md) [x](<my note.md>) ![[a.png#interface]] ![[a.png|200]] ![](a.png)",

@@ -20,6 +20,7 @@ _QUOTED_LINK = re.compile(r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']""")  # in a p
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 _BLOCK = re.compile(r"\^([A-Za-z0-9-]+)[ \t]*$", re.MULTILINE)
 _HTML_ANCHOR = re.compile(r"""<\w+ [^<>]{0,200}?\b(?:id|name)=["']([^"'<>]+)""")
+_MARKUP = re.compile(r"\]\([^()]*\)|\[\[[^\[\]|]*\||<[^<>]*>")
 _NOT_WORD = re.compile(r"[\W_]+")
 
 
@@ -75,6 +76,7 @@ def anchor_key(heading: str) -> str:
 def anchors_in(note: Note) -> list[str]:
     """What a fragment may name: headings as written, and block ids with their `^`."""
     anchors = [text for _, _, text in note.outline.headings]
+    anchors += [_MARKUP.sub("", text) for text in anchors if "](" in text or "|" in text or "<" in text]  # as shown
     if "^" in note.body:
         anchors += ["^" + name for name in _BLOCK.findall(note.outline.source)]
     if "<" in note.body:
