@@ -107,12 +107,15 @@ def test_it_survives_rewritten_history(memory):
     assert found(memory.reader()) == {}
 
 
-@pytest.mark.parametrize("damage", ["garbage", "cut", "empty", *range(8)])
+@pytest.mark.parametrize("damage", ["garbage", "cut", "empty", "zeroed", *range(8)])
 def test_a_damaged_index_is_rebuilt(memory, damage):
     memory.add({NOTE: "Cache."})
     memory.reader()
     data = index_file(memory).read_bytes()
-    if isinstance(damage, int):
+    if damage == "zeroed":
+        start = data.index(b'["approved"') - 3  # with the header of its row
+        data = data[:start] + bytes(20) + data[start + 20 :]
+    elif isinstance(damage, int):
         page = random.Random(damage).randrange(len(data) // 4096) * 4096
         data = data[:page] + b"\xff" * 4096 + data[page + 4096 :]
     index_file(memory).write_bytes({"garbage": b"x" * 9000, "cut": data[:9000], "empty": b""}.get(damage, data))

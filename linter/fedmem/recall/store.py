@@ -24,8 +24,8 @@ PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
 PRAGMA temp_store = MEMORY;
 PRAGMA mmap_size = 1000000000;
-CREATE TABLE IF NOT EXISTS views (name TEXT PRIMARY KEY, state JSON);
-CREATE TABLE IF NOT EXISTS standings (id INTEGER PRIMARY KEY, standing JSON);
+CREATE TABLE IF NOT EXISTS views (name TEXT PRIMARY KEY, state JSON NOT NULL);
+CREATE TABLE IF NOT EXISTS standings (id INTEGER PRIMARY KEY, standing JSON NOT NULL);
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, head INTEGER, work INTEGER, past INTEGER, length INTEGER,
     path TEXT, content TEXT, kind TEXT, name TEXT, home TEXT, changed TEXT, UNIQUE (path, content)
@@ -91,6 +91,7 @@ class Store:
     def _prepare(self, database: sqlite3.Connection) -> sqlite3.Connection:
         try:
             database.executescript(_SCHEMA)
+            _check(database)
             self._refresh(database)
             if self._privately:
                 database = _moved_to_memory(database)
@@ -132,6 +133,13 @@ def under(folder: str) -> tuple[str, str]:
 def marks(values: Sequence[object]) -> str:
     """Placeholders for an IN list."""
     return ",".join("?" * len(values))
+
+
+def _check(database: sqlite3.Connection) -> None:
+    """SQLite reads some damage as NULL. The two small tables that decide scope are cheap to check each time."""
+    for table in ("views", "standings"):
+        if database.execute(f"PRAGMA quick_check({table})").fetchall() != [("ok",)]:
+            raise sqlite3.DatabaseError(f"the table {table} is damaged")
 
 
 def _connect(file: str = ":memory:") -> sqlite3.Connection:
