@@ -11,7 +11,7 @@ import yaml
 
 from fedmem.clients.activity import recent_faults
 from fedmem.clients.model import NAMES, client
-from fedmem.vault import logs, schemas
+from fedmem.vault import logs, schemas, session_locks
 from tests.agents import payloads
 from tests.support import Folder
 
@@ -143,8 +143,9 @@ def test_a_lapsed_or_damaged_lock_is_taken_over(machine, vault, code):
     lapsed = "---\nagent: codex\nmachine: m\nuser: u\nstarted: 2020-01-01T00:00:00Z\nttl_minutes: 60\n---\n"
     for number, content in enumerate((lapsed, "---\nagent: [\n---\n", b"\xff", "")):
         vault.write(LOCK, content)
+        assert session_locks.holder(vault.root, "site") is None
         assert "SESSION.lock" not in machine.told("claude", "start", code, session=str(number))
-        assert 'agent: "claude"' in vault.read(LOCK)
+        assert session_locks.holder(vault.root, "site").agent == "claude"
 
 
 def test_fedmems_own_text_is_not_captured(machine, vault, code):

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -25,18 +26,18 @@ class Command(NamedTuple):
     folder: str
     inputs: list[str]
     outputs: list[str]
-    variables: dict[str, str]  # those that the line has set; one that it has unset is empty, and "*" stands for all
+    variables: Mapping[str, str]  # those that the line has set; one that it has unset is empty, and "*" stands for all
 
 
-def commands(line: str, folder: str, variables: dict[str, str] | None = None, depth: int = 0) -> Iterator[Command]:
+def commands(line: str, folder: str, given: Mapping[str, str] | None = None, depth: int = 0) -> Iterator[Command]:
     """In order, with `cd`, variables and `sh -c` followed."""
-    variables, outer = dict(variables or {}), []
+    variables, outer = dict(given or {}), []
     for tokens, ending in _statements(line) if depth < _DEEPEST else ():
         words, inputs, outputs = [], [], []
         for redirection, word in tokens:
             if word[0] != "'" and "$(" in word:
                 yield from commands(word[word.index("$(") + 1 : word.rfind(")") + 1], folder, variables, depth + 1)
-            word = _expanded(word, {"PWD": folder, **variables})
+            word = _expanded(word, ChainMap({"PWD": folder}, variables))
             if not redirection:
                 words.append(word)
             elif ">" in redirection and not (redirection.endswith("&") and (word.isdigit() or word == "-")):
@@ -45,7 +46,7 @@ def commands(line: str, folder: str, variables: dict[str, str] | None = None, de
                 inputs.append(word)
         words, assigned = _unwrapped(words)
         program = os.path.basename(words[0]).removesuffix(".exe") if words else ""
-        arguments, seen = words[1:], {**variables, **assigned}
+        arguments, seen = words[1:], ChainMap(assigned, variables)
         if program in ("export", "unset"):
             variables.update(word.partition("=")[::2] for word in arguments)
         elif not program:
@@ -90,7 +91,7 @@ def _without_documents(line: str) -> str:
     return "\n".join(kept)
 
 
-def _expanded(word: str, variables: dict[str, str]) -> str:
+def _expanded(word: str, variables: Mapping[str, str]) -> str:
     def value(match: re.Match[str]) -> str:
         name = match[1] or match[2]
         return variables.get(name, os.environ.get(name, match[0])) if name else match[0][1]

@@ -39,6 +39,11 @@ def lock_path(project: str) -> str:
     return f"{layout.LOCKS}/{project}/SESSION.lock"
 
 
+def holder(root: Path, project: str) -> Lock | None:
+    """The project's lock, unless it has lapsed."""
+    return _live(Plan(root).read(lock_path(project)))
+
+
 def take(root: Path, project: str, lock: Lock) -> Lock | None:
     """Take the lock, or keep it for another TTL from now. Returns the other session that holds it, if one does."""
     plan = Plan(root)
