@@ -11,7 +11,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.tokens import CONTEXTS, SHAPES, UUID, draw
+from benchmarks.tokens import ALPHABETS, CONTEXTS, SHAPES, UUID, draw
 from fedmem.guards import secret_plugins
 from fedmem.guards.secrets import SCANNER, find_secrets, mask, redact
 
@@ -71,6 +71,9 @@ PASSWORD_PLACES = [
     "CREATE USER app WITH PASSWORD '{}';",
     "https://host/login?user=me&password={}&next=1",
     "JWT_SECRET={}",
+    "Login: admin / {}",
+    'password: str = "{}"',
+    "password_prod = b'{}'",
     "The password:\n\n```\n{}\n```\n",
     '<add key="Password" value="{}" />',
     "| Host | Password | User |\n|---|---|---|\n| db1 | none | root2Admin |\n| db2 | `{}` | app |\n",
@@ -93,6 +96,12 @@ def test_a_password_is_known_by_its_place(place):
     for password in [draw("{a13}7", random) for _ in range(10)] + ["Tr0ub4dor&3x", "Winter2031", "k9$Lm!vQ2#zp"]:
         if "://" not in place or password.isalnum():
             assert found(place.format(password)) == [password]
+
+
+def test_nearly_every_generated_password_with_symbols_is_found():
+    random = Random(1)
+    alphabet = ALPHABETS["a"] + "!@#$%^&*()[]{}<>.-_+=/"
+    assert sum(bool(found("password: " + "".join(random.choices(alphabet, k=16)))) for _ in range(1000)) >= 970
 
 
 def test_nearly_every_random_password_is_found_even_without_a_digit():
@@ -123,6 +132,15 @@ def test_nearly_every_random_password_is_found_even_without_a_digit():
         ("password: {}", "plum-otter-gravel-lantern"),
         ("password: {}", "83920571"),
         ("DB_PASSWORD={}", "{s20}"),
+        ('password = "{}"', "plumottergravellantern"),
+        ("Use the API key {} for it.", "{h32}"),
+        ("My Cohere key is {}", "{a40}"),
+        ("GHOST_API_KEY={}", "{h32}"),
+        ("AZURE_STORAGE_KEY={}", "{b86}=="),
+        ("API_KEY_PROD={}", "{a24}"),
+        ("https://{}@host/x.git", "{h40}"),
+        ('api_key="{}"', "k4X{a6}7q"),
+        ("SECRET_KEY = '{}'", "django-insecure-{s9}#{s5}(!{s9}@{s9}^{s9}"),
     ],
 )
 def test_a_shapeless_key_is_known_by_its_name(place, shape):
@@ -168,6 +186,15 @@ QUIET = [
     "STRIPE_PUBLISHABLE_KEY=pk_live_{a24}",
     "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{b43} me@host",
     "cache_key: {h32}",
+    "Cache key: {h32}, SSH key: SHA256:{b43}, The key is {h40}",
+    "https://{h32}@o1.ingest.sentry.io/2",
+    "Password: KeePassXC",
+    "password: Bitwarden/Work/staging-db2",
+    "password: PBKDF2WithHmacSHA256",
+    "See [[password|Password2FA]].",
+    "/etc/passwd: root:x:0:0:root:/root:/bin/bash",
+    "pwd: /Users/Ana/Projects/App2",
+    "Chave: {d44}",
     "https://www.notion.so/Rotating-the-API-key-{h32}",
     "https://blog.host/sk-hynix-hbm3e-q4-{h12}",
     "app/main.py,sha256=r8_{u40},1204",

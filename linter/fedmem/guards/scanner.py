@@ -1,7 +1,7 @@
 """Running many patterns over a text for the price of one.
 
-One RE2 pass asks whether any detector's cue is there, and a clean text costs only that. If one is, a second pass says
-which, and only those detectors are compiled and run. RE2 never backtracks: time is linear, whatever the text holds.
+One RE2 pass looks for every detector's cue, and a clean text costs only that. Only a detector whose cue is there is
+compiled and run. RE2 never backtracks: time is linear, whatever the text holds.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +12,7 @@ Span = tuple[int, int, str]  # start, end, kind
 
 _CONTEXT_BYTES = 160
 _MOST_WORDS = 8
+_STATE_BYTES = 48 << 20  # a ceiling: under RE2's usual 8 MB, varied text has it build the same states again and again
 
 
 class Hit(NamedTuple):
@@ -68,36 +69,53 @@ class Detector(NamedTuple):
                     yield hit.start, hit.end, self.kind
 
 
+class _Group:
+    """Detectors that the first pass looks for as one. RE2 folds their sorted cues into a tree, which is quicker."""
+
+    def __init__(self, detectors: Sequence[Detector]) -> None:
+        self._detectors = detectors
+        before, after = detectors[0].around
+        self.cue = f"{before}(?:{'|'.join(sorted(detector.cue for detector in detectors))}){after}"
+
+    def cued(self, data: bytes) -> Sequence[Detector]:
+        if len(self._detectors) == 1:
+            return self._detectors
+        return [self._detectors[index] for index in sorted(self._cues.Match(data))]
+
+    @cached_property
+    def _cues(self) -> Any:
+        return _set_of(detector.cue for detector in self._detectors)
+
+
 class Scanner:
     def __init__(self, detectors: Sequence[Detector]) -> None:
         self.detectors = detectors
+        groups: dict[object, list[Detector]] = {}
+        for number, detector in enumerate(detectors):
+            groups.setdefault(detector.around if any(detector.around) else number, []).append(detector)
+        self._groups = [_Group(group) for group in groups.values()]
 
     def scan(self, text: str) -> list[Span]:
         """What the detectors find, in order and in characters. Overlaps are joined, under the earliest's kind."""
         data = text.encode(errors="surrogatepass")
-        if not self._any_cue.Match(data):
+        hits = self._cues.Match(data)
+        if not hits:
             return []
-        cued = sorted(self._each_cue.Match(data))
-        spans = _joined(span for index in cued for span in self.detectors[index].spans(data))
+        cued = [detector for index in sorted(hits) for detector in self._groups[index].cued(data)]
+        spans = _joined(span for detector in cued for span in detector.spans(data))
         return spans if len(data) == len(text) else list(_in_characters(spans, data))
 
     @cached_property
-    def _any_cue(self) -> Any:
-        """Sorted and grouped, RE2 folds the cues into a tree, which halves the cost of the first scan."""
-        groups: dict[tuple[str, str], list[str]] = {}
-        for detector in self.detectors:
-            groups.setdefault(detector.around, []).append(detector.cue)
-        return _set_of(f"{before}(?:{'|'.join(sorted(cues))}){after}" for (before, after), cues in groups.items())
-
-    @cached_property
-    def _each_cue(self) -> Any:
-        return _set_of(detector.cue for detector in self.detectors)
+    def _cues(self) -> Any:
+        return _set_of(group.cue for group in self._groups)
 
 
 def _set_of(patterns: Iterable[str]) -> Any:
     import re2
 
-    matcher = re2.Set.SearchSet()
+    options = re2.Options()
+    options.max_mem = _STATE_BYTES
+    matcher = re2.Set.SearchSet(options)
     for pattern in patterns:
         matcher.Add(pattern)
     matcher.Compile()

@@ -9,7 +9,7 @@ KIND = "token with a provider's prefix"
 
 _STANDS_ALONE = r"""(?:^|[\s"'`(\[<|*=:,]|[^\x00-\x7f])"""  # not inside a path, a name or encoded data
 _SAYS_SECRET = "[_-](?:api|apikey|key|sk|pat|oat|secret|sec|token|live|prod|production)[_-]"
-_MIXED_CASE = f"[a-z]{{3}}_[a-z0-9]*[A-Z]{AN}{{16}}"
+_MIXED_CASE = f"_[a-z0-9]*[A-Z]{AN}{{16}}"
 _LEAST_UNMARKED_BODY = 32  # the ids of customers, messages and requests are shorter
 
 # Keys that are meant to be published, hashes, and the ids and file names that run as long as a token.
@@ -42,5 +42,5 @@ DETECTORS = [
         f"{_STANDS_ALONE}([A-Za-z]{{2,12}}(?:_[a-z]+)?{_SAYS_SECRET}{AN}{{20}}{URL}*)",
         _unlisted,
     ),
-    Detector(KIND, _MIXED_CASE, f"{_STANDS_ALONE}((?:[a-z]{{2,12}}_)?[a-z]{{0,9}}{_MIXED_CASE}{AN}*)", _unmarked),
+    Detector(KIND, _MIXED_CASE, f"{_STANDS_ALONE}((?:[a-z]{{2,12}}_)?[a-z]{{3,12}}{_MIXED_CASE}{AN}*)", _unmarked),
 ]

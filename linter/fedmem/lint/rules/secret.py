@@ -15,7 +15,7 @@ TOKEN = Rule(
     "error",
     "A file holds an API key, an access token or a private key.",
     _WHY,
-    bad={_NOTE: f"# Staging\n\napi_key: {b'made up for this page'.hex()}\n"},
+    bad={_NOTE: "# Staging\n\napi_key: made-up-q7x2k9z4w8v3\n"},
     good={_NOTE: "# Staging\n\napi_key: ${STAGING_API_KEY}\n"},
 )
 PASSWORD_RULE = Rule(
@@ -23,7 +23,7 @@ PASSWORD_RULE = Rule(
     "error",
     "A file holds a password, in a setting, a sentence, a command or an address.",
     _WHY,
-    bad={_NOTE: "# Staging\n\nThe database password is " + "plum-Otter-58.\n"},
+    bad={_NOTE: "# Staging\n\nThe database password is plum-Otter-58.\n"},
     good={_NOTE: "# Staging\n\nThe database password is in the team's password manager.\n"},
 )
 RULES = [TOKEN, PASSWORD_RULE]
