@@ -52,8 +52,8 @@ def test_brief_refusal_and_capture_from_a_connected_repository(machine, vault, s
     run = agent.run(code.root, DECISION, calls=calls, reply=f"Understood. {DECISION}", command=reaching(name, vault))
 
     assert run.sent(0).count("The build host is called lighthouse.") == 1
-    assert ".agents/skills/" in run.sent(0) if name == "hermes" else "a marmot" in run.sent(0)
-    assert "a walrus" not in run.sent()
+    assert {"hermes": ".agents/skills/", "codex": "ship-site"}.get(name, "a marmot") in run.sent(0)
+    assert "a walrus" not in run.sent() and "skills/ship-app" not in run.sent()
     assert not protected.exists()
     assert "an agent may write only under 90-inbox/" in run.sent()
     assert "another client's or project's notes" in run.sent() and "doubloons" not in run.sent()
