@@ -64,6 +64,8 @@ def test_one_key_for_each_verdict_and_undo(inbox):
         "+status",
     ):
         assert shown in terminal.page
+    terminal.press("v")
+    assert re.search(r"Approval writes[^\x1b]*\+approved_by", terminal.child.before)
     assert "2/4" in terminal.press("a") and inbox.files() != before
     assert "1/4" in terminal.press("u") and inbox.files() == before
     assert "│ Staging deploys take 30 minutes" in terminal.press("e")
@@ -100,6 +102,9 @@ def test_full_core_memory_is_consolidated_in_the_editor(inbox):
     inbox.propose("Prefers short answers, with the reason given first.", type="preference")
     terminal = Terminal(inbox, ("padding", "p"))
     assert "[c]onsolidate" in terminal.page and "[a]pprove" not in terminal.page
+    terminal.press("c")
+    terminal.press("a")
+    assert "[c]onsolidate" in terminal.press("u")
     terminal.press("c")
     terminal.press("a")
     terminal.leave()

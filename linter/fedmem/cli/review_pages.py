@@ -39,10 +39,11 @@ def draw(page: Page, message: str, width: int, height: int | None) -> str:
     foot = [*(click.style(row, fg="cyan") for row in _wrapped(message, width)[:3]), *_key_rows(page.keys, width)]
     sections = [each for each in page.sections if each.rows]
     bodies = [[(row, colour) for text, colour in each.rows for row in _wrapped(text, width - 2)] for each in sections]
-    room = None if height is None else height - len(head) - len(foot) - len(sections) - 1
+    titles = [_wrapped(each.title, width) for each in sections]
+    room = None if height is None else height - len(head) - len(foot) - sum(map(len, titles)) - 1
     rows = head
-    for section, body, share in zip(sections, bodies, _shares(list(map(len, bodies)), room), strict=True):
-        rows.append(click.style(_wrapped(section.title, width)[0], bold=True))
+    for title, body, share in zip(titles, bodies, _shares(list(map(len, bodies)), room), strict=True):
+        rows += [click.style(row, bold=True) for row in title]
         shown = body if share == len(body) else body[: share - 1]
         rows += [click.style(_GUTTER, dim=True) + click.style(text, fg=colour) for text, colour in shown]
         if len(shown) < len(body):

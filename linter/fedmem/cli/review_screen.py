@@ -1,6 +1,5 @@
 """The review screen: one page at a time, and one key for each verdict. A verdict is on disk before the next page."""
 
-import os
 import shutil
 from collections import Counter
 from collections.abc import Mapping
@@ -144,7 +143,7 @@ class Screen:
                 self._undo()
                 return ""
             if key == "v":
-                click.echo_via_pager(pages.draw(page, "", width - 1, None), color=not os.environ.get("NO_COLOR"))
+                click.echo_via_pager(click.unstyle(pages.draw(page, "", width - 1, None)))
             elif len(key) == 1 and key in keys:
                 return key
 
@@ -163,6 +162,8 @@ class Screen:
         self._desk.plan = self._history[-1].plan
         self._desk.save()
         self._state, self._message = self._history.pop(), "Undone."
+        # A consolidated file was written for the entries that it then had.
+        self._choices = {name: choice._replace(consolidated=None) for name, choice in self._choices.items()}
 
     def _choice(self, suggestion: Suggestion) -> Choice:
         if suggestion.id not in self._choices:
