@@ -50,7 +50,10 @@ def test_a_vault_in_a_subfolder_guards_only_itself(hooked, runner):
         code, output = shell(hooked, f"git reset -q --hard; ({act}); save", AGENT)
         assert (code, "policy/protected" in output) == (1, True), output
     done(hooked, "git reset -q --hard; (cd memory; rule); unhooked commit -qam Change")
-    assert [(each["rule"], each["path"]) for each in hooked.findings("--since", base)] == [("policy/unvouched", RULES)]
+    assert [each["path"] for each in hooked.findings("--since", base, "--select", "policy")] == [RULES]
+    base = hooked.git("rev-parse", "HEAD")
+    done(hooked, "mkdir a; cp memory/.fedmem.toml a; git add -A; unhooked commit -qm 'Draw the check to a decoy'")
+    assert [each["path"] for each in hooked.findings("--since", base, "--select", "policy")] == [".fedmem.toml"]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +132,7 @@ def test_a_persons_stamp_loads_neither_git_nor_the_vault(vault):
     command = (sys.executable, "-X", "importtime", "-m", "fedmem", "git-hook", "message", ".git/COMMIT_EDITMSG")
     loaded = {row.split()[-1] for row in vault.run(*command, env={"GIT_EDITOR": ":"}).stderr.splitlines()}
     assert vault.read(".git/COMMIT_EDITMSG") == "Change\n\nMemory-Actor: human\n"
-    assert loaded.isdisjoint({"subprocess", "click", "fedmem.vault"})
+    assert loaded.isdisjoint({"subprocess", "typing", "click", "fedmem.vault"})
 
 
 @pytest.mark.parametrize("arguments", [["message", "missing"], ["pre-receive", "more"], ["unknown"], []])

@@ -2,6 +2,7 @@
 
 import random
 import string
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -54,3 +55,24 @@ def test_all_end_at_one_commit_with_nothing_lost(clone, remote, seed):
     assert all(each in last.read("99-archive/review-log.md") for each in verdicts)
     assert judged(last, base) == []
     assert [each for each in last.findings() if each["severity"] == "error"] == []
+
+
+def test_what_is_written_during_a_sync_is_not_lost(laptop, desktop):
+    chance = random.Random(1)
+    texts = [sentence(chance) for _ in range(16)]
+
+    def write():
+        for proposed, dropped in zip(texts[::2], texts[1::2], strict=True):
+            assert laptop.fedmem("propose", proposed).returncode == 0
+            with open(laptop.root / "90-inbox/suggested-memory.md", "a") as box:
+                box.write(entry(dropped))
+
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(write)
+        while not writing.done():
+            desktop.call("propose", sentence(chance))
+            desktop.sync()
+            laptop.sync()
+        writing.result()
+    level(laptop, desktop)
+    assert sorted(each["text"] for each in desktop.waiting() if each["text"] in texts) == sorted(texts)

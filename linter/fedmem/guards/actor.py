@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
 
 # Variables that an agent sets in its own shell, and an editor does not set in a person's terminal.
 AGENT_VARIABLES = {
@@ -20,10 +19,13 @@ AGENT_VARIABLES = {
 }
 
 
-class Actor(NamedTuple):
-    is_agent: bool
-    name: str  # "human", the agent's name, or "agent"
-    evidence: str = ""  # the variable that told
+class Actor:
+    """Not a NamedTuple: every commit asks twice, and importing `typing` would be a quarter of that cost."""
+
+    def __init__(self, is_agent: bool, name: str, evidence: str = "") -> None:
+        self.is_agent = is_agent
+        self.name = name  # "human", the agent's name, or "agent"
+        self.evidence = evidence  # the variable that told
 
 
 def current_actor(environment: Mapping[str, str] = os.environ) -> Actor:

@@ -90,8 +90,9 @@ class _Audit:
         refused = [(each, why) for each in self._own_changes(commit) if (why := objection(each, by_person=False))]
         for number, (change, why) in enumerate(refused[:_FILES_NAMED], 1):
             more = len(refused) - number if number == _FILES_NAMED else 0
-            message = f"a commit {self._lack(commit)} {deed(change)} this file{f' and {more:,} more' * bool(more)}"
-            yield UNVOUCHED.at(change.path, TOP, f"{message}: {why}", self._remedy(commit), commit=commit.id)
+            message = f"a commit {self._lack(commit)} {deed(change)} this protected file"
+            message += f" and {more:,} more" * bool(more) + f" ({why})" * layout.in_inbox(change.path)
+            yield UNVOUCHED.at(change.path, TOP, message, self._remedy(commit), commit=commit.id)
 
     def _own_changes(self, commit: Commit) -> list[Change]:
         if len(commit.parents) < 2:
