@@ -85,6 +85,7 @@ class Language(NamedTuple):
     writing: str  # the person asks for a text, so the reply speaks for nobody
     pasted: str  # a line that introduces someone else's text
     trouble: str  # the person tells of a fault
+    pointer: str  # a fix that leaves its fault to the sentence before
     changed: str  # something was done about it
     mended: str  # it is now right
     unmended: str  # it is not, or not yet

@@ -68,9 +68,9 @@ _DECISIONS = (
     ),
     decision(
         "chose|chosen|picked|selected|opted|settled on|landed on|went with|gone with|adopted|standardized on|"
-        "standardised on|rejected|ruled out|voted|committed to|signed off on|finalized the choice|"
+        "standardised on|rejected|ruled out|voted|committed to using|signed off on|finalized the choice|"
         "finalised the choice|locked in",
-        rf"{_WE}@ (?!up |the wrong |main|master|the (?:pr|branch|repo))",
+        rf"{_WE}@ (?!up |the wrong |\d+ \w+s\b|main|master|the (?:pr|branch|repo))",
     ),
     decision(
         "chose|chosen|picked|settled on|went with|ruled out|ruling out|rejecting",
@@ -92,7 +92,7 @@ _DECISIONS = (
     decision(
         "decision|decided|verdict|final call|final answer|settled|locking it in|locked in",
         r"(?:(?:final|design|key|team|my|our|the|new|tech\w*|architectur\w+|it is|that is) )?@s?"
-        r"(?: made| is made| is final| taken| then| (?:on|for|from) [\w -]{1,30}?)?(?::| -) ",
+        r"(?: made| is made| is final| taken|,? then| (?:on|for|from) [\w -]{1,30}?)?(?::| -) ",
     ),
     decision(
         "agreed|approved|confirmed|official|final|settled|decided|that settles it",
@@ -188,7 +188,7 @@ _DECISIONS = (
     decision(
         " it is",
         r"(?=(?!(?:t?here|what|how|where|whatever|as|yes|which|but|and|so|i|now|sure)\b)[\w.+#-]+"
-        r"(?: [\w.+#-]+){0,2}@(?: then| for |[,;:.!]| -|$))",
+        r"(?: [\w.+#-]+){0,2}(?<! as)@(?: then| for |[,;:.!]| -|$))",
         "loose",
         "person",
     ),
@@ -233,7 +233,8 @@ _PREFERENCES = (
     preference("always|never", rf"(?:i|we) @ (?={_HABIT}|like )", "loose"),
     preference(
         "always|never",
-        r"(?=[\w -]{3,40} (?:should|must) @ (?!have (?:been|happened)|happen|get here|return|throw|be (?:null|empty)))",
+        r"(?=(?!th(?:e|is|at) )[\w -]{3,40} (?:should|must) @ "
+        r"(?!have (?:been|happened)|happen|get here|return|throw|be (?:null|empty)))",
         "loose",
     ),
     preference(
@@ -247,7 +248,7 @@ _PREFERENCES = (
     ),
     preference("not ever", rf"{_PLEASE}do @ "),
     preference(
-        "do not|avoid|no |use |only |keep ",
+        "do not|avoid|use |only |keep ",
         rf"(?={_PLEASE}@(?! (?:know|see|think|have|understand)).*\b"
         rf"(?:{_HERE}|in (?:your )?(?:responses|replies|answers|commit messages|commits)|anywhere|everywhere|ever|"
         rf"by default|without asking|unless i (?:ask|say|tell|explicitly))\b)",
@@ -259,7 +260,7 @@ _PREFERENCES = (
     preference(
         "stop|quit",
         rf"{_PLEASE}@ (?=(?!(?:work|runn|everyth|try|look|debugg|process|stream|poll|watch|listen|test|"
-        rf"build)ing)\w+ing )",
+        rf"build)ing)\w+ing (?!th(?:e|is|at) ))",
         "loose",
     ),
     preference(
@@ -320,13 +321,6 @@ _BUGS = (
         "suspect",
     ),
     bug("it was|that was|this was", rf"@ an? (?=[\w -]{{0,40}}\b(?:{_FAULT}|{_GRAVE}|mismatch))", "settled"),
-    bug(
-        "was |were |did not|never",
-        r"(?=(?:the|our|a|x+) (?:(?!\b(?:i|you|we)\b)[^,:]){0,50}"
-        r"(?:(?:was|were) (?:not|never|missing|being|still|\w+ing)|did not|never \w+ed) "
-        r"(?!need|necessary|used|requir|affect|chang|relat))",
-        "suspect",
-    ),
     bug("came from|were coming from|was coming from", r"(?=the .{3,60} @ )", "suspect"),
     bug("which caused|causing|which is why|that is why", rf"(?=.*{_PAST})(?=.*@)", "settled"),
     bug(
@@ -373,8 +367,8 @@ ENGLISH = Language(
             "says",
             "changelog|notes|log|history|readme|docs|adr|plan|steps|option|example|todo|draft|message|suggest|"
             "recommend|proposal",
-            r".*\b(?:changelog|notes|log|history|readme|docs|adr|plan|next steps|options|examples?|todo|draft|"
-            r"commit message|suggest\w*|recommend\w*|proposal)\b.*:|"
+            r".*\b(?:changelog|(?:release|your|the) notes|log|history|readme|docs|adr|plan|next steps|options|"
+            r"examples?|todo|draft|commit message|suggest\w*|recommend\w*|proposal)\b.*:|"
             r"(?:\w+ )?(?:changelog|plan|next steps|options|examples?|todo)",
         ),
         label("cause", "cause|wrong|problem", r"(?:the )?(?:(?:root )?cause|what (?:was|went) wrong|problem)"),
@@ -401,8 +395,8 @@ ENGLISH = Language(
     ),
     hedge=(
         r"\b(?:maybe|perhaps|probably|possibly|might|may be|may have|could be|likely|i think|i guess|i suspect|"
-        r"i believe|i thought|i wonder|not sure|seems?|appears? to|apparently|leaning|tentativ\w+|tbd|undecided|"
-        r"unclear|depending|iirc|kidding|jk|lol|up to you|yours)\b"
+        r"i believe|i thought(?! about| it over)|i wonder|not sure|seems?|appears? to|apparently|leaning|"
+        r"tentativ\w+|tbd|undecided|unclear|depending|iirc|kidding|jk|lol|up to you|yours|according to)\b"
     ),
     aside=r"[,;] | - |\. | (?:because|since|so|and|but|as it|given) ",
     question=(
@@ -413,23 +407,26 @@ ENGLISH = Language(
     passing=(
         r"\b(?:for now|right now|for the moment|today|tonight|tomorrow|this time|just this|temporar\w+|yet|"
         r"for a (?:sec|second|minute|moment|bit)|quick(?:ly)?|scratch|throwaway|"
-        r"(?:to|while (?:we|i)) (?:debug|reproduce|see|check|test)|and see|"
+        r"(?:to|while (?:we|i)) (?:debug|reproduce|see|check|test|find|inspect)|and see|"
         r"(?:this|that) (?:one|pr|test|file|function|method|case|commit|branch|task|run|loop|line|script|session|"
-        r"change|ticket|variable|component|button|query|example|demo|step|bug)|line \d+|port \d+|"
+        r"change|ticket|variable|component|button|query|example|demo|step|bug)|(?:line|port|step) \d+|"
         r"my (?:laptop|machine)|locally|lunch|dinner|coffee|pizza|"
-        r"(?:variable|function|helper|test|file|branch) name\b|(?:the|your) (?:first|second|third|last|next) |"
+        r"(?:variable|function|helper|test|file|branch) name\b|(?:the|your) (?:first|second|third|last) |"
         r"first\W*$|here\W*$)"
     ),
     lasting=(
         r"\b(?:everywhere|across|for (?:all|every)|standard|(?:this|the|whole) (?:project|codebase|repo)|for good|"
         r"in general|support for|always|never)\b"
     ),
-    common=r"(?:an?|the|this|that|these|those|some|it|them|things|your|my|our|another|what|whatever|more|\w+ing)\b",
+    common=(
+        r"(?:an?|the|this|that|these|those|some|it|them|things|your|my|our|another|what|whatever|more|\w+ing|about|"
+        r"main|master|develop)\b"
+    ),
     chore=(
         r"(?:not |to )*(?:look|check|start|begin|take a|wait|postpone|defer|hold off|meet|call it a|re-?run|run the|"
         r"try|investigate|dig|skip|revisit|ask|discuss|talk|decide|think|sleep|read|leave (?:it|that|this)|grab|"
         r"go home|stop for|pause|sync|circle|punt|debug|review|test it|have a|give|disagree|merge (?:it|this|the pr)|"
-        r"push (?:it|this)|do (?:it|that|this))\b"
+        r"push (?:it|this)|touch|do (?:it|that|this))\b"
     ),
     vague=(
         "a an the this that these those it its them they one ones to of for on in with by not do use using is was be "
@@ -471,6 +468,7 @@ ENGLISH = Language(
         r"says|said|wrote|sent|pasted?|review|adr|draft|message|article|post|readme|docs?|comment|ticket|thread|text|"
         r"paragraph|examples?|samples?|fixtures?|transcript|changelog|options|prompt)\b"
     ),
+    pointer=r"\b(?:fixed|resolved|solved) (?:it|this|that) (?:by|with)\b",
     changed=(
         r"\bnow\b|\b(?:^|i (?:have )?)(?:changed|added|moved|replaced|switched|updated|removed|wrapped|made|set|"
         r"pinned|bumped|raised|reordered|increased|swapped|adjusted|rewrote|normali[sz]ed|reverted|deleted|guarded|"
@@ -487,7 +485,7 @@ ENGLISH = Language(
         r"\b(?:(?:(?:is|are|have|has|could|can|am) not|not yet) (?:yet |been |fully |really |actually |able to )*"
         r"(?:fix|resolv|solv|changed any|confirm|verif|reproduc)|did not (?:fix|help|solve)|"
         r"still (?:fail|crash|broke|happen|see|get|hang|leak|investigat|flak|occur|open|there|unknown|unclear)|"
-        r"unresolved|unable to|want me to (?:fix|apply)|(?:shall|should) i (?:fix|apply)|"
+        r"unresolved|unable to|made no changes|want me to (?:fix|apply)|(?:shall|should) i (?:fix|apply)|"
         r"(?:i will|let me|going to) (?:now )?fix|(?:thought|wish) (?:i|we|it|that))"
     ),
     trouble=(
@@ -498,6 +496,6 @@ ENGLISH = Language(
         r"^(?!.*root cause).*\b(?:typos?|lint\w*|formatting|whitespace|indentation|spelling|"
         r"unused (?:import|variable)s?|missing (?:import|semicolon|comma)|import order|(?:merge|the) conflicts?|"
         r"widths?|padding|margins?|alignment|spacing|(?:review|pr) comments?|warnings?|broken links?|type errors?|"
-        r"snapshots?|my (?:mistake|bad|own))\b"
+        r"snapshots?|my (?:mistake|bad|own)|(?:my|first) attempt|fixed the (?:failing )?tests? by)\b"
     ),
 )

@@ -56,10 +56,12 @@ class Message:
             words = self.sentences[number].words
             return any(re.search(each.mended, words) or re.search(each.changed, words) for each in self._languages)
 
+        points_back = any(re.search(each.pointer, self.sentences[at].words) for each in self._languages)
         for other in (at + 1, at - 1):
             if 0 <= other < len(self.sentences) and self.sentences[other].block == self.sentences[at].block:
                 both = self.quote(min(at, other), max(at, other))
-                if mends(other) and not mends(at) and len(both) <= SENTENCE_CHARACTERS and not both.endswith("?"):
+                completes = other < at if points_back else mends(other) and not mends(at)
+                if completes and len(both) <= SENTENCE_CHARACTERS and not both.endswith("?"):
                     return both
         return self.quote(at, at)
 

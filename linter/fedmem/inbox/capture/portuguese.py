@@ -253,6 +253,7 @@ PORTUGUESE = Language(
         r"\b(?:traduz\w*|reescrev\w+|revis[ae]|resum[ae]|e-?mail|logs?|saida|erro|diz|disse|escreveu|mandou|colei|"
         r"rascunho|mensagem|artigo|comentario|texto|paragrafo|trecho|exemplos?|opcoes)\b"
     ),
+    pointer=r"\b(?:corrigi|resolvi|consertei|arrumei) (?:isso|isto)\b",
     changed=r"\b(?:agora|troquei|adicionei|ajustei|mudei|alterei|removi|movi|coloquei|aumentei|atualizei)\b",
     mended=(
         r"\b(?:corrigi(?!r)|resolvi|resolveu|consert(?:ei|ad)|arrumei|solucion(?:ei|ad)|a correcao\b|correcao:|"
