@@ -3,7 +3,7 @@
 import sys
 
 from benchmarks.harness import Bench
-from tests.capture.labelled import SETS, read_turns, score
+from tests.capture.labelled import HELD_OUT, SETS, read_turns, score
 
 _JUDGE = """
 import sys
@@ -21,7 +21,7 @@ def run(bench: Bench) -> None:
     for file in SETS:
         turns = read_turns(file)
         result, misses = score(turns), sum(not turn.kinds for turn in turns)
-        name = f"{file.stem}: {len(turns)} turns, {misses} near misses"
-        print(f"{name:46} precision {result.precision:.3f}, recall {result.recall:.3f}")
+        name = f"{file.stem}{'' if file == HELD_OUT else ' (tuned on)'}: {len(turns)} turns, {misses} near misses"
+        print(f"{name:54} precision {result.precision:.3f}, recall {result.recall:.3f}")
     for name, turn in _TURNS.items():
         bench.row(f"judge in a new process, {name}", bench.time([sys.executable, "-c", _JUDGE, *turn], bench.folder))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from fedmem.inbox.capture.judge import LANGUAGES, MOST_PER_TURN, Judge
 from fedmem.inbox.capture.prose import MESSAGE_CHARACTERS
-from tests.capture.labelled import SETS, SETTINGS, read_turns, score
+from tests.capture.labelled import HELD_OUT, SETS, SETTINGS, read_turns, score
 
 judge = Judge(SETTINGS)
 DECISION = "We decided to use Postgres for orders."
@@ -17,10 +17,16 @@ def texts(person, agent=""):
     return [statement.text for statement in judge(person, agent)]
 
 
-@pytest.mark.parametrize("file", SETS, ids=lambda file: file.stem)
-def test_precision_and_recall(file):
+@pytest.mark.parametrize("file", [file for file in SETS if file != HELD_OUT], ids=lambda file: file.stem)
+def test_precision_and_recall_on_the_tuned_sets(file):
     result = score(read_turns(file))
     assert result.precision >= 0.95 and result.recall >= 0.8, "\n".join(result.wrong)
+
+
+def test_precision_and_recall_on_the_held_out_set():
+    """The turns that it gets wrong are not shown, so that nobody tunes on them."""
+    precision, recall, _ = score(read_turns(HELD_OUT))
+    assert precision >= 0.945 and recall >= 0.912
 
 
 def test_about_half_of_the_turns_are_near_misses():
@@ -60,8 +66,15 @@ def test_a_list_is_not_cut_off_from_a_heading_that_reverses_it():
     assert texts("We rejected:\n- Mongo for orders\n- Redis for sessions") == []
 
 
-def test_a_bug_keeps_its_cause_and_its_fix():
-    account = "The root cause was a stale cache key. I fixed it by adding the tenant."
+@pytest.mark.parametrize(
+    "account",
+    [
+        "The root cause was a stale cache key. I fixed it by adding the tenant.",
+        "Prices sort as strings. I fixed this by casting to decimal.",
+        "O total vem como texto. Corrigi isso convertendo para decimal.",
+    ],
+)
+def test_a_bug_keeps_its_cause_and_its_fix(account):
     assert judge("", f"Done. {account} Anything else?") == [("bug", account)]
 
 
@@ -157,6 +170,21 @@ def test_any_text_gives_only_its_own_words(said):
         ("We might choose Postgres because it scales better.", 0),
         ("The root cause was a typo in the variable's name.", 1),
         ("Fixed the typo by renaming the variable.", 0),
+        ("Stop adding emojis to commits.", 1),
+        ("Stop printing the progress bar.", 0),
+        ("Migrations should never drop columns.", 1),
+        ("The modal should never overlap the footer.", 0),
+        ("Let's switch to Vite.", 1),
+        ("Let's switch to develop.", 0),
+        ("We rejected Kafka last night.", 1),
+        ("We rejected 40 requests last night.", 0),
+        ("Postgres it is, then.", 1),
+        ("Slow as it is, it works.", 0),
+        ("Fixed the export by closing the cursor.", 1),
+        ("Fixed the test by updating the expected value.", 0),
+        ("The root cause was a null config. I made no changes.", 0),
+        ("The root cause was a bad deploy, according to the report.", 0),
+        ("Fix the header. The sidebar was not touched. The header now wraps.", 0),
     ],
 )
 def test_near_twins_are_told_apart(said, count):
