@@ -13,7 +13,8 @@ from benchmarks.harness import BIN, Bench
 
 PLAIN_STACK = [sys.executable, str(Path(__file__).with_name("plain_stack.py"))]
 KINGFISHER = [str(BIN / "kingfisher"), "scan", ".", "--no-validate", "--no-update-check", "--git-history", "none"]
-RUMDL = [str(BIN / "rumdl"), "check"]
+# Without these four style rules rumdl has next to nothing to print, as fedmem has not.
+RUMDL = [str(BIN / "rumdl"), "check", "--disable", "MD013,MD025,MD057,MD059"]
 PEAK_MEMORY = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"

@@ -59,12 +59,6 @@ def list_work_tree(repository: Repository, prefix: str, within: Sequence[str] = 
     return _listing([record[2:] for record in records if record[0] == "H"], prefix), unsure
 
 
-def uncommitted(repository: Repository, prefix: str) -> list[str]:
-    """The paths that are staged, changed, deleted or new."""
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    return [record[3 + len(prefix) :] for record in repository.records("status", *options, "--", *_pathspec(prefix))]
-
-
 def staged_changes(
     repository: Repository, base: str, prefix: str = "", env: Mapping[str, str] | None = None
 ) -> list[Change]:

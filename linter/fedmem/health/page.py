@@ -17,7 +17,9 @@ from fedmem.lint.view import View
 
 def render_page(view: View, signs: Sequence[Sign]) -> str:
     source = Path(__file__).with_name("page.html").read_text("utf-8")
-    template = jinja2.Template(source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    template: jinja2.Template = jinja2.Template(
+        source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+    )
     arrivals = [date.fromtimestamp(each.since) for each in waiting(view.vault)]
     weeks = pictures.flow(verdicts(view.vault), arrivals, view.today)
     return template.render(

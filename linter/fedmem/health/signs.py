@@ -1,12 +1,12 @@
 """The vital signs: each says how one thing stands, and which command mends it."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from fedmem.clients.activity import agent_activity, recent_faults
-from fedmem.git import trees
+from fedmem.git.timeline import Survey
 from fedmem.guards.display import clean
 from fedmem.inbox import figures
 from fedmem.inbox.waiting import waiting
@@ -27,7 +27,7 @@ class Sign(NamedTuple):
     summary: str  # names no note, project or client, so an agent may see it
     command: str = ""  # what mends it
     details: Sequence[str] = ()
-    figures: dict[str, object] = {}  # noqa: RUF012
+    figures: Mapping[str, object] = {}
 
 
 def read_signs(view: View, findings: Sequence[Finding]) -> list[Sign]:
@@ -70,7 +70,7 @@ def _uncommitted(view: View) -> Iterator[Sign]:
     if view.vault.repository is None:
         yield Sign("uncommitted", False, "the vault is not in a git repository", "fedmem init .")
         return
-    paths = [path for path in trees.uncommitted(view.vault.git, view.vault.prefix) if not layout.in_inbox(path)]
+    paths = [path for path in Survey(view.vault.git, view.vault.prefix).result()[1] if not layout.in_inbox(path)]
     summary = f"{_count(len(paths), 'protected file')}, which agents are not served" if paths else "no protected file"
     yield Sign(
         "uncommitted", not paths, summary, "git diff HEAD, then git commit or git restore", paths, {"files": len(paths)}
@@ -117,7 +117,7 @@ def _reviews(view: View) -> Iterator[Sign]:
 def _core_memory(view: View) -> Iterator[Sign]:
     shares = {layout.stem(path): core.size(view.text(path)) / limit for path, limit in core.LIMITS.items()}
     summary = ", ".join(f"{name}.md {share:.0%} full" for name, share in shares.items())
-    numbers: dict[str, object] = {name.lower(): round(share, 3) for name, share in shares.items()}
+    numbers = {name.lower(): round(share, 3) for name, share in shares.items()}
     yield Sign("core memory", max(shares.values()) < core.WARN_SHARE, summary, "fedmem lint --select size", (), numbers)
 
 
@@ -136,7 +136,7 @@ def _approvals(view: View) -> Iterator[Sign]:
         rate for rate in rates if rate.approved + rate.rejected >= _ENOUGH_VERDICTS and (rate.share or 0) < _POOR_SHARE
     ]
     command = f"narrow the cues under [capture] in {layout.CONFIG}"
-    numbers: dict[str, object] = {_line(rate.source): rate._asdict() | {"source": _line(rate.source)} for rate in rates}
+    numbers = {_line(rate.source): rate._asdict() | {"source": _line(rate.source)} for rate in rates}
     yield Sign("approved", not poor, summary or "nothing reviewed yet", command, (), numbers)
 
 
@@ -148,7 +148,7 @@ def _locks(view: View) -> Iterator[Sign]:
 
 def _sync(view: View) -> Iterator[Sign]:
     state = sync_state(view.vault)
-    numbers: dict[str, object] = {
+    numbers = {
         "remote": state.remote,
         "ahead": state.ahead,
         "behind": state.behind,
@@ -186,7 +186,7 @@ def _agent_hooks(view: View) -> Iterator[Sign]:
         summary = f"{'set up' if each.set_up else 'runs only in the vault'}, {_last_run(each.last_fired)}"
         summary += f", {_count(len(own), 'fault')} this week" if own else ""
         command = connect if each.last_fired else f"start {each.title} in a connected repository, and approve its hooks"
-        numbers: dict[str, object] = {"installed": each.set_up, "fired": bool(each.last_fired), "faults": len(own)}
+        numbers = {"installed": each.set_up, "fired": bool(each.last_fired), "faults": len(own)}
         yield Sign(each.name, bool(each.last_fired) and not own, summary, command, own, numbers)
 
 

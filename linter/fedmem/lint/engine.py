@@ -78,7 +78,7 @@ def lint_staged(vault: Vault, env: Mapping[str, str] | None = None) -> list[Find
     contained = view.focus == edited.keys() and all(reach.is_contained(p, before[p], after[p]) for p in edited)
     found = _run(view, structure=not contained)
     if elsewhere := {finding.path for finding in found} - changed:
-        old = Counter(finding[:6] for finding in _run(view_of(vault, vault.commit(base), elsewhere)))
+        old: Counter[object] = Counter(finding[:6] for finding in _run(view_of(vault, vault.commit(base), elsewhere)))
         found = [finding for finding in found if finding.path in changed or _is_new(finding, old)]
     return in_order(refused + found)
 
@@ -117,7 +117,7 @@ def _after_edits(view: View, old_ids: Mapping[str, str], old: list[Finding], bas
     return in_order(kept + [each for each in _run(view, baseline, structure=False) if each.path in after])
 
 
-def _is_new(finding: Finding, old: Counter[tuple[object, ...]]) -> bool:
+def _is_new(finding: Finding, old: Counter[object]) -> bool:
     """Findings are told apart by rule, severity, place and message."""
     old[finding[:6]] -= 1
     return old[finding[:6]] < 0

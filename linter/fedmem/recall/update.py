@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from fedmem.git import trees
@@ -49,7 +48,7 @@ class Update:
         """`head`, with the dirty paths as they are on disk."""
         differing = "SELECT path, iif(head IS NULL, NULL, content) FROM files WHERE (head IS NULL) != (work IS NULL)"
         wanted: Wanted = dict(self._database.execute(f"{differing} ORDER BY head IS NOT NULL"))
-        snapshot = _OnDisk(self._vault.root, dirty)
+        snapshot = WorkingTree(self._vault.root, dirty)
         wanted |= _contents(snapshot, dirty)
         config = self._vault.config if layout.CONFIG in dirty else self._head_config()
         self._move("work", source, wanted, snapshot, config)
@@ -160,15 +159,6 @@ class Update:
         from fedmem.vault.config import load_config
 
         return load_config(None, self._vault.cache)
-
-
-class _OnDisk(WorkingTree):
-    """Files that git has just named, and need not list again."""
-
-    def __init__(self, root: Path, paths: Sequence[str]) -> None:
-        Snapshot.__init__(self, trees.Listing({}, {}))
-        self._root = str(root)
-        self.ids.update((path, content) for path in paths if (content := self._identify(path)) is not None)
 
 
 def _contents(snapshot: Snapshot, paths: Sequence[str]) -> Wanted:

@@ -6,8 +6,9 @@ import os
 import stat
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from io import FileIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -102,15 +103,11 @@ class Stored(Snapshot):
 
 
 class WorkingTree(Snapshot):
-    """The files on disk that git does not ignore."""
+    """Files on disk: those in `known`, whose content ids git vouches for, and the `unsure` ones, which are read."""
 
-    def __init__(self, root: Path, repository: Repository | None, prefix: str, within: Sequence[str] = ()) -> None:
+    def __init__(self, root: Path, unsure: Iterable[str], known: trees.Listing | None = None) -> None:
+        super().__init__(known or trees.Listing({}, {}))
         self._root = str(root)
-        if repository:
-            listing, unsure = trees.list_work_tree(repository, prefix, within)
-        else:
-            listing, unsure = trees.Listing({}, {}), set(_walk(root, within))
-        super().__init__(listing)
         for path in sorted(unsure):
             self.modes.pop(path, None)
             if (content_id := self._identify(path)) is None:
@@ -122,10 +119,10 @@ class WorkingTree(Snapshot):
         file = f"{self._root}/{path}"
         if self.modes.get(path) == trees.SYMLINK and os.path.islink(file):
             return os.fsencode(os.readlink(file))
-        with open(file, "rb", buffering=0) as stream:
+        with FileIO(file) as stream:
             if (size := os.fstat(stream.fileno()).st_size) > limit:
                 raise TooLarge(size, limit, path)
-            return stream.readall()
+            return stream.read(size)
 
     def _identify(self, path: str) -> str | None:
         """A file's content id, with its mode noted; None if nothing that git could hold is there."""
@@ -162,7 +159,8 @@ class Overlay(Snapshot):
         return self._files[path] if path in self._files else self._base.read(path, limit)
 
 
-def _walk(root: Path, within: Sequence[str]) -> Iterator[str]:
+def walk(root: Path, within: Sequence[str]) -> Iterator[str]:
+    """The files of a vault that is not in git."""
     for folder, subfolders, names in os.walk(root):
         links = [name for name in subfolders if os.path.islink(f"{folder}/{name}")]
         subfolders[:] = [name for name in subfolders if name != ".git"]

@@ -13,7 +13,7 @@ from fedmem.git import trees
 from fedmem.git.repository import GitError, Repository
 from fedmem.vault import layout
 from fedmem.vault.cache import Cache, digest
-from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree
+from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree, walk
 
 if TYPE_CHECKING:
     from fedmem.vault.config import Config
@@ -69,7 +69,11 @@ class Vault:
         return load_config(snapshot.read(layout.CONFIG) if snapshot.is_file(layout.CONFIG) else None, self.cache)
 
     def working_tree(self, within: Sequence[str] = ()) -> Snapshot:
-        return WorkingTree(self.root, self.repository, self.prefix, within)
+        """The files on disk that git does not ignore."""
+        if self.repository is None:
+            return WorkingTree(self.root, walk(self.root, within))
+        known, unsure = trees.list_work_tree(self.repository, self.prefix, within)
+        return WorkingTree(self.root, unsure, known)
 
     def index(self, within: Sequence[str] = (), env: Mapping[str, str] | None = None) -> Snapshot:
         return Stored(self.git, trees.list_index(self.git, self.prefix, within, env))
