@@ -1,9 +1,8 @@
 """When files last changed. A file's own time says nothing: a fresh clone makes every file new."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
-from typing import IO
 
 from fedmem.git.repository import Repository
 
@@ -14,28 +13,38 @@ def last_changed(repository: Repository, revision: str, prefix: str, paths: Coll
     """The day of the last commit, up to `revision`, that changed each path. A path in no commit is left out."""
     wanted = {prefix + path: path for path in paths}
     found: dict[str, date] = {}
-    if not wanted:
-        return found
     narrow = list(wanted) if len(wanted) <= _MOST_PATHSPECS else []
-    # A path cannot start with "/", which marks a commit's date. --root overrides log.showRoot.
-    options = ("-z", "--name-only", "--no-renames", "--root", "--no-show-signature", "--format=/%as")
-    with repository.start("log", *options, revision, "--", *narrow) as process:
-        assert process.stdout
-        day = ""
-        for record in _records(process.stdout):
-            name = record.removeprefix("\n")
-            if name.startswith("/"):
-                day = name[1:]
-            elif name in wanted:
-                found[wanted.pop(name)] = date.fromisoformat(day)
-                if not wanted:
-                    break
-        process.kill()
+    for day, name in _changes(repository, revision, "%as", narrow) if wanted else ():
+        if name in wanted:
+            found[wanted.pop(name)] = date.fromisoformat(day)
+            if not wanted:
+                break
     return found
 
 
-def _records(stream: IO[bytes]) -> Iterator[str]:
-    rest = b""
-    while chunk := os.read(stream.fileno(), 1 << 16):
-        *whole, rest = (rest + chunk).split(b"\0")
-        yield from map(os.fsdecode, whole)
+def last_committed(repository: Repository, prefix: str, folder: str) -> dict[str, float]:
+    """For each path that `folder` ever had, the later date of its last commit: `git commit --date` sets only one."""
+    found: dict[str, float] = {}
+    for times, name in _changes(repository, "HEAD", "%at %ct", [prefix + folder]):
+        found.setdefault(name.removeprefix(prefix), max(map(int, times.split())))
+    return found
+
+
+def _changes(repository: Repository, revision: str, dates: str, paths: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each changed path with its commit's `dates`, newest first. Git is stopped when the caller stops reading."""
+    # No path starts with "/", so that marks a commit. --root overrides log.showRoot.
+    options = ("-z", "--name-only", "--no-renames", "--root", "--no-show-signature", f"--format=/{dates}")
+    with repository.start("log", *options, revision, "--", *paths) as process:
+        assert process.stdout
+        when, rest = "", b""
+        try:
+            while chunk := os.read(process.stdout.fileno(), 1 << 16):
+                *records, rest = (rest + chunk).split(b"\0")
+                for record in records:
+                    name = os.fsdecode(record).removeprefix("\n")
+                    if name.startswith("/"):
+                        when = name[1:]
+                    else:
+                        yield when, name
+        finally:
+            process.kill()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from fedmem.git.arrivals import last_committed
+from fedmem.git.ages import last_committed
 from fedmem.vault import layout
 from fedmem.vault.vault import Vault
 
