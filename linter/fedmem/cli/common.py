@@ -29,7 +29,9 @@ def open_vault(vault_path: str | None) -> Vault:
 def echo_json(**payload: object) -> None:
     import json
 
-    click.echo(json.dumps({"version": 1, **payload}, ensure_ascii=False, indent=2))
+    text = json.dumps({"version": 1, **payload}, ensure_ascii=False, indent=2)
+    # JSON lets the C1 controls stand unescaped, and a terminal acts on them.
+    click.echo(text if text.isascii() else text.translate({code: f"\\u{code:04x}" for code in range(0x80, 0xA0)}))
 
 
 def echo_progress(message: str) -> None:
