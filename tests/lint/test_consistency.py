@@ -113,7 +113,7 @@ PATHS = ["a.md", "70-decisions/a.md", "60-context-packs/a.md", "50-skills/publis
 @given(st.sampled_from(PATHS), st.sampled_from(["", "---\na: "]), st.lists(st.sampled_from(PIECES), max_size=30))
 def test_no_text_crashes_a_parser_or_yields_a_place_outside_it(path, opening, pieces):
     text = opening + "".join(pieces) + ("\n---\n" if opening else "")
-    facts = view.Facts(*inspect(Overlay(Nothing(Listing({}, {})), {path: text.encode()}), path))
+    facts = view.Facts(*inspect(Overlay(Nothing(Listing({}, {})), {path: text.encode()}), [path])[0])
     lines = len(text.replace("\r", "\n").split("\n"))
     assert all(1 <= row[3] <= lines and row[4] >= 1 for row in facts.findings)
     note = Note(path, text.replace("\r", "\n"))

@@ -19,8 +19,6 @@ from fedmem.vault.vault import Vault
 if TYPE_CHECKING:
     from fedmem.lint.view import View
 
-_ABOUT_THE_PATH = ("layout/name", "checklist/")  # the only findings that checks of the structure give an ordinary note
-
 
 def view_of(vault: Vault, snapshot: Snapshot, focus: Collection[str] | None = None) -> View:
     from fedmem.lint.inspection import inspect
@@ -73,9 +71,9 @@ def lint_staged(vault: Vault, env: Mapping[str, str] | None = None) -> list[Find
     edited = {each.path: each.old_id for each in changes if each.old_mode == each.new_mode == trees.PLAIN}
     view = view_of(vault, vault.index(env=env), changed)
     before = view.with_snapshot(Stored(vault.git, trees.Listing(edited, {}))).facts_of(edited)
-    after = view.focused
+    view.facts_of(changed)
     view.focus = changed | reach.reached(view, changes, before)
-    contained = view.focus == edited.keys() and all(reach.is_contained(p, before[p], after[p]) for p in edited)
+    contained = view.focus == changed and all(reach.is_contained(view, each, before.get(each.path)) for each in changes)
     found = _run(view, structure=not contained)
     if elsewhere := {finding.path for finding in found} - changed:
         old: Counter[object] = Counter(finding[:6] for finding in _run(view_of(vault, vault.commit(base), elsewhere)))
@@ -102,7 +100,7 @@ def _run(view: View, baseline: bool = True, *, structure: bool = True) -> list[F
 
 def _after_edits(view: View, old_ids: Mapping[str, str], old: list[Finding], baseline: bool) -> list[Finding] | None:
     """The last run's findings brought up to date, if no edit since can have changed another file's."""
-    from fedmem.lint.reach import is_contained
+    from fedmem.lint.reach import is_prose_edit
     from fedmem.lint.view import Facts
 
     before = {path: Facts(*row) for path, row in view.vault.cache.known("facts", old_ids).items()}
@@ -110,10 +108,10 @@ def _after_edits(view: View, old_ids: Mapping[str, str], old: list[Finding], bas
     if not before.keys() == after.keys() == old_ids.keys():
         return None
     if not all(
-        is_contained(path, before[path], now) and before[path].anchors == now.anchors for path, now in after.items()
+        is_prose_edit(path, before[path], now) and before[path].anchors == now.anchors for path, now in after.items()
     ):
         return None
-    kept = [each for each in old if each.path not in after or each.rule.startswith(_ABOUT_THE_PATH)]
+    kept = [each for each in old if each.path not in after]
     return in_order(kept + [each for each in _run(view, baseline, structure=False) if each.path in after])
 
 

@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 
     @classmethod
     def unpacked(cls, row: tuple[Any, ...]) -> "Finding":
-        finding = cls(*row)
+        finding = cls._make(row)
         return finding._replace(fix=Fix(*finding.fix)) if finding.fix else finding
 
 

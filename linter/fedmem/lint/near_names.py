@@ -12,7 +12,7 @@ from os.path import commonprefix
 from fedmem.vault.links import link_name
 
 _NOT_WORD = re.compile(r"[\W_]+")
-_DIGITS = re.compile(r"\d+")
+_NOT_DIGIT = re.compile(r"\D+")
 _REACH = 2  # neighbours on each side
 
 
@@ -21,19 +21,22 @@ class NearNames:
         self._paths: dict[str, str] = {}
         for path in sorted(paths, key=len, reverse=True):  # the shortest path wins
             self._paths[_key(path)] = path
-        self._forwards = sorted(self._paths)
-        self._backwards = sorted(key[::-1] for key in self._paths)
+        # Another day's note or another version is no slip, so names are compared only if their digits agree.
+        self._sorted: dict[str, tuple[list[str], list[str]]] = {}
+        for key in sorted(self._paths):
+            self._sorted.setdefault(_NOT_DIGIT.sub("", key), ([], []))[0].append(key)
+        for forwards, backwards in self._sorted.values():
+            backwards += sorted(key[::-1] for key in forwards)
 
     def suggest(self, target: str) -> str | None:
         key = _key(target)
         if key in self._paths:
             return self._paths[key] if key else None
-        if len(key) < 4:
-            return None
-        numbers = _DIGITS.findall(key)  # another day's note or another version is no slip
-        near = _around(self._forwards, key) + [name[::-1] for name in _around(self._backwards, key[::-1])]
-        scored = [(_differing(key, name), name) for name in near if abs(len(name) - len(key)) < 3]
-        close = [row for row in scored if row[0] <= (2 if len(key) > 6 else 1) and _DIGITS.findall(row[1]) == numbers]
+        forwards, backwards = self._sorted.get(_NOT_DIGIT.sub("", key), ([], []))
+        most = 2 if len(key) > 6 else 1 if len(key) > 3 else 0  # characters that may differ
+        half = (len(key) - most) // 2
+        near = _around(forwards, key, half) + [name[::-1] for name in _around(backwards, key[::-1], half)]
+        close = [(count, name) for name in near if (count := _differing(key, name)) <= most]
         return self._paths[min(close)[1]] if close else None
 
 
@@ -41,9 +44,9 @@ def _key(path: str) -> str:
     return _NOT_WORD.sub("", link_name(path))
 
 
-def _around(names: list[str], key: str) -> list[str]:
+def _around(names: list[str], key: str, shared: int) -> list[str]:
     at = bisect_left(names, key)
-    return names[max(at - _REACH, 0) : at + _REACH]
+    return [name for name in names[max(at - _REACH, 0) : at + _REACH] if name.startswith(key[:shared])]
 
 
 def _differing(one: str, other: str) -> int:

@@ -6,15 +6,25 @@ from fedmem.git import trees
 from fedmem.lint.view import Facts, View
 from fedmem.vault import layout
 from fedmem.vault.links import link_name
+from fedmem.vault.status import SERVED, trust
 
 
-def is_contained(path: str, before: Facts, after: Facts) -> bool:
-    """Whether an edit leaves the vault's structure as it was, so that only checks of single notes need to run.
-
-    Most edits do: they change the prose of an ordinary note.
-    """
+def is_prose_edit(path: str, before: Facts, after: Facts) -> bool:
+    """Whether an edit of a file changes nothing that the checks of the vault's structure read."""
     same = (before.fields, before.sound) == (after.fields, after.sound)
     return same and layout.is_ordinary(path) and not (before.allows or after.allows)
+
+
+def is_contained(view: View, change: trees.Change, before: Facts | None) -> bool:
+    """Whether only the checks of single notes need to run. Most changes edit prose, or add a note or a suggestion."""
+    path, after = change.path, view.facts(change.path)
+    if before is not None:
+        return is_prose_edit(path, before, after)
+    if (change.old_mode, change.new_mode) != (trees.ABSENT, trees.PLAIN) or after.allows:
+        return False
+    if layout.in_inbox(path):
+        return True
+    return layout.is_ordinary(path) and trust(view.header(path)) in SERVED and not view.place(path).clients
 
 
 def reached(view: View, changes: list[trees.Change], before: Mapping[str, Facts]) -> set[str]:
@@ -45,10 +55,12 @@ def _changes_everything(view: View, changes: Iterable[trees.Change]) -> bool:
 
 def _affects_links(view: View, change: trees.Change, before: Facts | None) -> bool:
     path, after = change.path, view.facts(change.path)
+    namesakes = [other for other in view.resolver.by_name.get(link_name(path), ()) if other != path]
+    if path.startswith((f"{layout.INBOX}/", f"{layout.ARCHIVED_INBOX}/")):  # memory does not link to suggestions
+        return any(not other.startswith((layout.INBOX, layout.ARCHIVE)) for other in namesakes)
     if change.old_mode == trees.ABSENT:
         # A new file takes links from another of its name, or gives a dangling link a client's note to point at.
-        shares_name = len(view.resolver.by_name[link_name(path)]) > 1
-        return shares_name or (not layout.in_inbox(path) and bool(view.owners.place(view.header(path)).clients))
+        return bool(namesakes or view.place(path).clients)
     if before is None or change.new_mode == trees.ABSENT:
         return True
     return (before.fields, before.sound) != (after.fields, after.sound) or not {*before.anchors} <= {*after.anchors}

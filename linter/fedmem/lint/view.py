@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -66,7 +66,7 @@ class View:
         self,
         vault: Vault,
         snapshot: Snapshot,
-        inspect: Callable[[Snapshot, str], tuple[Any, ...]],
+        inspect: Callable[[Snapshot, Sequence[str]], list[tuple[Any, ...]]],
         focus: Collection[str] | None = None,
     ) -> None:
         self.vault, self.snapshot, self.focus = vault, snapshot, focus
@@ -103,7 +103,7 @@ class View:
         ids, special = self.snapshot.ids, self.snapshot.modes
         wanted = [path for path in paths if path in ids and (path not in special or self.snapshot.is_file(path))]
         if missing := {path: ids[path] for path in wanted if path not in self._facts}:
-            rows = self.vault.cache.derive("facts", missing, partial(self._inspect, self.snapshot))
+            rows = self.vault.cache.derive_batches("facts", missing, partial(self._inspect, self.snapshot))
             self._facts.update(zip(rows, map(Facts._make, rows.values()), strict=True))
         return {path: self._facts[path] for path in wanted}
 

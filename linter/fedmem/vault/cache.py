@@ -9,7 +9,7 @@ import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -18,6 +18,9 @@ from fedmem import resources
 
 _KEPT_VERSIONS = 3  # the pinned hook and the user's own install may differ, and should not evict each other
 _FILES_PER_WORKER = 400
+_BATCH_FILES = 24
+
+Batch = Callable[[Sequence[str]], Iterable[Any]]  # gives one value for each path
 
 
 @cache
@@ -50,6 +53,10 @@ class Cache:
 
         Large jobs are shared among processes, so `compute` must then be picklable.
         """
+        return self.derive_batches(name, ids, partial(map, compute))
+
+    def derive_batches(self, name: str, ids: Mapping[str, str], compute: Batch) -> dict[str, Any]:
+        """Like `derive`, for a `compute` that is quicker on several paths at once."""
         values = self.known(name, ids)
         if missing := [path for path in ids if path not in values]:
             fresh = dict(zip(missing, _compute_all(compute, missing), strict=True))
@@ -116,15 +123,14 @@ def _make_room(file: Path) -> None:
         old.unlink()
 
 
-def _compute_share(compute: Callable[[str], Any], paths: Sequence[str]) -> list[bytes]:
-    return [marshal.dumps(compute(path)) for path in paths]
+def _compute_share(compute: Batch, paths: Sequence[str]) -> list[bytes]:
+    batches = (paths[start : start + _BATCH_FILES] for start in range(0, len(paths), _BATCH_FILES))
+    return [marshal.dumps(value) for batch in batches for value in compute(batch)]
 
 
-def _compute_all(compute: Callable[[str], Any], paths: Sequence[str]) -> list[bytes]:
+def _compute_all(compute: Batch, paths: Sequence[str]) -> list[bytes]:
     if len(paths) < 2 * _FILES_PER_WORKER:
         return _compute_share(compute, paths)
-    from functools import partial
-
     from fedmem.vault.workers import map_shares
 
     return map_shares(partial(_compute_share, compute), paths, _FILES_PER_WORKER)

@@ -88,9 +88,10 @@ def _skill_kind(folders: list[str], name: str) -> Kind:
 
 def is_ordinary(path: str) -> bool:
     """Whether a file is a note of the user's own, with no part in the vault's structure."""
-    top, slash, _ = path.partition("/")
-    free = top in (PROJECTS, DOMAINS, CLIENTS, WORKFLOWS) or (top not in FOLDERS and not top.startswith("."))
-    return bool(slash) and free and kind_of(path) == "note"
+    top, _, rest = path.partition("/")
+    if top in (PROJECTS, DOMAINS, CLIENTS):
+        return "/" in rest and kind_of(path) == "note"
+    return bool(rest) and (top == WORKFLOWS or not (top in FOLDERS or top.startswith("."))) and is_note(path)
 
 
 def member_of(path: str, folder: str) -> str | None:

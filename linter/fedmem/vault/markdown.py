@@ -28,7 +28,7 @@ def outline(body: str) -> Outline:
     code: list[tuple[int, int]] = []
     headings: list[tuple[int, int, int]] = []
     links: list[tuple[int, int, str]] = []
-    for event, span in _parser().events_with_range(body):
+    for event, span in _parser().events_with_range(body, merge_text=True):
         if "Start" in event:
             tag = event["Start"]
             if type(tag) is str:

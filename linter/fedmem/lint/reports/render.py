@@ -49,12 +49,13 @@ def _cleaned(findings: Sequence[Finding]) -> list[Finding]:
     def line(text: str) -> str:
         return clean(text).replace("\n", "\\n")
 
-    return [
-        each._replace(
-            path=line(each.path),
-            message=line(each.message),
-            remedy=line(each.remedy),
-            related=each.related and (line(each.related[0]), each.related[1]),
+    def cleaned(each: Finding) -> Finding:
+        related = each.related and (line(each.related[0]), each.related[1])
+        return each._replace(
+            path=line(each.path), message=line(each.message), remedy=line(each.remedy), related=related
         )
-        for each in findings
-    ]
+
+    # Nearly always there is nothing to clean, which one pass over everything shows much sooner than one for each.
+    texts = {text for each in findings for text in (each.path, each.message, each.remedy, *(each.related or ())[:1])}
+    joined = "\n".join(texts)
+    return list(findings if joined.count("\n") < len(texts) and clean(joined) == joined else map(cleaned, findings))

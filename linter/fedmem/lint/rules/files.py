@@ -77,7 +77,7 @@ NOTE_SIZE = Rule(
 )
 RULES = [ENCODING, UNREADABLE, SYMLINK, NESTED, COLLISION, PORTABLE, MERGE_MARKER, FILE_SIZE, NOTE_SIZE]
 
-_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)', re.I)
+_NOT_ON_WINDOWS = r'(?i)[<>:"|?*\\\x01-\x1f]|[. ]/|/(?:con|prn|aux|nul|com\d|lpt\d)[./]'  # in "/PATH/"
 _MOST_HOPS = 40
 
 
@@ -121,7 +121,7 @@ def check_file(file: File) -> Iterator[Finding]:
         yield MERGE_MARKER.at(file.path, file.lines.place(match.start()), "unresolved merge conflict", remedy, length=7)
 
 
-def check_vault(view: View) -> Iterator[Finding]:
+def check_notes(view: View) -> Iterator[Finding]:
     snapshot = view.snapshot
     for path, mode in snapshot.modes.items():
         if mode == trees.NESTED_REPOSITORY:
@@ -131,10 +131,18 @@ def check_vault(view: View) -> Iterator[Finding]:
             yield SYMLINK.at(
                 path, TOP, f"the symbolic link {fault}", "Replace it with a copy, or with a Markdown link."
             )
-    for path in snapshot if view.focus is None else filter(snapshot.__contains__, view.focus):
-        if match := _NOT_ON_WINDOWS.search(path):
-            yield PORTABLE.at(path, TOP, f"Windows cannot hold a name with `{match[0].strip('/')}`", "Rename it.")
+    yield from _not_on_windows(list(snapshot if view.focus is None else filter(snapshot.__contains__, view.focus)))
     yield from _collisions(snapshot)
+
+
+def _not_on_windows(paths: list[str]) -> Iterator[Finding]:
+    import re2
+
+    # One pass over all the names is much quicker than one each, and nearly always finds nothing.
+    if re2.search(_NOT_ON_WINDOWS, f"/{'/'.join(paths)}/".encode(errors="replace").decode()):
+        for path in paths:
+            if match := re.search(_NOT_ON_WINDOWS, f"/{path}/"):
+                yield PORTABLE.at(path, TOP, f"Windows cannot hold a name with `{match[0].strip('/')}`", "Rename it.")
 
 
 def _symlink_fault(snapshot: Snapshot, path: str) -> str | None:
