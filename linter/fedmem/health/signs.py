@@ -60,7 +60,7 @@ def _inbox(view: View) -> Iterator[Sign]:
         "deferred": sum(each.deferred for each in found),
         "quarantined": sum(bool(each.quarantine) for each in found),
     }
-    parts = [f"{len(found):,} waiting", f"the oldest for {_count(oldest, 'day')}"]
+    parts = [f"{len(found):,} waiting", f"the oldest for {_count(oldest, 'day')}" if oldest else "none for a day yet"]
     summary = ", ".join(parts + [f"{count} {name}" for name, count in counts.items() if count]) if found else "empty"
     numbers = {"waiting": len(found), "oldest_days": oldest, **counts}
     yield Sign("inbox", not found, summary, "fedmem review", (), numbers)
