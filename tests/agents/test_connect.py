@@ -169,6 +169,13 @@ def test_it_shows_the_changes_and_makes_none_without_a_yes(machine, vault, code,
     assert tree(machine.home) == settings
 
 
+def test_with_no_terminal_a_piped_answer_counts_and_disconnect_needs_none(machine, vault, code, settings):
+    assert code.fedmem("connect", "--project", "site", "--vault", vault.root, stdin="y\n").returncode == 0
+    assert code.fedmem("disconnect", stdin="n\n").returncode == 1 and connections()
+    assert code.fedmem("disconnect").returncode == 0
+    assert tree(machine.home) == settings
+
+
 @pytest.mark.parametrize(("answer", "connected"), [("y", True), ("", False)])
 def test_it_asks_at_a_terminal(vault, code, answer, connected):
     pexpect = pytest.importorskip("pexpect")

@@ -3,6 +3,7 @@
 import pytest
 
 from fedmem.errors import FedmemError, Refusal
+from fedmem.git import signatures
 from tests.policy.people import PHONE, RULES, blamed, done, judged, set_policy, turn_adversarial
 from tests.support import AGENT, Folder, made_up_token
 
@@ -37,8 +38,11 @@ def test_a_first_push_starts_at_the_root(vault):
 def test_a_new_branch_starts_where_it_left_the_default_branch(vault):
     slip(vault)
     vault.git("switch", "-qc", "side")
+    assert blamed(vault, ZEROS) == []
     bad = slip(vault)
     assert blamed(vault, ZEROS, "main") == [bad]
+    vault.git("switch", "-q", "--detach")
+    assert blamed(vault, ZEROS) == [bad]
 
 
 def test_the_policy_starts_after_the_settings_are_first_added(home):
@@ -75,6 +79,25 @@ def test_a_rewound_default_branch_is_refused(vault, rewrite, default):
     for since in (old, "1" * 40):
         with pytest.raises(Refusal, match=f"(?s)rewound.*git merge {since[:10]}"):
             judged(vault, since, default)
+
+
+def test_a_rewritten_default_branch_is_refused_however_its_old_tip_is_named(vault):
+    old = vault.commit()
+    vault.git("update-ref", "refs/remotes/origin/main", old)
+    vault.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
+    done(vault, "git tag old; git commit -q --amend --allow-empty -m Other")
+    for since in (old, "old", "HEAD@{1}"):
+        with pytest.raises(Refusal, match="rewound"):
+            judged(vault, since)
+
+
+def test_only_the_signatures_that_decide_something_are_checked(vault, key, other_key, monkeypatch):
+    base, asked, check = turn_adversarial(vault, key), [], signatures.signed_by
+    monkeypatch.setattr(signatures, "signed_by", lambda git, ids, keys: asked.extend(ids) or check(git, ids, keys))
+    done(vault, "git commit -q --allow-empty -m Empty; echo A > 90-inbox/a.md; save", key.signs)
+    edits = [slip(vault, signer.signs) for signer in (key, key, other_key, key)]
+    assert blamed(vault, base) == [edits[2]]
+    assert asked == edits
 
 
 def test_a_branch_that_is_behind_the_named_one_has_its_own_commits_checked(vault):
@@ -261,11 +284,17 @@ class TestRatify:
         assert vault.git("rev-list", "HEAD^", f"^{base}").split() == [second, first]
         assert vault.git("status", "--short") == "A  40-workflows/staged.md"
 
-    @pytest.mark.parametrize(("arguments", "env"), [(["--yes"], AGENT), (["--yes", "--rotated"], AGENT), ([], {})])
-    def test_neither_an_agent_nor_a_script_that_was_not_told_to_can(self, vault, arguments, env):
+    @pytest.mark.parametrize("arguments", [["--yes"], ["--yes", "--rotated"], []])
+    def test_an_agent_cannot(self, vault, arguments):
         bad = slip(vault)
-        assert vault.fedmem("ratify", bad, *arguments, env=env, stdin="y\n").returncode == 1
+        assert vault.fedmem("ratify", bad, *arguments, env=AGENT, stdin="y\n").returncode == 1
         assert head(vault) == bad
+
+    @pytest.mark.parametrize(("answer", "status"), [("", 0), ("y\n", 0), ("n\n", 1), ("\n", 1)])
+    def test_with_no_terminal_it_goes_ahead_unless_the_input_says_no(self, vault, answer, status):
+        base, bad = head(vault), slip(vault)
+        assert vault.fedmem("ratify", bad, stdin=answer).returncode == status
+        assert blamed(vault, base) == [bad] * status
 
     @pytest.mark.parametrize(("answer", "commits"), [("y", "1"), ("", "0")])
     def test_it_asks_at_a_terminal(self, vault, answer, commits):

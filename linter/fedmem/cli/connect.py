@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from fedmem.cli.common import echo_progress, named_vault, vault_option
+from fedmem.cli.consent import require_consent, yes_option
 from fedmem.clients.model import NAMES, client
-from fedmem.errors import FedmemError, Refusal
+from fedmem.errors import FedmemError
 from fedmem.guards.actor import require_person
 
 if TYPE_CHECKING:
     from fedmem.clients.connect import Change
 
-yes_option = click.option("--yes", "-y", is_flag=True, help="Make the changes without asking.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 
 
@@ -45,7 +44,7 @@ def connect(
     if mcp and find_spec("mcp") is None:
         raise FedmemError("--mcp needs the MCP extra", "Install `fedmem[mcp]`.")
     change = plan_connect(Path.cwd(), vault_to_connect(named_vault(vault_path)), project, agents, mcp=mcp)
-    if _carry_out(change, yes=yes, dry_run=dry_run):
+    if _carry_out(change, yes=yes, dry_run=dry_run, unattended=False):
         connection = change.connection
         _say(f"Connected to project {connection.project} of {connection.vault}.")
         for profile in (client(name).PROFILE for name in dict.fromkeys(name for name, _ in connection.agents)):
@@ -72,7 +71,7 @@ def disconnect(repository: Path, yes: bool, dry_run: bool, vault_path: str | Non
     change = plan_disconnect(repository.resolve())
     if change is None:
         _say("This repository is not connected.")
-    elif _carry_out(change, yes=yes, dry_run=dry_run):
+    elif _carry_out(change, yes=yes, dry_run=dry_run, unattended=True):
         _say(f"Disconnected from project {change.connection.project}.")
 
 
@@ -91,7 +90,7 @@ def hook(agent: str, event: str | None) -> int:
     return main([agent, event or ""])
 
 
-def _carry_out(change: Change, *, yes: bool, dry_run: bool) -> bool:
+def _carry_out(change: Change, *, yes: bool, dry_run: bool, unattended: bool) -> bool:
     """Show the changes, ask, and make them. Returns whether they were made."""
     if diff := change.visible.diff():
         _say(diff)
@@ -105,10 +104,7 @@ def _carry_out(change: Change, *, yes: bool, dry_run: bool) -> bool:
     if dry_run:
         return False
     if not yes and (change.settings.edits or change.copies.plan.edits):
-        if not sys.stdin.isatty():
-            raise Refusal("nothing was changed, since there is no terminal to ask at", "Run it again with --yes.")
-        if not click.confirm("Make these changes?", err=True):
-            raise Refusal("nothing was changed")
+        require_consent("Make these changes?", unattended=unattended)
     change.apply()
     return True
 

@@ -1,22 +1,21 @@
 """`fedmem ratify` and `fedmem git-hook`."""
 
-import sys
-
 import click
 
 from fedmem.cli.common import open_vault, vault_option
-from fedmem.errors import Refusal
+from fedmem.cli.consent import require_consent, yes_option
 
 
 @click.command()
 @click.argument("commits", metavar="COMMIT...", nargs=-1, required=True)
 @click.option("--rotated", is_flag=True, help="Say instead that the secrets which COMMIT added no longer work.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@yes_option
 @vault_option
-def ratify(commits: tuple[str, ...], rotated: bool, yes: bool, vault_path: str | None) -> int:
+def ratify(commits: tuple[str, ...], rotated: bool, yes: bool, vault_path: str | None) -> None:
     """Vouch for a commit that was made without the hooks.
 
-    Shows what it changed, asks, and adds an empty commit that names it. No history is rewritten.
+    Shows what it changed, asks, and adds an empty commit that names it. No history is rewritten. With no terminal
+    and no answer on standard input, it goes ahead.
     """
     from fedmem.git.ranges import show
     from fedmem.guards.actor import require_person
@@ -29,14 +28,10 @@ def ratify(commits: tuple[str, ...], rotated: bool, yes: bool, vault_path: str |
     for commit in ids:
         click.echo(clean(show(vault.git, commit, patch=not rotated)) + "\n")
     if not yes:
-        if not sys.stdin.isatty():
-            raise Refusal("nothing was recorded, since there is no terminal to ask at", "Run it again with --yes.")
         question = "Has every secret that this added been replaced at its source?" if rotated else "Vouch for this?"
-        if not click.confirm(question, err=True):
-            return 1
+        require_consent(question, unattended=True)
     made = ratification.ratify(vault, ids, rotated=rotated)
     click.echo(f"Recorded in {made[:10]}. Push it, or run `fedmem sync`.")
-    return 0
 
 
 @click.command("git-hook")

@@ -1,5 +1,6 @@
 """Commits with what each changed, and how commits are related."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -69,6 +70,13 @@ def is_shallow(repository: Repository) -> bool:
 
 def current_branch(repository: Repository) -> str | None:
     return repository.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/") or None
+
+
+def branch_named(repository: Repository, revision: str) -> str | None:
+    """The branch that `revision` stands for, without its remote; None for a tag, an id or an expression."""
+    full = repository.text("rev-parse", "--verify", "--quiet", "--symbolic-full-name", revision, ok=(0, 1))
+    branch = re.fullmatch(r"refs/(?:heads|remotes/[^/]+)/(.+)", full)
+    return branch and branch[1]
 
 
 def is_null(revision: str) -> bool:

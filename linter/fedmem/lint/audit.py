@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import dropwhile
 from typing import NamedTuple
 
 from fedmem.git import merges, ranges, trees
@@ -78,13 +79,17 @@ class _Audit:
         if policy.signers not in self._signed:
             from fedmem.git.signatures import signed_by
 
-            asked = [each.id for each in self._commits if len(each.parents) > 1 or not self._is_suggestion(each)]
+            remaining = dropwhile(lambda each: each is not commit, self._commits)
+            asked = [each.id for each in remaining if self._needs_a_person(each)]
             self._signed[policy.signers] = signed_by(self._repository, asked, policy.signers)
         return commit.id in self._signed[policy.signers]
 
-    def _is_suggestion(self, commit: Commit) -> bool:
+    def _needs_a_person(self, commit: Commit) -> bool:
+        """Whether its verdict can depend on who made it. A signature is slow to check, so no other's is."""
+        if _is_empty(commit):
+            return any(stamps.values(commit.message, key) for key in (stamps.RATIFIES, stamps.ROTATED))
         changes = commit.within(self._prefix)
-        return bool(changes) and not any(objection(change, by_person=False) for change in changes)
+        return len(commit.parents) > 1 or any(objection(change, by_person=False) for change in changes)
 
     def _findings(self, commit: Commit) -> Iterator[Finding]:
         refused = [(each, why) for each in self._own_changes(commit) if (why := objection(each, by_person=False))]

@@ -53,17 +53,20 @@ def _base(repository: Repository, head: str, since: str, default_branch: str | N
         )
     candidates = [default_branch] if default_branch else _USUAL_DEFAULTS
     name, tip = next(((each, tip) for each in candidates if (tip := repository.resolve(each))), ("", None))
-    if tip and not ranges.is_ancestor(repository, head, tip):
+    if tip and not _is_on_default(repository, head, name, tip):
         return tip  # a new or rebased branch
     if is_new:
         return None
-    branch = ranges.current_branch(repository)
-    if tip and branch and not name.endswith("/HEAD") and not f"/{name}".endswith(f"/{branch}"):
-        return tip  # another branch, moved back onto the default one
-    if named and not since.startswith(named[:7]):
+    if named and ranges.branch_named(repository, since):
         return named  # a branch that is ahead of this one, as after a fetch
     raise Refusal(
         f"the default branch was rewound or rewritten: it no longer holds {since[:10]}, so commits may have been lost",
         f"To restore them, run `git merge {since[:10]}` in a clone that has that commit, and push. If it was meant, "
         "check the whole history with `fedmem lint --since 0`; the next push is checked as usual.",
     )
+
+
+def _is_on_default(repository: Repository, head: str, name: str, tip: str) -> bool:
+    """By the branches' names. Where a CI runner has checked out a bare commit, only the history can tell."""
+    branch, default = ranges.current_branch(repository), ranges.branch_named(repository, name)
+    return branch == default if branch and default else ranges.is_ancestor(repository, head, tip)
