@@ -102,7 +102,7 @@ class Nothing(Snapshot):
 
 
 PIECES = [
-    *"\n\n\n \t\r:#-[]{}()<>|\\\"'`*&!%$^é中\0\ufeff\x85\u2028\x0c",
+    *"\n\n\n \t\r:#-[]{}()<>|\\\"'`*&!%$^é中\0\ufeff\x85\u2028\u2028\x0c",
     *("---\n", "---\n", "status: ", "id: ", "- ", "[[", "]]", "](", "```\n", "<!--", "-->", "%%", "a", "b.md", "? "),
     *("Use:\n- ", "## Avoid\n", "/70-decisions/", "Status: ", "## Dev Rules\n", "<!-- fedmem: allow ", "metadata:\n  "),
 ]

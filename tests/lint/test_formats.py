@@ -87,3 +87,14 @@ def test_any_locale_gives_the_same_findings(faulty, env):
     faulty.append(A, made_up_token())
     result = faulty.fedmem("lint", "--no-cache", "--format", "concise", env=env)
     assert (result.returncode, result.stdout) == (1, report(faulty, "concise"))
+
+
+def test_a_secret_that_is_repeated_escaped_or_a_files_name_is_found_and_not_printed(vault):
+    token, password = made_up_token(), made_up_token(2)[4:18]
+    escaped = token.replace("_", "\\_")
+    vault.write("a.md", f"The password is {password}.\nlog in with {password} [[gone]]\n{escaped} [[gone]]\n")
+    vault.write(f"{token}.md", "Text.\n")
+    assert [each["line"] for each in vault.findings("--select", "secret")] == [1, 2, 3, 1]
+    shown = report(vault, "text") + vault.fedmem("lint", "--write-baseline").stderr + vault.read(".fedmem-baseline")
+    assert token[4:] not in shown
+    assert password not in shown

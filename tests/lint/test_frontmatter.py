@@ -198,3 +198,15 @@ def test_skill_names(folder, name, rule, found):
 def test_a_skills_own_top_level_keys_are_only_a_warning(lint):
     [finding] = lint({"50-skills/proposed/a/SKILL.md": front("name: a\ndescription: Do it.\nstatus: proposed")})
     assert (finding.rule, finding.severity, finding.line) == ("skill/spec", "warning", 4)
+
+
+def test_a_unicode_line_separator_ends_no_line(lint):
+    title = "a\u2028b\u2028c\x85d"
+    assert Note(NOTE, front(f"title: {title}")).fields == {"title": title}
+    [finding] = lint({NOTE: front(f'title: "{title}"\ntags: #x')})
+    assert (finding.rule, finding.line) == ("frontmatter/comment", 3)
+
+
+def test_a_value_that_runs_on_is_not_half_quoted(lint):
+    [finding] = lint({NOTE: front("description: Use when: a thing\n  and more")})
+    assert (finding.rule, finding.fix) == ("frontmatter/syntax", None)

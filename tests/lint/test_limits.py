@@ -30,6 +30,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
         (lambda: "---\na: &a [*a]\n---\n", "frontmatter/syntax"),
         (lambda: "".join(piece * 40_000 + "\n\n" for piece in ("[[", "](", "<!--", "%", "> ", "`a", "<a ", "^")), None),
         (lambda: "<!-- fedmem: allow " * 30_000, "layout/allow"),
+        (lambda: "[[gone]] <!-- fedmem: allow link -- later -->\n" * 20_000, None),
     ],
 )
 def test_limits_hold_under_a_cap_on_memory_and_time(vault, make, rule):

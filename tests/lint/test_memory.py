@@ -209,3 +209,88 @@ def test_the_checklist_shows_eleven_items_and_honours_an_opt_out(vault):
 def test_one_missing_folder_is_one_finding(vault, found):
     vault.git("rm", "-rq", "90-inbox")
     assert [rule for rule, _ in found() if rule != "link/missing"] == ["layout/missing"]
+
+
+@pytest.mark.parametrize(
+    ("use", "avoid", "expected"),
+    [
+        ("/50-skills/published/", "x", []),
+        ("The repository's README.md and CONTRIBUTING.md", "x", []),
+        ("/review command output", "x", []),
+        ("12-factor/app principles", "x", []),
+        ('"/20-domains/writing/old posts.md"', "x", []),
+        ("/20-domains/writing/STYLE.md（主要）", "x", []),
+        ("/20-domains/writing/STYLE.md—main", "x", []),
+        ("/20-domains/writing/old%20posts.md", "x", []),
+        ("./code-work.md", "x", []),
+        ("/20-domains/writing/gone.md (optional)", "x", []),
+        ("/20-domains/writing/", "Drafts in /20-domains/writing/", []),
+        ("/20-domains/writing/STYLE.md", "Anything that contradicts /20-domains/writing/STYLE.md", []),
+        ("/40-workflows/\n\nDo not use:\n- /20-domains/gone/", "x", []),
+        ("/40-workflows/\n\nExample: /20-domains/gone/", "x", []),
+        ("/40-workflows/\n\n### Core\n- /20-domains/gone/", "x", ["pack/missing-path"]),
+        ("/40-workflows/", "/40-workflows/ (not relevant)", ["pack/use-avoided"]),
+        ("_/20-domains/writing/gone.md_", "x", ["pack/missing-path"]),
+        ("/20-domains/writing/gone.md (optional chaining guide)", "x", ["pack/missing-path"]),
+        ("/20-domain/<project>/x.md", "x", ["pack/missing-path"]),
+        ("/notes/", "x", ["pack/missing-path"]),
+        ("gone.md", "x", ["pack/missing-path"]),
+        ("/70-decisions/ (domain: enginering)", "x", ["scope/unknown"]),
+        ("/30-clients/acme/<topic>.md", "x", ["scope/shared-uses-client"]),
+    ],
+)
+def test_bullets_as_people_write_them(use, avoid, expected, found):
+    assert [rule for rule, _ in found({**WRITING, **pack(use, avoid)})] == expected
+
+
+@pytest.mark.parametrize("day", ["2020-01-01.", "2020-01-01 <!-- quarterly -->", "`2020-01-01`"])
+def test_an_overdue_review_however_it_is_punctuated(day, found):
+    assert [rule for rule, _ in found(pack("/40-workflows/", validity=f"next_review: {day}"))] == ["pack/review-due"]
+
+
+@pytest.mark.parametrize(
+    "written", ["\n- two", "[Use MySQL, v1](two.md)", "[[two|Use A, B]]", "two.md (MySQL, the old one)"]
+)
+def test_a_plain_decision_supersedes_in_any_of_these_forms(written, found):
+    old = {"70-decisions/two.md": PLAIN_DECISION.format(status="approved", supersedes="none (the first)")}
+    new = {"70-decisions/one.md": PLAIN_DECISION.format(status="approved", supersedes=written)}
+    assert found({**old, **new}) == [("decision/one-sided", 4)]
+
+
+def test_a_fix_keeps_what_a_person_added_to_a_status(lint):
+    old = {"70-decisions/two.md": PLAIN_DECISION.format(status="approved by the board", supersedes="")}
+    [finding] = lint({**old, "70-decisions/one.md": decision("one", supercedes="[two]")})
+    assert (finding.rule, finding.fix) == ("decision/one-sided", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "rules", "seen_by_globex"),
+    [
+        (PLAIN_DECISION.replace("engineering", "client acme"), [], False),
+        (PLAIN_DECISION.replace("engineering", "acmee"), ["scope/unknown"], False),
+        (PLAIN_DECISION.replace("engineering", "Global") + "Impacts:\n- Client: must retry\n", [], True),
+        (decision("a", cliente="acme", body="database"), [], False),
+        (decision("a", client='"[[30-clients/acme/CONTEXT|Acme]]"', body="database"), [], False),
+    ],
+)
+def test_a_decisions_scope_fails_closed(text, rules, seen_by_globex, vault, found):
+    assert [rule for rule, _ in found({"70-decisions/a.md": text.format(status="approved", supersedes="")})] == rules
+    results = vault.json("search", "database", "--client", "globex")["results"]
+    assert ("70-decisions/a.md" in [each["path"] for each in results]) == seen_by_globex
+
+
+@pytest.mark.parametrize(
+    "domains", ["/20-domains/engineering/, writing", "engineering and writing (mostly)", "\n- engineering\n- writing"]
+)
+def test_the_guides_project_context(domains, vault, found):
+    from fedmem.vault.note import Note
+    from fedmem.vault.scope import named
+
+    text = f"# Project: x\nRelevant domains: {domains}\nRelevant context packs: code-work (main)\n"
+    text += "## Stack\n- Client: React\n"
+    assert found({"10-projects/x/PROJECT_CONTEXT.md": text}) == []
+    assert named(Note("10-projects/x/PROJECT_CONTEXT.md", text), "domain") == ["engineering", "writing"]
+
+
+def test_prices_hide_no_link(found):
+    assert found({"10-projects/app/a.md": "De R$50 [[acme/CONTEXT]] para R$60\n"}) == [("scope/cross-client", 1)]

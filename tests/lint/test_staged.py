@@ -43,6 +43,16 @@ def staged(vault, before, change):
             {"10-projects/site/PROJECT.md": "---\nclient: globex\n---\n"},
             [("scope/cross-client", "10-projects/site/notes/a.md")],
         ),
+        (
+            {"10-projects/site/PROJECT.md": "---\npacks: [release]\n---\n", **pack("/40-workflows/")},
+            {"60-context-packs/release.md": None},
+            [("scope/unknown", "10-projects/site/PROJECT.md")],
+        ),
+        (
+            {A: "[x](old/)\n", "20-domains/writing/old/b.md": "x\n"},
+            {"20-domains/writing/old/b.md": None},
+            [("link/missing", A)],
+        ),
         ({A: "x\n"}, {"20-domains/writing/A.md": "y\n"}, [("layout/name-collision", A)]),
     ],
 )

@@ -102,7 +102,7 @@ class Scanner:
         if not hits:
             return []
         cued = [detector for index in sorted(hits) for detector in self._groups[index].cued(data)]
-        spans = _joined(span for detector in cued for span in detector.spans(data))
+        spans = joined(span for detector in cued for span in detector.spans(data))
         return spans if len(data) == len(text) else list(_in_characters(spans, data))
 
     @cached_property
@@ -133,14 +133,14 @@ def _compiled(pattern: str) -> Any:
     return re2.compile(pattern, options)
 
 
-def _joined(spans: Iterable[Span]) -> list[Span]:
-    joined: list[Span] = []
+def joined(spans: Iterable[Span]) -> list[Span]:
+    found: list[Span] = []
     for start, end, kind in sorted(spans, key=lambda span: span[0]):
-        if joined and start < joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]), joined[-1][2])
+        if found and start < found[-1][1]:
+            found[-1] = (found[-1][0], max(end, found[-1][1]), found[-1][2])
         else:
-            joined.append((start, end, kind))
-    return joined
+            found.append((start, end, kind))
+    return found
 
 
 def _in_characters(spans: Iterable[Span], data: bytes) -> Iterator[Span]:

@@ -1,11 +1,12 @@
 """Finding secrets in text, and taking them out of it. Nothing here opens a connection."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from fedmem.guards import secret_labels, secret_plugins, secret_tokens, secret_unlisted
-from fedmem.guards.scanner import Scanner, rewrite
+from fedmem.guards.scanner import Scanner, Span, joined, rewrite
 
 REDACTED = "(redacted)"  # plain text to YAML and Markdown alike, as square and angle brackets are not
 
@@ -13,6 +14,9 @@ REDACTED = "(redacted)"  # plain text to YAML and Markdown alike, as square and 
 SCANNER = Scanner(
     [*secret_tokens.DETECTORS, *secret_plugins.DETECTORS, *secret_labels.DETECTORS, *secret_unlisted.DETECTORS]
 )
+
+_DISGUISE = r"\\(?=_)|\u200b"
+_MOST_REPEATED, _SHORTEST_REPEATED = 20, 8  # each costs a pass over the text; a short one may be a word
 
 
 class Secret(NamedTuple):
@@ -24,8 +28,25 @@ class Secret(NamedTuple):
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """In order, and never overlapping."""
-    return list(map(Secret._make, SCANNER.scan(text)))
+    """In order, and never overlapping. A value that is a secret in one place is one wherever the text repeats it."""
+    spans = SCANNER.scan(text)
+    if "\\_" in text or "\u200b" in text:
+        spans += _undisguised(text)
+    if not spans:
+        return []
+    values = {text[start:end]: kind for start, end, kind in spans[:_MOST_REPEATED] if end - start >= _SHORTEST_REPEATED}
+    for value, kind in values.items():
+        spans += (
+            [(*match.span(), kind) for match in re.finditer(re.escape(value), text)] if text.count(value) > 1 else []
+        )
+    return list(map(Secret._make, joined(spans)))
+
+
+def _undisguised(text: str) -> list[Span]:
+    """The secrets that Markdown's `\\_` or a zero-width space breaks up."""
+    gaps = [match.start() - count for count, match in enumerate(re.finditer(_DISGUISE, text))]
+    spans = SCANNER.scan(re.sub(_DISGUISE, "", text))
+    return [(start + bisect_right(gaps, start), end + bisect_left(gaps, end), kind) for start, end, kind in spans]
 
 
 def mask(text: str, found: Iterable[Secret]) -> str:
@@ -34,5 +55,5 @@ def mask(text: str, found: Iterable[Secret]) -> str:
 
 
 def redact(text: str) -> str:
-    found = SCANNER.scan(text)
+    found = find_secrets(text)
     return rewrite(text, found, lambda _: REDACTED) if found else text

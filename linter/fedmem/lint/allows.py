@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from fedmem.lint.model import names_rule
-
 if TYPE_CHECKING:
     from fedmem.lint.view import File
 
@@ -24,9 +22,6 @@ class Allow(NamedTuple):
     first: int  # the lines that it covers
     last: int
     in_code: bool  # it may be an example, so it is never reported
-
-    def covers(self, rule: str, line: int) -> bool:
-        return self.first <= line <= self.last and names_rule(self.rules, rule)
 
 
 def allows_in(file: File) -> Iterator[Allow]:

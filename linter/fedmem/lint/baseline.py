@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote
 
+from fedmem.guards.secrets import redact
 from fedmem.lint.model import TOP, Finding
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
@@ -29,7 +30,8 @@ def fingerprints(snapshot: Snapshot, findings: Iterable[Finding]) -> Iterator[tu
 
 def render(snapshot: Snapshot, findings: Iterable[Finding]) -> bytes:
     rows = sorted(
-        f"{quote(each.path, errors='replace')} {each.rule} {mark}\n" for each, mark in fingerprints(snapshot, findings)
+        f"{quote(redact(each.path), errors='replace')} {each.rule} {mark}\n"
+        for each, mark in fingerprints(snapshot, findings)
     )
     return (_HEADING + "".join(rows)).encode()
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from fedmem.lint.model import Finding, Fix
-from fedmem.vault.edits import replace_span
+from fedmem.vault.edits import replace_spans
 from fedmem.vault.plan import Edit, Plan
 from fedmem.vault.snapshot import Overlay, Snapshot
 from fedmem.vault.vault import Vault
@@ -26,9 +26,9 @@ def plan_fixes(vault: Vault, lint: Callable[[Snapshot], list[Finding]]) -> tuple
             break
         for path, fixes in offered.items():
             data = fixed.get(path) or original.setdefault(path, tree.read(path))
-            last: Fix | None = None
-            for fix in sorted(fixes, reverse=True):  # from the end, so that earlier places still hold
-                if last is None or fix.end < last.start:
-                    data, last, count = replace_span(data, *fix), fix, count + 1
-            fixed[path] = data
+            apart: list[Fix] = []
+            for fix in sorted(fixes):
+                if not apart or apart[-1].end < fix.start:
+                    apart.append(fix)
+            fixed[path], count = replace_spans(data, apart), count + len(apart)
     return Plan(vault.root, [Edit(path, original[path], data) for path, data in sorted(fixed.items())]), count

@@ -1,6 +1,7 @@
 """How far a change reaches: which files must be judged again, and by which checks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from pathlib import PurePosixPath
 
 from fedmem.git import trees
 from fedmem.lint.view import Facts, View
@@ -32,25 +33,30 @@ def reached(view: View, changes: list[trees.Change], before: Mapping[str, Facts]
     if _changes_everything(view, changes):
         return set(view.snapshot)
     names = {link_name(change.path) for change in changes if _affects_links(view, change, before.get(change.path))}
+    removed = [change.path for change in changes if change.new_mode == trees.ABSENT]
+    folders = {str(folder) for path in removed for folder in PurePosixPath(path).parents[:-1]}
+    names.update(link_name(folder) for folder in folders if not view.snapshot.under(folder))
+    projects = set(view.of_kind("project") if any(path.startswith(layout.PACKS) for path in removed) else ())
     if not names:
-        return set()
+        return projects
     everything = view.facts_of(view.snapshot)
     targets = {link[0] for facts in everything.values() for link in facts.links}
-    targets = {target for target in targets if link_name(target) in names}
-    return {path for path, facts in everything.items() for link in facts.links if link[0] in targets}
+    targets = {target for target in targets if link_name(target.rstrip("/")) in names}
+    return projects | {path for path, facts in everything.items() for link in facts.links if link[0] in targets}
 
 
-def _changes_everything(view: View, changes: Iterable[trees.Change]) -> bool:
+def _changes_everything(view: View, changes: list[trees.Change]) -> bool:
     """Settings, schemas, a project's client and the set of domains, projects and clients bear on every note."""
     everywhere = {layout.CONFIG, layout.BASELINE, ".obsidian/templates.json", *view.config["lint"]["schemas"].values()}
+    homes = set()
     for change in changes:
         if change.path in everywhere or layout.kind_of(change.path) == "project":
             return True
-        member = "/".join(change.path.split("/")[:2])
-        gone = change.new_mode == trees.ABSENT and member not in view.snapshot.folders
-        if gone and member.startswith((layout.PROJECTS, layout.DOMAINS, layout.CLIENTS)):
-            return True
-    return False
+        parts = change.path.split("/")
+        if len(parts) > 2 and parts[0] in (layout.PROJECTS, layout.DOMAINS, layout.CLIENTS):
+            homes.add("/".join(parts[:2]))
+    added = {change.path for change in changes if change.old_mode == trees.ABSENT}
+    return any(added.issuperset(view.snapshot.under(home)) for home in homes)  # it is new, or it is gone
 
 
 def _affects_links(view: View, change: trees.Change, before: Facts | None) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from fedmem.lint.allows import Allow
 from fedmem.lint.baseline import without_baselined
 from fedmem.lint.catalog import RULES
-from fedmem.lint.model import Finding, in_order
+from fedmem.lint.model import Finding, in_order, names_rule
 from fedmem.lint.rules import settings
 from fedmem.lint.view import View
 from fedmem.vault import layout
@@ -15,6 +15,7 @@ from fedmem.vault.globs import matcher
 # What must hold of any file in the repository, memory or not.
 _SAFETY = ("secret/", "hidden/", "size/", "layout/encoding", "layout/unreadable", "layout/symlink", "layout/name")
 _BINDING_IN_INBOX = ("secret/", "hidden/", "size/file")  # an oversized file is one that could not be scanned
+_MOST_MARKERS = 20  # for one line
 _TEMPLATE_FOLDERS = frozenset({"templates", "_templates"})
 
 
@@ -37,9 +38,15 @@ def _not_allowed(view: View, findings: list[Finding]) -> Iterator[Finding]:
     paths = {finding.path for finding in findings}
     marked = {**view.facts_of(paths), **view.focused}
     allows = {path: list(map(Allow._make, facts.allows)) for path, facts in marked.items() if facts.allows}
+    by_line: dict[tuple[str, int], list[Allow]] = {}
+    for path, markers in allows.items():
+        for allow in markers:
+            for line in range(allow.first, allow.last + 1):
+                by_line.setdefault((path, line), []).append(allow)
     used: set[tuple[str, Allow]] = set()
     for finding in findings:
-        covering = [allow for allow in allows.get(finding.path, ()) if allow.covers(finding.rule, finding.line)]
+        near = by_line.get((finding.path, finding.line), ())[:_MOST_MARKERS]
+        covering = [allow for allow in near if names_rule(allow.rules, finding.rule)]
         used.update((finding.path, allow) for allow in covering)
         if not covering:
             yield finding

@@ -151,8 +151,9 @@ class View:
 
     @cached_property
     def owners(self) -> Owners:
-        self.of_kind("project")
-        return Owners(self.snapshot, self.header, self.config["scope"]["places"])
+        folders = (layout.PROJECTS, layout.DOMAINS, layout.CLIENTS)
+        homes = [f"{folder}/{name}/" for folder in folders for name in self.snapshot.members(folder)]
+        return Owners(homes + self.of_kind("project"), self.header, self.config["scope"]["places"])
 
     @cached_property
     def packs(self) -> list[Pack]:

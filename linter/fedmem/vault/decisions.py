@@ -70,10 +70,12 @@ class Decisions:
                 found.setdefault(old, []).append(path)
         return found
 
+    def took_effect(self, path: str) -> bool:
+        """A pending or rejected decision retires nothing."""
+        return trust(self.headers[path]) in ("approved", "superseded", "archived")
+
     def retired_by(self, path: str) -> list[str]:
-        """The successors that took effect. A pending or rejected one retires nothing."""
-        took_effect = ("approved", "superseded", "archived")
-        return [new for new in self.successors.get(path, ()) if new != path and trust(self.headers[new]) in took_effect]
+        return [new for new in self.successors.get(path, ()) if new != path and self.took_effect(new)]
 
     def chain(self, start: str) -> list[str]:
         """The decisions joined to one by `supersedes`: by date, but never before what they supersede."""

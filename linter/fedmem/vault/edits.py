@@ -1,7 +1,7 @@
 """New notes, and changes to existing ones that touch only their own bytes."""
 
-import codecs
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 
 from fedmem.errors import FedmemError
 from fedmem.vault.frontmatter import HANDLER
@@ -19,16 +19,22 @@ def render_note(fields: Mapping[str, object], body: str) -> bytes:
 
 
 def replace_span(data: bytes, start: Place, end: Place, text: str) -> bytes:
-    """Put `text` in place of a span, keeping the file's BOM and line ends."""
-    rows = data.splitlines(keepends=True)
+    return replace_spans(data, [(start, end, text)])
+
+
+def replace_spans(data: bytes, spans: Iterable[tuple[Place, Place, str]]) -> bytes:
+    """Put each text in place of its span, keeping the file's BOM and line ends. The spans are in order."""
+    whole, newline = data.decode(), newline_of(data).decode()
+    starts = [int(whole.startswith("\ufeff")), *(match.end() for match in re.finditer(r"\r\n?|\n", whole))]
 
     def offset(line: int, column: int) -> int:
-        if line > len(rows):
-            return len(data)
-        skipped = 1 if line == 1 and data.startswith(codecs.BOM_UTF8) else 0
-        return sum(map(len, rows[: line - 1])) + len(rows[line - 1].decode()[: skipped + column - 1].encode())
+        return starts[line - 1] + column - 1 if line <= len(starts) else len(whole)
 
-    return data[: offset(*start)] + text.encode().replace(b"\n", newline_of(data)) + data[offset(*end) :]
+    pieces, done = [], 0
+    for start, end, text in spans:
+        pieces += [whole[done : offset(*start)], text.replace("\n", newline)]
+        done = offset(*end)
+    return "".join([*pieces, whole[done:]]).encode()
 
 
 def append_text(data: bytes, text: str) -> bytes:

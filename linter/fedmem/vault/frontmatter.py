@@ -12,6 +12,8 @@ _NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}|(-?[0-9]{1,15}\.[0-9]{1,15})")
 _WORDS: dict[str, bool | None] = {"": None, "~": None}
 for _word, _value in {"null": None, "true": True, "false": False}.items():
     _WORDS.update(dict.fromkeys((_word, _word.title(), _word.upper()), _value))
+# libyaml ends a line at these, as no editor does. While it reads, private-use characters stand in for them.
+_NOT_LINE_ENDS, _STAND_INS = "\x85\u2028\u2029", "\U0010fff0\U0010fff1\U0010fff2"
 _NO_KEY = object()
 _TOO_DEEP = f"the frontmatter nests deeper than {limits.FRONTMATTER_DEPTH} levels"
 
@@ -116,11 +118,16 @@ class _Builder:
         self.result = Parsed(None, [], [])
 
     def build(self, source: str) -> Parsed:
-        parser: Any = yaml.CBaseLoader(source)
+        disguised = not source.isascii() and any(mark in source for mark in _NOT_LINE_ENDS)
+        parser: Any = yaml.CBaseLoader(
+            source.translate(str.maketrans(_NOT_LINE_ENDS, _STAND_INS)) if disguised else source
+        )
         end: Any = None
         while (event := parser.get_event()) is not None:
             kind: object = type(event)
             if kind is yaml.ScalarEvent:
+                if disguised:
+                    event.value = event.value.translate(str.maketrans(_STAND_INS, _NOT_LINE_ENDS))
                 is_key = self.stack and self.stack[-1].key is _NO_KEY and type(self.stack[-1].value) is dict
                 value = event.value if is_key or event.style or event.tag else _typed(event.value)
                 self.count += 1

@@ -13,8 +13,12 @@ _LABEL = re.compile(
 )
 
 
+BULLET = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
+
+
 class Section(NamedTuple):
     line: int
+    is_heading: bool
     rows: list[tuple[int, int, str]]  # line, column and text: the rest of the label's line, then the lines below
 
     @property
@@ -31,18 +35,20 @@ def label_key(label: str) -> str:
 def sections(body: str, first_line: int, labels: Mapping[str, str], *, bullets: bool = False) -> dict[str, Section]:
     """Split `body` at the labels, given as {label_key: name}. Code and comments hold no labels.
 
-    A section runs to the next label or to a heading that is not below its own. A repeated label continues its
-    section. With `bullets`, a label may also open a list item.
+    A section runs to the next label, or to a heading that is not below its own; a plain label counts as `##`. A
+    repeated label continues its section. With `bullets`, a label may also open an item of a list at the top.
     """
     found: dict[str, Section] = {}
     current, level = None, 0
     rows = zip(outline(body).prose.split("\n"), body.split("\n"), strict=True)
     for number, (visible, written) in enumerate(rows, first_line):
-        match = _LABEL.match(visible)
+        match, is_bullet = _LABEL.match(visible), BULLET.match(visible)
         name = match and labels.get(label_key(match["heading"] or match["plain"]))
         depth = len(visible) - len(visible.lstrip("#")) if re.match(r"#{1,6} ", visible) else 0
-        if match and name and (bullets or not re.match(r" *[-*+] ", visible)):
-            current, level = found.setdefault(name, Section(number, [])), depth or 6
+        if depth > 1 or (match and match["plain"] and not is_bullet):
+            bullets = False
+        if match and name and (bullets or not is_bullet):
+            current, level = found.setdefault(name, Section(number, depth > 0, [])), depth or 2
             current.rows.append((number, match.end() + 1, written[match.end() :]))
         elif 0 < depth <= level:
             current = None

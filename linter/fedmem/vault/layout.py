@@ -107,8 +107,11 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
-    """What two spellings of a project, domain or client share: `Acme Corp`, `acme-corp` and `[[Acme Corp]]`."""
-    return re.sub(r"[\s_-]+", "-", fold(name).strip().strip("[]").partition("|")[0].strip())
+    """What the spellings of one project, domain or client share: `Acme Corp`, `acme-corp`, or a link to its folder."""
+    bare = fold(name).strip().strip("[]`").partition("|")[0].strip(" /")
+    if bare.startswith((f"{PROJECTS}/", f"{DOMAINS}/", f"{CLIENTS}/")):
+        bare = bare.split("/")[1].removesuffix(".md")
+    return re.sub(r"[\s_-]+", "-", bare)
 
 
 def slug(text: str, limit: int = 60) -> str:

@@ -39,7 +39,9 @@ def outline(body: str) -> Outline:
                 code.append((span["start"], span["end"]))
             elif (link := tag.get("Link") or tag.get("Image")) and link["link_type"] != "Email":
                 links.append((span["start"], span["end"], link["dest_url"]))
-        elif "Code" in event or "InlineMath" in event or "DisplayMath" in event:
+        elif (
+            "Code" in event or "DisplayMath" in event or ("InlineMath" in event and not _is_price(event["InlineMath"]))
+        ):
             code.append((span["start"], span["end"]))
     if not body.isascii():
         spans = [*code, *(row[:2] for row in headings), *(row[:2] for row in links)]
@@ -53,6 +55,11 @@ def outline(body: str) -> Outline:
         links = [link for link in links if prose[link[0]] != " "]
     titles = [(start, level, _heading_text(body[start:end])) for start, end, level in headings]
     return Outline(source, prose, titles, links)
+
+
+def _is_price(formula: str) -> bool:
+    """Between the dollar signs of `R$50 or R$60` stands prose, not a formula."""
+    return formula[0].isdigit() and " " in formula
 
 
 def _heading_text(written: str) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fedmem.vault import layout
-from fedmem.vault.labels import label_key, sections
+from fedmem.vault.label_fields import LABELLED_KINDS, labelled_fields
 from fedmem.vault.markdown import Outline, outline
 
 if TYPE_CHECKING:
@@ -15,35 +15,20 @@ _OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _FIELD = re.compile(r"[ \t]*[\w-]+:(?:\s|\Z)")
 
-# The guide's plain-label forms, and the fields that they stand for.
-_LABELS = {
-    "decision": {
-        "date": "date",
-        "data": "date",
-        "status": "status",
-        "estado": "status",
-        "id": "id",
-        "scope": "scope",
-        "escopo": "scope",
-        "supersedes": "supersedes",
-        "substitui": "supersedes",
-        "domain": "domain",
-        "dominio": "domain",
-        "owner": "owner",
-        "client": "client",
-        "cliente": "client",
-        "project": "project",
-        "projeto": "project",
-        "superseded by": "superseded_by",
-    },
-    "project": {
-        "relevant domains": "domains",
-        "dominios relevantes": "domains",
-        "relevant context packs": "packs",
-        "client": "client",
-        "cliente": "client",
-    },
+_ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)|\([^()]*\)|[^,])+")  # up to a comma outside brackets
+
+_OTHER_NAMES = {
+    "cliente": "client",
+    "projeto": "project",
+    "dominio": "domain",
+    "domínio": "domain",
+    "escopo": "scope",
+    "substitui": "supersedes",
+    "supercedes": "supersedes",
 }
+
+# The fields that decide trust, scope and supersession.
+GOVERNING = frozenset({"id", "status", "client", "clients", "project", "projects", "domain", "domains", "supersedes"})
 
 
 class Problem(NamedTuple):
@@ -56,8 +41,9 @@ class Problem(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def field_key(name: str) -> str:
-    """`Approved-By`, `approved by` and `approved_by` are one field."""
-    return name.strip().lower().replace("-", "_").replace(" ", "_")
+    """`Approved-By`, `approved by` and `approved_by` are one field. So are `client` and `cliente`."""
+    key = name.strip().lower().replace("-", "_").replace(" ", "_")
+    return _OTHER_NAMES.get(key, key)
 
 
 class Header:
@@ -82,7 +68,7 @@ class Header:
         value = self.fields.get(key)
         if value is None:
             return []
-        found = _flatten(value) if type(value) is list else str(value).split(",")
+        found = _flatten(value) if type(value) is list else _ITEM.findall(str(value))
         return [text for item in found if (text := item.strip())]
 
     def place(self, key: str) -> tuple[int, int]:
@@ -109,7 +95,7 @@ class Note(Header):
             for name, value in self.fields["metadata"].items():  # where SKILL.md keeps a vault's own fields
                 self.fields.setdefault(field_key(name), value)
                 self.places.setdefault(field_key(name), self.places["metadata"])
-        elif self.kind in _LABELS and not self.problems and self.fields.keys().isdisjoint(("status", "domains")):
+        elif self.kind in LABELLED_KINDS and not self.problems and self.fields.keys().isdisjoint(("status", "domains")):
             self._read_labels()
         self.sound = not self.problems
 
@@ -162,21 +148,10 @@ class Note(Header):
             self.problems.append(Problem("duplicate", first + line, 1, message, first + earlier))
 
     def _read_labels(self) -> None:
-        for name, section in sections(self.body, self.body_line, _LABELS[self.kind], bullets=True).items():
-            # A heading's value is on the next line that has text; a plain label's is on its own.
-            heading = self.text.split("\n", section.line)[section.line - 1].lstrip().startswith("#")
-            rows = [row for row in (section.rows if heading else section.rows[:1]) if row[2].strip()]
-            if rows and name not in self.fields and label_key(rows[0][2]).strip(".") not in _NOTHING:
-                line, column, value = rows[0]
-                self.fields[name] = value.strip()
-                self.places[name] = (line, column + len(value) - len(value.lstrip()))
+        for name, value, place in labelled_fields(self.kind, self.body, self.body_line):
+            if name not in self.fields:
+                self.fields[name], self.places[name] = value, place
                 self.labelled = self.labelled or name == "status"
-
-
-_NOTHING = frozenset({"", "none", "n/a", "nenhum", "nenhuma"})
-
-# The fields that decide trust, scope and supersession.
-GOVERNING = frozenset({"id", "status", "client", "clients", "project", "projects", "domain", "domains", "supersedes"})
 
 
 def _flatten(values: list[Any]) -> list[str]:

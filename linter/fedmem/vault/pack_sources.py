@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from fedmem.vault import layout
 from fedmem.vault.globs import is_glob, matcher
@@ -19,6 +20,7 @@ from fedmem.vault.status import trust
 class Match(NamedTuple):
     written: str  # the reading of the target that was taken
     paths: list[str]
+    exists: bool = False  # as an empty folder does
     escapes: bool = False  # it leads out of the vault
     placeholder: bool = False  # such as <project>: whichever one is in scope
 
@@ -33,11 +35,17 @@ class Sources:
         self._sources: dict[str, list[tuple[Item, list[str]]]] = {}
 
     def of(self, pack: Pack) -> list[tuple[Item, list[str]]]:
-        """Each Use bullet with its files, less those under Avoid. A conditional Avoid yields to Use."""
+        """Each Use bullet with its files, less those under Avoid.
+
+        A conditional Avoid takes its part of a bullet's files, but yields where it would take them all.
+        """
         if pack.path not in self._sources:
-            avoided = {path for item in pack.avoid if not item.conditional for path in self.files(pack, item)}
-            used = [(item, [path for path in self.files(pack, item) if path not in avoided]) for item in pack.use]
-            self._sources[pack.path] = used
+            always, perhaps = (
+                {path for item in pack.avoid if item.conditional == conditional for path in self.files(pack, item)}
+                for conditional in (False, True)
+            )
+            used = [(item, [path for path in self.files(pack, item) if path not in always]) for item in pack.use]
+            self._sources[pack.path] = [(item, [p for p in paths if p not in perhaps] or paths) for item, paths in used]
         return self._sources[pack.path]
 
     def files(self, pack: Pack, item: Item) -> list[str]:
@@ -54,29 +62,31 @@ class Sources:
     def _match(self, pack: Pack, target: Target) -> Match:
         if target.linked:
             found = self._resolver.resolve(target.readings[0], pack.path)
-            return Match(target.readings[0], [found] if found else [])
+            return Match(target.readings[0], [found] if found else [], found is not None)
         matches = [self._reading(pack, reading) for reading in target.readings]
         named_file = (match for match in reversed(matches) if layout.is_note(match.written))
-        return next((match for match in matches if match.paths), None) or next(named_file, matches[-1])
+        return next((match for match in matches if match.exists), None) or next(named_file, matches[-1])
 
     def _reading(self, pack: Pack, written: str) -> Match:
-        path = written.replace("\\", "/").partition(".md#")[0] + (".md" if ".md#" in written else "")
-        if path.startswith("../"):
-            path = posixpath.join(posixpath.dirname(pack.path), path)
-        key = fold(posixpath.normpath(path.lstrip("/")))
+        path = unquote(written).replace("\\", "/")
+        path = path.partition(".md#")[0] + ".md" if ".md#" in path else path
+        beside = fold(posixpath.normpath(posixpath.join(posixpath.dirname(pack.path), path)))
+        key = beside if path.startswith("../") or beside in self._paths else fold(posixpath.normpath(path.lstrip("/")))
         if key.startswith(("..", "~")) or re.match(r"[a-z]:/", key):
             return Match(written, [], escapes=True)
         if exact := self._paths.get(key) or self._paths.get(key + ".md"):
-            return Match(written, [exact])
+            return Match(written, [exact], True)
         pattern = PLACEHOLDER.sub("*", key)
         if "/" not in path and not is_glob(pattern) and (by_name := self._resolver.resolve(path, pack.path)):
-            return Match(written, [by_name])
+            return Match(written, [by_name], True)
         # Paths are sorted, so those under the pattern's fixed start are one run.
         fixed = re.split(r"[*?]", pattern)[0] if is_glob(pattern) else key + "/"
         found = self._starting(fixed)
         if found and is_glob(pattern) and pattern[len(fixed) :] not in ("*", "**"):
             found = list(filter(matcher(pattern), found))
-        return Match(written, [self._paths[key] for key in found if "/." not in key], placeholder=pattern != key)
+        placeholder = pattern != key  # it may stand for nothing yet, but the folder above it must exist
+        exists = bool(found or (placeholder and self._starting(fixed[: fixed.rfind("/") + 1])))
+        return Match(written, [self._paths[key] for key in found if "/." not in key], exists, placeholder=placeholder)
 
     def _starting(self, start: str) -> list[str]:
         from bisect import bisect_left

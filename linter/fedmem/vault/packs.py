@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from fedmem.vault import layout
 from fedmem.vault.dates import date_or_none
-from fedmem.vault.labels import Section, sections
+from fedmem.vault.labels import BULLET, Section, sections
 from fedmem.vault.links import split_wikilink
 from fedmem.vault.note import Note
 from fedmem.vault.status import MEANINGS
@@ -16,38 +16,36 @@ from fedmem.vault.status import MEANINGS
 _PARTS = {
     "goal": "goal|objetivo",
     "use": "use|usar",
-    "avoid": "avoid|evitar|evite",
+    "avoid": "avoid|do not use|never use|exclude|evitar|evite|nao usar|nao use",
     "truth": "sources of truth|fontes de verdade|fontes da verdade",
     "output": "output expected|expected output|saida esperada",
     "validity": "confidence/validity|confidence and validity|confidence|validity|confianca/validade|confianca|validade",
     "review": "review|revisao",
     "validation": "validation|validacao",
     "notes": "source notes|notas de origem",
+    "remarks": "note|notes|example|examples|nota|notas|exemplo|exemplos",
 }
 LABELS = {label: part for part, labels in _PARTS.items() for label in labels.split("|")}
 
-_BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 _TARGET = re.compile(
     r"\[\[(?P<wiki>[^\[\]]+)\]\]|\[[^\[\]]*\]\(<?(?P<link>[^()<>]+)>?\)|`(?P<code>[^`]+)`"
-    r"|(?<![^\s(\"'*])(?P<bare>(?:[.~]{0,2}[/\\]|[A-Za-z]:[/\\]|\d\d-[^\W\d][\w-]*[/\\])\S*|[\w-][\w/*-]{0,200}\.md\b)"
+    r"|(?<![^\s(\"'*_])(?P<bare>(?:[.~]{0,2}[/\\]|[A-Za-z]:[/\\]|\d\d-[^\W\d][\w-]*[/\\])\S*|[^\W_][\w/*-]{0,200}\.md\b)"
 )
-_PATH_LIKE = re.compile(r"[./\\]*\d\d-[^\W\d]|.*\.md$|\.\.[/\\]", re.IGNORECASE)
+_IN_VAULT = re.compile(r"[./\\]*\d0-[^\W\d]|[./\\]*99-|\.\.[/\\]")
 _ROOTED = re.compile(r"[.~]{0,2}[/\\]|\d\d-")
 _UNFINISHED = re.compile(r"/(?:(?!\.md)[^`(),/])+$")
 PLACEHOLDER = re.compile(r"<[^<>/]+>|\[[^\[\]/]+\]|\{[^{}/,]+\}")
 _OPTIONAL = re.compile(
-    r"\b(?:optional|opcional|if (?:any|present|available|(?:it|they) exists?)|se (?:houver|existir))"
+    r"\b(?:op[tc]ional\s*(?:[):,;]|$)|if (?:any|present|available|(?:it|they) exists?)|se (?:houver|existir))"
 )
-_CONDITION = re.compile(
-    r"\b(?:unless|except|but|others?|only|when|if|older|outside|not"
-    r"|exceto|salvo|a menos|outr[oa]s?|quando|se|fora|não)\b"
-)
+_CONDITION = re.compile(r"\b(?:unless|except|only|when|if|exceto|salvo|a menos|quando|se)\b")
+_REASON = re.compile(r"\([^()]*\)|(?: -| ?[—–:]) .*")  # what follows a path to say why
 _LAST = re.compile(
     r"\b(?:last|latest|[uú]ltim[oa]s) (\d{1,6})\b|\b(\d{1,6}) (?:most recent|latest|[uú]ltim[oa]s|mais rec)"
 )
 _DOMAINS = re.compile(r"\bdom(?:ain|[ií]nio)s?\b\s*([:=]?)\s*([^():;]+?)(?=,?\s*(?:(?:and|e) )?status\b|[():;]|$)")
 _AGE = re.compile(r"(?:older than|mais de|more than|age limit:?|max_age_days:) *(\d{1,5})(?! *(?:mo|me|w|s|y|a|\d))")
-_NEXT_REVIEW = re.compile(r"next[ _-]review[*`]*:[*`]*([^#(\n]+)", re.IGNORECASE)
+_NEXT_REVIEW = re.compile(r"next[ _-]review[*`]*:[*`]*([^#(<%\n]+)", re.IGNORECASE)
 
 
 class Target(NamedTuple):
@@ -56,6 +54,7 @@ class Target(NamedTuple):
     column: int
     readings: tuple[str, ...]
     linked: bool  # a wikilink or Markdown link, resolved as links are
+    certain: bool = True  # False for what is prose unless such a file exists: `the README.md`, `/review output`
 
 
 class Item(NamedTuple):
@@ -65,7 +64,7 @@ class Item(NamedTuple):
     text: str
     targets: tuple[Target, ...]
     optional: bool  # "if it exists"
-    conditional: bool  # "unless it is named"
+    conditional: bool  # "unless it is named", "drafts in"
     last: int | None  # "last 5 entries"
     domains: tuple[str, ...]  # "domain: engineering"
     statuses: tuple[str, ...]  # "status: approved", as meanings
@@ -91,7 +90,7 @@ def read_pack(note: Note) -> Pack:
     use, avoid = (list(_items(parts[name], visible, prose)) if name in parts else [] for name in ("use", "avoid"))
     terms = "\n".join(parts[name].text for name in ("validity", "validation", "review") if name in parts).lower()
     review, age = _NEXT_REVIEW.search(terms), _AGE.search(terms)
-    next_review = date_or_none(note.get("next_review") or (review[1].upper() if review else None))
+    next_review = date_or_none(note.get("next_review") or (review[1].upper().strip(" .;*`") if review else None))
     days = note.get("max_age_days") or (age[1] if age else "")
     return Pack(note.path, parts, use, avoid, next_review, int(days) if days.isdecimal() else None)
 
@@ -101,7 +100,7 @@ def _items(section: Section, source: list[str], prose: list[str]) -> Iterator[It
         # Where the two copies differ there is a comment. A row that is blank in both, and no bullet, is fenced code.
         shown = zip(row, source[line][column - 1 :], prose[line][column - 1 :], strict=True)
         text = "".join(written if outer == inner else " " for written, outer, inner in shown)
-        bullet = _BULLET.match(text)
+        bullet = BULLET.match(text)
         if text.strip() and (source[line].strip() or (bullet and row.startswith(("    ", "\t")))):
             start = bullet.end() if bullet else len(text) - len(text.lstrip())
             yield _item(line, column + start, text[start:].rstrip())
@@ -113,16 +112,24 @@ def _item(line: int, column: int, text: str) -> Item:
     last, named = _LAST.search(words), _DOMAINS.search(words)
     about_decisions = any("decisions" in target.readings[-1] for target in targets)
     statuses = re.findall(r"\w+", words) if about_decisions or "status" in words else []
-    domains = re.split(r",|\||\b(?:or|and|ou|e)\b", named[2]) if named and (named[1] or about_decisions) else []
+    domains = (
+        re.split(r",|\||\b(?:or|and|ou|e)\b", named[2])
+        if named and (named[1] or (about_decisions and " " not in named[2].strip()))
+        else []
+    )
+    meanings = tuple(dict.fromkeys(MEANINGS[word] for word in statuses if word in MEANINGS))
+    qualified = not (meanings or domains) and re.search(r"\w{4}", _REASON.sub("", words))
     return Item(
         line,
         text,
         targets,
         optional=bool(_OPTIONAL.search(words)),
-        conditional=bool(_CONDITION.search(words)),
+        conditional=bool(qualified or _CONDITION.search(words)),
         last=int(last[1] or last[2]) if last else None,
-        domains=tuple(layout.name_key(name) for written in domains if (name := written.strip(" .[]\"'"))),
-        statuses=tuple(dict.fromkeys(MEANINGS[word] for word in statuses if word in MEANINGS)),
+        domains=tuple(
+            layout.name_key(name) for written in domains if (name := PLACEHOLDER.sub("", written.strip(" .[]\"'")))
+        ),
+        statuses=meanings,
     )
 
 
@@ -132,14 +139,26 @@ def _target(match: re.Match[str], column: int) -> Target | None:
         return Target(column, (split_wikilink(match["wiki"])[0].strip(),), linked=True)
     if match["link"]:
         return None if ":" in match["link"] else Target(column, (unquote(match["link"].partition("#")[0]),), True)
-    written = match["code"] or match["bare"].rstrip(".,;:)\"'")
-    opens = match.start() == 0 and written.startswith(("/", "./", "~/", "\\"))
-    if "://" in written or not (opens or _PATH_LIKE.match(written)):
+    written = match["code"] or _unadorned(match["bare"])
+    rooted, opens = _ROOTED.match(written), not match.string[: match.start()][-4:].strip("*_\"'")
+    if "://" in written or not (
+        layout.is_note(written) or _IN_VAULT.match(written) or (opens and (rooted or ":" in written[:2]))
+    ):
         return None
-    if match["bare"] and not _ROOTED.match(written) and _UNFINISHED.search(match.string[: match.start()][-300:]):
+    if match["bare"] and not rooted and _UNFINISHED.search(match.string[max(match.start() - 300, 0) : match.start()]):
         return None  # the last word of a bare path with spaces in it
-    if match["code"]:
-        return Target(column + 1, (written,), linked=False)
     rest = match.string[match.start() : match.start() + 300]
+    alone = opens and not _REASON.sub("", rest[len(match[0]) :]).strip()
+    certain = bool(alone or _IN_VAULT.match(written) or (layout.is_note(written) and (rooted or opens)))
+    if match["code"]:
+        return Target(column + 1, (written,), False, certain)
     ends = [space.start() for space in re.finditer(r"\s|$", rest) if space.start() > len(match[0])]
-    return Target(column, (*(rest[:end].rstrip(".,;:") for end in reversed(ends)), written), linked=False)
+    return Target(
+        column, tuple(dict.fromkeys([*(_unadorned(rest[:end]) for end in reversed(ends)), written])), False, certain
+    )
+
+
+def _unadorned(path: str) -> str:
+    """A bare path without the punctuation or the remark that runs on from it."""
+    name = re.match(r".*?\.md(?![^\W_]|[./,}]\w|\})", path, re.IGNORECASE)
+    return name[0] if name else path.rstrip(".,;:)\"'")

@@ -1,5 +1,6 @@
 """Whose a note is, and who may see it. Scope fails closed."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from fedmem.vault.layout import name_key
 from fedmem.vault.note import Header
 
 _FOLDERS = {"project": layout.PROJECTS, "client": layout.CLIENTS, "domain": layout.DOMAINS}
+_KIND_WORD = r"(?i)\b(?:cliente?|project|projeto|domain|dom[ií]nio)\b:?"
+_EVERYWHERE = ("global", "all", "shared", "company", "geral", "todos")
 
 
 class Place(NamedTuple):
@@ -74,10 +77,10 @@ class Owners:
                 if kind == "domain":
                     names[kind].clear()  # the folder decides; the field is only a topic
                 names[kind].add(name_key(member))
-        # A plain-label decision's `Scope:` names a domain, a project or a client.
-        for name in map(name_key, header.items("scope") if layout.kind_of(header.path) == "decision" else ()):
-            if found := next((kind for kind in _FOLDERS if name in self.names[kind]), None):
-                names[found].add(name)
+        scoped = self.scoped(header)
+        for kind, name in scoped:
+            if kind:
+                names[kind].add(name)
         placed = header.path.partition("/")[0] in layout.FOLDERS
         for setting in () if placed else self._settings_for(header.path):
             placed = True
@@ -87,7 +90,21 @@ class Owners:
         if header.path.startswith((f"{layout.GLOBAL}/", f"{layout.WORKFLOWS}/", f"{layout.SKILLS}/", layout.PACKS)):
             names["domain"].clear()  # every project sees these, whatever their topic
         clients = names["client"].union(*(self.project_clients.get(project, ()) for project in names["project"]))
+        placed = placed and all(kind for kind, _ in scoped)
         return Place(frozenset(clients), frozenset(names["project"]), frozenset(names["domain"]), placed)
+
+    def scoped(self, header: Header) -> list[tuple[str, str]]:
+        """The kind and key of each name in a decision's `Scope:`. One that is not known has no kind."""
+        if "scope" not in header.fields or layout.kind_of(header.path) != "decision":
+            return []
+        found = []
+        for written in header.items("scope"):
+            keys = (name_key(written), name_key(re.sub(_KIND_WORD, "", written)))
+            known = ((kind, key) for key in keys for kind in _FOLDERS if key in self.names[kind])
+            found.append(next(known, ("", keys[0])))
+        # Beside a `domain`, or in a project's or client's folder, it may be no more than a remark.
+        remark = "domain" in header.fields or not header.path.startswith(layout.DECISIONS)
+        return [(kind, key) for kind, key in found if kind or not (remark or key in _EVERYWHERE)]
 
     def scope(self, project: str | None = None, client: str | None = None, domains: Iterable[str] = ()) -> Scope:
         """The scope that these names mean. Raises FedmemError for an unknown name or another client's project."""

@@ -88,7 +88,7 @@ class Outcome(NamedTuple):
     state: State
     detail: str
     remedy: str = ""
-    path: str = ""  # where a failure is reported; empty if another rule already reports it
+    path: str = ""  # where a failure is reported; empty if it needs no finding of its own
     line: int = 1
 
 
@@ -123,7 +123,10 @@ def _contract(view: View) -> Outcome:
         return Outcome("fail", f"the contract names {tool[0]}", "Move that to its adapter.", layout.CONTRACT, line)
     if unstated := [name for name, pattern in _CORE_RULES.items() if not re.search(pattern, text)]:
         remedy = "Say that agents write only under 90-inbox/, ignore what is superseded, and load RULES.md."
-        return Outcome("fail", f"the contract does not state {' or '.join(unstated)}", remedy, layout.CONTRACT)
+        # The guide's own contract leaves RULES.md out. That does no harm while an entry point loads it.
+        harmless = unstated == ["that RULES.md is loaded"] and "RULES.md" in view.text("AGENTS.md")
+        detail = f"the contract does not state {' or '.join(unstated)}"
+        return Outcome("fail", detail, remedy, "" if harmless else layout.CONTRACT)
     return Outcome("pass", "")
 
 

@@ -94,11 +94,10 @@ def check_vault(view: View) -> Iterator[Finding]:
     yield from _duplicates(decisions)
     yield from _unknown(decisions)
     yield from _cycles(decisions)
-    for path, header in decisions.headers.items():
+    yield from _forks(decisions)
+    for header in decisions.headers.values():
         if header.sound:
             yield from _sides(view, header)
-        if path in decisions.successors:
-            yield from _forks(decisions, path)
         if is_override(header):
             yield from _override(view, header)
 
@@ -151,7 +150,7 @@ def _sides(view: View, header: Header) -> Iterator[Finding]:
         successor = decisions.headers[newer[0]]
         message = f"`{decision_id(successor)}` supersedes this decision, but it still says `{written}`"
         related = (successor.path, successor.place("supersedes")[0])
-        bare = view.text(path).split("\n")[place[0] - 1][place[1] - 1 :].startswith(written)
+        bare = written.isalpha() and view.text(path).split("\n")[place[0] - 1][place[1] - 1 :].startswith(written)
         in_circle = path in decisions.retired_by(successor.path)
         fix = Fix(place, (place[0], place[1] + len(written)), "superseded") if bare and not in_circle else None
         remedy = "Set its status to `superseded`."
@@ -168,26 +167,26 @@ def _sides(view: View, header: Header) -> Iterator[Finding]:
         yield ONE_SIDED.at(path, place, message, remedy, length=len(written), severity="warning")
 
 
-def _forks(decisions: Decisions, path: str) -> Iterator[Finding]:
-    if len(decisions.successors[path]) < 2:
-        return
-    first, *others = sorted({end for new in decisions.retired_by(path) for end in _live_ends(decisions, new)}) or [""]
-    for other in others:
-        header, old = decisions.headers[other], decision_id(decisions.headers[path])
-        message = f"this and `{decision_id(decisions.headers[first])}` both replace `{old}`, and both are in force"
-        related = (first, decisions.headers[first].place("supersedes")[0])
-        remedy = "Let the newer one supersede the other."
-        yield FORK.at(other, header.place("supersedes"), message, remedy, related=related)
-
-
-def _live_ends(decisions: Decisions, start: str) -> Iterator[str]:
-    seen, ahead = {start}, [start]
-    while ahead:
-        path = ahead.pop()
-        if decisions.trust(path) in status.SERVED:
-            yield path
-        ahead += (newer := set(decisions.retired_by(path)) - seen)
-        seen |= newer
+def _forks(decisions: Decisions) -> Iterator[Finding]:
+    """Walk back from each live decision. Where two walks meet, both replace that record; the later one stops."""
+    reached: dict[str, str] = {}
+    for path, header in decisions.headers.items():
+        ahead = [path] if "supersedes" in header.fields and decisions.trust(path) in status.SERVED else []
+        met: dict[str, str] = {}
+        while ahead:
+            newer = ahead.pop()
+            for old in decisions.predecessors(newer) if decisions.took_effect(newer) else ():
+                if old not in reached:
+                    reached[old] = path
+                    ahead.append(old)
+                elif reached[old] != path:
+                    met.setdefault(reached[old], old)
+        for rival, old in met.items():
+            names = decision_id(decisions.headers[rival]), decision_id(decisions.headers[old])
+            message = f"this and `{names[0]}` both replace `{names[1]}`, and both are in force"
+            related = (rival, decisions.headers[rival].place("supersedes")[0])
+            remedy = "Let the newer one supersede the other."
+            yield FORK.at(path, header.place("supersedes"), message, remedy, related=related)
 
 
 def _override(view: View, header: Header) -> Iterator[Finding]:

@@ -148,14 +148,16 @@ def _explain(note: Note, problem: Problem) -> Finding:
         remedy = "Check the quotes, brackets and indentation here and on the line above."
         return SYNTAX.at(note.path, place, f"the frontmatter is not valid YAML: {problem.message}", remedy)
     fix = _quoting(problem.line, match)
-    # With a comment in it, only the writer knows where the value ends.
+    # With a comment in it or more lines to it, only the writer knows where the value ends.
+    below = note.text.split("\n", problem.line + 1)[problem.line]
+    runs_on = len(below) - len(below.lstrip()) > len(row) - len(row.lstrip())
     return SYNTAX.at(
         note.path,
         fix.start,
         "YAML cannot read this value as it is written",
         f"Quote this value: {fix.text[:200]}",
         length=len(match[2]),
-        fix=None if " #" in match[2] else fix,
+        fix=None if " #" in match[2] or runs_on else fix,
     )
 
 

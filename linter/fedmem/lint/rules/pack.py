@@ -13,7 +13,7 @@ from fedmem.vault import layout, status
 
 if TYPE_CHECKING:
     from fedmem.vault.pack_sources import Match
-    from fedmem.vault.packs import Item, Pack
+    from fedmem.vault.packs import Item, Pack, Target
 
 _NOTE = {NOTE: "# Queues\n"}
 
@@ -30,7 +30,7 @@ MISSING = Rule(
     "pack/missing-path",
     "error",
     "A path, folder or glob under Use matches nothing.",
-    "The agent would work without that context and not know. Prose bullets, paths with a `<placeholder>` and "
+    "The agent would work without that context and not know. Prose bullets, what a `<placeholder>` stands for, and "
     "bullets that say `if it exists` are not checked.",
     bad=pack(f"/{NOTE}"),
     good={**_NOTE, **pack(f"/{NOTE}")},
@@ -98,7 +98,7 @@ def check_vault(view: View) -> Iterator[Finding]:
         for item, kept in view.sources.of(each):
             for target in item.targets:
                 match = view.sources.match(each, target)
-                yield from _check_target(view, each, item, match, (item.line, target.column), target.linked)
+                yield from _check_target(view, each, item, match, target)
             if not kept and view.sources.files(each, item):
                 message = "everything that this bullet uses is also under Avoid"
                 related = (each.path, each.sections["avoid"].line)
@@ -106,14 +106,12 @@ def check_vault(view: View) -> Iterator[Finding]:
     yield from _ages(view, [each for each in view.packs if view.in_focus(each.path)])
 
 
-def _check_target(
-    view: View, whole: Pack, item: Item, match: Match, place: tuple[int, int], linked: bool
-) -> Iterator[Finding]:
-    written, length = match.written, len(match.written)
+def _check_target(view: View, whole: Pack, item: Item, match: Match, target: Target) -> Iterator[Finding]:
+    written, length, place, linked = match.written, len(match.written), (item.line, target.column), target.linked
     if match.escapes:
         remedy = "Copy it into the vault, and name it from the vault's root."
         yield OUTSIDE.at(whole.path, place, f"`{written}` is outside the vault", remedy, length=length)
-    elif not match.paths and not (match.placeholder or item.optional or linked):  # `link` reports a dead link
+    elif target.certain and not (match.exists or item.optional or linked):  # `link` reports a dead link
         names = view.near_names if layout.is_note(written) else NearNames(view.snapshot.folders)
         near = names.suggest(written.rstrip("/*"))
         remedy = f"Did you mean `/{near}`?" if near else "Create it, correct the path, or remove the bullet."

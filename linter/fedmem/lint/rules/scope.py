@@ -47,7 +47,7 @@ RULES = [CROSS_CLIENT, SHARED, UNKNOWN, TWO_CLIENTS]
 
 _FIELDS = {"client": "client", "clients": "client", "project": "project", "projects": "project"}
 _NAMING = {**_FIELDS, "domain": "domain", "domains": "domain"}
-_NAMING_FIELDS = frozenset({*_NAMING, "packs"})
+_NAMING_FIELDS = frozenset({*_NAMING, "packs", "scope"})
 _NOT_MEMORY = (layout.INBOX, layout.ARCHIVE)
 
 
@@ -67,17 +67,23 @@ def check_notes(view: View) -> Iterator[Finding]:
 
 
 def check_vault(view: View) -> Iterator[Finding]:
+    from fedmem.vault.packs import PLACEHOLDER
+
     for old, successors in view.decisions.successors.items():
         for new in successors:
             yield from _crossing(view, new, view.header(new).place("supersedes"), "supersedes", old)
     for each in view.packs:
         own = _clients(view, each.path)
         for item, kept in view.sources.of(each):
+            for name in set(item.domains if item.targets else ()) - view.owners.names["domain"].keys():
+                remedy = did_you_mean(name, view.owners.names["domain"].values()) or "Name a folder of 20-domains/."
+                yield UNKNOWN.at(each.path, (item.line, 1), f"there is no domain `{name}`", remedy.strip())
             for target in item.targets:
                 match = view.sources.match(each, target)
                 # Recall filters a shared folder note by note; only naming a client's own files is the pack's fault.
                 starts = (layout.CLIENTS, layout.PROJECTS) if len(match.paths) > 1 else ("",)
-                named = [] if target.linked or match.placeholder else [p for p in match.paths if p.startswith(starts)]
+                whichever = match.placeholder and PLACEHOLDER.search("/".join(match.written.strip("/").split("/")[:2]))
+                named = [] if target.linked or whichever else [path for path in match.paths if path.startswith(starts)]
                 if first := next((path for path in sorted({*named} & {*kept}) if _clients(view, path) - own), None):
                     yield from _crossing(view, each.path, (item.line, target.column), "uses", first, len(match.written))
 
@@ -115,12 +121,14 @@ def _names(view: View, header: Header) -> Iterator[Finding]:
         for name in header.items(key):
             if layout.name_key(name) not in owners.names[kind]:
                 unknown = True
-                remedy = f"{did_you_mean(name, owners.names[kind].values())}Or add it with `fedmem new {kind} NAME`."
-                finding = UNKNOWN.at(
-                    path, header.place(key), f"there is no {kind} `{name}`", remedy.removeprefix("Or ")
-                )
+                remedy = did_you_mean(name, owners.names[kind].values()) or f"Add it with `fedmem new {kind} NAME`."
+                finding = UNKNOWN.at(path, header.place(key), f"there is no {kind} `{name}`", remedy.strip())
                 lenient = kind == "domain" and layout.kind_of(path) in ("note", "skill", "tool-pattern")
                 yield finding._replace(severity="warning") if lenient else finding
+    for name in (name for kind, name in owners.scoped(header) if not kind):
+        every = [folder for names in owners.names.values() for folder in names.values()]
+        remedy = f"{did_you_mean(name, every)}Name one that exists, or write `global`. Until then it is not served."
+        yield UNKNOWN.at(path, header.place("scope"), f"there is no domain, project or client `{name}`", remedy)
     if "packs" in header.fields and layout.kind_of(path) == "project":
         packs = {layout.name_key(each.name): each.name for each in view.packs}
         for name in header.items("packs"):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from fedmem.guards.secret_labels import PASSWORD
-from fedmem.lint.model import Finding, Rule
-from fedmem.lint.view import File
+from fedmem.guards.secrets import find_secrets
+from fedmem.lint.model import TOP, Finding, Rule
+from fedmem.lint.view import File, View
 
 _NOTE = "20-domains/engineering/staging.md"
 _WHY = "Every agent reads the vault and every clone keeps its history, so a secret in it is a secret given away."
@@ -34,3 +35,12 @@ def check_file(file: File) -> Iterator[Finding]:
         rule = PASSWORD_RULE if kind == PASSWORD else TOKEN
         length = len(file.text[start:end].partition("\n")[0])
         yield rule.at(file.path, file.lines.place(start), f"this looks like a secret: {kind}", _REMEDY, length=length)
+
+
+def check_notes(view: View) -> Iterator[Finding]:
+    """A file's name can hold one too."""
+    names = "\n".join(view.focused)
+    for start, _, kind in find_secrets(names):
+        if kind != PASSWORD:
+            path = names[names.rfind("\n", 0, start) + 1 :].partition("\n")[0]
+            yield TOKEN.at(path, TOP, f"the file's name looks like a secret: {kind}", _REMEDY)

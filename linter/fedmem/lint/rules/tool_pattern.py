@@ -52,7 +52,7 @@ def check_file(file: File) -> Iterator[Finding]:
     for each in tool_patterns.symptoms(note).values():
         place = (note.body_line, 1) if each.last_time else note.place("status")
         name = f"`{each.symptom[:60]}`" if each.symptom else "the symptom"
-        if each.stated != each.status:
+        if each.stated != each.status and (each.stated or each.seen > 1):
             message = f"{name} has a count of {each.seen}, but its status is `{each.stated or 'missing'}`"
             remedy = "Run `fedmem promote`, which recounts." if each.last_time else f"Set it to `{each.status}`."
             yield TIER.at(note.path, place, message, remedy)
