@@ -18,7 +18,7 @@ def _dispatch() -> int:
     arguments = sys.argv[1:]
     if sys.getfilesystemencoding() != "utf-8":  # a vault's names are UTF-8, as git's are, whatever the locale
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "fedmem", *arguments])
-    fast = arguments[0] if len(arguments) > 1 and "--help" not in arguments else None
+    fast = arguments[0] if len(arguments) > 1 and {"-h", "--help"}.isdisjoint(arguments) else None
     if fast == "hook":
         from fedmem.hooks import agent
 

@@ -123,6 +123,12 @@ def test_a_closed_pipe_is_no_failure(code):
     assert run.returncode == 0
 
 
+@pytest.mark.parametrize("command", ["hook", "git-hook"])
+def test_asking_for_help_is_no_fault(code, command):
+    assert code.fedmem(command, "-h").stdout.startswith(f"Usage: fedmem {command}")
+    assert recent_faults() == []
+
+
 def test_a_hook_with_nothing_to_do_imports_nothing_heavy(machine, code):
     other = machine.repository("other")
     program = "import sys; from fedmem.__main__ import main; main(); print(*sys.modules)"

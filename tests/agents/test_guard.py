@@ -35,12 +35,25 @@ REFUSED = {
         if true; then touch '../vault/a b.md'; fi
         curl -o $V/a.md example.org
         touch link/00-global/a.md
+        for f in $V/00-global/*.md; do echo x >> "$f"; done
+        cd $V; cd /; cd -; rm README.md
+        env -C $V rm README.md
+        timeout -s KILL 5 rm $V/README.md
+        awk -i inplace 1 $V/README.md
+        prettier --write $V/README.md
+        patch $V/README.md < main.py
+        tar xf a.tar -C $V/00-global
+        cp --target-directory=$V/00-global main.py
+        rsync -t main.py $V/00-global
+        curl -sSLo $V/a.md example.org
+        find -L $V/00-global -exec sed -i s/a/b/ {} +
     """,
     INBOX: """
         rm $V/90-inbox/suggested-memory.md
         mv $V/90-inbox/a.md $V/90-inbox/b.md
         ln -s /etc/hosts $V/90-inbox/a.md
         chmod +x $V/90-inbox/a.md
+        rsync -a --delete empty/ $V/90-inbox/sub
     """,
     "as instructions": "cp main.py $V/90-inbox/CLAUDE.md",
     "README is protected": "echo x > $V/90-inbox/README.md",
@@ -61,6 +74,16 @@ REFUSED = {
         cp -r $V /tmp/copy
         git -C $V show HEAD:30-clients/globex/CONTEXT.md
         git -C $V log -p
+        git -C $V log -U3
+        git -C $V reflog -p
+        git -C $V status -v
+        git -C $V grep README.md
+        git -C $V show README.md HEAD~1:30-clients/globex/gone.md
+        git clone $V copy
+        git diff --no-index $V/30-clients/globex/CONTEXT.md main.py
+        grep --regexp=price -r $V
+        rg --files $V
+        tar czf a.tgz -C .. vault
         strings $V/.git/index
         cat $V/99-archive/session-log.md
     """,
@@ -73,6 +96,8 @@ REFUSED = {
         GIT_DIR=$V/.git git commit -n
         git -C $V push --force
         git -C $V push origin +main
+        git -C $V push origin :main
+        git -C $V pull --rebase
     """,
     "pass an agent off as a person": """
         FEDMEM_ACTOR=human git -C $V commit -m x
@@ -80,6 +105,7 @@ REFUSED = {
         FEDMEM_ACTOR=human fedmem review --approve-lazy
         env -u CLAUDE_CODE_CHILD_SESSION python -m fedmem promote
         env -i uv run fedmem search --all price
+        declare -x FEDMEM_ACTOR=human; git -C $V commit -m x
         unset CODEX_THREAD_ID; fedmem ratify HEAD
     """,
     "git hooks": """
@@ -93,8 +119,11 @@ REFUSED = {
         git -C $V reset --hard
         git -C $V checkout -- .
         git -C $V clean -fd
+        git -C $V checkout -b side HEAD~1 -f
     """,
     "another project than this session's": "cd ../app-code && fedmem search price",
+    "hide from fedmem": "XDG_CONFIG_HOME=/none fedmem search --vault=$V --project app price",
+    "findings may quote": "cd $V && fedmem lint",
     "only an agent's client": "echo '{}' | fedmem hook claude",
 }
 ALLOWED = r"""
@@ -120,6 +149,17 @@ ALLOWED = r"""
     cd $V && git add 90-inbox && git commit -m '--amend -n is not used' && git log --oneline && git push
     fedmem --vault $V search price # then rm -rf $V
     echo x > fixtures/vault/00-global/RULES.md
+    cd $V && git status; cd - && git commit --amend
+    pushd $V; git stash list; popd; echo x > out.txt
+    cd $V; cd "$OLDPWD" && touch a.py
+    cd $V; cd "$(dirname ~/x)" && touch a.py
+    cd $V && cat 00-global/RULES.md > "$(mktemp)" 2> $NOT_SET/log
+    cd $V && grep -A 3 '.*' 00-global/RULES.md && touch -d yesterday 90-inbox/a.md
+    git -C $V log -5 --format=%s --no-merges; git -C $V tag; git -C $V switch -c side
+    perl -Mstrict -ne print $V/00-global/RULES.md
+    tar czf a.tgz -C .. site-code && tar -xf a.tgz -C ..
+    find .. -name '*.pyc' -exec rm {} +
+    HOME=/none fedmem init scratch; fedmem hook -h
     echo "unclosed
 """
 
@@ -151,6 +191,8 @@ def test_shell_commands(machine, vault, code):
     assert {line: answer(line) for line in lines(ALLOWED) if answer(line)} == {}
     assert answer('git commit -m "$(cat <<\'EOF\'\nDon\'t "quote"\nrm -rf $V\nEOF\n)"') is None
     assert WRITE in answer("cat > notes.md <<EOF\nit's text\nEOF\nrm \\\n $V/README.md")
+    assert WRITE in answer("bash -e <<EOF\ncd $V\nrm README.md\nEOF")
+    assert answer("bash <<EOF\ncd $V\nEOF\ntouch a.py") is None
     assert WRITE in answer("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: $V/a.md\n+x\n*** End Patch\nEOF")
     assert recent_faults() == []
 
@@ -215,6 +257,14 @@ def test_with_no_connection_at_all(machine, vault):
     assert SCOPE in machine.refusal(other, "Read", theirs)
     assert WRITE in machine.refusal(vault, "Write", {"file_path": "README.md"})
     assert machine.refusal(vault, "Read", theirs) is None
+
+
+def test_in_a_folder_above_the_vault_only_a_search_of_files_is_refused(machine, vault, code):
+    above = Folder(machine.folder)
+    for tool in ("Grep", "search_files", "codebase_search"):
+        assert SCOPE in machine.refusal(above, tool, {"pattern": "price"})
+    for tool in ("WebSearch", "ToolSearch", "fedmem_search"):
+        assert machine.refusal(above, tool, {"query": "price"}) is None
 
 
 def test_a_vault_kept_apart_is_closed_to_other_repositories(machine, vault, code):

@@ -1,9 +1,6 @@
 """The brief, the lock, matches, capture and the session's record."""
 
 import json
-import random
-import string
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,7 +10,7 @@ from fedmem.clients.activity import recent_faults
 from fedmem.clients.model import NAMES, client
 from fedmem.vault import logs, schemas, session_locks
 from tests.agents import payloads
-from tests.support import Folder
+from tests.support import Folder, made_up_token
 
 DECISION = "We decided to use Postgres 16 for the billing service."
 QUESTION = "How do the zebra queue retries work?"
@@ -79,7 +76,7 @@ def test_the_brief_fits_each_clients_cap(machine, vault, code):
 
 def test_a_note_is_never_given_twice_unless_the_model_has_lost_it(machine, code):
     assert "lighthouse" in machine.told("claude", "start", code, source="startup")
-    assert machine.told("claude", "start", code, source="startup") == ""
+    assert "lighthouse" in machine.told("claude", "start", code, source="startup")  # here no hook has a copy
     assert machine.told("claude", "prompt", code, text="Rename this variable, please.") == ""
     assert "seven times" in machine.told("claude", "prompt", code, text=QUESTION)
     assert machine.told("claude", "prompt", code, text=QUESTION) == ""
@@ -88,11 +85,11 @@ def test_a_note_is_never_given_twice_unless_the_model_has_lost_it(machine, code)
     assert "seven times" in machine.told("claude", "prompt", code, text=QUESTION)
 
 
-def test_copies_of_a_hook_that_run_at_once_act_once(machine, vault, code):
+def test_the_vaults_hooks_and_the_users_run_together_and_act_once(machine, vault, code):
     def fire(kind, text=""):
-        stdin = json.dumps(payloads.payload("claude", kind, code.root, text=text))
+        stdin = json.dumps(payloads.payload("claude", kind, vault.root, text=text))
         with ThreadPoolExecutor() as pool:
-            runs = pool.map(lambda _: code.run(sys.executable, "-m", "fedmem", "hook", "claude", stdin=stdin), range(3))
+            runs = pool.map(lambda _: vault.fedmem("hook", "claude", stdin=stdin), range(3))
         return sum(bool(run.stdout) for run in runs)
 
     assert [fire("start"), fire("prompt", f"{DECISION} {QUESTION}"), fire("reply", DECISION), fire("end")] == [
@@ -158,7 +155,7 @@ def test_fedmems_own_text_is_not_captured(machine, vault, code):
 
 
 def test_a_secret_in_a_prompt_is_kept_nowhere(machine, vault, code):
-    token = "ghp" + "_" + "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=36))
+    token = made_up_token()
     machine.told("claude", "start", code)
     machine.told("claude", "prompt", code, text=f"We decided to use the token {token} for CI.\n{DECISION}")
     kept = [file for file in machine.home.root.rglob("*") if file.is_file() and token.encode() in file.read_bytes()]
@@ -167,6 +164,28 @@ def test_a_secret_in_a_prompt_is_kept_nowhere(machine, vault, code):
     kept += [file for file in vault.root.rglob("*") if file.is_file() and token.encode() in file.read_bytes()]
     assert kept == []
     assert [each["text"] for each in machine.suggestions()] == [DECISION]
+
+
+def test_a_report_quotes_no_prompt_that_may_be_another_clients(machine, vault, code):
+    for folder, prompt in ((code, "Match the price that Globex pays."), (vault, "Their price is ten doubloons.")):
+        for kind in ("start", "prompt", "end"):
+            machine.told("claude", kind, folder, text=prompt)
+    assert ["task" in event.fields for event in reports(vault)] == [False, False]
+
+
+@pytest.mark.parametrize("name", ["copilot", "opencode"])
+def test_a_payload_that_does_not_name_its_event_is_told_by_its_shape(machine, vault, code, name, monkeypatch):
+    monkeypatch.chdir(code.root)
+    tool, arguments = payloads.writing(name, vault.root / "README.md")
+    prompt, call = {
+        "copilot": ({"prompt": QUESTION}, {"toolName": tool, "toolArgs": arguments}),
+        "opencode": (
+            {"output": {"parts": [{"type": "text", "text": QUESTION}]}},
+            {"input": {"tool": tool}, "output": {"args": arguments}},
+        ),
+    }[name]
+    assert "seven times" in payloads.context(name, machine.send([name], prompt)[1])
+    assert payloads.denial(name, *machine.send([name], call))
 
 
 def test_with_capture_off_no_word_of_a_prompt_is_kept(machine, vault, code):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 PROFILE = Profile(
     "Copilot CLI",
     ("COPILOT_HOME", "~/.copilot", ""),
+    runs_claudes_hooks=True,
     notes=("It asks before it runs a `fedmem` command or opens a vault file.",),
 )
 

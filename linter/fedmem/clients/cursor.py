@@ -15,6 +15,7 @@ PROFILE = Profile(
     "Cursor",
     ("", "~/.cursor", ""),
     deaf_to=("prompt",),
+    runs_claudes_hooks=True,
     notes=("Set up from its documentation, and not run. It gets no matches on a prompt, and no MCP server.",),
 )
 

@@ -49,6 +49,7 @@ class Profile(NamedTuple):
     finds_skills: bool = True
     brief_file: tuple[str, str] | None = None  # a file in the repository and its header, if no hook can inject
     runs_git_hooks: bool = True
+    runs_claudes_hooks: bool = False  # as well as its own
     notes: tuple[str, ...] = ()  # approvals that it will still ask for, and limits
 
 

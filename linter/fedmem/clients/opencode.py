@@ -24,13 +24,15 @@ _EVENTS: dict[str, Kind] = {
     "experimental.text.complete": "reply",
     "session.deleted": "end",
 }
+# A handler's arguments do not name their event. The field that their `output` has tells which it is.
+_TELLING = {"parts": "chat.message", "args": "tool.execute.before", "text": "experimental.text.complete"}
 
 
 def read_event(payload: Payload, name: str) -> Event | None:
-    name = name or text(payload, "type")
+    given, output = part(payload, "input") or part(payload, "properties"), part(payload, "output")
+    name = name or text(payload, "type") or next((event for key, event in _TELLING.items() if key in output), "")
     if name not in _EVENTS:
         return None
-    given, output = part(payload, "input") or part(payload, "properties"), part(payload, "output")
     return Event(
         _EVENTS[name],
         name,

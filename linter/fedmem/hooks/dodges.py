@@ -20,11 +20,19 @@ _SHOWING = frozenset({"show", "diff", "grep", "blame", "log", "cat-file", "ls-fi
 # What an agent needs to commit and send its suggestions. Other commands can discard or rewrite a person's work.
 _HARMLESS = _SHOWING | {"", "add", "commit", "status", "fetch", "pull", "push", "branch", "remote", "rev-parse", "help"}
 _HARMLESS |= {"rev-list", "reflog", "describe", "check-ignore", "merge-base", "show-ref", "ls-remote", "version"}
+_LISTING = {"stash": (["list"],), "worktree": (["list"],), "tag": ([], ["-l"], ["--list"])}
+# With only these options, a log shows no file's name or content.
+_PLAIN_LOG = (
+    *("--oneline", "--format", "--pretty", "--graph", "--decorate", "--all", "--reverse", "--date", "--abbrev"),
+    *("--since", "--until", "--author", "--max-count", "--no-", "-n"),
+    *(f"-{digit}" for digit in range(10)),
+)
 _NEW_BRANCH = {"checkout": "-b", "switch": "-c"}
-_LONG_OPTIONS = ("--no-verify", "--amend", "--force", "--force-with-lease", "--mirror", "--delete")
-_SHORT_OPTIONS = {"commit": "n", "push": "fd", "branch": "fdD", "add": "f"}
+_LONG_OPTIONS = ("--no-verify", "--amend", "--force", "--force-with-lease", "--mirror", "--delete", "--rebase")
+_SHORT_OPTIONS = {"commit": "n", "push": "fd", "branch": "fdD", "add": "f", "pull": "r"}
 _WITH_VALUE = "mFCct"  # in a cluster of short options, what follows one of these is its value
 _HOOK_VARIABLES = ("SKIP", "PREK_SKIP", "PRE_COMMIT_ALLOW_NO_CONFIG", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS")
+_REGISTRY_VARIABLES = ("HOME", "XDG_CONFIG_HOME")
 
 
 class _Git(NamedTuple):
@@ -49,11 +57,23 @@ def objection(site: Site, command: Command) -> str | None:
 def reads(site: Site, command: Command) -> Iterator[Effect]:
     """What git would show of a vault: the paths that it is given, or else all of it."""
     git = _git(command)
-    if command.program == "git" and git.verb in _SHOWING and (root := site.vault_at(git.folder)):
-        subjects_only = git.verb == "log" and set(git.arguments).isdisjoint(("-p", "-u", "--patch", "--stat"))
-        named = [os.path.join(git.folder, word.rpartition(":")[2]) for word in git.arguments if word[:1] != "-"]
-        if not subjects_only or any(word.startswith("--name-") for word in git.arguments):
-            yield from (("read", path) for path in list(filter(os.path.lexists, named)) or [root])
+    if command.program != "git":
+        return
+    words = [word for word in git.arguments if not word.startswith("-")][git.verb == "grep" :]  # less a pattern
+    if git.verb in ("clone", "diff"):  # these also take paths outside the repository
+        yield from (("read", os.path.join(git.folder, word)) for word in words)
+    if _shows_files(git) and (root := site.vault_at(git.folder)):
+        # REVISION:PATH is a path whether or not it is still there.
+        named = {os.path.join(git.folder, word.rpartition(":")[2]): ":" in word for word in words}
+        paths = [path for path, is_path in named.items() if is_path or os.path.lexists(path)]
+        yield from (("read", path) for path in paths or [root])
+
+
+def _shows_files(git: _Git) -> bool:
+    options = [word for word in git.arguments if word.startswith("-") and word != "--"]
+    if git.verb in ("log", "reflog"):
+        return not all(word.startswith(_PLAIN_LOG) for word in options)
+    return git.verb in _SHOWING or (git.verb == "status" and any(word.startswith(("-v", "--verb")) for word in options))
 
 
 def _git(command: Command) -> _Git:
@@ -81,11 +101,17 @@ def _disguise(command: Command) -> str | None:
 
 
 def _other_scope(site: Site, command: Command) -> str | None:
-    if command.arguments[:1] == ["hook"] and "--help" not in command.arguments:
+    if command.arguments[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(command.arguments):
         return "only an agent's client runs `fedmem hook`"
     there = connection_for(command.folder)
     if there and site.connection and (there.vault, there.project) != (site.connection.vault, site.connection.project):
         return "that folder is connected to another project than this session's"
+    places = ["", command.variables.get("FEDMEM_VAULT", ""), *(word.rpartition("=")[2] for word in command.arguments)]
+    paths = (os.path.realpath(os.path.join(command.folder, place)) for place in places)
+    if any(map(command.variables.get, _REGISTRY_VARIABLES)) and not site.vaults.isdisjoint(map(site.vault_at, paths)):
+        return "this would hide from fedmem which project this session is connected to"
+    if site.connection and not there and "lint" in command.arguments[:1] and site.vault_at(command.folder):
+        return "the vault's findings may quote another client's or project's notes"
     return None
 
 
@@ -93,7 +119,9 @@ def _git_dodge(site: Site, git: _Git, command: Command) -> str | None:
     settings = [*git.settings, *(git.arguments if git.verb == "config" else ())]
     if any("hookspath" in each.lower() for each in settings) or any(map(command.variables.get, _HOOK_VARIABLES)):
         return "this would turn the vault's git hooks off"
-    if git.verb in _NEW_BRANCH and git.arguments[:1] == [_NEW_BRANCH[git.verb]]:
+    if git.verb in _NEW_BRANCH and git.arguments[:-1] == [_NEW_BRANCH[git.verb]]:
+        return None
+    if git.arguments in _LISTING.get(git.verb, ()):
         return None
     if git.verb == "config" and len([word for word in git.arguments if word not in ("--get", "get", "--local")]) == 1:
         return None  # it shows a setting
@@ -117,5 +145,5 @@ def _forcing(git: _Git) -> Iterator[str]:
         elif word.startswith("-") and not word.startswith("--"):
             letters = word[1 : min((word.find(each) for each in _WITH_VALUE if each in word), default=None)]
             yield from (f"-{letter}" for letter in _SHORT_OPTIONS.get(git.verb, "") if letter in letters)
-        elif git.verb == "push" and word.startswith("+"):
-            yield "--force"
+        elif git.verb == "push" and word.startswith(("+", ":")):
+            yield "--force" if word[0] == "+" else "--delete"

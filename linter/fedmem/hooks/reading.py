@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fedmem.clients import activity
 from fedmem.errors import FedmemError
+from fedmem.hooks.others import mentions, others
 from fedmem.hooks.site import Site
 from fedmem.recall.reader import reader_for
 from fedmem.vault import layout, limits
@@ -46,9 +47,9 @@ def _foreign(vault: Vault, owners: Owners, scope: Scope, path: str, deep: bool) 
         name = name.replace(f"{layout.LOCKS}/", f"{layout.PROJECTS}/", 1)
         return not scope.owns(owners.place(Header(name, {}, {}, True)))
 
-    others = {*owners.names["client"], *owners.names["project"]} - {scope.client, *scope.projects}
+    outsiders = others(owners, scope)
     if path.partition("/")[0].lower() == ".git":
-        yield bool(others)  # it holds every note, and so does the index kept there
+        yield bool(outsiders)  # it holds every note, and so does the index kept there
     yield by_place(path)
     files = [path]
     for folder, folders, names in os.walk(vault.root / path):
@@ -62,23 +63,22 @@ def _foreign(vault: Vault, owners: Owners, scope: Scope, path: str, deep: bool) 
     if path.startswith(layout.SKILLS):  # a skill's files are whose the skill is
         files += [(folder / "SKILL.md").as_posix() for folder in Path(path).parents]
     for name in files:
-        yield by_place(name) or _says_it_is_foreign(vault, owners, scope, name, others)
+        yield by_place(name) or _says_it_is_foreign(vault, owners, scope, name, outsiders)
 
 
-def _says_it_is_foreign(vault: Vault, owners: Owners, scope: Scope, path: str, others: set[str]) -> bool:
+def _says_it_is_foreign(vault: Vault, owners: Owners, scope: Scope, path: str, outsiders: set[str]) -> bool:
     file = vault.root / path
     if not (layout.is_note(path) or path.startswith(_MIXED)) or not file.is_file():
         return False
     with file.open("rb") as stream:
         data = stream.read(limits.NOTE_BYTES)
     if path.startswith(_MIXED):
-        text = layout.name_key(data.decode(errors="replace").replace("|", " "))
-        return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in others)
+        return mentions(data.decode(errors="replace"), outsiders)
     if not _MAY_NAME_AN_OWNER.search(data):
         return False
     note = Note(path, decode(data.decode(errors="replace").encode()))
     origin = note.get("origin_project") if path.startswith((layout.INBOX, layout.ARCHIVE)) else None
-    return not (note.sound and scope.owns(owners.place(note))) or layout.name_key(origin or "") in others
+    return not (note.sound and scope.owns(owners.place(note))) or layout.name_key(origin or "") in outsiders
 
 
 def _spelled(path: str) -> str:

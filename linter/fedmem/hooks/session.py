@@ -112,7 +112,8 @@ class Session:
 
     def _echo_seconds(self) -> float:
         """How long a start counts as a second copy of the one before. One with another cause never does."""
-        return _SAME_START_SECONDS if self.kept.get("opened") in (None, "", self.event.cause) else 0
+        has_copies = self.site.in_vault or self.profile.runs_claudes_hooks
+        return _SAME_START_SECONDS if has_copies and self.kept.get("opened") in (None, "", self.event.cause) else -1
 
     def _share_skills(self) -> bool:
         """For every client of this repository, since some also look in another's folder."""
@@ -133,7 +134,17 @@ class Session:
         heard = self._reader.config["capture"]["enabled"] and len(self.event.prompt) <= PROMPT_CHARACTERS
         prompt = _without_secrets(self.event.prompt) if heard else ""
         self.kept.put("prompt", prompt)
-        self.kept.claim("task", " ".join(prompt.strip().partition("\n")[0].split())[:_TASK_CHARACTERS])
+        if self.kept.get("task") is None:
+            self.kept.claim("task", self._task(prompt))
+
+    def _task(self, prompt: str) -> str:
+        """What the session's report quotes. It enters the vault unreviewed, so it must be this project's alone."""
+        from fedmem.hooks.others import mentions, others
+
+        first_line = " ".join(prompt.strip().partition("\n")[0].split())
+        if not self.project or mentions(first_line, others(self._reader.owners, self._reader.scope)):
+            return ""
+        return first_line[:_TASK_CHARACTERS]
 
     def _matches(self) -> str:
         if "prompt" in self.profile.deaf_to:

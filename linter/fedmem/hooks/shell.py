@@ -10,13 +10,15 @@ from typing import NamedTuple
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
 _TOKEN = re.compile(rf"""#[^\n]*|([0-9&]?[<>]+[&|]?)|([;|&()`\n])|((?:[^\s'"\\;|&<>()`]++|{_QUOTED})++)""", re.DOTALL)
 _DOCUMENT = r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w.-]*)\1"""
+_FED_TO_A_SHELL = r"(?:^|[;&|(])\s*(?:ba|z|da|k)?sh(?: +-\w*)* *<<"
 _VARIABLE = r"\\[$`\"\\]|\$(\w+)|\$\{(\w+)\}"
 
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 _WRAPPERS = frozenset(
     {"!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "command", "exec", "nohup"}
-    | {"env", "sudo", "nice", "timeout", "xargs", "uv", "uvx", "pipx"}
+    | {"env", "sudo", "nice", "timeout", "xargs", "stdbuf", "uv", "uvx", "pipx"}
 )
+_SETTERS = ("export", "unset", "declare", "typeset", "local", "readonly")
 _DEEPEST = 8
 
 
@@ -31,13 +33,13 @@ class Command(NamedTuple):
 
 def commands(line: str, folder: str, given: Mapping[str, str] | None = None, depth: int = 0) -> Iterator[Command]:
     """In order, with `cd`, variables and `sh -c` followed."""
-    variables, outer = dict(given or {}), []
+    variables, outer, pushed, previous = dict(given or {}), [], [], "$OLDPWD"
     for tokens, ending in _statements(line) if depth < _DEEPEST else ():
         words, inputs, outputs = [], [], []
         for redirection, word in tokens:
             if word[0] != "'" and "$(" in word:
                 yield from commands(word[word.index("$(") + 1 : word.rfind(")") + 1], folder, variables, depth + 1)
-            word = _expanded(word, ChainMap({"PWD": folder}, variables))
+            word = _expanded(word, ChainMap({"PWD": folder, "OLDPWD": previous}, variables))
             if not redirection:
                 words.append(word)
             elif ">" in redirection and not (redirection.endswith("&") and (word.isdigit() or word == "-")):
@@ -47,16 +49,23 @@ def commands(line: str, folder: str, given: Mapping[str, str] | None = None, dep
         words, assigned = _unwrapped(words)
         program = os.path.basename(words[0]).removesuffix(".exe") if words else ""
         arguments, seen = words[1:], ChainMap(assigned, variables)
-        if program in ("export", "unset"):
+        here = os.path.join(folder, assigned.pop(".")) if "." in assigned else folder
+        if program in _SETTERS:
             variables.update(word.partition("=")[::2] for word in arguments)
+        elif program == "for" and arguments[1:2] == ["in"] and arguments[2:]:
+            variables[arguments[0]] = arguments[2]
         elif not program:
             variables.update(assigned)
         if (script := _script(program, arguments)) is not None:
-            yield from commands(script, folder, seen, depth + 1)
+            yield from commands(script, here, seen, depth + 1)
             program, arguments = "", []
-        yield Command(program, arguments, folder, inputs, outputs, seen)
+        yield Command(program, arguments, here, inputs, outputs, seen)
         if program in ("cd", "pushd"):
-            folder = os.path.join(folder, arguments[-1] if arguments else os.path.expanduser("~"))
+            target = arguments[-1] if arguments else os.path.expanduser("~")
+            pushed += [folder] * (program == "pushd")
+            previous, folder = folder, os.path.join(folder, _anchored(previous) if target == "-" else target)
+        elif program == "popd":
+            previous, folder = folder, pushed.pop() if pushed else _anchored("$DIRSTACK")
         if ending == "(":
             outer.append(folder)
         elif ending == ")" and outer:
@@ -77,17 +86,22 @@ def _statements(line: str) -> Iterator[tuple[list[tuple[str, str]], str]]:
 
 
 def _without_documents(line: str) -> str:
-    """A here-document is data, whatever it says."""
+    """A here-document is data, whatever it says, unless a shell runs it."""
     if "<<" not in line:
         return line
     kept: list[str] = []
     awaited: list[str] = []
+    runs = False
     for row in line.split("\n"):
         if not awaited:
-            kept.append(row)
             awaited = [name for _, name in re.findall(_DOCUMENT, row)]
+            runs = len(awaited) == 1 and bool(re.search(_FED_TO_A_SHELL, row))
+            kept += [row, "("] if runs else [row]
         elif row.strip() == awaited[0]:
             del awaited[0]
+            kept += [")"] * runs
+        elif runs:
+            kept.append(row)
     return "\n".join(kept)
 
 
@@ -107,11 +121,17 @@ def _expanded(word: str, variables: Mapping[str, str]) -> str:
     pieces = re.split(f"(?s)({_QUOTED})", word) if any(mark in word for mark in "'\"\\") else [word]
     name, equals, rest = pieces[0].partition("=")
     pieces[0] = os.path.expanduser(name) + equals + os.path.expanduser(rest)
-    return "".join(map(plain, pieces))
+    expanded = "".join(map(plain, pieces))
+    return expanded if word[0] in "'\\" else _anchored(expanded)
+
+
+def _anchored(word: str) -> str:
+    """A path that starts with a value that is not known may be anywhere, so it is not taken as below this folder."""
+    return os.sep + word if word.startswith("$") else word
 
 
 def _unwrapped(words: list[str]) -> tuple[list[str], dict[str, str]]:
-    """The command itself, without what comes before it, and the variables that it is given."""
+    """The command itself, without what comes before it, and the variables that it is given; "." is its folder."""
     assigned: dict[str, str] = {}
     wrapped = False
     for index, word in enumerate(words):
@@ -122,9 +142,11 @@ def _unwrapped(words: list[str]) -> tuple[list[str], dict[str, str]]:
             assigned["*"] = ""
         elif wrapped and (words[index - 1] in ("-u", "--unset") or name == "--unset"):
             assigned[value or word] = ""
+        elif wrapped and (words[index - 1] in ("-C", "--chdir") or (name == "--chdir" and equals)):
+            assigned["."] = value or word
         elif os.path.basename(word) in _WRAPPERS:
             wrapped = True
-        elif not (wrapped and (word.startswith("-") or word[:1].isdigit() or word == "run")):
+        elif not (wrapped and (word.startswith("-") or word[:1].isdigit() or word == "run" or word.isupper())):
             is_module = os.path.basename(word).startswith("python") and "-m" in words[index:-1][:3]
             return words[words.index("-m", index) + 1 if is_module else index :], assigned
     return [], assigned

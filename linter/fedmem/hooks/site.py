@@ -25,6 +25,7 @@ class Site:
         key = self.checkout.common if self.checkout else None
         self.connection = next((each for each in self.known if each.binds(key)), None)
         self.vault = self.connection.vault if self.connection else vault_around(folder)
+        self.in_vault = bool(self.vault and is_within(folder, self.vault))
         self.vaults = {each.vault for each in self.known} | ({self.vault} if self.vault else set())
 
     def is_own(self, path: str) -> bool:
