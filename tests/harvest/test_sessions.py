@@ -42,6 +42,10 @@ def test_scope_fails_closed(machine, vault):
     assert machine.site.fedmem("search", "--sessions", "kiwi", "--project", "app", env=AGENT).returncode == 1
 
 
+def test_finding_nothing_is_said(machine, vault):
+    assert vault.fedmem("search", "--sessions", "walrus").stdout.startswith("No conversation in scope matches.")
+
+
 def test_the_index_is_private_and_holds_no_secret(machine):
     machine.talk(machine.site, f"The kiwi token is {SECRET} \x1b[2J")
     (snippet,) = search(machine, "kiwi")

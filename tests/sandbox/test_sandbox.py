@@ -265,6 +265,18 @@ def test_it_refuses_where_it_cannot_confine(vault, code, tmp_path):
     assert not (code.root / "ran").exists()
 
 
+def test_fedmems_own_records_are_hidden_wherever_they_are_kept(memory, code):
+    env = {"XDG_CACHE_HOME": str(code.root / "cache"), "XDG_STATE_HOME": str(code.root / "state")}
+    for path in ("cache/fedmem/sessions/index", "state/fedmem/sessions/one/prompt", "notes.txt"):
+        code.write(path, HIDDEN)
+    assert confined(code, memory, f"grep -rl {HIDDEN} .", "--project", "site", env=env).stdout == "./notes.txt\n"
+
+
+def test_it_says_so_when_the_current_folder_is_another_clients(memory):
+    result = confined(Folder(memory.root / "30-clients/globex"), memory, "ls", "--project", "site")
+    assert (result.returncode, result.stdout) == (1, "") and "from this project" in result.stderr
+
+
 def test_bad_requests_are_refused(vault, code):
     assert "cannot share" in confined(code, vault, "true", "--write", vault.root / "00-global").stderr
     assert "no project" in confined(code, vault, "true", "--project", "nowhere").stderr

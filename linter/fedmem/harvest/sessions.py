@@ -49,6 +49,8 @@ def search_sessions(
 
 
 def render(results: Sequence[Said]) -> str:
+    if not results:
+        return "No conversation in scope matches. Each belongs to the project of the repository where it began."
     return "\n".join(f"{said.title} [session {said.session}]\n    {said.snippet}" for said in results)
 
 

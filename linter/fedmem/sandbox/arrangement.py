@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_state_path
+from platformdirs import user_cache_path, user_state_path
 
 from fedmem.errors import Refusal
 from fedmem.git import whereabouts
@@ -64,7 +64,9 @@ def arrange(session: Session, reader: Reader | None, here: Path, command: str, s
     # Nothing granted may open a way into the vault's history, or show the real vault under its copy.
     granted = [mount for mount in granted if not any(map(mount.path.resolve().is_relative_to, (vault.root, *copies)))]
     if reader:
-        memory = [*(Mount(path, "hide") for path in (*copies, *others)), *_scoped_vault(session, reader)]
+        memory = [*(Mount(path, "hide") for path in (*copies, *others)), *_scoped_vault(session, reader, here)]
+        # These hold every project's prompts and conversations, and XDG variables can put them anywhere.
+        memory += [Mount(path, "scratch") for path in (user_cache_path("fedmem"), user_state_path("fedmem"))]
     else:
         memory = [*(Mount(path, "read") for path in copies if path.exists()), *_whole_vault(session)]
     repositories = [*filter(None, [code]), *([] if reader else [vault.git])]
@@ -104,9 +106,11 @@ def _whole_vault(session: Session) -> Iterator[Mount]:
     yield Mount(vault.root / layout.INBOX, "write", session.inbox)
 
 
-def _scoped_vault(session: Session, reader: Reader) -> Iterator[Mount]:
+def _scoped_vault(session: Session, reader: Reader, here: Path) -> Iterator[Mount]:
     root, copy = session.vault.root, session.folder / "vault"
     write_scoped_copy(reader, copy)
+    if here.is_relative_to(root) and not (copy / here.relative_to(root)).is_dir():
+        raise Refusal(f"the sandbox hides {here} from this project", "Run it from another folder.")
     session.seed(copy)
     (state := Vault(copy).state_dir).mkdir()
     yield Mount(root, "read", copy)
