@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from fedmem.clients.activity import agent_activity, recent_faults
+from fedmem.errors import FedmemError
 from fedmem.git.timeline import Survey
 from fedmem.guards.display import clean
 from fedmem.inbox import figures
@@ -177,7 +178,11 @@ def _git_hooks(view: View) -> Iterator[Sign]:
 
 def _agent_hooks(view: View) -> Iterator[Sign]:
     connect = "fedmem connect --project NAME, in a code repository"
-    activity = agent_activity()
+    try:
+        activity = agent_activity()
+    except FedmemError as error:
+        yield Sign("agents", False, "the list of connections is damaged", error.remedy, [error.message])
+        return
     if not activity:
         yield Sign("agents", False, "none is connected", connect)
     faults = recent_faults()

@@ -85,12 +85,17 @@ class Decisions:
             new = {*self.predecessors(path), *self.successors.get(path, ())} - found
             found |= new
             ahead += new
-        waiting = sorted(found, key=lambda path: (self.day(path), path))
+        # Taking them by date, each comes after whatever it supersedes. In a cycle, dates decide.
         placed: dict[str, None] = {}
-        while waiting:
-            ready = (path for path in waiting if placed.keys() >= {*self.predecessors(path)})
-            waiting.remove(path := next(ready, waiting[0]))  # in a cycle, dates decide
-            placed[path] = None
+        ahead, entered = sorted(found, key=lambda path: (self.day(path), path), reverse=True), set()
+        while ahead:
+            if (path := ahead[-1]) in entered:
+                placed[ahead.pop()] = None
+            else:
+                entered.add(path)
+                ahead += sorted(
+                    {*self.predecessors(path)} - entered, key=lambda old: (self.day(old), old), reverse=True
+                )
         return list(placed)
 
     def day(self, path: str) -> str:
