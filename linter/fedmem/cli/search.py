@@ -46,6 +46,8 @@ def search(
     else:
         styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         click.echo(notes.render(hits, _BOLD) if styled else notes.render(hits))
+        if not hits and reader.wider:
+            echo_progress(reader.wider)
 
 
 def _search_sessions(reader: Reader, query: str, limit: int, output_format: str) -> None:

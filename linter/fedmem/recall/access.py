@@ -33,7 +33,7 @@ def connection_here(folder: str, *, agent: bool, names_an_owner: bool) -> Connec
     connection = connection_for(folder)
     if agent and names_an_owner and connection is None and connections():
         raise Refusal(
-            "outside a connected repository, an agent is served only shared notes",
+            "outside a connected repository, an agent can name no project or client",
             "Run it in the project's repository. A person can connect one with `fedmem connect --project NAME`.",
         )
     return connection

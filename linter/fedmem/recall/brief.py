@@ -1,7 +1,5 @@
 """What an agent is told at the start of a session."""
 
-import re
-
 from fedmem.recall import rules
 from fedmem.recall.budget import fit_lines
 from fedmem.recall.fence import fenced
@@ -11,7 +9,7 @@ from fedmem.recall.store import UNDER, under
 from fedmem.vault import layout
 
 _HOW = """\
-Your user keeps a memory in a vault outside this repository. The paths below are the vault's: reach it with `fedmem`.
+Your user keeps a memory in a vault of Markdown notes. The paths below are the vault's: reach it with `fedmem`.
 - `fedmem search "QUESTION"` finds notes. `fedmem context PACK` loads a pack; then `--mark useful`, `partial` or `bad`.
 - `fedmem rules` gives the rules in force, and `fedmem history ID` a decision's chain.
 - `fedmem propose "TEXT"` suggests something to remember. Never edit the vault yourself: a person decides."""
@@ -50,10 +48,7 @@ def _parts(reader: Reader) -> dict[str, str]:
 
 
 def _part(document: Document) -> tuple[str, str]:
-    """Its title, comments and empty sections are for the person who fills it in."""
-    text = re.sub(r"\A# .*|(?s:<!--.*?(?:-->|\Z))", "", document.text)
-    text = re.sub(r"(?m)^## .*\n*(?=^## |\Z)", "", text)
-    return document.source, re.sub(r"\n{3,}", _GAP, text).strip()
+    return document.source, document.untitled
 
 
 def _length(part: tuple[str, str]) -> int:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from fedmem.guards.display import clean
 from fedmem.recall.facets import facets
+from fedmem.recall.tidy import tidied
 from fedmem.recall.tiers import abstract, outline
 from fedmem.vault import layout
 from fedmem.vault.links import links_in
@@ -77,12 +78,15 @@ def _frontmatter(note: Note) -> str | None:
 
 
 def _described(note: Note) -> Extract:
+    frontmatter, note = _frontmatter(note) or "", tidied(note)
     title = " ".join(note.title.split())[:_TITLE_CHARACTERS]
     names = [title, layout.stem(note.path), *(name for field in _NAME_FIELDS for name in note.items(field))]
     body = _properties(note) + note.body.strip("\n")
+    if names[1] == "README" and body.strip() == f"# {title}":  # a new domain's: there is nothing to find yet
+        names = []
     assets = list(dict.fromkeys(link.target for link in links_in(note) if _ASSET.search(link.target)))
     texts = [title, "\n".join(dict.fromkeys(names)), abstract(note), outline(note), body.rstrip()]
-    return Extract(True, note.fields, _frontmatter(note) or "", facets(note), assets, *texts)
+    return Extract(True, note.fields, frontmatter, facets(note), assets, *texts)
 
 
 def _properties(note: Note) -> str:

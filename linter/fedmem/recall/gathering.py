@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fedmem.recall.ages import last_changed
-from fedmem.recall.reader import Document, Reader
+from fedmem.recall.reader import FOLDER_PAGES, Document, Reader
 from fedmem.recall.store import UNDER, under
 from fedmem.vault import layout
 from fedmem.vault.dates import date_or_none
@@ -48,11 +48,17 @@ class Gathered:
             named = len(paths) <= len(item.targets) and all(
                 _names_a_file(target.readings, paths) for target in item.targets
             )
-            for path in paths if named else self._ordered(item, paths):
+            for path in paths if named else self._ordered(item, self._less_blurbs(paths)):
                 if path != self.pack.path and path not in found:
                     found[path] = Wanted(path, named, item.last if named else None)
         unverified = set(self._reader.paths(trusts=SERVED - {"approved"}))
         return sorted(found.values(), key=lambda each: each.path in unverified)
+
+    def _less_blurbs(self, paths: list[str]) -> list[str]:
+        """Less the pages that explain the vault's own folders, and any README that has only its title."""
+        readmes = self._reader.documents_at([path for path in paths if path.endswith("/README.md")], screened=False)
+        blurbs = FOLDER_PAGES.union(each.path for each in readmes if not each.untitled)
+        return [path for path in paths if path not in blurbs]
 
     def _ordered(self, item: Item, paths: list[str]) -> list[str]:
         """A folder's README or index explains it, and is not one of its last entries."""

@@ -35,9 +35,8 @@ def chain(reader: Reader, reference: str) -> list[Step]:
     start = decisions.find(reference)
     paths = decisions.chain(start) if start else []
     if not paths or (reader.agent and SERVED.isdisjoint(trusts[path] for path in paths)):
-        raise FedmemError(
-            "there is no such decision in this scope", "Find its id with `fedmem search --type decision`."
-        )
+        remedy = reader.wider or "Find its id with `fedmem search --type decision WORDS`."
+        raise FedmemError("there is no such decision in this scope", remedy)
     readable = SERVED if reader.agent else set(trusts.values())
     documents = {each.path: each for each in reader.documents_at(paths, trusts=readable)}
     steps = []

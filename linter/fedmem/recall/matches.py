@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from fedmem.recall.fence import fenced
 from fedmem.recall.ranking import Ranked, Ranking, rank
-from fedmem.recall.reader import Reader
+from fedmem.recall.reader import IS_MANUAL, Reader
 from fedmem.recall.snippets import snippet, with_marks
+from fedmem.recall.stop_words import EVERYDAY_WORDS
 from fedmem.recall.terms import Term, is_stop_word, parse
 from fedmem.recall.usage import count_recalls
 from fedmem.vault import layout
@@ -22,11 +23,7 @@ _RARE = 0.1  # a term in at most this share of the notes, or in at most _FEW not
 _FEW = 3
 _MANY_TERMS = 5  # so many rare terms in one paragraph are no accident, however long the prompt
 
-# The brief has these already, or they explain the vault rather than hold memory.
-_IS_MEMORY = f"""
-    kind NOT IN ('pack', 'project') AND name NOT IN ('readme', 'index') AND path NOT GLOB '{layout.ADAPTERS}/*'
-    AND path NOT IN ('{layout.CONTRACT}', '{layout.RULES}', '{layout.MEMORY}', '{layout.USER}')
-"""
+_IN_THE_BRIEF = f"(kind IN ('pack', 'project') OR path IN {(layout.RULES, layout.MEMORY, layout.USER)})"
 
 
 def clear_matches(
@@ -35,11 +32,12 @@ def clear_matches(
     """The fenced text and the paths in it, or ("", []). `exclude` holds the paths that were given before."""
     # In a prompt, quotes and stars are punctuation.
     words = parse(prompt[:_PROMPT_CHARACTERS].replace("*", " "))
-    terms = [term._replace(required=False) for term in words if not is_stop_word(term)]
+    telling = [term for term in words if not is_stop_word(term) and term.text.lower() not in EVERYDAY_WORDS]
+    terms = [term._replace(required=False) for term in telling]
     terms = sorted(dict.fromkeys(terms), key=lambda term: not term.is_identifier)[:_MOST_TERMS]
     if not terms or (len(terms) == 1 and not terms[0].is_identifier):
         return "", []
-    ranking = rank(reader, terms, _CANDIDATES, only=(_IS_MEMORY, ()))
+    ranking = rank(reader, terms, _CANDIDATES, only=(f"NOT {IS_MANUAL} AND NOT {_IN_THE_BRIEF}", ()))
     clear = [each for each in ranking.notes if _is_clear(each, ranking)][:_MOST_NOTES]
     text = _OPENING
     paths: list[str] = []

@@ -37,6 +37,14 @@ _FIXTURES = (
     layout.PACK_STATUS,
     layout.PACK_USAGE_LOG,
 )
+# They tell how to use the vault, and hold no memory.
+FOLDER_PAGES = frozenset(f"{folder}/README.md" for folder in (*layout.FOLDERS, layout.TOOL_PATTERNS))
+_MANUAL = (
+    *sorted(FOLDER_PAGES),
+    *(layout.CONTRACT, layout.SKILL_INDEX, "README.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+    *(f"{layout.PACKS}/{name}.md" for name in ("architecture-review", "code-work", "writing-style")),
+)
+IS_MANUAL = f"(path IN {_MANUAL} OR path GLOB '{layout.ADAPTERS}/*/README.md')"
 
 
 class Document(NamedTuple):
@@ -65,6 +73,11 @@ class Document(NamedTuple):
         return note
 
     @property
+    def untitled(self) -> str:
+        """Its text, less a title on the first line."""
+        return (self.text.partition("\n")[2] if self.text.startswith("# ") else self.text).strip()
+
+    @property
     def source(self) -> str:
         """Its path, with its labels."""
         return f"{self.path} [{', '.join(self.labels)}]" if self.labels else self.path
@@ -88,6 +101,13 @@ class Reader:
     @property
     def today(self) -> date:
         return self.as_of or date.today()
+
+    @property
+    def wider(self) -> str:
+        """For a person who named no scope and found nothing, how to look further."""
+        is_narrow = not (self.agent or self.scope.everything or self.scope.project or self.scope.client)
+        owned = self.owners.names["project"] or self.owners.names["client"]
+        return "Only shared notes were read: add --project NAME, --client NAME or --all." if is_narrow and owned else ""
 
     @property
     def project_folder(self) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from fedmem.errors import FedmemError
 from fedmem.recall.facets import filter_on
 from fedmem.recall.ranking import rank
-from fedmem.recall.reader import Reader
+from fedmem.recall.reader import IS_MANUAL, Reader
 from fedmem.recall.snippets import snippet, with_marks
 from fedmem.recall.terms import parse
 from fedmem.recall.usage import count_recalls
@@ -58,7 +58,13 @@ def search(
     elif inbox:
         condition += f" AND ({in_inbox} OR {reader.admits(trusts)})"
         trusts.add("pending")
-    ranking = rank(reader, parse(query), limit, trusts=trusts, only=(condition, arguments))
+    terms = parse(query)
+    is_memory = "1" if types else f"NOT {IS_MANUAL}"
+    found = rank(reader, terms, limit, trusts=trusts, only=(f"{condition} AND {is_memory}", arguments)).notes
+    if not types and not any(each.terms.issuperset(terms) for each in found):
+        # The vault's own manual shares a word or two with almost any question, so it must hold them all.
+        every = [term._replace(required=True) for term in terms]
+        found += rank(reader, every, limit, trusts=trusts, only=(f"{condition} AND {IS_MANUAL}", arguments)).notes
     hits = [
         Hit(
             note.path,
@@ -69,7 +75,7 @@ def search(
             note.kind,
             note.labels,
         )
-        for each in ranking.notes
+        for each in sorted(found, key=lambda each: -each.score)[:limit]
         for note in [each.document]
     ]
     count_recalls(reader, [hit.path for hit in hits])
@@ -80,7 +86,9 @@ def render(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) -> st
     blocks = []
     for hit in hits:
         labels = f" [{', '.join(hit.labels)}]" if hit.labels else ""
-        blocks.append(f"{hit.path}{labels}\n  {hit.title}\n  {with_marks(hit.marked, *highlight)}".rstrip())
+        repeated = with_marks(hit.marked, "", "").startswith(hit.title.rstrip(" …"))
+        rows = [hit.path + labels, "" if repeated else hit.title, with_marks(hit.marked, *highlight)]
+        blocks.append("\n  ".join(filter(None, rows)))
     return "\n\n".join(blocks) or "No note in scope matches."
 
 

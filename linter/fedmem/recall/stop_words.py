@@ -1,4 +1,4 @@
-"""The function words of English and Portuguese: they shape a question, and say nothing of its subject."""
+"""The words of English and Portuguese that shape a question or a request, and say nothing of its subject."""
 
 _ENGLISH = """
 a about above after again against all also am an and any are aren't as at be because been before being below between
@@ -17,3 +17,15 @@ nós o onde ou para pela pelo por porque qual quais quando quanto que quem se se
 temos um uma você é
 """
 STOP_WORDS = frozenset((_ENGLISH + _PORTUGUESE).split())
+
+# Any request to a coding agent has some of these. A vault is too small for its own counts to show how common they are.
+_EVERYDAY = """
+add added ahead another bug bugs change changed changes check code commit commits create delete done error errors
+explain fail failed failing fails file files find fix fixed function functions get give go good help know let's like
+line lines look make move need needs new next now ok okay one push put read really remove right run running say see show
+something start step steps still sure take tell test tests thanks thing things think try update updated use used using
+want way work working works write yes
+adicione adicionar agora arquivo código corrija corrigir crie criar erro faça fazer função pode preciso rode rodar teste
+testes use usar
+"""
+EVERYDAY_WORDS = frozenset(_EVERYDAY.split())
