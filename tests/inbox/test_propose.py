@@ -101,6 +101,11 @@ def test_an_agent_in_a_connected_repository_cannot_claim_another_project_or_clie
     inbox.ok("propose", "Three.", "--project", "app")
     origins = {each["text"]: each["origin_project"] for each in inbox.listed()}
     assert origins == {"One.": "site", "Two.": "site", "Three.": None}
+    monkeypatch.chdir(tmp_path)
+    assert inbox.call("propose", "Four.", "--project", "app", env=AGENT)[0] == 1
+    monkeypatch.chdir(inbox.root)
+    inbox.ok("propose", "Four.", "--project", "app", env=AGENT)
+    assert "(app) Four." in inbox.ok("review", "--list")
 
 
 def test_many_are_written_all_or_not_at_all(inbox):

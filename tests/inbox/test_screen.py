@@ -2,10 +2,12 @@
 
 import os
 import re
+import select
 import sys
 
 import pytest
 
+from fedmem.cli.review_keys import key_after
 from fedmem.cli.review_pages import Page, Section, draw
 from fedmem.recall.usage import recall_counts
 from tests.inbox.support import DUE
@@ -28,7 +30,6 @@ class Terminal:
         self.page = self._next()
 
     def press(self, key, line=None):
-        self.child.waitnoecho()
         self.child.send(key)
         if line:
             self.child.expect_exact("keeps it): ")
@@ -37,7 +38,6 @@ class Terminal:
         return self.page
 
     def leave(self, key="q"):
-        self.child.waitnoecho()
         self.child.send(key)
         said = self.child.read()
         assert self.child.wait() == 0, said
@@ -86,10 +86,10 @@ def test_promotion_then_the_batch_then_notes_to_confirm(inbox):
     inbox.ok("search", "brief", env=AGENT)
     inbox.propose("Due.", project="site", **DUE)
     for text in ("Lazy one.", "Lazy two."):
-        inbox.propose(text, confidence="verified")
+        inbox.propose(text, confidence="verified", captured=True)
     inbox.age(8)
     terminal = Terminal(inbox)
-    assert "Lazy one." in terminal.page and "Lazy two." in terminal.page
+    assert "Lazy one." in terminal.page and "Lazy two." in terminal.page and "not checked" in terminal.page
     assert "Be brief." in terminal.press("a")
     terminal.press("c")
     assert ": 1 promoted, 2 approved, 1 confirmed." in terminal.leave("\x03")
@@ -111,6 +111,27 @@ def test_full_core_memory_is_consolidated_in_the_editor(inbox):
     assert inbox.read("00-global/USER.md").endswith(
         "p" * 180 + "\n- Prefers short answers, with the reason given first.\n"
     )
+
+
+def test_a_key_counts_from_the_moment_that_its_page_shows(monkeypatch):
+    keyboard, device = os.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(device) as terminal:
+        monkeypatch.setattr(sys, "stdin", terminal)
+        keys.write(b"a\n")
+        assert select.select([terminal], [], [], 10)[0]
+        assert key_after(lambda: keys.write(b"e")) == "e"
+
+
+def test_similar_memory_shares_half_of_the_main_words(inbox):
+    inbox.write("40-workflows/deploys.md", "Staging deploys take 10 minutes.\n")
+    inbox.write("40-workflows/lunch.md", "Lunch is 45 minutes.\n")
+    inbox.commit()
+    inbox.propose("Staging deploys take 25 minutes.")
+    inbox.propose("Agents suggest, and review decides.")
+    terminal = Terminal(inbox)
+    pages = [terminal.page, terminal.press("s")]
+    terminal.leave()
+    assert sorted(re.findall(r"(\S+\.md): ", page) for page in pages) == [[], ["40-workflows/deploys.md"]]
 
 
 def test_an_edit_outlives_a_sitting_without_a_verdict(inbox):

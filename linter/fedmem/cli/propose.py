@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -55,7 +56,9 @@ def propose(
     vault, actor = open_vault(vault_path), current_actor()
     text = _piped() if words == ("-",) or not (words or fields["symptom"]) else " ".join(words)
     names_an_owner = bool(fields["project"] or fields["client"])
-    connection = connection_here(os.getcwd(), agent=actor.is_agent, names_an_owner=names_an_owner)
+    # In the vault an agent can name any owner through the drop box, and a fact that names none may end up shared.
+    is_checked = names_an_owner and not Path.cwd().resolve().is_relative_to(vault.root)
+    connection = connection_here(os.getcwd(), agent=actor.is_agent, names_an_owner=is_checked)
     if not actor.is_agent:  # a person's repository is only a default
         is_default = connection and not names_an_owner and os.path.realpath(connection.vault) == str(vault.root)
         connection = connection if is_default else None

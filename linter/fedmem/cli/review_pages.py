@@ -76,6 +76,7 @@ def batch_page(batch: list[Waiting], paths: Sequence[str]) -> Page:
     rows: list[Row] = []
     for each, path in zip(batch, paths, strict=True):
         fields = [(f"  {text}", colour) for text, colour in _field_rows(each.suggestion)]
+        fields += [(f"  {text}", "yellow") for text in _cautions(each, each.suggestion)]
         rows += [*_plain(each.suggestion.text), *fields, (f"  from {each.suggestion.source}, to {path}", "cyan")]
     heading = f"{len(batch)} suggestions are verified and of medium risk"
     return Page((heading, "yellow"), [Section("Texts", rows)], "[a]pprove_all [s]how_each [v]iew [q]uit")
@@ -94,6 +95,8 @@ def list_row(each: Waiting) -> str:
     suggestion = each.suggestion
     marks = {"quarantined": each.quarantine, "deferred": each.deferred, "malformed": suggestion.faults}
     labels = "".join(f"[{name}] " for name, applies in marks.items() if applies)
+    owner = suggestion.project or suggestion.get("client")
+    labels += f"({owner}) " if owner else ""
     kind = f"{suggestion.type:12} {suggestion.confidence:10} {suggestion.risk:6}"
     return f"{suggestion.id}  {each.days:3}d  {kind}  {labels}{suggestion.title or suggestion.path}"
 

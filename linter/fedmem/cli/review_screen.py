@@ -10,6 +10,7 @@ from typing import NamedTuple
 import click
 
 from fedmem.cli import review_pages as pages
+from fedmem.cli.review_keys import key_after
 from fedmem.errors import FedmemError
 from fedmem.guards.display import clean
 from fedmem.inbox import consolidation, destinations, editing, verdicts
@@ -134,10 +135,8 @@ class Screen:
         while True:
             width, height = shutil.get_terminal_size()
             text = pages.draw(page, self._message, width - 1, height - 1)
-            click.clear()
-            echo_styled(text)
-            key, self._message = click.getchar().lower(), ""
-            if key in ("q", ""):  # nothing is read from a terminal that has gone
+            key, self._message = key_after(partial(_show, text)).lower(), ""
+            if key in ("q", "\x03", "\x04", ""):  # nothing is read from a terminal that has gone
                 raise _Quit
             if key == "u":
                 self._undo()
@@ -192,8 +191,14 @@ class Screen:
             return "a place that you will be asked for"
 
 
+def _show(text: str) -> None:
+    click.clear()
+    echo_styled(text)
+
+
 def _edited(text: str) -> str | None:
     """The text after $VISUAL or $EDITOR, or None if it was not changed."""
+    _show("Waiting for your editor to close the file.")  # it may open in another window
     try:
         result = click.edit(text, extension=".md", require_save=False)
     except (click.ClickException, UnicodeDecodeError) as error:

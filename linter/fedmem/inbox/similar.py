@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fedmem.inbox.duplicates import Duplicates
 from fedmem.recall.ranking import rank
+from fedmem.recall.reader import IS_MANUAL
 from fedmem.recall.snippets import snippet, with_marks
 from fedmem.recall.terms import MOST_CHARACTERS, parse
 from fedmem.vault.suggestions import Suggestion
@@ -27,8 +28,9 @@ def similar_to(suggestion: Suggestion, duplicates: Duplicates) -> list[Similar]:
     words = parse(suggestion.text[:MOST_CHARACTERS].replace('"', " ").replace("*", " "))
     terms = sorted(words, key=lambda term: -len(term.text))[:_TERMS]
     found = []
-    for each in rank(reader, terms, _SHOWN).notes if reader and terms else ():
-        if 2 * len(each.passage) >= max(len(terms), 3) or len(each.passage) == len(terms):
+    for each in rank(reader, terms, _SHOWN, only=(f"NOT {IS_MANUAL}", ())).notes if reader and terms else ():
+        shared = len(each.passage.terms)
+        if 2 * shared >= max(len(terms), 3) or shared == len(terms):
             excerpt = with_marks(snippet(each.marked, _SNIPPET_CHARACTERS), "", "")
             both_decide = suggestion.type == each.document.kind == "decision"
             found.append(Similar(each.document.source, excerpt, both_decide or _differ(suggestion.text, excerpt)))
