@@ -191,6 +191,7 @@ def test_shell_commands(machine, vault, code):
     assert {line: answer(line) for line in lines(ALLOWED) if answer(line)} == {}
     assert answer('git commit -m "$(cat <<\'EOF\'\nDon\'t "quote"\nrm -rf $V\nEOF\n)"') is None
     assert WRITE in answer("cat > notes.md <<EOF\nit's text\nEOF\nrm \\\n $V/README.md")
+    assert WRITE in answer("cat < \ud800; rm $V/README.md")
     assert WRITE in answer("bash -e <<EOF\ncd $V\nrm README.md\nEOF")
     assert answer("bash <<EOF\ncd $V\nEOF\ntouch a.py") is None
     assert WRITE in answer("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: $V/a.md\n+x\n*** End Patch\nEOF")

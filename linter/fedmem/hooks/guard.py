@@ -30,7 +30,8 @@ def _objections(site: Site, event: Event) -> Iterator[str | None]:
     from fedmem.hooks.shell import commands
 
     start = os.path.join(site.cwd, text(event.arguments, "workdir", "dir_path", "cwd"))
-    for command in commands(line.replace("\0", ""), start):
+    # A character that no path can hold would be a fault, which lets the rest of the line through.
+    for command in commands(line.replace("\0", "").encode(errors="replace").decode(), start):
         yield from _judged(site, command.folder, effects.of_command(command))
         if command.program in ("apply_patch", "applypatch"):
             yield from _judged(site, command.folder, effects.of_patch(line))
