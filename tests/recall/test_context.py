@@ -176,6 +176,11 @@ def test_with_no_name_the_packs_in_scope_are_listed(memory, run):
     assert "Did you mean `work`?" in run("context", "wrok").err
 
 
+def test_a_pack_is_also_found_by_the_name_in_its_title(memory):
+    memory.add({"60-context-packs/exemplo-bugs.md": "# Context Pack: bug-tracking\nGoal: Fix them.\n"})
+    assert assemble(memory.reader(), "bug-tracking").pack == "60-context-packs/exemplo-bugs.md"
+
+
 def test_the_templates_packs_assemble_without_a_warning(vault):
     for name in ("code-work", "writing-style", "architecture-review"):
         printed = vault.json("context", name, "--project", "site")

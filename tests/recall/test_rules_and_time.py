@@ -42,6 +42,12 @@ def test_rules_come_in_order_with_the_newest_approved_override_in_place(memory, 
         assert [rule["text"] for rule in rules] == ["PostgreSQL", "Be kind", "small"]
 
 
+@pytest.mark.parametrize("label", ["## Scope\n\n", "## Escopo\n", "**Scope:** "])
+def test_an_override_keeps_its_limits(memory, label):
+    memory.add({**RULES, f"{OWN}/a.md": override("mongo") + f"\n{label}Only the\ncatalog.\n## Review\nIn May.\n"})
+    assert effective_rules(memory.reader())[0].text == "Use mongo. It fits. Scope: Only the catalog."
+
+
 @pytest.fixture
 def timeline(memory):
     memory.add(
@@ -87,8 +93,9 @@ def test_mermaid_keeps_a_title_as_text_and_a_cycle_ends(memory, run):
     )
     assert run("history", "a", "--format", "mermaid").out == (
         "flowchart LR\n"
-        '    d0["a<br/>x#34;#93; --#62; y#91;#34;#60;b#62;#96;#35;1#59;<br/>superseded, 2026-03-15, me"]\n'
-        '    d1["b<br/>superseded, 2026-03-15, me"]\n    d1 -->|superseded by| d0\n    d0 -->|superseded by| d1\n'
+        '    d0["b<br/>superseded, 2026-03-15, me"]\n'
+        '    d1["a<br/>x#34;#93; --#62; y#91;#34;#60;b#62;#96;#35;1#59;<br/>superseded, 2026-03-15, me"]\n'
+        "    d1 -->|superseded by| d0\n    d0 -->|superseded by| d1\n"
     )
 
 

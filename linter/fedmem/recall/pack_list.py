@@ -34,12 +34,15 @@ def render_packs(packs: Sequence[Listed]) -> str:
 
 
 def find_pack(reader: Reader, name: str) -> Document:
-    """By name or path, not yet screened. One out of scope fails just as one that does not exist."""
+    """By name, path or title, not yet screened. One out of scope fails just as one that does not exist."""
     paths = list(reader.headers("kind = 'pack'"))
     ending = "/" + name_key(name.replace("\\", "/").removeprefix("./").lstrip("/")).removesuffix(".md") + ".md"
     found = [path for path in paths if name_key(f"/{path}").endswith(ending)]
     if found:
         return reader.documents("path = ?", (min(found, key=len),), screened=False)[0]
+    for pack in reader.documents("kind = 'pack'", screened=False):
+        if name_key(pack.title.rpartition(":")[2]) == name_key(name):
+            return pack
     from fedmem.vault.schemas import did_you_mean
 
     hint = did_you_mean(name, map(layout.stem, paths))

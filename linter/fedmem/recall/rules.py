@@ -1,5 +1,6 @@
 """The rules in force for a scope: the company's, the developer's and the project's, with overrides in place."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from fedmem.vault.status import SERVED
 
 _LEVELS = {"company": "Company Rules", "dev": "Dev Rules", "project": "Project Rules"}
 _IS_OVERRIDE = """kind = 'decision' AND instr(fields, '"rule_override"')"""
+_SCOPE = r"(?im)^(?:#+ +(?:scope|escopo):?$|\**(?:scope|escopo):\**)\s*([^#\s].*(?:\n[^#\s].*)*)"
 
 
 class Override(NamedTuple):
@@ -78,6 +80,8 @@ def _in_place(rule: EffectiveRule, document: Document | None) -> EffectiveRule:
     name, day = header.get("id") or layout.stem(document.path), str(date_or_none(header.get("date")) or "")
     title = "" if document.title in (name, layout.stem(document.path)) else document.title.removeprefix("Override:")
     text = ". ".join(filter(None, (title.strip(" ."), document.abstract)))
+    if scope := re.search(_SCOPE, document.text):  # without its limits, an exception would read as the whole rule
+        text += f" Scope: {' '.join(scope[1].split())}"
     override = Override(name, day, ", ".join(header.items("approved_by")), rule.text)
     return rule._replace(text=text, source=document.source, override=override)
 
