@@ -100,6 +100,13 @@ def test_what_needs_a_person_waits_and_says_why(inbox):
     assert inbox.data("promote")["promoted"] == []
 
 
+def test_one_that_asks_for_a_new_file_is_promoted_beside_it_under_a_name_that_it_did_not_choose(inbox):
+    inbox.propose("Carts hold 50 items.", project="site", destination="10-projects/site/notes/shop/index.md", **DUE)
+    inbox.age(8)
+    [promoted] = inbox.data("promote")["promoted"]
+    assert promoted["path"].startswith("10-projects/site/notes/shop/carts-hold-50-items-")
+
+
 def test_without_clients_it_promotes_into_domains_and_skills_but_not_out_of_a_project(clientless):
     expected = {
         clientless.propose("One.", domain="writing", **DUE): "20-domains/writing/",

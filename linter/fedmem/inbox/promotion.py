@@ -111,9 +111,12 @@ def _destination(memory: Memory, suggestion: Suggestion) -> str:
     homes = (layout.PROJECTS,) if suggestion.project else (layout.DOMAINS, skills.PUBLISHED)
     if not to.startswith(homes) or layout.kind_of(file) not in ("note", "skill") or tool_patterns.is_ledger(file):
         raise Refusal(f"it would go to {to}, where only a person adds")
-    if to == file:  # a name of its own choosing could be an existing note's, or take links that are meant for one
+    if to != file:
+        return to
+    folder = to.rpartition("/")[0]  # a name of its own choosing could take links that are meant for another note
+    if to in memory.head or layout.kind_of(destinations.file_in(folder)) != layout.kind_of(file):
         raise Refusal(f"it asks for the file {to}, which only a person grants")
-    return to
+    return folder
 
 
 def _wait(memory: Memory, suggestion: Suggestion) -> int:
