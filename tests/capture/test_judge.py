@@ -189,3 +189,7 @@ def test_any_text_gives_only_its_own_words(said):
 )
 def test_near_twins_are_told_apart(said, count):
     assert len(texts(said)) == count
+
+
+def test_a_capital_starts_a_sentence_where_the_full_stop_is_missing():
+    assert texts(f"thanks for the numbers {DECISION}") == [DECISION]

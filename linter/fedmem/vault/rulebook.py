@@ -6,7 +6,6 @@ from typing import NamedTuple
 from fedmem.vault.labels import label_key, sections
 from fedmem.vault.note import Note
 
-LEVELS = ("company", "dev")
 _HEADINGS = {
     "company rules": "company",
     "regras da empresa": "company",

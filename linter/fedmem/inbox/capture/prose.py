@@ -20,7 +20,10 @@ _QUOTED = (
 )
 _NOT_PROSE = r"\s*(?:[>|$<{}@]|//|/\*|--(?: |-)|\+\S|\[?\d\d[\d:/T .-]{3,}|\[?(?:ERROR|WARN|INFO|DEBUG)\b|[-*] \[ \])"
 _MARKER = r"\s*(?:(?:[-*+•]|\d{1,2}[.)]|#{1,6})\s+)?"
-_SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\bex)(?<![.!?])[.!?]+[*_)]*(?=\s|$)"
+_SENTENCE_END = (
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\bex)(?<![.!?])[.!?]+[*_)]*(?=\s|$)"
+    r"|(?<=\w)(?= We [a-z])"  # the full stop was left out, but the capital shows it
+)
 _HIDDEN = "x"  # stands for each character of inline code and quotations: they count as words, but match no cue
 _WRAPPED_WIDTH = 60
 
