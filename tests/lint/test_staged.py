@@ -1,8 +1,11 @@
 """`--staged` judges what will be committed."""
 
+import gc
+
 import pytest
 
 from fedmem.errors import Refusal
+from fedmem.git.blobs import Blobs
 from fedmem.lint.commit import commit_paths
 from fedmem.lint.engine import lint_staged
 from fedmem.lint.rules.examples import pack
@@ -93,3 +96,17 @@ def test_fedmems_own_commit_holds_only_its_files_and_is_checked(vault):
     with pytest.raises(Refusal, match="frontmatter/syntax"):
         commit_paths(Vault(vault.root), [B], "Add b")
     assert commit_paths(Vault(vault.root), [A], "Again") is None
+
+
+def test_a_run_leaves_no_git_process_for_the_collector(vault):
+    def readers():
+        return sum(isinstance(each, Blobs) for each in gc.get_objects())
+
+    gc.collect()
+    before = readers()
+    gc.disable()
+    try:
+        assert staged(vault, pack("/gone.md"), {"70-decisions/a.md": decision("a", body="[[gone]]")})
+        assert readers() == before
+    finally:
+        gc.enable()

@@ -1,7 +1,8 @@
 """When files last changed. A file's own time says nothing: a fresh clone makes every file new."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Sequence
+from contextlib import closing
 from datetime import date
 
 from fedmem.git.repository import Repository
@@ -14,11 +15,13 @@ def last_changed(repository: Repository, revision: str, prefix: str, paths: Coll
     wanted = {prefix + path: path for path in paths}
     found: dict[str, date] = {}
     narrow = list(wanted) if len(wanted) <= _MOST_PATHSPECS else []
-    for day, name in _changes(repository, revision, "%as", narrow) if wanted else ():
-        if name in wanted:
-            found[wanted.pop(name)] = date.fromisoformat(day)
-            if not wanted:
-                break
+    # Left to the garbage collector, a Ctrl-C while git is being stopped would be printed and ignored.
+    with closing(_changes(repository, revision, "%as", narrow)) as changes:
+        for day, name in changes if wanted else ():
+            if name in wanted:
+                found[wanted.pop(name)] = date.fromisoformat(day)
+                if not wanted:
+                    break
     return found
 
 
@@ -30,7 +33,9 @@ def last_committed(repository: Repository, prefix: str, folder: str) -> dict[str
     return found
 
 
-def _changes(repository: Repository, revision: str, dates: str, paths: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _changes(
+    repository: Repository, revision: str, dates: str, paths: Sequence[str]
+) -> Generator[tuple[str, str], None, None]:
     """Each changed path with its commit's `dates`, newest first. Git is stopped when the caller stops reading."""
     # No path starts with "/", so that marks a commit. --root overrides log.showRoot.
     options = ("-z", "--name-only", "--no-renames", "--root", "--no-show-signature", f"--format=/{dates}")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fedmem.vault import layout
@@ -98,8 +99,6 @@ class View:
 
     def facts_of(self, paths: Iterable[str]) -> dict[str, Facts]:
         """The facts of those paths that are regular files. Ask for many at once: that is one query."""
-        from functools import partial
-
         ids, special = self.snapshot.ids, self.snapshot.modes
         wanted = [path for path in paths if path in ids and (path not in special or self.snapshot.is_file(path))]
         if missing := {path: ids[path] for path in wanted if path not in self._facts}:
@@ -166,7 +165,8 @@ class View:
         from fedmem.vault.pack_sources import Sources
 
         self.of_kind("decision")  # the usual subject of a pack's filters
-        return Sources(self.snapshot, self.header)
+        # Held weakly: in a cycle the snapshot's git process would outlive the view, and a long review makes many.
+        return Sources(self.snapshot, partial(View.header, weakref.proxy(self)))
 
     @cached_property
     def near_names(self) -> NearNames:
