@@ -26,19 +26,25 @@ def _dispatch() -> int:
 
     from fedmem.hooks.boundary import guarded
 
-    if fast == "git-hook":
-        from fedmem.hooks import git
+    return guarded(_git_hook if fast == "git-hook" else _command, arguments)
 
-        return guarded(git.main, arguments[1:])
 
+# These import inside the boundary, since loading takes long enough for a Ctrl-C to land in it.
+def _git_hook(arguments: list[str]) -> int:
+    from fedmem.hooks import git
+
+    return git.main(arguments[1:])
+
+
+def _command(arguments: list[str]) -> int:
     if arguments == ["lint", "--staged"]:
         from fedmem.hooks import staged
 
-        return guarded(staged.main, arguments)
+        return staged.main(arguments)
 
     from fedmem.cli import app
 
-    return guarded(app.main, arguments)
+    return app.main(arguments)
 
 
 if __name__ == "__main__":

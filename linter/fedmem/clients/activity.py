@@ -33,7 +33,8 @@ def state_file(*names: str) -> str:
     """A path in this user's private folder for what hooks remember."""
     folder = user_folder("XDG_STATE_HOME", "~/.local/state")
     if not os.path.isdir(folder):
-        os.makedirs(folder, mode=0o700, exist_ok=True)
+        with suppress(OSError):  # a reader finds nothing there, and a writer fails by itself
+            os.makedirs(folder, mode=0o700, exist_ok=True)
     return os.path.join(folder, *names)
 
 
@@ -73,7 +74,7 @@ def recent_faults() -> list[Fault]:
     """The last week's, oldest first."""
     faults = []
     for name in ("faults.log.1", "faults.log"):
-        with suppress(FileNotFoundError), open(state_file(name), "rb") as stream:
+        with suppress(OSError), open(state_file(name), "rb") as stream:
             for line in stream:
                 with suppress(ValueError, TypeError):  # a line that a crash cut off
                     if (fault := Fault(**json.loads(line))).time > time.time() - _RECENT_SECONDS:

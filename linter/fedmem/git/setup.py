@@ -20,6 +20,12 @@ def tracks(repository: Repository, folder: Path) -> bool:
     return bool(repository.run("ls-files", "--", str(folder)))
 
 
+def remote_branches(repository: Repository) -> list[str]:
+    """By the names that `git switch` takes, the last changed first."""
+    options = ("--sort=-committerdate", "--format=%(refname:lstrip=3)")
+    return [name for name in repository.text("for-each-ref", *options, "refs/remotes").split() if name != "HEAD"]
+
+
 def uncommitted_files(repository: Repository, parent: str | None, prefix: str) -> list[str]:
     """The files under `prefix` that are neither in `parent` nor ignored, even if someone has staged them."""
     with commits.side_index(repository, parent, []) as env:

@@ -39,7 +39,9 @@ def open_ledger(vault: Vault, *, keep: bool) -> Iterator[Ledger]:
             )
             yield Ledger(database)
     except sqlite3.Error as error:
-        raise FedmemError(f"the harvest ledger cannot be used: {error}", f"Delete {file} and run it again.") from None
+        is_damaged = not isinstance(error, sqlite3.OperationalError)
+        remedy = f"Delete {file} and run it again." if is_damaged else f"Check that {file} can be written."
+        raise FedmemError(f"the harvest ledger cannot be used: {error}", remedy) from None
 
 
 def _hash(entry: Entry) -> bytes:

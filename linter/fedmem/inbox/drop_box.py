@@ -67,10 +67,10 @@ def paths_to_commit(vault: Vault) -> list[str]:
 def arrivals(vault: Vault) -> dict[str, float]:
     """For the content of each file made from an entry, when the drop box had that entry."""
     try:
-        known: dict[str, float] = json.loads((vault.state_dir / "arrivals.json").read_bytes())
-    except (FileNotFoundError, ValueError):
+        known = json.loads((vault.state_dir / "arrivals.json").read_bytes())
+        return {content: float(when) for content, when in known.items()}
+    except (OSError, ValueError, TypeError, AttributeError):
         return {}
-    return known
 
 
 def _set_aside(vault: Vault) -> None:
@@ -164,7 +164,7 @@ def _entries_part(data: bytes) -> bytes:
 
 def _held(vault: Vault) -> list[Path]:
     """The old drop boxes. A name ends in the number of bytes that were already read."""
-    return sorted((vault.state_dir / "drop-box").glob("[0-9]*.[0-9]*"))
+    return sorted(file for file in (vault.state_dir / "drop-box").glob("[0-9]*") if file.suffix[1:].isdecimal())
 
 
 def _unread(held: Path) -> tuple[bytes, int]:

@@ -1,5 +1,6 @@
 """Writing the template's files into a folder: all of them once, and later only those that a vault must have."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ def add_template(root: Path, data: answers.Answers, *, ask: bool) -> Furnished:
     source = {"template_source": pin.source and for_copier(pin.source), "template_commit": pin.commit}
     files = template.render_bundled({**data, **source}, _suggested(root), ask=ask)
     plan, kept = plan_adoption(root, files)
-    plan.apply()
+    _apply_or_undo(plan, root)
     notices = [_advice(root, path, files[path]) for path in kept]
     if any(edit.path == IGNORE and edit.before for edit in plan.edits):
         notices.append(f"Lines were added to your {IGNORE}, for .env files and this machine's own state.")
@@ -53,6 +54,19 @@ def restore_required(root: Path) -> Furnished:
             plan.write(path, content)
     plan.apply()
     return Furnished(plan.paths, [], [f"Restored, for you to commit: {', '.join(missing)}"] if plan.paths else [])
+
+
+def _apply_or_undo(plan: Plan, root: Path) -> None:
+    """The next run would take half a vault for the user's own, and leave out the domains that it lacks."""
+    folders = {folder for path in plan.paths for folder in (root / path).parents if not folder.exists()}
+    try:
+        plan.apply()
+    except (OSError, KeyboardInterrupt):
+        plan.inverse().apply()
+        for folder in sorted(folders, reverse=True):
+            with suppress(OSError):
+                folder.rmdir()
+        raise
 
 
 def _suggested(root: Path) -> answers.Answers:

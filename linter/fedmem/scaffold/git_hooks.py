@@ -1,5 +1,6 @@
 """Installing a vault's git hooks in this clone."""
 
+import os
 import shlex
 import subprocess
 import sys
@@ -46,6 +47,9 @@ def install_hooks(vault: Vault) -> None:
     if _UNPINNED in text:
         setup.set_alias(repository, "fedmem", shlex.join([*python, "fedmem"]))
     command = [*python, "pre_commit", "install", f"--config={config}", *(f"--hook-type={each}" for each in _STAGES)]
-    done = subprocess.run(command, cwd=repository.top, capture_output=True, encoding="utf-8", errors="replace")
+    env = {**os.environ, "PYTHONUTF8": "1"}  # in an ASCII locale it fails on a path with an accent
+    done = subprocess.run(command, cwd=repository.top, env=env, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
-        raise Refusal("pre-commit could not install the git hooks:", (done.stdout + done.stderr).strip())
+        # When it cannot write its own log it ends in a traceback, whose last line is the cause.
+        cause = done.stderr.strip().rpartition("\n")[2] or done.stdout.strip()
+        raise Refusal(f"pre-commit could not install the git hooks: {cause}", "Mend that, and run `fedmem init` again.")

@@ -1,6 +1,7 @@
 """`fedmem init`: each step does only what is still missing, so it can be run again."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,9 +79,18 @@ def _repository_to_join(root: Path, *, subfolder: bool) -> Repository | None:
         raise FedmemError(f"--subfolder was given, but there is no repository around {root}")
     if outer is None or not (outer.top == root or subfolder or setup.tracks(outer, root)):
         return None
+    _require_checked_out(outer)
     if setup.knows_user(outer):
         commits.require_ready(outer)
     return outer
+
+
+def _require_checked_out(repository: Repository) -> None:
+    """A clone is left empty when the remote's HEAD names a branch that it lacks. A new vault there would fork."""
+    if not repository.resolve("HEAD") and (branches := setup.remote_branches(repository)):
+        others = f" The remote also has: {', '.join(branches[1:])}." if branches[1:] else ""
+        remedy = f"Run `git switch {shlex.quote(branches[0])}` there, then `fedmem init` again.{others}"
+        raise FedmemError(f"{repository.top} is a clone with no branch checked out", remedy)
 
 
 def _is_made(root: Path) -> bool:

@@ -56,7 +56,11 @@ def files_in(folder: Path) -> Files:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="fedmem-") as folder:
-        yield Path(folder).resolve()
+        try:
+            yield Path(folder).resolve()
+        except shutil.Error:  # it lists every file that it could not copy
+            remedy = "Free some space there, or name another folder in TMPDIR."
+            raise FedmemError(f"the template could not be copied to {tempfile.gettempdir()}", remedy) from None
 
 
 @contextmanager

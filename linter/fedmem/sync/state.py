@@ -31,7 +31,7 @@ def sync_state(vault: Vault) -> SyncState:
     try:
         last = json.loads((vault.state_dir / _FILE).read_bytes())
         time = datetime.fromisoformat(last["time"])
-        return state._replace(last_sync=time, outcome=last["outcome"], detail=last["detail"])
+        return state._replace(last_sync=time, outcome=last["outcome"], detail=str(last["detail"]))
     except (OSError, ValueError, LookupError, TypeError):
         return state
 
