@@ -81,7 +81,8 @@ def _uncommitted(view: View) -> Iterator[Sign]:
 def _linted(findings: Sequence[Finding]) -> Iterator[Sign]:
     errors = sum(each.severity == "error" for each in findings)
     summary = f"{_count(errors, 'error')}, {_count(len(findings) - errors, 'warning')}" if findings else "no findings"
-    yield Sign("lint", not errors, summary, "fedmem lint", (), {"errors": errors, "warnings": len(findings) - errors})
+    ok = not errors and all(each.rule.startswith("link/") for each in findings)  # a note not yet written can wait
+    yield Sign("lint", ok, summary, "fedmem lint", (), {"errors": errors, "warnings": len(findings) - errors})
     stale, flagged = (
         sorted({each.path for each in findings if each.rule == rule}) for rule in ("pack/stale-source", "pack/flagged")
     )
