@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -18,6 +19,12 @@ KEPT = ("PIP_", "UV_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SYS
 KEPT_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 TEST_SETTINGS = "FEDMEM_TEST_"
 GIT_CONFIG = "[user]\nname = Vault Owner\nemail = owner@example.org\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+
+
+# A run in the background or under nohup ignores these, and so would every command that a test signals.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def isolate(patch, home):

@@ -36,7 +36,7 @@ def open_index(vault: Vault) -> Iterator[sqlite3.Connection]:
     file = index_file(vault)
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     file.touch(mode=0o600)
-    with closing(sqlite3.connect(file, _WAIT_SECONDS, isolation_level=None)) as database:
+    with closing(sqlite3.connect(file, timeout=_WAIT_SECONDS, isolation_level=None)) as database:
         database.executescript(_SCHEMA)
         yield database
 

@@ -143,7 +143,9 @@ def _check(database: sqlite3.Connection) -> None:
 
 
 def _connect(file: str = ":memory:") -> sqlite3.Connection:
-    return sqlite3.connect(file, _WAIT_SECONDS, sqlite3.PARSE_DECLTYPES, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(
+        file, timeout=_WAIT_SECONDS, detect_types=sqlite3.PARSE_DECLTYPES, isolation_level=None, check_same_thread=False
+    )
 
 
 def _moved_to_memory(database: sqlite3.Connection) -> sqlite3.Connection:
