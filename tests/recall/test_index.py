@@ -179,7 +179,7 @@ def test_a_large_first_index_reports_progress_and_is_shared_among_processes(memo
     memory.add({f"00-global/{number}.md": f"Note n{number}." for number in range(820)})
     reports = []
     reader = memory.reader(progress=lambda *report: reports.append(report))
-    assert reports == [(0, 828), (828, 828)]
+    assert reports == [(0, 828), (480, 828), (828, 828)]
     assert [found(reader, f"n{number}") for number in (0, 819)] == [{"00-global/0.md": ()}, {"00-global/819.md": ()}]
 
 

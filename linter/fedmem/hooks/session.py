@@ -27,6 +27,7 @@ PROMPT_CHARACTERS = 100_000  # of a longer prompt, capture hears nothing
 _TASK_CHARACTERS = 100
 _SAME_START_SECONDS = 10
 _REPLY_SECONDS = 1.0
+_RENEW_SECONDS = 120  # the lock lasts an hour, and reading it at every turn would be most of the hook's time
 
 
 class Session:
@@ -76,7 +77,8 @@ class Session:
         person = self.event.prompt or self.kept.get("prompt") or ""
         agent = self.event.reply or self._awaited_reply()
         with self._aside():
-            self._attendance.sign_in()
+            if self.kept.claim("renewed", "", again_after=_RENEW_SECONDS):
+                self._attendance.sign_in()
         source, model = self.site.client, self.event.model or None
         for made in capture_turn(
             self.vault, person=person, agent=agent, source=source, project=self.project, model=model
@@ -86,7 +88,7 @@ class Session:
         return Answer()
 
     def _end(self) -> Answer:
-        self.kept.forget("opened", "prompt")  # a resumed session still knows the notes that it was shown
+        self.kept.forget("opened", "prompt", "renewed")  # a resumed session still knows the notes that it was shown
         self._attendance.sign_out()
         return Answer()
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _MARKER = re.compile(r"(?:<!--|%%|#|//) *fedmem: *allow\b([^\n]*?)(?:-->|%%|$)", re.MULTILINE | re.IGNORECASE)
 _LONGEST_NAMES = 500
-_FENCE = re.compile(r"\s*(```+|~~~+)")
+_FENCE = r"\s*(```+|~~~+)"
 
 
 class Allow(NamedTuple):
@@ -49,7 +49,7 @@ def allows_in(file: File) -> Iterator[Allow]:
 def _end_of_next(rows: list[str], line: int) -> int:
     ahead = range(line + 1, min(line + 20, len(rows)))
     following = next((at for at in ahead if rows[at].strip() and not _MARKER.match(rows[at].lstrip())), line)
-    fence = _FENCE.match(rows[following])
+    fence = re.match(_FENCE, rows[following])
     if fence is None:
         return following
     return next((at for at in range(following + 1, len(rows)) if rows[at].strip().startswith(fence[1])), len(rows))

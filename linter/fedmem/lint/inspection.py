@@ -22,11 +22,8 @@ _SHARED_FIELDS = GOVERNING | {"aliases", "alias", "review_date", "next_review"}
 
 
 def inspect(snapshot: Snapshot, paths: Sequence[str]) -> list[tuple[Any, ...]]:
-    """The Facts of each file.
-
-    Each step is done for the whole batch before the next begins. That keeps its code in the processor's caches,
-    and takes a third less time than going file by file.
-    """
+    """The Facts of each file in one of `snapshot.batches`, which go through each step together."""
+    snapshot.expect(paths)
     contents = [_read(snapshot, path) for path in paths]
     scanned = [find_secrets(text) for text, _ in contents]
     batch = [_parse(path, *content, secrets) for path, content, secrets in zip(paths, contents, scanned, strict=True)]

@@ -11,7 +11,7 @@ from fedmem.recall.tiers import abstract, outline
 from fedmem.vault import layout
 from fedmem.vault.links import links_in
 from fedmem.vault.note import GOVERNING, Note
-from fedmem.vault.snapshot import Snapshot
+from fedmem.vault.snapshot import Snapshot, batches
 
 _NAME_FIELDS = ("id", "aliases", "alias", "tags")
 # A plain note's other properties are part of what it says. These are for fedmem, or may name another scope.
@@ -42,20 +42,27 @@ class Extract(NamedTuple):
 
 
 def extract_all(snapshot: Snapshot, earlier: Earlier, paths: Sequence[str]) -> list[Extract]:
-    return [_extract(snapshot, path, earlier) for path in paths]
+    notes = [path for path in paths if layout.is_note(path)]
+    found = {path: each for batch in batches(notes) for path, each in _extract(snapshot, batch, earlier).items()}
+    return [found.get(path) or Extract(not layout.is_note(path), {}) for path in paths]
 
 
-def _extract(snapshot: Snapshot, path: str, earlier: Earlier) -> Extract:
-    if not layout.is_note(path):
-        return Extract(True, {})
+def _extract(snapshot: Snapshot, paths: Sequence[str], earlier: Earlier) -> dict[str, Extract]:
+    """Those that can be read."""
+    snapshot.expect(paths)
+    read = {path: text for path in paths if (text := _text(snapshot, path)) is not None and "\0" not in text}
+    cleaned = {path: clean(text) for path, text in read.items()}
+    notes = [_parsed(path, text, *earlier.get(path, ("", {}))) for path, text in cleaned.items()]
+    for note in notes:
+        _ = note.outline
+    return {note.path: _described(note) if note.sound else Extract(False, note.fields) for note in notes}
+
+
+def _text(snapshot: Snapshot, path: str) -> str | None:
     try:
-        text = snapshot.text(path)
+        return snapshot.text(path)
     except OSError:
-        text = None
-    if text is None or "\0" in text:
-        return Extract(False, {})
-    note = _parsed(path, clean(text), *earlier.get(path, ("", {})))
-    return _described(note) if note.sound else Extract(False, note.fields)
+        return None
 
 
 def _parsed(path: str, text: str, frontmatter: str, fields: dict[str, Any]) -> Note:

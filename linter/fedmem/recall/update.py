@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -22,7 +22,7 @@ from fedmem.vault.vault import Vault
 Wanted = dict[str, str | None]  # path -> content id, or None for no file
 Versions = dict[tuple[str, str], tuple[int, str, bool]]  # path and content id -> row, kind, whether in the view
 
-_BATCH = 2500  # files read between two reports of progress
+_BATCH = 480  # files read between two reports of progress
 _FILES_PER_WORKER = 400
 _FEW = 100  # git and SQLite look up this many paths quicker than they list all
 _UNSETTLED = 0  # the standing of a file until `settle` gives it one; no reader sees it
@@ -110,11 +110,12 @@ class Update:
 
     def _add(self, snapshot: Snapshot, paths: list[str]) -> Versions:
         added: Versions = {}
+        extracts = _read(snapshot, self._earlier(paths) if len(paths) <= _FEW else {}, paths)
         for start in range(0, len(paths), _BATCH):
             self._report(start, len(paths))
             batch = paths[start : start + _BATCH]
             texts = []
-            for path, found in zip(batch, _read(snapshot, self._earlier(batch), batch), strict=True):
+            for path, found in zip(batch, extracts, strict=False):
                 content, kind = snapshot.ids[path], layout.kind_of(path)
                 number = self._insert(path, content, kind, found)
                 added[path, content] = number, kind, False
@@ -175,9 +176,9 @@ def _is_printable(path: str) -> bool:
     return "\n" not in path and clean(path) == path
 
 
-def _read(snapshot: Snapshot, earlier: Earlier, paths: Sequence[str]) -> list[Extract]:
+def _read(snapshot: Snapshot, earlier: Earlier, paths: Sequence[str]) -> Iterator[Extract]:
     if len(paths) < 2 * _FILES_PER_WORKER:
-        return extract_all(snapshot, earlier, paths)
-    from fedmem.vault.workers import map_shares
+        return iter(extract_all(snapshot, earlier, paths))
+    from fedmem.vault.workers import in_workers
 
-    return map_shares(partial(extract_all, snapshot, earlier), paths, _FILES_PER_WORKER)
+    return in_workers(partial(extract_all, snapshot, earlier), paths, _FILES_PER_WORKER)

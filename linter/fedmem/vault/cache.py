@@ -15,10 +15,10 @@ from typing import Any
 from zlib import crc32
 
 from fedmem import resources
+from fedmem.vault.snapshot import batches
 
 _KEPT_VERSIONS = 3  # the pinned hook and the user's own install may differ, and should not evict each other
 _FILES_PER_WORKER = 400
-_BATCH_FILES = 24
 
 Batch = Callable[[Sequence[str]], Iterable[Any]]  # gives one value for each path
 
@@ -124,13 +124,12 @@ def _make_room(file: Path) -> None:
 
 
 def _compute_share(compute: Batch, paths: Sequence[str]) -> list[bytes]:
-    batches = (paths[start : start + _BATCH_FILES] for start in range(0, len(paths), _BATCH_FILES))
-    return [marshal.dumps(value) for batch in batches for value in compute(batch)]
+    return [marshal.dumps(value) for batch in batches(paths) for value in compute(batch)]
 
 
 def _compute_all(compute: Batch, paths: Sequence[str]) -> list[bytes]:
     if len(paths) < 2 * _FILES_PER_WORKER:
         return _compute_share(compute, paths)
-    from fedmem.vault.workers import map_shares
+    from fedmem.vault.workers import in_workers
 
-    return map_shares(partial(_compute_share, compute), paths, _FILES_PER_WORKER)
+    return list(in_workers(partial(_compute_share, compute), paths, _FILES_PER_WORKER))

@@ -9,7 +9,7 @@ _MONTHS = {
     for number, name in enumerate(names.split(), 1)
 }
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+\d\d?:\d\d.*)?|(\d{4})(\d\d)(\d\d)(?:\d{4}|\d{6})?")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?: +\d\d?:\d\d.*)?")
+_YEAR_LAST = r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?: +\d\d?:\d\d.*)?"
 
 
 def parse_date(text: str) -> date:
@@ -17,7 +17,7 @@ def parse_date(text: str) -> date:
     bare = text.strip().strip("[]")
     if match := _YEAR_FIRST.fullmatch(bare):
         year, month, day = (int(part) for part in match.groups() if part)
-    elif match := _YEAR_LAST.fullmatch(bare):
+    elif match := re.fullmatch(_YEAR_LAST, bare):
         first, second, year = map(int, match.groups())
         if first != second and max(first, second) <= 12:
             raise ValueError(f"could be {year}-{second:02}-{first:02} or {year}-{first:02}-{second:02}")

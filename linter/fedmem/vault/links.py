@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from fedmem.vault.note import Note
 
 WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
-_QUOTED_LINK = re.compile(r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']""")  # in a property
+_QUOTED_LINK = r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']"""  # in a property
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
-_BLOCK = re.compile(r"\^([A-Za-z0-9-]+)[ \t]*$", re.MULTILINE)
-_HTML_ANCHOR = re.compile(r"""<\w+ [^<>]{0,200}?\b(?:id|name)=["']([^"'<>]+)""")
-_MARKUP = re.compile(r"\]\([^()]*\)|\[\[[^\[\]|]*\||<[^<>]*>")
-_NOT_WORD = re.compile(r"[\W_]+")
+_BLOCK = r"(?m)\^([A-Za-z0-9-]+)[ \t]*$"
+_HTML_ANCHOR = r"""<\w+ [^<>]{0,200}?\b(?:id|name)=["']([^"'<>]+)"""
+_MARKUP = r"\]\([^()]*\)|\[\[[^\[\]|]*\||<[^<>]*>"
+_NOT_WORD = r"[\W_]+"
 
 
 class Link(NamedTuple):
@@ -55,7 +55,7 @@ def _spans(note: Note) -> Iterator[tuple[int, int, str, str]]:
     head = note.text[:shift]
     urls = [(start + shift, end + shift, url) for start, end, url in note.outline.links]
     if "](" in head:
-        urls += [(*match.span(), match[1]) for match in _QUOTED_LINK.finditer(head)]
+        urls += [(*match.span(), match[1]) for match in re.finditer(_QUOTED_LINK, head)]
     for start, end, url in urls:
         if not _EXTERNAL.match(url):
             target, _, fragment = url.partition("#")
@@ -70,17 +70,17 @@ def _spans(note: Note) -> Iterator[tuple[int, int, str, str]]:
 
 def anchor_key(heading: str) -> str:
     """Obsidian ignores a heading's punctuation and case. Ignoring spaces too lets GitHub's `#a-b` pass."""
-    return _NOT_WORD.sub("", fold(heading))
+    return re.sub(_NOT_WORD, "", fold(heading))
 
 
 def anchors_in(note: Note) -> list[str]:
     """What a fragment may name: headings as written, and block ids with their `^`."""
     anchors = [text for _, _, text in note.outline.headings]
-    anchors += [_MARKUP.sub("", text) for text in anchors if "](" in text or "|" in text or "<" in text]  # as shown
+    anchors += [re.sub(_MARKUP, "", text) for text in anchors if "](" in text or "|" in text or "<" in text]  # as shown
     if "^" in note.body:
-        anchors += ["^" + name for name in _BLOCK.findall(note.outline.source)]
+        anchors += ["^" + name for name in re.findall(_BLOCK, note.outline.source)]
     if "<" in note.body:
-        anchors += _HTML_ANCHOR.findall(note.outline.source)
+        anchors += re.findall(_HTML_ANCHOR, note.outline.source)
     return anchors
 
 

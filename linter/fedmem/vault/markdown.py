@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Any, NamedTuple
 
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|%%.*?%%", re.DOTALL)
+_COMMENT = r"(?s)<!--.*?(?:-->|\Z)|%%.*?%%"
 
 
 class Outline(NamedTuple):
@@ -51,7 +51,7 @@ def outline(body: str) -> Outline:
         links = [(at[start], at[end], url) for start, end, url in links]
     prose = source = _blank(body, code)
     if "<!--" in source or "%%" in source:
-        prose = _blank(source, [match.span() for match in _COMMENT.finditer(source)])
+        prose = _blank(source, [match.span() for match in re.finditer(_COMMENT, source)])
         links = [link for link in links if prose[link[0]] != " "]
     titles = [(start, level, _heading_text(body[start:end])) for start, end, level in headings]
     return Outline(source, prose, titles, links)

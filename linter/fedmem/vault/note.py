@@ -15,7 +15,7 @@ _OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _FIELD = re.compile(r"[ \t]*[\w-]+:(?:\s|\Z)")
 
-_ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)|\([^()]*\)|[^,])+")  # up to a comma outside brackets
+_ITEM = r"(?:\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)|\([^()]*\)|[^,])+"  # up to a comma outside brackets
 
 _OTHER_NAMES = {
     "cliente": "client",
@@ -68,7 +68,10 @@ class Header:
         value = self.fields.get(key)
         if value is None:
             return []
-        found = _flatten(value) if type(value) is list else _ITEM.findall(str(value))
+        if type(value) is list:
+            found = _flatten(value)
+        else:
+            found = re.findall(_ITEM, str(value)) if "," in str(value) else [str(value)]
         return [text for item in found if (text := item.strip())]
 
     def place(self, key: str) -> tuple[int, int]:

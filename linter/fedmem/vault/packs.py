@@ -33,7 +33,7 @@ _TARGET = re.compile(
 )
 _IN_VAULT = re.compile(r"[./\\]*\d0-[^\W\d]|[./\\]*99-|\.\.[/\\]")
 _ROOTED = re.compile(r"[.~]{0,2}[/\\]|\d\d-")
-_UNFINISHED = re.compile(r"/(?:(?!\.md)[^`(),/])+$")
+_UNFINISHED = r"/(?:(?!\.md)[^`(),/])+$"
 PLACEHOLDER = re.compile(r"<[^<>/]+>|\[[^\[\]/]+\]|\{[^{}/,]+\}")
 _OPTIONAL = re.compile(
     r"\b(?:op[tc]ional\s*(?:[):,;]|$)|if (?:any|present|available|(?:it|they) exists?)|se (?:houver|existir))"
@@ -145,7 +145,11 @@ def _target(match: re.Match[str], column: int) -> Target | None:
         layout.is_note(written) or _IN_VAULT.match(written) or (opens and (rooted or ":" in written[:2]))
     ):
         return None
-    if match["bare"] and not rooted and _UNFINISHED.search(match.string[max(match.start() - 300, 0) : match.start()]):
+    if (
+        match["bare"]
+        and not rooted
+        and re.search(_UNFINISHED, match.string[max(match.start() - 300, 0) : match.start()])
+    ):
         return None  # the last word of a bare path with spaces in it
     rest = match.string[match.start() : match.start() + 300]
     alone = opens and not _REASON.sub("", rest[len(match[0]) :]).strip()

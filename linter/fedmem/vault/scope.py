@@ -10,6 +10,7 @@ from fedmem.vault.layout import name_key
 from fedmem.vault.note import Header
 
 _FOLDERS = {"project": layout.PROJECTS, "client": layout.CLIENTS, "domain": layout.DOMAINS}
+_PLACING = [name for kind in _FOLDERS for name in (kind, kind + "s")]
 _KIND_WORD = r"(?i)\b(?:cliente?|project|projeto|domain|dom[ií]nio)\b:?"
 _EVERYWHERE = ("global", "all", "shared", "company", "geral", "todos")
 
@@ -59,6 +60,7 @@ class Owners:
             for kind, folder in _FOLDERS.items()
         }
         self.places = places
+        self._known: dict[tuple[str, str], Place] = {}
         self.project_clients: dict[str, set[str]] = {}
         self.project_domains: dict[str, set[str]] = {}
         self.unreadable: set[str] = set()  # projects whose client cannot be told
@@ -71,6 +73,15 @@ class Owners:
                     self.unreadable.add(project)
 
     def place(self, header: Header) -> Place:
+        """Notes in one folder with the same fields share their place, so in a large vault it is worked out rarely."""
+        folder, stated = header.path.rpartition("/")[0], [header.fields.get(name) for name in _PLACING]
+        if "/" not in folder or self.places or "scope" in header.fields or folder.lower().startswith(layout.ARCHIVE):
+            return self._place(header)
+        if (key := (folder, repr(stated))) not in self._known:
+            self._known[key] = self._place(header)
+        return self._known[key]
+
+    def _place(self, header: Header) -> Place:
         names = {kind: set(named(header, kind)) for kind in _FOLDERS}
         for kind, folder in _FOLDERS.items():
             if member := _member(header.path, folder):

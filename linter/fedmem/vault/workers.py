@@ -16,29 +16,35 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_WORKERS = 8
+_PART_ITEMS = 96  # that a worker sends at once
 
 
-def map_shares(job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], least: int) -> list[Result]:
-    """`job(items)`, with at least `least` items to a process. This process takes a share too."""
+def in_workers(job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], least: int) -> Iterator[Result]:
+    """What `job(items)` gives, in order, with at least `least` items to a process.
+
+    Results come while the workers go on, so the caller's own work on them overlaps with theirs.
+    """
     count = min(os.cpu_count() or 1, _MOST_WORKERS, len(items) // least)
+    parts = [items[start : start + _PART_ITEMS] for start in range(0, len(items), _PART_ITEMS)]
     if count < 2:
-        return job(items)
+        yield from (result for part in parts for result in job(part))
+        return
     # Forking saves importing everything again, but is safe only on Linux and without threads.
     method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
     context: Any = multiprocessing.get_context(method)
     with ExitStack() as cleanup:
         pipes = []
-        for number in range(1, count):
+        pickled = pickle.dumps(job)  # even for a fork, which must not share a pipe to git
+        for number in range(count):
             pipe, far_end = context.Pipe(duplex=False)
             pipes.append(cleanup.enter_context(pipe))
-            task = pickle.dumps((job, items[number::count]))  # even for a fork, which must not share a pipe to git
-            worker = context.Process(target=_work, args=(task, pipe, far_end))
+            worker = context.Process(target=_work, args=(pickled, parts[number::count], pipe, far_end), daemon=True)
             with _interrupts_held(), far_end:
                 worker.start()
                 cleanup.callback(worker.join)
                 cleanup.callback(worker.kill)
-        shares = [job(items[::count]), *map(_answer, pipes)]
-    return [shares[index % count][index // count] for index in range(len(items))]
+        for number in range(len(parts)):
+            yield from _answer(pipes[number % count])
 
 
 @contextmanager
@@ -53,16 +59,16 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _work(task: bytes, parents_end: Any, pipe: Any) -> None:
+def _work(pickled: bytes, parts: list[Any], parents_end: Any, pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     parents_end.close()  # or an orphan would wait for ever to be read
-    try:
-        job, items = pickle.loads(task)
-        answer = job(items)
-    except Exception as error:
-        answer = error
     with suppress(BrokenPipeError):
-        pipe.send(answer)
+        try:
+            job = pickle.loads(pickled)
+            for part in parts:
+                pipe.send(job(part))
+        except Exception as error:
+            pipe.send(error)
 
 
 def _answer(pipe: Any) -> Any:

@@ -63,7 +63,7 @@ _LOADS = {
 }
 _HIDES_AGENTS_MD = {"AGENTS.override.md": "Codex", ".hermes.md": "Hermes", "HERMES.md": "Hermes"}
 _ENTRY_FILES = sorted({*_HIDES_AGENTS_MD, *(name for names in _LOADS.values() for name in names if name[-1] != "/")})
-_IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)\b")
+_IMPORT = r"(?<!\S)@([\w./-]+\.md)\b"
 _MOST_HOPS = 4
 
 
@@ -114,7 +114,9 @@ def _leads_to_contract(view: View, path: str, hops: int = _MOST_HOPS) -> bool:
         text = view.text(path) if path in view.snapshot else ""
     if layout.CONTRACT in text.replace("\\", "/"):
         return True
-    named = {_beside(path, name) for name in _IMPORT.findall(text)} | ({"AGENTS.md"} if "AGENTS.md" in text else set())
+    named = {_beside(path, name) for name in re.findall(_IMPORT, text)} | (
+        {"AGENTS.md"} if "AGENTS.md" in text else set()
+    )
     onward = sorted(other for other in named - {path} if not layout.is_ordinary(other))
     return hops > 0 and any(_leads_to_contract(view, other, hops - 1) for other in onward[:8])
 
@@ -127,7 +129,7 @@ def _imports(view: View, path: str) -> Iterator[Finding]:
     text = view.text(path)
     if "@" not in text:
         return
-    for match in _IMPORT.finditer(outline(text).prose):
+    for match in re.finditer(_IMPORT, outline(text).prose):
         place, target, length = Lines(text).place(match.start()), match[1], len(match[0])
         if not target.startswith(("/", "../")) and _beside(path, target) not in view.snapshot:
             message = f"the import `{target}` does not exist"

@@ -73,7 +73,7 @@ GRAPH = Rule(
 )
 RULES = [REPOSITORY, CONTRACT, DOMAINS, PACKS, ADAPTER, APPROVAL, MCP, GRAPH]
 
-_TOOLS = re.compile(r"\b(?:Claude|Codex|Cursor|Windsurf|Gemini|Copilot|OpenCode|Hermes|ChatGPT|CLAUDE|GEMINI)\b")
+_TOOLS = r"\b(?:Claude|Codex|Cursor|Windsurf|Gemini|Copilot|OpenCode|Hermes|ChatGPT|CLAUDE|GEMINI)\b"
 _CORE_RULES = {
     "the inbox rule": layout.INBOX,
     "the conflict rule": r"(?i)supersed|substitu",
@@ -81,7 +81,7 @@ _CORE_RULES = {
 }
 _MCP_FILES = (".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", ".gemini/settings.json", "opencode.json")
 _MCP_SETTINGS = (*_MCP_FILES, ".claude/settings.json", ".codex/config.toml", ".devin/mcp_config.json")
-_WRITING_SERVER = re.compile(r"[\w@/.-]*(?:obsidian|filesystem|desktop-commander)[\w/.-]*", re.IGNORECASE)
+_WRITING_SERVER = r"(?i)[\w@/.-]*(?:obsidian|filesystem|desktop-commander)[\w/.-]*"
 
 
 class Outcome(NamedTuple):
@@ -118,7 +118,7 @@ def _contract(view: View) -> Outcome:
     if not view.snapshot.is_file(layout.CONTRACT):
         return Outcome("fail", f"{layout.CONTRACT} is missing", "Run `fedmem init .` in the vault.")
     text = view.text(layout.CONTRACT)
-    if tool := _TOOLS.search(text):
+    if tool := re.search(_TOOLS, text):
         line = text.count("\n", 0, tool.start()) + 1
         return Outcome("fail", f"the contract names {tool[0]}", "Move that to its adapter.", layout.CONTRACT, line)
     if unstated := [name for name, pattern in _CORE_RULES.items() if not re.search(pattern, text)]:
@@ -198,11 +198,13 @@ def _repository_text(view: View, path: str) -> str:
 def _mcp(view: View) -> Outcome:
     texts = {path: text for path in _MCP_SETTINGS if "mcp" in (text := view.text(path)).lower()}
     for path, text in texts.items():
-        if (server := _WRITING_SERVER.search(text)) and not re.search(rf"""{layout.INBOX}/?["']\s*\]""", text):
+        if (server := re.search(_WRITING_SERVER, text)) and not re.search(rf"""{layout.INBOX}/?["']\s*\]""", text):
             message = f"the MCP server `{server[0]}` is not confined to the inbox"
             line = text.count("\n", 0, server.start()) + 1
             return Outcome("fail", message, f"Use `fedmem mcp` in its place. {_OPT_OUT}", path, line)
-    if any(re.search(r"""fedmem[^{}]*["']mcp["']""", text) or _WRITING_SERVER.search(text) for text in texts.values()):
+    if any(
+        re.search(r"""fedmem[^{}]*["']mcp["']""", text) or re.search(_WRITING_SERVER, text) for text in texts.values()
+    ):
         return Outcome("pass", "")
     return Outcome("skipped", "no MCP server is configured in the vault")
 

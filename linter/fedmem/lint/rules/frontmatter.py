@@ -79,7 +79,7 @@ VALUE = Rule(
 )
 RULES = [SYNTAX, DUPLICATE, LIMIT, PLACEHOLDER, UNQUOTED_LINK, CUT_SHORT, REQUIRED, VALUE]
 
-_ROW = re.compile(r"(\s*(?:- +)?[\w][\w -]*: +|\s*- +)(\S.*)")
+_ROW = r"(\s*(?:- +)?[\w][\w -]*: +|\s*- +)(\S.*)"
 _LINK = r"\[\[[^\[\]\"']+\]\]"
 _LINKS = re.compile(rf"{_LINK}(?:\s*,?\s*{_LINK})*")
 _REMEDIES = {
@@ -140,7 +140,7 @@ def _explain(note: Note, problem: Problem) -> Finding:
     row = note.text.split("\n", problem.line)[problem.line - 1].rstrip()
     if "\t" in row[: problem.column + 1]:
         return SYNTAX.at(note.path, place, "YAML does not allow a tab here", "Indent with spaces.")
-    match = _ROW.fullmatch(row)
+    match = re.fullmatch(_ROW, row)
     if match and match[2].startswith("{{"):
         remedy = "Fill it in. If this note is a template, keep it in a folder called Templates."
         return PLACEHOLDER.at(note.path, (problem.line, match.start(2) + 1), "unfilled template placeholder", remedy)
@@ -189,7 +189,7 @@ def _misread(note: Note, rows: list[str]) -> Iterator[Finding]:
         value = note.meta[key.name]
         if type(value) is list and any(type(item) is list for item in value):
             for line in range(first, last + 1):
-                row = _ROW.fullmatch(rows[line].rstrip())
+                row = re.fullmatch(_ROW, rows[line].rstrip())
                 if row and re.fullmatch(_LINK, row[2]) and not re.fullmatch(r"\[\[[\d., -]+,[\d., -]+\]\]", row[2]):
                     fix = _quoting(line, row)
                     message, remedy = "YAML reads this as a nested list, not a link", f"Quote it: {fix.text}"

@@ -46,12 +46,12 @@ ALLOW = Rule(
 RULES = [MISSING, CONFIG, PLACEHOLDER, ALLOW]
 
 REQUIRED_FILES = (layout.CONFIG, layout.CONTRACT, layout.RULES, layout.DROP_BOX)
-_PLACEHOLDER = re.compile(r"\[(?:SEU NOME|SEU NICHO|DATA|nome|YOUR NAME)\](?![(\]])")
+_PLACEHOLDER = r"\[(?:SEU NOME|SEU NICHO|DATA|nome|YOUR NAME)\](?![(\]])"
 
 
 def check_file(file: File) -> Iterator[Finding]:
     if file.note and file.path.startswith(layout.GLOBAL):
-        for match in _PLACEHOLDER.finditer(file.text):
+        for match in re.finditer(_PLACEHOLDER, file.text):
             place, remedy = file.lines.place(match.start()), "Fill it in, or delete the line."
             yield PLACEHOLDER.at(file.path, place, f"`{match[0]}` was never filled in", remedy, length=len(match[0]))
 
