@@ -71,15 +71,15 @@ class Bench:
             times.append(time.perf_counter() - start)
         return statistics.median(times[-count:])
 
-    @cached_property
     def bare_python(self) -> float:
+        """Measured anew beside each row, since a shared machine's speed drifts."""
         return self.time([sys.executable, "-c", "pass"], self.folder, runs=21)
 
     def row(
         self, name: str, seconds: float, peer: str = "a bare Python start", peer_seconds: float | None = None
     ) -> None:
         """Print one timing as a ratio to its peer's."""
-        other = self.bare_python if peer_seconds is None else peer_seconds
+        other = self.bare_python() if peer_seconds is None else peer_seconds
         print(f"{name:46} {seconds:7.3f} s  {seconds / other:7.3f} x {peer} ({other:.3f} s)", flush=True)
 
     def vault(self, name: str) -> Path:

@@ -41,7 +41,7 @@ def run(bench: Bench) -> None:
         bench.run(["git", "add", corpus.NOTE], vault)
 
     runs = min(bench.runs, 3) if bench.notes > 10_000 else None
-    cold = bench.time(lint, vault, before=forget, runs=runs)
+    cold = bench.time(lint, vault, ok=(0, 1), before=forget, runs=runs)
     rumdl = bench.time([*RUMDL, "--no-cache", "."], vault, ok=(0, 1), runs=runs)
     kingfisher = bench.time(KINGFISHER, vault, ok=(0, 200), runs=runs)
     bench.row("cold lint", cold, f"rumdl {rumdl:.2f} + kingfisher {kingfisher:.2f}", rumdl + kingfisher)
@@ -49,7 +49,7 @@ def run(bench: Bench) -> None:
         bench.row("cold lint", cold, "the plain stack", bench.time(PLAIN_STACK, vault, runs=1))
     for name, before in (("warm lint", None), ("warm lint, one note changed", edit)):
         peer = bench.time([*RUMDL, "."], vault, ok=(0, 1), before=before, runs=runs)
-        bench.row(name, bench.time(lint, vault, before=before, runs=runs), "rumdl, cached", peer)
+        bench.row(name, bench.time(lint, vault, ok=(0, 1), before=before, runs=runs), "rumdl, cached", peer)
     one_note = bench.time([*PLAIN_STACK, corpus.NOTE], vault)
     staged = bench.time([*lint, "--staged"], vault, before=stage)
     bench.row("lint --staged, one note changed", staged, "the plain stack on that note", one_note)

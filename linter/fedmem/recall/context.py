@@ -45,8 +45,8 @@ def assemble(reader: Reader, name: str, *, budget: int = DEFAULT_BUDGET, tier: T
     document = find_pack(reader, name)
     gathered = Gathered(reader, document)
     wanted = gathered.wanted()
-    notes = [each for each in wanted if layout.is_note(each.path)]
     files = [each.path for each in wanted if not layout.is_note(each.path)]
+    notes = [each for each in wanted if layout.is_note(each.path)] if files else wanted
     warnings = list(_pack_warnings(reader, gathered.pack))
 
     room = budget * QUARTERS - size(_left_out_heading(len(wanted)))

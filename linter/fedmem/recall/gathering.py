@@ -52,7 +52,7 @@ class Gathered:
                 if path != self.pack.path and path not in found:
                     found[path] = Wanted(path, named, item.last if named else None)
         unverified = set(self._reader.paths(trusts=SERVED - {"approved"}))
-        return sorted(found.values(), key=lambda each: each.path in unverified)
+        return sorted(found.values(), key=lambda each: each.path in unverified) if unverified else list(found.values())
 
     def _less_blurbs(self, paths: list[str]) -> list[str]:
         """Less the pages that explain the vault's own folders, and any README that has only its title."""

@@ -32,6 +32,7 @@ CREATE TABLE IF NOT EXISTS files (
 );
 CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
 CREATE INDEX IF NOT EXISTS files_by_kind ON files (kind);
+CREATE INDEX IF NOT EXISTS files_by_home ON files (home);
 CREATE TABLE IF NOT EXISTS notes (
     id INTEGER PRIMARY KEY, sound INTEGER, fields JSON, frontmatter TEXT, facets TEXT, assets JSON,
     title TEXT, names TEXT, abstract TEXT, outline TEXT, body TEXT

@@ -105,6 +105,11 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
 
 
+def fold_all(paths: list[str]) -> list[str]:
+    """Each path folded, in one pass."""
+    return fold("\0".join(paths)).split("\0") if paths else []
+
+
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What the spellings of one project, domain or client share: `Acme Corp`, `acme-corp`, or a link to its folder."""

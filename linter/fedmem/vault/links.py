@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from fedmem.vault.layout import fold, is_note
+from fedmem.vault.layout import fold, fold_all, is_note
 from fedmem.vault.text import Lines
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class Resolver:
     def by_name(self) -> dict[str, list[str]]:
         """The files under each `link_name`."""
         found: dict[str, list[str]] = {}
-        for folded, path in zip(self._folded, self._paths, strict=False):
+        for folded, path in zip(self._folded, self._paths, strict=True):
             found.setdefault(folded.rpartition("/")[2].removesuffix(".md"), []).append(path)
         return found
 
@@ -125,11 +125,11 @@ class Resolver:
 
     @cached_property
     def _folded(self) -> list[str]:
-        return fold("\0".join(self._paths)).split("\0")
+        return fold_all(self._paths)
 
     @cached_property
     def _by_path(self) -> dict[str, str]:
-        return dict(zip(self._folded, self._paths, strict=False))
+        return dict(zip(self._folded, self._paths, strict=True))
 
     def _exact(self, key: str) -> str | None:
         return self._by_path.get(key + ".md") or self._by_path.get(key)

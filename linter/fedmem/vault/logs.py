@@ -19,7 +19,7 @@ from fedmem.vault.snapshot import Snapshot
 REPORTED = {"pack": layout.PACK_USAGE_LOG, "session": layout.SESSION_LOG}  # a report's name starts with its key
 
 _LINE = r"(?m)^- (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z) ([a-z_-]+)((?: .*)?)$"
-_PAIR = re.compile(r' ([a-z_]+)=("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"|[^\s"]+)')
+_PAIR = r' ([a-z_]+)=("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"|[^\s"]+)'
 
 
 class Event(NamedTuple):
@@ -41,7 +41,9 @@ def now() -> str:
 def parse_events(text: str) -> list[Event]:
     """The events in a log. Other lines, such as its heading, are passed over."""
     return [
-        Event(time, action, {name: json.loads(text) if text[0] == '"' else text for name, text in _PAIR.findall(rest)})
+        Event(
+            time, action, {name: json.loads(text) if text[0] == '"' else text for name, text in re.findall(_PAIR, rest)}
+        )
         for time, action, rest in re.findall(_LINE, text)
     ]
 

@@ -4,12 +4,13 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from fedmem.vault import layout
 from fedmem.vault.globs import is_glob, matcher
-from fedmem.vault.layout import fold, name_key
+from fedmem.vault.layout import fold, fold_all, name_key
 from fedmem.vault.links import Resolver
 from fedmem.vault.note import Header
 from fedmem.vault.packs import PLACEHOLDER, Item, Pack, Target
@@ -29,7 +30,8 @@ class Sources:
     """Looks packs' paths up among `paths`; `header` reads a note's fields, for status and domain filters."""
 
     def __init__(self, paths: Iterable[str], header: Callable[[str], Header]) -> None:
-        self._paths = {fold(path): path for path in paths}
+        listed = list(paths)
+        self._paths = dict(zip(fold_all(listed), listed, strict=True))
         self._header = header
         self._matches: dict[tuple[str, Target], Match] = {}
         self._sources: dict[str, list[tuple[Item, list[str]]]] = {}
@@ -49,7 +51,7 @@ class Sources:
         return self._sources[pack.path]
 
     def files(self, pack: Pack, item: Item) -> list[str]:
-        found = dict.fromkeys(path for target in item.targets for path in self.match(pack, target).paths)
+        found = dict.fromkeys(chain.from_iterable(self.match(pack, target).paths for target in item.targets))
         if not (item.domains or item.statuses):
             return list(found)
         return [path for path in found if layout.is_note(path) and self._passes(item, self._header(path))]

@@ -35,17 +35,13 @@ _IN_VAULT = re.compile(r"[./\\]*\d0-[^\W\d]|[./\\]*99-|\.\.[/\\]")
 _ROOTED = re.compile(r"[.~]{0,2}[/\\]|\d\d-")
 _UNFINISHED = r"/(?:(?!\.md)[^`(),/])+$"
 PLACEHOLDER = re.compile(r"<[^<>/]+>|\[[^\[\]/]+\]|\{[^{}/,]+\}")
-_OPTIONAL = re.compile(
-    r"\b(?:op[tc]ional\s*(?:[):,;]|$)|if (?:any|present|available|(?:it|they) exists?)|se (?:houver|existir))"
-)
+_OPTIONAL = r"\b(?:op[tc]ional\s*(?:[):,;]|$)|if (?:any|present|available|(?:it|they) exists?)|se (?:houver|existir))"
 _CONDITION = re.compile(r"\b(?:unless|except|only|when|if|exceto|salvo|a menos|quando|se)\b")
 _REASON = re.compile(r"\([^()]*\)|(?: -| ?[—–:]) .*")  # what follows a path to say why
-_LAST = re.compile(
-    r"\b(?:last|latest|[uú]ltim[oa]s) (\d{1,6})\b|\b(\d{1,6}) (?:most recent|latest|[uú]ltim[oa]s|mais rec)"
-)
-_DOMAINS = re.compile(r"\bdom(?:ain|[ií]nio)s?\b\s*([:=]?)\s*([^():;]+?)(?=,?\s*(?:(?:and|e) )?status\b|[():;]|$)")
+_LAST = r"\b(?:last|latest|[uú]ltim[oa]s) (\d{1,6})\b|\b(\d{1,6}) (?:most recent|latest|[uú]ltim[oa]s|mais rec)"
+_DOMAINS = r"\bdom(?:ain|[ií]nio)s?\b\s*([:=]?)\s*([^():;]+?)(?=,?\s*(?:(?:and|e) )?status\b|[():;]|$)"
 _AGE = re.compile(r"(?:older than|mais de|more than|age limit:?|max_age_days:) *(\d{1,5})(?! *(?:mo|me|w|s|y|a|\d))")
-_NEXT_REVIEW = re.compile(r"next[ _-]review[*`]*:[*`]*([^#(<%\n]+)", re.IGNORECASE)
+_NEXT_REVIEW = r"next[ _-]review[*`]*:[*`]*([^#(<%\n]+)"
 
 
 class Target(NamedTuple):
@@ -89,7 +85,7 @@ def read_pack(note: Note) -> Pack:
     prose = [""] * note.body_line + note.outline.prose.split("\n")
     use, avoid = (list(_items(parts[name], visible, prose)) if name in parts else [] for name in ("use", "avoid"))
     terms = "\n".join(parts[name].text for name in ("validity", "validation", "review") if name in parts).lower()
-    review, age = _NEXT_REVIEW.search(terms), _AGE.search(terms)
+    review, age = re.search(_NEXT_REVIEW, terms) if "next" in terms else None, _AGE.search(terms)
     next_review = date_or_none(note.get("next_review") or (review[1].upper().strip(" .;*`") if review else None))
     days = note.get("max_age_days") or (age[1] if age else "")
     return Pack(note.path, parts, use, avoid, next_review, int(days) if days.isdecimal() else None)
@@ -109,7 +105,9 @@ def _items(section: Section, source: list[str], prose: list[str]) -> Iterator[It
 def _item(line: int, column: int, text: str) -> Item:
     targets = tuple(target for match in _TARGET.finditer(text) if (target := _target(match, column)))
     words = _TARGET.sub(lambda match: " " if _target(match, 0) else match[0].strip("`"), text).lower()
-    last, named = _LAST.search(words), _DOMAINS.search(words)
+    # Most bullets have no filter, and compiling a pattern takes longer than reading the whole pack.
+    last = re.search(_LAST, words) if any(map(str.isdigit, words)) else None
+    named = re.search(_DOMAINS, words) if "dom" in words else None
     about_decisions = any("decisions" in target.readings[-1] for target in targets)
     statuses = re.findall(r"\w+", words) if about_decisions or "status" in words else []
     domains = (
@@ -123,7 +121,7 @@ def _item(line: int, column: int, text: str) -> Item:
         line,
         text,
         targets,
-        optional=bool(_OPTIONAL.search(words)),
+        optional=bool(targets and words.strip() and re.search(_OPTIONAL, words)),
         conditional=bool(qualified or _CONDITION.search(words)),
         last=int(last[1] or last[2]) if last else None,
         domains=tuple(

@@ -160,7 +160,7 @@ def _symlink_fault(snapshot: Snapshot, path: str) -> str | None:
 
 def _collisions(snapshot: Snapshot) -> Iterator[Finding]:
     names = [*snapshot, *snapshot.folders]
-    if len(set(layout.fold("\0".join(names)).split("\0"))) == len(names):
+    if len(set(layout.fold_all(names))) == len(names):
         return
     first: dict[str, str] = {}
     for name in sorted(names):
