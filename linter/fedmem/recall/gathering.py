@@ -28,7 +28,7 @@ class Gathered:
         self._reader, self._document = reader, document
         self.pack = _filled_in(read_pack(document.note), reader.project_folder)
         self._headers: dict[str, Header] = {}
-        self._sources = Sources(reader.paths(_folders(self.pack)), self._header)
+        self._sources = Sources(_candidates(reader, self.pack), self._header)
 
     def instructions(self) -> str:
         """The pack's text, less the bullets that stand for files and the lines that name what is withheld."""
@@ -70,7 +70,8 @@ class Gathered:
             return sorted(notes, key=lambda path: (self._day(path) or str(changed.get(path, "~")), path))[::-1][
                 : item.last
             ]
-        return sorted(paths, key=lambda path: self._day(path) if "decisions/" in path else "", reverse=True)
+        days = {path: self._day(path) for path in paths if "decisions/" in path}
+        return sorted(paths, key=lambda path: days.get(path, ""), reverse=True) if days else paths
 
     def _day(self, path: str) -> str:
         return str(date_or_none(self._header(path).get("date")) or "")
@@ -104,9 +105,23 @@ def _names_a_file(readings: Sequence[str], paths: Sequence[str]) -> bool:
     return any(layout.fold(layout.stem(reading.replace("\\", "/").partition("#")[0])) in names for reading in readings)
 
 
-def _folders(pack: Pack) -> set[str] | None:
-    """The top folders that the pack's paths lie in, to spare listing the others; None if they could lie anywhere."""
-    targets = [target for item in (*pack.use, *pack.avoid) for target in item.targets]
-    tops = {target.readings[-1].lstrip("/").partition("/")[0] for target in targets}
-    plain = not any(target.linked or ".." in target.readings[0] for target in targets)
-    return tops if plain and tops <= set(layout.FOLDERS) else None
+def _candidates(reader: Reader, pack: Pack) -> list[str]:
+    """The served files that the pack's paths could mean. A large vault has many more, which take time to list."""
+    used, avoided = ([target for item in items for target in item.targets] for items in (pack.use, pack.avoid))
+    if any(each.linked or ".." in each.readings[0] or _top(each) not in layout.FOLDERS for each in (*used, *avoided)):
+        return reader.paths()
+    # Of a whole domain that is only avoided, one file is enough to show that it is in scope.
+    whole = {target: folder for target in avoided if (folder := _domain(reader, target, whole=True))}
+    listed = {_domain(reader, each) or _top(each) for each in (*used, *(set(avoided) - whole.keys()))}
+    return reader.paths(listed) + reader.paths(set(whole.values()) - listed, most=1)
+
+
+def _top(target: Target) -> str:
+    return target.readings[-1].lstrip("/").partition("/")[0]
+
+
+def _domain(reader: Reader, target: Target, *, whole: bool = False) -> str | None:
+    """The domain's folder that a target lies in, or with `whole`, that it is."""
+    top, name, rest = [*target.readings[0].lstrip("/").split("/", 2), "", ""][:3]
+    known = top == layout.DOMAINS and name in reader.owners.names["domain"].values()
+    return f"{top}/{name}" if known and not (whole and rest not in ("", "*", "**")) else None

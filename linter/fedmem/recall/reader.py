@@ -135,12 +135,18 @@ class Reader:
         found = [each for each in alike if layout.fold(each.path) in spellings]
         return self.screened([min(found, key=lambda each: each.path != path)])[0] if found else None
 
-    def paths(self, folders: Collection[str] | None = None, *, trusts: Collection[Trust] = SERVED) -> list[str]:
-        """Every file served, notes and assets; with `folders`, those under them."""
+    def paths(
+        self, folders: Collection[str] | None = None, *, trusts: Collection[Trust] = SERVED, most: int = -1
+    ) -> list[str]:
+        """Every file served, notes and assets; with `folders`, those under them, and at `most` so many of each."""
         query = f"SELECT path FROM files WHERE {self.admits(trusts)}"
         if folders is None:
             return [path for (path,) in self.store.rows(query)]
-        return [path for name in folders for (path,) in self.store.rows(f"{query} AND {UNDER}", under(name))]
+        return [
+            path
+            for name in folders
+            for (path,) in self.store.rows(f"{query} AND {UNDER} LIMIT ?", (*under(name), most))
+        ]
 
     def select(self, columns: str, paths: Sequence[str], condition: str) -> list[Any]:
         """Columns of `files`, for those of the paths that are served."""
