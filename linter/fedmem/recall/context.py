@@ -18,7 +18,6 @@ from fedmem.vault.dates import date_or_none
 from fedmem.vault.packs import Pack
 
 LEAST_BUDGET = 30
-_LEAST_BLOCK = 8  # tokens: no source takes fewer, which bounds how many are worth reading
 _CHUNK = 40  # notes read at a time
 _LIST_SHARE = 10  # up to a tenth of the budget names what was left out
 
@@ -57,7 +56,7 @@ def assemble(reader: Reader, name: str, *, budget: int = DEFAULT_BUDGET, tier: T
 
     named = [each for each in notes if each.named]
     rest = [each for each in notes if not each.named]
-    blocks = _Blocks(reader, gathered.pack, [each.path for each in (*named, *rest)][: budget // _LEAST_BLOCK])
+    blocks = _Blocks(reader, gathered.pack, list(_within_reach((*named, *rest), room)))
     listing = size(_fit_list("", [each.path for each in wanted], room // _LIST_SHARE)[1])
     chosen = allot(blocks.of(named), blocks.of(rest), room, listing, tier)
     sources = [chosen[each.path] for each in notes if each.path in chosen]
@@ -74,6 +73,14 @@ def assemble(reader: Reader, name: str, *, budget: int = DEFAULT_BUDGET, tier: T
     assets = list(dict.fromkeys([*(asset for block, _ in sources for asset in block.assets), *assets]))
     warnings += [f"{block.path}: {warning}" for block, _ in sources for warning in block.warnings]
     return Context(document.path, text, sources, assets, left_out, warnings)
+
+
+def _within_reach(notes: Sequence[Wanted], room: int) -> Iterator[str]:
+    """The notes whose headings alone would fill the room. No later one is likely to be given."""
+    for each in notes:
+        yield each.path
+        if (room := room - size(f"\n## Source: {each.path}\n")) < 0:
+            return
 
 
 def _pack_warnings(reader: Reader, pack: Pack) -> Iterator[str]:
