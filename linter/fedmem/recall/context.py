@@ -121,12 +121,14 @@ class _Blocks:
 
     def __init__(self, reader: Reader, pack: Pack, paths: Sequence[str]) -> None:
         self._reader = reader
-        self._changed = last_changed(reader, paths)
+        self._changed = last_changed(reader, paths)  # at once, since asking git walks the history
+        self._dated = set(paths)
         self._age_limit: int = pack.max_age_days or reader.config["packs"]["max_age_days"]
 
     def of(self, wanted: Sequence[Wanted]) -> Iterator[Block]:
         for start in range(0, len(wanted), _CHUNK):
             last = {each.path: each.last for each in wanted[start : start + _CHUNK]}
+            self._changed |= last_changed(self._reader, list(last.keys() - self._dated))
             documents = self._reader.documents_at(list(last), screened=False)
             assets = self._reader.assets_of(documents)
             yield from (self._block(each, last[each.path], assets[each.path]) for each in documents)
