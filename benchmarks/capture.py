@@ -7,7 +7,7 @@ from tests.capture.labelled import HELD_OUT, SETS, read_turns, score
 
 _JUDGE = """
 import sys
-from fedmem.inbox.capture.judge import Judge
+from fedmem.capture.cue_judge import Judge
 Judge({"languages": ["en", "pt"], "cues": {}})(*sys.argv[1:])
 """
 _TURNS = {

@@ -13,7 +13,7 @@ from tests.capture.labelled import SETS, read_turns
 
 MEGABYTE = 1_000_000
 TRANSCRIPT_BYTES = 200 * MEGABYTE
-MOST_MEMORY = 150 * MEGABYTE
+MAX_MEMORY = 150 * MEGABYTE
 _TOOL_CALLS = 6
 
 
@@ -31,8 +31,8 @@ def run(bench: Bench) -> None:
     for name, arguments in steps.items():
         seconds, memory = _measure(bench, arguments, repository)
         bench.row(f"{name}, peak {memory / MEGABYTE:.0f} MB", seconds, "only parsing its JSON", peer)
-        if memory > MOST_MEMORY:
-            raise SystemExit(f"{name} took more than {MOST_MEMORY // MEGABYTE} MB")
+        if memory > MAX_MEMORY:
+            raise SystemExit(f"{name} took more than {MAX_MEMORY // MEGABYTE} MB")
     bench.run([bench.fedmem, "disconnect", "--yes"], repository)
     transcript.unlink()
 

@@ -19,7 +19,7 @@ PEAK_MEMORY = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
-MOST_NOTES_FOR_PLAIN_STACK = 10_000  # it takes some 4 ms a note
+MAX_NOTES_FOR_PLAIN_STACK = 10_000  # it takes some 4 ms a note
 
 
 def run(bench: Bench) -> None:
@@ -45,7 +45,7 @@ def run(bench: Bench) -> None:
     rumdl = bench.time([*RUMDL, "--no-cache", "."], vault, ok=(0, 1), runs=runs)
     kingfisher = bench.time(KINGFISHER, vault, ok=(0, 200), runs=runs)
     bench.row("cold lint", cold, f"rumdl {rumdl:.2f} + kingfisher {kingfisher:.2f}", rumdl + kingfisher)
-    if bench.notes <= MOST_NOTES_FOR_PLAIN_STACK:
+    if bench.notes <= MAX_NOTES_FOR_PLAIN_STACK:
         bench.row("cold lint", cold, "the plain stack", bench.time(PLAIN_STACK, vault, runs=1))
     for name, before in (("warm lint", None), ("warm lint, one note changed", edit)):
         peer = bench.time([*RUMDL, "."], vault, ok=(0, 1), before=before, runs=runs)

@@ -12,12 +12,12 @@ ACTORS = {"person": {}, "agent": {"FEDMEM_ACTOR": "agent"}}
 
 # What a hook adds to these is measured by the `hooks` area.
 _READER = (
-    "from pathlib import Path; from fedmem.vault.vault import Vault; from fedmem.recall.reader import reader_for;"
+    "from pathlib import Path; from fedmem.vault.vault import Vault; from fedmem.index.reader import reader_for;"
     "reader = reader_for(Vault(Path()), project='site', agent=True);"
 )
 _INJECTED = {
     "brief": "from fedmem.recall.brief import brief; assert brief(reader, 9000)",
-    "prompt matches": f"from fedmem.recall.matches import clear_matches;"
+    "prompt matches": f"from fedmem.recall.prompt_matches import clear_matches;"
     f"clear_matches(reader, {QUESTION!r}, max_characters=1500)",
 }
 

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from fedmem.recall.reader import reader_for
+from fedmem.index.reader import reader_for
 from fedmem.recall.search import search
 from fedmem.vault.vault import Vault
 

@@ -7,8 +7,8 @@ from random import Random
 
 from benchmarks.harness import BIN, Bench
 from benchmarks.tokens import CONTEXTS, SHAPES, draw
-from fedmem.guards.hidden import find_hidden
-from fedmem.guards.secrets import find_secrets
+from fedmem.scan.hidden import find_hidden
+from fedmem.scan.secrets import find_secrets
 
 DRAWS = 3
 FOLDER = "40-workflows/tokens"

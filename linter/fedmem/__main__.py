@@ -24,9 +24,9 @@ def _dispatch() -> int:
 
         return agent.main(arguments[1:])
 
-    from fedmem.hooks.boundary import guarded
+    from fedmem.output import run_with_error_handler
 
-    return guarded(_git_hook if fast == "git-hook" else _command, arguments)
+    return run_with_error_handler(_git_hook if fast == "git-hook" else _command, arguments)
 
 
 # These import inside the boundary, since loading takes long enough for a Ctrl-C to land in it.

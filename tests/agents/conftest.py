@@ -6,7 +6,7 @@ import pytest
 
 from fedmem.cli import app
 from fedmem.hooks import agent
-from fedmem.hooks.boundary import guarded
+from fedmem.output import run_with_error_handler
 from tests.agents import payloads
 from tests.support import Folder
 
@@ -29,7 +29,7 @@ class Machine:
         """The exit code, and all that was printed."""
         self._monkeypatch.chdir(folder.root)
         self._capfd.readouterr()
-        return guarded(app.main, list(map(str, arguments))), "".join(self._capfd.readouterr())
+        return run_with_error_handler(app.main, list(map(str, arguments))), "".join(self._capfd.readouterr())
 
     def connect(self, folder, project, *arguments, vault=None):
         named = ("--vault", (vault or self.vault).root, "--project", project)

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from fedmem.clients.connect import plan_connect
-from fedmem.clients.model import NAMES
+from fedmem.agents.model import AGENT_NAMES
+from fedmem.connect.connection import plan_connect
 from fedmem.vault import plan
 from fedmem.vault.connections import connection_for, connections
 from fedmem.vault.vault import Vault
@@ -71,7 +71,7 @@ def test_disconnect_restores_every_file_byte_for_byte(machine, vault, code, sett
     said = machine.connect(code, "site", "--mcp")
 
     connected = tree(machine.home)
-    assert [name for name, _ in connection_for(str(code.root)).agents] == list(NAMES)
+    assert [name for name, _ in connection_for(str(code.root)).agents] == list(AGENT_NAMES)
     assert [path for path in SETTINGS if connected[path] == settings[path]] == [".config/opencode/opencode.jsonc"]
     assert all(b"Mine" in connected[path] for path, text in SETTINGS.items() if "Mine" in text)
     assert all(connected[path].count(b"\n") == connected[path].count(b"\r\n") for path in list(SETTINGS)[0:3:2])
@@ -91,7 +91,7 @@ def test_disconnect_restores_every_file_byte_for_byte(machine, vault, code, sett
 def test_files_and_folders_that_connect_made_are_removed(machine, code):
     machine.home.write(".config/other", "")
     before = tree(machine.home)
-    machine.connect(code, "site", "--mcp", *NAMES)
+    machine.connect(code, "site", "--mcp", *AGENT_NAMES)
     assert json.loads(machine.home.read(".cursor/hooks.json"))["version"] == 1
     machine.disconnect(code)
     assert tree(machine.home) == before

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from fedmem.clients.activity import agent_activity, recent_faults
-from fedmem.clients.model import NAMES
+from fedmem.agents.model import AGENT_NAMES
 from fedmem.hooks import agent
+from fedmem.session.activity import agent_activity, recent_errors
 from tests.agents import payloads
 
 VALUES = st.recursive(
@@ -49,7 +49,7 @@ def code(machine):
 
 
 @settings(shared, max_examples=150)
-@given(data=st.data(), name=st.sampled_from(NAMES), kind=st.sampled_from(list(payloads.CLAUDE_EVENTS)))
+@given(data=st.data(), name=st.sampled_from(AGENT_NAMES), kind=st.sampled_from(list(payloads.CLAUDE_EVENTS)))
 def test_any_field_may_hold_anything(machine, code, data, name, kind):
     payload = payloads.payload(name, kind, code.root, text="Hello.", call=("Edit", {"file_path": "a.py"}))
     payload[data.draw(st.sampled_from(sorted(payload)))] = data.draw(VALUES)
@@ -57,7 +57,7 @@ def test_any_field_may_hold_anything(machine, code, data, name, kind):
     assert status == 0
     assert not out or "deny" not in json.dumps(json.loads(out))
     assert [
-        fault for fault in recent_faults() if "null byte" not in fault.message and "encode" not in fault.message
+        fault for fault in recent_errors() if "null byte" not in fault.message and "encode" not in fault.message
     ] == []
 
 
@@ -65,7 +65,7 @@ def test_any_field_may_hold_anything(machine, code, data, name, kind):
 @given(words=LINES, gap=st.sampled_from(["", " "]))
 def test_any_shell_line_is_read_without_a_fault(machine, code, words, gap):
     machine.refusal(code, "Bash", {"command": gap.join(words)})
-    assert recent_faults() == []
+    assert recent_errors() == []
 
 
 def test_bad_input_is_named_and_logged(machine, code, monkeypatch):
@@ -80,14 +80,14 @@ def test_bad_input_is_named_and_logged(machine, code, monkeypatch):
     ]:
         status, out, err = machine.send(arguments, data)
         assert (status, out) == (0, "")
-        assert cause in err and cause in recent_faults()[-1].message
+        assert cause in err and cause in recent_errors()[-1].message
 
 
 def test_a_payload_with_a_bom_or_an_unknown_event_is_no_fault(machine, code):
     start = json.dumps(payloads.payload("claude", "start", code.root))
     assert "fedmem-memory" in machine.send(["claude"], start.encode("utf-8-sig"))[1]
     assert machine.send(["claude"], {"hook_event_name": "PostToolUse", "cwd": str(code.root)}) == (0, "", "")
-    assert recent_faults() == []
+    assert recent_errors() == []
 
 
 def test_a_vault_that_is_gone_is_logged_and_not_made_again(machine, vault, code):
@@ -96,7 +96,7 @@ def test_a_vault_that_is_gone_is_logged_and_not_made_again(machine, vault, code)
         assert machine.hook("claude", kind, code, text="We decided to use Postgres.")[:2] == (0, "")
     assert machine.refusal(code, "Write", {"file_path": "a.py"}) is None
     assert not vault.root.exists()
-    assert [fault.event for fault in recent_faults() if "is gone" in fault.message][0:1] == ["SessionStart"]
+    assert [fault.event for fault in recent_errors() if "is gone" in fault.message][0:1] == ["SessionStart"]
 
 
 def test_with_nowhere_to_keep_state_it_still_briefs_and_guards(machine, vault, code, monkeypatch):
@@ -126,7 +126,7 @@ def test_a_closed_pipe_is_no_failure(code):
 @pytest.mark.parametrize("command", ["hook", "git-hook"])
 def test_asking_for_help_is_no_fault(code, command):
     assert code.fedmem(command, "-h").stdout.startswith(f"Usage: fedmem {command}")
-    assert recent_faults() == []
+    assert recent_errors() == []
 
 
 def test_a_hook_with_nothing_to_do_imports_nothing_heavy(machine, code):
@@ -142,5 +142,5 @@ def test_a_hook_with_nothing_to_do_imports_nothing_heavy(machine, code):
     ]:
         stdin = json.dumps(payloads.payload(name, kind, folder.root, call=call, text="Hello."))
         run = folder.run(sys.executable, "-c", program, "hook", name, payloads.EVENTS[name][kind], stdin=stdin)
-        assert "fedmem.hooks.site" in run.stdout
+        assert "fedmem.session.context" in run.stdout
         assert heavy & set(run.stdout.split()) == set()

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from fedmem.clients.activity import recent_faults
-from fedmem.clients.model import NAMES
+from fedmem.agents.model import AGENT_NAMES
+from fedmem.session.activity import recent_errors
 from fedmem.vault.connections import registry_file
 from tests.agents.payloads import writing
 from tests.support import Folder
@@ -195,11 +195,11 @@ def test_shell_commands(machine, vault, code):
     assert WRITE in answer("bash -e <<EOF\ncd $V\nrm README.md\nEOF")
     assert answer("bash <<EOF\ncd $V\nEOF\ntouch a.py") is None
     assert WRITE in answer("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: $V/a.md\n+x\n*** End Patch\nEOF")
-    assert recent_faults() == []
+    assert recent_errors() == []
 
 
 def test_every_client_is_refused_in_its_own_protocol(machine, vault, code):
-    for name in NAMES:
+    for name in AGENT_NAMES:
         for path, refused in {
             vault.root / "00-global/RULES.md": True,
             "../vault/90-inbox/../README.md": True,
@@ -295,4 +295,4 @@ def test_a_fault_does_not_open_the_vault(machine, vault, code):
     for tool, reason in (("Read", "cannot be told"), ("Write", WRITE)):
         assert reason in machine.refusal(code, tool, {"file_path": str(vault.root / "30-clients/globex/CONTEXT.md")})
     assert machine.refusal(code, "Write", {"file_path": "main.py"}) is None
-    assert "connections.json is damaged" in recent_faults()[0].message
+    assert "connections.json is damaged" in recent_errors()[0].message

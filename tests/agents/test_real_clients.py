@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fedmem.clients.activity import recent_faults
+from fedmem.session.activity import recent_errors
 from tests.agents.harness import CLIENTS, COMMANDS, Agent
 
 DECISION = "We decided to use Postgres 16 for the billing service."
@@ -23,7 +23,7 @@ def start(machine):
         return Agent(name, machine.home.root, machine.folder)
 
     yield agent
-    assert recent_faults() == []
+    assert recent_errors() == []
 
 
 @pytest.fixture

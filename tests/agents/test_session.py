@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from fedmem.clients.activity import recent_faults
-from fedmem.clients.model import NAMES, client
-from fedmem.vault import logs, schemas, session_locks
+from fedmem.agents.model import AGENT_NAMES, load_agent
+from fedmem.session import log
+from fedmem.session.activity import recent_errors
+from fedmem.vault import logs, schemas
 from tests.agents import payloads
 from tests.support import Folder, made_up_token
 
@@ -24,14 +25,14 @@ def code(machine, vault):
     vault.write("30-clients/globex/queues.md", "# Zebra queue retries\nThe zebra queue retries for doubloons.\n")
     vault.commit()
     yield machine.connected("site")
-    assert recent_faults() == []
+    assert recent_errors() == []
 
 
 def reports(vault):
     return [event for file in vault.root.glob("90-inbox/reports/*") for event in logs.parse_events(file.read_text())]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", AGENT_NAMES)
 def test_a_session_in_each_clients_payloads(machine, vault, code, name):
     told = machine.told(name, "start", code) + machine.told(name, "prompt", code, text=f"{DECISION} {QUESTION}")
     assert (vault.root / LOCK).exists()
@@ -50,7 +51,7 @@ def test_a_session_in_each_clients_payloads(machine, vault, code, name):
 
 def test_nothing_is_injected_captured_or_kept_where_there_is_no_connection(machine, vault, code):
     other = machine.repository("other")
-    for name in NAMES:
+    for name in AGENT_NAMES:
         for kind in ("start", "prompt", "reply", "end"):
             assert machine.hook(name, kind, other, text=f"{DECISION} {QUESTION}") == (0, "", "")
     assert vault.git("status", "--porcelain", "--ignored") == ""
@@ -70,7 +71,7 @@ def test_the_brief_fits_each_clients_cap(machine, vault, code):
     vault.commit()
     for name in ("claude", "codex", "hermes"):
         told = machine.told(name, "prompt" if name == "hermes" else "start", code, text=QUESTION)
-        assert 7_000 < client(name).PROFILE.size(told) <= 10_000
+        assert 7_000 < load_agent(name).PROFILE.size(told) <= 10_000
         assert "lighthouse" in told and told.endswith("</fedmem-memory>")
 
 
@@ -140,9 +141,9 @@ def test_a_lapsed_or_damaged_lock_is_taken_over(machine, vault, code):
     lapsed = "---\nagent: codex\nmachine: m\nuser: u\nstarted: 2020-01-01T00:00:00Z\nttl_minutes: 60\n---\n"
     for number, content in enumerate((lapsed, "---\nagent: [\n---\n", b"\xff", "")):
         vault.write(LOCK, content)
-        assert session_locks.holder(vault.root, "site") is None
+        assert log.holder(vault.root, "site") is None
         assert "SESSION.lock" not in machine.told("claude", "start", code, session=str(number))
-        assert session_locks.holder(vault.root, "site").agent == "claude"
+        assert log.holder(vault.root, "site").agent == "claude"
 
 
 def test_fedmems_own_text_is_not_captured(machine, vault, code):

@@ -8,8 +8,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedmem.clients.settings.additions import Addition, is_made, make, undo
-from fedmem.clients.settings.syntax import syntax_of
+from fedmem.agents.setup import Addition
+from fedmem.connect.additions import is_made, make, syntax_of, undo
 
 ODD = "'/a b/é' -m \"x\": #y \\ $z"
 SAMPLES = {

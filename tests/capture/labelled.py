@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from fedmem.inbox.capture.judge import Judge
+from fedmem.capture.cue_judge import CueJudge
 from fedmem.vault.cache import Cache
 from fedmem.vault.config import load_config
 
@@ -42,7 +42,7 @@ def read_turns(file):
 
 def score(turns):
     """Counted by suggestion: a second one for the same statement, or one of the wrong kind, is junk."""
-    judge = Judge(SETTINGS)
+    judge = CueJudge(SETTINGS)
     right = made = 0
     wrong = []
     for turn in turns:

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from fedmem.inbox.capture import capture_turn
+from fedmem.capture.turn import capture_turn
 from fedmem.inbox.propose import propose
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, suggestions
@@ -13,7 +13,7 @@ DECISION = "We decided to use Postgres for orders."
 IN_A_PROCESS = """
 import sys
 from pathlib import Path
-from fedmem.inbox.capture import capture_turn
+from fedmem.capture.turn import capture_turn
 from fedmem.vault.vault import Vault
 capture_turn(Vault(Path(sys.argv[1])), person=sys.argv[2], agent=sys.argv[3], source="claude", project="site")
 print(*sys.modules)
@@ -79,5 +79,5 @@ def test_it_can_be_turned_off(vault):
 def test_a_turn_with_nothing_to_capture_imports_nothing_heavy(vault):
     assert Vault(vault.root).config  # parsed once, then cached
     modules = start(vault, "Add a health route.", "Added `/health`, because it was asked for.").communicate()[0].split()
-    assert b"fedmem.inbox.capture.judge" in modules
+    assert b"fedmem.capture.cue_judge" in modules
     assert not {b"yaml", b"jsonschema", b"re2", b"filelock", b"detect_secrets", b"fedmem.inbox.propose"} & set(modules)

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedmem.inbox.capture.judge import LANGUAGES, MOST_PER_TURN, Judge
-from fedmem.inbox.capture.prose import MESSAGE_CHARACTERS
+from fedmem.capture.cue_judge import LANGUAGES, MAX_PER_TURN, CueJudge
+from fedmem.capture.prose import MESSAGE_CHARACTERS
 from tests.capture.labelled import HELD_OUT, SETS, SETTINGS, read_turns, score
 
-judge = Judge(SETTINGS)
+judge = CueJudge(SETTINGS)
 DECISION = "We decided to use Postgres for orders."
 TURNS = [turn for file in SETS for turn in read_turns(file)]
 
@@ -114,16 +114,18 @@ def test_a_long_injection_does_not_hide_the_prompt():
 def test_limits():
     assert texts(f"{DECISION} {'x' * MESSAGE_CHARACTERS}") == []
     assert texts(f"We decided to use {'many ' * 100}things.") == []
-    assert len(texts(" ".join(f"We chose tool{number}." for number in range(9)))) == MOST_PER_TURN
+    assert len(texts(" ".join(f"We chose tool{number}." for number in range(9)))) == MAX_PER_TURN
 
 
 def test_languages_are_a_setting():
-    english = Judge({**SETTINGS, "languages": ["en"]})
+    english = CueJudge({**SETTINGS, "languages": ["en"]})
     assert english(f"Decidimos usar o Redis. {DECISION}", "") == [("decision", DECISION)]
 
 
 def test_cues_from_the_settings_are_plain_phrases():
-    own = Judge({"languages": [], "cues": {"decision": ["Wir haben (uns) entschieden", "決定"], "bug": ["RCA:", " "]}})
+    own = CueJudge(
+        {"languages": [], "cues": {"decision": ["Wir haben (uns) entschieden", "決定"], "bug": ["RCA:", " "]}}
+    )
     assert own("Gut. Wir haben (uns) entschieden: Redis.", "") == [("decision", "Wir haben (uns) entschieden: Redis.")]
     assert own("Redisに決定しました。", "") == [("decision", "Redisに決定しました。")]
     assert own("", "RCA: the disk was full.") == [("bug", "RCA: the disk was full.")]

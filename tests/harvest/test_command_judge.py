@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from fedmem.capture import command_judge
+from fedmem.capture.harvest import BATCH_CHARACTERS, Options, harvest
+from fedmem.capture.turn import capture_turn
 from fedmem.errors import FedmemError
-from fedmem.harvest import command_judge
-from fedmem.harvest.run import BATCH_CHARACTERS, Options, harvest
-from fedmem.inbox.capture import capture_turn
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, suggestions
 

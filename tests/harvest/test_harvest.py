@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from fedmem.clients.transcripts import CLIENTS
+from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
+from fedmem.capture.harvest import Options, harvest
+from fedmem.capture.turn import capture_turn
 from fedmem.errors import FedmemError
-from fedmem.harvest.run import Options, harvest
-from fedmem.inbox.capture import capture_turn
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, age, bug_in, claude_record, decision_in, suggestions
 from tests.support import AGENT, Folder
@@ -24,13 +24,13 @@ def files(folder):
 
 
 def test_six_clients_are_harvested_once_and_only_read(machine, vault):
-    for client in CLIENTS:
+    for client in AGENTS_WITH_TRANSCRIPTS:
         machine.install(client)
     before = files(machine.home.root)
     assert "Proposed 12 suggestions" in vault.fedmem("harvest").stdout
     found = suggestions(vault)
-    assert set(found) == {said(client) for client in CLIENTS for said in (decision_in, bug_in)}
-    for client in CLIENTS:
+    assert set(found) == {said(client) for client in AGENTS_WITH_TRANSCRIPTS for said in (decision_in, bug_in)}
+    for client in AGENTS_WITH_TRANSCRIPTS:
         fields = found[decision_in(client)]
         assert (fields["source"], fields["runtime"], fields["project"]) == (client, client, "site")
         assert fields["captured"] and fields["model"] and fields["source_hash"]

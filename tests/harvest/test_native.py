@@ -1,6 +1,6 @@
 import re
 
-from fedmem.harvest.run import Options, harvest
+from fedmem.capture.harvest import Options, harvest
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, age, claude_record, suggestions
 

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from fedmem.clients.transcripts import CLIENTS, last_reply, reader
-from fedmem.clients.transcripts.opencode import as_typed
-from fedmem.clients.transcripts.records import RECORD_BYTES
-from fedmem.inbox.capture.prose import spoken
+from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, last_reply, reader
+from fedmem.agents.transcripts.model import RECORD_BYTES
+from fedmem.agents.transcripts.opencode import as_typed
+from fedmem.capture.prose import spoken
 from tests.harvest.machine import RECORDED, bug_in, claude_record, decision_in
 
-IN_FILES = CLIENTS[:4]
+IN_FILES = AGENTS_WITH_TRANSCRIPTS[:4]
 
 
 def read(client):
@@ -33,7 +33,7 @@ def conversation(client):
     ]
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", AGENTS_WITH_TRANSCRIPTS)
 def test_only_what_was_said_is_read(machine, client):
     machine.install(client)
     assert read(client) == (conversation(client), {})

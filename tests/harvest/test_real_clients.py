@@ -2,7 +2,8 @@
 
 import pytest
 
-from fedmem.harvest import run
+from fedmem.capture import harvest
+from fedmem.capture import harvest as run
 from fedmem.vault.vault import Vault
 from tests.agents.harness import CLIENTS, Agent
 from tests.harvest.machine import bug_in, decision_in, suggestions
@@ -14,8 +15,8 @@ def test_a_real_transcript_is_harvested_once(machine, vault, client, monkeypatch
     machine.site.write("notes.txt", "We decided to use Oracle, says a tool result.\n")
     machine.site.write("AGENTS.md", "Always indent with tabs.\n")
     agent.run(machine.site.root, decision_in(client), calls=[agent.shell("cat notes.txt")], reply=bug_in(client))
-    assert run.harvest(Vault(vault.root), run.Options(), print).figures["waiting"] == 1
+    assert harvest.harvest(Vault(vault.root), harvest.Options(), print).figures["waiting"] == 1
     monkeypatch.setattr(run, "QUIET_SECONDS", 0)
-    assert run.harvest(Vault(vault.root), run.Options(), print).skipped == {}
-    assert run.harvest(Vault(vault.root), run.Options(), print).added == []
+    assert harvest.harvest(Vault(vault.root), harvest.Options(), print).skipped == {}
+    assert harvest.harvest(Vault(vault.root), harvest.Options(), print).added == []
     assert set(suggestions(vault)) == {decision_in(client), bug_in(client)}

@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from fedmem.clients.transcripts import CLIENTS
-from fedmem.harvest.session_index import index_file
-from fedmem.harvest.sessions import search_sessions
-from fedmem.recall.reader import reader_for
+from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
+from fedmem.capture.session_index import index_file
+from fedmem.capture.session_search import search_sessions
+from fedmem.index.reader import reader_for
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, bug_in
 from tests.support import AGENT
@@ -21,10 +21,12 @@ def index(machine):
 
 
 def test_all_six_clients_are_searched_and_no_tool_result(machine, vault):
-    for client in CLIENTS:
+    for client in AGENTS_WITH_TRANSCRIPTS:
         machine.install(client)
     results = machine.site.json("search", "--sessions", "what were the null dates?")["results"]
-    assert {(each["agent"], each["snippet"]) for each in results} == {(client, bug_in(client)) for client in CLIENTS}
+    assert {(each["agent"], each["snippet"]) for each in results} == {
+        (client, bug_in(client)) for client in AGENTS_WITH_TRANSCRIPTS
+    }
     assert search(machine, "toolresult") == []
     assert search(machine, "hermes null date", limit=1) == [bug_in("hermes")]
     assert vault.git("status", "--porcelain") == ""

@@ -7,9 +7,9 @@ from datetime import date, timedelta
 from click.testing import CliRunner
 
 from fedmem.cli import app
-from fedmem.hooks.boundary import guarded
 from fedmem.inbox.propose import propose
 from fedmem.lint.engine import lint_tree
+from fedmem.output import run_with_error_handler
 from fedmem.vault.logs import parse_events
 from fedmem.vault.note import Note
 from fedmem.vault.vault import Vault
@@ -42,7 +42,7 @@ class Inbox(Folder):
     def call(self, *arguments, env=None, stdin=""):
         """The exit code, standard output and standard error."""
         with CliRunner().isolation(input=stdin, env=env) as (out, err, _):
-            code = guarded(app.main, ["--vault", str(self.root), *arguments])
+            code = run_with_error_handler(app.main, ["--vault", str(self.root), *arguments])
             sys.stderr.flush()
             return code, out.getvalue().decode(), err.getvalue().decode()
 

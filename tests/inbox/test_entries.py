@@ -7,9 +7,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedmem.vault.entries import UNPARSED, parse_entries
-from fedmem.vault.entry_bytes import as_utf8
-from fedmem.vault.suggestion_files import parse_file
+from fedmem.markdown.text import as_utf8
+from fedmem.vault.suggestion_parser import UNPARSED, parse_entries, parse_file
 from fedmem.vault.suggestions import escape_controls, render, trimmed
 from tests.inbox.support import BOX, DUE, LOG, block, fake_token
 
@@ -247,7 +246,7 @@ def test_awkward_text_stays_the_same_text_and_sets_nothing(inbox, text):
     assert shown.count("\n") == 1 and not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", shown)
     note = inbox.note(inbox.approve(name))
     assert note.body.removeprefix("<!-- text -->\n") == escape_controls(text) + "\n"
-    assert (note.sound, note.get("status"), note.get("client")) == (True, "curated", None)
+    assert (note.parsed_ok, note.get("status"), note.get("client")) == (True, "curated", None)
     inbox.ok("review", "--wrong", note.path, "--reason", text)
     assert [(event.action, event.fields["id"]) for event in inbox.events()] == [("approved", name), ("wrong", name)]
     assert len(re.findall("(?m)^-", inbox.read(LOG))) == 2

@@ -12,7 +12,7 @@ from collections import Counter
 
 import pytest
 
-from fedmem.inbox.waiting import waiting
+from fedmem.inbox.pending import pending_suggestions
 from fedmem.vault import logs
 from fedmem.vault.tool_patterns import symptoms
 from tests.inbox.support import BOX, DUE, LOG, Inbox, block
@@ -47,7 +47,7 @@ def test_a_crowd_proposing_and_appending_during_reviews_loses_merges_and_doubles
     crowd = [subprocess.Popen([sys.executable, "-c", *each], cwd=inbox.root) for each in commands]
     reviews = 0
     while any(each.poll() is None for each in crowd):
-        if len(ids := [each.suggestion.id for each in waiting(inbox.vault)][:30]) > 3:
+        if len(ids := [each.suggestion.id for each in pending_suggestions(inbox.vault)][:30]) > 3:
             inbox.ok("review", "--approve", *ids[:3], "--reject", *ids[3:])
             reviews += 1
     assert [each.returncode for each in crowd] == [0] * 20 and reviews > 0
@@ -142,7 +142,7 @@ def test_two_clones_that_both_propose_and_review_merge_cleanly_in_40_trials(clon
                 text = f"mark-t-{len(proposed)}"
                 proposed.add(text)
                 clone.propose(text, **dice.choice(kinds))
-            found = sorted((each.suggestion for each in waiting(clone.vault)), key=lambda each: each.text)
+            found = sorted((each.suggestion for each in pending_suggestions(clone.vault)), key=lambda each: each.text)
             orders = []
             for each in dice.sample(found, len(found) * 2 // 3 or 1):
                 verdict = dice.choice(["approve", "approve", "reject", "defer"])
@@ -155,7 +155,9 @@ def test_two_clones_that_both_propose_and_review_merge_cleanly_in_40_trials(clon
         opposed |= {name for name, given in verdicts.items() if {"approve", "reject"} <= given}
         archived = [mark for file in (one.root / "99-archive/inbox").glob("*.md") for mark in marks(file.read_text())]
         assert sorted(archived) == sorted(decided), trial
-        assert sorted(each.suggestion.text for each in waiting(one.vault)) == sorted(proposed - decided), trial
+        assert sorted(each.suggestion.text for each in pending_suggestions(one.vault)) == sorted(proposed - decided), (
+            trial
+        )
     one.ok("promote")
     findings = one.data("lint")["findings"]
     assert {each["message"].split()[1] for each in findings if each["rule"] == "inbox/opposite-verdicts"} == opposed

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from fedmem.lint.history import check_range
+from fedmem.policy.history import check_range
 from tests.inbox.support import BOX, DUE, Inbox, block, days_ago
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from fedmem.inbox import figures
+from fedmem.inbox import stats
 from fedmem.vault import logs
-from fedmem.vault.status import trust
+from fedmem.vault.trust import trust
 from tests.inbox.support import BOX, LOG, block, days_ago
 from tests.support import AGENT, decision
 
@@ -230,9 +230,9 @@ def test_figures_count_the_last_verdict_on_each_suggestion(inbox):
     inbox.ok("review", "--defer", first, third)
     inbox.ok("review", "--approve", first, "--reject", second)
     inbox.append(LOG, inbox.read(LOG) + "- 2026-03-01 10:00 — **human_approved** — an old line\n")
-    found = figures.verdicts(inbox.vault)
+    found = stats.verdicts(inbox.vault)
     assert sorted(each.action for each in found) == ["approved", "deferred", "rejected"]
-    assert [(each.source, each.share) for each in figures.rates_by_source(found)] == [("codex", 0.5)]
+    assert [(each.source, each.share) for each in stats.rates_by_source(found)] == [("codex", 0.5)]
 
 
 def test_malformed_and_long_waiting_suggestions_are_only_warnings(inbox):

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from fedmem.cli.review_keys import key_after
 from fedmem.cli.review_pages import Page, Section, draw
-from fedmem.recall.usage import recall_counts
+from fedmem.cli.review_screen import key_after
+from fedmem.index.usage import recall_counts
 from tests.inbox.support import DUE
 from tests.support import AGENT
 

@@ -1,6 +1,6 @@
 """Skills and tool patterns."""
 
-from fedmem.inbox.figures import needing_root_cause
+from fedmem.inbox.stats import needing_root_cause
 from fedmem.vault.tool_patterns import symptoms
 from tests.inbox.support import BOX, block
 

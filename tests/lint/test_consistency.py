@@ -11,7 +11,8 @@ from fedmem.git.trees import Listing
 from fedmem.lint import engine, view
 from fedmem.lint.inspection import inspect
 from fedmem.lint.rules.examples import pack
-from fedmem.vault import cache, core, rulebook
+from fedmem.policy.staged import lint_staged
+from fedmem.vault import cache, core_memory, rules
 from fedmem.vault.note import Note
 from fedmem.vault.packs import read_pack
 from fedmem.vault.snapshot import Overlay, Snapshot
@@ -81,7 +82,7 @@ def test_staged_reports_every_error_that_a_change_causes_and_no_old_one(vault, s
         change_something(vault, chance)
         vault.git("add", "-A")
         changed = set(vault.git("diff", "--cached", "--name-only", "--no-renames").split("\n"))
-        after, staged = engine.lint_tree(Vault(vault.root)), engine.lint_staged(Vault(vault.root))
+        after, staged = engine.lint_tree(Vault(vault.root)), lint_staged(Vault(vault.root))
         due = [each for each in after if each.path in changed or each[:6] not in [old[:6] for old in before]]
         assert {each for each in due if each.severity == "error"} <= set(staged) <= set(due)
         vault.commit()
@@ -118,5 +119,5 @@ def test_no_text_crashes_a_parser_or_yields_a_place_outside_it(path, opening, pi
     assert all(1 <= row[3] <= lines and row[4] >= 1 for row in facts.findings)
     note = Note(path, text.replace("\r", "\n"))
     assert all(item.line <= lines for item in read_pack(note).use)
-    assert all(rule.line <= lines for rule in rulebook.read_rules(note))
-    assert all(line <= lines for line, _ in core.entries(note))
+    assert all(rule.line <= lines for rule in rules.read_rules(note))
+    assert all(line <= lines for line, _ in core_memory.entries(note))

@@ -2,10 +2,9 @@
 
 import pytest
 
-from fedmem.lint import pages
+from fedmem.lint import rule_pages
 from fedmem.lint.catalog import RULES
-from fedmem.lint.engine import lint_tree
-from fedmem.lint.fixes import plan_fixes
+from fedmem.lint.engine import lint_tree, plan_fixes
 from fedmem.vault.vault import Vault
 from tests.support import ROOT
 
@@ -48,4 +47,6 @@ def test_every_family_has_rules_and_no_rule_has_another():
 
 
 def test_the_rule_reference_is_current():
-    assert (ROOT / "docs/rules.md").read_text("utf-8") == pages.reference(), "run: fedmem explain --all > docs/rules.md"
+    assert (ROOT / "docs/rules.md").read_text("utf-8") == rule_pages.reference(), (
+        "run: fedmem explain --all > docs/rules.md"
+    )

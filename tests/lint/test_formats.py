@@ -6,7 +6,7 @@ import pytest
 import typeguard
 from gitlab_cq import GitLabCodeQuality
 
-from fedmem.lint.reports.render import FORMATS
+from fedmem.lint.reports import FORMATS
 from tests.support import decision, made_up_token
 
 A = "20-domains/writing/a, b 缓存.md"

@@ -76,7 +76,7 @@ def test_values_keep_their_spelling(written, value):
 def test_dates_in_any_clear_spelling(day, found):
     from datetime import date
 
-    from fedmem.vault.dates import parse_date
+    from fedmem.markdown.dates import parse_date
 
     text = decision("a", date=day)
     assert found({DECISION: text, "Daily/2026-03-15.md": ""}) == []

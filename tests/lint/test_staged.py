@@ -5,10 +5,10 @@ import gc
 import pytest
 
 from fedmem.errors import Refusal
-from fedmem.git.blobs import Blobs
-from fedmem.lint.commit import commit_paths
-from fedmem.lint.engine import lint_staged
+from fedmem.git.trees import Blobs
 from fedmem.lint.rules.examples import pack
+from fedmem.policy.commit import commit_paths
+from fedmem.policy.staged import lint_staged
 from fedmem.vault.vault import Vault
 from tests.support import Folder, decision
 

@@ -2,7 +2,7 @@
 
 import os
 
-from fedmem.lint.history import check_range
+from fedmem.policy.history import check_range
 from fedmem.vault.vault import Vault
 
 RULES = "00-global/RULES.md"

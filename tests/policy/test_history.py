@@ -3,7 +3,8 @@
 import pytest
 
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git import signatures
+from fedmem.git import commits as signatures
+from fedmem.git.commits import signed_by
 from tests.policy.people import PHONE, RULES, blamed, done, judged, set_policy, turn_adversarial
 from tests.support import AGENT, Folder, made_up_token
 
@@ -92,7 +93,7 @@ def test_a_rewritten_default_branch_is_refused_however_its_old_tip_is_named(vaul
 
 
 def test_only_the_signatures_that_decide_something_are_checked(vault, key, other_key, monkeypatch):
-    base, asked, check = turn_adversarial(vault, key), [], signatures.signed_by
+    base, asked, check = turn_adversarial(vault, key), [], signed_by
     monkeypatch.setattr(signatures, "signed_by", lambda git, ids, keys: asked.extend(ids) or check(git, ids, keys))
     done(vault, "git commit -q --allow-empty -m Empty; echo A > 90-inbox/a.md; save", key.signs)
     edits = [slip(vault, signer.signs) for signer in (key, key, other_key, key)]

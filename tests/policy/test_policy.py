@@ -4,16 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fedmem.access import write_deny_reason
 from fedmem.git.trees import ABSENT, EXECUTABLE, NESTED_REPOSITORY, PLAIN, SYMLINK, Change
-from fedmem.guards import stamps
-from fedmem.guards.policy import agent_may_write, objection
+from fedmem.policy import stamps
+from fedmem.policy.staged import change_deny_reason
 
 MODES = st.sampled_from([ABSENT, PLAIN, EXECUTABLE, SYMLINK, NESTED_REPOSITORY])
 
 
 @pytest.mark.parametrize("name", ["a.md", "suggested-memory.md", "reports/a b.log", "olá/記.md", "more/README.md"])
 def test_an_agent_may_write_a_plain_name_in_the_inbox(name):
-    assert agent_may_write(f"90-inbox/{name}") is None
+    assert write_deny_reason(f"90-inbox/{name}") is None
 
 
 @pytest.mark.parametrize(
@@ -28,15 +29,15 @@ def test_an_agent_may_write_a_plain_name_in_the_inbox(name):
     ],
 )
 def test_an_agent_may_not_write_anything_else(path):
-    assert agent_may_write(path)
+    assert write_deny_reason(path)
 
 
 @given(old=MODES, new=MODES, path=st.sampled_from(["90-inbox/a.md", "00-global/RULES.md"]))
 def test_only_adding_or_changing_a_plain_inbox_file_needs_no_person(old, new, path):
     change = Change(path, old, new, "", "")
     allowed = path.startswith("90-") and old in (ABSENT, PLAIN) and new == PLAIN
-    assert (objection(change, by_person=False) is None) == allowed
-    assert objection(change, by_person=True) is None
+    assert (change_deny_reason(change, by_person=False) is None) == allowed
+    assert change_deny_reason(change, by_person=True) is None
 
 
 @given(st.lists(st.sampled_from(["Memory-Actor: human", "memory-actor:", "Memory-", "\n", "\r\n", "\r", " ", "a"])))

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from fedmem.cli import app
-from fedmem.hooks.boundary import guarded
-from fedmem.recall.reader import reader_for
+from fedmem.index.reader import reader_for
+from fedmem.output import run_with_error_handler
 from fedmem.vault.connections import Connection, registry_file, repository_key
 from fedmem.vault.vault import Vault
 from tests.support import Folder
@@ -64,7 +64,7 @@ def run(memory, monkeypatch, capsys):
     def run(*arguments, agent=False, cwd=None):
         monkeypatch.chdir(cwd or memory.root)
         monkeypatch.setenv("FEDMEM_ACTOR", "agent" if agent else "human")
-        code = guarded(app.main, [str(each) for each in arguments])
+        code = run_with_error_handler(app.main, [str(each) for each in arguments])
         out, err = capsys.readouterr()
         return SimpleNamespace(code=code, out=out, err=err, json=lambda: json.loads(out))
 

@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
+from fedmem.index.reader import reader_for
 from fedmem.recall.brief import brief
 from fedmem.recall.context import assemble
-from fedmem.recall.matches import clear_matches
-from fedmem.recall.reader import reader_for
-from fedmem.recall.search import render, search
+from fedmem.recall.prompt_matches import clear_matches
+from fedmem.recall.search import render_hits, search
 from fedmem.vault.layout import stem
 from fedmem.vault.vault import Vault
 from tests.support import Folder, decision
@@ -216,7 +216,7 @@ def test_a_snippet_runs_headings_in_and_leaves_code_alone(memory):
 
 def test_a_title_that_only_repeats_the_text_is_printed_once(memory):
     memory.add({"40-workflows/a.md": "---\ntitle: Carts hold 50 items\n---\nCarts hold 50 items.\n"})
-    assert render(search(memory.reader(), "cart")) == "40-workflows/a.md\n  **Carts** hold 50 items."
+    assert render_hits(search(memory.reader(), "cart")) == "40-workflows/a.md\n  **Carts** hold 50 items."
 
 
 @pytest.mark.parametrize("command", ["search", "history"])

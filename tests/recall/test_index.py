@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from fedmem.errors import FedmemError
-from fedmem.recall import store
-from fedmem.recall.reader import reader_for
+from fedmem.index import store
+from fedmem.index.reader import reader_for
 from fedmem.recall.search import search
 from fedmem.vault.vault import Vault
 from tests.support import decision

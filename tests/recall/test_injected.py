@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from fedmem.index.reader import reader_for
 from fedmem.recall.brief import brief
-from fedmem.recall.matches import clear_matches
-from fedmem.recall.reader import reader_for
+from fedmem.recall.prompt_matches import clear_matches
 from fedmem.vault.vault import Vault
 
 D = "20-domains/engineering"

@@ -15,8 +15,8 @@ from fedmem.errors import FedmemError
 from fedmem.recall import history, rules
 from fedmem.recall.brief import brief
 from fedmem.recall.context import assemble
-from fedmem.recall.matches import clear_matches
-from fedmem.recall.pack_list import list_packs
+from fedmem.recall.pack_resolver import list_packs
+from fedmem.recall.prompt_matches import clear_matches
 from fedmem.recall.search import search
 
 WORDS = ["cache", "queue", "retry", "deploy", "schema", "缓存", "décision", "budget"]

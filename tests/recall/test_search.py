@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fedmem.errors import FedmemError
-from fedmem.recall.search import render, search
-from fedmem.recall.usage import recall_counts
+from fedmem.index.usage import recall_counts
+from fedmem.recall.search import render_hits, search
 from fedmem.vault.vault import Vault
 from tests.support import decision
 
@@ -153,7 +153,7 @@ def test_an_unverified_note_follows_any_approved_one_that_matches_as_much(memory
     )
     hits = search(memory.reader(), "cache expiry")
     assert names(hits) == ["known", "guess", "weak"]
-    assert f"{D}/guess.md [unverified]" in render(hits)
+    assert f"{D}/guess.md [unverified]" in render_hits(hits)
     assert names(search(memory.reader(), "cache expiry", limit=1)) == ["known"]
 
 

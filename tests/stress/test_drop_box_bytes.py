@@ -5,7 +5,7 @@ import random
 import pytest
 
 from fedmem.inbox import drop_box
-from fedmem.inbox.waiting import waiting
+from fedmem.inbox.pending import pending_suggestions
 from fedmem.vault import layout
 from fedmem.vault.vault import Vault
 
@@ -30,8 +30,8 @@ def test_no_bytes_lose_the_words_among_them(vault, seed):
         with box.open("ab") as stream:
             stream.write(b"Note.\n")  # the first bytes tell UTF-8 from UTF-16
             stream.writelines(b"".join(rng.choices(PIECES, k=12)) + b"\n" + word + b"\n" for word in words)
-        listed = {each.suggestion.id for each in waiting(Vault(vault.root))}
+        listed = {each.suggestion.id for each in pending_suggestions(Vault(vault.root))}
         drop_box.empty(Vault(vault.root))
-        assert {each.suggestion.id for each in waiting(Vault(vault.root))} == listed
+        assert {each.suggestion.id for each in pending_suggestions(Vault(vault.root))} == listed
         kept = b"".join(file.read_bytes() for file in box.parent.glob("*.md") if file != box)
         assert [word for word in words if word not in kept] == []

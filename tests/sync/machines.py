@@ -4,7 +4,7 @@ import json
 from contextlib import contextmanager
 
 from fedmem.cli import app
-from fedmem.hooks.boundary import guarded
+from fedmem.output import run_with_error_handler
 from tests.support import Folder
 
 
@@ -32,7 +32,7 @@ class Machine(Repository):
         self._capsys = capsys
 
     def call(self, *arguments, expect=0):
-        code = guarded(app.main, [*arguments, "--vault", str(self.root)])
+        code = run_with_error_handler(app.main, [*arguments, "--vault", str(self.root)])
         output = self._capsys.readouterr()
         assert code == expect, output.out + output.err
         return output.out + output.err * bool(code)

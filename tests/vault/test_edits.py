@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fedmem.errors import FedmemError, Refusal
+from fedmem.markdown.edits import render_note
 from fedmem.vault import logs
-from fedmem.vault.edits import render_note, set_field
-from fedmem.vault.note import Note
+from fedmem.vault.note import Note, set_field
 from fedmem.vault.plan import Plan
 
 

@@ -7,18 +7,18 @@ import click
 # Section of the help page -> command -> module under `fedmem.cli`. Each function is named after its command.
 SECTIONS = {
     "Make a vault": {"init": "scaffold", "new": "scaffold", "update": "scaffold"},
-    "Check it": {"lint": "lint", "explain": "explain", "checklist": "checklist", "status": "status"},
-    "Remember": {"propose": "propose", "review": "review", "promote": "review", "harvest": "harvest"},
-    "Recall": {"search": "search", "context": "context", "rules": "rules", "history": "history"},
+    "Check it": {"lint": "lint", "explain": "lint", "checklist": "lint", "status": "status"},
+    "Remember": {"propose": "inbox", "review": "review", "promote": "review", "harvest": "inbox"},
+    "Recall": {"search": "recall", "context": "recall", "rules": "recall", "history": "recall"},
     "Agents and machines": {
-        "connect": "connect",
-        "disconnect": "connect",
-        "hook": "connect",
-        "mcp": "mcp",
-        "sync": "sync",
+        "connect": "agents",
+        "disconnect": "agents",
+        "hook": "agents",
+        "mcp": "agents",
+        "sync": "git",
     },
-    "Govern": {"ratify": "policy", "git-hook": "policy", "sandbox": "sandbox"},
-    "Shell": {"completion": "completion"},
+    "Govern": {"ratify": "git", "git-hook": "git", "sandbox": "agents"},
+    "Shell": {"completion": "app"},
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
@@ -64,3 +64,16 @@ def main(arguments: list[str]) -> int:
     except click.Abort:
         raise KeyboardInterrupt from None
     return code or 0
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> int:
+    """Print the shell's completion script.
+
+    For bash, add to ~/.bashrc: eval "$(fedmem completion bash)"
+    """
+    from click.shell_completion import shell_complete
+
+    return shell_complete(context.find_root().command, {}, "fedmem", "_FEDMEM_COMPLETE", f"{shell}_source")

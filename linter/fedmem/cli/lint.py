@@ -6,16 +6,18 @@ from pathlib import Path
 
 import click
 
-from fedmem.cli.common import echo_progress, named_vault, vault_option
+from fedmem.access import require_person
+from fedmem.actor import current_actor
+from fedmem.cli.options import echo_json, echo_progress, format_option, named_vault, open_vault, vault_option
 from fedmem.errors import FedmemError
-from fedmem.guards.actor import current_actor, require_person
 from fedmem.lint import engine
 from fedmem.lint.model import Finding
-from fedmem.lint.reports.render import FORMATS, show
+from fedmem.lint.reports import FORMATS, show
+from fedmem.output import echo_styled
+from fedmem.policy.staged import lint_staged
 from fedmem.vault import layout
-from fedmem.vault.locate import find_vault, root_around
 from fedmem.vault.snapshot import Snapshot
-from fedmem.vault.vault import Vault
+from fedmem.vault.vault import Vault, find_vault, root_around
 
 
 def rule_names(ctx: click.Context, parameter: click.Parameter, values: Sequence[str]) -> frozenset[str]:
@@ -95,27 +97,29 @@ def lint(
         return engine.selected(engine.lint_tree(vault, snapshot, within), select, ignore)
 
     if write_baseline:
-        from fedmem.lint.acceptance import write_baseline as write
+        from fedmem.lint.engine import write_baseline as write
 
         echo_progress(f"Accepted {write(vault):,} findings in {layout.BASELINE}. Commit that file.")
         return 0
     if fix or diff:
-        from fedmem.guards.display import clean
-        from fedmem.lint.fixes import plan_fixes
+        from fedmem.lint.engine import plan_fixes
+        from fedmem.scan.sanitize import sanitize
 
         plan, count = plan_fixes(vault, check)
         if diff:
-            click.echo(clean(plan.diff()), nl=False)
+            click.echo(sanitize(plan.diff()), nl=False)
             return int(count > 0)
         if count:
             require_person("change notes with --fix")
             with vault.lock():
                 plan.apply()
-            echo_progress(f"Mended {count:,} in {clean(', '.join(plan.paths[:5]))}{', ...' * (len(plan.paths) > 5)}.")
+            echo_progress(
+                f"Mended {count:,} in {sanitize(', '.join(plan.paths[:5]))}{', ...' * (len(plan.paths) > 5)}."
+            )
     if staged:
-        findings = engine.selected(engine.lint_staged(vault), select, ignore)
+        findings = engine.selected(lint_staged(vault), select, ignore)
     elif since is not None:
-        from fedmem.lint.history import check_range
+        from fedmem.policy.history import check_range
 
         findings = engine.selected(check_range(vault, since, default_branch), select, ignore) + check()
     else:
@@ -139,3 +143,45 @@ def _in_vault(vault: Vault, path: str) -> str:
         if os.path.lexists(file) and file.is_relative_to(vault.root):
             return "/".join(file.relative_to(vault.root).parts)
     raise FedmemError(f"{path} is not in the vault at {vault.root}")
+
+
+@click.command()
+@click.argument("names", metavar="[RULE]...", nargs=-1, callback=rule_names, shell_complete=complete_rule)
+@click.option("--all", "everything", is_flag=True, help="Print the whole rule reference, as Markdown.")
+def explain(names: frozenset[str], everything: bool) -> None:
+    """Show what a rule or family reports and why, or list the rules."""
+    from fedmem.lint import rule_pages
+    from fedmem.lint.catalog import RULES
+    from fedmem.lint.model import names_rule
+
+    rules = [RULES[name] for name in sorted(RULES)]
+    if everything:
+        click.echo(rule_pages.reference(), nl=False)
+    elif names:
+        click.echo("\n".join(rule_pages.page(rule) for rule in rules if names_rule(names, rule.id)), nl=False)
+    else:
+        click.echo("\n".join(f"{rule.id:28} {rule.severity:8} {rule.summary}" for rule in rules))
+
+
+_COLOURS = {"pass": "green", "fail": "red"}
+
+
+@click.command()
+@format_option
+@vault_option
+def checklist(output_format: str, vault_path: str | None) -> int:
+    """Show the guide's eleven conformance items. Exits 1 if one fails."""
+    from fedmem.lint.engine import view_of
+    from fedmem.lint.rules.checklist import results
+    from fedmem.scan.sanitize import sanitize
+
+    vault = open_vault(vault_path)
+    items = results(view_of(vault, vault.working_tree()))
+    if output_format == "json":
+        echo_json(items=[item._asdict() for item in items])
+    else:
+        for item in items:
+            state = click.style(item.status.replace("-", " ").ljust(13), fg=_COLOURS.get(item.status))
+            detail = f": {item.detail}" * bool(item.detail) + f"\n{' ' * 18}{item.remedy}" * bool(item.remedy)
+            echo_styled(f"{item.number:2}. {state} {item.title}{sanitize(detail)}")
+    return int(any(item.status == "fail" for item in items))

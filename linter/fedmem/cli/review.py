@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fedmem.cli.common import echo_json, echo_progress, format_option, open_vault, vault_option
+from fedmem.access import require_person
+from fedmem.cli.options import echo_json, echo_progress, format_option, open_vault, vault_option
 from fedmem.errors import FedmemError
-from fedmem.guards.actor import require_person
 from fedmem.vault.suggestions import choices
 
 if TYPE_CHECKING:
-    from fedmem.inbox.desk import Desk
-    from fedmem.inbox.orders import Outcome
-    from fedmem.inbox.promotion import Prospect
+    from fedmem.review.batch import Outcome
+    from fedmem.review.promotion import PromotionResult
+    from fedmem.review.session import ReviewSession
     from fedmem.vault.vault import Vault
 
 _FILTERS = ("type", "confidence", "risk", "domain", "project", "client", "source")
@@ -66,10 +66,10 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
     It ends in one commit of only its own files.
     """
     require_person("review suggestions")
-    from fedmem.inbox.orders import Orders, carry_out
+    from fedmem.review.batch import Batch, apply_batch
 
     vault, filters = open_vault(vault_path), {name: options.pop(name) for name in _FILTERS}
-    orders = Orders(**options)
+    orders = Batch(**options)
     orders.require_consistent()
     if listing and orders.are_given:
         raise FedmemError("--list changes nothing, so it cannot be combined with a verdict")
@@ -77,12 +77,12 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
         return _list(vault, filters, output_format)
     if not (orders.are_given or (sys.stdin.isatty() and sys.stdout.isatty())):
         raise FedmemError("the review screen needs a terminal", "Use --list, then --approve, --reject or --defer.")
-    from fedmem.inbox.desk import sitting
+    from fedmem.review.session import open_review
 
-    with sitting(vault, "review suggestions") as desk:
+    with open_review(vault, "review suggestions") as desk:
         _chores(desk)
         if orders.are_given:
-            outcomes = carry_out(desk, orders, filters)
+            outcomes = apply_batch(desk, orders, filters)
         else:
             from fedmem.cli.review_screen import Screen
 
@@ -101,39 +101,41 @@ def promote(dry_run: bool, output_format: str, vault_path: str | None) -> None:
     They become new notes with `status: unverified`. It is safe to run on a schedule.
     """
     require_person("promote suggestions")
-    from fedmem.inbox import promotion
-    from fedmem.inbox.desk import sitting
-    from fedmem.inbox.memory import Memory
-    from fedmem.inbox.waiting import waiting
+    from fedmem.inbox.pending import pending_suggestions
+    from fedmem.review import promotion
+    from fedmem.review.committed import CommittedVault
+    from fedmem.review.session import open_review
 
     vault = open_vault(vault_path)
-    if dry_run or promotion.switched_off(Memory(vault)):
-        _report_promotion(promotion.prospects(Memory(vault), waiting(vault)), True, output_format)
+    if dry_run or promotion.switched_off(CommittedVault(vault)):
+        _report_promotion(
+            promotion.preview_promotions(CommittedVault(vault), pending_suggestions(vault)), True, output_format
+        )
         return
-    with sitting(vault, "promote suggestions") as desk:
+    with open_review(vault, "promote suggestions") as desk:
         _chores(desk)
-        prospects = promotion.promote_due(desk, waiting(vault))
+        prospects = promotion.promote_due(desk, pending_suggestions(vault))
     _report_promotion(prospects, False, output_format)
     if desk.commit:
         echo_progress(_committed(desk))
 
 
-def _chores(desk: Desk) -> None:
-    from fedmem.guards.display import clean
-    from fedmem.inbox.chores import do_chores
+def _chores(desk: ReviewSession) -> None:
+    from fedmem.review.housekeeping import run_housekeeping
+    from fedmem.scan.sanitize import sanitize
 
-    for reason in do_chores(desk):
-        echo_progress(clean(f"fedmem: {reason}"))
+    for reason in run_housekeeping(desk):
+        echo_progress(sanitize(f"fedmem: {reason}"))
 
 
 def _list(vault: Vault, filters: dict[str, str | None], output_format: str) -> int:
     from fedmem.cli.review_pages import list_row
-    from fedmem.inbox.consolidation import most_recalled
-    from fedmem.inbox.memory import Memory
-    from fedmem.inbox.waiting import matching, waiting
+    from fedmem.inbox.pending import matching, pending_suggestions
+    from fedmem.review.committed import CommittedVault
+    from fedmem.review.notes import most_recalled
 
-    memory = Memory(vault)
-    found, recalled = matching(waiting(vault), filters, memory.owners), most_recalled(memory)
+    memory = CommittedVault(vault)
+    found, recalled = matching(pending_suggestions(vault), filters, memory.owners), most_recalled(memory)
     if output_format == "json":
         echo_json(suggestions=[each.data() for each in found], to_confirm=[each._asdict() for each in recalled])
         return 0
@@ -144,27 +146,27 @@ def _list(vault: Vault, filters: dict[str, str | None], output_format: str) -> i
     return 0
 
 
-def _report(desk: Desk, outcomes: list[Outcome], output_format: str) -> None:
-    from fedmem.guards.display import clean
+def _report(desk: ReviewSession, outcomes: list[Outcome], output_format: str) -> None:
+    from fedmem.scan.sanitize import sanitize
 
     for each in outcomes:
         if each.error:
-            echo_progress(clean(f"fedmem: {each.name} was not {each.action}: {each.error}"))
+            echo_progress(sanitize(f"fedmem: {each.name} was not {each.action}: {each.error}"))
         elif output_format == "text":
             place = f" -> {each.path}" if each.path not in ("", each.name) else ""
             _say(f"{each.action} {each.name}{place}  {each.remark}".rstrip())
     if output_format == "json":
-        rows = [{**each._asdict(), "error": each.error and clean(each.error.message)} for each in outcomes]
+        rows = [{**each._asdict(), "error": each.error and sanitize(each.error.message)} for each in outcomes]
         echo_json(results=rows, commit=desk.commit)
     elif desk.commit or not outcomes:
         _say(_committed(desk) if desk.commit else "Nothing was changed.")
 
 
-def _report_promotion(prospects: list[Prospect], dry_run: bool, output_format: str) -> None:
-    from fedmem.guards.display import clean
+def _report_promotion(prospects: list[PromotionResult], dry_run: bool, output_format: str) -> None:
+    from fedmem.scan.sanitize import sanitize
 
     due = [{"id": each.waiting.suggestion.id, "path": each.path} for each in prospects if each.path]
-    rest = [{"id": each.waiting.suggestion.id, "reason": clean(each.reason)} for each in prospects if not each.path]
+    rest = [{"id": each.waiting.suggestion.id, "reason": sanitize(each.reason)} for each in prospects if not each.path]
     if output_format == "json":
         echo_json(dry_run=dry_run, promoted=due, waiting=rest)
         return
@@ -175,11 +177,11 @@ def _report_promotion(prospects: list[Prospect], dry_run: bool, output_format: s
     _say(f"{len(due)} {'due' if dry_run else 'promoted'}, {len(rest)} waiting.")
 
 
-def _committed(desk: Desk) -> str:
+def _committed(desk: ReviewSession) -> str:
     return f"Committed {(desk.commit or '')[:12]}: {desk.summary or 'tidied the inbox'}."
 
 
 def _say(text: str) -> None:
-    from fedmem.guards.display import clean
+    from fedmem.scan.sanitize import sanitize
 
-    click.echo(clean(text))
+    click.echo(sanitize(text))

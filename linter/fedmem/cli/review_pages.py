@@ -7,17 +7,17 @@ from typing import NamedTuple
 import click
 
 from fedmem.errors import FedmemError
-from fedmem.guards.display import clean
-from fedmem.inbox.approval import CoreFull
-from fedmem.inbox.similar import Similar
-from fedmem.inbox.waiting import Waiting
+from fedmem.inbox.duplicates import Similar
+from fedmem.inbox.pending import PendingSuggestion
+from fedmem.review.approval import CoreFull
+from fedmem.scan.sanitize import sanitize
 from fedmem.vault.suggestions import Suggestion
 
 _GUTTER = "│ "
 _RISK_COLOURS = {"low": "green", "medium": "yellow", "high": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red"}
 _SHOWN_FIELDS = ("project", "client", "domain", "destination", "sensitivity", "tool", "symptom", "fix", "reason")
-_LEAST_ROWS = 2
+_MIN_ROWS = 2
 
 Row = tuple[str, str | None]  # text, and its colour
 
@@ -52,7 +52,11 @@ def draw(page: Page, message: str, width: int, height: int | None) -> str:
 
 
 def suggestion_page(
-    place: str, each: Waiting, shown: Suggestion, result: tuple[str, str] | FedmemError, similar: list[Similar]
+    place: str,
+    each: PendingSuggestion,
+    shown: Suggestion,
+    result: tuple[str, str] | FedmemError,
+    similar: list[Similar],
 ) -> Page:
     """`shown` has the person's edits. `result` is the path and the diff of an approval, or why there can be none."""
     heading = f"{place}  {shown.type} · {shown.confidence} · {shown.risk} risk  {shown.id}"
@@ -72,7 +76,7 @@ def suggestion_page(
     return Page((heading, _RISK_COLOURS[shown.risk]), sections, keys)
 
 
-def batch_page(batch: list[Waiting], paths: Sequence[str]) -> Page:
+def batch_page(batch: list[PendingSuggestion], paths: Sequence[str]) -> Page:
     rows: list[Row] = []
     for each, path in zip(batch, paths, strict=True):
         fields = [(f"  {text}", colour) for text, colour in _field_rows(each.suggestion)]
@@ -91,7 +95,7 @@ def last_page(summary: str) -> Page:
     return Page((f"That was the last: {summary or 'nothing was decided'}", None), [], "[u]ndo [q]uit_and_commit")
 
 
-def list_row(each: Waiting) -> str:
+def list_row(each: PendingSuggestion) -> str:
     suggestion = each.suggestion
     marks = {"quarantined": each.quarantine, "deferred": each.deferred, "malformed": suggestion.faults}
     labels = "".join(f"[{name}] " for name, applies in marks.items() if applies)
@@ -101,7 +105,7 @@ def list_row(each: Waiting) -> str:
     return f"{suggestion.id}  {each.days:3}d  {kind}  {labels}{suggestion.title or suggestion.path}"
 
 
-def _origin(each: Waiting) -> str:
+def _origin(each: PendingSuggestion) -> str:
     suggestion = each.suggestion
     words = {"persona": "as", "model": "using", "machine": "on", "origin_project": "in", "said": "said on"}
     details = "".join(f" {word} {value}" for name, word in words.items() if (value := suggestion.get(name)))
@@ -109,7 +113,7 @@ def _origin(each: Waiting) -> str:
     return " ".join(f"{suggestion.source}{details}; {waited}".split())
 
 
-def _cautions(each: Waiting, shown: Suggestion) -> Iterator[str]:
+def _cautions(each: PendingSuggestion, shown: Suggestion) -> Iterator[str]:
     if each.quarantine:
         yield f"Quarantined: {each.quarantine}"
     if each.deferred:
@@ -154,7 +158,7 @@ def _shares(lengths: list[int], room: int | None) -> list[int]:
     """Every section gets a little room, and the rest goes to them in order."""
     if room is None:
         return lengths
-    shares = [min(length, _LEAST_ROWS) for length in lengths]
+    shares = [min(length, _MIN_ROWS) for length in lengths]
     for number, length in enumerate(lengths):
         shares[number] += max(0, min(length - shares[number], room - sum(shares)))
     return shares
@@ -169,7 +173,7 @@ def _key_rows(keys: str, width: int) -> Iterable[str]:
 def _wrapped(text: str, width: int) -> list[str]:
     """Rows of at most `width` columns, broken at spaces where there are any. Wide characters take two columns."""
     rows = []
-    for line in clean(text).expandtabs(4).split("\n"):
+    for line in sanitize(text).expandtabs(4).split("\n"):
         start = used = 0
         for at, character in enumerate(line):
             used += _columns(character)

@@ -1,8 +1,10 @@
 """The review screen: one page at a time, and one key for each verdict. A verdict is on disk before the next page."""
 
+import os
 import shutil
+import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -10,24 +12,22 @@ from typing import NamedTuple
 import click
 
 from fedmem.cli import review_pages as pages
-from fedmem.cli.review_keys import key_after
 from fedmem.errors import FedmemError
-from fedmem.guards.display import clean
-from fedmem.inbox import consolidation, destinations, editing, verdicts
-from fedmem.inbox.approval import Choice, CoreFull, Written
-from fedmem.inbox.consolidation import Recalled
-from fedmem.inbox.desk import Desk, Trial
-from fedmem.inbox.duplicates import Duplicates
-from fedmem.inbox.orders import Outcome, approve_all
-from fedmem.inbox.promotion import promote_due
-from fedmem.inbox.similar import similar_to
-from fedmem.inbox.waiting import Waiting, matching, waiting
-from fedmem.terminal import echo_styled
+from fedmem.inbox.duplicates import Duplicates, similar_to
+from fedmem.inbox.pending import PendingSuggestion, matching, pending_suggestions
+from fedmem.output import echo_styled
+from fedmem.review import destinations, editing, verdicts
+from fedmem.review.approval import Choice, CoreFull, Written
+from fedmem.review.batch import Outcome, approve_all
+from fedmem.review.notes import Recalled, judge_note, most_recalled
+from fedmem.review.promotion import promote_due
+from fedmem.review.session import Preview, ReviewSession
+from fedmem.scan.sanitize import sanitize
+from fedmem.vault.logs import APPROVED, CONFIRMED, DEFERRED, PROMOTED, REJECTED, WRONG
 from fedmem.vault.plan import Plan
-from fedmem.vault.review_log import APPROVED, CONFIRMED, DEFERRED, PROMOTED, REJECTED, WRONG
 from fedmem.vault.suggestions import Suggestion
 
-Item = Waiting | Recalled | list[Waiting]  # a list is a batch for lazy approval
+Item = PendingSuggestion | Recalled | list[PendingSuggestion]  # a list is a batch for lazy approval
 
 
 class _State(NamedTuple):
@@ -43,14 +43,14 @@ class _Quit(Exception):
 
 
 class Screen:
-    def __init__(self, desk: Desk, filters: Mapping[str, str | None]) -> None:
+    def __init__(self, desk: ReviewSession, filters: Mapping[str, str | None]) -> None:
         self._desk, self._duplicates = desk, Duplicates(desk.vault)
-        prospects = promote_due(desk, waiting(desk.vault))
+        prospects = promote_due(desk, pending_suggestions(desk.vault))
         desk.save()
         promoted = [Outcome(each.waiting.suggestion.id, PROMOTED, each.path) for each in prospects if each.path]
         rest = matching([each.waiting for each in prospects if not each.path], filters, desk.memory.owners)
-        batch = [each for each in rest if each.is_lazy and not editing.draft_of(desk.vault, each.suggestion)]
-        notes = [] if any(filters.values()) else consolidation.most_recalled(desk.memory)
+        batch = [each for each in rest if each.can_batch_approve and not editing.draft_of(desk.vault, each.suggestion)]
+        notes = [] if any(filters.values()) else most_recalled(desk.memory)
         self._total = len(rest)
         self._state = _State([*([batch] if len(batch) > 1 else []), *rest, *notes], promoted, desk.plan)
         self._history: list[_State] = []
@@ -73,7 +73,7 @@ class Screen:
 
     def _show_next(self) -> None:
         item = self._state.queue[0] if self._state.queue else None
-        if isinstance(item, Waiting):
+        if isinstance(item, PendingSuggestion):
             self._suggestion(item)
         elif isinstance(item, Recalled):
             self._note(item)
@@ -83,16 +83,16 @@ class Screen:
             counts = Counter(each.action for each in self._state.outcomes)
             self._ask(pages.last_page(", ".join(f"{count} {action}" for action, count in counts.items())), "")
 
-    def _suggestion(self, each: Waiting) -> None:
+    def _suggestion(self, each: PendingSuggestion) -> None:
         desk, suggestion = self._desk, each.suggestion
         choice = self._choice(suggestion)
-        trial: Trial[Written] | FedmemError
+        trial: Preview[Written] | FedmemError
         try:
             trial = desk.attempt(partial(verdicts.approve, desk.memory, suggestion, choice))
         except FedmemError as error:
             trial = error
         shown = choice.edited or suggestion
-        left = sum(isinstance(item, Waiting) for item in self._state.queue)
+        left = sum(isinstance(item, PendingSuggestion) for item in self._state.queue)
         result = trial if isinstance(trial, FedmemError) else (trial.result.path, trial.diff())
         place = f"{self._total - left + 1}/{self._total}"
         page = pages.suggestion_page(place, each, shown, result, similar_to(shown, self._duplicates))
@@ -111,7 +111,7 @@ class Screen:
         elif key == "s":
             self._advance([])
 
-    def _batch(self, batch: list[Waiting]) -> None:
+    def _batch(self, batch: list[PendingSuggestion]) -> None:
         key = self._ask(pages.batch_page(batch, [self._usual_place(each.suggestion) for each in batch]), "as")
         if key == "a":
             outcomes = [each for each in approve_all(self._desk, batch) if not each.error]
@@ -125,7 +125,7 @@ class Screen:
         key = self._ask(pages.note_page(*note, memory.head.note(note.path).body.strip()), "cws")
         if key in ("c", "w"):
             verdict = CONFIRMED if key == "c" else WRONG
-            self._desk.do(partial(consolidation.judge_note, memory, note.path, verdict, ""))
+            self._desk.do(partial(judge_note, memory, note.path, verdict, ""))
             self._advance([Outcome(note.path, verdict)])
         elif key == "s":
             self._advance([])
@@ -149,7 +149,9 @@ class Screen:
     def _advance(self, outcomes: list[Outcome]) -> None:
         self._desk.save()
         decided = {each.name for each in outcomes}
-        queue = [x for x in self._state.queue[1:] if not (isinstance(x, Waiting) and x.suggestion.id in decided)]
+        queue = [
+            x for x in self._state.queue[1:] if not (isinstance(x, PendingSuggestion) and x.suggestion.id in decided)
+        ]
         self._history.append(self._state)
         self._state = _State(queue, self._state.outcomes + outcomes, self._desk.plan)
         self._message = "".join(each.remark or f"{each.action.title()} {each.name}." for each in outcomes[:1])
@@ -180,7 +182,7 @@ class Screen:
     def _ask_destination(self) -> str:
         offered = destinations.offered(self._desk.memory.owners)
         click.clear()
-        click.echo(clean("\n".join(f"{number:3}  {path}" for number, path in enumerate(offered, 1))))
+        click.echo(sanitize("\n".join(f"{number:3}  {path}" for number, path in enumerate(offered, 1))))
         answer: str = click.prompt("\nA number, a folder or a note (Enter keeps it)", "", show_default=False).strip()
         return dict(zip(map(str, range(1, len(offered) + 1)), offered, strict=True)).get(answer, answer)
 
@@ -204,3 +206,28 @@ def _edited(text: str) -> str | None:
     except (click.ClickException, UnicodeDecodeError) as error:
         raise FedmemError(f"the edit failed: {error}", "Check $VISUAL or $EDITOR.") from None
     return result if result != text else None
+
+
+def key_after(show: Callable[[], None]) -> str:
+    """Call `show`, and wait for a key. What was typed before is dropped: it cannot answer a page not yet seen.
+
+    `click.getchar` drops input only once the page is on the screen, and so loses a quick answer to it.
+    """
+    if sys.platform == "win32":
+        show()
+        return click.getchar()
+    import termios
+
+    terminal = sys.stdin.fileno()
+    try:
+        usual, keywise = termios.tcgetattr(terminal), termios.tcgetattr(terminal)
+        keywise[3] &= ~(termios.ICANON | termios.ECHO | termios.ISIG)  # Ctrl-C as a signal would also end git
+        keywise[6][termios.VMIN], keywise[6][termios.VTIME] = 1, 0
+        termios.tcsetattr(terminal, termios.TCSAFLUSH, keywise)
+        try:
+            show()
+            return os.read(terminal, 32).decode(errors="replace")  # all of an arrow key, which ends in a letter
+        finally:
+            termios.tcsetattr(terminal, termios.TCSADRAIN, usual)
+    except (termios.error, OSError):  # the terminal has gone
+        return ""

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fedmem.cli.common import echo_progress, named_vault, open_vault, vault_option
+from fedmem.access import require_person
+from fedmem.cli.options import echo_progress, named_vault, open_vault, vault_option
 from fedmem.errors import Refusal
-from fedmem.guards.actor import require_person
 
 if TYPE_CHECKING:
     from fedmem.lint.model import Finding
@@ -92,9 +92,8 @@ def new(
 
     It prints the files that it wrote, for you to fill in and commit.
     """
-    from fedmem.guards.admission import require_safe
-    from fedmem.scaffold.new import Workshop, add_member, add_pack, add_skill
-    from fedmem.scaffold.new_decision import add_decision
+    from fedmem.scaffold.new import Scaffolder, add_decision, add_member, add_pack, add_skill
+    from fedmem.scan.sanitize import require_safe
 
     require_person(f"add a {kind}")
     given = click.get_current_context().params
@@ -103,7 +102,7 @@ def new(
     require_safe(name)
     vault = open_vault(vault_path)
     with vault.lock():
-        shop = Workshop(vault)
+        shop = Scaffolder(vault)
         belongs = shop.belonging(client, project, domain)
         if kind == "decision":
             add_decision(shop, name, belongs, supersedes, overrides, "pending" if pending else "approved")
@@ -130,16 +129,16 @@ def update(
 
     Your own files are not touched, and your edits to those are merged. It exits 1 if they conflict.
     """
-    from fedmem.guards.display import clean
     from fedmem.scaffold.answers import parse_data
     from fedmem.scaffold.update import plan_update
+    from fedmem.scan.sanitize import sanitize
 
     if not dry_run:
         require_person("update the vault")
     vault = open_vault(vault_path)
     result = plan_update(vault, parse_data(data), source, revision)
     if dry_run:
-        click.echo(clean(result.plan.diff()), nl=False)
+        click.echo(sanitize(result.plan.diff()), nl=False)
     else:
         with vault.lock():
             result.plan.apply()
@@ -151,13 +150,15 @@ def update(
     for path in result.conflicts:
         _say(f"CONFLICT {path}")
     if result.warning:
-        echo_progress(clean(result.warning))
+        echo_progress(sanitize(result.warning))
     if not result.plan.paths:
         _say(f"The vault is up to date, at {result.commit[:12]}.")
     elif not dry_run:
         first = "Resolve the lines between <<<<<<< and >>>>>>>" if result.conflicts else "Look over `git diff`"
         paths = shlex.join(result.plan.paths)
-        echo_progress(clean(f'{first}, then, in the vault:\n  git add {paths}\n  git commit -m "Update the template"'))
+        echo_progress(
+            sanitize(f'{first}, then, in the vault:\n  git add {paths}\n  git commit -m "Update the template"')
+        )
     return 1 if result.conflicts else 0
 
 
@@ -189,6 +190,6 @@ def _list(title: str, rows: Sequence[str]) -> None:
 
 
 def _say(text: str) -> None:
-    from fedmem.guards.display import clean
+    from fedmem.scan.sanitize import sanitize
 
-    click.echo(clean(text))
+    click.echo(sanitize(text))

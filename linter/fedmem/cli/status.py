@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from fedmem.cli.common import echo_json, echo_progress, format_option, open_vault, vault_option
-from fedmem.terminal import echo_styled
+from fedmem.cli.options import echo_json, echo_progress, format_option, open_vault, vault_option
+from fedmem.output import echo_styled
 
 _DETAILS_SHOWN = 2
 
@@ -22,15 +22,16 @@ _DETAILS_SHOWN = 2
 @vault_option
 def status(output_format: str, page: Path | None, vault_path: str | None) -> None:
     """Show the vault's health on one screen, with the command that mends each thing."""
-    from fedmem.guards.actor import current_actor, require_person
-    from fedmem.health.signs import read_signs
+    from fedmem.access import require_person
+    from fedmem.actor import current_actor
     from fedmem.lint.engine import lint_tree, view_of
+    from fedmem.status.checks import run_checks
 
     vault = open_vault(vault_path)
     view = view_of(vault, vault.working_tree())
-    signs = read_signs(view, lint_tree(vault, view.snapshot))
+    signs = run_checks(view, lint_tree(vault, view.snapshot))
     if page:
-        from fedmem.health.page import render_page
+        from fedmem.status.page import render_page
         from fedmem.vault.plan import write_atomically
 
         require_person("write the health page, which shows every client")

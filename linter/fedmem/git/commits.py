@@ -1,10 +1,15 @@
 """Committing some files without touching what else is staged, and without hooks."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 from fedmem.errors import FedmemError, Refusal
+from fedmem.git import trees
 from fedmem.git.repository import GitError, Repository
 
 _UNFINISHED = {
@@ -55,3 +60,47 @@ def commit_index(repository: Repository, env: Mapping[str, str], parent: str | N
     commit = repository.text("commit-tree", tree, *options, stdin=message.encode())
     repository.run("update-ref", "-m", "commit: " + message.partition("\n")[0], "HEAD", commit, parent or "")
     return commit
+
+
+def unsigned_commit(repository: Repository, tree: str, parents: Sequence[str], message: str) -> str:
+    options = [word for parent in parents for word in ("-p", parent)]
+    return repository.text("commit-tree", "--no-gpg-sign", *options, tree, stdin=message.encode())
+
+
+def move_head(repository: Repository, old: str, new: str) -> None:
+    repository.run("update-ref", "-m", "fedmem", "HEAD", new, old)
+
+
+def fast_forward(repository: Repository, old: str, new: str) -> None:
+    """Git changes nothing, and this raises GitError, if an uncommitted or ignored file would be overwritten."""
+    merge = ("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", new)
+    try:
+        repository.run(*merge)
+    except GitError:
+        # A run that was cut off leaves some files as they are to be, and git takes those for somebody's edits.
+        arriving = {change.path for change in trees.tree_changes(repository, old, new)}
+        with side_index(repository, new, sorted(arriving)) as env:
+            differing = {change.path for change in trees.staged_changes(repository, new, env=env)}
+        staged = {change.path for change in trees.staged_changes(repository, old)}
+        stage(repository, sorted(arriving - differing - staged))
+        repository.run(*merge)
+
+
+def signed_by(repository: Repository, commits: Sequence[str], signers: Collection[str]) -> set[str]:
+    """The commits with a good signature from one of these lines of an allowed-signers file."""
+    if not commits:
+        return set()
+    if shutil.which("ssh-keygen") is None:
+        raise FedmemError("ssh-keygen was not found on PATH, so signatures cannot be checked", "Install OpenSSH.")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "signers")
+        file.write_text("".join(f"{line}\n" for line in signers), "utf-8")
+        settings = ("-c", f"gpg.ssh.allowedSignersFile={file}", "-c", "gpg.ssh.program=ssh-keygen")
+        options = ("--no-walk", "--stdin", "--no-show-signature", "--format=%H %G? %GF")
+        # Git waits for ssh-keygen on each commit in turn, so each core gets a git and a share of the commits.
+        cores = min(os.cpu_count() or 1, len(commits))
+        shares = ("\n".join(commits[start::cores]).encode() for start in range(cores))
+        with ThreadPoolExecutor(cores) as pool:
+            rows = "\n".join(pool.map(lambda ids: repository.text(*settings, "log", *options, stdin=ids), shares))
+    # "G" alone would also pass an OpenPGP key that this machine happens to trust; its fingerprint has no prefix.
+    return {row.partition(" ")[0] for row in rows.splitlines() if row.partition(" ")[2].startswith("G SHA256:")}

@@ -4,7 +4,7 @@ import subprocess
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.git import ranges
+from fedmem.git import history
 from fedmem.git.repository import Repository
 
 _SECONDS = 600  # a scheduled run must end, even on a connection that hangs
@@ -71,7 +71,7 @@ def push(repository: Repository, upstream: Upstream, commit: str) -> None:
 def has_dropped(repository: Repository, upstream: Upstream, tip: str) -> bool:
     """Whether HEAD holds a commit that the remote branch once had, and no longer has."""
     once = repository.text("merge-base", "--fork-point", upstream.tracking_ref, "HEAD", ok=(0, 1))
-    return bool(once) and not ranges.is_ancestor(repository, once, tip)
+    return bool(once) and not history.is_ancestor(repository, once, tip)
 
 
 def _talk(repository: Repository, *arguments: str) -> str:

@@ -87,3 +87,10 @@ class Repository(NamedTuple):
 
     def setting(self, name: str) -> str | None:
         return self.text("config", "--get", name, ok=(0, 1)) or None
+
+
+def comment_mark() -> str:
+    """What starts a comment line in this folder's repository: `#`, unless a setting says otherwise."""
+    here = Path.cwd()
+    repository = Repository.around(here) or Repository(here, here)
+    return repository.text("stripspace", "--comment-lines", stdin=b"\n")

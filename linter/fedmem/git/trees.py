@@ -1,10 +1,14 @@
 """Listing the files of the working tree, the index and commits, and what differs between them."""
 
 import hashlib
+import os
+import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from fedmem.git.repository import Repository
+from fedmem.errors import TooLarge
+from fedmem.git.repository import GitError, Repository
 
 ABSENT, PLAIN, EXECUTABLE, SYMLINK, NESTED_REPOSITORY = "000000", "100644", "100755", "120000", "160000"
 
@@ -91,3 +95,73 @@ def _listing(records: list[str], prefix: str) -> Listing:
     path = tab + 1 + len(prefix)
     ids = {record[path:]: record[7 : tab - 2] for record in records}
     return Listing(ids, {record[path:]: record[:6] for record in records if record[:6] != PLAIN})
+
+
+class Blobs:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._process: subprocess.Popen[bytes] | None = None
+        self._requested: list[str] = []  # the next one last
+        self._owner = os.getpid()
+
+    def __reduce__(self) -> tuple[type["Blobs"], tuple[Repository]]:
+        return Blobs, (self._repository,)  # a worker process starts its own git
+
+    def __del__(self) -> None:
+        self.close()
+
+    def request(self, object_ids: Sequence[str]) -> None:
+        """Have git start on a few dozen objects, which are then read in this order, without a wait for each."""
+        if self._requested:  # and never read
+            self.close()
+        if self._process is None:
+            self._process = self._repository.start("cat-file", "--batch")
+        assert self._process.stdin
+        self._process.stdin.write("".join(f"{object_id}\n" for object_id in object_ids).encode())
+        self._process.stdin.flush()
+        self._requested = list(reversed(object_ids))
+
+    def read(self, object_id: str, limit: int, name: str = "the file") -> bytes:
+        if self._requested[-1:] != [object_id]:
+            self.request([object_id])
+        self._requested.pop()
+        assert self._process and self._process.stdout
+        header = self._process.stdout.readline().split()  # "ID TYPE SIZE", or "ID missing"
+        if len(header) != 3:
+            raise GitError(f"git cannot read {name} (object {object_id})", "Run `git fsck`.")
+        size = int(header[2])
+        if size > limit:
+            self.close()  # quicker than reading past it
+            raise TooLarge(size, limit, name)
+        return self._process.stdout.read(size + 1)[:-1]
+
+    def close(self) -> None:
+        process, self._process, self._requested = self._process, None, []
+        if process and self._owner == os.getpid():
+            with suppress(OSError), process:
+                process.kill()
+
+
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}  # by the kind of a `status --porcelain=v2` record
+
+
+class StatusQuery:
+    """Asks git what is not committed under `prefix`. Git works on it until `result` is called."""
+
+    def __init__(self, repository: Repository, prefix: str) -> None:
+        self._prefix = prefix
+        options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
+        self._process = repository.start("status", *options, "--ignore-submodules=all", "--", prefix or ".")
+
+    def result(self) -> tuple[str | None, list[str]]:
+        """HEAD's id, and the paths that may differ from it on disk. Ignored files are left out."""
+        output, complaint = self._process.communicate()
+        if self._process.returncode:
+            raise GitError(f"git status failed: {complaint.decode(errors='replace').strip()}")
+        head, paths = None, []
+        for record in os.fsdecode(output).split("\0")[:-1]:
+            if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
+                head = record.rpartition(" ")[2]
+            elif skipped := _FIELDS_BEFORE_PATH.get(record[0]):
+                paths.append(record.split(" ", skipped)[-1][len(self._prefix) :].rstrip("/"))
+        return head, paths

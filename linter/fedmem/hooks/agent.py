@@ -8,9 +8,9 @@ import os
 import sys
 from contextlib import suppress
 
-from fedmem.clients import activity
-from fedmem.clients.model import NAMES, Answer, Event, Payload, client
-from fedmem.hooks.site import Site
+from fedmem.agents.model import AGENT_NAMES, Answer, Event, Payload, load_agent
+from fedmem.session import activity
+from fedmem.session.context import SessionContext
 
 PAYLOAD_BYTES = 64 * 1024 * 1024
 BLOCKED = 2
@@ -20,17 +20,17 @@ def main(arguments: list[str]) -> int:
     name, event_name = arguments[0], "".join(arguments[1:2])
     event = None
     try:
-        if name not in NAMES:
-            raise ValueError(f"no client is called {name}; the clients are {', '.join(NAMES)}")
+        if name not in AGENT_NAMES:
+            raise ValueError(f"no client is called {name}; the clients are {', '.join(AGENT_NAMES)}")
         payload = _read_payload()
         if name == "claude":
-            from fedmem.clients.claude import sender
+            from fedmem.agents.claude import sender
 
             name = sender(payload)
         activity.record_firing(name)
-        event = client(name).read_event(payload, event_name)
+        event = load_agent(name).read_event(payload, event_name)
         if event and any(answer := _answer(name, event)):
-            return _send(client(name).respond(event, answer))
+            return _send(load_agent(name).respond(event, answer))
     except (Exception, KeyboardInterrupt) as error:
         _report(name, event.name if event else event_name, error)
     return 0
@@ -49,15 +49,15 @@ def _read_payload() -> Payload:
 
 
 def _answer(name: str, event: Event) -> Answer:
-    site = Site(name, event)
+    site = SessionContext(name, event)
     if event.kind == "tool":
-        from fedmem.hooks.guard import objection
+        from fedmem.guard.tool_call import deny_reason
 
-        reason = objection(site, event)
+        reason = deny_reason(site, event)
         return Answer(denial=f"fedmem: {reason}" if reason else "")
     if site.vault is None:
         return Answer()
-    from fedmem.hooks.session import Session
+    from fedmem.session.events import Session
 
     return Session(site, event).answer()
 
@@ -72,7 +72,7 @@ def _send(response: Payload | str) -> int:
 
 def _report(name: str, event_name: str, error: BaseException) -> None:
     with suppress(Exception):
-        from fedmem.guards.display import clean
+        from fedmem.scan.sanitize import sanitize
 
-        os.write(2, f"fedmem hook: {clean(activity.describe(error))}\n".encode())
-    activity.record_fault(name, event_name, error)
+        os.write(2, f"fedmem hook: {sanitize(activity.describe(error))}\n".encode())
+    activity.record_error(name, event_name, error)

@@ -8,17 +8,17 @@ from fedmem.errors import FedmemError
 def main(arguments: list[str]) -> int:
     match arguments:
         case ["message", *files]:
-            from fedmem.hooks import commit_message
+            from fedmem.policy import commit_message
 
             commit_message.check_and_stamp(files)
         case ["pre-receive"]:
-            from fedmem.hooks import server
+            from fedmem.policy import server
 
             server.check_push(sys.stdin.buffer.read().splitlines())
         case ["install", folder]:
             from pathlib import Path
 
-            from fedmem.hooks import server
+            from fedmem.policy import server
 
             print(f"Installed {server.install(Path(folder))}")
         case _:

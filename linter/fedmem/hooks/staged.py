@@ -3,9 +3,9 @@
 import os
 from contextlib import suppress
 
-from fedmem.lint.engine import lint_staged
-from fedmem.lint.reports.render import show
-from fedmem.vault.locate import find_vault
+from fedmem.lint.reports import show
+from fedmem.policy.staged import lint_staged
+from fedmem.vault.vault import find_vault
 
 
 def main(arguments: list[str]) -> int:

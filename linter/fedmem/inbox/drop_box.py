@@ -11,14 +11,15 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from fedmem import limits
 from fedmem.errors import TooLarge
 from fedmem.git.trees import blob_id
 from fedmem.inbox.files import DEFUSED, is_archived, readable
-from fedmem.vault import layout, limits, suggestions
-from fedmem.vault.arrival import arrival_times, changed_on_disk
-from fedmem.vault.entry_bytes import as_utf8, preamble_length
+from fedmem.markdown.text import as_utf8
+from fedmem.vault import layout, suggestions
 from fedmem.vault.plan import Plan, write_atomically
-from fedmem.vault.suggestions import UNCLASSIFIED, Suggestion
+from fedmem.vault.suggestion_parser import preamble_length
+from fedmem.vault.suggestions import UNCLASSIFIED, Suggestion, arrival_times, changed_on_disk
 from fedmem.vault.vault import Vault
 
 _KEPT_SECONDS = 24 * 60 * 60
@@ -117,8 +118,7 @@ def _suggestions(vault: Vault, data: bytes) -> Iterator[Suggestion]:
     """An id comes from the entry's text, so an editor that saves old entries back doubles none."""
     if not data.strip():
         return
-    from fedmem.vault.entries import parse_entries
-    from fedmem.vault.suggestion_files import completed
+    from fedmem.vault.suggestion_parser import completed, parse_entries
 
     text, defused = readable(data)
     seen = Counter[str]()

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.inbox import drop_box
 from fedmem.inbox.files import files_on_disk, parse_bytes
-from fedmem.vault import layout, review_log
+from fedmem.index.query import MAX_CHARACTERS, parse
+from fedmem.index.reader import IS_MANUAL
+from fedmem.recall.ranking import rank, snippet, with_marks
+from fedmem.vault import layout, logs
 from fedmem.vault.logs import Event, parse_events
 from fedmem.vault.suggestions import OWNERS, Suggestion, wording
 from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
-    from fedmem.recall.reader import Reader
+    from fedmem.index.reader import Reader
 
 Match = tuple[Literal["waiting", "known", "rejected"], str, str]  # what it is, a suggestion's id, and a path
 
@@ -37,7 +40,7 @@ class Duplicates:
 
     def decided(self, suggestion: Suggestion) -> Match | None:
         histories = [events for key in _keys(suggestion) if (events := self._history(key))]
-        for events in filter(review_log.turned_down, histories):
+        for events in filter(logs.turned_down, histories):
             return "rejected", events[-1].fields.get("id", ""), ""
         became = [event.fields.get("to", "") for events in histories for event in events]
         path = None if suggestion.type == "tool_pattern" else self._known(suggestion, became)
@@ -54,7 +57,7 @@ class Duplicates:
         edited = [path for path in became if path not in (layout.MEMORY, layout.USER)]
         if edited and (found := reader.documents_at(edited)):
             return found[0].path
-        from fedmem.recall.terms import Term
+        from fedmem.index.query import Term
 
         phrase = Term(" ".join(suggestion.text.split()[:_PHRASE_WORDS])).phrase
         query = f"FROM words CROSS JOIN files ON files.id = words.rowid WHERE words MATCH ? AND {reader.admits()}"
@@ -64,7 +67,7 @@ class Duplicates:
 
     def reader(self, suggestion: Suggestion) -> Reader | None:
         """What an agent with this suggestion's scope is served. None if that scope is not committed yet."""
-        from fedmem.recall.reader import reader_for
+        from fedmem.index.reader import reader_for
 
         scope = project, client = suggestion.project, suggestion.get("client")
         if scope not in self._readers:
@@ -78,7 +81,7 @@ class Duplicates:
         if key.encode() not in self._log:
             return []
         rows = [row.decode(errors="replace") for row in self._log.splitlines() if key.encode() in row]
-        return review_log.grouped(parse_events("\n".join(rows)), "digest").get(key, [])
+        return logs.grouped(parse_events("\n".join(rows)), "digest").get(key, [])
 
     @cached_property
     def _log(self) -> bytes:
@@ -118,3 +121,35 @@ def _says(note: str, text: str) -> bool:
     said = " ¶ ".join(map(wording, re.split(r"\n\s*\n", "\n".join(rows))))
     whole = rf"(?:^|[.!?。¶] ){re.escape(wording(text))}(?:[.!。](?: |$)| ¶|$)"
     return wording(note) == wording(text) or bool(re.search(whole, said))
+
+
+_SHOWN = 3
+_TERMS = 6  # the longest words tell most, and each word costs a query
+_SNIPPET_CHARACTERS = 160
+_NEGATION = re.compile(r"(?i)\b(?:not|no|never|avoid|without|não|nunca|sem)\b|n['’]t\b")
+
+
+class Similar(NamedTuple):
+    path: str
+    excerpt: str
+    may_conflict: bool  # it is a decision too, or only one of the two has a negation, or their numbers differ
+
+
+def similar_to(suggestion: Suggestion, duplicates: Duplicates) -> list[Similar]:
+    """The served notes in its scope that share at least half of its main words. Looking counts as no recall."""
+    reader = duplicates.reader(suggestion)
+    words = parse(suggestion.text[:MAX_CHARACTERS].replace('"', " ").replace("*", " "))
+    terms = sorted(words, key=lambda term: -len(term.text))[:_TERMS]
+    found = []
+    for each in rank(reader, terms, _SHOWN, only=(f"NOT {IS_MANUAL}", ())).notes if reader and terms else ():
+        shared = len(each.passage.terms)
+        if 2 * shared >= max(len(terms), 3) or shared == len(terms):
+            excerpt = with_marks(snippet(each.marked, _SNIPPET_CHARACTERS), "", "")
+            both_decide = suggestion.type == each.document.kind == "decision"
+            found.append(Similar(each.document.source, excerpt, both_decide or _differ(suggestion.text, excerpt)))
+    return found
+
+
+def _differ(one: str, other: str) -> bool:
+    mine, theirs = (set(re.findall(r"\d+", text)) for text in (one, other))
+    return bool(_NEGATION.search(one)) != bool(_NEGATION.search(other)) or bool(mine and theirs and mine - theirs)

@@ -6,9 +6,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from fedmem import limits
 from fedmem.errors import TooLarge
-from fedmem.vault import layout, limits
-from fedmem.vault.entry_bytes import lenient_text
+from fedmem.markdown.text import lenient_text
+from fedmem.vault import layout
 from fedmem.vault.plan import Plan
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.suggestions import Suggestion, archive_path, is_suggestion_file, short_hash
@@ -37,7 +38,7 @@ def files_on_disk(vault: Vault) -> Iterator[tuple[str, bytes]]:
 
 
 def parse_bytes(path: str, data: bytes) -> list[Suggestion]:
-    from fedmem.vault.suggestion_files import parse_file
+    from fedmem.vault.suggestion_parser import parse_file
 
     text, defused = readable(data)
     return [each._replace(faults=each.faults + (DEFUSED,) * defused) for each in parse_file(path, text)]
@@ -45,10 +46,10 @@ def parse_bytes(path: str, data: bytes) -> list[Suggestion]:
 
 def readable(data: bytes) -> tuple[str, bool]:
     """Any bytes as harmless text, and whether something had to be taken out."""
-    from fedmem.guards.display import clean
+    from fedmem.scan.sanitize import sanitize
 
     text = lenient_text(data)
-    return (harmless := clean(text)), harmless != text
+    return (harmless := sanitize(text)), harmless != text
 
 
 def is_archived(vault: Vault, suggestion_id: str) -> bool:

@@ -8,12 +8,11 @@ from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from fedmem.errors import FedmemError, Refusal
-from fedmem.guards import personas
-from fedmem.guards.admission import require_safe
 from fedmem.inbox.duplicates import Duplicates
-from fedmem.vault import layout, suggestions
+from fedmem.scan.sanitize import require_safe
+from fedmem.vault import layout, personas, suggestions
 from fedmem.vault.plan import Plan
-from fedmem.vault.scope import Owners
+from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.suggestions import UNCLASSIFIED, Fields, Suggestion, escape_controls
 from fedmem.vault.vault import Vault
 
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 Outcome = Literal["added", "quarantined", "waiting", "known", "rejected"]
 
 _FIELD_CHARACTERS = 2000
-_MOST_ITEMS = 50
+_MAX_ITEMS = 50
 _SAID: dict[Outcome, str] = {
     "added": "Suggested as {id}, in {path}. It waits for review.",
     "quarantined": "Kept as {id}, in {path}, but quarantined: this machine or persona is not in the vault's settings.",
@@ -117,7 +116,7 @@ def _held_to(draft: Draft, vault: Vault, connection: Connection | None) -> Draft
     return draft._replace(origin_project=connection.project)
 
 
-def _placed(draft: Draft, owners: Owners) -> Draft:
+def _placed(draft: Draft, owners: ScopeIndex) -> Draft:
     """With its names as the folders spell them. The refusal for a client is the same whether it exists or not."""
 
     def folder(kind: str, name: str | None) -> str | None:
@@ -170,11 +169,11 @@ def _require_valid(draft: Draft) -> None:
     if not 0 <= (draft.ttl_days or 0) < 10**6:
         raise FedmemError("`ttl_days` must be a number of days, from 0")
     for field, value in draft._asdict().items():
-        limit = suggestions.MOST_CHARACTERS if field == "text" else _FIELD_CHARACTERS
+        limit = suggestions.MAX_CHARACTERS if field == "text" else _FIELD_CHARACTERS
         items = value if field in suggestions.LISTS else [value] if isinstance(value, str) else []
-        if len(items) > _MOST_ITEMS or any(len(item) > limit for item in items):
+        if len(items) > _MAX_ITEMS or any(len(item) > limit for item in items):
             remedy = "Make one point in each suggestion."
-            raise Refusal(f"`{field}` is past the limit of {limit:,} characters or {_MOST_ITEMS} items", remedy)
+            raise Refusal(f"`{field}` is past the limit of {limit:,} characters or {_MAX_ITEMS} items", remedy)
         if any(item.encode(errors="ignore").decode() != item for item in items):
             raise FedmemError(f"`{field}` is not UTF-8", "Send it as UTF-8.")
 
@@ -188,10 +187,10 @@ def _provenance(vault: Vault) -> Fields:
     settings = vault.config["personas"]
     machine, persona = personas.machine_name(), personas.current_persona(settings)
     fields: Fields = {"machine": machine} | ({"persona": _one_line(persona)} if persona else {})
-    return fields | ({"status": "quarantined"} if personas.objection(settings, machine, persona) else {})
+    return fields | ({"status": "quarantined"} if personas.quarantine_reason(settings, machine, persona) else {})
 
 
-def _owners_on_disk(vault: Vault, *, with_clients: bool) -> Owners:
+def _owners_on_disk(vault: Vault, *, with_clients: bool) -> ScopeIndex:
     """From the folders alone: listing a large vault is slow. `with_clients` reads each PROJECT.md too."""
     paths = [
         f"{folder}/{home.name}/{name}"
@@ -199,4 +198,4 @@ def _owners_on_disk(vault: Vault, *, with_clients: bool) -> Owners:
         for home in (vault.root / folder).glob("*/")
         for name in (os.listdir(home) if with_clients and folder == layout.PROJECTS else ["README.md"])
     ]
-    return Owners(paths, lambda path: vault.working_tree([path]).note(path), {})
+    return ScopeIndex(paths, lambda path: vault.working_tree([path]).note(path), {})

@@ -6,14 +6,19 @@ The rules are imported only when they must run, which they need not in a vault t
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
-from fedmem.git import trees
-from fedmem.lint.model import Finding, in_order, names_rule
+from fedmem.access import require_person
+from fedmem.lint import suppress
+from fedmem.lint.model import Finding, Fix, in_order, names_rule
+from fedmem.lint.suppress import is_binding
+from fedmem.markdown.edits import replace_spans
+from fedmem.vault import layout
 from fedmem.vault.cache import digest
-from fedmem.vault.snapshot import Snapshot, Stored
+from fedmem.vault.plan import Edit, Plan
+from fedmem.vault.snapshot import Overlay, Snapshot
 from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -57,30 +62,6 @@ def lint_tree(
     return findings
 
 
-def lint_staged(vault: Vault, env: Mapping[str, str] | None = None) -> list[Finding]:
-    """The findings in the staged files, and those that the change causes elsewhere. `env` may name another index."""
-    from fedmem.lint import reach
-    from fedmem.lint.rules import policy
-
-    base = policy.staged_base(vault)
-    changes = trees.staged_changes(vault.git, base, vault.prefix, env)
-    refused = list(policy.check_staged(vault, base, changes))
-    if not changes:
-        return refused
-    changed = {change.path for change in changes}
-    edited = {each.path: each.old_id for each in changes if each.old_mode == each.new_mode == trees.PLAIN}
-    view = view_of(vault, vault.index(env=env), changed)
-    before = view.with_snapshot(Stored(vault.git, trees.Listing(edited, {}))).facts_of(edited)
-    view.facts_of(changed)
-    view.focus = changed | reach.reached(view, changes, before)
-    contained = view.focus == changed and all(reach.is_contained(view, each, before.get(each.path)) for each in changes)
-    found = _run(view, structure=not contained)
-    if elsewhere := {finding.path for finding in found} - changed:
-        old: Counter[object] = Counter(finding[:6] for finding in _run(view_of(vault, vault.commit(base), elsewhere)))
-        found = [finding for finding in found if finding.path in changed or _is_new(finding, old)]
-    return in_order(refused + found)
-
-
 def selected(findings: list[Finding], select: Collection[str], ignore: Collection[str]) -> list[Finding]:
     """The findings that `--select` and `--ignore` leave. The write policy's always stay."""
     rules = {finding.rule for finding in findings}
@@ -90,7 +71,7 @@ def selected(findings: list[Finding], select: Collection[str], ignore: Collectio
 
 def _run(view: View, baseline: bool = True, *, structure: bool = True) -> list[Finding]:
     from fedmem.lint.catalog import NOTE_CHECKS, STRUCTURE_CHECKS
-    from fedmem.lint.verdict import decide
+    from fedmem.lint.suppress import decide
 
     observed = [Finding.unpacked(row) for facts in view.focused.values() for row in facts.findings]
     for check in NOTE_CHECKS + STRUCTURE_CHECKS if structure else NOTE_CHECKS:
@@ -100,7 +81,7 @@ def _run(view: View, baseline: bool = True, *, structure: bool = True) -> list[F
 
 def _after_edits(view: View, old_ids: Mapping[str, str], old: list[Finding], baseline: bool) -> list[Finding] | None:
     """The last run's findings brought up to date, if no edit since can have changed another file's."""
-    from fedmem.lint.reach import is_prose_edit
+    from fedmem.lint.incremental import is_prose_edit
     from fedmem.lint.view import Facts
 
     before = {path: Facts(*row) for path, row in view.vault.cache.known("facts", old_ids).items()}
@@ -119,3 +100,40 @@ def _is_new(finding: Finding, old: Counter[object]) -> bool:
     """Findings are told apart by rule, severity, place and message."""
     old[finding[:6]] -= 1
     return old[finding[:6]] < 0
+
+
+_MAX_PASSES = 20  # one fix can uncover another: YAML shows its syntax errors one at a time
+
+
+def plan_fixes(vault: Vault, lint: Callable[[Snapshot], list[Finding]]) -> tuple[Plan, int]:
+    """The edits after which `lint` offers no more fixes, and how many findings they mend."""
+    tree = vault.working_tree()
+    original: dict[str, bytes] = {}
+    fixed: dict[str, bytes] = {}
+    count = 0
+    for _ in range(_MAX_PASSES):
+        offered: dict[str, set[Fix]] = {}
+        for finding in lint(Overlay(tree, fixed)):
+            if finding.fix:
+                offered.setdefault(finding.path, set()).add(finding.fix)
+        if not offered:
+            break
+        for path, fixes in offered.items():
+            data = fixed.get(path) or original.setdefault(path, tree.read(path))
+            apart: list[Fix] = []
+            for fix in sorted(fixes):
+                if not apart or apart[-1].end < fix.start:
+                    apart.append(fix)
+            fixed[path], count = replace_spans(data, apart), count + len(apart)
+    return Plan(vault.root, [Edit(path, original[path], data) for path, data in sorted(fixed.items())]), count
+
+
+def write_baseline(vault: Vault) -> int:
+    """Accept the working tree's findings, and return how many. Binding ones are never accepted."""
+    require_person("write the baseline")
+    tree = vault.working_tree()
+    findings = [finding for finding in lint_tree(vault, tree, baseline=False) if not is_binding(finding)]
+    plan = Plan(vault.root)
+    plan.write(layout.BASELINE, suppress.render_baseline(tree, findings))
+    plan.apply()
+    return len(findings)

@@ -4,18 +4,19 @@ import codecs
 from collections.abc import Sequence
 from typing import Any
 
+from fedmem import limits
 from fedmem.errors import TooLarge
-from fedmem.guards.secrets import Secret, find_secrets, mask
 from fedmem.lint.allows import allows_in
 from fedmem.lint.catalog import FILE_CHECKS
 from fedmem.lint.model import Finding
 from fedmem.lint.rules import files
 from fedmem.lint.view import NO_FACTS, Facts, File
-from fedmem.vault import layout, limits
+from fedmem.markdown.text import Lines, decode
+from fedmem.scan.secrets import Secret, find_secrets, mask
+from fedmem.vault import layout
 from fedmem.vault.links import anchors_in, links_in
 from fedmem.vault.note import GOVERNING, Note
 from fedmem.vault.snapshot import Snapshot
-from fedmem.vault.text import Lines, decode
 
 # Of an ordinary note, other files' rules read only these.
 _SHARED_FIELDS = GOVERNING | {"aliases", "alias", "review_date", "next_review"}
@@ -72,8 +73,8 @@ def _facts(file: File, findings: list[Finding]) -> tuple[Any, ...]:
     packed, allows = tuple(map(Finding.packed, findings)), tuple(map(tuple, allows_in(file)))
     note = file.note
     if note is None:
-        return tuple(NO_FACTS._replace(findings=packed, sound=not layout.is_note(file.path), allows=allows))
+        return tuple(NO_FACTS._replace(findings=packed, parsed_ok=not layout.is_note(file.path), allows=allows))
     keys = note.fields.keys() & _SHARED_FIELDS if note.kind == "note" else note.fields.keys()
     fields, places = {key: note.fields[key] for key in keys}, {key: note.places[key] for key in keys}
     links, anchors = tuple(map(tuple, links_in(note))), tuple(anchors_in(note))
-    return tuple(Facts(packed, fields, places, note.sound, links, anchors, allows))
+    return tuple(Facts(packed, fields, places, note.parsed_ok, links, anchors, allows))

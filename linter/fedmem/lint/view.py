@@ -8,20 +8,20 @@ from datetime import date
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fedmem.markdown.text import Lines
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
-from fedmem.vault.config import Config, ConfigError, ConfigFault, load_config
+from fedmem.vault.config import Config, ConfigError, ConfigProblem, load_config
 from fedmem.vault.decisions import Decisions
 from fedmem.vault.links import Resolver
 from fedmem.vault.note import Header, Note
-from fedmem.vault.scope import Owners, Place
+from fedmem.vault.scope import Ownership, ScopeIndex
 from fedmem.vault.snapshot import Snapshot
-from fedmem.vault.text import Lines
 from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
-    from fedmem.guards.secrets import Secret
     from fedmem.lint.near_names import NearNames
+    from fedmem.scan.secrets import Secret
     from fedmem.vault.pack_sources import Sources
     from fedmem.vault.packs import Pack
 
@@ -51,7 +51,7 @@ class Facts(NamedTuple):
     findings: Rows  # packed Findings
     fields: dict[str, Any]
     places: dict[str, tuple[int, int]]
-    sound: bool
+    parsed_ok: bool
     links: Rows  # Links
     anchors: tuple[str, ...]
     allows: Rows  # Allows
@@ -72,7 +72,7 @@ class View:
     ) -> None:
         self.vault, self.snapshot, self.focus = vault, snapshot, focus
         self.today = date.today()
-        self.config_faults: list[ConfigFault] = []
+        self.config_faults: list[ConfigProblem] = []
         try:
             self.config: Config = vault.config_in(snapshot)
         except ConfigError as error:
@@ -81,7 +81,7 @@ class View:
         self._facts: dict[str, Facts] = {}
         self._kinds: dict[str, list[str]] = {}
         self._notes: dict[str, Note] = {}
-        self._places: dict[str, Place] = {}
+        self._places: dict[str, Ownership] = {}
 
     def with_snapshot(self, snapshot: Snapshot) -> View:
         return View(self.vault, snapshot, self._inspect)
@@ -111,9 +111,9 @@ class View:
 
     def header(self, path: str) -> Header:
         facts = self.facts(path)
-        return Header(path, facts.fields, facts.places, facts.sound)
+        return Header(path, facts.fields, facts.places, facts.parsed_ok)
 
-    def place(self, path: str) -> Place:
+    def place(self, path: str) -> Ownership:
         if path not in self._places:
             self._places[path] = self.owners.place(self.header(path))
         return self._places[path]
@@ -128,7 +128,7 @@ class View:
         """A file's text with its secrets masked; empty if it cannot be read."""
         text = self.snapshot.text(path) or ""
         if any(row[0].startswith("secret/") for row in self.facts(path).findings):
-            from fedmem.guards.secrets import find_secrets, mask
+            from fedmem.scan.secrets import find_secrets, mask
 
             return mask(text, find_secrets(text))
         return text
@@ -149,16 +149,16 @@ class View:
         return Decisions(map(self.header, self.of_kind("decision")))
 
     @cached_property
-    def owners(self) -> Owners:
+    def owners(self) -> ScopeIndex:
         folders = (layout.PROJECTS, layout.DOMAINS, layout.CLIENTS)
         homes = [f"{folder}/{name}/" for folder in folders for name in self.snapshot.members(folder)]
-        return Owners(homes + self.of_kind("project"), self.header, self.config["scope"]["places"])
+        return ScopeIndex(homes + self.of_kind("project"), self.header, self.config["scope"]["places"])
 
     @cached_property
     def packs(self) -> list[Pack]:
         from fedmem.vault.packs import read_pack
 
-        return [read_pack(self.note(path)) for path in self.of_kind("pack") if self.facts(path).sound]
+        return [read_pack(self.note(path)) for path in self.of_kind("pack") if self.facts(path).parsed_ok]
 
     @cached_property
     def sources(self) -> Sources:
@@ -176,7 +176,7 @@ class View:
 
     def last_changed(self, paths: Collection[str]) -> dict[str, date]:
         """The day of each file's last commit. One that is in no commit is left out."""
-        from fedmem.git.ages import last_changed
+        from fedmem.git.history import last_changed
 
         head = paths and self.vault.repository and self.vault.git.resolve("HEAD")
         if not head:

@@ -1,11 +1,12 @@
 """What an agent is told at the start of a session."""
 
+import re
+
+from fedmem.index.reader import Document, Reader
+from fedmem.index.store import UNDER, under
 from fedmem.recall import rules
 from fedmem.recall.budget import fit_lines
-from fedmem.recall.fence import fenced
-from fedmem.recall.pack_list import list_packs, render_packs
-from fedmem.recall.reader import Document, Reader
-from fedmem.recall.store import UNDER, under
+from fedmem.recall.pack_resolver import list_packs, render_packs
 from fedmem.vault import layout
 
 _HOW = """\
@@ -41,7 +42,7 @@ def _parts(reader: Reader) -> dict[str, str]:
     projects = reader.documents(f"{UNDER} AND kind = 'project'", under(folder)) if folder else []
     effective, packs = rules.effective_rules(reader), list_packs(reader)
     parts = dict(_part(core[path]) for path in [layout.CONTRACT] if path in core)
-    parts["Rules in force"] = rules.render(effective) if effective else ""
+    parts["Rules in force"] = rules.render_rules(effective) if effective else ""
     parts |= dict(map(_part, [*(core[path] for path in (layout.MEMORY, layout.USER) if path in core), *projects]))
     parts["Packs"] = render_packs(packs) if packs else ""
     return {title: text for title, text in parts.items() if text}
@@ -53,3 +54,15 @@ def _part(document: Document) -> tuple[str, str]:
 
 def _length(part: tuple[str, str]) -> int:
     return len(part[0]) + len(part[1])
+
+
+_TAG = "fedmem-memory"
+
+
+def fenced(kind: str, text: str) -> str:
+    return f'<{_TAG} kind="{kind}">\n{defused(text)}\n</{_TAG}>'
+
+
+def defused(text: str) -> str:
+    """The text, as long as it was, with nothing in it that could pass for the fence's tag."""
+    return re.sub(r"[<＜﹤](?=[\W_]{0,40}fedmem[\W_]{0,9}memory)", "‹", text, flags=re.IGNORECASE)

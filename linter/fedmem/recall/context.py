@@ -5,19 +5,16 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.recall.ages import last_changed
-from fedmem.recall.allotment import Block, allot
-from fedmem.recall.budget import DEFAULT_BUDGET, QUARTERS, TIERS, Tier, fit_lines, size, tokens
+from fedmem.index.reader import Document, Reader, last_changed_dates
+from fedmem.index.usage import count_recalls
+from fedmem.markdown.dates import date_or_none
+from fedmem.recall.budget import DEFAULT_BUDGET, QUARTERS, TIERS, Block, Tier, allot, fit_lines, size, tokens
 from fedmem.recall.feedback import is_flagged, log_use
-from fedmem.recall.gathering import Gathered, Wanted
-from fedmem.recall.pack_list import find_pack
-from fedmem.recall.reader import Document, Reader
-from fedmem.recall.usage import count_recalls
+from fedmem.recall.pack_resolver import PackResolver, Wanted, find_pack
 from fedmem.vault import layout
-from fedmem.vault.dates import date_or_none
 from fedmem.vault.packs import Pack
 
-LEAST_BUDGET = 30
+MIN_BUDGET = 30
 _CHUNK = 40  # notes read at a time
 _LIST_SHARE = 10  # up to a tenth of the budget names what was left out
 
@@ -37,12 +34,12 @@ class Context(NamedTuple):
 
 def assemble(reader: Reader, name: str, *, budget: int = DEFAULT_BUDGET, tier: Tier | None = None) -> Context:
     """`Context.text`, which ends in a line end, is at most `budget` tokens. The use is logged."""
-    if budget < LEAST_BUDGET:
-        raise FedmemError(f"a budget of {budget} tokens is too small to say anything", f"Allow {LEAST_BUDGET} or more.")
+    if budget < MIN_BUDGET:
+        raise FedmemError(f"a budget of {budget} tokens is too small to say anything", f"Allow {MIN_BUDGET} or more.")
     if tier not in (None, *TIERS):
         raise FedmemError(f"a tier is one of {', '.join(TIERS)}")
     document = find_pack(reader, name)
-    gathered = Gathered(reader, document)
+    gathered = PackResolver(reader, document)
     wanted = gathered.wanted()
     files = [each.path for each in wanted if not layout.is_note(each.path)]
     notes = [each for each in wanted if layout.is_note(each.path)] if files else wanted
@@ -121,14 +118,14 @@ class _Blocks:
 
     def __init__(self, reader: Reader, pack: Pack, paths: Sequence[str]) -> None:
         self._reader = reader
-        self._changed = last_changed(reader, paths)  # at once, since asking git walks the history
+        self._changed = last_changed_dates(reader, paths)  # at once, since asking git walks the history
         self._dated = set(paths)
         self._age_limit: int = pack.max_age_days or reader.config["packs"]["max_age_days"]
 
     def of(self, wanted: Sequence[Wanted]) -> Iterator[Block]:
         for start in range(0, len(wanted), _CHUNK):
             last = {each.path: each.last for each in wanted[start : start + _CHUNK]}
-            self._changed |= last_changed(self._reader, list(last.keys() - self._dated))
+            self._changed |= last_changed_dates(self._reader, list(last.keys() - self._dated))
             documents = self._reader.documents_at(list(last), screened=False)
             assets = self._reader.assets_of(documents)
             yield from (self._block(each, last[each.path], assets[each.path]) for each in documents)
@@ -136,10 +133,12 @@ class _Blocks:
     def _block(self, document: Document, last: int | None, assets: list[str]) -> Block:
         source = document.source
         if last is not None:
-            from fedmem.recall import tiers
+            from fedmem.index import summaries
 
-            note = tiers.last_entries(document.note, last)
-            document = document._replace(text=note.body, outline=tiers.outline(note), abstract=tiers.abstract(note))
+            note = summaries.last_entries(document.note, last)
+            document = document._replace(
+                text=note.body, outline=summaries.outline(note), abstract=summaries.abstract(note)
+            )
             source += f", last {last} entries"
         warnings = list(self._warnings(document))
         notices = "".join(f"Warning: {warning}.\n" for warning in warnings)

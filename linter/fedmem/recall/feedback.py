@@ -3,9 +3,9 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from fedmem.actor import current_actor
 from fedmem.errors import FedmemError, Refusal
-from fedmem.guards.actor import current_actor
-from fedmem.recall.reader import Reader
+from fedmem.index.reader import Reader
 from fedmem.vault import layout, logs
 from fedmem.vault.pack_usage import MARKS, USED, flagged_packs, listed_packs, plan_pack_status
 from fedmem.vault.plan import Plan
@@ -33,7 +33,7 @@ def mark_use(reader: Reader, pack: str, mark: str) -> bool:
     _report(reader, mark, pack)
     records = vault.working_tree(_RECORDS)
     if not reader.agent:
-        from fedmem.lint.commit import commit_paths
+        from fedmem.policy.commit import commit_paths
 
         with vault.lock():
             plan = Plan(vault.root)

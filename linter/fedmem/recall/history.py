@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.git.timeline import arrival
-from fedmem.recall.reader import Reader
+from fedmem.git.history import first_commit
+from fedmem.index.reader import Reader
 from fedmem.vault.decisions import Decisions, decision_id
-from fedmem.vault.status import SERVED, Trust
+from fedmem.vault.trust import SERVED, Trust
 
 
 class Step(NamedTuple):
@@ -42,7 +42,7 @@ def chain(reader: Reader, reference: str) -> list[Step]:
     steps = []
     for path in paths:
         header, document = decisions.headers[path], documents.get(path)
-        added = arrival(reader.vault.git, reader.commit, reader.vault.prefix + path) if reader.commit else None
+        added = first_commit(reader.vault.git, reader.commit, reader.vault.prefix + path) if reader.commit else None
         author, day = added or ("", "")
         step = Step(
             id=_line(decision_id(header)),
@@ -60,7 +60,7 @@ def chain(reader: Reader, reference: str) -> list[Step]:
     return steps
 
 
-def render(steps: Sequence[Step]) -> str:
+def render_history(steps: Sequence[Step]) -> str:
     blocks = []
     for step in steps:
         labels = ", ".join(dict.fromkeys((step.status, *step.labels)))
@@ -88,9 +88,9 @@ def mermaid(steps: Sequence[Step]) -> str:
 
 
 def _line(text: str) -> str:
-    from fedmem.guards.display import clean
+    from fedmem.scan.sanitize import sanitize
 
-    return " ".join(clean(text).split())
+    return " ".join(sanitize(text).split())
 
 
 def _as_text(text: str) -> str:

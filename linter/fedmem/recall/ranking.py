@@ -5,16 +5,17 @@ often a word occurs in another client's notes.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from itertools import pairwise
 from typing import NamedTuple
 
-from fedmem.recall.reader import Document, Reader
-from fedmem.recall.terms import Term, expression
-from fedmem.recall.workbench import Places, Workbench
-from fedmem.vault.status import SERVED, Trust
+from fedmem.index.query import Term, expression
+from fedmem.index.reader import Document, Reader
+from fedmem.index.term_positions import END, START, Places, TermPositions
+from fedmem.vault.trust import SERVED, Trust
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 _NAME_WEIGHT = 2  # a word in a note's title or other names counts as this many in its text
@@ -66,7 +67,7 @@ def rank(
     total, usual_length = reader.store.rows(sizes)[0]
     counts = {term: reader.store.rows(f"SELECT count(*) {matching}", (term.phrase,))[0][0] for term in terms}
     weights = {term: math.log(1 + (total - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
-    with closing(Workbench([(each.names, each.text) for each in documents], terms)) as bench:
+    with closing(TermPositions([(each.names, each.text) for each in documents], terms)) as bench:
         required = {term for term in terms if term.required}
         scored = [
             _scored(document, *places, weights, len(document.text) / (usual_length or 1))
@@ -131,3 +132,52 @@ def _by_trust(scored: list[Ranked]) -> list[Ranked]:
         return each._replace(score=round(min([each.score, *betters]), 4))
 
     return sorted(map(capped, scored), key=lambda each: (-each.score, doubt(each), each.document.path))
+
+
+_MATCH = re.compile(f"{START}([^{END}]*){END}")
+_HEADING = re.compile(r"^(```|~~~)(?s:.*?)(?:^\1|\Z)|^#{1,6} +(.*)", re.MULTILINE)  # in code, `#` starts none
+
+
+def snippet(marked: str, characters: int) -> str:
+    """One line of about so many characters, around the most different matches. The marks stay."""
+    untitled = re.sub(r"\A((?:.+\n)*\n)??# .*", r"\1", marked)  # the title, after any properties, is shown apart
+    text = " ".join(_HEADING.sub(_run_in, untitled if untitled.strip() else marked).split())
+    first, last = _densest(list(_MATCH.finditer(text)), characters)
+    start = max(min(first - (characters - (last - first)) // 3, len(text) - characters, first), 0)
+    end = max(start + characters, last)
+    if start and (space := text.find(" ", start - 1, first)) >= 0:
+        start = space + 1
+    if end < len(text) and (space := text.rfind(" ", last, end + 1)) >= 0:
+        end = space
+    part = text[start:end]
+    if END in part.partition(START)[0]:
+        part = START + part
+    if START in part.rpartition(END)[2]:
+        part += END
+    return ("… " if start else "") + part + (" …" if end < len(text) else "")
+
+
+def with_marks(text: str, start: str, end: str) -> str:
+    return text.replace(START, start).replace(END, end)
+
+
+def _run_in(match: re.Match[str]) -> str:
+    """A heading as the lead-in to what follows it."""
+    if match[1]:
+        return match[0]
+    heading = match[2].rstrip()
+    is_last = match.end() == len(match.string)
+    return heading if is_last or heading.rstrip(END).endswith(tuple(".:?!")) else f"{heading}:"
+
+
+def _densest(matches: list[re.Match[str]], characters: int) -> tuple[int, int]:
+    inside: Counter[str] = Counter()
+    first, most, best = 0, 0, (0, 0)
+    for match in matches:
+        inside[match[1].lower()] += 1
+        while matches[first] is not match and match.end() - matches[first].start() > characters:
+            inside -= Counter([matches[first][1].lower()])
+            first += 1
+        if len(inside) > most:
+            most, best = len(inside), (matches[first].start(), match.end())
+    return best

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from fedmem.recall.reader import Document, Reader
-from fedmem.recall.store import UNDER, under
+from fedmem.index.reader import Document, Reader
+from fedmem.index.store import UNDER, under
+from fedmem.markdown.dates import date_or_none
 from fedmem.vault import layout
-from fedmem.vault.dates import date_or_none
-from fedmem.vault.rulebook import overridden, read_rules
-from fedmem.vault.status import SERVED
+from fedmem.vault.rules import overridden, read_rules
+from fedmem.vault.trust import SERVED
 
 _LEVELS = {"company": "Company Rules", "dev": "Dev Rules", "project": "Project Rules"}
 _IS_OVERRIDE = """kind = 'decision' AND instr(fields, '"rule_override"')"""
@@ -53,7 +53,7 @@ def effective_rules(reader: Reader) -> list[EffectiveRule]:
     return [_in_place(rule, overrides.get((rule.level, rule.key)) if rule.key else None) for rule in rules]
 
 
-def render(rules: Sequence[EffectiveRule]) -> str:
+def render_rules(rules: Sequence[EffectiveRule]) -> str:
     sections = [
         "\n".join([f"## {heading}", *rows])
         for level, heading in _LEVELS.items()

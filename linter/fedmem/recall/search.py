@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.recall.facets import filter_on
-from fedmem.recall.ranking import rank
-from fedmem.recall.reader import IS_MANUAL, Reader
-from fedmem.recall.snippets import snippet, with_marks
-from fedmem.recall.terms import parse
-from fedmem.recall.usage import count_recalls
+from fedmem.index.extract import filter_on
+from fedmem.index.query import parse
+from fedmem.index.reader import IS_MANUAL, Reader
+from fedmem.index.usage import count_recalls
+from fedmem.markdown import text
+from fedmem.recall.ranking import rank, snippet, with_marks
 from fedmem.vault import layout
-from fedmem.vault.status import MEANINGS, SERVED, Trust
+from fedmem.vault.trust import MEANINGS, SERVED, Trust
 
-_MOST_RESULTS = 1000
+_MAX_RESULTS = 1000
 _SNIPPET_CHARACTERS = 220
 _HISTORY: frozenset[Trust] = frozenset({"superseded", "archived"})
 
@@ -47,8 +47,8 @@ def search(
     history: bool = False,
 ) -> list[Hit]:
     """The best notes first. An agent is refused the inbox, history, and any status that is not served."""
-    if not 1 <= limit <= _MOST_RESULTS:
-        raise FedmemError(f"the limit must be from 1 to {_MOST_RESULTS}")
+    if not 1 <= limit <= _MAX_RESULTS:
+        raise FedmemError(f"the limit must be from 1 to {_MAX_RESULTS}")
     trusts = {*SERVED, *(_HISTORY if history else ())}
     condition, arguments = filter_on(types, tags)
     in_inbox = f"path GLOB '{layout.INBOX}/*'"
@@ -82,7 +82,7 @@ def search(
     return hits
 
 
-def render(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) -> str:
+def render_hits(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) -> str:
     blocks = []
     for hit in hits:
         labels = f" [{', '.join(hit.labels)}]" if hit.labels else ""
@@ -93,6 +93,6 @@ def render(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) -> st
 
 
 def _meaning(status: str) -> Trust:
-    if meaning := MEANINGS.get(layout.fold(status).strip()):
+    if meaning := MEANINGS.get(text.fold(status).strip()):
         return meaning
     raise FedmemError(f"`{status}` is not a status", f"Use one of {', '.join(dict.fromkeys(MEANINGS.values()))}.")

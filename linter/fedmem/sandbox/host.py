@@ -13,7 +13,7 @@ from pathlib import Path
 from platformdirs import user_config_path
 
 from fedmem import resources
-from fedmem.sandbox.mounts import Mount
+from fedmem.sandbox.bubblewrap import Mount
 
 # Sockets live in these, and a read-only mount does not stop a connection.
 _SCRATCH = ("/tmp", "/var/tmp", "/run")

@@ -9,11 +9,10 @@ import tomlkit
 
 from fedmem.errors import TooLarge
 from fedmem.git import setup
-from fedmem.guards.secrets import redact
-from fedmem.recall.reader import Reader
+from fedmem.index.reader import Reader
+from fedmem.scan.secrets import redact
 from fedmem.vault import layout
-from fedmem.vault.globs import matcher
-from fedmem.vault.layout import name_key
+from fedmem.vault.layout import glob_matcher, name_key
 
 # Not memory, so never served, but an agent started in the vault looks for them.
 _FIXTURES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", f"{layout.INBOX}/README.md")
@@ -45,6 +44,8 @@ def _own_settings(settings: dict[str, Any], reader: Reader, paths: list[str]) ->
     """The settings that recall and propose read, less those that name another client."""
     mcp = reader.config["mcp"]
     clients = {name: tools for name, tools in mcp["clients"].items() if name_key(name) == reader.scope.client}
-    places = {glob: place for glob, place in reader.config["scope"]["places"].items() if any(map(matcher(glob), paths))}
+    places = {
+        glob: place for glob, place in reader.config["scope"]["places"].items() if any(map(glob_matcher(glob), paths))
+    }
     kept = {name: settings[name] for name in _SETTINGS if name in settings}
     return {**kept, "mcp": {**mcp, "clients": clients}, "scope": {"places": places}}

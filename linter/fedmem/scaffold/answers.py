@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from fedmem.errors import FedmemError
-from fedmem.guards.admission import require_safe
 from fedmem.resources import data_root
+from fedmem.scan.sanitize import require_safe
 from fedmem.vault.schemas import did_you_mean
 
 RECORD = ".copier-answers.yml"

@@ -53,3 +53,6 @@ def install_hooks(vault: Vault) -> None:
         # When it cannot write its own log it ends in a traceback, whose last line is the cause.
         cause = done.stderr.strip().rpartition("\n")[2] or done.stdout.strip()
         raise Refusal(f"pre-commit could not install the git hooks: {cause}", "Mend that, and run `fedmem init` again.")
+
+
+GATES = (".github/workflows/fedmem.yml", ".gitlab-ci.yml")

@@ -1,21 +1,52 @@
-"""`fedmem init`: each step does only what is still missing, so it can be run again."""
+"""The commit that brings a vault under the write policy."""
 
 import json
 import shlex
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from fedmem.actor import current_actor
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import commits, setup
 from fedmem.git.repository import Repository
 from fedmem.lint.engine import lint_tree
 from fedmem.lint.model import Finding
+from fedmem.policy import stamps
 from fedmem.scaffold import answers, git_hooks
-from fedmem.scaffold.first_commit import GATES, FirstCommit, make_first_commit
-from fedmem.scaffold.furnish import Furnished, add_template, restore_required
+from fedmem.scaffold.apply_template import AppliedTemplate, add_template, restore_required
+from fedmem.scaffold.git_hooks import GATES
 from fedmem.vault import layout
-from fedmem.vault.locate import root_around
-from fedmem.vault.vault import Vault
+from fedmem.vault.vault import Vault, root_around
+
+# History cannot be taken back, so these stay out of it: what holds a secret or hidden text, and what was not scanned.
+_UNSAFE = ("secret/", "hidden/", "size/file", "layout/unreadable")
+# Without these a clone is no vault, so they go in even if the user ignores all dotfiles.
+_ESSENTIAL = (layout.CONFIG, git_hooks.CONFIG, answers.RECORD, *GATES)
+
+
+class FirstCommit(NamedTuple):
+    paths: list[str]
+    withheld: list[str]
+
+
+def make_first_commit(vault: Vault, findings: Iterable[Finding], only: Collection[str] | None) -> FirstCommit:
+    """Commit the new files, or those of them in `only`. Other errors in them were there before, and do not stop it."""
+    repository = vault.git
+    parent = repository.resolve("HEAD")
+    paths = set(setup.uncommitted_files(repository, parent, vault.prefix))
+    if only is not None:
+        paths = paths.intersection(only) | ({".gitignore"} & set(only))
+    committed = vault.commit(within=_ESSENTIAL)
+    paths.update(path for path in _ESSENTIAL if (vault.root / path).is_file() and path not in committed)
+    unsafe = {each.path for each in findings if each.severity == "error" and each.rule.startswith(_UNSAFE)}
+    names = [vault.prefix + path for path in sorted(paths - unsafe)]
+    message = stamps.stamped("Create the vault", stamps.AGENT if current_actor().is_agent else stamps.HUMAN)
+    with vault.lock(), setup.some_identity(repository), commits.side_index(repository, parent, names) as env:
+        commits.stage(repository, names)
+        commits.commit_index(repository, env, parent, message)
+    return FirstCommit(sorted(paths - unsafe), sorted(paths & unsafe))
+
 
 _NO_IDENTITY = """\
 git does not know who you are, so fedmem's name stands in for yours. Before you commit, run:
@@ -25,7 +56,7 @@ git does not know who you are, so fedmem's name stands in for yours. Before you 
 
 class Outcome(NamedTuple):
     vault: Vault
-    files: Furnished
+    files: AppliedTemplate
     commit: FirstCommit | None
     findings: list[Finding]
     notices: list[str]

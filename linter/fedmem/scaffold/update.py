@@ -12,9 +12,8 @@ from fedmem.git import setup
 from fedmem.git.origin import head_of
 from fedmem.git.repository import GitError
 from fedmem.scaffold import answers, template
-from fedmem.scaffold.adopt import is_taken
-from fedmem.scaffold.pin import for_copier
-from fedmem.scaffold.template import Files
+from fedmem.scaffold.apply_template import is_taken
+from fedmem.scaffold.template import Files, for_copier
 from fedmem.vault.plan import Plan
 from fedmem.vault.vault import Vault
 

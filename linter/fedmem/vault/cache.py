@@ -26,7 +26,9 @@ Batch = Callable[[Sequence[str]], Iterable[Any]]  # gives one value for each pat
 @cache
 def code_version() -> str:
     """Changes whenever the code that fills a cache, or a package installed beside it, does."""
-    folders = [resources.PACKAGE / name for name in ("vault", "guards", "lint", "lint/rules", "recall")]
+    folders = [
+        resources.PACKAGE / name for name in ("markdown", "vault", "scan", "lint", "lint/rules", "index", "inbox")
+    ]
     stamps: list[object] = [sys.version, os.stat(resources.PACKAGE.parent).st_mtime_ns]
     for folder in (*folders, resources.data_root() / "schemas"):
         stamps += sorted((entry.name, entry.stat().st_mtime_ns) for entry in os.scandir(folder) if entry.is_file())
@@ -130,6 +132,6 @@ def _compute_share(compute: Batch, paths: Sequence[str]) -> list[bytes]:
 def _compute_all(compute: Batch, paths: Sequence[str]) -> list[bytes]:
     if len(paths) < 2 * _FILES_PER_WORKER:
         return _compute_share(compute, paths)
-    from fedmem.vault.workers import in_workers
+    from fedmem.workers import in_workers
 
     return list(in_workers(partial(_compute_share, compute), paths, _FILES_PER_WORKER))

@@ -1,13 +1,16 @@
 """The settings in `.fedmem.toml`. Their schema is the one list of keys, meanings and defaults."""
 
+from __future__ import annotations
+
 import re
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.git.trees import blob_id
+from fedmem.markdown.text import decode
 from fedmem.vault import layout
 from fedmem.vault.cache import Cache
-from fedmem.vault.text import decode
 
 FORMAT = 1
 
@@ -15,14 +18,14 @@ FORMAT = 1
 Config = dict[str, Any]
 
 
-class ConfigFault(NamedTuple):
+class ConfigProblem(NamedTuple):
     line: int
     message: str
     remedy: str
 
 
 class ConfigError(FedmemError):
-    def __init__(self, faults: list[ConfigFault]) -> None:
+    def __init__(self, faults: list[ConfigProblem]) -> None:
         super().__init__(f"{layout.CONFIG}:{faults[0].line}: {faults[0].message}", faults[0].remedy)
         self.args = (faults,)
         self.faults = faults
@@ -55,17 +58,17 @@ def _parse(data: bytes) -> Config:
         text = decode(data)
         settings = tomllib.loads(text)
     except UnicodeDecodeError:
-        raise ConfigError([ConfigFault(1, "the file is not UTF-8", "Save it as UTF-8.")]) from None
+        raise ConfigError([ConfigProblem(1, "the file is not UTF-8", "Save it as UTF-8.")]) from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         place = re.search(r"line (\d+)", str(error))
-        fault = ConfigFault(int(place[1]) if place else 1, f"not valid TOML: {error}", "Mend the syntax.")
+        fault = ConfigProblem(int(place[1]) if place else 1, f"not valid TOML: {error}", "Mend the syntax.")
         raise ConfigError([fault]) from None
     if type(settings.get("format")) is int and settings["format"] > FORMAT:
         message = f"the vault has format {settings['format']}, and this fedmem reads format {FORMAT}"
-        raise ConfigError([ConfigFault(line_of(text, ("format",)), message, "Upgrade fedmem.")])
+        raise ConfigError([ConfigProblem(line_of(text, ("format",)), message, "Upgrade fedmem.")])
     settings = _choices_in_lower_case(settings, schemas.schema("config"))
     if faults := schemas.check(schemas.validator(schemas.schema("config")), settings):
-        raise ConfigError([ConfigFault(line_of(text, fault.path), fault.message, fault.remedy) for fault in faults])
+        raise ConfigError([ConfigProblem(line_of(text, fault.path), fault.message, fault.remedy) for fault in faults])
     return _with_defaults(settings)
 
 
@@ -90,3 +93,11 @@ def _with_defaults(settings: dict[str, Any], rules: dict[str, Any] | None = None
         else:
             settings.setdefault(name, inner.get("default"))
     return settings
+
+
+def is_signer(line: str) -> bool:
+    """Whether it reads `PRINCIPAL [OPTIONS] KEY-TYPE KEY`. A bare public key has no principal, and never matches."""
+    words = line.split()
+    return any(
+        kind.startswith(("ssh-", "ecdsa-", "sk-")) and key.startswith("AAAA") for kind, key in pairwise(words[1:])
+    )

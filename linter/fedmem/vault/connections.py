@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.vault.folders import checkout_around
+from fedmem.paths import checkout_around, user_folder
 
 
 class Connection(NamedTuple):
@@ -19,12 +19,6 @@ class Connection(NamedTuple):
 
     def binds(self, repository: str | None) -> bool:
         return self.repository == repository and (not self.mark or os.path.exists(self.mark))
-
-
-def user_folder(variable: str, default: str) -> str:
-    """An XDG folder, on every system, as git has it: importing platformdirs would double a hook's time."""
-    named = os.environ.get(variable, "")
-    return os.path.join(named if os.path.isabs(named) else os.path.normpath(os.path.expanduser(default)), "fedmem")
 
 
 def registry_folder() -> str:

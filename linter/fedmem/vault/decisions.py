@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from fedmem.errors import FedmemError
+from fedmem.markdown import text
 from fedmem.vault import layout
 from fedmem.vault.note import Header
 from fedmem.vault.plan import Plan
-from fedmem.vault.status import Trust, trust
+from fedmem.vault.trust import Trust, trust
 
 _MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\(<?([^)>]+)>?\)")
 
@@ -26,12 +27,12 @@ def reference_key(reference: str) -> str:
     """An id, a wikilink, a Markdown link or a path, in the form that ids and file names are compared in."""
     if link := _MARKDOWN_LINK.search(reference):
         reference = link[1].replace("%20", " ")
-    return layout.fold(reference.strip("[]` ").partition("|")[0].partition("#")[0].strip())
+    return text.fold(reference.strip("[]` ").partition("|")[0].partition("#")[0].strip())
 
 
 def plan_supersede(plan: Plan, path: str) -> None:
     """Mark a decision or note as superseded, changing nothing else in it."""
-    from fedmem.vault.edits import set_field
+    from fedmem.vault.note import set_field
 
     data = plan.read(path)
     if data is None:
@@ -47,8 +48,8 @@ class Decisions:
         self.by_id: dict[str, list[str]] = {}
         self._by_name: dict[str, list[str]] = {}
         for path, header in self.headers.items():
-            self.by_id.setdefault(layout.fold(decision_id(header)), []).append(path)
-            self._by_name.setdefault(layout.fold(layout.stem(path)), []).append(path)
+            self.by_id.setdefault(text.fold(decision_id(header)), []).append(path)
+            self._by_name.setdefault(text.fold(layout.stem(path)), []).append(path)
 
     def find(self, reference: str, near: str = "") -> str | None:
         """The path that a reference means. Of several, the one in the folder of `near`."""
@@ -100,7 +101,7 @@ class Decisions:
 
     def day(self, path: str) -> str:
         """A decision's date as YYYY-MM-DD; empty if it has none."""
-        from fedmem.vault.dates import date_or_none
+        from fedmem.markdown.dates import date_or_none
 
         return str(date_or_none(self.headers[path].get("date")) or "")
 

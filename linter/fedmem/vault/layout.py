@@ -1,11 +1,14 @@
 """The vault's folders and files, and what a path says about a note."""
 
 import re
-import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal
 
-CONFIG = ".fedmem.toml"
+from fedmem.markdown.text import fold
+from fedmem.paths import SETTINGS_FILE
+
+CONFIG = SETTINGS_FILE
 BASELINE = ".fedmem-baseline"
 
 GLOBAL = "00-global"
@@ -100,16 +103,6 @@ def member_of(path: str, folder: str) -> str | None:
     return parts[1] if len(parts) == 3 and parts[0] == folder else None
 
 
-def fold(text: str) -> str:
-    """A file name or heading as macOS, Windows and Obsidian compare it."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
-
-
-def fold_all(paths: list[str]) -> list[str]:
-    """Each path folded, in one pass."""
-    return fold("\0".join(paths)).split("\0") if paths else []
-
-
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What the spellings of one project, domain or client share: `Acme Corp`, `acme-corp`, or a link to its folder."""
@@ -124,3 +117,23 @@ def slug(text: str, limit: int = 60) -> str:
     words = re.findall(r"[^\W_]+", fold(text))
     joined = "-".join(words)
     return joined if len(joined) <= limit else joined[: limit + 1].rsplit("-", 1)[0][:limit]
+
+
+def is_glob(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
+
+
+@lru_cache(maxsize=512)
+def glob_matcher(*patterns: str) -> Callable[[str], bool]:
+    """Whether a path, or a folder above it, fits a pattern. Patterns start at the root; `**` crosses folders."""
+    if not patterns:
+        return lambda _: False
+    from wcmatch import glob
+
+    bare = [pattern.replace("\\", "/").removeprefix("./").strip("/") for pattern in patterns]
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX | glob.IGNORECASE
+    translated, _ = glob.translate(
+        [form for pattern in bare for form in (pattern, f"{pattern}/**")], flags=flags, limit=0
+    )
+    compiled = re.compile("|".join(translated))
+    return lambda path: compiled.match(path) is not None

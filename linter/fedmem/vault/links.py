@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from fedmem.vault.layout import fold, fold_all, is_note
-from fedmem.vault.text import Lines
+from fedmem.markdown.text import Lines, fold, fold_all
+from fedmem.vault.layout import is_note
 
 if TYPE_CHECKING:
     from fedmem.vault.note import Note

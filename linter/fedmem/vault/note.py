@@ -1,15 +1,20 @@
 """A note: its fields, its body, and what is wrong with its frontmatter."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fedmem.errors import FedmemError
+from fedmem.markdown.blocks import Outline, outline
+from fedmem.markdown.edits import replace_span
+from fedmem.markdown.frontmatter import HANDLER
+from fedmem.markdown.labels import BULLET, Section, sections
+from fedmem.markdown.text import decode
 from fedmem.vault import layout
-from fedmem.vault.label_fields import LABELLED_KINDS, labelled_fields
-from fedmem.vault.markdown import Outline, outline
 
 if TYPE_CHECKING:
-    from fedmem.vault.frontmatter import Key
+    from fedmem.markdown.frontmatter import Key
 
 _OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
@@ -49,11 +54,11 @@ def field_key(name: str) -> str:
 class Header:
     """A note's fields, under their `field_key`. Enough to tell its trust and scope, and small enough to cache."""
 
-    def __init__(self, path: str, fields: dict[str, Any], places: dict[str, tuple[int, int]], sound: bool) -> None:
+    def __init__(self, path: str, fields: dict[str, Any], places: dict[str, tuple[int, int]], parsed_ok: bool) -> None:
         self.path = path
         self.fields = fields
         self.places = places
-        self.sound = sound  # False if some field may not have been read: such a note is never served
+        self.parsed_ok = parsed_ok  # False if some field may not have been read: such a note is never served
 
     def get(self, key: str) -> str | None:
         """A field as text. Of a list, its only item."""
@@ -100,7 +105,7 @@ class Note(Header):
                 self.places.setdefault(field_key(name), self.places["metadata"])
         elif self.kind in LABELLED_KINDS and not self.problems and self.fields.keys().isdisjoint(("status", "domains")):
             self._read_labels()
-        self.sound = not self.problems
+        self.parsed_ok = not self.problems
 
     @cached_property
     def outline(self) -> Outline:
@@ -112,7 +117,7 @@ class Note(Header):
         return self.get("title") or first or layout.stem(self.path)
 
     def _read_frontmatter(self, start: int) -> None:
-        from fedmem.vault.frontmatter import HANDLER, YamlFault
+        from fedmem.markdown.frontmatter import HANDLER, YamlFault
 
         first = self.text.count("\n", 0, start) + 1
         closing = _CLOSING.search(self.text, start)
@@ -164,3 +169,80 @@ def _flatten(values: list[Any]) -> list[str]:
         if value is not None
         for text in (_flatten(value) if type(value) is list else [str(value)])
     ]
+
+
+def set_field(path: str, data: bytes, name: str, value: object) -> bytes:
+    """Set one top-level field, or the plain label that stands for it."""
+    try:
+        note = Note(path, decode(data))
+    except UnicodeDecodeError:
+        raise FedmemError(f"{path} is not UTF-8, so it was left as it is", "Save it as UTF-8.") from None
+    if not note.parsed_ok:
+        raise FedmemError(f"{path} was left as it is: {note.problems[0].message}", f"Run `fedmem lint {path}`.")
+    written = HANDLER.export({name: value})
+    shown = written.partition(":")[2]
+    first = note.yaml_line
+    for key in note.keys:
+        if field_key(key.name) == field_key(name):
+            row = note.text.split("\n")[first + key.line - 1]
+            inline = key.start[0] == key.line and key.start != key.end
+            start = (first + key.line, key.start[1] + 1 if inline else row.index(":") + 2)
+            end = (first + key.end[0], key.end[1] + 1)
+            tail = "\n" if key.end[1] == 0 else ""  # a block scalar takes its line end with it
+            return replace_span(data, start, max(start, end), (shown.lstrip(" ") if inline else shown) + tail)
+    if note.labelled and (old := note.fields.get(field_key(name))):
+        line, column = note.place(field_key(name))
+        return replace_span(data, (line, column), (line, column + len(old)), shown.strip(" []"))
+    if first:
+        return replace_span(data, (note.body_line - 1, 1), (note.body_line - 1, 1), written + "\n")
+    return replace_span(data, (1, 1), (1, 1), f"---\n{written}\n---\n")
+
+
+_FIELDS = {  # kind -> field -> its labels
+    "decision": {
+        "id": "id",
+        "date": "date|data",
+        "status": "status|estado",
+        "owner": "owner",
+        "scope": "scope|escopo",
+        "domain": "domain|dominio",
+        "project": "project|projeto",
+        "client": "client|cliente",
+        "supersedes": "supersedes|supercedes|substitui",
+        "superseded_by": "superseded by",
+    },
+    "project": {
+        "client": "client|cliente",
+        "domains": "relevant domains|dominios relevantes",
+        "packs": "relevant context packs",
+    },
+}
+LABELLED_KINDS = frozenset(_FIELDS)
+
+_ONE_VALUE = ("id", "date", "status", "owner")
+_NOTHING = r"(?i)\W*(?:(?:none|n/a|nenhuma?)\b.*)?|\[[^\[\]]* [^\[\]]*\]"  # the last is a template's [placeholder]
+_REMARK = r"(?<!\]) *\([^()]*\)"  # not a Markdown link's destination
+
+
+def labelled_fields(kind: str, body: str, first_line: int) -> Iterator[tuple[str, str, tuple[int, int]]]:
+    """Each field with its value and place. A list of values is joined by commas."""
+    labels = {label: name for name, names in _FIELDS[kind].items() for label in names.split("|")}
+    for name, section in sections(body, first_line, labels, bullets=True).items():
+        if rows := _value_rows(section):
+            line, column, written = rows[0]
+            value = written.strip()
+            if name not in _ONE_VALUE:
+                value = ", ".join(re.sub(_REMARK, "", BULLET.sub("", row, 1)).strip(" .") for _, _, row in rows)
+            if kind == "project" and name != "client":
+                value = re.sub(r" (?:and|e) ", ", ", value)
+            if not re.fullmatch(_NOTHING, value):
+                yield name, value, (line, column + len(written) - len(written.lstrip()))
+
+
+def _value_rows(section: Section) -> list[tuple[int, int, str]]:
+    """The rest of the label's line; or else the list below it; or else, under a heading, the next line of text."""
+    filled = [row for row in section.rows if row[2].strip()]
+    if not filled or filled[0][0] == section.line:
+        return filled[:1]
+    bullets = next((count for count, row in enumerate(filled) if not BULLET.match(row[2])), len(filled))
+    return filled[: bullets or section.is_heading]

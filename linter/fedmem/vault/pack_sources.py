@@ -8,14 +8,14 @@ from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from fedmem.markdown.text import fold, fold_all
 from fedmem.vault import layout
-from fedmem.vault.globs import is_glob, matcher
-from fedmem.vault.layout import fold, fold_all, name_key
+from fedmem.vault.layout import glob_matcher, is_glob, name_key
 from fedmem.vault.links import Resolver
 from fedmem.vault.note import Header
 from fedmem.vault.packs import PLACEHOLDER, Item, Pack, Target
 from fedmem.vault.scope import named
-from fedmem.vault.status import trust
+from fedmem.vault.trust import trust
 
 
 class Match(NamedTuple):
@@ -85,7 +85,7 @@ class Sources:
         fixed = re.split(r"[*?]", pattern)[0] if is_glob(pattern) else key + "/"
         found = self._starting(fixed)
         if found and is_glob(pattern) and pattern[len(fixed) :] not in ("*", "**"):
-            found = list(filter(matcher(pattern), found))
+            found = list(filter(glob_matcher(pattern), found))
         placeholder = pattern != key  # it may stand for nothing yet, but the folder above it must exist
         exists = bool(found or (placeholder and self._starting(fixed[: fixed.rfind("/") + 1])))
         return Match(written, [self._paths[key] for key in found if "/." not in key], exists, placeholder=placeholder)

@@ -42,7 +42,7 @@ def listed_packs(status: str) -> list[str]:
 
 def plan_pack_status(plan: Plan, snapshot: Snapshot) -> None:
     """Add and remove `- flagged:` lines to match the reports. Whatever else the file holds stays."""
-    from fedmem.vault.edits import append_text
+    from fedmem.markdown.edits import append_text
 
     flagged = flagged_packs(snapshot)
     before = plan.read(layout.PACK_STATUS)

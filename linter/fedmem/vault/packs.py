@@ -6,12 +6,12 @@ from datetime import date
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from fedmem.markdown.dates import date_or_none
+from fedmem.markdown.labels import BULLET, Section, sections
 from fedmem.vault import layout
-from fedmem.vault.dates import date_or_none
-from fedmem.vault.labels import BULLET, Section, sections
 from fedmem.vault.links import split_wikilink
 from fedmem.vault.note import Note
-from fedmem.vault.status import MEANINGS
+from fedmem.vault.trust import MEANINGS
 
 _PARTS = {
     "goal": "goal|objetivo",

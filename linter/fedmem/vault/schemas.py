@@ -93,7 +93,7 @@ def validator(rules: Any) -> Any:
     import jsonschema
     import referencing
 
-    from fedmem.vault.dates import parse_date
+    from fedmem.markdown.dates import parse_date
 
     formats = jsonschema.FormatChecker()
     for name in ("date", "date-time"):

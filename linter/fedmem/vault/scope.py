@@ -15,7 +15,7 @@ _KIND_WORD = r"(?i)\b(?:cliente?|project|projeto|domain|dom[ií]nio)\b:?"
 _EVERYWHERE = ("global", "all", "shared", "company", "geral", "todos")
 
 
-class Place(NamedTuple):
+class Ownership(NamedTuple):
     """Names are `name_key`s. A note with no client and no project is shared."""
 
     clients: frozenset[str]
@@ -33,7 +33,7 @@ class Scope(NamedTuple):
     domains: frozenset[str] | None = None  # None: every domain
     everything: bool = False
 
-    def sees(self, place: Place) -> bool:
+    def sees(self, place: Ownership) -> bool:
         if self.everything:
             return True
         if not (place.placed and self.owns(place)):
@@ -41,12 +41,12 @@ class Scope(NamedTuple):
         confined = place.clients or place.projects
         return bool(confined or not place.domains or self.domains is None or place.domains & self.domains)
 
-    def owns(self, place: Place) -> bool:
+    def owns(self, place: Ownership) -> bool:
         """Whether a note is confined to no other client or project."""
         return self.everything or not (place.clients - {self.client} or place.projects - self.projects)
 
 
-class Owners:
+class ScopeIndex:
     """The vault's projects, clients and domains, and which belongs to which.
 
     `paths` is a Snapshot or any list of files, `header` reads a PROJECT.md, and `places` is the `scope.places` setting.
@@ -60,7 +60,7 @@ class Owners:
             for kind, folder in _FOLDERS.items()
         }
         self.places = places
-        self._known: dict[tuple[str, str], Place] = {}
+        self._known: dict[tuple[str, str], Ownership] = {}
         self.project_clients: dict[str, set[str]] = {}
         self.project_domains: dict[str, set[str]] = {}
         self.unreadable: set[str] = set()  # projects whose client cannot be told
@@ -69,10 +69,10 @@ class Owners:
                 project, fields = name_key(path.split("/")[1]), header(path)
                 self.project_clients.setdefault(project, set()).update(named(fields, "client"))
                 self.project_domains.setdefault(project, set()).update(named(fields, "domain"))
-                if not fields.sound:
+                if not fields.parsed_ok:
                     self.unreadable.add(project)
 
-    def place(self, header: Header) -> Place:
+    def place(self, header: Header) -> Ownership:
         """Notes in one folder with the same fields share their place, so in a large vault it is worked out rarely."""
         folder, stated = header.path.rpartition("/")[0], [header.fields.get(name) for name in _PLACING]
         if "/" not in folder or self.places or "scope" in header.fields or folder.lower().startswith(layout.ARCHIVE):
@@ -81,7 +81,7 @@ class Owners:
             self._known[key] = self._place(header)
         return self._known[key]
 
-    def _place(self, header: Header) -> Place:
+    def _place(self, header: Header) -> Ownership:
         names = {kind: set(named(header, kind)) for kind in _FOLDERS}
         for kind, folder in _FOLDERS.items():
             if member := _member(header.path, folder):
@@ -102,7 +102,7 @@ class Owners:
             names["domain"].clear()  # every project sees these, whatever their topic
         clients = names["client"].union(*(self.project_clients.get(project, ()) for project in names["project"]))
         placed = placed and all(kind for kind, _ in scoped)
-        return Place(frozenset(clients), frozenset(names["project"]), frozenset(names["domain"]), placed)
+        return Ownership(frozenset(clients), frozenset(names["project"]), frozenset(names["domain"]), placed)
 
     def scoped(self, header: Header) -> list[tuple[str, str]]:
         """The kind and key of each name in a decision's `Scope:`. One that is not known has no kind."""
@@ -147,9 +147,9 @@ class Owners:
         return name_key(name)
 
     def _settings_for(self, path: str) -> list[str]:
-        from fedmem.vault.globs import matcher
+        from fedmem.vault.layout import glob_matcher
 
-        return [setting for pattern, setting in self.places.items() if matcher(pattern)(path)]
+        return [setting for pattern, setting in self.places.items() if glob_matcher(pattern)(path)]
 
 
 def _member(path: str, folder: str) -> str | None:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
+from fedmem.markdown.text import Lines, decode
 from fedmem.vault import layout
 from fedmem.vault.note import Header, Note
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import named
 from fedmem.vault.snapshot import Snapshot
-from fedmem.vault.status import SERVED, trust
-from fedmem.vault.text import Lines, decode
+from fedmem.vault.trust import SERVED, trust
 
 START, END = "<!-- fedmem: index -->", "<!-- fedmem: end -->"
 PUBLISHED = f"{layout.SKILLS}/published"
@@ -59,7 +59,7 @@ def index_span(text: str) -> tuple[int, int] | None:
 
 def refresh_index(plan: Plan, snapshot: Snapshot) -> None:
     """Plan INDEX.md as it should be once `plan` is applied. Text outside the markers stays."""
-    from fedmem.vault.edits import append_text, replace_span
+    from fedmem.markdown.edits import append_text, replace_span
 
     def after(path: str) -> Note | None:
         if path not in planned:

@@ -12,12 +12,13 @@ from io import FileIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fedmem import limits
 from fedmem.errors import FedmemError, TooLarge
 from fedmem.git import trees
-from fedmem.git.blobs import Blobs
 from fedmem.git.repository import Repository
-from fedmem.vault import layout, limits
-from fedmem.vault.text import decode
+from fedmem.git.trees import Blobs
+from fedmem.markdown.text import decode
+from fedmem.vault import layout
 
 if TYPE_CHECKING:
     from fedmem.vault.note import Note
@@ -60,13 +61,13 @@ class Snapshot(ABC):
             return None
 
     def note(self, path: str) -> Note:
-        """A parsed note. One that cannot be read is empty, and not `sound`."""
+        """A parsed note. One that cannot be read is empty, and not `parsed_ok`."""
         if path not in self._notes:
             from fedmem.vault.note import Note
 
             text = self.text(path)
             self._notes[path] = note = Note(path, text or "")
-            note.sound = note.sound and text is not None
+            note.parsed_ok = note.parsed_ok and text is not None
         return self._notes[path]
 
     def under(self, folder: str) -> list[str]:

@@ -3,16 +3,19 @@
 import hashlib
 import json
 import re
+import time
 import unicodedata
 from collections.abc import Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
+from fedmem.git.history import last_committed
+from fedmem.markdown.dates import date_or_none
 from fedmem.vault import layout
-from fedmem.vault.dates import date_or_none
 from fedmem.vault.schemas import schema
+from fedmem.vault.vault import Vault
 
-MOST_CHARACTERS = 64_000
+MAX_CHARACTERS = 64_000
 
 # What a suggestion is taken for when it does not say. None of these promotes itself.
 UNCLASSIFIED = {"type": "fact", "confidence": "hypothesis", "risk": "medium"}
@@ -169,3 +172,28 @@ def is_suggestion_file(path: str) -> bool:
         and not path.startswith(f"{layout.LOCKS}/")
         and "/." not in path
     )
+
+
+DAY = 24 * 60 * 60
+
+
+def arrival_times(vault: Vault, contents: Mapping[str, str]) -> dict[str, float]:
+    """For each path and content id, the earlier of its commit and its last change on this disk."""
+    committed = vault.commit("HEAD", [layout.INBOX]).ids if vault.repository and contents else {}
+    settled = {path for path, content in contents.items() if committed.get(path) == content}
+    commits = last_committed(vault.git, vault.prefix, layout.INBOX) if settled else {}
+    on_disk = {path: changed_on_disk(vault, path) for path in contents}
+    return {path: min(when, commits.get(path, when)) if path in settled else when for path, when in on_disk.items()}
+
+
+def changed_on_disk(vault: Vault, path: str) -> float:
+    """`touch` can set a file's mtime back, but not its ctime. On Windows the ctime is when it was created."""
+    try:
+        status = (vault.root / path).stat()
+    except OSError:
+        return time.time()
+    return max(status.st_ctime, status.st_mtime)
+
+
+def days_since(when: float) -> int:
+    return max(0, int((time.time() - when) // DAY))

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from fedmem.lint.model import TOP, Finding, Fix, Rule
 from fedmem.lint.view import View
+from fedmem.markdown.blocks import outline
+from fedmem.markdown.text import Lines
 from fedmem.vault import layout
-from fedmem.vault.markdown import outline
-from fedmem.vault.text import Lines
 
 _POINTER = f"Follow `{layout.CONTRACT}`.\n"
 
@@ -48,7 +48,7 @@ IMPORT = Rule(
 )
 RULES = [CONTRACT, LONG, NOT_LOADED, IMPORT]
 
-MOST_CHARACTERS = 4000
+MAX_CHARACTERS = 4000
 
 # The files, and with a final slash the folders, that each agent loads at start.
 _LOADS = {
@@ -64,7 +64,7 @@ _LOADS = {
 _HIDES_AGENTS_MD = {"AGENTS.override.md": "Codex", ".hermes.md": "Hermes", "HERMES.md": "Hermes"}
 _ENTRY_FILES = sorted({*_HIDES_AGENTS_MD, *(name for names in _LOADS.values() for name in names if name[-1] != "/")})
 _IMPORT = r"(?<!\S)@([\w./-]+\.md)\b"
-_MOST_HOPS = 4
+_MAX_HOPS = 4
 
 
 def entry_points(view: View) -> list[str]:
@@ -80,8 +80,8 @@ def check_vault(view: View) -> Iterator[Finding]:
     adapters = [path for path in snapshot.under(layout.ADAPTERS) if path.count("/") > 1 and _is_instructions(path)]
     view.facts_of(entries + adapters)
     for path in entries + adapters:
-        if len(text := view.text(path)) > MOST_CHARACTERS:
-            message = f"it has {len(text):,} characters; an adapter should stay under {MOST_CHARACTERS:,}"
+        if len(text := view.text(path)) > MAX_CHARACTERS:
+            message = f"it has {len(text):,} characters; an adapter should stay under {MAX_CHARACTERS:,}"
             yield LONG.at(path, TOP, message, f"Move rules to {layout.RULES}, and knowledge to a domain.")
     for path in entries:
         yield from _imports(view, path)
@@ -107,7 +107,7 @@ def _is_instructions(path: str) -> bool:
     return path.lower().endswith((".md", ".mdc", "rules"))
 
 
-def _leads_to_contract(view: View, path: str, hops: int = _MOST_HOPS) -> bool:
+def _leads_to_contract(view: View, path: str, hops: int = _MAX_HOPS) -> bool:
     if path in view.snapshot.modes and not view.snapshot.is_file(path):  # CLAUDE.md is often a link to AGENTS.md
         text = view.snapshot.read(path).decode(errors="replace") if path in _ENTRY_FILES else ""
     else:

@@ -11,7 +11,7 @@ from fedmem.lint.rules.frontmatter import located
 from fedmem.lint.view import View
 from fedmem.vault import layout, schemas
 from fedmem.vault.config import line_of
-from fedmem.vault.globs import matcher
+from fedmem.vault.layout import glob_matcher
 from fedmem.vault.note import Note
 from fedmem.vault.snapshot import Snapshot
 
@@ -39,7 +39,7 @@ def check_notes(view: View) -> Iterator[Finding]:
             remedy = "Name a JSON Schema file in the vault, relative to its root."
             yield settings.CONFIG.at(layout.CONFIG, (line, 1), f"the schema `{file}` {fault}", remedy)
             continue
-        fits = matcher(pattern)
+        fits = glob_matcher(pattern)
         ids = {
             path: view.snapshot.ids[path] + view.snapshot.ids[file]
             for path in view.focused
@@ -69,12 +69,12 @@ def _validator(source: str) -> Any:
 def _check(snapshot: Snapshot, source: str, path: str) -> list[tuple[Any, ...]]:
     from referencing.exceptions import Unresolvable
 
-    from fedmem.guards.secrets import find_secrets, mask
+    from fedmem.scan.secrets import find_secrets, mask
 
     text = snapshot.text(path) or ""
     note = Note(path, mask(text, find_secrets(text)))
     try:
-        faults = schemas.check(_validator(source), note.meta) if note.sound else []
+        faults = schemas.check(_validator(source), note.meta) if note.parsed_ok else []
     except (Unresolvable, RecursionError):
         message = "its schema has a `$ref` that loops or leads outside the schema's file"
         return [SCHEMA.at(path, TOP, message, "Move what it refers to under `$defs`.").packed()]

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from fedmem.lint.model import Finding, Fix, Rule
 from fedmem.lint.rules.examples import decision
 from fedmem.lint.view import File, View
-from fedmem.vault import layout, status
+from fedmem.vault import layout, trust
 from fedmem.vault.decisions import Decisions, decision_id, is_override
 from fedmem.vault.note import Header
 from fedmem.vault.schemas import did_you_mean
@@ -76,14 +76,14 @@ OVERRIDE = Rule(
 )
 RULES = [STATUS, DUPLICATE_ID, UNKNOWN, CYCLE, ONE_SIDED, FORK, OVERRIDE]
 
-_MOST_HINTS = 20  # each looks through every id
+_MAX_HINTS = 20  # each looks through every id
 
 
 def check_file(file: File) -> Iterator[Finding]:
     note = file.note
-    if note and note.kind == "decision" and note.sound and (written := note.get("status")):
+    if note and note.kind == "decision" and note.parsed_ok and (written := note.get("status")):
         words = ("approved", "pending", "superseded", "accepted", "proposed", "rejected", "deprecated", "archived")
-        if status.stated(note) is None or " | " in written:
+        if trust.stated(note) is None or " | " in written:
             remedy = f"{did_you_mean(written, words)}Use approved, pending or superseded."
             message = f"`{written[:60]}` is not a decision's status"
             yield STATUS.at(note.path, note.place("status"), message, remedy, length=len(written))
@@ -96,7 +96,7 @@ def check_vault(view: View) -> Iterator[Finding]:
     yield from _cycles(decisions)
     yield from _forks(decisions)
     for header in decisions.headers.values():
-        if header.sound:
+        if header.parsed_ok:
             yield from _sides(view, header)
         if is_override(header):
             yield from _override(view, header)
@@ -123,14 +123,14 @@ def _unknown(decisions: Decisions) -> Iterator[Finding]:
         if decisions.find(reference) is None
     ]
     for number, (header, key, reference) in enumerate(unknown):
-        hint = did_you_mean(reference, map(decision_id, decisions.headers.values())) if number < _MOST_HINTS else ""
+        hint = did_you_mean(reference, map(decision_id, decisions.headers.values())) if number < _MAX_HINTS else ""
         remedy = f"{hint}Name a decision's `id`; a replaced record stays in the vault."
         yield UNKNOWN.at(header.path, header.place(key), f"there is no decision `{reference}`", remedy)
 
 
 def _cycles(decisions: Decisions) -> Iterator[Finding]:
     graph = dict(decisions.successors)
-    for _ in range(_MOST_HINTS):
+    for _ in range(_MAX_HINTS):
         try:
             TopologicalSorter(graph).prepare()
             return
@@ -146,7 +146,7 @@ def _cycles(decisions: Decisions) -> Iterator[Finding]:
 def _sides(view: View, header: Header) -> Iterator[Finding]:
     decisions, path, place = view.decisions, header.path, header.place("status")
     written = header.get("status") or ""
-    if (newer := decisions.retired_by(path)) and status.trust(header) in status.SERVED:
+    if (newer := decisions.retired_by(path)) and trust.trust(header) in trust.SERVED:
         successor = decisions.headers[newer[0]]
         message = f"`{decision_id(successor)}` supersedes this decision, but it still says `{written}`"
         related = (successor.path, successor.place("supersedes")[0])
@@ -171,7 +171,7 @@ def _forks(decisions: Decisions) -> Iterator[Finding]:
     """Walk back from each live decision. Where two walks meet, both replace that record; the later one stops."""
     reached: dict[str, str] = {}
     for path, header in decisions.headers.items():
-        ahead = [path] if "supersedes" in header.fields and decisions.trust(path) in status.SERVED else []
+        ahead = [path] if "supersedes" in header.fields and decisions.trust(path) in trust.SERVED else []
         met: dict[str, str] = {}
         while ahead:
             newer = ahead.pop()
@@ -190,10 +190,10 @@ def _forks(decisions: Decisions) -> Iterator[Finding]:
 
 
 def _override(view: View, header: Header) -> Iterator[Finding]:
-    from fedmem.vault.rulebook import overridden, read_rules
+    from fedmem.vault.rules import overridden, read_rules
 
     reference, place = header.get("rule_override") or "", header.place("rule_override")
-    if "/" not in reference or view.decisions.trust(header.path) not in (*status.SERVED, "pending"):
+    if "/" not in reference or view.decisions.trust(header.path) not in (*trust.SERVED, "pending"):
         return
     if not view.owners.place(header).projects:
         remedy = f"Move it to {layout.PROJECTS}/PROJECT/{layout.DECISIONS}/."

@@ -4,11 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from fedmem import limits
 from fedmem.git import trees
 from fedmem.lint.model import TOP, Finding, Rule
 from fedmem.lint.rules.examples import NOTE
 from fedmem.lint.view import File, View
-from fedmem.vault import layout, limits
+from fedmem.markdown.text import fold, fold_all
 from fedmem.vault.snapshot import Snapshot
 
 ENCODING = Rule(
@@ -78,7 +79,7 @@ NOTE_SIZE = Rule(
 RULES = [ENCODING, UNREADABLE, SYMLINK, NESTED, COLLISION, PORTABLE, MERGE_MARKER, FILE_SIZE, NOTE_SIZE]
 
 _NOT_ON_WINDOWS = r'(?i)[<>:"|?*\\\x01-\x1f]|[. ]/|/(?:con|prn|aux|nul|com\d|lpt\d)[./]'  # in "/PATH/"
-_MOST_HOPS = 40
+_MAX_HOPS = 40
 
 
 def too_large(path: str, size: int) -> Finding:
@@ -146,7 +147,7 @@ def _not_on_windows(paths: list[str]) -> Iterator[Finding]:
 
 
 def _symlink_fault(snapshot: Snapshot, path: str) -> str | None:
-    for _ in range(_MOST_HOPS):
+    for _ in range(_MAX_HOPS):
         link, target = path, snapshot.read(path).decode(errors="replace").replace("\\", "/")
         path = posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
         if path.startswith(("/", "../")) or path == ".." or ":" in target:
@@ -160,11 +161,11 @@ def _symlink_fault(snapshot: Snapshot, path: str) -> str | None:
 
 def _collisions(snapshot: Snapshot) -> Iterator[Finding]:
     names = [*snapshot, *snapshot.folders]
-    if len(set(layout.fold_all(names))) == len(names):
+    if len(set(fold_all(names))) == len(names):
         return
     first: dict[str, str] = {}
     for name in sorted(names):
-        other = first.setdefault(layout.fold(name), name)
+        other = first.setdefault(fold(name), name)
         if other != name and posixpath.dirname(other) == posixpath.dirname(name):
             path = name if name in snapshot else snapshot.under(name)[0]
             yield COLLISION.at(path, TOP, f"`{name}` and `{other}` are one name on macOS and Windows", "Rename one.")

@@ -100,7 +100,7 @@ def check_file(file: File) -> Iterator[Finding]:
         yield _explain(note, problem)
     if note.keys and ("#" in (head := note.text[: len(note.text) - len(note.body)]) or "[[" in head):
         yield from _misread(note, ["", *head.split("\n")])
-    if note.sound:
+    if note.parsed_ok:
         for name in _schemas_for(note):
             yield from located(note, schemas.check_fields(name, note.fields))
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from fedmem.guards import hidden_characters as characters
-from fedmem.guards import hidden_instructions as instructions
-from fedmem.guards.hidden import find_hidden
-from fedmem.guards.secrets import redact
 from fedmem.lint.model import Finding, Fix, Rule
 from fedmem.lint.view import File
+from fedmem.scan import hidden
+from fedmem.scan.hidden import find_hidden
+from fedmem.scan.secrets import redact
 from fedmem.vault import layout
 
 _NOTE = "20-domains/engineering/release.md"
@@ -49,12 +48,12 @@ INSTRUCTION = Rule(
 RULES = [INVISIBLE, REORDERED, CHARACTER, INSTRUCTION]
 
 _RULE_OF = {
-    characters.INVISIBLE: INVISIBLE,
-    characters.REORDERED: REORDERED,
-    characters.SPLIT_WORD: CHARACTER,
-    characters.CONTROL: CHARACTER,
-    instructions.CONCEALED: INSTRUCTION,
-    instructions.OVERRIDE: INSTRUCTION,
+    hidden.INVISIBLE: INVISIBLE,
+    hidden.REORDERED: REORDERED,
+    hidden.SPLIT_WORD: CHARACTER,
+    hidden.CONTROL: CHARACTER,
+    hidden.CONCEALED: INSTRUCTION,
+    hidden.OVERRIDE: INSTRUCTION,
 }
 
 
@@ -62,7 +61,7 @@ def check_file(file: File) -> Iterator[Finding]:
     reported = set()
     for start, end, kind in find_hidden(file.text):
         rule, place, run = _RULE_OF[kind], file.lines.place(start), file.text[start:end]
-        if kind != characters.SPLIT_WORD and (kind, place[0]) in reported:
+        if kind != hidden.SPLIT_WORD and (kind, place[0]) in reported:
             continue  # one pasted line of terminal output holds dozens
         reported.add((kind, place[0]))
         if rule is INSTRUCTION:
@@ -70,15 +69,15 @@ def check_file(file: File) -> Iterator[Finding]:
         else:
             message, remedy = _describe(kind, run), "Delete the characters, or type the line again."
         finding = rule.at(file.path, place, message, remedy, length=len(run.partition("\n")[0]))
-        if kind == characters.SPLIT_WORD:
+        if kind == hidden.SPLIT_WORD:
             finding = finding._replace(fix=Fix(place, file.lines.place(end), ""))
         if layout.in_inbox(file.path):
             finding = finding._replace(severity="error")
-        elif kind == instructions.OVERRIDE:
+        elif kind == hidden.OVERRIDE:
             finding = finding._replace(severity="warning")
         yield finding
 
 
 def _describe(kind: str, run: str) -> str:
-    spelt = redact(characters.decoded(run))[:_LONGEST_QUOTE]
-    return f"{kind} ({characters.named(run)})" + (f' that spells "{spelt}"' if spelt else "")
+    spelt = redact(hidden.decoded(run))[:_LONGEST_QUOTE]
+    return f"{kind} ({hidden.named(run)})" + (f' that spells "{spelt}"' if spelt else "")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fedmem.lint.model import TOP, Finding, Rule
 from fedmem.lint.view import File, View
-from fedmem.vault import layout, review_log
+from fedmem.vault import layout, logs
 from fedmem.vault.logs import Event, parse_events
 from fedmem.vault.suggestions import is_suggestion_file
 
@@ -58,9 +58,7 @@ def check_vault(view: View) -> Iterator[Finding]:
 
 
 def _drop_box(file: File) -> Iterator[Finding]:
-    from fedmem.vault.entries import parse_entries
-    from fedmem.vault.entry_bytes import preamble_length
-    from fedmem.vault.suggestion_files import completed
+    from fedmem.vault.suggestion_parser import completed, parse_entries, preamble_length
     from fedmem.vault.suggestions import Suggestion
 
     data = file.text.encode()
@@ -72,7 +70,7 @@ def _drop_box(file: File) -> Iterator[Finding]:
 
 def _suggestion(file: File) -> Iterator[Finding]:
     from fedmem.vault.schemas import schema
-    from fedmem.vault.suggestion_files import parse_file
+    from fedmem.vault.suggestion_parser import parse_file
 
     for each in parse_file(file.path, file.text):
         for fault in each.faults:
@@ -88,7 +86,7 @@ def _long_waits(view: View) -> Iterator[Finding]:
     paths = [path for path in view.snapshot.under(layout.INBOX) if is_suggestion_file(path)]
     if view.focus is not None or not paths:  # no commit makes a suggestion older
         return
-    from fedmem.vault.arrival import arrival_times, days_since
+    from fedmem.vault.suggestions import arrival_times, days_since
 
     since = arrival_times(view.vault, {path: view.snapshot.ids[path] for path in paths})
     limit = view.config["inbox"]["stale_days"]
@@ -100,11 +98,11 @@ def _long_waits(view: View) -> Iterator[Finding]:
 
 def _opposite_verdicts(view: View) -> Iterator[Finding]:
     text = view.text(layout.REVIEW_LOG)
-    for name, events in review_log.grouped(parse_events(text), "id").items():
+    for name, events in logs.grouped(parse_events(text), "id").items():
         if len(events) == 1:
             continue
         notes = _unsettled_notes(view, events)
-        if notes and any(event.action == review_log.REJECTED for event in events):
+        if notes and any(event.action == logs.REJECTED for event in events):
             message = f"suggestion {name} was rejected, and also accepted as {notes[0]}"
         elif len(notes) > 1:
             message = f"suggestion {name} became both {notes[0]} and {notes[1]}"
@@ -117,7 +115,7 @@ def _opposite_verdicts(view: View) -> Iterator[Finding]:
 
 def _unsettled_notes(view: View, events: list[Event]) -> list[str]:
     """The notes that it became, unless a person has had the last word or they are gone."""
-    if events[-1].action in (review_log.CONFIRMED, review_log.WRONG):
+    if events[-1].action in (logs.CONFIRMED, logs.WRONG):
         return []
-    became = {event.fields.get("to", "") for event in events if event.action in review_log.ACCEPTING}
+    became = {event.fields.get("to", "") for event in events if event.action in logs.ACCEPTING}
     return sorted(path for path in became if path in view.snapshot)

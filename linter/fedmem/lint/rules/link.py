@@ -8,6 +8,7 @@ from functools import cache
 from fedmem.lint.model import Finding, Fix, Rule, Severity
 from fedmem.lint.rules.examples import NOTE
 from fedmem.lint.view import File, View
+from fedmem.markdown import text
 from fedmem.vault import layout
 from fedmem.vault.links import Link, anchor_key
 from fedmem.vault.schemas import did_you_mean
@@ -43,7 +44,7 @@ SPACE = Rule(
 RULES = [MISSING, FRAGMENT, SPACE]
 
 _SPACED = re.compile(r"\]\(([^()<>\n\":]{1,250}\.(?:md|png|jpe?g|gif|svg|webp|pdf)(?:#[^()\n]{0,200})?)\)", re.I)
-_MOST_HEADINGS = 100  # that a hint compares a fragment with
+_MAX_HEADINGS = 100  # that a hint compares a fragment with
 
 
 def check_file(file: File) -> Iterator[Finding]:
@@ -64,13 +65,11 @@ def check_notes(view: View) -> Iterator[Finding]:
     def aliases() -> dict[str, str]:
         named = [path for path, facts in view.facts_of(view.snapshot).items() if facts.fields]
         headers = [view.header(path) for path in named if not layout.in_inbox(path)]
-        return {
-            layout.fold(name): each.path for each in headers for name in each.items("aliases") + each.items("alias")
-        }
+        return {text.fold(name): each.path for each in headers for name in each.items("aliases") + each.items("alias")}
 
     @cache
     def remedy_for(target: str) -> str:
-        if aliased := aliases().get(layout.fold(target)):
+        if aliased := aliases().get(text.fold(target)):
             return f"That is an alias, which is no target. Write `[[{layout.stem(aliased)}|{target}]]`."
         near = view.near_names.suggest(target)
         return f"Did you mean `{near}`?" if near else "Create it, or correct the link."
@@ -81,7 +80,7 @@ def check_notes(view: View) -> Iterator[Finding]:
 
     @cache
     def nearest_anchor(path: str, fragment: str) -> str:
-        return did_you_mean(fragment, view.facts(path).anchors[:_MOST_HEADINGS]).strip()
+        return did_you_mean(fragment, view.facts(path).anchors[:_MAX_HEADINGS]).strip()
 
     view.facts_of({found for _, row, found in view.resolved_links if found and row[1]})
     for path, row, found in view.resolved_links:
@@ -90,7 +89,9 @@ def check_notes(view: View) -> Iterator[Finding]:
             if not _is_folder(view, path, link.target):
                 message = f"there is no `{link.target}` in the vault"
                 yield _finding(view, MISSING, path, link, message, remedy_for(link.target))
-        elif row[1] and row[1] not in (facts := view.facts(found)).anchors and facts.sound and layout.is_note(found):
+        elif (
+            row[1] and row[1] not in (facts := view.facts(found)).anchors and facts.parsed_ok and layout.is_note(found)
+        ):
             link = Link(*row)
             if not _has(anchors(found), link.fragment):
                 what = "block" if link.fragment.startswith("^") else "heading"

@@ -9,7 +9,7 @@ from fedmem.lint.model import TOP, Finding, Rule
 from fedmem.lint.near_names import NearNames
 from fedmem.lint.rules.examples import NOTE, decision, pack
 from fedmem.lint.view import View
-from fedmem.vault import layout, status
+from fedmem.vault import layout, trust
 
 if TYPE_CHECKING:
     from fedmem.vault.pack_sources import Match
@@ -118,16 +118,16 @@ def _check_target(view: View, whole: Pack, item: Item, match: Match, target: Tar
         yield MISSING.at(whole.path, place, f"nothing in the vault matches `{written}`", remedy, length=length)
     elif len(match.paths) == 1 and (linked or layout.is_note(written)) and "*" not in written:
         path = match.paths[0]
-        trust = view.decisions.trust(path) if path in view.decisions.headers else status.trust(view.header(path))
-        if trust not in (*status.SERVED, "unreadable") and not match.placeholder:
+        level = view.decisions.trust(path) if path in view.decisions.headers else trust.trust(view.header(path))
+        if level not in (*trust.SERVED, "unreadable") and not match.placeholder:
             newer = view.decisions.retired_by(path) if path in view.decisions.headers else []
             remedy = f"Use `/{newer[0]}` instead." if newer else "Remove the bullet, or name what replaces it."
-            finding = RETIRED.at(whole.path, place, f"`{path}` is {trust}", remedy, length=length, related=(path, 1))
-            yield finding._replace(severity="warning") if trust == "pending" else finding
+            finding = RETIRED.at(whole.path, place, f"`{path}` is {level}", remedy, length=length, related=(path, 1))
+            yield finding._replace(severity="warning") if level == "pending" else finding
 
 
 def _ages(view: View, packs: list[Pack]) -> Iterator[Finding]:
-    from fedmem.vault.dates import date_or_none
+    from fedmem.markdown.dates import date_or_none
 
     used = {
         each.path: [(item, list(filter(_can_age, paths))) for item, paths in view.sources.of(each)] for each in packs
@@ -144,7 +144,7 @@ def _ages(view: View, packs: list[Pack]) -> Iterator[Finding]:
             view.facts_of(old)
             reviewed = {path: date_or_none(view.header(path).get("review_date")) for path in old}
             old = [path for path, day in reviewed.items() if not day or (view.today - day).days > limit]
-            if old := [path for path in old if status.trust(view.header(path)) in status.SERVED]:
+            if old := [path for path in old if trust.trust(view.header(path)) in trust.SERVED]:
                 oldest = min(old, key=changed.__getitem__)
                 others = f" (and {len(old) - 1} more)" if len(old) > 1 else ""
                 message = f"`{oldest}`{others} last changed on {changed[oldest]}, over {limit} days ago"

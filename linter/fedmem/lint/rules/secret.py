@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from fedmem.guards.secret_labels import PASSWORD
-from fedmem.guards.secrets import find_secrets
 from fedmem.lint.model import TOP, Finding, Rule
 from fedmem.lint.view import File, View
+from fedmem.scan.secret_labels import PASSWORD
+from fedmem.scan.secrets import find_secrets
 
 _NOTE = "20-domains/engineering/staging.md"
 _WHY = "Every agent reads the vault and every clone keeps its history, so a secret in it is a secret given away."

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterator
 
-from fedmem.guards.secrets import redact
 from fedmem.lint.allows import Allow
 from fedmem.lint.model import TOP, Finding, Rule
 from fedmem.lint.rules.examples import NOTE
 from fedmem.lint.view import File, View
+from fedmem.scan.secrets import redact
 from fedmem.vault import layout
 from fedmem.vault.config import line_of
 from fedmem.vault.schemas import did_you_mean

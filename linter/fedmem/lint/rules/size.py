@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fedmem.lint.model import TOP, Finding, Rule
 from fedmem.lint.view import File
-from fedmem.vault import core, layout
+from fedmem.vault import core_memory, layout
 from fedmem.vault.links import anchor_key
 
 CORE = Rule(
@@ -27,17 +27,17 @@ RULES = [CORE, DUPLICATE]
 
 
 def check_file(file: File) -> Iterator[Finding]:
-    if file.path not in core.LIMITS or file.note is None:
+    if file.path not in core_memory.LIMITS or file.note is None:
         return
-    size, limit = core.size(file.text), core.LIMITS[file.path]
+    size, limit = core_memory.size(file.text), core_memory.LIMITS[file.path]
     remedy = "Merge entries, or move details to a domain's notes."
     if size > limit:
         yield CORE.at(file.path, TOP, f"it has {size:,} characters, past the limit of {limit:,}", remedy)
-    elif size >= limit * core.WARN_SHARE:
+    elif size >= limit * core_memory.WARN_SHARE:
         message = f"it has {size:,} characters, {size * 100 // limit}% of the limit of {limit:,}"
         yield CORE.at(file.path, TOP, message, remedy, severity="warning")
     first: dict[str, int] = {}
-    for line, text in core.entries(file.note):
+    for line, text in core_memory.entries(file.note):
         if (key := anchor_key(text)) and first.setdefault(key, line) != line:
             message = f"this repeats the entry on line {first[key]}"
             yield DUPLICATE.at(file.path, (line, 1), message, "Delete one.", related=(file.path, first[key]))

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from fedmem.lint.model import TOP, Finding, Fix, Rule
 from fedmem.lint.view import File, View
-from fedmem.vault import layout, skills, status
+from fedmem.markdown.text import Lines, fold
+from fedmem.vault import layout, skills, trust
 from fedmem.vault.note import Note, field_key
 from fedmem.vault.schemas import schema
-from fedmem.vault.text import Lines
 
 _FIELDS = "author_agent: me\ndomain: engineering\nconfidence: verified\nrisk: low\n"
 _FLAT = "50-skills/proposed/release.md"
@@ -60,9 +60,9 @@ _FITS = {
 
 def check_file(file: File) -> Iterator[Finding]:
     note = file.note
-    if note is None or note.kind != "skill" or not note.sound:
+    if note is None or note.kind != "skill" or not note.parsed_ok:
         return
-    stage, said = skills.stage_of(note.path), status.stated(note)
+    stage, said = skills.stage_of(note.path), trust.stated(note)
     follows_spec = note.path.lower().endswith("/skill.md")
     missing = [name for name in _EXPECTED if not note.items(name)]
     if missing and stage != "deprecated" and (not follows_spec or len(missing) < len(_EXPECTED)):
@@ -80,7 +80,7 @@ def check_file(file: File) -> Iterator[Finding]:
 
 def _specification(note: Note) -> Iterator[Finding]:
     name, folder = note.get("name"), skills.skill_name(note.path)
-    if name and layout.fold(name) != layout.fold(folder):
+    if name and fold(name) != fold(folder):
         message = f"the name `{name}` is not its folder's, `{folder}`"
         yield SPEC.at(note.path, note.place("name"), message, "Rename one to match the other.", length=len(name))
     if extra := [key for key in note.meta if key not in schema("skill-spec")["properties"]]:

@@ -44,7 +44,7 @@ RULES = [FIELDS, TIER, ROOT_CAUSE]
 
 def check_file(file: File) -> Iterator[Finding]:
     note = file.note
-    if note is None or not note.sound or not tool_patterns.is_ledger(note.path):
+    if note is None or not note.parsed_ok or not tool_patterns.is_ledger(note.path):
         return
     if faults := schemas.check_fields("tool-pattern", note.fields):
         yield from located(note, faults, FIELDS)

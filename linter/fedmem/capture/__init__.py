@@ -1,0 +1,1 @@
+"""Finding suggestions in conversations and in agents' own memory files."""

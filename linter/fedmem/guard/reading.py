@@ -1,0 +1,88 @@
+"""Keeping an agent from opening another client's or project's files in a vault."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from fedmem import limits
+from fedmem.access import mentions, others
+from fedmem.errors import FedmemError
+from fedmem.index.reader import reader_for
+from fedmem.markdown.text import decode
+from fedmem.session import activity
+from fedmem.session.context import SessionContext
+from fedmem.vault import layout
+from fedmem.vault.note import Header, Note
+from fedmem.vault.scope import Scope, ScopeIndex
+from fedmem.vault.vault import Vault
+
+_INSTEAD = "Use `fedmem search` or `fedmem context`, which serve all that is in this session's scope."
+_MAY_NAME_AN_OWNER = re.compile(rb"(?i)(?:client|proje[ct]|scop)\w*[\s\"'*_]*:")
+# Files in which entries of many owners stand side by side.
+_MIXED = (layout.DROP_BOX, layout.REPORTS, layout.REVIEW_LOG, layout.SESSION_LOG, layout.PACK_USAGE_LOG)
+
+
+def deny_reason(site: SessionContext, root: str, path: str, *, deep: bool) -> str | None:
+    """`path` is a file or folder of the vault at `root`. Unless `deep`, only the names in a folder are seen."""
+    if site.connection is None and site.vault == root:
+        return None  # a person started the agent in the vault itself, to work on all of it
+    vault, scope = Vault(Path(root)), Scope()
+    try:
+        owners = reader_for(vault, agent=True).owners
+        with suppress(FedmemError):  # a project that is gone sees only what is shared
+            scope = owners.scope(site.connection.project) if site.connection else scope
+        foreign = any(_foreign(vault, owners, scope, _spelled(path), deep))
+    except Exception as error:  # scope fails closed
+        activity.record_error(site.client, "read", error)
+        return "whose notes these are cannot be told just now. The vault's owner can run `fedmem status`."
+    return f"that would read another client's or project's notes in the memory vault. {_INSTEAD}" if foreign else None
+
+
+def _foreign(vault: Vault, owners: ScopeIndex, scope: Scope, path: str, deep: bool) -> Iterator[bool]:
+    """For each thing that would be seen, whether it is another's. What its path alone tells comes first."""
+
+    def by_place(name: str) -> bool:
+        name += "/README.md" if (vault.root / name).is_dir() else ""  # a folder is whose its files are
+        name = name.replace(f"{layout.LOCKS}/", f"{layout.PROJECTS}/", 1)
+        return not scope.owns(owners.place(Header(name, {}, {}, True)))
+
+    outsiders = others(owners, scope)
+    if path.partition("/")[0].lower() == ".git":
+        yield bool(outsiders)  # it holds every note, and so does the index kept there
+    yield by_place(path)
+    files = [path]
+    for folder, folders, names in os.walk(vault.root / path):
+        prefix = Path(folder).relative_to(vault.root)
+        folders[:] = [name for name in folders if name != ".git"]
+        yield from (by_place((prefix / name).as_posix()) for name in folders)
+        files += [(prefix / name).as_posix() for name in names]
+        if not deep:
+            yield from map(by_place, files)
+            return
+    if path.startswith(layout.SKILLS):  # a skill's files are whose the skill is
+        files += [(folder / "SKILL.md").as_posix() for folder in Path(path).parents]
+    for name in files:
+        yield by_place(name) or _says_it_is_foreign(vault, owners, scope, name, outsiders)
+
+
+def _says_it_is_foreign(vault: Vault, owners: ScopeIndex, scope: Scope, path: str, outsiders: set[str]) -> bool:
+    file = vault.root / path
+    if not (layout.is_note(path) or path.startswith(_MIXED)) or not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        data = stream.read(limits.NOTE_BYTES)
+    if path.startswith(_MIXED):
+        return mentions(data.decode(errors="replace"), outsiders)
+    if not _MAY_NAME_AN_OWNER.search(data):
+        return False
+    note = Note(path, decode(data.decode(errors="replace").encode()))
+    origin = note.get("origin_project") if path.startswith((layout.INBOX, layout.ARCHIVE)) else None
+    return not (note.parsed_ok and scope.owns(owners.place(note))) or layout.name_key(origin or "") in outsiders
+
+
+def _spelled(path: str) -> str:
+    """With its top folder as the vault spells it, for file systems that ignore case."""
+    top, slash, rest = path.partition("/")
+    return top.lower() + slash + rest if top.lower() in layout.FOLDERS else path

@@ -1,1 +1,0 @@
-"""Questions that the linter, the hooks and the MCP server all ask."""

@@ -1,1 +1,0 @@
-"""Mining and searching the conversations that agents keep on this machine."""

@@ -1,0 +1,1 @@
+"""Reading and editing Markdown. Nothing here knows about vaults."""

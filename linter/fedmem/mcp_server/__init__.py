@@ -1,1 +1,0 @@
-"""The vault over the Model Context Protocol: a front end to recall and propose."""

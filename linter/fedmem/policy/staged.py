@@ -1,0 +1,129 @@
+"""The checks for a commit that is about to be made: the write policy, then the linter."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from fedmem.access import write_deny_reason
+from fedmem.actor import current_actor
+from fedmem.errors import Refusal
+from fedmem.git import merges, trees
+from fedmem.lint.engine import _is_new, _run, view_of
+from fedmem.lint.model import TOP, Finding, in_order
+from fedmem.lint.rules.policy import PROTECTED
+from fedmem.vault import layout
+from fedmem.vault.snapshot import Stored
+from fedmem.vault.vault import Vault
+
+if TYPE_CHECKING:
+    pass
+
+if TYPE_CHECKING:
+    from fedmem.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from fedmem.git.trees import Change
+
+
+def lint_staged(vault: Vault, env: Mapping[str, str] | None = None) -> list[Finding]:
+    """The findings in the staged files, and those that the change causes elsewhere. `env` may name another index."""
+    from fedmem.lint import incremental
+
+    base = comparison_base(vault)
+    changes = trees.staged_changes(vault.git, base, vault.prefix, env)
+    refused = list(check_staged(vault, base, changes))
+    if not changes:
+        return refused
+    changed = {change.path for change in changes}
+    edited = {each.path: each.old_id for each in changes if each.old_mode == each.new_mode == trees.PLAIN}
+    view = view_of(vault, vault.index(env=env), changed)
+    before = view.with_snapshot(Stored(vault.git, trees.Listing(edited, {}))).facts_of(edited)
+    view.facts_of(changed)
+    view.focus = changed | incremental.reached(view, changes, before)
+    contained = view.focus == changed and all(
+        incremental.is_contained(view, each, before.get(each.path)) for each in changes
+    )
+    found = _run(view, structure=not contained)
+    if elsewhere := {finding.path for finding in found} - changed:
+        old: Counter[object] = Counter(finding[:6] for finding in _run(view_of(vault, vault.commit(base), elsewhere)))
+        found = [finding for finding in found if finding.path in changed or _is_new(finding, old)]
+    return in_order(refused + found)
+
+
+_FILES_SHOWN = 10
+
+
+def comparison_base(vault: Vault) -> str:
+    """What the index is compared with. In a merge that is git's own result: the other side's work is not ours."""
+    head = vault.git.resolve("HEAD")
+    if head is None:
+        return trees.empty_tree(vault.git)
+    others = merges.merge_heads(vault.git)
+    return merges.merge_all(vault.git, [(head, *others)])[0].tree if len(others) == 1 else head
+
+
+def check_staged(vault: Vault, base: str, changes: Sequence[trees.Change]) -> Iterator[Finding]:
+    actor = current_actor()
+    if not actor.is_agent:
+        return
+
+    if len(others := merges.merge_heads(vault.git)) == 1:
+        changes = _own_in_merge(vault, others[0])
+    refused = [(change, reason) for change in changes if (reason := change_deny_reason(change, by_person=False))]
+    if not refused or not _has_begun(vault):
+        return
+    remedy = (
+        'Take it out of the commit (`git restore --staged PATH`) and suggest it: `fedmem propose "TEXT"`, or a new '
+        f"note in {layout.INBOX}/. {actor.evidence} marks this as an agent's shell."
+    )
+    for change, reason in refused:
+        yield PROTECTED.at(change.path, TOP, f"an agent {describe_change(change)} this file: {reason}", remedy)
+
+
+def refusal(headline: str, findings: Sequence[Finding]) -> Refusal:
+    """Findings as a short message, for where there is no lint report."""
+    rows = []
+    for remedy, group in groupby(findings[:_FILES_SHOWN], lambda finding: finding.remedy):
+        rows += [*(f"  {each.path}: {each.rule}: {each.message}" for each in group), remedy]
+    if len(findings) > _FILES_SHOWN:
+        rows.append(f"There are {len(findings) - _FILES_SHOWN:,} more.")
+    return Refusal(f"{headline}:", "\n".join(rows))
+
+
+def describe_change(change: trees.Change) -> str:
+    if trees.ABSENT in (change.old_mode, change.new_mode):
+        return "adds" if change.old_mode == trees.ABSENT else "deletes"
+    return "changes"
+
+
+def _own_in_merge(vault: Vault, other: str) -> list[trees.Change]:
+    from fedmem.policy.merge import Sides, own_changes
+
+    parents = ("HEAD", other)
+    sides = Sides(vault.git, vault.prefix, parents, merges.merge_all(vault.git, [parents])[0])
+    return own_changes(sides, merges.index_tree(vault.git))
+
+
+def _has_begun(vault: Vault) -> bool:
+    """The policy starts after the commit that first adds the settings, and removing them does not end it."""
+    from fedmem.git.history import versions_named
+
+    return bool(vault.git.resolve("HEAD") and versions_named(vault.git, "HEAD", layout.CONFIG))
+
+
+def change_deny_reason(change: Change, *, by_person: bool) -> str | None:
+    """Why this actor may not make this change, or None if they may."""
+    if by_person:
+        return None
+    from fedmem.git import trees  # an agent's own hook asks only about paths, and must start quickly
+
+    if reason := write_deny_reason(change.path):
+        return reason
+    if change.new_mode == trees.ABSENT:
+        return "only a person's review takes a file out of the inbox"
+    special = {trees.EXECUTABLE: "an executable", trees.SYMLINK: "a link", trees.NESTED_REPOSITORY: "a repository"}
+    kind = special.get(change.new_mode) or special.get(change.old_mode)
+    return f"an agent may write only plain files, and this is {kind}" if kind else None

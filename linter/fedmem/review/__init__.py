@@ -1,0 +1,1 @@
+"""Turning suggestions into memory, as a person decides."""

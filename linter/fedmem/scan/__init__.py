@@ -1,0 +1,1 @@
+"""Finding secrets and hidden text, and removing them."""

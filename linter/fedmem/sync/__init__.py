@@ -1,1 +1,0 @@
-"""`fedmem sync`: keeping the clones of one vault level through git."""

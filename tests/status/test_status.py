@@ -1,0 +1,82 @@
+import os
+from html.parser import HTMLParser
+
+import pytest
+
+from fedmem.session import log
+from fedmem.vault import logs
+from tests.support import AGENT, decision
+
+TITLE = "<img src=x onerror=alert(1)> & </svg><script>"
+
+
+def signs(vault, **options):
+    return {sign["name"]: sign for sign in vault.json("status", **options)["signs"]}
+
+
+@pytest.fixture
+def busy(vault):
+    vault.write("70-decisions/a.md", decision("a", "superseded", title=f'"{TITLE}"'))
+    vault.write("70-decisions/b.md", decision("b", supersedes="[a]", next_review="2020-01-01"))
+    vault.write("00-global/USER.md", "x" * 1200)
+    vault.commit()
+    for number in range(3):
+        vault.fedmem(
+            "propose", f"Queue {number} drains {'slowly ' * number}at night.", "--domain", "engineering", env=AGENT
+        )
+    first, second, _ = (each["id"] for each in vault.json("review", "--list")["suggestions"])
+    assert vault.fedmem("review", "--approve", first).returncode == 0
+    assert vault.fedmem("review", "--reject", second).returncode == 0
+    vault.write("30-clients/acme/<b>draft.md" if os.name == "posix" else "30-clients/acme/draft.md", "Draft.\n")
+    log.take(vault.root, "site", log.Lock("codex", "laptop", "me", logs.now(), "s1"))
+    return vault
+
+
+def test_a_new_vault_asks_only_for_its_set_up_and_fits_a_screen(vault):
+    assert {name for name, sign in signs(vault).items() if not sign["ok"]} == {"sync", "git hooks", "agents"}
+    rows = vault.fedmem("status").stdout.splitlines()
+    assert len(rows) <= 24
+    assert max(map(len, rows)) <= 100
+
+
+def test_each_thing_that_needs_a_look_has_its_figures_and_its_command(busy):
+    found = signs(busy)
+    assert found["inbox"]["figures"]["waiting"] == 1
+    assert found["uncommitted"]["figures"] == {"files": 1}
+    assert found["reviews"]["details"] == ["70-decisions/b.md (since 2020-01-01)"]
+    assert "USER.md 87% full" in found["core memory"]["summary"]
+    assert found["approved"]["summary"] == "claude 50% of 2"
+    assert found["locks"]["details"] == ["site: codex on laptop, just now"]
+    assert all(sign["command"] for sign in found.values() if not sign["ok"])
+
+
+def test_an_agent_sees_counts_but_no_names(busy):
+    assert "acme" in busy.fedmem("status").stdout
+    assert "acme" not in busy.fedmem("status", env=AGENT).stdout
+    assert busy.fedmem("status", "--html", "page.html", env=AGENT).returncode == 1
+
+
+def test_the_git_hooks_are_seen_to_be_installed_and_to_fire(vault):
+    hook = {"id": "fedmem-lint", "name": "fedmem-policy", "entry": "fedmem lint --staged", "language": "system"}
+    hook |= {"pass_filenames": False, "stages": ["pre-commit"]}
+    vault.write(".pre-commit-config.yaml", str({"repos": [{"repo": "local", "hooks": [hook]}]}))
+    vault.commit()
+    assert vault.fedmem("init", ".").returncode == 0
+    assert signs(vault)["git hooks"]["figures"] == {"installed": True, "fired": False}
+    vault.git("add", vault.write("40-workflows/release.md", "# Release\n"))
+    vault.git("commit", "-m", "Add a workflow")
+    assert signs(vault)["git hooks"]["figures"] == {"installed": True, "fired": True}
+
+
+def test_the_page_is_self_contained_and_titles_stay_text(busy, tmp_path):
+    page = tmp_path / "health.html"
+    assert busy.fedmem("status", "--html", page).returncode == 0
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.extend([tag, *dict(attributes)])
+    parser.handle_data = texts.append
+    parser.feed(page.read_text("utf-8"))
+    assert {"svg", "rect", "table"} <= set(tags)
+    assert not {"script", "img", "b", "link", "src", "href", "onerror"} & set(tags)
+    assert f"a: {TITLE}" in texts
+    assert "1 approved" in texts
+    assert "1 waiting" in texts
