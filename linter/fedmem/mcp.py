@@ -31,12 +31,12 @@ _PAGE_CHARACTERS = 40_000  # clients cut or refuse a much longer result
 
 def offered(reader: Reader) -> list[str]:
     """The tools that every list in the committed settings allows to this scope."""
-    settings, scope = reader.config["mcp"], reader.scope
-    lists = [tools for name, tools in settings["clients"].items() if name_key(name) == scope.client]
+    settings, scope = reader.config.mcp, reader.scope
+    lists = [tools for name, tools in settings.clients.items() if name_key(name) == scope.client]
     lists += [
-        tools for name, tools in settings["domains"].items() if scope.domains is None or name_key(name) in scope.domains
+        tools for name, tools in settings.domains.items() if scope.domains is None or name_key(name) in scope.domains
     ]
-    return [name for name in dict.fromkeys(settings["tools"]) if all(name in tools for tools in lists)]
+    return [name for name in dict.fromkeys(settings.tools) if all(name in tools for tools in lists)]
 
 
 def _one_of(field: str, description: str) -> object:

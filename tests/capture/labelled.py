@@ -15,7 +15,7 @@ from fedmem.vault.config import load_config
 
 SETS = sorted((Path(__file__).parent / "turns").glob("*.txt"))
 HELD_OUT = Path(__file__).parent / "turns" / "held_out.txt"  # the cues were tuned on all the other sets
-SETTINGS = load_config(None, Cache(None))["capture"]
+SETTINGS = load_config(None, Cache(None)).capture
 
 
 class Turn(NamedTuple):

@@ -118,7 +118,7 @@ def test_limits():
 
 
 def test_languages_are_a_setting():
-    english = CueJudge({**SETTINGS, "languages": ["en"]})
+    english = CueJudge(SETTINGS._replace(languages=["en"]))
     assert english(f"Decidimos usar o Redis. {DECISION}", "") == [("decision", DECISION)]
 
 

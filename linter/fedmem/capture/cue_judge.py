@@ -1,15 +1,16 @@
 """Picking out the sentences of one turn that cue phrases mark as worth remembering."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fedmem.capture.cues import Cue, Kind, Language, Speaker, may_be_in, plain
 from fedmem.capture.english import ENGLISH
 from fedmem.capture.portuguese import PORTUGUESE
 from fedmem.capture.prose import Sentence, sentences, spoken
 from fedmem.index.words import STOP_WORDS
+from fedmem.vault.config import CaptureSettings
 
 SENTENCE_CHARACTERS = 500
 
@@ -187,9 +188,9 @@ class Statement(NamedTuple):
 class CueJudge:
     """`settings` is the `capture` section of a vault's settings."""
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        self._languages = [LANGUAGES[name] for name in settings["languages"]]
-        self._phrases = [(kind, plain(phrase)) for kind, phrases in settings["cues"].items() for phrase in phrases]
+    def __init__(self, settings: CaptureSettings) -> None:
+        self._languages = [LANGUAGES[name] for name in settings.languages]
+        self._phrases = [(kind, plain(phrase)) for kind, phrases in settings.cues.items() for phrase in phrases]
 
     def __call__(self, person: str, agent: str) -> list[Statement]:
         person, agent = spoken(person), spoken(agent)

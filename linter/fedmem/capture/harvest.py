@@ -210,9 +210,9 @@ class _Run:
     ) -> None:
         self._connected, self._ledger, self._report, self._clients = connected, ledger, report, options.clients
         self._intake = Intake(vault, ledger, report)
-        self._patterns = CueJudge(vault.config["capture"])
+        self._patterns = CueJudge(vault.config.capture)
         self._command = CommandJudge(options.judge) if options.judge else None
-        self._judged_by = "command" if options.judge else vault.config["capture"]
+        self._judged_by = "command" if options.judge else vault.config.capture
 
     def take_memories(self, *, general: bool) -> None:
         from fedmem.capture.native_memory import native_memories

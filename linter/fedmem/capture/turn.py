@@ -85,8 +85,8 @@ def capture_turn(
     vault: Vault, *, person: str, agent: str, source: str, project: str, model: str | None = None
 ) -> list[Proposed]:
     """Propose what the turn stated. A sentence that holds a secret or hidden text is left out."""
-    settings = vault.config["capture"]
-    statements = CueJudge(settings)(person, agent) if settings["enabled"] else []
+    settings = vault.config.capture
+    statements = CueJudge(settings)(person, agent) if settings.enabled else []
     if not statements:
         return []
 

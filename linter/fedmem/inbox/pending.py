@@ -114,6 +114,6 @@ def _with_free_ids(vault: Vault, found: list[Suggestion]) -> list[Suggestion]:
 
 
 def _quarantine(vault: Vault, suggestion: Suggestion) -> str | None:
-    reason = personas.quarantine_reason(vault.config["personas"], suggestion.get("machine"), suggestion.get("persona"))
+    reason = personas.quarantine_reason(vault.config.personas, suggestion.get("machine"), suggestion.get("persona"))
     marked = (suggestion.get("status") or "").lower() == "quarantined"
     return reason or ("it was quarantined when it was suggested" if marked else None)

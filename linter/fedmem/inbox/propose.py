@@ -184,7 +184,7 @@ def _one_line(text: str) -> str:
 
 
 def _provenance(vault: Vault) -> Fields:
-    settings = vault.config["personas"]
+    settings = vault.config.personas
     machine, persona = personas.machine_name(), personas.current_persona(settings)
     fields: Fields = {"machine": machine} | ({"persona": _one_line(persona)} if persona else {})
     return fields | ({"status": "quarantined"} if personas.quarantine_reason(settings, machine, persona) else {})

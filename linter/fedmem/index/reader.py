@@ -23,6 +23,7 @@ from fedmem.index.usage import count_recalls
 from fedmem.index.visibility import State, Visibility
 from fedmem.markdown.text import fold
 from fedmem.vault import layout
+from fedmem.vault.config import Config
 from fedmem.vault.note import Header, Note
 from fedmem.vault.trust import SERVED, Trust
 
@@ -103,7 +104,7 @@ class Reader:
         self._present: View = "work" if target.dirty else "head"
         self._view: View = "past" if as_of else self._present
         state = State(*self.store.rows("SELECT state FROM views WHERE name = ?", (self._present,))[0][0])
-        self.config = state.config  # for an agent, as committed
+        self.config = Config(state.config)  # for an agent, as committed
         self.owners = state.owners()
         self.scope = access.scope_for(self.owners, asked)
 

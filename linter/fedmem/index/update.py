@@ -102,7 +102,7 @@ class Update:
             self._move("head", None, self._emptied("head"), None, self._default_config())
             return
         snapshot, wanted = self._since(before.source if before else None, commit)
-        config = before.config if before and layout.CONFIG not in wanted else self._vault.config_in(snapshot)
+        config = before.config if before and layout.CONFIG not in wanted else self._vault.config_in(snapshot).values
         self._move("head", commit, wanted, snapshot, config)
 
     def work(self, source: str | None, dirty: Sequence[str]) -> None:
@@ -111,7 +111,7 @@ class Update:
         wanted: Wanted = dict(self._database.execute(f"{differing} ORDER BY head IS NOT NULL"))
         snapshot = WorkingTree(self._vault.root, dirty)
         wanted |= _contents(snapshot, dirty)
-        config = self._vault.config if layout.CONFIG in dirty else self._head_config()
+        config = self._vault.config.values if layout.CONFIG in dirty else self._head_config()
         self._move("work", source, wanted, snapshot, config)
 
     def past(self, commit: str) -> None:
@@ -220,7 +220,7 @@ class Update:
     def _default_config(self) -> dict[str, Any]:
         from fedmem.vault.config import load_config
 
-        return load_config(None, self._vault.cache)
+        return load_config(None, self._vault.cache).values
 
 
 def _contents(snapshot: Snapshot, paths: Sequence[str]) -> Wanted:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from fedmem.index.store import View
 from fedmem.vault.cache import digest
+from fedmem.vault.config import Config
 from fedmem.vault.note import Header
 from fedmem.vault.scope import Ownership, ScopeIndex
 from fedmem.vault.trust import Trust, trust
@@ -41,7 +42,7 @@ class State(NamedTuple):
             fields, parsed_ok = self.projects[path]
             return Header(path, fields, {}, parsed_ok)
 
-        return ScopeIndex([*self.homes, *self.projects], header, self.config["scope"]["places"])
+        return ScopeIndex([*self.homes, *self.projects], header, Config(self.config).scope.places)
 
 
 def stored_state(database: sqlite3.Connection, view: View) -> State | None:

@@ -47,7 +47,7 @@ def reached(view: View, changes: list[trees.Change], before: Mapping[str, Facts]
 
 def _changes_everything(view: View, changes: list[trees.Change]) -> bool:
     """Settings, schemas, a project's client and the set of domains, projects and clients bear on every note."""
-    everywhere = {layout.CONFIG, layout.BASELINE, ".obsidian/templates.json", *view.config["lint"]["schemas"].values()}
+    everywhere = {layout.CONFIG, layout.BASELINE, ".obsidian/templates.json", *view.config.lint.schemas.values()}
     homes = set()
     for change in changes:
         if change.path in everywhere or layout.kind_of(change.path) == "project":

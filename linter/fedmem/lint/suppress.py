@@ -118,8 +118,8 @@ def _in_place(view: View, findings: Iterable[Finding]) -> Iterator[Finding]:
 
 
 def _as_configured(view: View, findings: Iterable[Finding]) -> Iterator[Finding]:
-    excluded = glob_matcher(*view.config["lint"]["exclude"])
-    chosen = view.config["lint"]["severity"]
+    excluded = glob_matcher(*view.config.lint.exclude)
+    chosen = view.config.lint.severity
     for finding in findings:
         severity = chosen and (chosen.get(finding.rule) or chosen.get(finding.rule.partition("/")[0]))
         if severity != "off" and not excluded(finding.path):

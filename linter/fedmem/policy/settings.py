@@ -26,10 +26,10 @@ class Policy(NamedTuple):
 
     @classmethod
     def of(cls, config: Config) -> Policy:
-        section = config["policy"]
-        adversarial = section["mode"] == "adversarial"
-        signers = frozenset(line.strip() for line in section["signers"])
-        devices = frozenset(address.strip().lower() for address in section["devices"]) - {""}
+        section = config.policy
+        adversarial = section.mode == "adversarial"
+        signers = frozenset(line.strip() for line in section.signers)
+        devices = frozenset(address.strip().lower() for address in section.devices) - {""}
         return cls(adversarial, devices, signers, parsed_ok=not adversarial or any(map(is_signer, signers)))
 
     def amended(self, before: Sequence[Policy], after: Policy) -> Policy:

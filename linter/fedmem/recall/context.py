@@ -120,7 +120,7 @@ class _Blocks:
         self._reader = reader
         self._changed = last_changed_dates(reader, paths)  # at once, since asking git walks the history
         self._dated = set(paths)
-        self._age_limit: int = pack.max_age_days or reader.config["packs"]["max_age_days"]
+        self._age_limit: int = pack.max_age_days or reader.config.packs.max_age_days
 
     def of(self, wanted: Sequence[Wanted]) -> Iterator[Block]:
         for start in range(0, len(wanted), _CHUNK):

@@ -32,7 +32,7 @@ class CommittedVault:
 
     @cached_property
     def person(self) -> str:
-        return self.config["owner"] or self.vault.git.setting("user.name") or "owner"
+        return self.config.owner or self.vault.git.setting("user.name") or "owner"
 
     def after(self, plan: Plan) -> View:
         """The memory as `plan` would leave it."""
@@ -76,7 +76,7 @@ class CommittedVault:
         ids = self.head.ids
         samples = {path.rpartition("/")[0]: path for path in ids if not path.startswith(_NOT_MEMORY)}
         homes = [path for path in ids if path.startswith(layout.PROJECTS) and layout.kind_of(path) == "project"]
-        settings = (layout.CONFIG, layout.BASELINE, *self.config["lint"]["schemas"].values())
+        settings = (layout.CONFIG, layout.BASELINE, *self.config.lint.schemas.values())
         kept = {path: ids[path] for path in (*samples.values(), *homes, *settings) if self.head.is_file(path)}
         return Stored(self.vault.git, trees.Listing(kept, {}))
 

@@ -35,9 +35,9 @@ def preview_promotions(memory: CommittedVault, among: list[PendingSuggestion]) -
 def switched_off(memory: CommittedVault) -> str | None:
     """Either the committed settings or those on disk can switch it off. Only the committed ones switch it on."""
     for config in (memory.config, memory.vault.config):
-        if config["policy"]["mode"] == "adversarial":
+        if config.policy.mode == "adversarial":
             return "promotion is off in adversarial mode"
-        if not config["inbox"]["auto_promote"]:
+        if not config.inbox.auto_promote:
             return "promotion is off: `inbox.auto_promote` is false"
     return None
 
@@ -123,5 +123,5 @@ def _destination(memory: CommittedVault, suggestion: Suggestion) -> str:
 
 def _wait(memory: CommittedVault, suggestion: Suggestion) -> int:
     """A suggestion can only lengthen its wait."""
-    days: list[int] = [config["inbox"]["ttl_days"] for config in (memory.config, memory.vault.config)]
+    days: list[int] = [config.inbox.ttl_days for config in (memory.config, memory.vault.config)]
     return max(*days, int(suggestion.get("ttl_days") or 0))

@@ -42,10 +42,8 @@ def write_scoped_copy(reader: Reader, root: Path) -> None:
 
 def _own_settings(settings: dict[str, Any], reader: Reader, paths: list[str]) -> dict[str, Any]:
     """The settings that recall and propose read, less those that name another client."""
-    mcp = reader.config["mcp"]
-    clients = {name: tools for name, tools in mcp["clients"].items() if name_key(name) == reader.scope.client}
-    places = {
-        glob: place for glob, place in reader.config["scope"]["places"].items() if any(map(glob_matcher(glob), paths))
-    }
+    mcp = reader.config.mcp
+    clients = {name: tools for name, tools in mcp.clients.items() if name_key(name) == reader.scope.client}
+    places = {glob: place for glob, place in reader.config.scope.places.items() if any(map(glob_matcher(glob), paths))}
     kept = {name: settings[name] for name in _SETTINGS if name in settings}
-    return {**kept, "mcp": {**mcp, "clients": clients}, "scope": {"places": places}}
+    return {**kept, "mcp": {**mcp._asdict(), "clients": clients}, "scope": {"places": places}}

@@ -35,8 +35,8 @@ class Scaffolder:
 
     def __init__(self, vault: Vault) -> None:
         self.snapshot = vault.working_tree()
-        self.owners = ScopeIndex(self.snapshot, self.snapshot.note, vault.config["scope"]["places"])
-        self.owner: str = vault.config["owner"] or setup.user_name() or "Me"
+        self.owners = ScopeIndex(self.snapshot, self.snapshot.note, vault.config.scope.places)
+        self.owner: str = vault.config.owner or setup.user_name() or "Me"
         self.plan = Plan(vault.root)
 
     def belonging(self, client: str | None, project: str | None, domains: Sequence[str]) -> Owner:

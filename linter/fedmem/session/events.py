@@ -133,7 +133,7 @@ class Session:
 
     def _keep_prompt(self) -> None:
         """Most clients do not repeat the prompt at the end of the turn, where capture needs it."""
-        heard = self._reader.config["capture"]["enabled"] and len(self.event.prompt) <= PROMPT_CHARACTERS
+        heard = self._reader.config.capture.enabled and len(self.event.prompt) <= PROMPT_CHARACTERS
         prompt = _without_secrets(self.event.prompt) if heard else ""
         self.kept.put("prompt", prompt)
         if self.kept.get("task") is None:

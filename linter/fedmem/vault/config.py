@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.git.trees import blob_id
@@ -14,8 +14,70 @@ from fedmem.vault.cache import Cache
 
 FORMAT = 1
 
-# Every section and key of the schema is present, with its default: `config["inbox"]["ttl_days"]`.
-Config = dict[str, Any]
+
+class LintSettings(NamedTuple):
+    exclude: list[str]
+    severity: dict[str, Literal["error", "warning", "off"]]
+    schemas: dict[str, str]
+
+
+class PolicySettings(NamedTuple):
+    mode: Literal["cooperative", "adversarial"]
+    devices: list[str]
+    signers: list[str]
+
+
+class InboxSettings(NamedTuple):
+    auto_promote: bool
+    ttl_days: int
+    stale_days: int
+
+
+class PackSettings(NamedTuple):
+    max_age_days: int
+
+
+class ScopeSettings(NamedTuple):
+    places: dict[str, str]
+
+
+class CaptureSettings(NamedTuple):
+    enabled: bool
+    languages: list[str]
+    cues: dict[Literal["decision", "preference", "bug"], list[str]]
+
+
+class McpSettings(NamedTuple):
+    tools: list[str]
+    domains: dict[str, list[str]]
+    clients: dict[str, list[str]]
+
+
+class MachinePersonas(NamedTuple):
+    allowed: list[str]
+    default: str | None = None
+
+
+class ChecklistSettings(NamedTuple):
+    skip: dict[str, str]
+    temporal_graph: Literal["when-needed", "now"]
+
+
+class Config:
+    """A vault's settings. `values` has every key of the schema, and is the form that caches store."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self.values = values
+        self.owner: str = values["owner"]
+        self.lint = LintSettings(**values["lint"])
+        self.policy = PolicySettings(**values["policy"])
+        self.inbox = InboxSettings(**values["inbox"])
+        self.packs = PackSettings(**values["packs"])
+        self.scope = ScopeSettings(**values["scope"])
+        self.capture = CaptureSettings(**values["capture"])
+        self.mcp = McpSettings(**values["mcp"])
+        self.personas = {machine: MachinePersonas(**table) for machine, table in values["personas"].items()}
+        self.checklist = ChecklistSettings(**values["checklist"])
 
 
 class ConfigProblem(NamedTuple):
@@ -34,9 +96,8 @@ class ConfigError(FedmemError):
 def load_config(data: bytes | None, cache: Cache) -> Config:
     """The settings in a `.fedmem.toml`, or the defaults if there is none. Raises ConfigError."""
     if data is None:
-        return _with_defaults({"format": FORMAT})
-    config: Config = cache.memo("config", blob_id(data), lambda: _parse(data))
-    return config
+        return Config(_with_defaults({"format": FORMAT}))
+    return Config(cache.memo("config", blob_id(data), lambda: _parse(data)))
 
 
 def line_of(text: str, path: tuple[str | int, ...]) -> int:
@@ -49,7 +110,7 @@ def line_of(text: str, path: tuple[str | int, ...]) -> int:
     return text.count("\n", 0, offset) + 1
 
 
-def _parse(data: bytes) -> Config:
+def _parse(data: bytes) -> dict[str, Any]:
     import tomllib
 
     from fedmem.vault import schemas
@@ -84,7 +145,7 @@ def _choices_in_lower_case(value: Any, rules: dict[str, Any]) -> Any:
     return value.lower() if isinstance(value, str) and "enum" in rules else value
 
 
-def _with_defaults(settings: dict[str, Any], rules: dict[str, Any] | None = None) -> Config:
+def _with_defaults(settings: dict[str, Any], rules: dict[str, Any] | None = None) -> dict[str, Any]:
     from fedmem.vault.schemas import schema
 
     for name, inner in (rules or schema("config"))["properties"].items():

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
 
-Personas = Mapping[str, Mapping[str, Any]]  # the `personas` setting
+from fedmem.vault.config import MachinePersonas
+
+Personas = Mapping[str, MachinePersonas]  # the `personas` setting
 
 
 def machine_name() -> str:
@@ -22,7 +23,7 @@ def machine_key(host: str) -> str:
 def current_persona(personas: Personas) -> str | None:
     """FEDMEM_PERSONA, else this machine's default."""
     machine = _settings(personas, machine_name())
-    usual: str | None = machine.get("default") or machine["allowed"][0] if machine else None
+    usual: str | None = machine.default or machine.allowed[0] if machine else None
     return os.environ.get("FEDMEM_PERSONA", "").strip() or usual
 
 
@@ -35,10 +36,10 @@ def quarantine_reason(personas: Personas, machine: str | None, persona: str | No
     settings = _settings(personas, machine)
     if settings is None:
         return f"the machine `{machine}` is not in the personas setting"
-    if (persona or "").casefold() not in map(str.casefold, settings["allowed"]):
+    if (persona or "").casefold() not in map(str.casefold, settings.allowed):
         return f"the persona `{persona}` is not allowed on `{machine}`" if persona else "it names no persona"
     return None
 
 
-def _settings(personas: Personas, machine: str) -> Mapping[str, Any] | None:
+def _settings(personas: Personas, machine: str) -> MachinePersonas | None:
     return next((each for name, each in personas.items() if machine_key(name) == machine_key(machine)), None)

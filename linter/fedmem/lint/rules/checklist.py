@@ -162,7 +162,7 @@ def _suggestions(view: View) -> list[str]:
 
 
 def _capture(view: View) -> Outcome:
-    if not view.config["capture"]["enabled"]:
+    if not view.config.capture.enabled:
         return Outcome("skipped", "`capture.enabled` is false")
     if any(view.snapshot.note(path).get("captured") for path in _suggestions(view)):
         return Outcome("pass", "a captured suggestion has reached the inbox")
@@ -217,14 +217,14 @@ def _two_agents(view: View) -> Outcome:
         event.fields.get("agent") for kind in logs.REPORTED for event in logs.reported_events(view.snapshot, kind)
     }
     known = {name.lower().partition("-")[0] for name in names if name} - {"human", "unknown", "agent"}
-    agents = sorted(known - {view.config["owner"].lower().partition("-")[0]})
+    agents = sorted(known - {view.config.owner.lower().partition("-")[0]})
     if len(agents) >= 2:
         return Outcome("pass", ", ".join(agents[:6]))
     return Outcome("not-yet-shown", f"only {agents[0]} so far" if agents else "none so far")
 
 
 def _graph(view: View) -> Outcome:
-    if view.config["checklist"]["temporal_graph"] == "now":
+    if view.config.checklist.temporal_graph == "now":
         remedy = "Wait until `fedmem history` and `--as-of` fall short."
         return Outcome("fail", "a temporal graph is planned before it is needed", remedy, layout.CONFIG)
     return Outcome("pass", "`checklist.temporal_graph` is when-needed")
@@ -246,7 +246,7 @@ ITEMS = (
 
 
 def outcome_of(view: View, number: int) -> Outcome:
-    reason = view.config["checklist"]["skip"].get(str(number))
+    reason = view.config.checklist.skip.get(str(number))
     return Outcome("skipped", reason) if reason else ITEMS[number - 1].check(view)
 
 

@@ -31,7 +31,7 @@ RULES = [SCHEMA]
 
 
 def check_notes(view: View) -> Iterator[Finding]:
-    for pattern, file in view.config["lint"]["schemas"].items():
+    for pattern, file in view.config.lint.schemas.items():
         source = view.text(file)
         fault = view.vault.cache.memo(f"schema {file}", view.snapshot.ids.get(file, ""), partial(_fault_in, source))
         if fault:

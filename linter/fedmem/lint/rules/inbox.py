@@ -89,7 +89,7 @@ def _long_waits(view: View) -> Iterator[Finding]:
     from fedmem.vault.suggestions import arrival_times, days_since
 
     since = arrival_times(view.vault, {path: view.snapshot.ids[path] for path in paths})
-    limit = view.config["inbox"]["stale_days"]
+    limit = view.config.inbox.stale_days
     if stale := sorted((when, path) for path, when in since.items() if days_since(when) > limit):
         others = f", and {len(stale) - 1} more have waited over {limit}" if len(stale) > 1 else ""
         message = f"this suggestion has waited {days_since(stale[0][0])} days{others}"

@@ -138,7 +138,7 @@ def _ages(view: View, packs: list[Pack]) -> Iterator[Finding]:
             remedy = "Read the pack and its sources, then set a new `next_review`."
             line = next((at for at, row in enumerate(view.text(each.path).split("\n"), 1) if "next_review" in row), 1)
             yield OVERDUE.at(each.path, (line, 1), f"its review was due on {each.next_review}", remedy)
-        limit = each.max_age_days or view.config["packs"]["max_age_days"]
+        limit = each.max_age_days or view.config.packs.max_age_days
         for item, paths in used[each.path]:
             old = [path for path in paths if path in changed and (view.today - changed[path]).days > limit]
             view.facts_of(old)

@@ -36,12 +36,12 @@ RULES = [PROTECTED, UNVOUCHED, SIGNERS]
 
 
 def check_vault(view: View) -> Iterator[Finding]:
-    section = view.config["policy"]
-    if not section["signers"] and section["mode"] != "adversarial":
+    section = view.config.policy
+    if not section.signers and section.mode != "adversarial":
         return
     from fedmem.vault.config import is_signer, line_of
 
-    if not (section["signers"] and all(map(is_signer, section["signers"]))):
-        message = "a signer is not `EMAIL KEY-TYPE KEY`" if section["signers"] else "adversarial mode has no signer"
+    if not (section.signers and all(map(is_signer, section.signers))):
+        message = "a signer is not `EMAIL KEY-TYPE KEY`" if section.signers else "adversarial mode has no signer"
         remedy = 'List your address, then your .pub file\'s line: `signers = ["you@example.org ssh-ed25519 AAAA..."]`.'
         yield SIGNERS.at(layout.CONFIG, (line_of(view.text(layout.CONFIG), ("policy", "signers")), 1), message, remedy)

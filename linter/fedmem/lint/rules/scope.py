@@ -89,7 +89,7 @@ def check_vault(view: View) -> Iterator[Finding]:
 
 
 def _clients(view: View, path: str) -> frozenset[str]:
-    by_place = path.startswith((layout.CLIENTS, layout.PROJECTS, layout.DECISIONS)) or view.config["scope"]["places"]
+    by_place = path.startswith((layout.CLIENTS, layout.PROJECTS, layout.DECISIONS)) or view.config.scope.places
     if by_place or not _FIELDS.keys().isdisjoint(view.facts(path).fields):
         place = view.place(path)
         return place.clients if place.placed else frozenset()

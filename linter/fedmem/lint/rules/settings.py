@@ -65,7 +65,7 @@ def check_vault(view: View) -> Iterator[Finding]:
         yield MISSING.at(path, TOP, f"the {what} `{path}` is missing", remedy)
     for fault in view.config_faults:
         yield CONFIG.at(layout.CONFIG, (fault.line, 1), redact(fault.message), fault.remedy)
-    for name in view.config["lint"]["severity"]:
+    for name in view.config.lint.severity:
         if hint := unknown_rule(name, EVERY_RULE):
             line = line_of(view.text(layout.CONFIG), ("lint", "severity", name))
             yield CONFIG.at(layout.CONFIG, (line, 1), f"there is no rule `{name}`", hint)
