@@ -1,6 +1,8 @@
-"""Sharing a large job among processes. The standard pools can hang when Ctrl-C lands as a worker starts or answers."""
+"""Sharing a large job among processes.
 
-import multiprocessing
+The standard library's pools are not used, because they can hang when Ctrl-C arrives as a worker starts or answers.
+"""
+
 import os
 import pickle
 import signal
@@ -15,63 +17,82 @@ from fedmem.errors import FedmemError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MIN_ITEMS_PER_WORKER = 400  # With fewer, starting a process costs more time than it saves.
 _MAX_WORKERS = 8
-_PART_ITEMS = 96  # that a worker sends at once
+_ITEMS_PER_PART = 96  # A worker sends back the results of one part at a time.
+
+
+def map_in_parts(job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> Iterator[Result]:
+    """Call `job` on consecutive parts of `items`, and yield the results in order.
+
+    A large job is shared among processes, so `job`, the items and the results must be picklable.
+    Results arrive while the workers go on, so the caller's own work on them overlaps with theirs.
+    """
+    return in_workers(job, items, MIN_ITEMS_PER_WORKER)
 
 
 def in_workers(job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], least: int) -> Iterator[Result]:
-    """What `job(items)` gives, in order, with at least `least` items to a process.
-
-    Results come while the workers go on, so the caller's own work on them overlaps with theirs.
-    """
-    count = min(os.cpu_count() or 1, _MAX_WORKERS, len(items) // least)
-    parts = [items[start : start + _PART_ITEMS] for start in range(0, len(items), _PART_ITEMS)]
-    if count < 2:
-        yield from (result for part in parts for result in job(part))
+    """Do what `map_in_parts` does, with at least `least` items for each process."""
+    parts = [items[start : start + _ITEMS_PER_PART] for start in range(0, len(items), _ITEMS_PER_PART)]
+    worker_count = min(os.cpu_count() or 1, _MAX_WORKERS, len(items) // least)
+    if worker_count < 2:
+        for part in parts:
+            yield from job(part)
         return
-    # Forking saves importing everything again, but is safe only on Linux and without threads.
-    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-    context: Any = multiprocessing.get_context(method)
+
+    # The job is pickled even for a fork, so that a worker never shares the parent's pipe to git.
+    pickled_job = pickle.dumps(job)
     with ExitStack() as cleanup:
         pipes = []
-        pickled = pickle.dumps(job)  # even for a fork, which must not share a pipe to git
-        for number in range(count):
-            pipe, far_end = context.Pipe(duplex=False)
-            pipes.append(cleanup.enter_context(pipe))
-            worker = context.Process(target=_work, args=(pickled, parts[number::count], pipe, far_end), daemon=True)
-            with _interrupts_held(), far_end:
-                worker.start()
-                cleanup.callback(worker.join)
-                cleanup.callback(worker.kill)
+        for number in range(worker_count):
+            pipes.append(_start_worker(pickled_job, parts[number::worker_count], cleanup))
         for number in range(len(parts)):
-            yield from _answer(pipes[number % count])
+            yield from _receive(pipes[number % worker_count])
+
+
+def _start_worker(pickled_job: bytes, parts: Sequence[Any], cleanup: ExitStack) -> Any:
+    """Start a process that `cleanup` will end, and return the pipe that its results come through."""
+    import multiprocessing
+
+    # Forking saves importing everything again, but is safe only on Linux and without threads.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    cleanup.enter_context(receiver)
+    worker = context.Process(target=_work, args=(pickled_job, parts, receiver, sender), daemon=True)
+    with _delay_interrupts(), sender:
+        worker.start()
+        cleanup.callback(worker.join)
+        cleanup.callback(worker.kill)
+    return receiver
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
+def _delay_interrupts() -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    previous_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous_mask)
 
 
-def _work(pickled: bytes, parts: list[Any], parents_end: Any, pipe: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
-    parents_end.close()  # or an orphan would wait for ever to be read
+def _work(pickled_job: bytes, parts: Sequence[Any], receiver: Any, sender: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent ends its workers.
+    receiver.close()  # Otherwise a worker whose parent has died would wait for ever for a reader.
     with suppress(BrokenPipeError):
         try:
-            job = pickle.loads(pickled)
+            job = pickle.loads(pickled_job)
             for part in parts:
-                pipe.send(job(part))
+                sender.send(job(part))
         except Exception as error:
-            pipe.send(error)
+            sender.send(error)
 
 
-def _answer(pipe: Any) -> Any:
+def _receive(pipe: Any) -> Any:
+    """Return the results of a worker's next part, or raise the exception that the job raised there."""
     try:
         answer = pipe.recv()
     except (EOFError, OSError):

@@ -24,6 +24,16 @@ def sanitize(text: str) -> str:
     return rewrite(text, _UNSEEN.scan(text), _shown)
 
 
+def one_line(text: str) -> str:
+    """Sanitize a text, and join its lines and words with single spaces."""
+    return " ".join(sanitize(text).split())
+
+
+def is_safe(text: str) -> bool:
+    """Return whether `require_safe` would accept a text."""
+    return not find_secrets(text) and not find_hidden(text)
+
+
 def _shown(run: str) -> str:
     return f"<{hidden.named(run)}>"
 

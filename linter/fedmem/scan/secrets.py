@@ -59,6 +59,11 @@ def mask(text: str, found: Iterable[Secret]) -> str:
     return rewrite(text, found, lambda secret: re.sub(r"\S", "•", secret))
 
 
+def mask_secrets(text: str) -> str:
+    """Find the secrets in a text and mask them."""
+    return mask(text, find_secrets(text))
+
+
 def redact(text: str) -> str:
     found = find_secrets(text)
     return rewrite(text, found, lambda _: REDACTED) if found else text

@@ -1,4 +1,7 @@
-"""The vault's folders and files, and what a path says about a note."""
+"""The vault's folders and files, and what a path says about a note.
+
+The idle agent hook loads this module, so it must not import pathlib, subprocess, hashlib or sqlite3.
+"""
 
 import re
 from collections.abc import Callable
@@ -24,6 +27,9 @@ INBOX = "90-inbox"
 ARCHIVE = "99-archive"
 FOLDERS = (GLOBAL, PROJECTS, DOMAINS, CLIENTS, WORKFLOWS, SKILLS, PACKS, DECISIONS, ADAPTERS, INBOX, ARCHIVE)
 
+# Each project, client and domain is a "member": it has a folder of its own directly under one of these.
+MEMBER_FOLDERS = {"project": PROJECTS, "client": CLIENTS, "domain": DOMAINS}
+
 CONTRACT = f"{GLOBAL}/AGENT.md"
 RULES = f"{GLOBAL}/RULES.md"
 MEMORY = f"{GLOBAL}/MEMORY.md"
@@ -32,7 +38,7 @@ SKILL_INDEX = f"{SKILLS}/INDEX.md"
 TOOL_PATTERNS = f"{SKILLS}/tool-patterns"
 DROP_BOX = f"{INBOX}/suggested-memory.md"
 REPORTS = f"{INBOX}/reports"
-LOCKS = f"{INBOX}/locks"  # <project>/SESSION.lock, ignored by git
+LOCKS = f"{INBOX}/locks"  # Holds <project>/SESSION.lock. Git ignores it.
 ARCHIVED_INBOX = f"{ARCHIVE}/inbox"
 REVIEW_LOG = f"{ARCHIVE}/review-log.md"
 SESSION_LOG = f"{ARCHIVE}/session-log.md"
@@ -43,9 +49,12 @@ SKILL_STAGES = ("published", "proposed", "deprecated")
 
 Kind = Literal["note", "decision", "pack", "project", "skill", "tool-pattern", "suggestion", "file"]
 
-_GUIDES = frozenset({"readme.md", "index.md"})  # they explain a folder, and are not of its kind
-_ATTACHED = frozenset({"assets", "attachments", "templates", "_templates"})
-_PROJECT_FILES = frozenset({"project.md", "project_context.md"})
+# These names are in lower case, and match in any case.
+GUIDE_FILES = frozenset({"readme.md", "index.md"})  # They explain a folder, and are plain notes wherever they are.
+PROJECT_FILES = frozenset({"project.md", "project_context.md"})
+_ATTACHMENT_FOLDERS = frozenset({"assets", "attachments", "templates", "_templates"})
+
+_MEMBER_PREFIXES = tuple(f"{folder}/" for folder in MEMBER_FOLDERS.values())
 
 
 def is_note(path: str) -> bool:
@@ -57,66 +66,94 @@ def in_inbox(path: str) -> bool:
 
 
 def stem(path: str) -> str:
+    """Return a file's name without its folder and without `.md`."""
     name = path.rpartition("/")[2]
     return name[:-3] if is_note(name) else name
 
 
 def kind_of(path: str) -> Kind:
-    """What a file is, by its place. Anything but Markdown is a "file"."""
+    """Return what kind of file a path holds. Anything but Markdown is a "file"."""
     if not is_note(path):
         return "file"
     *folders, name = path.lower().split("/")
-    if not folders or name in _GUIDES:
+    if not folders or name in GUIDE_FILES:
         return "note"
     top = folders[0]
     if top == INBOX:
         return "note" if path == DROP_BOX else "suggestion"
     if top == SKILLS:
-        return _skill_kind(folders, name)
-    if not _ATTACHED.isdisjoint(folders):
+        return _kind_in_skills(folders[1:], name)
+    if not _ATTACHMENT_FOLDERS.isdisjoint(folders):
         return "note"
     if top == PACKS:
         return "pack"
-    if top == DECISIONS or (top in (PROJECTS, DOMAINS, CLIENTS) and {DECISIONS, "decisions"} & set(folders[2:3])):
+    if top == DECISIONS:
         return "decision"
-    return "project" if top == PROJECTS and len(folders) == 2 and name in _PROJECT_FILES else "note"
+    if top in MEMBER_FOLDERS.values() and len(folders) > 2 and folders[2] in (DECISIONS, "decisions"):
+        return "decision"
+    if top == PROJECTS and len(folders) == 2 and name in PROJECT_FILES:
+        return "project"
+    return "note"
 
 
-def _skill_kind(folders: list[str], name: str) -> Kind:
-    if folders[1:] == ["tool-patterns"]:
+def _kind_in_skills(subfolders: list[str], name: str) -> Kind:
+    if subfolders == ["tool-patterns"]:
         return "tool-pattern"
-    flat = len(folders) == 1 or (len(folders) == 2 and folders[1] in SKILL_STAGES)
-    return "skill" if flat or name == "skill.md" else "note"
+    if not subfolders or name == "skill.md":
+        return "skill"
+    if len(subfolders) == 1 and subfolders[0] in SKILL_STAGES:
+        return "skill"
+    return "note"
+
+
+def is_project_file(path: str) -> bool:
+    """Return whether a path is the PROJECT.md of a project."""
+    name = path.rpartition("/")[2]
+    return name.lower() in PROJECT_FILES and path.startswith(PROJECTS) and kind_of(path) == "project"
 
 
 def is_ordinary(path: str) -> bool:
-    """Whether a file is a note of the user's own, with no part in the vault's structure."""
+    """Return whether a file is one of the user's own notes, and plays no part in the vault's structure."""
     top, _, rest = path.partition("/")
-    if top in (PROJECTS, DOMAINS, CLIENTS):
+    if top in MEMBER_FOLDERS.values():
         return "/" in rest and kind_of(path) == "note"
-    return bool(rest) and (top == WORKFLOWS or not (top in FOLDERS or top.startswith("."))) and is_note(path)
+    if not rest or not is_note(path):
+        return False
+    if top in FOLDERS:
+        return top == WORKFLOWS
+    return not top.startswith(".")
 
 
 def member_of(path: str, folder: str) -> str | None:
-    """The project, domain or client whose folder under `folder` holds `path`."""
-    parts = path.split("/", 2)
-    return parts[1] if len(parts) == 3 and parts[0] == folder else None
+    """Return the name of the project, domain or client under `folder` whose folder holds `path`."""
+    top, _, rest = path.partition("/")
+    member, slash, _ = rest.partition("/")
+    if top == folder and slash:
+        return member
+    return None
 
 
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
-    """What the spellings of one project, domain or client share: `Acme Corp`, `acme-corp`, or a link to its folder."""
-    bare = fold(name).strip().strip("[]`").partition("|")[0].strip(" /")
-    if bare.startswith((f"{PROJECTS}/", f"{DOMAINS}/", f"{CLIENTS}/")):
-        bare = bare.split("/")[1].removesuffix(".md")
-    return re.sub(r"[\s_-]+", "-", bare)
+    """Return the form in which the names of projects, domains and clients are compared.
+
+    `Acme Corp`, `acme_corp` and a link to that client's folder all give `acme-corp`.
+    """
+    target = fold(name).strip().strip("[]`").partition("|")[0]
+    target = target.strip(" /")
+    if target.startswith(_MEMBER_PREFIXES):
+        target = target.split("/")[1].removesuffix(".md")
+    return re.sub(r"[\s_-]+", "-", target)
 
 
 def slug(text: str, limit: int = 60) -> str:
-    """A portable file name for a title. It may be empty."""
+    """Turn a title into a portable file name, cut at the end of a word if possible. The result may be empty."""
     words = re.findall(r"[^\W_]+", fold(text))
-    joined = "-".join(words)
-    return joined if len(joined) <= limit else joined[: limit + 1].rsplit("-", 1)[0][:limit]
+    name = "-".join(words)
+    if len(name) <= limit:
+        return name
+    whole_words = name[: limit + 1].rsplit("-", 1)[0]
+    return whole_words[:limit]
 
 
 def is_glob(pattern: str) -> bool:
@@ -125,15 +162,19 @@ def is_glob(pattern: str) -> bool:
 
 @lru_cache(maxsize=512)
 def glob_matcher(*patterns: str) -> Callable[[str], bool]:
-    """Whether a path, or a folder above it, fits a pattern. Patterns start at the root; `**` crosses folders."""
+    """Return a function that tells whether a path, or a folder above it, matches one of the patterns.
+
+    Patterns start at the vault's root and ignore case, and `**` crosses folders.
+    """
     if not patterns:
         return lambda _: False
     from wcmatch import glob
 
-    bare = [pattern.replace("\\", "/").removeprefix("./").strip("/") for pattern in patterns]
+    globs = []
+    for pattern in patterns:
+        relative = pattern.replace("\\", "/").removeprefix("./").strip("/")
+        globs += [relative, f"{relative}/**"]
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX | glob.IGNORECASE
-    translated, _ = glob.translate(
-        [form for pattern in bare for form in (pattern, f"{pattern}/**")], flags=flags, limit=0
-    )
-    compiled = re.compile("|".join(translated))
+    expressions, _ = glob.translate(globs, flags=flags, limit=0)
+    compiled = re.compile("|".join(expressions))
     return lambda path: compiled.match(path) is not None

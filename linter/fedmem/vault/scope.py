@@ -1,27 +1,39 @@
-"""Whose a note is, and who may see it. Scope fails closed."""
+"""Which client, project and domain a note belongs to, and which readers may see it. When in doubt, it is hidden."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 from fedmem.errors import FedmemError
 from fedmem.vault import layout
-from fedmem.vault.layout import name_key
+from fedmem.vault.config import Config
+from fedmem.vault.layout import MEMBER_FOLDERS, name_key
 from fedmem.vault.note import Header
+from fedmem.vault.schemas import did_you_mean
+from fedmem.vault.snapshot import Snapshot, WorkingTree
 
-_FOLDERS = {"project": layout.PROJECTS, "client": layout.CLIENTS, "domain": layout.DOMAINS}
-_PLACING = [name for kind in _FOLDERS for name in (kind, kind + "s")]
+ReadHeader = Callable[[str], Header]
+
+_OWNERSHIP_FIELDS = ("project", "projects", "client", "clients", "domain", "domains")
+# Every project sees the notes in these folders, whatever domain they name.
+_FOLDERS_FOR_ALL_DOMAINS = (f"{layout.GLOBAL}/", f"{layout.WORKFLOWS}/", f"{layout.SKILLS}/", layout.PACKS)
+# A decision's `Scope:` may put one of these words beside a name, as in "client Acme".
 _KIND_WORD = r"(?i)\b(?:cliente?|project|projeto|domain|dom[ií]nio)\b:?"
-_EVERYWHERE = ("global", "all", "shared", "company", "geral", "todos")
+_WORDS_FOR_EVERYWHERE = ("global", "all", "shared", "company", "geral", "todos")
 
 
 class Ownership(NamedTuple):
-    """Names are `name_key`s. A note with no client and no project is shared."""
+    """Who a note belongs to, as `name_key`s. A note with no client and no project is shared."""
 
     clients: frozenset[str]
     projects: frozenset[str]
     domains: frozenset[str]
-    placed: bool = True  # False outside the eleven folders, unless the settings place the note
+    # False if the owner is unknown: a decision's `Scope:` names nothing that exists, or the note is outside the
+    # standard folders and the `scope.places` setting does not cover it.
+    placed: bool = True
 
 
 class Scope(NamedTuple):
@@ -30,137 +42,265 @@ class Scope(NamedTuple):
     project: str | None = None
     client: str | None = None
     projects: frozenset[str] = frozenset()
-    domains: frozenset[str] | None = None  # None: every domain
+    domains: frozenset[str] | None = None  # None means every domain.
     everything: bool = False
 
-    def sees(self, place: Ownership) -> bool:
+    def sees(self, ownership: Ownership) -> bool:
+        """Return whether the reader may see a note with this ownership."""
         if self.everything:
             return True
-        if not (place.placed and self.owns(place)):
+        if not ownership.placed or not self.owns(ownership):
             return False
-        confined = place.clients or place.projects
-        return bool(confined or not place.domains or self.domains is None or place.domains & self.domains)
+        if ownership.clients or ownership.projects:
+            return True  # Domains only narrow down the shared notes.
+        if not ownership.domains or self.domains is None:
+            return True
+        return not ownership.domains.isdisjoint(self.domains)
 
-    def owns(self, place: Ownership) -> bool:
-        """Whether a note is confined to no other client or project."""
-        return self.everything or not (place.clients - {self.client} or place.projects - self.projects)
+    def owns(self, ownership: Ownership) -> bool:
+        """Return whether a note belongs to no client or project other than the reader's."""
+        if self.everything:
+            return True
+        return ownership.clients <= {self.client} and ownership.projects <= self.projects
 
 
 class ScopeIndex:
     """The vault's projects, clients and domains, and which belongs to which.
 
-    `paths` is a Snapshot or any list of files, `header` reads a PROJECT.md, and `places` is the `scope.places` setting.
+    Build one with `from_snapshot`, `from_disk` or `from_dict`. A "kind" is "project", "client" or "domain".
+    The PROJECT.md files are read only when an answer depends on them.
     """
 
-    def __init__(self, paths: Iterable[str], header: Callable[[str], Header], places: Mapping[str, str]) -> None:
+    def __init__(self, paths: Iterable[str], header: ReadHeader, places: Mapping[str, str]) -> None:
+        """`paths` holds each member's folder, ending in `/`, and each PROJECT.md. `places` is `scope.places`."""
         paths = list(paths)
-        homes = sorted({path[: path.find("/", path.find("/") + 1) + 1] for path in paths})
-        self.names = {
-            kind: {name_key(name): name for home in homes if (name := layout.member_of(home, folder))}
-            for kind, folder in _FOLDERS.items()
-        }
+        self.names = {kind: _members(paths, folder) for kind, folder in MEMBER_FOLDERS.items()}  # key -> folder name
         self.places = places
-        self._known: dict[tuple[str, str], Ownership] = {}
-        self.project_clients: dict[str, set[str]] = {}
-        self.project_domains: dict[str, set[str]] = {}
-        self.unreadable: set[str] = set()  # projects whose client cannot be told
-        for path in paths:
-            if path.startswith(layout.PROJECTS) and path.count("/") == 2 and layout.kind_of(path) == "project":
-                project, fields = name_key(path.split("/")[1]), header(path)
-                self.project_clients.setdefault(project, set()).update(named(fields, "client"))
-                self.project_domains.setdefault(project, set()).update(named(fields, "domain"))
-                if not fields.parsed_ok:
-                    self.unreadable.add(project)
+        self._project_files = sorted(path for path in paths if layout.is_project_file(path))
+        self._read_header = header
+        self._ownership_by_folder: dict[tuple[str, str], Ownership] = {}
 
-    def place(self, header: Header) -> Ownership:
-        """Notes in one folder with the same fields share their place, so in a large vault it is worked out rarely."""
-        folder, stated = header.path.rpartition("/")[0], [header.fields.get(name) for name in _PLACING]
-        if "/" not in folder or self.places or "scope" in header.fields or folder.lower().startswith(layout.ARCHIVE):
-            return self._place(header)
-        if (key := (folder, repr(stated))) not in self._known:
-            self._known[key] = self._place(header)
-        return self._known[key]
+    @classmethod
+    def from_snapshot(cls, snapshot: Snapshot, config: Config, header: ReadHeader | None = None) -> Self:
+        """Index a snapshot. Pass `header` if there is a quicker way to read a PROJECT.md than to parse it."""
+        paths = [path for path in snapshot.under(layout.PROJECTS) if layout.is_project_file(path)]
+        for folder in MEMBER_FOLDERS.values():
+            paths += [f"{folder}/{name}/" for name in snapshot.members(folder)]
+        return cls(paths, header or snapshot.note, config.scope.places)
 
-    def _place(self, header: Header) -> Ownership:
-        names = {kind: set(named(header, kind)) for kind in _FOLDERS}
-        for kind, folder in _FOLDERS.items():
-            if member := _member(header.path, folder):
-                if kind == "domain":
-                    names[kind].clear()  # the folder decides; the field is only a topic
-                names[kind].add(name_key(member))
-        scoped = self.scoped(header)
-        for kind, name in scoped:
-            if kind:
-                names[kind].add(name)
-        placed = header.path.partition("/")[0] in layout.FOLDERS
-        for setting in () if placed else self._settings_for(header.path):
-            placed = True
-            kind, _, name = setting.partition(":")
-            if name:
-                names[kind].add(name_key(name))
-        if header.path.startswith((f"{layout.GLOBAL}/", f"{layout.WORKFLOWS}/", f"{layout.SKILLS}/", layout.PACKS)):
-            names["domain"].clear()  # every project sees these, whatever their topic
-        clients = names["client"].union(*(self.project_clients.get(project, ()) for project in names["project"]))
-        placed = placed and all(kind for kind, _ in scoped)
-        return Ownership(frozenset(clients), frozenset(names["project"]), frozenset(names["domain"]), placed)
+    @classmethod
+    def from_disk(cls, root: Path, config: Config) -> Self:
+        """Index the folders under a vault's root without running git, which is slow to list a large vault.
 
-    def scoped(self, header: Header) -> list[tuple[str, str]]:
-        """The kind and key of each name in a decision's `Scope:`. One that is not known has no kind."""
-        if "scope" not in header.fields or layout.kind_of(header.path) != "decision":
-            return []
-        found = []
-        for written in header.items("scope"):
-            keys = (name_key(written), name_key(re.sub(_KIND_WORD, "", written)))
-            known = ((kind, key) for key in keys for kind in _FOLDERS if key in self.names[kind])
-            found.append(next(known, ("", keys[0])))
-        # Beside a `domain`, or in a project's or client's folder, it may be no more than a remark.
-        remark = "domain" in header.fields or not header.path.startswith(layout.DECISIONS)
-        return [(kind, key) for kind, key in found if kind or not (remark or key in _EVERYWHERE)]
+        Unlike a snapshot, this also counts folders that are empty or that git ignores.
+        """
+        paths = []
+        for folder in MEMBER_FOLDERS.values():
+            for member in (root / folder).glob("*/"):
+                prefix = f"{folder}/{member.name}/"
+                paths.append(prefix)
+                if folder == layout.PROJECTS:
+                    paths += [prefix + name for name in os.listdir(member) if name.lower() in layout.PROJECT_FILES]
+        return cls(paths, partial(_read_from_disk, root), config.scope.places)
 
-    def scope(self, project: str | None = None, client: str | None = None, domains: Iterable[str] = ()) -> Scope:
-        """The scope that these names mean. Raises FedmemError for an unknown name or another client's project."""
-        asked = frozenset(self.key("domain", name) for name in domains)
-        client = self.key("client", client) if client else None
-        if not project:
-            own = {name for name, clients in self.project_clients.items() if clients == {client}}
-            return Scope(None, client, frozenset(own - self.unreadable), asked or None)
-        project = self.key("project", project)
-        owners = self.project_clients.get(project, set())
-        if project in self.unreadable or len(owners) > 1:
-            raise FedmemError(
-                f"the client of project {project} cannot be told from its PROJECT.md", "Run `fedmem lint`."
-            )
-        if client and client not in owners:
-            raise FedmemError(f"project {project} does not belong to client {client}", "Name only the project.")
-        own_domains = frozenset(self.project_domains.get(project, ()))
-        return Scope(project, next(iter(owners), None), frozenset({project}), asked or own_domains)
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """Rebuild an index from the result of `to_dict`."""
+        headers = {}
+        for path, project in stored["projects"].items():
+            headers[path] = Header(path, project["fields"], {}, project["parsed_ok"])
+        return cls([*stored["folders"], *headers], headers.__getitem__, stored["places"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the index as JSON-safe data. Two indexes with equal data give every note the same ownership."""
+        folders = []
+        for kind, folder in MEMBER_FOLDERS.items():
+            folders += [f"{folder}/{name}/" for name in self.folder_names(kind)]
+        projects = {}
+        for header in self._project_headers:
+            fields = {name: header.fields[name] for name in _OWNERSHIP_FIELDS if name in header.fields}
+            projects[header.path] = {"fields": fields, "parsed_ok": header.parsed_ok}
+        return {"folders": folders, "projects": projects, "places": dict(self.places)}
+
+    def has(self, kind: str, name: str) -> bool:
+        """Return whether a project, client or domain exists, under any spelling of its name."""
+        return name_key(name) in self.names[kind]
 
     def key(self, kind: str, name: str) -> str:
-        """The `name_key` of an existing project, client or domain; `names[kind]` gives its folder's name."""
-        if name_key(name) not in self.names[kind]:
-            from fedmem.vault.schemas import did_you_mean
+        """Return the `name_key` of a project, client or domain. Raises FedmemError if there is none of that name."""
+        if self.has(kind, name):
+            return name_key(name)
+        remedy = f"A person can add it with `fedmem new {kind} NAME`."
+        if kind == "domain":  # A hint for the other kinds could reveal another client's name.
+            remedy = did_you_mean(name, self.names[kind].values()) + remedy
+        raise FedmemError(f"there is no {kind} `{name}`", remedy)
 
-            hint = did_you_mean(name, self.names[kind].values()) if kind == "domain" else ""
+    def folder_name(self, kind: str, name: str) -> str:
+        """Return a name as its folder spells it. Raises FedmemError if there is no such folder."""
+        return self.names[kind][self.key(kind, name)]
+
+    def folder_names(self, kind: str) -> list[str]:
+        """Return the sorted folder names of all projects, clients or domains."""
+        return sorted(self.names[kind].values())
+
+    def clients_of(self, project: str) -> frozenset[str]:
+        """Return the keys of the clients that a project's PROJECT.md names. An unknown project has none."""
+        return frozenset(self.project_clients.get(name_key(project), ()))
+
+    def domains_of(self, project: str) -> frozenset[str]:
+        """Return the keys of the domains that a project's PROJECT.md names. An unknown project has none."""
+        return frozenset(self.project_domains.get(name_key(project), ()))
+
+    @cached_property
+    def project_clients(self) -> dict[str, set[str]]:
+        return self._named_by_projects("client")
+
+    @cached_property
+    def project_domains(self) -> dict[str, set[str]]:
+        return self._named_by_projects("domain")
+
+    @cached_property
+    def unreadable(self) -> set[str]:
+        """The projects whose client is unknown, because their PROJECT.md could not be parsed."""
+        return {_project_key(header) for header in self._project_headers if not header.parsed_ok}
+
+    @cached_property
+    def _project_headers(self) -> list[Header]:
+        return [self._read_header(path) for path in self._project_files]
+
+    def _named_by_projects(self, kind: str) -> dict[str, set[str]]:
+        names: dict[str, set[str]] = {}
+        for header in self._project_headers:
+            names.setdefault(_project_key(header), set()).update(named(header, kind))
+        return names
+
+    def scope(self, project: str | None = None, client: str | None = None, domains: Iterable[str] = ()) -> Scope:
+        """Return the scope of a reader who asks for these names.
+
+        Raises FedmemError for an unknown name, another client's project, or a project whose client is unclear.
+        """
+        asked_domains = frozenset(self.key("domain", name) for name in domains)
+        client = self.key("client", client) if client else None
+        if not project:
+            projects = {name for name, clients in self.project_clients.items() if clients == {client}}
+            return Scope(client=client, projects=frozenset(projects - self.unreadable), domains=asked_domains or None)
+
+        project = self.key("project", project)
+        clients = self.project_clients.get(project, set())
+        if project in self.unreadable or len(clients) > 1:
             raise FedmemError(
-                f"there is no {kind} `{name}`", f"{hint}A person can add it with `fedmem new {kind} NAME`."
+                f"the client of project {project} cannot be told from its PROJECT.md",
+                "Run `fedmem lint`, and fix the file so that it can be parsed and names at most one client.",
             )
-        return name_key(name)
+        if client and client not in clients:
+            raise FedmemError(f"project {project} does not belong to client {client}", "Name only the project.")
+        return Scope(
+            project=project,
+            client=min(clients, default=None),
+            projects=frozenset({project}),
+            domains=asked_domains or frozenset(self.project_domains.get(project, ())),
+        )
 
-    def _settings_for(self, path: str) -> list[str]:
-        from fedmem.vault.layout import glob_matcher
+    def place(self, header: Header) -> Ownership:
+        """Return who a note belongs to, going by its folder, its fields and the settings."""
+        folder = header.path.rpartition("/")[0]
+        file_name_may_matter = "/" not in folder or self.places or folder.lower().startswith(layout.ARCHIVE)
+        if file_name_may_matter or "scope" in header.fields:
+            return self._find_ownership(header)
+        # Notes in one folder with the same fields have the same owner. A large vault has few such combinations.
+        stated = [header.fields.get(name) for name in _OWNERSHIP_FIELDS]
+        key = (folder, repr(stated))
+        if key not in self._ownership_by_folder:
+            self._ownership_by_folder[key] = self._find_ownership(header)
+        return self._ownership_by_folder[key]
 
-        return [setting for pattern, setting in self.places.items() if glob_matcher(pattern)(path)]
+    def _find_ownership(self, header: Header) -> Ownership:
+        path = header.path
+        names = {kind: _names_from_folder_and_fields(header, kind) for kind in MEMBER_FOLDERS}
 
+        is_known = path.partition("/")[0] in layout.FOLDERS
+        if not is_known:
+            for pattern, setting in self.places.items():
+                if layout.glob_matcher(pattern)(path):
+                    is_known = True
+                    kind, _, name = setting.partition(":")
+                    if name:
+                        names[kind].add(name_key(name))
 
-def _member(path: str, folder: str) -> str | None:
-    """Whose a file is by its place, which a move to the archive keeps. `30-clients/acme.md` is acme's too."""
-    path = path.lower().removeprefix(f"{layout.ARCHIVE}/")
-    parent, _, name = path.rpartition("/")
-    if parent == folder != layout.DOMAINS and name not in ("readme.md", "index.md") and name[0] != ".":
-        return name.rpartition(".")[0] or name
-    return layout.member_of(path, folder)
+        for kind, key in self.scoped(header):
+            if kind:
+                names[kind].add(key)
+            else:
+                is_known = False
+
+        if path.startswith(_FOLDERS_FOR_ALL_DOMAINS):
+            names["domain"].clear()
+        for project in names["project"]:
+            names["client"].update(self.project_clients.get(project, ()))
+        return Ownership(
+            clients=frozenset(names["client"]),
+            projects=frozenset(names["project"]),
+            domains=frozenset(names["domain"]),
+            placed=is_known,
+        )
+
+    def scoped(self, header: Header) -> list[tuple[str, str]]:
+        """Return the kind and key of each name in a decision's `Scope:`. The kind of an unknown name is empty."""
+        if "scope" not in header.fields or layout.kind_of(header.path) != "decision":
+            return []
+        # Beside a `domain` field, or in a project's or client's folder, an unknown name may be only a remark.
+        may_be_remark = "domain" in header.fields or not header.path.startswith(layout.DECISIONS)
+        found = []
+        for written in header.items("scope"):
+            kind, key = self._look_up(written)
+            if kind or not (may_be_remark or key in _WORDS_FOR_EVERYWHERE):
+                found.append((kind, key))
+        return found
+
+    def _look_up(self, written: str) -> tuple[str, str]:
+        for spelling in (written, re.sub(_KIND_WORD, "", written)):
+            for kind in MEMBER_FOLDERS:
+                if self.has(kind, spelling):
+                    return kind, name_key(spelling)
+        return "", name_key(written)
 
 
 def named(header: Header, kind: str) -> list[str]:
-    """The clients, projects or domains that a note's fields name."""
-    return [name_key(name) for name in header.items(kind) + header.items(kind + "s")]
+    """Return the keys of the clients, projects or domains that a note's fields name."""
+    names = header.items(kind) + header.items(kind + "s")
+    return [name_key(name) for name in names]
+
+
+def _members(paths: Iterable[str], folder: str) -> dict[str, str]:
+    """Map the key of each folder directly under `folder` to its name."""
+    names = {layout.member_of(path, folder) for path in paths}
+    return {name_key(name): name for name in sorted(filter(None, names))}
+
+
+def _read_from_disk(root: Path, path: str) -> Header:
+    return WorkingTree(root, [path]).note(path)
+
+
+def _project_key(header: Header) -> str:
+    return name_key(header.path.split("/")[1])
+
+
+def _names_from_folder_and_fields(header: Header, kind: str) -> set[str]:
+    member = _member_by_path(header.path, MEMBER_FOLDERS[kind])
+    if not member:
+        return set(named(header, kind))
+    if kind == "domain":
+        return {name_key(member)}  # Inside a domain's folder, the `domain` field is only a topic.
+    return {name_key(member), *named(header, kind)}
+
+
+def _member_by_path(path: str, folder: str) -> str | None:
+    """Return the member of `folder` that a path belongs to. A file keeps its owner when it moves to the archive."""
+    path = path.lower().removeprefix(f"{layout.ARCHIVE}/")
+    parent, _, name = path.rpartition("/")
+    if parent != folder:
+        return layout.member_of(path, folder)
+    if folder == layout.DOMAINS or name in layout.GUIDE_FILES or name.startswith("."):
+        return None
+    # A file such as `30-clients/acme.md` belongs to acme too.
+    return name.rpartition(".")[0] or name
