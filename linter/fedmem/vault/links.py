@@ -6,30 +6,23 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from fedmem.markdown.links import WIKILINK, split_wikilink
+from fedmem.markdown.links import Link as Link
 from fedmem.markdown.text import Lines, fold, fold_all
 from fedmem.vault.layout import is_note
 
 if TYPE_CHECKING:
     from fedmem.vault.note import Note
 
-WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 _QUOTED_LINK = r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']"""  # in a property
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 _BLOCK = r"(?m)\^([A-Za-z0-9-]+)[ \t]*$"
 _HTML_ANCHOR = r"""<\w+ [^<>]{0,200}?\b(?:id|name)=["']([^"'<>]+)"""
 _MARKUP = r"\]\([^()]*\)|\[\[[^\[\]|]*\||<[^<>]*>"
 _NOT_WORD = r"[\W_]+"
-
-
-class Link(NamedTuple):
-    target: str  # empty for a link within the note
-    fragment: str  # what follows the first `#`
-    line: int
-    column: int
-    length: int
 
 
 def links_in(note: Note) -> list[Link]:
@@ -42,12 +35,6 @@ def links_in(note: Note) -> list[Link]:
         for start, end, target, fragment in sorted(_spans(note))
         if (target or fragment) and "{{" not in target + fragment and "<%" not in target + fragment
     ]
-
-
-def split_wikilink(inside: str) -> tuple[str, str]:
-    """The target and fragment of `target#fragment|text`. In a table the bar is escaped."""
-    target, _, fragment = inside.partition("|")[0].removesuffix("\\").partition("#")
-    return target, fragment
 
 
 def _spans(note: Note) -> Iterator[tuple[int, int, str, str]]:

@@ -107,6 +107,15 @@ class Note(Header):
             self._read_labels()
         self.parsed_ok = not self.problems
 
+    @classmethod
+    def from_parts(cls, path: str, fields: dict[str, Any], body: str, text: str | None = None) -> "Note":
+        """Build a note from fields that are already read, without parsing anything. `text` defaults to `body`."""
+        note = cls(path, "")
+        note.fields = fields
+        note.body = body
+        note.text = body if text is None else text
+        return note
+
     @cached_property
     def outline(self) -> Outline:
         return outline(self.body)

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from fedmem.markdown.dates import date_or_none
 from fedmem.markdown.labels import BULLET, Section, sections
+from fedmem.markdown.links import split_wikilink
 from fedmem.vault import layout
-from fedmem.vault.links import split_wikilink
 from fedmem.vault.note import Note
 from fedmem.vault.trust import MEANINGS
 
