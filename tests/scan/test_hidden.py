@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.tokens import draw
 from fedmem.errors import Refusal
 from fedmem.scan.hidden import CONCEALED, CONTROL, INVISIBLE, OVERRIDE, REORDERED, SCANNER, SPLIT_WORD, find_hidden
-from fedmem.scan.sanitize import require_safe, sanitize
+from fedmem.scan.sanitize import is_safe, one_line, require_safe, sanitize
 
 
 def tags(text):
@@ -50,7 +50,7 @@ ORDINARY = [
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_is_quiet_admitted_and_printed_as_it_is(text):
     assert find_hidden(text) == []
-    require_safe(text)
+    assert is_safe(text)
     assert sanitize(text) == text
 
 
@@ -87,9 +87,10 @@ def test_hidden_text_is_located_and_refused_without_being_quoted(before, cause, 
     with pytest.raises(Refusal) as refusal:
         require_safe(text)
     assert kind in str(refusal.value) and cause not in str(refusal.value)
+    assert not is_safe(text)
 
 
-def test_a_refused_secret_is_placed_and_not_quoted():
+def test_a_refused_secret_is_located_and_not_quoted():
     token = draw("ghp_{a36}", Random(1))
     with pytest.raises(Refusal, match=r"GitHub token, line 2") as refusal:
         require_safe(f"Deploys\nuse {token}")
@@ -100,6 +101,11 @@ def test_cleaning_redacts_and_names_what_would_steer_a_terminal():
     token = draw("ghp_{a36}", Random(1))
     text = f"a\tb\r\n\x1b]0;x\x07 {token}\rc\u202ed{tags('hi')}\udcff"
     assert sanitize(text) == "a\tb\n<U+001B>]0;x<U+0007> (redacted)<U+000D>c<U+202E>d<U+E0068 and 1 more><U+DCFF>"
+
+
+def test_one_line_redacts_a_secret_and_joins_the_lines():
+    token = draw("ghp_{a36}", Random(1))
+    assert one_line(f"  Use\t{token}\r\n\nto \x1bdeploy ") == "Use (redacted) to <U+001B>deploy"
 
 
 UNSEEN = st.text(

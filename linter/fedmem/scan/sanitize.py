@@ -3,25 +3,31 @@
 import re
 
 from fedmem.errors import Refusal
-from fedmem.scan import hidden
-from fedmem.scan.hidden import find_hidden
+from fedmem.scan.hidden import CHARACTER_DETECTORS, CONTROL, find_hidden, named
 from fedmem.scan.scanner import Scanner, rewrite
 from fedmem.scan.secrets import find_secrets, redact
 
-_UNSEEN = Scanner([detector for detector in hidden.CHARACTER_DETECTORS if detector.kind != hidden.CONTROL])
+_INVISIBLE_TEXT = Scanner([detector for detector in CHARACTER_DETECTORS if detector.kind != CONTROL])
+# Control characters other than tab and newline, Unicode's line and paragraph separators, and lone surrogates.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
 
 
 def sanitize(text: str) -> str:
-    """Secrets are redacted. What would steer a terminal or hide from a reader is named, as `<U+001B>`.
+    """Redact secrets, and spell out characters that would control a terminal or hide from a reader, as `<U+001B>`.
 
-    Newlines, tabs, emoji and the joiners that scripts need are kept.
+    Newlines, tabs, emoji and the joiners that some scripts need are kept.
     """
     text = redact(text)
-    if text.replace("\n", "").isprintable() and text.isascii():
+    # Most text is plain ASCII. Returning here saves compiling and running a second scanner.
+    if text.isascii() and text.replace("\n", "").isprintable():
         return text
-    text = re.sub(_UNPRINTABLE, lambda match: _shown(match[0]), text.replace("\r\n", "\n"))
-    return rewrite(text, _UNSEEN.scan(text), _shown)
+    text = text.replace("\r\n", "\n")
+    text = re.sub(_UNPRINTABLE, lambda match: _spell_out(match[0]), text)
+    return rewrite(text, _INVISIBLE_TEXT.scan(text), _spell_out)
+
+
+def _spell_out(characters: str) -> str:
+    return f"<{named(characters)}>"
 
 
 def one_line(text: str) -> str:
@@ -30,28 +36,29 @@ def one_line(text: str) -> str:
 
 
 def is_safe(text: str) -> bool:
-    """Return whether `require_safe` would accept a text."""
-    return not find_secrets(text) and not find_hidden(text)
-
-
-def _shown(run: str) -> str:
-    return f"<{hidden.named(run)}>"
+    """Return whether `require_safe` accepts a text."""
+    try:
+        require_safe(text)
+    except Refusal:
+        return False
+    return True
 
 
 def require_safe(text: str) -> None:
-    """Refuse a text that holds a secret, hidden text or a planted instruction. The refusal never quotes it."""
-    if secrets := find_secrets(text):
+    """Raise Refusal if a text holds a secret, hidden text or a planted instruction. The message never quotes it."""
+    secrets = find_secrets(text)
+    if secrets:
         raise Refusal(
-            f"the text holds a secret ({secrets[0].kind}, {_place(text, secrets[0].start)})",
+            f"the text holds a secret ({secrets[0].kind}, line {_line_at(text, secrets[0].start)})",
             "Leave the value out, and say where it is kept instead.",
         )
-    if hidden := find_hidden(text):
+    hidden = find_hidden(text)
+    if hidden:
         raise Refusal(
-            f"the text holds {hidden[0].kind} ({_place(text, hidden[0].start)})",
+            f"the text holds {hidden[0].kind} (line {_line_at(text, hidden[0].start)})",
             "Write it again in plain, visible words. To describe an attack, quote it as code.",
         )
 
 
-def _place(text: str, offset: int) -> str:
-    line = text.count("\n", 0, offset) + 1
-    return f"line {line}"
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1

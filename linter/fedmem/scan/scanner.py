@@ -1,25 +1,36 @@
-"""Running many patterns over a text for the price of one.
+"""Running many patterns over a text in about the time that one would take.
 
-One RE2 pass looks for every detector's cue, and a clean text costs only that. Only a detector whose cue is there is
-compiled and run. RE2 never backtracks: time is linear, whatever the text holds.
+Each detector has a cue: a short pattern that is part of everything it matches. One RE2 pass looks for all the cues,
+and a clean text costs only that. A detector's full pattern is compiled and run only if its cue is there.
+RE2 never backtracks, so the time is linear whatever the text holds.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-Span = tuple[int, int, str]  # start, end, kind
+_MAX_CONTEXT_BYTES = 160
+_MAX_LAZY_GROUP_REPEATS = 8
+# Within RE2's usual 8 MB, varied text makes it build the same states again and again. This is only a ceiling.
+_MAX_STATE_BYTES = 48 * 1024 * 1024
 
-_CONTEXT_BYTES = 160
-_MAX_WORDS = 8
-_STATE_BYTES = 48 << 20  # a ceiling: under RE2's usual 8 MB, varied text has it build the same states again and again
+
+class Span(NamedTuple):
+    """Where something was found, and what kind of thing it is. It holds no text, so it is safe to print and cache."""
+
+    start: int
+    end: int
+    kind: str
 
 
 class Hit(NamedTuple):
-    """A match. Its value is the pattern's first group that took part, or else all of it."""
+    """One match of a pattern, with offsets in bytes.
+
+    `start` and `end` enclose its value: the first group that took part in the match, or else the whole match.
+    """
 
     data: bytes
-    opening: int  # of the whole match
+    match_start: int
     start: int
     end: int
 
@@ -29,44 +40,59 @@ class Hit(NamedTuple):
 
     @property
     def label(self) -> str:
-        """The part of the match that leads up to the value."""
-        return self._text(self.opening, self.start)
+        """The part of the match that comes before the value."""
+        return self._text(self.match_start, self.start)
 
     @property
     def before(self) -> str:
-        """What precedes the match on its line. Bounded, which keeps a long line with many matches linear."""
-        return self._text(max(0, self.opening - _CONTEXT_BYTES), self.opening).rpartition("\n")[2]
+        """The text before the match on its line. Its length is limited, so a line with many matches stays linear."""
+        start = max(0, self.match_start - _MAX_CONTEXT_BYTES)
+        return self._text(start, self.match_start).rpartition("\n")[2]
 
     @property
     def after(self) -> str:
-        """What follows the value on its line, bounded likewise."""
-        return self._text(self.end, self.end + _CONTEXT_BYTES).partition("\n")[0]
+        """The text after the value on its line, limited in the same way."""
+        return self._text(self.end, self.end + _MAX_CONTEXT_BYTES).partition("\n")[0]
 
-    def cut_to(self, value: str) -> "Hit":
-        """This hit, ending where `value`, a prefix of its own, does."""
-        return self._replace(end=self.start + len(value.encode()))
+    def cut_to(self, prefix: str) -> "Hit":
+        """Return this hit with its value shortened to `prefix`."""
+        return self._replace(end=self.start + len(prefix.encode()))
 
     def _text(self, start: int, end: int) -> str:
         return self.data[start:end].decode(errors="replace")
 
 
+Judge = Callable[[Hit], Hit | None]  # It returns the hit to report, perhaps shortened, or None for a false alarm.
+
+
 class Detector(NamedTuple):
+    """A pattern for one kind of thing, with a function that weeds out false alarms."""
+
     kind: str
-    cue: str  # short, and part of everything that the pattern matches
+    cue: str
     pattern: str
-    judge: Callable[[Hit], Hit | None] = lambda hit: hit  # the hit to report, if any
-    around: tuple[str, str] = ("", "")  # what always comes before and after the cue, where many detectors share that
-    parts: Callable[[Hit], Iterable[Hit]] = lambda hit: [hit]  # what to judge, if a match holds several values
+    judge: Judge = lambda hit: hit
+    # Patterns that always come before and after the cue. Detectors that share them are looked for together.
+    around: tuple[str, str] = ("", "")
+    # If a match can hold several values, this splits it into the hits to judge.
+    parts: Callable[[Hit], Iterable[Hit]] = lambda hit: [hit]
 
     def spans(self, data: bytes) -> Iterator[Span]:
-        """In bytes."""
-        pattern = _compiled(self.pattern)
-        groups = range(1, pattern.groups + 1)
+        """Yield what this detector finds, with offsets in bytes."""
+        pattern = _compile(self.pattern)
         for match in pattern.finditer(data):
-            group = next((group for group in groups if match.start(group) >= 0), 0)
-            for part in self.parts(Hit(data, match.start(), *match.span(group))):
-                if hit := self.judge(part):
-                    yield hit.start, hit.end, self.kind
+            start, end = match.span(_value_group(match, pattern.groups))
+            for candidate in self.parts(Hit(data, match.start(), start, end)):
+                hit = self.judge(candidate)
+                if hit is not None:
+                    yield Span(hit.start, hit.end, self.kind)
+
+
+def _value_group(match: Any, group_count: int) -> int:
+    for group in range(1, group_count + 1):
+        if match.start(group) >= 0:
+            return group
+    return 0
 
 
 class _Group:
@@ -75,46 +101,54 @@ class _Group:
     def __init__(self, detectors: Sequence[Detector]) -> None:
         self._detectors = detectors
         before, after = detectors[0].around
-        self.cue = f"{before}(?:{'|'.join(sorted(detector.cue for detector in detectors))}){after}"
+        any_cue = "|".join(sorted(detector.cue for detector in detectors))
+        self.cue = f"{before}(?:{any_cue}){after}"
 
-    def cued(self, data: bytes) -> Sequence[Detector]:
+    def cued_detectors(self, data: bytes) -> Sequence[Detector]:
+        """Return the detectors whose own cue is in `data`, given that the group's cue is."""
         if len(self._detectors) == 1:
             return self._detectors
         return [self._detectors[index] for index in sorted(self._cues.Match(data))]
 
     @cached_property
     def _cues(self) -> Any:
-        return _set_of(detector.cue for detector in self._detectors)
+        return _compile_set(detector.cue for detector in self._detectors)
 
 
 class Scanner:
+    """A list of detectors that run together."""
+
     def __init__(self, detectors: Sequence[Detector]) -> None:
         self.detectors = detectors
         groups: dict[object, list[Detector]] = {}
         for number, detector in enumerate(detectors):
-            groups.setdefault(detector.around if any(detector.around) else number, []).append(detector)
+            key = detector.around if any(detector.around) else number
+            groups.setdefault(key, []).append(detector)
         self._groups = [_Group(group) for group in groups.values()]
 
     def scan(self, text: str) -> list[Span]:
-        """What the detectors find, in order and in characters. Overlaps are joined, under the earliest's kind."""
+        """Return what the detectors find, in order, with overlaps merged and offsets in characters."""
         data = text.encode(errors="surrogatepass")
-        hits = self._cues.Match(data)
-        if not hits:
+        cued_groups = self._cues.Match(data)
+        if not cued_groups:
             return []
-        cued = [detector for index in sorted(hits) for detector in self._groups[index].cued(data)]
-        spans = joined(span for detector in cued for span in detector.spans(data))
-        return spans if len(data) == len(text) else list(_in_characters(spans, data))
+        spans: list[Span] = []
+        for index in sorted(cued_groups):
+            for detector in self._groups[index].cued_detectors(data):
+                spans += detector.spans(data)
+        return list(_to_character_offsets(merge_overlaps(spans), data))
 
     @cached_property
     def _cues(self) -> Any:
-        return _set_of(group.cue for group in self._groups)
+        return _compile_set(group.cue for group in self._groups)
 
 
-def _set_of(patterns: Iterable[str]) -> Any:
+def _compile_set(patterns: Iterable[str]) -> Any:
+    """Compile patterns into one matcher, whose `Match` gives the indexes of those that occur in a text."""
     import re2
 
     options = re2.Options()
-    options.max_mem = _STATE_BYTES
+    options.max_mem = _MAX_STATE_BYTES
     matcher = re2.Set.SearchSet(options)
     for pattern in patterns:
         matcher.Add(pattern)
@@ -123,38 +157,51 @@ def _set_of(patterns: Iterable[str]) -> Any:
 
 
 @cache
-def _compiled(pattern: str) -> Any:
-    """Lazy repeats get a bound: one that never completes would be followed to the line's end from every match."""
+def _compile(pattern: str) -> Any:
     import re2
 
-    pattern = pattern.replace("]*?", f"]{{0,{_CONTEXT_BYTES}}}?").replace(")+?", f"){{1,{_MAX_WORDS}}}?")
+    # Lazy repeats get an upper bound. One that never completes would be followed to the line's end from every match.
+    pattern = pattern.replace("]*?", f"]{{0,{_MAX_CONTEXT_BYTES}}}?")
+    pattern = pattern.replace(")+?", f"){{1,{_MAX_LAZY_GROUP_REPEATS}}}?")
     options = re2.Options()
-    options.log_errors = False  # RE2 would write to stderr when it changes to its slower, still linear, engine
+    options.log_errors = False  # RE2 would write to stderr when it changes to its slower, still linear, engine.
     return re2.compile(pattern, options)
 
 
-def joined(spans: Iterable[Span]) -> list[Span]:
-    found: list[Span] = []
-    for start, end, kind in sorted(spans, key=lambda span: span[0]):
-        if found and start < found[-1][1]:
-            found[-1] = (found[-1][0], max(end, found[-1][1]), found[-1][2])
+def merge_overlaps(spans: Iterable[Span]) -> list[Span]:
+    """Sort spans, and merge those that overlap. A merged span has the kind of its first part."""
+    merged: list[Span] = []
+    for span in sorted(spans, key=lambda span: span.start):
+        if merged and span.start < merged[-1].end:
+            previous = merged[-1]
+            merged[-1] = previous._replace(end=max(previous.end, span.end))
         else:
-            found.append((start, end, kind))
-    return found
+            merged.append(span)
+    return merged
 
 
-def _in_characters(spans: Iterable[Span], data: bytes) -> Iterator[Span]:
-    done = characters = 0
-    for start, end, kind in spans:
-        first = characters + len(data[done:start].decode(errors="surrogatepass"))
-        done, characters = end, first + len(data[start:end].decode(errors="surrogatepass"))
-        yield first, characters, kind
+def _to_character_offsets(spans: Iterable[Span], data: bytes) -> Iterator[Span]:
+    bytes_done = 0
+    characters_done = 0
+    for span in spans:
+        start = characters_done + _count_characters(data[bytes_done : span.start])
+        end = start + _count_characters(data[span.start : span.end])
+        yield Span(start, end, span.kind)
+        bytes_done = span.end
+        characters_done = end
+
+
+def _count_characters(data: bytes) -> int:
+    return len(data.decode(errors="surrogatepass"))
 
 
 def rewrite(text: str, spans: Iterable[Span], replacement: Callable[[str], str]) -> str:
-    """`text` with each span, given in order, replaced by a function of what it holds."""
-    pieces, done = [], 0
+    """Replace the text of each span with what `replacement` returns for it. The spans must be in order."""
+    pieces = []
+    done = 0
     for start, end, _ in spans:
-        pieces += [text[done:start], replacement(text[start:end])]
+        pieces.append(text[done:start])
+        pieces.append(replacement(text[start:end]))
         done = end
-    return "".join([*pieces, text[done:]])
+    pieces.append(text[done:])
+    return "".join(pieces)

@@ -1,61 +1,68 @@
-"""Finding secrets in text, and taking them out of it. Nothing here opens a connection."""
+"""Finding secrets in text, and taking them out of it. Nothing here opens a network connection."""
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
-from fedmem.scan import secret_labels, secret_tokens
-from fedmem.scan.scanner import Scanner, Span, joined, rewrite
+from fedmem.scan.scanner import Scanner, Span, merge_overlaps, rewrite
+from fedmem.scan.secret_labels import LABEL_DETECTORS
+from fedmem.scan.secret_plugins import PLUGIN_DETECTORS
+from fedmem.scan.secret_tokens import TOKEN_DETECTORS
+from fedmem.scan.secret_unlisted import UNLISTED_DETECTORS
 
-REDACTED = "(redacted)"  # plain text to YAML and Markdown alike, as square and angle brackets are not
+Secret = Span  # A secret is only ever passed around as its offsets and kind, never as its value.
 
-# Where two detectors find the same value, the earlier one names it.
-SCANNER = Scanner(
-    [
-        *secret_tokens.TOKEN_DETECTORS,
-        *secret_tokens.PLUGIN_DETECTORS,
-        *secret_labels.LABEL_DETECTORS,
-        *secret_tokens.UNLISTED_DETECTORS,
-    ]
-)
+REDACTED = "(redacted)"  # Round brackets are plain text to both YAML and Markdown. Square and angle ones are not.
 
-_DISGUISE = r"\\(?=_)|\u200b"
-_MAX_REPEATED, _SHORTEST_REPEATED = 20, 8  # each costs a pass over the text; a short one may be a word
+# If two detectors find the same value, the earlier one gives it its kind.
+SCANNER = Scanner([*TOKEN_DETECTORS, *PLUGIN_DETECTORS, *LABEL_DETECTORS, *UNLISTED_DETECTORS])
 
-
-class Secret(NamedTuple):
-    """Where a secret is. It does not hold the value, so it is safe to print and to cache."""
-
-    start: int
-    end: int
-    kind: str
+# Characters that can break up a secret: the backslash of Markdown's `\_`, and a zero-width space.
+_INTERRUPTION = r"\\(?=_)|\u200b"
+_MAX_VALUES_SEARCHED_AGAIN = 20  # Each costs a pass over the text.
+_MIN_LENGTH_SEARCHED_AGAIN = 8  # A shorter value may also be an ordinary word.
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """In order, and never overlapping. A value that is a secret in one place is one wherever the text repeats it."""
+    """Return the secrets in a text, in order and never overlapping.
+
+    A value that is a secret in one place is also reported wherever the text repeats it.
+    """
     spans = SCANNER.scan(text)
     if "\\_" in text or "\u200b" in text:
-        spans += _undisguised(text)
+        spans += _find_interrupted(text)
     if not spans:
         return []
-    values = {text[start:end]: kind for start, end, kind in spans[:_MAX_REPEATED] if end - start >= _SHORTEST_REPEATED}
-    for value, kind in values.items():
-        spans += (
-            [(*match.span(), kind) for match in re.finditer(re.escape(value), text)] if text.count(value) > 1 else []
-        )
-    return list(map(Secret._make, joined(spans)))
+    return merge_overlaps(spans + _find_repeats(text, spans))
 
 
-def _undisguised(text: str) -> list[Span]:
-    """The secrets that Markdown's `\\_` or a zero-width space breaks up."""
-    gaps = [match.start() - count for count, match in enumerate(re.finditer(_DISGUISE, text))]
-    spans = SCANNER.scan(re.sub(_DISGUISE, "", text))
-    return [(start + bisect_right(gaps, start), end + bisect_left(gaps, end), kind) for start, end, kind in spans]
+def _find_interrupted(text: str) -> list[Span]:
+    """Scan the text without its interruptions, and return the spans with their offsets in the original."""
+    # These are the offsets in the shortened text at which a character was removed.
+    gaps = [match.start() - count for count, match in enumerate(re.finditer(_INTERRUPTION, text))]
+    spans = []
+    for span in SCANNER.scan(re.sub(_INTERRUPTION, "", text)):
+        start = span.start + bisect_right(gaps, span.start)
+        end = span.end + bisect_left(gaps, span.end)
+        spans.append(Span(start, end, span.kind))
+    return spans
+
+
+def _find_repeats(text: str, spans: Sequence[Span]) -> list[Span]:
+    kinds_by_value = {}
+    for span in spans[:_MAX_VALUES_SEARCHED_AGAIN]:
+        value = text[span.start : span.end]
+        if len(value) >= _MIN_LENGTH_SEARCHED_AGAIN:
+            kinds_by_value[value] = span.kind
+    repeats = []
+    for value, kind in kinds_by_value.items():
+        if text.count(value) > 1:
+            repeats += [Span(match.start(), match.end(), kind) for match in re.finditer(re.escape(value), text)]
+    return repeats
 
 
 def mask(text: str, found: Iterable[Secret]) -> str:
-    """`text` with dots for its secrets. Every offset, line and indent stays, so that it parses as it did."""
+    """Replace these secrets with dots. Every offset, line and indent is kept, so the text parses as it did."""
     return rewrite(text, found, lambda secret: re.sub(r"\S", "•", secret))
 
 
@@ -65,5 +72,5 @@ def mask_secrets(text: str) -> str:
 
 
 def redact(text: str) -> str:
-    found = find_secrets(text)
-    return rewrite(text, found, lambda _: REDACTED) if found else text
+    """Replace each secret in a text with `(redacted)`."""
+    return rewrite(text, find_secrets(text), lambda _: REDACTED)
