@@ -1,8 +1,8 @@
-"""Failures that reach the user as a short message, not a traceback."""
+"""Errors that are shown to the user as a short message, without a traceback."""
 
 
 class FedmemError(Exception):
-    """A usage or tool error: the cause, and what to do next."""
+    """A usage or tool error. The message says what happened, and the remedy says what to do next."""
 
     exit_code = 2
 
@@ -16,15 +16,15 @@ class FedmemError(Exception):
 
 
 class Refusal(FedmemError):
-    """The request was understood, and a guard or a rule says no."""
+    """The request was understood, but a guard or a rule forbids it."""
 
     exit_code = 1
 
 
 class TooLarge(FedmemError):
-    """A file is past the size that fedmem reads."""
+    """A file is larger than fedmem will read."""
 
     def __init__(self, size: int, limit: int, name: str = "the file") -> None:
         super().__init__(f"{name} is {size:,} bytes, past the limit of {limit:,}", "Keep it outside the vault.")
-        self.args = (size, limit, name)
+        self.args = (size, limit, name)  # Unpickling calls the constructor with these.
         self.size = size

@@ -1,4 +1,4 @@
-"""Where the schemas and the template are."""
+"""Finding the schemas and the vault template that come with fedmem."""
 
 from pathlib import Path
 
@@ -6,6 +6,6 @@ PACKAGE = Path(__file__).parent
 
 
 def data_root() -> Path:
-    """The folder with `copier.yml`, `template/` and `schemas/`: inside a wheel, or the root of a checkout."""
+    """Return the folder with `copier.yml`, `template/` and `schemas/`: inside the wheel, or the root of a checkout."""
     packaged = PACKAGE / "_data"
     return packaged if packaged.is_dir() else PACKAGE.parent.parent

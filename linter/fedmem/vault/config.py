@@ -1,6 +1,4 @@
-"""The settings in `.fedmem.toml`. Their schema is the one list of keys, meanings and defaults."""
-
-from __future__ import annotations
+"""The settings in `.fedmem.toml`. Their schema is the only list of keys, meanings and defaults."""
 
 import re
 from itertools import pairwise
@@ -9,10 +7,10 @@ from typing import Any, Literal, NamedTuple
 from fedmem.errors import FedmemError
 from fedmem.git.trees import blob_id
 from fedmem.markdown.text import decode
-from fedmem.vault import layout
+from fedmem.vault import layout, schemas
 from fedmem.vault.cache import Cache
 
-FORMAT = 1
+FORMAT = 1  # The version of the vault's format that this code reads.
 
 
 class LintSettings(NamedTuple):
@@ -87,78 +85,96 @@ class ConfigProblem(NamedTuple):
 
 
 class ConfigError(FedmemError):
-    def __init__(self, faults: list[ConfigProblem]) -> None:
-        super().__init__(f"{layout.CONFIG}:{faults[0].line}: {faults[0].message}", faults[0].remedy)
-        self.args = (faults,)
-        self.faults = faults
+    """The settings are not valid. The message describes the first problem."""
+
+    def __init__(self, problems: list[ConfigProblem]) -> None:
+        first = problems[0]
+        super().__init__(f"{layout.CONFIG}:{first.line}: {first.message}", first.remedy)
+        self.args = (problems,)  # Unpickling calls the constructor with these.
+        self.faults = problems
 
 
 def load_config(data: bytes | None, cache: Cache) -> Config:
-    """The settings in a `.fedmem.toml`, or the defaults if there is none. Raises ConfigError."""
+    """Parse the content of a `.fedmem.toml`, or return the defaults if there is none. Raises ConfigError."""
     if data is None:
-        return Config(_with_defaults({"format": FORMAT}))
-    return Config(cache.memo("config", blob_id(data), lambda: _parse(data)))
+        values = {"format": FORMAT}
+        _add_defaults(values, schemas.schema("config"))
+    else:
+        values = cache.memo("config", blob_id(data), lambda: _parse(data))
+    return Config(values)
 
 
-def line_of(text: str, path: tuple[str | int, ...]) -> int:
-    """The line that sets a key, or its nearest table. tomllib keeps no positions."""
+def line_of(text: str, path: schemas.KeyPath) -> int:
+    """Return the line that sets a key, or else the line of its nearest table. tomllib does not record lines."""
     offset = 0
     for name in path:
-        pattern = rf"""(?m)^[^#\n]*?(?<![\w-])(["']?){re.escape(str(name))}\1\s*[=.\]]"""
-        if isinstance(name, str) and (match := re.compile(pattern).search(text, offset)):
+        if not isinstance(name, str):
+            continue
+        # The name, which may be quoted, outside a comment and followed by `=`, `.` or `]`.
+        key = re.compile(rf"""(?m)^[^#\n]*?(?<![\w-])(["']?){re.escape(name)}\1\s*[=.\]]""")
+        match = key.search(text, offset)
+        if match:
             offset = match.start()
     return text.count("\n", 0, offset) + 1
 
 
+def is_signer(line: str) -> bool:
+    """Return whether a line has the form `PRINCIPAL [OPTIONS] KEY-TYPE KEY`. A bare public key lacks the principal."""
+    after_principal = line.split()[1:]
+    for key_type, key in pairwise(after_principal):
+        if key_type.startswith(("ssh-", "ecdsa-", "sk-")) and key.startswith("AAAA"):
+            return True
+    return False
+
+
 def _parse(data: bytes) -> dict[str, Any]:
-    import tomllib
-
-    from fedmem.vault import schemas
-
     try:
         text = decode(data)
-        settings = tomllib.loads(text)
     except UnicodeDecodeError:
         raise ConfigError([ConfigProblem(1, "the file is not UTF-8", "Save it as UTF-8.")]) from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        place = re.search(r"line (\d+)", str(error))
-        fault = ConfigProblem(int(place[1]) if place else 1, f"not valid TOML: {error}", "Mend the syntax.")
-        raise ConfigError([fault]) from None
-    if type(settings.get("format")) is int and settings["format"] > FORMAT:
-        message = f"the vault has format {settings['format']}, and this fedmem reads format {FORMAT}"
+    written = _parse_toml(text)
+
+    version = written.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        message = f"the vault has format {version}, and this fedmem reads format {FORMAT}"
         raise ConfigError([ConfigProblem(line_of(text, ("format",)), message, "Upgrade fedmem.")])
-    settings = _choices_in_lower_case(settings, schemas.schema("config"))
-    if faults := schemas.check(schemas.validator(schemas.schema("config")), settings):
-        raise ConfigError([ConfigProblem(line_of(text, fault.path), fault.message, fault.remedy) for fault in faults])
-    return _with_defaults(settings)
 
-
-def _choices_in_lower_case(value: Any, rules: dict[str, Any]) -> Any:
-    if isinstance(value, dict) and rules:
-        others = rules.get("additionalProperties") or {}
-        return {
-            name: _choices_in_lower_case(each, rules.get("properties", {}).get(name, others))
-            for name, each in value.items()
-        }
-    if isinstance(value, list) and "items" in rules:
-        return [_choices_in_lower_case(each, rules["items"]) for each in value]
-    return value.lower() if isinstance(value, str) and "enum" in rules else value
-
-
-def _with_defaults(settings: dict[str, Any], rules: dict[str, Any] | None = None) -> dict[str, Any]:
-    from fedmem.vault.schemas import schema
-
-    for name, inner in (rules or schema("config"))["properties"].items():
-        if "properties" in inner:
-            _with_defaults(settings.setdefault(name, {}), inner)
-        else:
-            settings.setdefault(name, inner.get("default"))
+    rules = schemas.schema("config")
+    settings: dict[str, Any] = _lower_case_choices(written, rules)
+    errors = schemas.check(schemas.validator(rules), settings)
+    if errors:
+        raise ConfigError([ConfigProblem(line_of(text, error.path), error.message, error.remedy) for error in errors])
+    _add_defaults(settings, rules)
     return settings
 
 
-def is_signer(line: str) -> bool:
-    """Whether it reads `PRINCIPAL [OPTIONS] KEY-TYPE KEY`. A bare public key has no principal, and never matches."""
-    words = line.split()
-    return any(
-        kind.startswith(("ssh-", "ecdsa-", "sk-")) and key.startswith("AAAA") for kind, key in pairwise(words[1:])
-    )
+def _parse_toml(text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        match = re.search(r"line (\d+)", str(error))
+        line = int(match[1]) if match else 1
+        raise ConfigError([ConfigProblem(line, f"not valid TOML: {error}", "Fix the syntax.")]) from None
+
+
+def _lower_case_choices(value: Any, rules: dict[str, Any]) -> Any:
+    """Return `value` with every choice from an `enum` in lower case, so that people may write it in any case."""
+    if isinstance(value, dict) and rules:
+        properties = rules.get("properties", {})
+        other_keys = rules.get("additionalProperties") or {}
+        return {name: _lower_case_choices(item, properties.get(name, other_keys)) for name, item in value.items()}
+    if isinstance(value, list) and "items" in rules:
+        return [_lower_case_choices(item, rules["items"]) for item in value]
+    if isinstance(value, str) and "enum" in rules:
+        return value.lower()
+    return value
+
+
+def _add_defaults(settings: dict[str, Any], rules: dict[str, Any]) -> None:
+    for name, key_rules in rules["properties"].items():
+        if "properties" in key_rules:
+            _add_defaults(settings.setdefault(name, {}), key_rules)
+        else:
+            settings.setdefault(name, key_rules.get("default"))

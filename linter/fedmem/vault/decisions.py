@@ -6,13 +6,14 @@ from functools import cached_property
 
 from fedmem.errors import FedmemError
 from fedmem.markdown.dates import date_or_none
+from fedmem.markdown.links import link_target
 from fedmem.markdown.text import fold
 from fedmem.vault import layout
 from fedmem.vault.note import Header, set_field
 from fedmem.vault.plan import Plan
 from fedmem.vault.trust import SERVED, Trust, trust
 
-_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\(<?([^)>]+)>?\)")
+_MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\([^)]+\)")
 
 
 def decision_id(header: Header) -> str:
@@ -26,11 +27,10 @@ def is_override(header: Header) -> bool:
 
 def reference_key(reference: str) -> str:
     """Reduce an id, a wikilink, a Markdown link or a path to the form in which ids and file names are compared."""
-    link = _MARKDOWN_LINK.search(reference)
-    if link:
-        reference = link[1].replace("%20", " ")
-    target = reference.strip("[]` ").partition("|")[0].partition("#")[0]
-    return fold(target.strip())
+    link = _MARKDOWN_LINK.search(reference)  # It may have words around it, as in "see [ADR 7](adr-7.md)".
+    target = link_target(link[0] if link else reference)
+    without_heading = target.partition("#")[0]
+    return fold(without_heading.strip())
 
 
 def plan_supersede(plan: Plan, path: str) -> None:

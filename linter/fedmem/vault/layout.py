@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal
 
+from fedmem.markdown.links import link_target
 from fedmem.markdown.text import fold
 from fedmem.paths import SETTINGS_FILE
 
@@ -139,8 +140,7 @@ def name_key(name: str) -> str:
 
     `Acme Corp`, `acme_corp` and a link to that client's folder all give `acme-corp`.
     """
-    target = fold(name).strip().strip("[]`").partition("|")[0]
-    target = target.strip(" /")
+    target = fold(link_target(name)).strip(" /")
     if target.startswith(_MEMBER_PREFIXES):
         target = target.split("/")[1].removesuffix(".md")
     return re.sub(r"[\s_-]+", "-", target)

@@ -1,7 +1,8 @@
-"""A Plan is a list of edits with the content that each expects: dry run, diff and atomic writes exist once."""
+"""Planning edits to files, so that every command shares one dry run, one diff and one way to write atomically."""
 
 import os
 from collections.abc import Iterable
+from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from fedmem.errors import Refusal
 
 
 class Edit(NamedTuple):
-    """`before` is None for a new file, and `after` is None for a deletion."""
+    """A change to one file. `before` is None for a new file, and `after` is None for a deletion."""
 
     path: str
     before: bytes | None
@@ -17,9 +18,10 @@ class Edit(NamedTuple):
 
 
 class Plan:
-    """Edits under `root`, which no path or symlink may leave. With no root, paths are absolute.
+    """A list of edits, each with the content that it expects to find.
 
-    Hold `Vault.lock()` from reading to applying when other fedmem processes may change the same files.
+    Paths are relative to `root`, and no path or symlink may lead out of it. With no root, paths are absolute.
+    Hold `Vault.lock()` from reading to applying if other fedmem processes may change the same files.
     """
 
     def __init__(self, root: Path | None, edits: Iterable[Edit] = ()) -> None:
@@ -28,6 +30,7 @@ class Plan:
 
     @property
     def edits(self) -> list[Edit]:
+        """The edits that change something."""
         return [edit for edit in self._edits.values() if edit.before != edit.after]
 
     @property
@@ -35,48 +38,51 @@ class Plan:
         return [edit.path for edit in self.edits]
 
     def read(self, path: str) -> bytes | None:
-        """A file as it will be once the plan is applied. Applying expects it unchanged from this first read."""
+        """Return a file as the plan would leave it. If the plan edits it, `apply` expects what the first read saw."""
         if path not in self._edits:
             current = _read(self._file(path))
-            self._edits[path] = Edit(path, current, current)
+            self._edits[path] = Edit(path, before=current, after=current)
         return self._edits[path].after
 
     def write(self, path: str, data: bytes | None) -> None:
-        """Plan a file's new content, or with None its deletion."""
+        """Plan a file's new content, or its deletion if `data` is None."""
         self.read(path)
         self._edits[path] = self._edits[path]._replace(after=data)
 
     def create(self, path: str, data: bytes) -> None:
+        """Plan a new file. Raises Refusal if it exists."""
         if self.read(path) is not None:
             raise Refusal(f"{path} already exists", "Choose another name.")
         self.write(path, data)
 
     def inverse(self) -> "Plan":
-        return Plan(self.root, [Edit(edit.path, edit.after, edit.before) for edit in reversed(self.edits)])
+        """Return the plan that undoes this one."""
+        edits = [Edit(edit.path, before=edit.after, after=edit.before) for edit in reversed(self.edits)]
+        return Plan(self.root, edits)
 
     def diff(self) -> str:
-        from difflib import unified_diff
-
-        def rows(data: bytes | None) -> list[str]:
-            return [row.decode(errors="replace") for row in (data or b"").splitlines()]
-
-        def name(side: str, edit: Edit, data: bytes | None) -> str:
-            return "/dev/null" if data is None else f"{side}/{edit.path}" if self.root else edit.path
-
-        return "".join(
-            row + "\n"
-            for edit in self.edits
-            for row in unified_diff(
-                rows(edit.before),
-                rows(edit.after),
-                name("a", edit, edit.before),
-                name("b", edit, edit.after),
+        """Return the edits as a unified diff."""
+        lines: list[str] = []
+        for edit in self.edits:
+            lines += unified_diff(
+                _lines(edit.before),
+                _lines(edit.after),
+                fromfile=self._name_in_diff("a", edit.path, edit.before),
+                tofile=self._name_in_diff("b", edit.path, edit.after),
                 lineterm="",
             )
-        )
+        return "".join(f"{line}\n" for line in lines)
+
+    def _name_in_diff(self, side: str, path: str, data: bytes | None) -> str:
+        if data is None:
+            return "/dev/null"
+        return f"{side}/{path}" if self.root else path
 
     def apply(self) -> None:
-        """Make the edits, in order, or refuse them all. One already made is skipped, so a cut-off plan can be rerun."""
+        """Make the edits in order, or refuse them all if a file has changed.
+
+        An edit that is already made is skipped, so a plan that was interrupted can be applied again.
+        """
         pending = []
         for edit in self.edits:
             current = _read(self._file(edit.path))
@@ -85,22 +91,24 @@ class Plan:
             elif current != edit.after:
                 raise Refusal(f"{edit.path} changed while fedmem was working, so nothing was written", "Run it again.")
         for edit in pending:
+            file = self._file(edit.path)
             if edit.after is None:
-                self._file(edit.path).unlink(missing_ok=True)
+                file.unlink(missing_ok=True)
             else:
-                write_atomically(self._file(edit.path), edit.after)
+                write_atomically(file, edit.after)
 
     def _file(self, path: str) -> Path:
         if self.root is None:
-            return Path(os.path.realpath(path))  # settings are often links into a dotfiles repository
+            return Path(os.path.realpath(path))  # Settings files are often links into a dotfiles repository.
         file = self.root / path
-        if os.path.normcase(os.path.realpath(file)) != os.path.normcase(file) or not file.is_relative_to(self.root):
+        is_direct = os.path.normcase(os.path.realpath(file)) == os.path.normcase(file)  # It has no symlink and no `..`.
+        if not is_direct or not file.is_relative_to(self.root):
             raise Refusal(f"{path} is not a plain path inside the vault", "Name a file in one of its folders.")
         return file
 
 
 def write_atomically(file: Path, data: bytes) -> None:
-    """A reader sees the old content or the new, never a part. An existing file keeps its permissions."""
+    """Write a file so that a reader sees all of the old content or all of the new. Its permissions are kept."""
     file.parent.mkdir(parents=True, exist_ok=True)
     temporary = file.with_name(f".{os.urandom(6).hex()}.fedmem-tmp")
     try:
@@ -112,6 +120,7 @@ def write_atomically(file: Path, data: bytes) -> None:
             os.fsync(stream.fileno())
         temporary.replace(file)
     except OSError as error:
+        # Name the file that the user knows, and not the temporary one.
         raise OSError(error.errno, error.strerror, str(file)) from None
     finally:
         if temporary.exists():
@@ -123,3 +132,9 @@ def _read(file: Path) -> bytes | None:
         return file.read_bytes()
     except FileNotFoundError:
         return None
+
+
+def _lines(data: bytes | None) -> list[str]:
+    if data is None:
+        return []
+    return [line.decode(errors="replace") for line in data.splitlines()]

@@ -1,6 +1,4 @@
-"""A Snapshot is a read-only vault as the working tree, the index or a commit has it."""
-
-from __future__ import annotations
+"""Read-only views of a vault's files: as they are on disk, in git's index, in a commit, or after planned edits."""
 
 import os
 import stat
@@ -8,9 +6,8 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from io import FileIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fedmem import limits
 from fedmem.errors import FedmemError, TooLarge
@@ -19,18 +16,21 @@ from fedmem.git.repository import Repository
 from fedmem.git.trees import Blobs
 from fedmem.markdown.text import decode
 from fedmem.vault import layout
+from fedmem.vault.note import Note
 
-if TYPE_CHECKING:
-    from fedmem.vault.note import Note
-
-_BATCH_FILES = 24
+_FILES_PER_BATCH = 24
 
 
 class Snapshot(ABC):
-    """Paths are relative to the vault, with `/`. Equal ids mean equal content, in any snapshot."""
+    """A vault's files. Paths are relative to the vault and use `/`.
+
+    `ids` maps each path to a content id. Equal ids mean equal content, even in different snapshots.
+    `modes` has git's mode for the paths that are not ordinary files.
+    """
 
     def __init__(self, listing: trees.Listing) -> None:
-        self.ids, self.modes = listing
+        self.ids = listing.ids
+        self.modes = listing.modes
         self._notes: dict[str, Note] = {}
 
     def __contains__(self, path: str) -> bool:
@@ -40,51 +40,61 @@ class Snapshot(ABC):
         return iter(self.ids)
 
     def __getstate__(self) -> dict[str, Any]:
+        """Leave out the parsed notes when a snapshot is sent to a worker process."""
         return {**self.__dict__, "_notes": {}}
 
     @abstractmethod
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
-        """A file's bytes, or a symlink's target: links are never followed. Raises TooLarge past `limit`."""
+        """Return a file's bytes, or a symlink's target, as links are never followed. Raises TooLarge past `limit`."""
 
     def expect(self, paths: Sequence[str]) -> None:  # noqa: B027
-        """A hint that these few dozen files will be read next, in this order."""
+        """Announce that these few dozen files will be read next, in this order, so that they can be fetched early."""
 
     def is_file(self, path: str) -> bool:
-        """Whether `path` is a regular file, not a symlink or a nested repository."""
-        return path in self.ids and self.modes.get(path, trees.EXECUTABLE) == trees.EXECUTABLE
+        """Return whether `path` is a regular file, and not a symlink or a nested repository."""
+        return path in self.ids and self.modes.get(path) in (None, trees.EXECUTABLE)
 
     def text(self, path: str) -> str | None:
-        """A file as text; None if it is missing, not a regular file, past the note limit or not UTF-8."""
+        """Return a file as text, or None if it is missing, not a regular file, too large for a note or not UTF-8."""
+        if not self.is_file(path):
+            return None
         try:
-            return decode(self.read(path, limits.NOTE_BYTES)) if self.is_file(path) else None
+            return decode(self.read(path, limits.NOTE_BYTES))
         except (TooLarge, UnicodeDecodeError):
             return None
 
     def note(self, path: str) -> Note:
-        """A parsed note. One that cannot be read is empty, and not `parsed_ok`."""
+        """Return a parsed note. One that cannot be read is empty, and its `parsed_ok` is False."""
         if path not in self._notes:
-            from fedmem.vault.note import Note
-
             text = self.text(path)
-            self._notes[path] = note = Note(path, text or "")
-            note.parsed_ok = note.parsed_ok and text is not None
+            note = Note(path, text or "")
+            if text is None:
+                note.parsed_ok = False
+            self._notes[path] = note
         return self._notes[path]
 
     def under(self, folder: str) -> list[str]:
-        """The files in a folder, at any depth, in order. They are one run of the sorted paths: `0` follows `/`."""
-        return self._sorted[bisect_left(self._sorted, folder + "/") : bisect_left(self._sorted, folder + "0")]
+        """Return the sorted paths of the files in a folder, at any depth."""
+        start = bisect_left(self._sorted_paths, folder + "/")
+        return self._sorted_paths[start : _index_after(self._sorted_paths, folder)]
 
     def members(self, folder: str) -> list[str]:
-        """The projects, domains or clients: the folders directly under `folder`."""
-        paths, names, at = self.under(folder), [], 0
-        while at < len(paths):
-            if name := layout.member_of(paths[at], folder):
+        """Return the sorted names of the folders directly under `folder`: the projects, domains or clients."""
+        paths = self.under(folder)
+        names = []
+        index = 0
+        while index < len(paths):
+            name = layout.member_of(paths[index], folder)
+            if name:
                 names.append(name)
-            at = bisect_left(paths, f"{folder}/{name}0") if name else at + 1
+                index = _index_after(paths, f"{folder}/{name}")
+            else:
+                index += 1
         return sorted(names)
 
     @cached_property
     def folders(self) -> set[str]:
+        """Every folder that holds a file, at any depth."""
         found: set[str] = set()
         for folder in {path.rpartition("/")[0] for path in self.ids}:
             while folder and folder not in found:
@@ -93,12 +103,17 @@ class Snapshot(ABC):
         return found
 
     @cached_property
-    def _sorted(self) -> list[str]:
+    def _sorted_paths(self) -> list[str]:
         return sorted(self.ids)
 
 
+def _index_after(sorted_paths: list[str], folder: str) -> int:
+    """Return the index just past a folder's files. They are consecutive, and `0` is the character after `/`."""
+    return bisect_left(sorted_paths, folder + "0")
+
+
 class Stored(Snapshot):
-    """The index or a commit."""
+    """The files in git's index or in a commit."""
 
     def __init__(self, repository: Repository, listing: trees.Listing) -> None:
         super().__init__(listing)
@@ -113,14 +128,15 @@ class Stored(Snapshot):
 
 
 class WorkingTree(Snapshot):
-    """Files on disk: those in `known`, whose content ids git vouches for, and the `unsure` ones, which are read."""
+    """The files on disk. Git has given the content ids in `known`, and each `unsure` file is read to find its id."""
 
     def __init__(self, root: Path, unsure: Iterable[str], known: trees.Listing | None = None) -> None:
         super().__init__(known or trees.Listing({}, {}))
         self._root = str(root)
         for path in sorted(unsure):
             self.modes.pop(path, None)
-            if (content_id := self._identify(path)) is None:
+            content_id = self._identify(path)
+            if content_id is None:
                 self.ids.pop(path, None)
             else:
                 self.ids[path] = content_id
@@ -129,58 +145,71 @@ class WorkingTree(Snapshot):
         file = f"{self._root}/{path}"
         if self.modes.get(path) == trees.SYMLINK and os.path.islink(file):
             return os.fsencode(os.readlink(file))
-        with FileIO(file) as stream:
-            if (size := os.fstat(stream.fileno()).st_size) > limit:
+        with open(file, "rb", buffering=0) as stream:
+            size = os.fstat(stream.fileno()).st_size
+            if size > limit:
                 raise TooLarge(size, limit, path)
             return stream.read(size)
 
     def _identify(self, path: str) -> str | None:
-        """A file's content id, with its mode noted; None if nothing that git could hold is there."""
+        """Record a file's mode and return its content id, or None if nothing that git could store is there."""
+        file = f"{self._root}/{path}"
         try:
-            status = os.lstat(f"{self._root}/{path}")
+            status = os.lstat(file)
         except (FileNotFoundError, NotADirectoryError):
             return None
         if stat.S_ISLNK(status.st_mode):
             self.modes[path] = trees.SYMLINK
-        elif stat.S_ISDIR(status.st_mode) and os.path.exists(f"{self._root}/{path}/.git"):
+        elif stat.S_ISDIR(status.st_mode) and os.path.exists(f"{file}/.git"):
             self.modes[path] = trees.NESTED_REPOSITORY
             return ""
         elif not stat.S_ISREG(status.st_mode):
             return None
         try:
             return trees.blob_id(self.read(path))
-        except FileNotFoundError:  # another program has just moved it
+        except FileNotFoundError:  # Another program has just moved it.
             return None
         except (FedmemError, OSError):
+            # The file is too large or cannot be opened. This id still changes whenever the file does.
             return f"unread:{status.st_size}:{status.st_ctime_ns}"
 
 
 class Overlay(Snapshot):
-    """Another snapshot with some files changed, or with None deleted: a vault as a Plan would leave it."""
+    """Another snapshot with some files changed, as a Plan would leave it. A content of None deletes the file."""
 
     def __init__(self, base: Snapshot, files: Mapping[str, bytes | None]) -> None:
         self._base = base
         self._files = {path: data for path, data in files.items() if data is not None}
         ids = {path: content_id for path, content_id in base.ids.items() if path not in files}
-        ids.update((path, trees.blob_id(data)) for path, data in self._files.items())
-        super().__init__(trees.Listing(ids, {path: mode for path, mode in base.modes.items() if path not in files}))
+        modes = {path: mode for path, mode in base.modes.items() if path not in files}
+        for path, data in self._files.items():
+            ids[path] = trees.blob_id(data)
+        super().__init__(trees.Listing(ids, modes))
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
-        return self._files[path] if path in self._files else self._base.read(path, limit)
+        if path in self._files:
+            return self._files[path]
+        return self._base.read(path, limit)
 
 
 def batches(paths: Sequence[str]) -> Iterator[Sequence[str]]:
-    """Doing each step of a job for a whole batch keeps its code in the processor's caches, and saves a third."""
-    return (paths[start : start + _BATCH_FILES] for start in range(0, len(paths), _BATCH_FILES))
+    """Split paths into small batches.
+
+    Doing each step of a job for a whole batch keeps its code in the processor's caches, and saves a third of the time.
+    """
+    for start in range(0, len(paths), _FILES_PER_BATCH):
+        yield paths[start : start + _FILES_PER_BATCH]
 
 
 def walk(root: Path, within: Sequence[str]) -> Iterator[str]:
-    """The files of a vault that is not in git."""
+    """Yield the files of a vault that is not in git. If `within` names files or folders, yield only those."""
+    prefixes = tuple(path.rstrip("/") + "/" for path in within)
     for folder, subfolders, names in os.walk(root):
         links = [name for name in subfolders if os.path.islink(f"{folder}/{name}")]
-        subfolders[:] = [name for name in subfolders if name != ".git"]
-        base = Path(folder).relative_to(root).as_posix() + "/"
+        if ".git" in subfolders:
+            subfolders.remove(".git")
+        relative = Path(folder).relative_to(root).as_posix()
         for name in names + links:
-            path = base.removeprefix("./") + name
-            if not within or any(path == part or path.startswith(part.rstrip("/") + "/") for part in within):
+            path = name if relative == "." else f"{relative}/{name}"
+            if not within or path in within or path.startswith(prefixes):
                 yield path
