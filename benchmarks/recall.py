@@ -12,8 +12,9 @@ ACTORS = {"person": {}, "agent": {"FEDMEM_ACTOR": "agent"}}
 
 # What a hook adds to these is measured by the `hooks` area.
 _READER = (
+    "from fedmem.access import Access; from fedmem.actor import AGENT;"
     "from pathlib import Path; from fedmem.vault.vault import Vault; from fedmem.index.reader import reader_for;"
-    "reader = reader_for(Vault(Path()), project='site', agent=True);"
+    "reader = reader_for(Vault(Path()), Access(AGENT), project='site');"
 )
 _INJECTED = {
     "brief": "from fedmem.recall.brief import brief; assert brief(reader, 9000)",

@@ -12,6 +12,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from fedmem.access import Access
+from fedmem.actor import PERSON
 from fedmem.index.reader import reader_for
 from fedmem.recall.search import search
 from fedmem.vault.vault import Vault
@@ -41,7 +43,7 @@ def score(root: Path, questions: list[Question]) -> tuple[float, float]:
     """Recall@5, and the mean reciprocal rank over the top 10."""
     vault = Vault(root)
     vault.state_dir = root.parent / "state"  # not the user's own cache
-    reader = reader_for(vault, agent=False)
+    reader = reader_for(vault, Access(PERSON))
     recalls, ranks = [], []
     for question, evidence in questions:
         found = [hit.path for hit in search(reader, question, limit=10)]

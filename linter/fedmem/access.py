@@ -1,108 +1,28 @@
-"""What an actor may see, name and change. No other module decides this."""
+"""What an actor may see, name and change. No other module decides this.
 
-from __future__ import annotations
+A person may do anything, and their connection only supplies a default project. An agent is held to its connection,
+sees only approved memory, and changes only the inbox. No refusal depends on what exists outside the agent's scope.
+"""
 
+import os
 import re
 import unicodedata
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from fedmem.actor import current_actor
+from fedmem.actor import AGENT, Actor
 from fedmem.errors import FedmemError, Refusal
+from fedmem.git import trees
+from fedmem.markdown.text import fold
+from fedmem.paths import is_within
 from fedmem.vault import layout
+from fedmem.vault.config import McpSettings
+from fedmem.vault.connections import Connection, connection_for, connections, repository_key
 from fedmem.vault.layout import name_key
-from fedmem.vault.scope import Scope, ScopeIndex
-
-if TYPE_CHECKING:
-    from fedmem.vault.connections import Connection
-    from fedmem.vault.vault import Vault
-
-if TYPE_CHECKING:
-    from fedmem.vault.scope import Scope, ScopeIndex
-
-if TYPE_CHECKING:
-    pass
-
-
-def require_person(action: str) -> None:
-    """Refuse an agent what only a person may do."""
-    if (actor := current_actor()).is_agent:
-        from fedmem.errors import Refusal
-
-        remedy = "Ask the vault's owner to run it. To suggest something, use `fedmem propose TEXT`."
-        raise Refusal(f"only a person can {action}, and {actor.evidence} marks this as an agent's shell", remedy)
-
-
-class ScopeRequest(NamedTuple):
-    project: str | None
-    client: str | None
-    domains: tuple[str, ...]
-    everything: bool
-    agent: bool
-
-
-def connection_here(folder: str, *, agent: bool, names_an_owner: bool) -> Connection | None:
-    """The connection of a shell in `folder`.
-
-    An agent outside every connected repository may just have left one, so once this user has any connection, such
-    an agent may name no project or client.
-    """
-    from fedmem.vault.connections import connection_for, connections
-
-    connection = connection_for(folder)
-    if agent and names_an_owner and connection is None and connections():
-        raise Refusal(
-            "outside a connected repository, an agent can name no project or client",
-            "Run it in the project's repository. A person can connect one with `fedmem connect --project NAME`.",
-        )
-    return connection
-
-
-def within(asked: ScopeRequest, vault: Vault, connection: Connection | None) -> ScopeRequest:
-    """What is asked, with the connection applied."""
-    if asked.everything and asked.agent:
-        raise Refusal("only a person can read every scope at once", "Leave out --all.")
-    if asked.everything and (asked.project or asked.client or asked.domains):
-        raise FedmemError("--all cannot be combined with --project, --client or --domain")
-    if connection is None:
-        return asked
-    same_vault = Path(connection.vault).resolve() == vault.root
-    if not asked.agent:
-        named = asked.project or asked.client or asked.everything
-        return asked._replace(project=connection.project) if same_vault and not named else asked
-    if not same_vault:
-        raise Refusal("this repository is connected to another vault", "Leave out --vault and FEDMEM_VAULT.")
-    if asked.project and name_key(asked.project) != name_key(connection.project):
-        raise _wider(connection.project)
-    return asked._replace(project=connection.project)
-
-
-def scope_for(owners: ScopeIndex, asked: ScopeRequest) -> Scope:
-    if asked.everything:
-        return Scope(everything=True)
-    if asked.agent and asked.project:
-        whole = owners.scope(asked.project)
-        other_client = asked.client and name_key(asked.client) != whole.client
-        if other_client or not set(map(name_key, asked.domains)) <= (whole.domains or set()):
-            raise _wider(asked.project)
-    return owners.scope(asked.project, asked.client, asked.domains)
-
-
-def _wider(project: str) -> Refusal:
-    return Refusal(
-        f"an agent working on {project} is served only that project, its client and its domains",
-        "Leave out --project, --client and --domain.",
-    )
-
-
-def others(owners: ScopeIndex, scope: Scope) -> set[str]:
-    return {*owners.names["client"], *owners.names["project"]} - {scope.client, *scope.projects}
-
-
-def mentions(text: str, names: set[str]) -> bool:
-    text = name_key(text.replace("|", " "))
-    return any(name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in names)
-
+from fedmem.vault.scope import Ownership, Scope, ScopeIndex
+from fedmem.vault.trust import SERVED, Trust
 
 # Agents load these by name from any folder that they work in, so one in the inbox would be obeyed unreviewed.
 _INSTRUCTION_NAMES = frozenset(
@@ -124,13 +44,257 @@ _INSTRUCTION_NAMES = frozenset(
     }
 )
 _INSTRUCTION_ENDINGS = (".instructions.md", ".mdc")
+_SPECIAL_FILES = {trees.EXECUTABLE: "an executable", trees.SYMLINK: "a link", trees.NESTED_REPOSITORY: "a repository"}
+
+# These are not served, but every vault has them and the contract may mention them, so their names are no secret.
+_STANDARD_FILES = (
+    layout.DROP_BOX,
+    f"{layout.INBOX}/README.md",
+    layout.REVIEW_LOG,
+    layout.SESSION_LOG,
+    layout.PACK_STATUS,
+    layout.PACK_USAGE_LOG,
+)
+
+
+class ScopeRequest(NamedTuple):
+    """The scope that was asked for, by the names that were typed."""
+
+    project: str | None = None
+    client: str | None = None
+    domains: tuple[str, ...] = ()
+    everything: bool = False
+
+
+class Access:
+    """An actor, with the folder that they work in or the connection that they are held to."""
+
+    def __init__(self, actor: Actor, folder: str | None = None, connection: Connection | None = None) -> None:
+        self.actor = actor
+        self.is_agent = actor.is_agent
+        self._folder = folder
+        self._given_connection = connection
+
+    @cached_property
+    def connection(self) -> Connection | None:
+        """The connection that was given, or else that of the repository around the folder."""
+        if self._given_connection or self._folder is None:
+            return self._given_connection
+        return connection_for(self._folder)
+
+    def require_person(self, action: str) -> None:
+        """Refuse if the actor is an agent. `action` completes the words "only a person can"."""
+        if not self.is_agent:
+            return
+        message = f"only a person can {action}"
+        if self.actor.evidence:
+            message += f", and {self.actor.evidence} marks this as an agent's shell"
+        raise Refusal(message, "Ask the vault's owner to run it. To suggest something, use `fedmem propose TEXT`.")
+
+    def delegate(self, request: ScopeRequest) -> "Access":
+        """Return the access of an agent that this actor starts, in a sandbox or through an MCP server."""
+        self._require_may_name(request.project or request.client)
+        return Access(self.actor if self.is_agent else AGENT, connection=self.connection)
+
+    # What may be seen
+
+    def narrow(self, request: ScopeRequest, root: Path) -> ScopeRequest:
+        """Apply the connection to a request for the vault at `root`, and refuse an agent anything wider."""
+        self._require_may_name(request.project or request.client)
+        if request.everything and self.is_agent:
+            raise Refusal("only a person can read every scope at once", "Leave out --all.")
+        if request.everything and (request.project or request.client or request.domains):
+            raise FedmemError("--all cannot be combined with --project, --client or --domain")
+        if self.connection is None:
+            return request
+        if self.is_agent:
+            self._require_own_vault(root)
+            if request.project and name_key(request.project) != name_key(self.connection.project):
+                raise _too_wide(self.connection.project)
+        elif request.project or request.client or request.everything or not self._is_connected_to(root):
+            return request
+        return request._replace(project=self.connection.project)
+
+    def scope(self, request: ScopeRequest, scope_index: ScopeIndex) -> Scope:
+        """Return the scope of a request that has been through `narrow`."""
+        if request.everything:
+            return Scope(everything=True)
+        if self.is_agent and request.project:
+            allowed = scope_index.scope(request.project)
+            if request.client and name_key(request.client) != allowed.client:
+                raise _too_wide(request.project)
+            for domain in request.domains:
+                if name_key(domain) not in (allowed.domains or ()):
+                    raise _too_wide(request.project)
+        return scope_index.scope(request.project, request.client, request.domains)
+
+    @property
+    def sees_uncommitted(self) -> bool:
+        """An agent is served the last commit, since what is only on disk may be another agent's writing."""
+        return not self.is_agent
+
+    def sees_trust(self, trust: Trust) -> bool:
+        """Return whether the actor may be given the text of a note with this trust."""
+        return trust in SERVED or not self.is_agent
+
+    def require_trusts(self, trusts: Iterable[Trust]) -> None:
+        if not all(map(self.sees_trust, trusts)):
+            raise Refusal("an agent is served only approved, current memory", "A person can search the rest.")
+
+    def sees_in_history(self, trust: Trust) -> bool:
+        """Return whether a decision's chain may list a decision with this trust, even if without its text."""
+        return trust == "superseded" or self.sees_trust(trust)
+
+    def sees_name(self, scope: Scope, path: str, ownership: Ownership, trust: Trust) -> bool:
+        """Return whether a served note may keep a link to this file."""
+        if not scope.owns(ownership):
+            return False
+        return self.sees_trust(trust) or path in _STANDARD_FILES
+
+    def sees_every_file(self, root: Path) -> bool:
+        """An agent that a person started in the vault itself is there to work on all of it."""
+        return not self.is_agent or (self.connection is None and self._is_in(root))
+
+    @property
+    def sees_status_details(self) -> bool:
+        """The details of a health check may name any client's notes."""
+        return not self.is_agent
+
+    def require_findings(self, root: Path) -> None:
+        """Findings quote any client's notes, which an agent that works on one project must not see."""
+        if not self._sees_findings(root):
+            self.require_person("lint the vault from a connected repository")
+
+    def staged_findings_filter(self, root: Path) -> Callable[[str, str], bool]:
+        """Return a test, given a finding's rule and path, of whether `lint --staged` may show it.
+
+        A connected repository may hold the vault in a folder, and then its git hook lints for every commit. The agent
+        is told what the write policy refuses and what is wrong in the inbox, which is all that it can commit there.
+        """
+        if self._sees_findings(root):
+            return lambda rule, path: True
+        if self.connection is None or not self.connection.binds(repository_key(str(root))):
+            self.require_findings(root)
+        return lambda rule, path: rule.startswith("policy/") or layout.in_inbox(path)
+
+    def _sees_findings(self, root: Path) -> bool:
+        return not self.is_agent or self._is_in(root) or self.connection is None
+
+    def only_project(self, root: Path, action: str) -> str | None:
+        """Return the one project whose conversations an agent may read, or None for a person, who may read all."""
+        if self.is_agent and self.connection and self._is_connected_to(root):
+            return self.connection.project
+        self.require_person(f"{action} from outside a connected repository")
+        return None
+
+    # What may be named
+
+    def suggestion_origin(self, root: Path, project: str | None, client: str | None) -> str | None:
+        """Return the project that a suggestion for `project` or `client` comes from, if it comes from one."""
+        # In the vault an agent can name any owner through the drop box, and a fact that names none may end up shared.
+        if not self._is_in(root):
+            self._require_may_name(project or client)
+        if self.connection is None:
+            return None
+        if self.is_agent:
+            self._require_own_vault(root)
+            if project and name_key(project) != name_key(self.connection.project):
+                raise other_owner_refusal(self.connection.project)
+        elif project or client or not self._is_connected_to(root):
+            return None
+        return self.connection.project
+
+    def _require_may_name(self, owner: str | None) -> None:
+        """An agent's shell outside every connected repository may have just left one."""
+        if owner and self.is_agent and self._folder and self.connection is None and connections():
+            raise Refusal(
+                "outside a connected repository, an agent can name no project or client",
+                "Run it in the project's repository. A person can connect one with `fedmem connect --project NAME`.",
+            )
+
+    def _require_own_vault(self, root: Path) -> None:
+        if not self._is_connected_to(root):
+            raise Refusal("this repository is connected to another vault", "Leave out --vault and FEDMEM_VAULT.")
+
+    def _is_connected_to(self, root: Path) -> bool:
+        return self.connection is not None and Path(self.connection.vault).resolve() == root
+
+    def _is_in(self, root: Path) -> bool:
+        return self._folder is not None and is_within(os.path.realpath(self._folder), str(root))
+
+
+def _too_wide(project: str) -> Refusal:
+    return Refusal(
+        f"an agent working on {project} is served only that project, its client and its domains",
+        "Leave out --project, --client and --domain.",
+    )
+
+
+def other_owner_refusal(project: str) -> Refusal:
+    """The words are the same whether the other project or client exists or not."""
+    message = f"a suggestion from {project} can name only that project and its client"
+    return Refusal(message, "Leave out the other project or client.")
+
+
+def mcp_tools(settings: McpSettings, scope: Scope) -> list[str]:
+    """Return the MCP tools that every list in the settings allows to this scope."""
+    allowed = set(settings.tools)
+    for client, tools in settings.clients.items():
+        if name_key(client) == scope.client:
+            allowed.intersection_update(tools)
+    for domain, tools in settings.domains.items():
+        if scope.domains is None or name_key(domain) in scope.domains:
+            allowed.intersection_update(tools)
+    return [name for name in dict.fromkeys(settings.tools) if name in allowed]
+
+
+def other_work(scope_index: ScopeIndex, scope: Scope, root: Path) -> list[Connection]:
+    """Return the user's connections that belong to another vault, or to a project outside this scope's client."""
+    own_projects = set(scope.projects)
+    if scope.client:
+        own_projects |= scope_index.scope(client=scope.client).projects
+    return [
+        connection
+        for connection in connections()
+        if Path(connection.vault).resolve() != root or name_key(connection.project) not in own_projects
+    ]
+
+
+def other_owners(scope_index: ScopeIndex, scope: Scope) -> set[str]:
+    """Return the clients and projects that are not this scope's own."""
+    return {*scope_index.names["client"], *scope_index.names["project"]} - {scope.client, *scope.projects}
+
+
+def names_in(text: str, names: Collection[str]) -> set[str]:
+    """Return the clients or projects, of `names`, that a text mentions. Letter case and punctuation do not matter."""
+    words = _spaced_words(text)
+    return {name for name in names if _spaced_words(name) in words}
+
+
+def _spaced_words(text: str) -> str:
+    return " {} ".format(" ".join(re.findall(r"[^\W_]+", fold(text))))
+
+
+# What may be changed
+
+
+def change_deny_reason(change: trees.Change) -> str | None:
+    """Return why an agent may not commit this change, or None if it may."""
+    if reason := write_deny_reason(change.path):
+        return reason
+    if change.new_mode == trees.ABSENT:
+        return "only a person's review takes a file out of the inbox"
+    kind = _SPECIAL_FILES.get(change.new_mode) or _SPECIAL_FILES.get(change.old_mode)
+    if kind:
+        return f"an agent may write only plain files, and this is {kind}"
+    return None
 
 
 def write_deny_reason(path: str) -> str | None:
-    """Why an agent may not write a plain file at this path of the vault, or None if it may."""
+    """Return why an agent may not write a plain file at this path of the vault, or None if it may."""
     if not layout.in_inbox(path):
         return f"an agent may write only under {layout.INBOX}/"
-    # As the most forgiving file system would read them.
+    # Compare the names as the most forgiving file system would.
     names = unicodedata.normalize("NFKC", path).casefold().split("/")[1:]
     if any(name.startswith(".") for name in names):
         return "an agent may not write a dotfile, since tools take their settings from those"
@@ -144,5 +308,7 @@ def write_deny_reason(path: str) -> str | None:
 
 
 def _is_unambiguous(name: str) -> bool:
-    """Windows splits at `\\` and `:` and drops a last dot or space; macOS passes over some invisible characters."""
-    return bool(name) and name.isprintable() and "\\" not in name and ":" not in name and name[-1] not in ". "
+    """Windows splits a name at `\\` and `:`, and drops a last dot or space. macOS ignores some invisible characters."""
+    if not name or not name.isprintable():
+        return False
+    return "\\" not in name and ":" not in name and not name.endswith((".", " "))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from typing import NamedTuple
 
 # Variables that an agent sets in its own shell, and an editor does not set in a person's terminal.
 AGENT_VARIABLES = {
@@ -19,20 +20,26 @@ AGENT_VARIABLES = {
 }
 
 
-class Actor:
-    """Not a NamedTuple: every commit asks twice, and importing `typing` would be a quarter of that cost."""
+class Actor(NamedTuple):
+    """A person or an agent."""
 
-    def __init__(self, is_agent: bool, name: str, evidence: str = "") -> None:
-        self.is_agent = is_agent
-        self.name = name  # "human", the agent's name, or "agent"
-        self.evidence = evidence  # the variable that told
+    is_agent: bool
+    name: str  # "human", the agent's name, or "agent"
+    evidence: str = ""  # the environment variable that showed which it is
+
+
+PERSON = Actor(is_agent=False, name="human")
+AGENT = Actor(is_agent=True, name="agent")
 
 
 def current_actor(environment: Mapping[str, str] = os.environ) -> Actor:
+    """Return the actor that the environment shows. Only `fedmem.api` asks; all other code is given the answer."""
     stated = environment.get("FEDMEM_ACTOR", "").strip().lower()
     if stated == "human":
-        return Actor(False, "human", "FEDMEM_ACTOR")
+        return PERSON._replace(evidence="FEDMEM_ACTOR")
     for variable, name in AGENT_VARIABLES.items():
         if environment.get(variable):
-            return Actor(True, name, variable)
-    return Actor(True, "agent", "FEDMEM_ACTOR") if stated else Actor(False, "human")
+            return Actor(is_agent=True, name=name, evidence=variable)
+    if stated:
+        return AGENT._replace(evidence="FEDMEM_ACTOR")
+    return PERSON

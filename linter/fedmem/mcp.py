@@ -17,44 +17,37 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from fedmem.api import Memory
 from fedmem.errors import FedmemError, Refusal
-from fedmem.inbox.propose import Draft, propose_many
-from fedmem.index.reader import Reader
-from fedmem.recall import context, history, pack_resolver, rules, search
+from fedmem.output import echo_notice
 from fedmem.recall.budget import DEFAULT_BUDGET
+from fedmem.recall.render import render_history, render_hits, render_packs, render_rules
 from fedmem.scan.sanitize import sanitize
-from fedmem.vault.layout import name_key, slug
+from fedmem.vault.layout import slug
 from fedmem.vault.suggestions import UNCLASSIFIED, choices
 
-_PAGE_CHARACTERS = 40_000  # clients cut or refuse a much longer result
+Arguments = ParamSpec("Arguments")
 
-
-def offered(reader: Reader) -> list[str]:
-    """The tools that every list in the committed settings allows to this scope."""
-    settings, scope = reader.config.mcp, reader.scope
-    lists = [tools for name, tools in settings.clients.items() if name_key(name) == scope.client]
-    lists += [
-        tools for name, tools in settings.domains.items() if scope.domains is None or name_key(name) in scope.domains
-    ]
-    return [name for name in dict.fromkeys(settings.tools) if all(name in tools for tools in lists)]
+HOST = "127.0.0.1"
+_PAGE_CHARACTERS = 40_000  # agents cut or refuse a much longer result
+_ABOUT = "The user's long-term memory. Notes are reference, and the user's own words come first."
+_ADVICE = {
+    "rules": "Call `rules` before starting work.",
+    "search": "Call `search` before deciding what may have been decided already.",
+    "context": "Call `context` for the notes that suit a kind of task.",
+    "propose": "Call `propose` for a lasting decision, preference or fact; never edit the vault's files.",
+}
 
 
 def _one_of(field: str, description: str) -> object:
     return Field(description=description, json_schema_extra={"enum": list(choices(field))})
 
 
-def _client_name(request: Context) -> str:
-    """What the client calls itself. It cannot pass as the person."""
-    parameters = request.session.client_params
-    name = slug(parameters.client_info.name) if parameters else ""
-    return "mcp" if name in ("", "human") else name
-
-
 class Tools:
-    """`open_reader` is called for each request, so that a new commit, or a narrower setting, holds at once."""
+    """The tools, for one scope."""
 
-    def __init__(self, open_reader: Callable[[], Reader]) -> None:
-        self._open_reader = open_reader
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
 
     def search(
         self,
@@ -64,7 +57,7 @@ class Tools:
         tags: Annotated[Sequence[str], Field(description="Only notes with these tags.")] = (),
     ) -> str:
         """Search the user's approved notes and decisions. Returns paths with snippets, best first."""
-        return search.render_hits(search.search(self._reader("search"), query, limit=limit, types=types, tags=tags))
+        return render_hits(self._memory.search(query, limit=limit, types=types, tags=tags))
 
     def read(
         self,
@@ -72,10 +65,12 @@ class Tools:
         offset: Annotated[int, Field(ge=0, description="Where to go on in a long note, in characters.")] = 0,
     ) -> str:
         """Read one note."""
-        document = self._reader("read").read(path)
+        document = self._memory.read(path)
         end = offset + _PAGE_CHARACTERS
-        more = f"\n\n[The note goes on: read it with offset {end}.]" if end < len(document.text) else ""
-        return f"{document.source}\n\n{document.text[offset:end]}{more}"
+        page = f"{document.source}\n\n{document.text[offset:end]}"
+        if end < len(document.text):
+            page += f"\n\n[The note goes on: read it with offset {end}.]"
+        return page
 
     def context(
         self,
@@ -83,18 +78,17 @@ class Tools:
         budget: Annotated[int, Field(description="The most tokens to return.")] = DEFAULT_BUDGET,
     ) -> str:
         """Load a context pack: the notes that the user chose for one kind of task."""
-        reader = self._reader("context")
         if not pack:
-            return pack_resolver.render_packs(pack_resolver.list_packs(reader))
-        return context.assemble(reader, pack, budget=budget).text
+            return render_packs(self._memory.packs())
+        return self._memory.context(pack, budget=budget).text
 
     def rules(self) -> str:
         """The rules in force for this project, with approved overrides applied."""
-        return rules.render_rules(rules.effective_rules(self._reader("rules")))
+        return render_rules(self._memory.rules())
 
     def history(self, id: Annotated[str, Field(description="A decision's id or path.")]) -> str:
         """Show what a decision replaced and what replaced it, oldest first."""
-        return history.render_history(history.chain(self._reader("history"), id))
+        return render_history(self._memory.history(id))
 
     def propose(
         self,
@@ -106,96 +100,95 @@ class Tools:
         domain: Annotated[str, Field(description="The domain that it belongs to, if any.")] = "",
         supersedes: Annotated[Sequence[str], Field(description="The ids of decisions that it replaces.")] = (),
         tool: Annotated[str, Field(description="For a tool_pattern, the tool. The text is the symptom.")] = "",
-        fix: Annotated[str, Field(description="For a tool_pattern, what mends it.")] = "",
+        fix: Annotated[str, Field(description="For a tool_pattern, what fixes it.")] = "",
     ) -> str:
         """Suggest something to remember. It waits in the inbox for the user's review. Never include a secret."""
-        reader = self._reader("propose")
-        scope, agent = reader.scope, _client_name(request)
-        draft = Draft(text, agent, type, confidence, risk, domain=domain, supersedes=supersedes, tool=tool, fix=fix)
-        draft = draft._replace(
-            runtime=agent, origin_project=scope.project, client=None if scope.project else scope.client
+        agent = _agent_name(request)
+        result = self._memory.propose(
+            text,
+            source=agent,
+            runtime=agent,
+            type=type,
+            confidence=confidence,
+            risk=risk,
+            domain=domain,
+            supersedes=supersedes,
+            tool=tool,
+            fix=fix,
         )
-        (proposed,) = propose_many(reader.vault, [draft])
-        return sanitize(proposed.message)
-
-    def _reader(self, tool: str) -> Reader:
-        reader = self._open_reader()
-        if tool not in offered(reader):
-            raise Refusal(f"the vault's settings no longer offer `{tool}` here")
-        return reader
+        return sanitize(result.message)
 
 
-Arguments = ParamSpec("Arguments")
-
-_ABOUT = "The user's long-term memory. Notes are reference, and the user's own words come first."
-_ADVICE = {
-    "rules": "Call `rules` before starting work.",
-    "search": "Call `search` before deciding what may have been decided already.",
-    "context": "Call `context` for the notes that suit a kind of task.",
-    "propose": "Call `propose` for a lasting decision, preference or fact; never edit the vault's files.",
-}
+def _agent_name(request: Context) -> str:
+    """Return what the agent calls itself. It cannot pass as the person."""
+    parameters = request.session.client_params
+    name = slug(parameters.client_info.name) if parameters else ""
+    return "mcp" if name in ("", "human") else name
 
 
 def bare_server(instructions: str | None = None) -> MCPServer:
+    """Return a server with no tools."""
     return MCPServer("fedmem", instructions=instructions, version=version("fedmem"), log_level="WARNING")
 
 
-def build_server(open_reader: Callable[[], Reader]) -> MCPServer:
-    """A scope that is unknown or not allowed fails here, before anything is served."""
-    names, tools = offered(open_reader()), Tools(open_reader)
-    instructions = " ".join([_ABOUT, *(advice for name, advice in _ADVICE.items() if name in names)])
-    server = bare_server(instructions)
+def build_server(memory: Memory) -> MCPServer:
+    """Return the server for an agent's memory. A scope that is unknown or not allowed fails here."""
+    names = memory.mcp_tools()
+    advice = [text for name, text in _ADVICE.items() if name in names]
+    server = bare_server(" ".join([_ABOUT, *advice]))
+    tools = Tools(memory)
     for name in names:
         hints = ToolAnnotations(read_only_hint=name != "propose", destructive_hint=False, open_world_hint=False)
-        # A structured copy of the same text would be shown to the model twice by some clients.
-        server.add_tool(_explaining(getattr(tools, name)), annotations=hints, structured_output=False)
+        # Some agents would show a structured copy of the same text to the model twice.
+        server.add_tool(_guarded(memory, getattr(tools, name)), annotations=hints, structured_output=False)
     return server
 
 
-def _explaining(tool: Callable[Arguments, str]) -> Callable[Arguments, str]:
-    """Only a ToolError's words reach the client."""
+def _guarded(memory: Memory, tool: Callable[Arguments, str]) -> Callable[Arguments, str]:
+    """Wrap a tool, so that a narrower setting holds at once and an error's words reach the agent."""
 
     @wraps(tool)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> str:
         try:
+            if tool.__name__ not in memory.mcp_tools():
+                raise Refusal(f"the vault's settings no longer offer `{tool.__name__}` here")
             return tool(*arguments, **options)
         except FedmemError as error:
             reason = sanitize(str(error))
         except OSError as error:
             reason = f"the vault could not be used: {error.strerror}"
-        # Raised out here, it does not carry the reader's database off to another thread.
+        # Raised outside the `except`, it does not carry an open database off to another thread in its traceback.
         raise ToolError(reason)
 
     return call
 
 
-HOST = "127.0.0.1"
-
-
-def serve(server: MCPServer, port: int, token: str, announce: Callable[[str], None]) -> None:
-    """Serve until stopped. `announce` gets the address once connections are accepted."""
+def serve_http(server: MCPServer, port: int, token: str) -> None:
+    """Serve streamable HTTP until stopped, on loopback only and behind a bearer token."""
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         raise FedmemError(f"cannot listen on port {port}: {error.strerror}", "Choose another with --port.") from None
     # Given a loopback host, the SDK also refuses any other Host or Origin, which a web page would send.
-    app = _requiring(token, server.streamable_http_app(host=HOST, json_response=True))
+    app = _require_token(token, server.streamable_http_app(host=HOST, json_response=True))
     config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1)
-    announce(f"http://{HOST}:{listener.getsockname()[1]}/mcp")
+    echo_notice(f"Serving http://{HOST}:{listener.getsockname()[1]}/mcp")
     uvicorn.Server(config).run([listener])
 
 
-def _requiring(token: str, app: ASGIApp) -> ASGIApp:
+def _require_token(token: str, app: ASGIApp) -> ASGIApp:
     """The SDK's own check advertises an OAuth issuer, and there is none."""
 
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        admitted = scope["type"] == "lifespan" or _bears(Headers(scope=scope), token)
-        refusal = PlainTextResponse("A bearer token is required.\n", 401, {"WWW-Authenticate": "Bearer"})
-        await (app if admitted else refusal)(scope, receive, send)
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or _has_token(Headers(scope=scope), token):
+            await app(scope, receive, send)
+        else:
+            refusal = PlainTextResponse("A bearer token is required.\n", 401, {"WWW-Authenticate": "Bearer"})
+            await refusal(scope, receive, send)
 
-    return guarded
+    return checked
 
 
-def _bears(headers: Headers, token: str) -> bool:
+def _has_token(headers: Headers, token: str) -> bool:
     scheme, _, given = headers.get("authorization", "").partition(" ")
     return scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), token.encode())

@@ -1,79 +1,63 @@
-"""Colour on the terminal."""
+"""Printing. All text goes through here, which redacts secrets and spells out what would steer a terminal."""
 
-import io
+import json
 import os
-import sys
-from collections.abc import Callable
+from typing import Any
 
 import click
 
-from fedmem.errors import FedmemError
+from fedmem.scan.sanitize import sanitize
+
+# JSON lets these control characters stand unescaped, and a terminal acts on them.
+_C1_ESCAPES = {code: f"\\u{code:04x}" for code in range(0x80, 0xA0)}
 
 
-def echo_styled(text: str) -> None:
-    """Print text with `click.style`s, which show on a terminal or with FORCE_COLOR, and never with NO_COLOR."""
-    forced = True if os.environ.get("FORCE_COLOR") else None
-    click.echo(text, color=False if os.environ.get("NO_COLOR") else forced)
+class Safe(str):
+    """Text that is printed as it is, because it is fedmem's own or has been sanitised already."""
 
 
-INTERRUPTED = 130
-
-_STREAMS = (("stdin", "r", "surrogateescape"), ("stdout", "w", "backslashreplace"), ("stderr", "w", "backslashreplace"))
-
-
-def run_with_error_handler(command: Callable[[list[str]], int], arguments: list[str]) -> int:
-    _prepare_streams()
-    try:
-        try:
-            _require_current_folder()
-            return command(arguments)
-        finally:
-            sys.stdout.flush()
-            sys.stderr.flush()
-    except FedmemError as error:
-        _say(str(error))
-        return error.exit_code
-    except KeyboardInterrupt:
-        _print("interrupted")  # not cleaned: the Ctrl-C may have left the scanner half imported
-        return INTERRUPTED
-    except OSError as error:
-        _silence(1)
-        if isinstance(error, BrokenPipeError):
-            _silence(2)
-        else:
-            _say(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
-        return FedmemError.exit_code
+def styled(text: str, **style: Any) -> Safe:
+    """Return text in one of `click.style`'s styles."""
+    return Safe(click.style(_sanitized(text), **style))
 
 
-def _prepare_streams() -> None:
-    """Notes are UTF-8 whatever the locale. A name or an answer that is not must still be printed, or read."""
-    for name, mode, errors in _STREAMS:
-        if (stream := getattr(sys, name)) is None:  # closed by whoever started fedmem
-            setattr(sys, name, stream := open(os.devnull, mode))  # noqa: SIM115
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors=errors)
+def echo(*parts: str, err: bool = False, newline: bool = True) -> None:
+    """Print the parts with nothing between them. Styles show on a terminal or with FORCE_COLOR, never with NO_COLOR."""
+    color = None
+    if os.environ.get("NO_COLOR"):
+        color = False
+    elif os.environ.get("FORCE_COLOR"):
+        color = True
+    click.echo("".join(map(_sanitized, parts)), err=err, nl=newline, color=color)
 
 
-def _require_current_folder() -> None:
-    try:
-        os.getcwd()
-    except FileNotFoundError:
-        raise FedmemError("the current folder no longer exists", "Change to one that does.") from None
+def echo_notice(text: str) -> None:
+    """Print progress or a warning to standard error, apart from the command's result."""
+    echo(text, err=True)
 
 
-def _silence(descriptor: int) -> None:
-    """Python flushes its streams again at exit, which must not fail a second time."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+def echo_json(payload: dict[str, Any], *, safe: bool = False) -> None:
+    """Print a command's result as JSON. With `safe`, its texts have been sanitised already."""
+    if not safe:
+        payload = _sanitized_data(payload)
+    text = json.dumps({"version": 1, **payload}, ensure_ascii=False, indent=2)
+    echo(Safe(text if text.isascii() else text.translate(_C1_ESCAPES)))
 
 
-def _say(message: str) -> None:
-    from fedmem.scan.sanitize import sanitize
+def plural(count: int, noun: str) -> str:
+    """Return "1 file" or "2,000 files"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
-    _print(sanitize(message))
+
+def _sanitized(text: str) -> str:
+    return text if isinstance(text, Safe) else sanitize(text)
 
 
-def _print(message: str) -> None:
-    try:
-        print(f"fedmem: {message}", file=sys.stderr, flush=True)
-    except OSError:
-        _silence(2)
+def _sanitized_data(value: Any) -> Any:
+    if isinstance(value, str):
+        return _sanitized(value)
+    if isinstance(value, dict):
+        return {_sanitized_data(key): _sanitized_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_sanitized_data(item) for item in value]
+    return value

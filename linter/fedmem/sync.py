@@ -5,7 +5,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from fedmem.access import write_deny_reason
+from fedmem.access import change_deny_reason, write_deny_reason
+from fedmem.actor import AGENT
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import commits, history, merges, remotes, trees
 from fedmem.git.remotes import RemoteError, Upstream
@@ -15,7 +16,7 @@ from fedmem.policy import stamps
 from fedmem.policy.audit import audit
 from fedmem.policy.history import require_whole_history, secrets_added
 from fedmem.policy.merge import Sides
-from fedmem.policy.staged import change_deny_reason, lint_staged, refusal
+from fedmem.policy.staged import lint_staged, refusal
 from fedmem.review.journal import Journal
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault.plan import write_atomically
@@ -70,9 +71,9 @@ def commit_suggestions(vault: Vault, head: str) -> InboxCommit:
     while names := [vault.prefix + path for path in paths if path not in gathered.held]:
         with commits.side_index(vault.git, head, names) as env:
             changes = trees.staged_changes(vault.git, head, vault.prefix, env)
-            faults = {each.path: why for each in changes if (why := change_deny_reason(each, by_person=False))}
+            faults = {each.path: why for each in changes if (why := change_deny_reason(each))}
             if not faults:
-                errors = (each for each in lint_staged(vault, env) if each.severity == "error")
+                errors = (each for each in lint_staged(vault, AGENT, env) if each.severity == "error")
                 faults = {each.path: f"{each.rule}: {each.message}" for each in errors}
             if faults:
                 own = {path: why for path, why in faults.items() if vault.prefix + path in names}

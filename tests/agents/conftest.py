@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from fedmem.cli import app
+from fedmem.error_handler import run_with_error_handler
 from fedmem.hooks import agent
-from fedmem.output import run_with_error_handler
 from tests.agents import payloads
 from tests.support import Folder
 

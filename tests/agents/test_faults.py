@@ -76,7 +76,7 @@ def test_bad_input_is_named_and_logged(machine, code, monkeypatch):
         (["windsurf"], b"[]", "not a JSON object"),
         (["codex"], b"[" * 100_000, "RecursionError"),
         (["gemini"], b" " * 200_001, "past the limit"),
-        (["clod"], b"{}", "no client is called clod"),
+        (["clod"], b"{}", "no agent is called clod"),
     ]:
         status, out, err = machine.send(arguments, data)
         assert (status, out) == (0, "")

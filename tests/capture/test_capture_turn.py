@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from fedmem.capture.turn import capture_turn
+from fedmem import Memory
 from fedmem.inbox.propose import propose
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, suggestions
@@ -13,15 +13,15 @@ DECISION = "We decided to use Postgres for orders."
 IN_A_PROCESS = """
 import sys
 from pathlib import Path
-from fedmem.capture.turn import capture_turn
+from fedmem import Memory
 from fedmem.vault.vault import Vault
-capture_turn(Vault(Path(sys.argv[1])), person=sys.argv[2], agent=sys.argv[3], source="claude", project="site")
+Memory(sys.argv[1]).capture_turn(person=sys.argv[2], agent=sys.argv[3], source="claude", project="site")
 print(*sys.modules)
 """
 
 
 def capture(vault, person, agent="", **fields):
-    return capture_turn(Vault(vault.root), person=person, agent=agent, source="codex", project="site", **fields)
+    return Memory(vault.root).capture_turn(person=person, agent=agent, source="codex", project="site", **fields)
 
 
 def start(vault, person, agent):

@@ -124,7 +124,9 @@ def test_languages_are_a_setting():
 
 def test_cues_from_the_settings_are_plain_phrases():
     own = CueJudge(
-        {"languages": [], "cues": {"decision": ["Wir haben (uns) entschieden", "決定"], "bug": ["RCA:", " "]}}
+        SETTINGS._replace(
+            languages=[], cues={"decision": ["Wir haben (uns) entschieden", "決定"], "bug": ["RCA:", " "]}
+        )
     )
     assert own("Gut. Wir haben (uns) entschieden: Redis.", "") == [("decision", "Wir haben (uns) entschieden: Redis.")]
     assert own("Redisに決定しました。", "") == [("decision", "Redisに決定しました。")]

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from fedmem import Memory
+from fedmem.access import Access
+from fedmem.actor import PERSON
 from fedmem.capture import command_judge
 from fedmem.capture.harvest import BATCH_CHARACTERS, Options, harvest
-from fedmem.capture.turn import capture_turn
 from fedmem.errors import FedmemError
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, suggestions
@@ -34,7 +36,7 @@ def answering(machine, *answers):
 
 
 def run(machine, script):
-    return harvest(Vault(machine.vault.root), Options(judge=script.command), print)
+    return harvest(Vault(machine.vault.root), Access(PERSON), Options(judge=script.command), print)
 
 
 def test_it_gets_redacted_text_of_one_project_outside_any_repository(machine):
@@ -68,7 +70,7 @@ def test_answers_are_validated_and_never_above_hypothesis(machine, vault):
 
 def test_no_turn_is_judged_twice_nor_one_that_a_hook_captured(machine, vault):
     stated = "We decided to use Postgres."
-    capture_turn(Vault(vault.root), person=stated, agent="", source="claude", project="site")
+    Memory(vault.root).capture_turn(person=stated, agent="", source="claude", project="site")
     machine.talk(machine.site, stated, "Fine.", "First.", "Fine.")
     script = answering(machine)
     run(machine, script)
@@ -115,7 +117,7 @@ def test_a_run_goes_on_from_where_the_judge_failed(machine, vault):
 @pytest.mark.parametrize("command", ["no-such-judge", "'open", " "])
 def test_a_command_that_cannot_run_is_an_error(machine, command):
     with pytest.raises(FedmemError, match="the judge"):
-        harvest(Vault(machine.vault.root), Options(judge=command), print)
+        harvest(Vault(machine.vault.root), Access(PERSON), Options(judge=command), print)
 
 
 def test_the_environment_can_name_it_and_the_vault_cannot(machine, vault):

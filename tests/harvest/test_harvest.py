@@ -3,9 +3,11 @@ import shutil
 
 import pytest
 
+from fedmem import Memory
+from fedmem.access import Access
+from fedmem.actor import PERSON
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
 from fedmem.capture.harvest import Options, harvest
-from fedmem.capture.turn import capture_turn
 from fedmem.errors import FedmemError
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, age, bug_in, claude_record, decision_in, suggestions
@@ -16,7 +18,7 @@ OTHER = "We chose Redis for sessions."
 
 
 def run(machine, **options):
-    return harvest(Vault(machine.vault.root), Options(**options), print)
+    return harvest(Vault(machine.vault.root), Access(PERSON), Options(**options), print)
 
 
 def files(folder):
@@ -78,7 +80,7 @@ def test_what_was_taken_is_not_taken_again_even_once_deleted(machine, vault):
 
 def test_what_a_hook_captured_is_not_proposed_again(machine, vault):
     machine.install("claude")
-    capture_turn(Vault(vault.root), person=decision_in("claude"), agent="", source="claude", project="site")
+    Memory(vault.root).capture_turn(person=decision_in("claude"), agent="", source="claude", project="site")
     assert [draft.text for draft, _ in run(machine).added] == [bug_in("claude")]
 
 

@@ -1,12 +1,14 @@
 import re
 
+from fedmem.access import Access
+from fedmem.actor import PERSON
 from fedmem.capture.harvest import Options, harvest
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, age, claude_record, suggestions
 
 
 def run(machine, native=True):
-    return harvest(Vault(machine.vault.root), Options(native=native), print)
+    return harvest(Vault(machine.vault.root), Access(PERSON), Options(native=native), print)
 
 
 def found(vault):

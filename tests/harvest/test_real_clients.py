@@ -2,6 +2,8 @@
 
 import pytest
 
+from fedmem.access import Access
+from fedmem.actor import PERSON
 from fedmem.capture import harvest
 from fedmem.capture import harvest as run
 from fedmem.vault.vault import Vault
@@ -15,8 +17,8 @@ def test_a_real_transcript_is_harvested_once(machine, vault, client, monkeypatch
     machine.site.write("notes.txt", "We decided to use Oracle, says a tool result.\n")
     machine.site.write("AGENTS.md", "Always indent with tabs.\n")
     agent.run(machine.site.root, decision_in(client), calls=[agent.shell("cat notes.txt")], reply=bug_in(client))
-    assert harvest.harvest(Vault(vault.root), harvest.Options(), print).figures["waiting"] == 1
+    assert harvest.harvest(Vault(vault.root), Access(PERSON), harvest.Options(), print).figures["waiting"] == 1
     monkeypatch.setattr(run, "QUIET_SECONDS", 0)
-    assert harvest.harvest(Vault(vault.root), harvest.Options(), print).skipped == {}
-    assert harvest.harvest(Vault(vault.root), harvest.Options(), print).added == []
+    assert harvest.harvest(Vault(vault.root), Access(PERSON), harvest.Options(), print).skipped == {}
+    assert harvest.harvest(Vault(vault.root), Access(PERSON), harvest.Options(), print).added == []
     assert set(suggestions(vault)) == {decision_in(client), bug_in(client)}

@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from fedmem.access import Access
+from fedmem.actor import PERSON
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
 from fedmem.capture.session_index import index_file
 from fedmem.capture.session_search import search_sessions
@@ -12,7 +14,7 @@ from tests.support import AGENT
 
 
 def search(machine, query, limit=10, **scope):
-    reader = reader_for(Vault(machine.vault.root), agent=False, **(scope or {"everything": True}))
+    reader = reader_for(Vault(machine.vault.root), Access(PERSON), **(scope or {"everything": True}))
     return [said.snippet for said in search_sessions(reader, query, limit)]
 
 

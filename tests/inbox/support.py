@@ -7,9 +7,9 @@ from datetime import date, timedelta
 from click.testing import CliRunner
 
 from fedmem.cli import app
+from fedmem.error_handler import run_with_error_handler
 from fedmem.inbox.propose import propose
 from fedmem.lint.engine import lint_tree
-from fedmem.output import run_with_error_handler
 from fedmem.vault.logs import parse_events
 from fedmem.vault.note import Note
 from fedmem.vault.vault import Vault

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fedmem import workers
+from fedmem.actor import PERSON
 from fedmem.git.trees import Listing
 from fedmem.lint import engine, view
 from fedmem.lint.inspection import inspect
@@ -68,7 +70,7 @@ def test_cached_parallel_and_plain_runs_agree_after_any_change(vault, seed, monk
         assert engine.lint_tree(Vault(vault.root)) == plain
         if step % 8 == 0:
             with monkeypatch.context() as patch:
-                patch.setattr(cache, "_FILES_PER_WORKER", 5)
+                patch.setattr(workers, "MIN_ITEMS_PER_WORKER", 5)
                 assert engine.lint_tree(Vault(vault.root, cached=False)) == plain
         seen.update(finding.rule for finding in plain)
     assert len(seen) > 4
@@ -82,7 +84,7 @@ def test_staged_reports_every_error_that_a_change_causes_and_no_old_one(vault, s
         change_something(vault, chance)
         vault.git("add", "-A")
         changed = set(vault.git("diff", "--cached", "--name-only", "--no-renames").split("\n"))
-        after, staged = engine.lint_tree(Vault(vault.root)), lint_staged(Vault(vault.root))
+        after, staged = engine.lint_tree(Vault(vault.root)), lint_staged(Vault(vault.root), PERSON)
         due = [each for each in after if each.path in changed or each[:6] not in [old[:6] for old in before]]
         assert {each for each in due if each.severity == "error"} <= set(staged) <= set(due)
         vault.commit()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from fedmem.api import lint_rules
 from fedmem.lint import rule_pages
 from fedmem.lint.catalog import RULES
 from fedmem.lint.engine import lint_tree, plan_fixes
@@ -47,6 +48,6 @@ def test_every_family_has_rules_and_no_rule_has_another():
 
 
 def test_the_rule_reference_is_current():
-    assert (ROOT / "docs/rules.md").read_text("utf-8") == rule_pages.reference(), (
+    assert (ROOT / "docs/rules.md").read_text("utf-8") == rule_pages.reference(lint_rules()), (
         "run: fedmem explain --all > docs/rules.md"
     )

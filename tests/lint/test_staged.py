@@ -4,6 +4,7 @@ import gc
 
 import pytest
 
+from fedmem.actor import PERSON
 from fedmem.errors import Refusal
 from fedmem.git.trees import Blobs
 from fedmem.lint.rules.examples import pack
@@ -22,7 +23,7 @@ def staged(vault, before, change):
     vault.commit()
     for path, text in change.items():
         vault.git("rm", "-q", path) if text is None else vault.git("add", vault.write(path, text))
-    return [(finding.rule, finding.path) for finding in lint_staged(Vault(vault.root))]
+    return [(finding.rule, finding.path) for finding in lint_staged(Vault(vault.root), PERSON)]
 
 
 @pytest.mark.parametrize(
@@ -90,12 +91,12 @@ def test_the_hook_judges_its_own_repository_whatever_fedmem_vault_says(vault, pr
 def test_fedmems_own_commit_holds_only_its_files_and_is_checked(vault):
     vault.git("add", vault.write(B, BROKEN))
     vault.write(A, "fine\n")
-    commit_paths(Vault(vault.root), [A], "Add a")
+    commit_paths(Vault(vault.root), PERSON, [A], "Add a")
     assert vault.git("show", "--name-only", "--format=%(trailers)").split() == ["Memory-Actor:", "human", A]
     assert vault.git("status", "--short") == f"A  {B}"
     with pytest.raises(Refusal, match="frontmatter/syntax"):
-        commit_paths(Vault(vault.root), [B], "Add b")
-    assert commit_paths(Vault(vault.root), [A], "Again") is None
+        commit_paths(Vault(vault.root), PERSON, [B], "Add b")
+    assert commit_paths(Vault(vault.root), PERSON, [A], "Again") is None
 
 
 def test_a_run_leaves_no_git_process_for_the_collector(vault):

@@ -18,10 +18,9 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Implementation
 
 from benchmarks.tokens import draw
-from fedmem.index.reader import reader_for
+from fedmem import Memory
 from fedmem.mcp import build_server
 from fedmem.vault.connections import registry_file
-from fedmem.vault.vault import Vault
 from tests.support import Folder, decision
 
 TOOLS = ["search", "read", "context", "rules", "history", "propose"]
@@ -40,7 +39,7 @@ def memory(vault):
 
 
 def in_process(vault, **scope):
-    return build_server(lambda: reader_for(Vault(vault.root), agent=True, **scope))
+    return build_server(Memory(vault.root, "agent", **scope))
 
 
 def command(vault, *options):

@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedmem.access import write_deny_reason
+from fedmem.access import change_deny_reason, write_deny_reason
 from fedmem.git.trees import ABSENT, EXECUTABLE, NESTED_REPOSITORY, PLAIN, SYMLINK, Change
 from fedmem.policy import stamps
-from fedmem.policy.staged import change_deny_reason
 
 MODES = st.sampled_from([ABSENT, PLAIN, EXECUTABLE, SYMLINK, NESTED_REPOSITORY])
 
@@ -36,8 +35,7 @@ def test_an_agent_may_not_write_anything_else(path):
 def test_only_adding_or_changing_a_plain_inbox_file_needs_no_person(old, new, path):
     change = Change(path, old, new, "", "")
     allowed = path.startswith("90-") and old in (ABSENT, PLAIN) and new == PLAIN
-    assert (change_deny_reason(change, by_person=False) is None) == allowed
-    assert change_deny_reason(change, by_person=True) is None
+    assert (change_deny_reason(change) is None) == allowed
 
 
 @given(st.lists(st.sampled_from(["Memory-Actor: human", "memory-actor:", "Memory-", "\n", "\r\n", "\r", " ", "a"])))

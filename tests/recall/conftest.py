@@ -5,9 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from fedmem.access import Access
+from fedmem.actor import AGENT, PERSON
 from fedmem.cli import app
+from fedmem.error_handler import run_with_error_handler
 from fedmem.index.reader import reader_for
-from fedmem.output import run_with_error_handler
 from fedmem.vault.connections import Connection, registry_file, repository_key
 from fedmem.vault.vault import Vault
 from tests.support import Folder
@@ -31,7 +33,7 @@ class Memory(Folder):
         return self.commit(date=date)
 
     def reader(self, project="site", agent=True, **options):
-        return reader_for(Vault(self.root), project=project, agent=agent, **options)
+        return reader_for(Vault(self.root), Access(AGENT if agent else PERSON), project=project, **options)
 
     def person(self, project="site", **options):
         return self.reader(project, agent=False, **options)

@@ -4,11 +4,14 @@ import shutil
 
 import pytest
 
+from fedmem.access import Access
+from fedmem.actor import AGENT
 from fedmem.index.reader import reader_for
 from fedmem.recall.brief import brief
 from fedmem.recall.context import assemble
 from fedmem.recall.prompt_matches import clear_matches
-from fedmem.recall.search import render_hits, search
+from fedmem.recall.render import render_hits
+from fedmem.recall.search import search
 from fedmem.vault.layout import stem
 from fedmem.vault.vault import Vault
 from tests.support import Folder, decision
@@ -89,7 +92,7 @@ def reader(tmp_path_factory, pristine):
     for path, text in NOTES.items():
         vault.write(path, text)
     vault.commit()
-    return reader_for(Vault(vault.root), project="site", agent=True)
+    return reader_for(Vault(vault.root), Access(AGENT), project="site")
 
 
 @pytest.mark.parametrize(
@@ -177,7 +180,7 @@ def test_code_work_has_what_review_files_under_the_project_and_its_client(vault)
     for path in (*own, "10-projects/app/notes/a.md", "30-clients/globex/tool-patterns/gh.md"):
         vault.write(path, f"The text of {path}.\n")
     vault.commit()
-    text = assemble(reader_for(Vault(vault.root), project="site", agent=True), "code-work").text
+    text = assemble(reader_for(Vault(vault.root), Access(AGENT), project="site"), "code-work").text
     assert all(f"The text of {path}." in text for path in own)
     assert "globex" not in text and "/app/" not in text
 
@@ -185,7 +188,7 @@ def test_code_work_has_what_review_files_under_the_project_and_its_client(vault)
 def test_a_domains_readme_is_memory_once_it_says_something(vault):
     vault.append("20-domains/engineering/README.md", "\nBoring technology wins.\n")
     vault.commit()
-    reader = reader_for(Vault(vault.root), project="site", agent=True)
+    reader = reader_for(Vault(vault.root), Access(AGENT), project="site")
     assert "# engineering\n\nBoring technology wins.\n" in assemble(reader, "code-work").text
     assert clear_matches(reader, "is boring technology best?", max_characters=900)[1] == [
         "20-domains/engineering/README.md"

@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+from fedmem.access import Access
+from fedmem.actor import AGENT, PERSON
 from fedmem.errors import FedmemError
 from fedmem.index import store
 from fedmem.index.reader import reader_for
@@ -93,7 +95,7 @@ def test_a_refreshed_index_answers_as_a_new_one_would(memory, tmp_path, seed):
         fresh, agent = Vault(memory.root), rng.random() < 0.5
         fresh.state_dir = tmp_path / str(step)
         assert search(memory.reader(agent=agent), "cache") == search(
-            reader_for(fresh, project="site", agent=agent), "cache"
+            reader_for(fresh, Access(AGENT if agent else PERSON), project="site"), "cache"
         )
 
 

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from fedmem.access import Access
+from fedmem.actor import AGENT
 from fedmem.index.reader import reader_for
 from fedmem.recall.brief import brief
 from fedmem.recall.prompt_matches import clear_matches
@@ -29,7 +31,7 @@ def test_the_brief_has_every_part_and_fits_any_cap(vault):
     vault.append("00-global/RULES.md", "- commits: small\n")
     vault.append("10-projects/site/PROJECT.md", "A shop.\n" + "A further line about it.\n" * 80)
     vault.commit()
-    reader = reader_for(Vault(vault.root), project="site", agent=True)
+    reader = reader_for(Vault(vault.root), Access(AGENT), project="site")
     short_parts = [
         "fedmem propose",
         "project `site`",

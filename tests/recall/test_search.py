@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from fedmem.errors import FedmemError
 from fedmem.index.usage import recall_counts
-from fedmem.recall.search import render_hits, search
+from fedmem.recall.render import render_hits
+from fedmem.recall.search import search
 from fedmem.vault.vault import Vault
 from tests.support import decision
 

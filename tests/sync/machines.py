@@ -4,7 +4,7 @@ import json
 from contextlib import contextmanager
 
 from fedmem.cli import app
-from fedmem.output import run_with_error_handler
+from fedmem.error_handler import run_with_error_handler
 from tests.support import Folder
 
 

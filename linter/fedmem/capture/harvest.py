@@ -1,6 +1,5 @@
 """`fedmem harvest`: reading past conversations and agents' own memory files, and proposing what they hold."""
 
-import os
 import sqlite3
 import time
 from collections import Counter
@@ -9,8 +8,7 @@ from contextlib import closing, contextmanager
 from datetime import date
 from typing import NamedTuple
 
-from fedmem.access import require_person
-from fedmem.actor import current_actor
+from fedmem.access import Access
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
 from fedmem.agents.transcripts.model import Skipped, Turn, turns
 from fedmem.capture.command_judge import CommandJudge
@@ -186,11 +184,9 @@ class Options(NamedTuple):
     dry_run: bool = False
 
 
-def harvest(vault: Vault, options: Options, say: Callable[[str], None]) -> HarvestReport:
+def harvest(vault: Vault, access: Access, options: Options, say: Callable[[str], None]) -> HarvestReport:
     connected = Connected(vault)
-    if is_agent := current_actor().is_agent:  # what is found is printed, and an agent may see only its own project's
-        if not (project := connected.project_of(os.getcwd())):
-            require_person("harvest from outside a connected repository")
+    if project := access.only_project(vault.root, "harvest"):
         connected.projects = {key: name for key, name in connected.projects.items() if name == project}
     if not (connected.projects or options.native):
         remedy = "Run `fedmem connect --project NAME` in each repository whose conversations you want."
@@ -199,7 +195,7 @@ def harvest(vault: Vault, options: Options, say: Callable[[str], None]) -> Harve
     with open_ledger(vault, keep=not options.dry_run) as ledger:
         run = _Run(vault, connected, ledger, report, options)
         if options.native:
-            run.take_memories(general=not is_agent)
+            run.take_memories(general=project is None)
         run.take_conversations(occasionally(say))
     return report
 

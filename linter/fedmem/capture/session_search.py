@@ -1,7 +1,7 @@
 """Searching past conversations, within a reader's scope."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from fedmem.capture.conversations import occasionally
@@ -46,12 +46,6 @@ def search_sessions(
     except sqlite3.Error as error:
         remedy = f"Check that {index_file(reader.vault)} can be written, or delete it."
         raise FedmemError(f"the conversations could not be indexed: {error}", remedy) from None
-
-
-def render(results: Sequence[Said]) -> str:
-    if not results:
-        return "No conversation in scope matches. Each belongs to the project of the repository where it began."
-    return "\n".join(f"{said.title} [session {said.session}]\n    {said.snippet}" for said in results)
 
 
 def _search(reader: Reader, match: str, limit: int, progress: Callable[[str], None] | None) -> list[Said]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from fedmem.capture.cue_judge import CueJudge
+from fedmem.capture.cue_judge import Statement
 from fedmem.errors import Refusal
 from fedmem.inbox.propose import Draft, Proposed, propose_many
 from fedmem.scan.sanitize import require_safe
@@ -81,17 +81,12 @@ def _is_safe(text: str) -> bool:
     return True
 
 
-def capture_turn(
-    vault: Vault, *, person: str, agent: str, source: str, project: str, model: str | None = None
+def propose_statements(
+    vault: Vault, statements: Sequence[Statement], *, source: str, project: str, model: str | None, origin: object
 ) -> list[Proposed]:
-    """Propose what the turn stated. A sentence that holds a secret or hidden text is left out."""
-    settings = vault.config.capture
-    statements = CueJudge(settings)(person, agent) if settings.enabled else []
-    if not statements:
-        return []
-
+    """Propose each statement, leaving out any that holds a secret or hidden text."""
     drafts = [
-        captured_draft(text, CLASSES[kind], source=source, project=project, model=model, origin=(person, agent))
+        captured_draft(text, CLASSES[kind], source=source, project=project, model=model, origin=origin)
         for kind, text in statements
     ]
     return propose_once(vault, list(filter(is_admissible, drafts)))

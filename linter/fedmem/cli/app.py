@@ -7,7 +7,7 @@ import click
 # Section of the help page -> command -> module under `fedmem.cli`. Each function is named after its command.
 SECTIONS = {
     "Make a vault": {"init": "scaffold", "new": "scaffold", "update": "scaffold"},
-    "Check it": {"lint": "lint", "explain": "lint", "checklist": "lint", "status": "status"},
+    "Check it": {"lint": "lint", "explain": "lint", "checklist": "status", "status": "status"},
     "Remember": {"propose": "inbox", "review": "review", "promote": "review", "harvest": "inbox"},
     "Recall": {"search": "recall", "context": "recall", "rules": "recall", "history": "recall"},
     "Agents and machines": {

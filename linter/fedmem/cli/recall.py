@@ -1,110 +1,108 @@
-"""`fedmem search`, `context`, `rules` and `history`."""
+"""`fedmem search`, `context`, `rules` and `history`.
 
-from __future__ import annotations
+The index sanitises a note's text when it reads it, so these results are printed as they are.
+"""
 
 import os
 import sys
 from collections.abc import Callable
 from datetime import date
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from fedmem.cli.options import echo_json, echo_progress, format_option, open_vault, vault_option
-from fedmem.index.reader import Reader, reader_here
+from fedmem.api import Memory
+from fedmem.cli.options import format_option, open_memory, vault_option
+from fedmem.markdown.dates import parse_date
+from fedmem.output import Safe, echo, echo_json, echo_notice
 from fedmem.recall.budget import DEFAULT_BUDGET, TIERS, Tier
-from fedmem.recall.history import chain, mermaid, render_history
-from fedmem.recall.rules import effective_rules, render_rules
+from fedmem.recall.render import render_history, render_hits, render_mermaid, render_packs, render_rules
 from fedmem.vault.pack_usage import MARKS
 
-if TYPE_CHECKING:
-    from fedmem.index.reader import Reader
+Command = Callable[..., None]
 
-_OPTIONS = (
-    click.option("--project", metavar="NAME", help="Read as this project. Default: the connected one."),
-    click.option("--client", metavar="NAME", help="Read as this client, with its projects."),
-    click.option("--domain", "domains", metavar="NAME", multiple=True, help="Of the domains, only this. Repeatable."),
+_BOLD = ("\x1b[1m", "\x1b[0m")
+_SCOPE_OPTIONS = (
+    click.option("--project", metavar="NAME", help="Read this project's memory. Default: the connected project."),
+    click.option("--client", metavar="NAME", help="Read this client's memory, with that of its projects."),
+    click.option("--domain", "domains", metavar="NAME", multiple=True, help="Read only this domain. Repeatable."),
     click.option("--all", "everything", is_flag=True, help="Read every scope. For a person only."),
-    click.option("--as-of", metavar="DATE", help="Answer from the vault as it was committed by the end of that day."),
+    click.option("--as-of", metavar="DATE", help="Read the vault as it was committed by the end of that day."),
     vault_option,
 )
 
 
-def with_reader(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the scope options to a command, which gets a Reader in their place."""
+def scope_options(command: Command) -> Command:
+    """Add the options that choose a scope. The command is given a Memory in their place."""
 
     @wraps(command)
     def run(vault_path: str | None, as_of: str | None, **options: Any) -> None:
         scope = {name: options.pop(name) for name in ("project", "client", "domains", "everything")}
-        progress = _show_progress if sys.stderr.isatty() else None
-        command(reader_here(open_vault(vault_path), as_of=_day(as_of), progress=progress, **scope), **options)
+        on_indexing = _show_progress if sys.stderr.isatty() else None
+        command(open_memory(vault_path, as_of=_parse_day(as_of), on_indexing=on_indexing, **scope), **options)
 
-    decorated: Callable[..., None] = run
-    for option in reversed(_OPTIONS):
+    decorated: Command = run
+    for option in reversed(_SCOPE_OPTIONS):
         decorated = option(decorated)
     return decorated
 
 
-def _day(written: str | None) -> date | None:
-    if written is None:
+def _parse_day(text: str | None) -> date | None:
+    if text is None:
         return None
-    from fedmem.markdown.dates import parse_date
-
     try:
-        return parse_date(written)
+        return parse_date(text)
     except ValueError as error:
         raise click.BadParameter(f"it {error}. Write it as YYYY-MM-DD.", param_hint="--as-of") from None
 
 
 def _show_progress(done: int, total: int) -> None:
-    click.echo(f"\rIndexing {done:,} of {total:,} files", err=True, nl=done == total)
+    echo(Safe(f"\rIndexing {done:,} of {total:,} files"), err=True, newline=done == total)
 
 
-_BOLD = ("\x1b[1m", "\x1b[0m")
+def _print(output_format: str, data: dict[str, Any], text: str) -> None:
+    if output_format == "json":
+        echo_json(data, safe=True)
+    else:
+        echo(Safe(text))
 
 
 @click.command()
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(min=1), default=10, help="The most results. Default: 10.")
+@click.option("--limit", type=click.IntRange(min=1), default=10, help="The number of results to show. Default: 10.")
 @click.option("--type", "types", metavar="TYPE", multiple=True, help="Only notes of this type, such as decision.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only notes with this tag. Repeatable.")
 @click.option("--status", "statuses", metavar="STATUS", multiple=True, help="Only notes with this status.")
-@click.option("--inbox", is_flag=True, help="Also search the suggestions that wait. For a person only.")
+@click.option("--inbox", is_flag=True, help="Also search the pending suggestions. For a person only.")
 @click.option("--history", is_flag=True, help="Also search superseded and archived notes. For a person only.")
 @click.option("--sessions", is_flag=True, help="Search agents' past conversations instead of notes.")
 @format_option
-@with_reader
+@scope_options
 def search(
-    reader: Reader, words: tuple[str, ...], limit: int, sessions: bool, output_format: str, **filters: Any
+    memory: Memory, words: tuple[str, ...], limit: int, sessions: bool, output_format: str, **filters: Any
 ) -> None:
     """Find notes by a question, a "quoted phrase" or an identifier."""
     query = " ".join(words)
     if sessions:
-        if any(filters.values()) or reader.as_of:
+        if any(filters.values()) or click.get_current_context().params["as_of"]:
             raise click.UsageError("--sessions takes no filter but the scope and --limit.")
-        _search_sessions(reader, query, limit, output_format)
+        _search_sessions(memory, query, limit, output_format)
         return
-    from fedmem.recall import search as notes
-
-    hits = notes.search(reader, query, limit=limit, **filters)
-    if output_format == "json":
-        echo_json(results=[hit.data() for hit in hits])
-    else:
-        styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        click.echo(notes.render_hits(hits, _BOLD) if styled else notes.render_hits(hits))
-        if not hits and reader.wider:
-            echo_progress(reader.wider)
+    hits = memory.search(query, limit=limit, **filters)
+    use_bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    text = render_hits(hits, _BOLD) if use_bold else render_hits(hits)
+    _print(output_format, {"results": [hit.data() for hit in hits]}, text)
+    if not hits and output_format == "text" and (hint := memory.scope_hint()):
+        echo_notice(Safe(hint))
 
 
-def _search_sessions(reader: Reader, query: str, limit: int, output_format: str) -> None:
-    from fedmem.capture import session_search
-
-    hits = session_search.search_sessions(reader, query, limit, echo_progress)
-    if output_format == "json":
-        echo_json(results=[hit._asdict() for hit in hits])
-    else:
-        click.echo(session_search.render(hits))
+def _search_sessions(memory: Memory, query: str, limit: int, output_format: str) -> None:
+    messages = memory.search_sessions(query, limit=limit, notify=echo_notice)
+    text = "\n".join(f"{message.title} [session {message.session}]\n    {message.snippet}" for message in messages)
+    if not messages:
+        text = "No conversation in scope matches. Each belongs to the project of the repository where it began."
+    _print(output_format, {"results": [message._asdict() for message in messages]}, text)
 
 
 @click.command()
@@ -114,50 +112,39 @@ def _search_sessions(reader: Reader, query: str, limit: int, output_format: str)
     type=int,
     default=DEFAULT_BUDGET,
     metavar="TOKENS",
-    help=f"The most to print. A token is taken as 4 ASCII characters, or 1 of any other. Default: {DEFAULT_BUDGET}.",
+    help=f"How much to print. A token is 4 ASCII characters, or 1 of any other kind. Default: {DEFAULT_BUDGET}.",
 )
 @click.option("--tier", type=click.Choice(TIERS), help="Give every note in this form, or leave it out.")
-@click.option("--mark", type=click.Choice(MARKS), help="Say how the pack served, instead of loading it.")
+@click.option("--mark", type=click.Choice(MARKS), help="Record how useful the pack was, instead of loading it.")
 @format_option
-@with_reader
+@scope_options
 def context(
-    reader: Reader, pack: str | None, budget: int, tier: Tier | None, mark: str | None, output_format: str
+    memory: Memory, pack: str | None, budget: int, tier: Tier | None, mark: str | None, output_format: str
 ) -> None:
     """Load a context pack within a budget, or list the packs in scope."""
-    from fedmem.recall.context import assemble
-    from fedmem.recall.feedback import mark_use
-    from fedmem.recall.pack_resolver import find_pack, list_packs, render_packs
-
-    data: dict[str, object]
     if pack is None:
         if mark:
             raise click.UsageError("--mark needs the name of a pack.")
-        packs = list_packs(reader)
-        data, text = {"packs": [each._asdict() for each in packs]}, render_packs(packs)
+        packs = memory.packs()
+        _print(output_format, {"packs": [listed._asdict() for listed in packs]}, render_packs(packs))
     elif mark:
-        path = find_pack(reader, pack).path
-        flagged = mark_use(reader, path, mark)
-        data = {"pack": path, "mark": mark, "flagged": flagged}
-        text = f"Marked {path} as {mark}." + " It is flagged for review." * flagged
+        path, flagged = memory.mark_pack(pack, mark)
+        text = f"Marked {path} as {mark}."
+        if flagged:
+            text += " It is flagged for review."
+        _print(output_format, {"pack": path, "mark": mark, "flagged": flagged}, text)
     else:
-        assembled = assemble(reader, pack, budget=budget, tier=tier)
-        data, text = assembled.data(), assembled.text.removesuffix("\n")
-    if output_format == "json":
-        echo_json(**data)
-    else:
-        click.echo(text)
+        loaded = memory.context(pack, budget=budget, tier=tier)
+        _print(output_format, loaded.data(), loaded.text.removesuffix("\n"))
 
 
 @click.command()
 @format_option
-@with_reader
-def rules(reader: Reader, output_format: str) -> None:
-    """Show the rules in force for a project, with its approved overrides in place."""
-    effective = effective_rules(reader)
-    if output_format == "json":
-        echo_json(rules=[rule.data() for rule in effective])
-    else:
-        click.echo(render_rules(effective))
+@scope_options
+def rules(memory: Memory, output_format: str) -> None:
+    """Show the rules in force for a project, with its approved overrides applied."""
+    in_force = memory.rules()
+    _print(output_format, {"rules": [rule.data() for rule in in_force]}, render_rules(in_force))
 
 
 @click.command()
@@ -169,11 +156,9 @@ def rules(reader: Reader, output_format: str) -> None:
     default="text",
     help="How to print the chain.",
 )
-@with_reader
-def history(reader: Reader, decision: str, output_format: str) -> None:
+@scope_options
+def history(memory: Memory, decision: str, output_format: str) -> None:
     """Show what a decision replaced and what replaced it, with who and when."""
-    steps = chain(reader, decision)
-    if output_format == "json":
-        echo_json(chain=[step._asdict() for step in steps])
-    else:
-        click.echo(mermaid(steps) if output_format == "mermaid" else render_history(steps))
+    steps = memory.history(decision)
+    text = render_mermaid(steps) if output_format == "mermaid" else render_history(steps)
+    _print(output_format, {"chain": [step._asdict() for step in steps]}, text)

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fedmem.access import require_person
-from fedmem.cli.options import echo_json, echo_progress, format_option, open_vault, vault_option
+from fedmem.api import Memory
+from fedmem.cli.options import format_option, open_memory, vault_option
 from fedmem.errors import FedmemError
+from fedmem.output import echo, echo_json, echo_notice
 from fedmem.vault.suggestions import choices
 
 if TYPE_CHECKING:
     from fedmem.review.batch import Outcome
     from fedmem.review.promotion import PromotionResult
     from fedmem.review.session import ReviewSession
-    from fedmem.vault.vault import Vault
 
 _FILTERS = ("type", "confidence", "risk", "domain", "project", "client", "source")
 
@@ -65,22 +65,21 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
     With no verdict among the options, it promotes what is due and then shows one screen for each suggestion.
     It ends in one commit of only its own files.
     """
-    require_person("review suggestions")
+    memory = open_memory(vault_path)
+    memory.access.require_person("review suggestions")
     from fedmem.review.batch import Batch, apply_batch
 
-    vault, filters = open_vault(vault_path), {name: options.pop(name) for name in _FILTERS}
+    filters = {name: options.pop(name) for name in _FILTERS}
     orders = Batch(**options)
     orders.require_consistent()
     if listing and orders.are_given:
         raise FedmemError("--list changes nothing, so it cannot be combined with a verdict")
     if listing:
-        return _list(vault, filters, output_format)
+        return _list(memory, filters, output_format)
     if not (orders.are_given or (sys.stdin.isatty() and sys.stdout.isatty())):
         raise FedmemError("the review screen needs a terminal", "Use --list, then --approve, --reject or --defer.")
-    from fedmem.review.session import open_review
 
-    with open_review(vault, "review suggestions") as desk:
-        _chores(desk)
+    with memory.review(echo_notice) as desk:
         if orders.are_given:
             outcomes = apply_batch(desk, orders, filters)
         else:
@@ -100,49 +99,23 @@ def promote(dry_run: bool, output_format: str, vault_path: str | None) -> None:
 
     They become new notes with `status: unverified`. It is safe to run on a schedule.
     """
-    require_person("promote suggestions")
-    from fedmem.inbox.pending import pending_suggestions
-    from fedmem.review import promotion
-    from fedmem.review.committed import CommittedVault
-    from fedmem.review.session import open_review
-
-    vault = open_vault(vault_path)
-    if dry_run or promotion.switched_off(CommittedVault(vault)):
-        _report_promotion(
-            promotion.preview_promotions(CommittedVault(vault), pending_suggestions(vault)), True, output_format
-        )
-        return
-    with open_review(vault, "promote suggestions") as desk:
-        _chores(desk)
-        prospects = promotion.promote_due(desk, pending_suggestions(vault))
-    _report_promotion(prospects, False, output_format)
-    if desk.commit:
-        echo_progress(_committed(desk))
+    results, session = open_memory(vault_path).promote(dry_run=dry_run, notify=echo_notice)
+    _report_promotion(results, session is None, output_format)
+    if session and session.commit:
+        echo_notice(_committed(session))
 
 
-def _chores(desk: ReviewSession) -> None:
-    from fedmem.review.housekeeping import run_housekeeping
-    from fedmem.scan.sanitize import sanitize
-
-    for reason in run_housekeeping(desk):
-        echo_progress(sanitize(f"fedmem: {reason}"))
-
-
-def _list(vault: Vault, filters: dict[str, str | None], output_format: str) -> int:
+def _list(memory: Memory, filters: dict[str, str | None], output_format: str) -> int:
     from fedmem.cli.review_pages import list_row
-    from fedmem.inbox.pending import matching, pending_suggestions
-    from fedmem.review.committed import CommittedVault
-    from fedmem.review.notes import most_recalled
 
-    memory = CommittedVault(vault)
-    found, recalled = matching(pending_suggestions(vault), filters, memory.owners), most_recalled(memory)
+    found, recalled = memory.pending(**filters), memory.notes_to_confirm()
     if output_format == "json":
-        echo_json(suggestions=[each.data() for each in found], to_confirm=[each._asdict() for each in recalled])
+        echo_json({"suggestions": [each.data() for each in found], "to_confirm": [each._asdict() for each in recalled]})
         return 0
-    _say("\n".join(map(list_row, found)) or "No suggestion is waiting.")
+    echo("\n".join(map(list_row, found)) or "No suggestion is waiting.")
     if recalled:
-        _say("\nUnverified, and often recalled (--confirm or --wrong):")
-        _say("\n".join(f"{each.recalls:6}  {each.path}" for each in recalled))
+        echo("\nUnverified, and often recalled (--confirm or --wrong):")
+        echo("\n".join(f"{each.recalls:6}  {each.path}" for each in recalled))
     return 0
 
 
@@ -151,15 +124,15 @@ def _report(desk: ReviewSession, outcomes: list[Outcome], output_format: str) ->
 
     for each in outcomes:
         if each.error:
-            echo_progress(sanitize(f"fedmem: {each.name} was not {each.action}: {each.error}"))
+            echo_notice(sanitize(f"fedmem: {each.name} was not {each.action}: {each.error}"))
         elif output_format == "text":
             place = f" -> {each.path}" if each.path not in ("", each.name) else ""
-            _say(f"{each.action} {each.name}{place}  {each.remark}".rstrip())
+            echo(f"{each.action} {each.name}{place}  {each.remark}".rstrip())
     if output_format == "json":
         rows = [{**each._asdict(), "error": each.error and sanitize(each.error.message)} for each in outcomes]
-        echo_json(results=rows, commit=desk.commit)
+        echo_json({"results": rows, "commit": desk.commit})
     elif desk.commit or not outcomes:
-        _say(_committed(desk) if desk.commit else "Nothing was changed.")
+        echo(_committed(desk) if desk.commit else "Nothing was changed.")
 
 
 def _report_promotion(prospects: list[PromotionResult], dry_run: bool, output_format: str) -> None:
@@ -168,20 +141,14 @@ def _report_promotion(prospects: list[PromotionResult], dry_run: bool, output_fo
     due = [{"id": each.waiting.suggestion.id, "path": each.path} for each in prospects if each.path]
     rest = [{"id": each.waiting.suggestion.id, "reason": sanitize(each.reason)} for each in prospects if not each.path]
     if output_format == "json":
-        echo_json(dry_run=dry_run, promoted=due, waiting=rest)
+        echo_json({"dry_run": dry_run, "promoted": due, "waiting": rest})
         return
     for row in due:
-        _say(f"{'would promote' if dry_run else 'promoted'} {row['id']} -> {row['path']}")
+        echo(f"{'would promote' if dry_run else 'promoted'} {row['id']} -> {row['path']}")
     for reason in rest if dry_run else ():
-        _say(f"{reason['id']} waits: {reason['reason']}")
-    _say(f"{len(due)} {'due' if dry_run else 'promoted'}, {len(rest)} waiting.")
+        echo(f"{reason['id']} waits: {reason['reason']}")
+    echo(f"{len(due)} {'due' if dry_run else 'promoted'}, {len(rest)} waiting.")
 
 
 def _committed(desk: ReviewSession) -> str:
     return f"Committed {(desk.commit or '')[:12]}: {desk.summary or 'tidied the inbox'}."
-
-
-def _say(text: str) -> None:
-    from fedmem.scan.sanitize import sanitize
-
-    click.echo(sanitize(text))

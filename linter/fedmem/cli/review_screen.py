@@ -15,7 +15,7 @@ from fedmem.cli import review_pages as pages
 from fedmem.errors import FedmemError
 from fedmem.inbox.duplicates import Duplicates, similar_to
 from fedmem.inbox.pending import PendingSuggestion, matching, pending_suggestions
-from fedmem.output import echo_styled
+from fedmem.output import Safe, echo
 from fedmem.review import destinations, editing, verdicts
 from fedmem.review.approval import Choice, CoreFull, Written
 from fedmem.review.batch import Outcome, approve_all
@@ -195,7 +195,7 @@ class Screen:
 
 def _show(text: str) -> None:
     click.clear()
-    echo_styled(text)
+    echo(Safe(text))
 
 
 def _edited(text: str) -> str | None:

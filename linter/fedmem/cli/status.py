@@ -1,13 +1,17 @@
-"""`fedmem status`."""
+"""`fedmem status` and `checklist`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from fedmem.cli.options import echo_json, echo_progress, format_option, open_vault, vault_option
-from fedmem.output import echo_styled
+from fedmem.cli.options import format_option, open_memory, vault_option
+from fedmem.output import echo, echo_json, echo_notice, styled
 
 _DETAILS_SHOWN = 2
+_STATUS_INDENT = " " * 21
+_CHECKLIST_INDENT = " " * 18
+_CHECKLIST_COLOURS = {"pass": "green", "fail": "red"}
 
 
 @click.command()
@@ -17,36 +21,46 @@ _DETAILS_SHOWN = 2
     "page",
     metavar="FILE",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Also write a page with pictures.",
+    help="Also write an HTML page with charts.",
 )
 @vault_option
 def status(output_format: str, page: Path | None, vault_path: str | None) -> None:
-    """Show the vault's health on one screen, with the command that mends each thing."""
-    from fedmem.access import require_person
-    from fedmem.actor import current_actor
-    from fedmem.lint.engine import lint_tree, view_of
-    from fedmem.status.checks import run_checks
-
-    vault = open_vault(vault_path)
-    view = view_of(vault, vault.working_tree())
-    signs = run_checks(view, lint_tree(vault, view.snapshot))
+    """Show the vault's health on one screen, with the command that fixes each problem."""
+    checks = open_memory(vault_path).status(page)
     if page:
-        from fedmem.status.page import render_page
-        from fedmem.vault.plan import write_atomically
-
-        require_person("write the health page, which shows every client")
-        write_atomically(page, render_page(view, signs).encode())
-        echo_progress(f"Wrote {page}.")
-    if current_actor().is_agent:
-        signs = [sign._replace(details=[]) for sign in signs]
+        echo_notice(f"Wrote {page}.")
     if output_format == "json":
-        echo_json(signs=[sign._asdict() for sign in signs])
+        echo_json({"signs": [check._asdict() for check in checks]})
         return
-    for sign in signs:
-        mark = click.style("ok  ", fg="green") if sign.ok else click.style("look", fg="yellow", bold=True)
-        more = len(sign.details) - _DETAILS_SHOWN
-        notes = [click.style(text, dim=True) for text in sign.details[:_DETAILS_SHOWN]]
-        if more > 0:
-            notes[-1] += click.style(f" and {more:,} more", dim=True)
-        notes += [click.style(f"-> {sign.command}", fg="cyan")] if sign.command else []
-        echo_styled(f"\n{' ' * 21}".join([f"{mark}  {sign.name:14} {sign.summary}", *notes]))
+    for check in checks:
+        mark = styled("ok  ", fg="green") if check.ok else styled("look", fg="yellow", bold=True)
+        echo(mark, f"  {check.name:14} {check.summary}")
+        for detail in _first_details(check.details):
+            echo(_STATUS_INDENT, styled(detail, dim=True))
+        if check.command:
+            echo(_STATUS_INDENT, styled(f"-> {check.command}", fg="cyan"))
+
+
+def _first_details(details: Sequence[str]) -> list[str]:
+    shown = list(details[:_DETAILS_SHOWN])
+    if len(details) > len(shown):
+        shown[-1] += f" and {len(details) - len(shown):,} more"
+    return shown
+
+
+@click.command()
+@format_option
+@vault_option
+def checklist(output_format: str, vault_path: str | None) -> int:
+    """Show the guide's eleven conformance items. Exits 1 if one fails."""
+    items = open_memory(vault_path).checklist()
+    if output_format == "json":
+        echo_json({"items": [item._asdict() for item in items]})
+    else:
+        for item in items:
+            state = styled(item.status.replace("-", " ").ljust(13), fg=_CHECKLIST_COLOURS.get(item.status))
+            detail = f": {item.detail}" if item.detail else ""
+            echo(f"{item.number:2}. ", state, f" {item.title}{detail}")
+            if item.remedy:
+                echo(_CHECKLIST_INDENT, item.remedy)
+    return 1 if any(item.status == "fail" for item in items) else 0

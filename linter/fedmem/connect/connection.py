@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from fedmem.access import Access
+from fedmem.actor import AGENT, PERSON
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.setup import Setup
 from fedmem.agents.transcripts.model import home
@@ -52,7 +54,7 @@ class Change(NamedTuple):
                 os.rmdir(folder)
 
 
-def vault_to_connect(named: str | None) -> Vault:
+def vault_to_connect(named: str | os.PathLike[str] | None) -> Vault:
     """The usual one, or else the only vault that other repositories are connected to."""
     try:
         return find_vault(named)
@@ -87,7 +89,9 @@ def plan_connect(folder: Path, vault: Vault, project: str, names: Sequence[str],
 
 def plan_disconnect(folder: Path) -> Change | None:
     """None if the repository is not connected. `folder` may be one that has since been deleted or moved."""
-    checkout = _checkout(folder) if folder.exists() else Checkout(str(folder), str(folder / ".git"))
+    checkout = (
+        _checkout(folder) if folder.exists() else Checkout(str(folder), str(folder / ".git"), str(folder / ".git"))
+    )
     known = {connection.repository: connection for connection in connections()}
     if (old := known.pop(checkout.common, None)) is None:
         return None
@@ -123,10 +127,10 @@ def _checkout(folder: Path) -> Checkout:
 
 
 def _project_reader(vault: Vault, project: str) -> Reader:
-    if name_key(project) not in reader_for(vault, agent=True).owners.names["project"]:
-        reader_for(vault, project=project, agent=False)  # says so if it is not on disk either
+    if name_key(project) not in reader_for(vault, Access(AGENT)).owners.names["project"]:
+        reader_for(vault, Access(PERSON), project=project)  # says so if it is not on disk either
         raise FedmemError(f"project {project} is not committed yet", "Agents are served what is committed: commit it.")
-    return reader_for(vault, project=project, agent=True)
+    return reader_for(vault, Access(AGENT), project=project)
 
 
 def _is_installed(name: str) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from fedmem.errors import FedmemError
+from fedmem.paths import checkout_around
 
 # A hook of some other repository may have set these, and they would redirect every call.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
@@ -29,15 +30,9 @@ class Repository(NamedTuple):
 
     @classmethod
     def around(cls, folder: Path) -> Repository | None:
-        """The repository whose work tree holds `folder`."""
-        for top in (folder, *folder.parents):
-            marker = top / ".git"
-            if marker.is_file():  # a linked worktree or a submodule: "gitdir: PATH"
-                target = os.fsdecode(marker.read_bytes()).partition(":")[2].strip()
-                return cls(top, (top / target).resolve())
-            if (marker / "HEAD").is_file():
-                return cls(top, marker)
-        return None
+        """Return the repository whose work tree holds `folder`."""
+        checkout = checkout_around(str(folder))
+        return cls(Path(checkout.top), Path(checkout.git_dir)) if checkout else None
 
     def start(
         self, *arguments: str, env: Mapping[str, str] | None = None, stdout: int | IO[bytes] = subprocess.PIPE

@@ -13,6 +13,8 @@ from fedmem.guard.shell import Command
 from fedmem.session.context import SessionContext
 from fedmem.vault.connections import connection_for
 
+PROGRAMS = ("git", "fedmem", "pre-commit", "pre_commit", "prek")
+
 _STOP = "Leave that to the vault's owner. To suggest something, use `fedmem propose TEXT`."
 
 _PLACE_OPTIONS = ("-C", "--git-dir", "--work-tree")
@@ -131,7 +133,7 @@ def _git_dodge(site: SessionContext, git: _Git, command: Command) -> str | None:
         return f"`git {git.verb} {option}` in the memory vault would get round its write policy"
     if git.verb == "commit" and any("memory-actor" in word.lower() for word in git.arguments):
         return "only the vault's git hooks write the Memory-Actor stamp"
-    if git.verb == "commit" and not (profile := load_agent(site.client).PROFILE).runs_git_hooks:
+    if git.verb == "commit" and not (profile := load_agent(site.agent).PROFILE).runs_git_hooks:
         return f"{profile.title} turns git hooks off, so its commit in the memory vault would go unchecked"
     return None
 

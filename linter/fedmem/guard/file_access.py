@@ -19,6 +19,7 @@ Use = Literal[
     "read",  # a file, or perhaps all that is under a folder
     "search",  # a read that is known to go down into folders
 ]
+CHANGING_USES: tuple[Use, ...] = ("write", "alter", "prune")
 FileAccess = tuple[Use, str]
 Options = dict[str, str]
 

@@ -1,38 +1,42 @@
-"""`fedmem hook CLIENT [EVENT]`: one payload in, and one answer out in that client's own protocol.
+"""`fedmem hook AGENT [EVENT]`: read one payload, and answer in that agent's own protocol.
 
-It runs before every tool call, so the path with nothing to do imports little. A fault is logged, never raised.
+A failure here must not stop the agent, so an error is logged and never raised.
 """
 
 import json
-import os
 import sys
 from contextlib import suppress
 
-from fedmem.agents.model import AGENT_NAMES, Answer, Event, Payload, load_agent
-from fedmem.session import activity
-from fedmem.session.context import SessionContext
+from fedmem import api
+from fedmem.agents.claude import sender
+from fedmem.agents.model import AGENT_NAMES, Payload, load_agent
+from fedmem.error_handler import print_error
 
 PAYLOAD_BYTES = 64 * 1024 * 1024
 BLOCKED = 2
 
 
 def main(arguments: list[str]) -> int:
-    name, event_name = arguments[0], "".join(arguments[1:2])
-    event = None
+    name = arguments[0]
+    event_name = arguments[1] if len(arguments) > 1 else ""
     try:
         if name not in AGENT_NAMES:
-            raise ValueError(f"no client is called {name}; the clients are {', '.join(AGENT_NAMES)}")
+            raise ValueError(f"no agent is called {name}; the agents are {', '.join(AGENT_NAMES)}")
         payload = _read_payload()
         if name == "claude":
-            from fedmem.agents.claude import sender
-
             name = sender(payload)
-        activity.record_firing(name)
-        event = load_agent(name).read_event(payload, event_name)
-        if event and any(answer := _answer(name, event)):
-            return _send(load_agent(name).respond(event, answer))
+        api.record_hook_run(name)
+        agent = load_agent(name)
+        event = agent.read_event(payload, event_name)
+        if event is None:
+            return 0
+        event_name = event.name
+        answer = api.answer_agent(name, event)
+        if any(answer):
+            return _send(agent.respond(event, answer))
     except (Exception, KeyboardInterrupt) as error:
-        _report(name, event.name if event else event_name, error)
+        with suppress(Exception):  # there is nowhere left to report it
+            print_error(api.record_hook_error(name, event_name, error), "fedmem hook")
     return 0
 
 
@@ -48,31 +52,16 @@ def _read_payload() -> Payload:
     return payload
 
 
-def _answer(name: str, event: Event) -> Answer:
-    site = SessionContext(name, event)
-    if event.kind == "tool":
-        from fedmem.guard.tool_call import deny_reason
-
-        reason = deny_reason(site, event)
-        return Answer(denial=f"fedmem: {reason}" if reason else "")
-    if site.vault is None:
-        return Answer()
-    from fedmem.session.events import Session
-
-    return Session(site, event).answer()
-
-
 def _send(response: Payload | str) -> int:
-    # A stream of its own, so that a closed pipe fails here and not when Python exits.
-    refusal = isinstance(response, str)
-    with open(2 if refusal else 1, "wb", closefd=False) as stream:
-        stream.write(f"{response if refusal else json.dumps(response)}\n".encode(errors="replace"))
-    return BLOCKED if refusal else 0
+    """Write JSON to standard output, or the text of a refusal to standard error, and return the exit status."""
+    if isinstance(response, str):
+        _write(2, response)
+        return BLOCKED
+    _write(1, json.dumps(response))
+    return 0
 
 
-def _report(name: str, event_name: str, error: BaseException) -> None:
-    with suppress(Exception):
-        from fedmem.scan.sanitize import sanitize
-
-        os.write(2, f"fedmem hook: {sanitize(activity.describe(error))}\n".encode())
-    activity.record_error(name, event_name, error)
+def _write(descriptor: int, text: str) -> None:
+    # With a stream of its own, a closed pipe fails here and not when Python exits.
+    with open(descriptor, "wb", closefd=False) as stream:
+        stream.write(f"{text}\n".encode(errors="replace"))

@@ -6,6 +6,8 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from fedmem.access import Access
+from fedmem.actor import AGENT
 from fedmem.errors import FedmemError
 from fedmem.inbox import drop_box
 from fedmem.inbox.files import files_on_disk, parse_bytes
@@ -72,7 +74,7 @@ class Duplicates:
         scope = project, client = suggestion.project, suggestion.get("client")
         if scope not in self._readers:
             try:
-                self._readers[scope] = reader_for(self._vault, project=project, client=client, agent=True)
+                self._readers[scope] = reader_for(self._vault, Access(AGENT), project=project, client=client)
             except FedmemError:
                 self._readers[scope] = None
         return self._readers[scope]

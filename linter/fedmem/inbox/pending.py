@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from fedmem.errors import FedmemError
 from fedmem.inbox import drop_box
 from fedmem.inbox.files import is_archived, is_leftover, read_files
+from fedmem.output import Safe
 from fedmem.vault import layout, logs, personas
 from fedmem.vault.logs import Event, parse_events
 from fedmem.vault.scope import ScopeIndex
@@ -38,7 +39,7 @@ class PendingSuggestion(NamedTuple):
         each = self.suggestion
         return {
             **{name: getattr(each, name) for name in ("id", "path", "type", "confidence", "risk", "source")},
-            "text": each.exact_text,
+            "text": Safe(each.exact_text),
             **{name: each.get(name) for name in (*_LISTED, *PROVENANCE)},
             **{name: each.items(name) for name in ("supersedes", "tags")},
             "captured": each.flag("captured"),

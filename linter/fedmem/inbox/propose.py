@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from datetime import date
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from fedmem.access import other_owner_refusal
 from fedmem.errors import FedmemError, Refusal
 from fedmem.inbox.duplicates import Duplicates
 from fedmem.scan.sanitize import require_safe
@@ -15,9 +16,6 @@ from fedmem.vault.plan import Plan
 from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.suggestions import UNCLASSIFIED, Fields, Suggestion, escape_controls
 from fedmem.vault.vault import Vault
-
-if TYPE_CHECKING:
-    from fedmem.vault.connections import Connection
 
 Outcome = Literal["added", "quarantined", "waiting", "known", "rejected"]
 
@@ -76,21 +74,19 @@ class Proposed(NamedTuple):
         return _SAID[self.outcome].format(id=self.id, path=self.path)
 
 
-def propose(vault: Vault, text: str, *, source: str, connection: Connection | None = None, **fields: Any) -> Proposed:
-    """`fields` are a Draft's. With the `connection` of an agent, no other project or client can be claimed."""
-    return propose_many(vault, [Draft(text, source, **fields)], connection=connection)[0]
+def propose(vault: Vault, text: str, *, source: str, **fields: Any) -> Proposed:
+    """`fields` are a Draft's."""
+    return propose_many(vault, [Draft(text, source, **fields)])[0]
 
 
-def propose_many(
-    vault: Vault, drafts: Sequence[Draft], *, connection: Connection | None = None, dry_run: bool = False
-) -> list[Proposed]:
+def propose_many(vault: Vault, drafts: Sequence[Draft], *, dry_run: bool = False) -> list[Proposed]:
     """One result for each draft. If any is unsafe (Refusal) or invalid (FedmemError), none is written."""
     owners = _owners_on_disk(vault, with_clients=any(draft.client for draft in drafts))
     duplicates, plan = Duplicates(vault), Plan(vault.root)
     provenance = _provenance(vault)
     results = []
     for draft in drafts:
-        suggestion = _suggestion(_placed(_held_to(draft, vault, connection), owners), provenance)
+        suggestion = _suggestion(_placed(draft, owners), provenance)
         data = suggestions.render(suggestion.fields, suggestion.text)
         require_safe(suggestion.text)
         require_safe(data.decode())
@@ -105,17 +101,6 @@ def propose_many(
     return results
 
 
-def _held_to(draft: Draft, vault: Vault, connection: Connection | None) -> Draft:
-    if connection is None:
-        return draft
-    if os.path.realpath(connection.vault) != str(vault.root):
-        raise Refusal("this repository is connected to another vault", "Leave out --vault and FEDMEM_VAULT.")
-    own = layout.name_key(connection.project)
-    if any(name and layout.name_key(name) != own for name in (draft.project, draft.origin_project)):
-        raise _not_its_own(connection.project)
-    return draft._replace(origin_project=connection.project)
-
-
 def _placed(draft: Draft, owners: ScopeIndex) -> Draft:
     """With its names as the folders spell them. The refusal for a client is the same whether it exists or not."""
 
@@ -125,14 +110,9 @@ def _placed(draft: Draft, owners: ScopeIndex) -> Draft:
     project, origin = folder("project", draft.project), folder("project", draft.origin_project)
     for name in filter(None, (project, origin)) if draft.client else ():
         if layout.name_key(draft.client or "") not in owners.project_clients.get(layout.name_key(name), ()):
-            raise _not_its_own(name)
+            raise other_owner_refusal(name)
     client, domain = folder("client", draft.client), folder("domain", draft.domain)
     return draft._replace(project=project, origin_project=origin, client=client, domain=domain)
-
-
-def _not_its_own(project: str) -> Refusal:
-    message = f"a suggestion from {project} can name only that project and its client"
-    return Refusal(message, "Leave out the other project or client.")
 
 
 def _suggestion(draft: Draft, provenance: Fields) -> Suggestion:

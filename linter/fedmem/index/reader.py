@@ -5,17 +5,14 @@ A Reader is the vault at one moment, and is quick to make: a long-lived process 
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fedmem import access
-from fedmem.actor import current_actor
+from fedmem.access import Access, ScopeRequest
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git.history import commit_on
-from fedmem.git.trees import StatusQuery
 from fedmem.index.link_redactor import LinkRedactor
 from fedmem.index.store import UNDER, Store, View, marks, transaction, under
 from fedmem.index.update import Progress, Target, refresh
@@ -30,21 +27,11 @@ from fedmem.vault.trust import SERVED, Trust
 if TYPE_CHECKING:
     import sqlite3
 
-    from fedmem.vault.connections import Connection
     from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
     from fedmem.vault.vault import Vault
 
-# They are not served, but every vault has them, and the contract may tell of them.
-_FIXTURES = (
-    layout.DROP_BOX,
-    f"{layout.INBOX}/README.md",
-    layout.REVIEW_LOG,
-    layout.SESSION_LOG,
-    layout.PACK_STATUS,
-    layout.PACK_USAGE_LOG,
-)
 # They tell how to use the vault, and hold no memory.
 FOLDER_PAGES = frozenset(f"{folder}/README.md" for folder in (*layout.FOLDERS, layout.TOOL_PATTERNS))
 _MANUAL = (
@@ -92,12 +79,13 @@ class Document(NamedTuple):
 
 
 class Reader:
-    """Make one with `reader_for` or `here.reader_here`."""
+    """Make one with `reader_for`."""
 
     def __init__(
-        self, target: Target, asked: access.ScopeRequest, as_of: date | None, progress: Progress | None
+        self, target: Target, access: Access, request: ScopeRequest, as_of: date | None, progress: Progress | None
     ) -> None:
-        self.vault, self.agent, self.as_of = target.vault, asked.agent, as_of
+        self.vault, self.agent, self.as_of = target.vault, access.is_agent, as_of
+        self.access = access
         self.commit = _commit_on(target, as_of) if as_of else target.commit
         update = partial(refresh, target=target, work=not (self.agent or as_of), progress=progress)
         self.store = Store(self.vault.state_dir, update, self._add_past if as_of else None)
@@ -106,7 +94,7 @@ class Reader:
         state = State(*self.store.rows("SELECT state FROM views WHERE name = ?", (self._present,))[0][0])
         self.config = Config(state.config)  # for an agent, as committed
         self.owners = state.owners()
-        self.scope = access.scope_for(self.owners, asked)
+        self.scope = access.scope(request, self.owners)
 
     @property
     def today(self) -> date:
@@ -125,8 +113,7 @@ class Reader:
 
     def admits(self, trusts: Collection[Trust] = SERVED) -> str:
         """The SQL condition on `files` that every query must have."""
-        if self.agent and not SERVED.issuperset(trusts):
-            raise Refusal("an agent is served only approved, current memory", "A person can search the rest.")
+        self.access.require_trusts(trusts)
         return self._condition(trusts)
 
     def read(self, path: str) -> Document:
@@ -200,7 +187,7 @@ class Reader:
 
     def decisions(self) -> list[tuple[Header, Trust]]:
         """The decisions that a chain may show: for an agent the current and the superseded, for a person all."""
-        trusts: Collection[Trust] = (*SERVED, "superseded") if self.agent else self._trusts
+        trusts = [trust for trust in self._trusts if self.access.sees_in_history(trust)]
         return self._headers(f"{self._condition(trusts)} AND kind = 'decision'", ())
 
     def record(self, path: str) -> str:
@@ -269,12 +256,13 @@ class Reader:
         query = f"SELECT path, {self._view}, {self._present} FROM files WHERE name IN"
         for path, *numbers in self.store.rows_among(query, names):
             if standings := [self._standings.get(number) for number in numbers if number is not None]:
-                yield path, any(each is None or self._conceals(path, each) for each in standings)
-
-    def _conceals(self, path: str, standing: Visibility) -> bool:
-        if not self.scope.owns(standing.place):
-            return True
-        return self.agent and standing.trust not in SERVED and path not in _FIXTURES
+                yield (
+                    path,
+                    any(
+                        each is None or not self.access.sees_name(self.scope, path, each.place, each.trust)
+                        for each in standings
+                    ),
+                )
 
     def _add_past(self, database: sqlite3.Connection) -> None:
         from fedmem.index.update import Update
@@ -286,23 +274,19 @@ class Reader:
 
 def reader_for(
     vault: Vault,
+    access: Access,
     *,
     project: str | None = None,
     client: str | None = None,
     domains: Iterable[str] = (),
     everything: bool = False,
-    agent: bool,
-    connection: Connection | None = None,
     as_of: date | None = None,
     progress: Progress | None = None,
-    survey: StatusQuery | None = None,
 ) -> Reader:
-    """An agent is served HEAD, and is refused whatever is wider than its connection. A person's is only a default.
-
-    With no connection the names are taken as given: if they come from a shell, ask `access.connection_here` first.
-    """
-    asked = access.within(access.ScopeRequest(project, client, tuple(domains), everything, agent), vault, connection)
-    return Reader(Target.committed(vault) if agent or as_of else Target.on_disk(vault, survey), asked, as_of, progress)
+    """Open the vault for one actor, in the scope that `access` gives them."""
+    request = access.narrow(ScopeRequest(project, client, tuple(domains), everything), vault.root)
+    target = Target.on_disk(vault) if access.sees_uncommitted and not as_of else Target.committed(vault)
+    return Reader(target, access, request, as_of, progress)
 
 
 def _commit_on(target: Target, day: date) -> str:
@@ -330,20 +314,3 @@ def last_changed_dates(reader: Reader, paths: Sequence[str]) -> dict[str, date]:
         reader.store.remember("UPDATE files SET changed = ? WHERE id = ?", updates)
         days |= found
     return days
-
-
-def reader_here(vault: Vault, *, project: str | None = None, client: str | None = None, **options: Any) -> Reader:
-    """Takes the options of `reader_for`, less the actor and the connection."""
-    agent = current_actor().is_agent
-    # Git needs as long to look at every file as Python needs for the imports below, so the two run side by side.
-    survey = (
-        StatusQuery(vault.repository, vault.prefix)
-        if vault.repository and not (agent or options.get("as_of"))
-        else None
-    )
-    from fedmem.access import connection_here
-
-    connection = connection_here(os.getcwd(), agent=agent, names_an_owner=bool(project or client))
-    return reader_for(
-        vault, project=project, client=client, agent=agent, connection=connection, survey=survey, **options
-    )

@@ -36,10 +36,10 @@ class Target(NamedTuple):
         return cls(vault, vault.git.resolve("HEAD"))
 
     @classmethod
-    def on_disk(cls, vault: Vault, survey: StatusQuery | None) -> "Target":
+    def on_disk(cls, vault: Vault) -> "Target":
         if vault.repository is None:
             return cls(vault, None, sorted(filter(is_indexed, vault.working_tree())))
-        commit, paths = (survey or StatusQuery(vault.repository, vault.prefix)).result()
+        commit, paths = StatusQuery(vault.repository, vault.prefix).result()
         return cls(vault, commit, sorted(filter(is_indexed, paths)))
 
 

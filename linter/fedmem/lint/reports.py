@@ -25,9 +25,9 @@ def show(
     if output_format in ("text", "concise") and not findings:
         print("No findings.")
     elif report := _render(_cleaned(findings), output_format, prefix, snapshot):
-        from fedmem.output import echo_styled
+        from fedmem.output import Safe, echo
 
-        echo_styled(report)
+        echo(Safe(report))
     return int(any(strict or finding.severity == "error" for finding in findings))
 
 

@@ -1,8 +1,7 @@
 """A rule's page, for `fedmem explain` and the rule reference."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from fedmem.lint.catalog import RULES
 from fedmem.lint.model import Rule
 
 _LONGEST_ROW = 100
@@ -26,8 +25,7 @@ def page(rule: Rule) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def reference() -> str:
-    rules = sorted(RULES.values(), key=lambda rule: rule.id)
+def reference(rules: Sequence[Rule]) -> str:
     rows = [f"| [{rule.id}](#{rule.id.replace('/', '')}) | {rule.severity} | {rule.summary} |\n" for rule in rules]
     return "\n".join(
         [_INTRODUCTION, "| Rule | Default | Reports |\n|---|---|---|\n" + "".join(rows), *map(page, rules)]

@@ -152,7 +152,9 @@ class View:
     def owners(self) -> ScopeIndex:
         folders = (layout.PROJECTS, layout.DOMAINS, layout.CLIENTS)
         homes = [f"{folder}/{name}/" for folder in folders for name in self.snapshot.members(folder)]
-        return ScopeIndex(homes + self.of_kind("project"), self.header, self.config.scope.places)
+        return ScopeIndex(
+            homes + self.of_kind("project"), partial(View.header, weakref.proxy(self)), self.config.scope.places
+        )
 
     @cached_property
     def packs(self) -> list[Pack]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import dropwhile
 from typing import NamedTuple
 
+from fedmem.access import change_deny_reason
 from fedmem.git import history, merges, trees
 from fedmem.git.history import Commit
 from fedmem.git.repository import Repository
@@ -13,7 +14,7 @@ from fedmem.lint.model import TOP, Finding
 from fedmem.lint.rules.policy import UNVOUCHED
 from fedmem.policy import stamps
 from fedmem.policy.settings import Policies, Policy
-from fedmem.policy.staged import change_deny_reason, describe_change
+from fedmem.policy.staged import describe_change
 from fedmem.vault import layout
 from fedmem.vault.cache import Cache
 
@@ -89,12 +90,10 @@ class _Audit:
         if _is_empty(commit):
             return any(stamps.values(commit.message, key) for key in (stamps.RATIFIES, stamps.ROTATED))
         changes = commit.within(self._prefix)
-        return len(commit.parents) > 1 or any(change_deny_reason(change, by_person=False) for change in changes)
+        return len(commit.parents) > 1 or any(change_deny_reason(change) for change in changes)
 
     def _findings(self, commit: Commit) -> Iterator[Finding]:
-        refused = [
-            (each, why) for each in self._own_changes(commit) if (why := change_deny_reason(each, by_person=False))
-        ]
+        refused = [(each, why) for each in self._own_changes(commit) if (why := change_deny_reason(each))]
         for number, (change, why) in enumerate(refused[:_FILES_NAMED], 1):
             more = len(refused) - number if number == _FILES_NAMED else 0
             message = f"a commit {self._lack(commit)} {describe_change(change)} this protected file"

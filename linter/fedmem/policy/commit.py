@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fedmem.actor import current_actor
+from fedmem.actor import Actor
 from fedmem.errors import Refusal
 from fedmem.git import commits, trees
 from fedmem.policy import stamps
@@ -13,15 +13,15 @@ _ERRORS_SHOWN = 10
 
 
 def commit_paths(
-    vault: Vault, paths: Sequence[str], message: str, *, allow_empty: bool = False, stamp: str | None = None
+    vault: Vault, actor: Actor, paths: Sequence[str], message: str, *, allow_empty: bool = False
 ) -> str | None:
     """Commit just these paths, as they are on disk. Returns the commit, or None if nothing differs.
 
-    The commit is stamped for whoever runs this, unless `stamp` says otherwise. Raises Refusal if it has errors.
+    The commit is stamped for the actor. Raises Refusal if it has errors.
     """
     repository = vault.git
     names = [vault.prefix + path for path in paths]
-    stamp = stamp or (stamps.AGENT if current_actor().is_agent else stamps.HUMAN)
+    stamp = stamps.stamp_for(actor)
     with vault.lock():
         commits.require_ready(repository)
         parent = repository.resolve("HEAD")
@@ -29,7 +29,7 @@ def commit_paths(
             if not (allow_empty or trees.staged_changes(repository, parent or trees.empty_tree(repository), env=env)):
                 commits.stage(repository, names)
                 return None
-            if errors := [finding for finding in lint_staged(vault, env) if finding.severity == "error"]:
+            if errors := [finding for finding in lint_staged(vault, actor, env) if finding.severity == "error"]:
                 rows = [f"  {each.path}:{each.line}: {each.rule}: {each.message}. {each.remedy}" for each in errors]
                 raise Refusal("the commit was not made, since it would have errors:", "\n".join(rows[:_ERRORS_SHOWN]))
             # The real index goes first: if this is cut off, the files are staged, and never seem reverted.

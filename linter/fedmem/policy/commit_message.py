@@ -4,33 +4,27 @@ from __future__ import annotations
 
 import os
 import re
-from pathlib import Path
+from collections.abc import Callable
 
-from fedmem.actor import current_actor
-from fedmem.git import trees
-from fedmem.policy import staged, stamps
-from fedmem.vault.vault import Vault, root_around, root_in_repository
+from fedmem.actor import Actor
+from fedmem.policy import stamps
 
 # The runner sets this at the first stage only, and only if the message did not start empty.
 _SOURCE = "PRE_COMMIT_COMMIT_MSG_SOURCE"
 _SCISSORS = r"(?m)^\S+ -{24} >8 -{24}\r?$"  # git drops this line and all below it
 
 
-def check_and_stamp(files: list[str]) -> None:
-    """`files` holds the message's file, unless the runner's `exclude` setting has filtered it out."""
-    is_agent = current_actor().is_agent
-    if is_agent:
-        require_allowed(amending=_is_amending())
-    for file in files:
-        if is_agent or not _is_replayed(file):
-            _stamp(file, stamps.AGENT if is_agent else stamps.HUMAN)
+def stamp_message(file: str, actor: Actor, is_from_listed_device: Callable[[str], bool]) -> None:
+    """Record the actor in the commit message in `file`."""
+    if actor.is_agent or not _is_replayed(file, is_from_listed_device):
+        _stamp(file, stamps.stamp_for(actor))
 
 
-def _is_amending() -> bool:
+def is_amending() -> bool:
     return os.environ.get(_SOURCE) == "commit" and os.environ.get("PRE_COMMIT_COMMIT_OBJECT_NAME") == "HEAD"
 
 
-def _is_replayed(file: str) -> bool:
+def _is_replayed(file: str, is_from_listed_device: Callable[[str], bool]) -> bool:
     """A rebase replays commits unseen, so each keeps the stamp that it has, or its lack of one."""
     git_dir = os.path.dirname(file)
     if not all(os.path.exists(os.path.join(git_dir, name)) for name in ("rebase-merge", "CHERRY_PICK_HEAD")):
@@ -76,32 +70,3 @@ def _is_template(file: str, text: str) -> bool:
         template = stream.read()
     os.remove(kept)
     return _SOURCE not in os.environ and words == template
-
-
-def require_allowed(*, amending: bool) -> None:
-    """Refuse what an agent has staged, if the policy does. An amended commit is the agent's as a whole."""
-    if (vault := _vault_here()) is None:
-        return
-    base = (vault.git.resolve("HEAD^") or trees.empty_tree(vault.git)) if amending else staged.comparison_base(vault)
-    if findings := list(staged.check_staged(vault, base, trees.staged_changes(vault.git, base, vault.prefix))):
-        what = "amending a commit that changes protected files (make a new one)" if amending else "this commit"
-        raise staged.refusal(f"the write policy refuses {what}", findings)
-
-
-def is_from_listed_device(revision: str) -> bool:
-    """Such a commit has no stamp, and a rebase is about to give it another committer."""
-    from fedmem.git.history import read_commits
-    from fedmem.policy.settings import Policies
-
-    if (vault := _vault_here()) is None:
-        return False
-    policy = Policies(vault.git, vault.prefix, vault.cache).in_force("HEAD")
-    commit = read_commits(vault.git, "--max-count=1", revision)[0]
-    return policy is not None and commit.committer.lower() in policy.devices
-
-
-def _vault_here() -> Vault | None:
-    """The vault being committed to. FEDMEM_VAULT may name another, so it has no say."""
-    here = Path.cwd()
-    root = root_around(here) or root_in_repository(here)
-    return Vault(root) if root else None

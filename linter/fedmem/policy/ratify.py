@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fedmem.access import require_person
+from fedmem.actor import Actor
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git.commits import move_head, signed_by
 from fedmem.policy import stamps
@@ -20,14 +20,13 @@ def commits_named(vault: Vault, revisions: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, found.values())))
 
 
-def ratify(vault: Vault, commits: Sequence[str], *, rotated: bool = False) -> str:
+def ratify(vault: Vault, actor: Actor, commits: Sequence[str], *, rotated: bool = False) -> str:
     """Vouch for `commits`, or with `rotated` say that their secrets are dead. Returns the commit that records it."""
-    require_person("ratify a commit")
     key, subject = (stamps.ROTATED, "Mark the secrets in {} as rotated") if rotated else (stamps.RATIFIES, "Ratify {}")
     named = commits[0][:10] if len(commits) == 1 else f"{len(commits)} commits"
     message = subject.format(named) + "\n\n" + "".join(f"{key}: {commit}\n" for commit in commits)
     with vault.lock():
-        made = commit_paths(vault, [], message, allow_empty=True)
+        made = commit_paths(vault, actor, [], message, allow_empty=True)
         assert made
         _require_signer(vault, made)
     return made

@@ -11,9 +11,9 @@ from fedmem.git import history, trees
 from fedmem.git.repository import Repository
 from fedmem.git.setup import bare_hooks_folder, has_branches
 from fedmem.lint.model import Finding
+from fedmem.paths import vault_among
 from fedmem.policy.audit import audit
 from fedmem.policy.staged import refusal
-from fedmem.vault import layout
 from fedmem.vault.cache import Cache
 from fedmem.vault.plan import write_atomically
 
@@ -48,15 +48,9 @@ def _check_update(repository: Repository, old: str, new: str, ref: str) -> list[
     base = default or (None if history.is_null(old) else repository.resolve(old))
     commits = history.read_commits(repository, f"{base}..{tip}" if base else tip)
     written = [change.path for commit in commits for change in commit.changes]
-    prefix = _vault_among(trees.list_tree(repository, base, "").ids if base else ())
-    prefix = (_vault_among(written) or "") if prefix is None else prefix
+    prefix = vault_among(trees.list_tree(repository, base, "").ids if base else ())
+    prefix = (vault_among(written) or "") if prefix is None else prefix
     return audit(repository, prefix, Cache(None), base, commits).findings
-
-
-def _vault_among(paths: Iterable[str]) -> str | None:
-    """The folder of the outermost settings file."""
-    found = (path.removesuffix(layout.CONFIG) for path in paths if path.rpartition("/")[2] == layout.CONFIG)
-    return min(found, key=len, default=None)
 
 
 def install(folder: Path) -> Path:

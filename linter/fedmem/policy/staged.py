@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from fedmem.access import write_deny_reason
-from fedmem.actor import current_actor
+from fedmem.access import change_deny_reason
+from fedmem.actor import Actor
 from fedmem.errors import Refusal
 from fedmem.git import merges, trees
 from fedmem.lint.engine import _is_new, _run, view_of
@@ -25,16 +25,34 @@ if TYPE_CHECKING:
     from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
-    from fedmem.git.trees import Change
+    pass
 
 
-def lint_staged(vault: Vault, env: Mapping[str, str] | None = None) -> list[Finding]:
+def require_allowed(vault: Vault, actor: Actor, *, amending: bool) -> None:
+    """Refuse what an agent has staged, if the policy does. An amended commit is the agent's as a whole."""
+    base = (vault.git.resolve("HEAD^") or trees.empty_tree(vault.git)) if amending else comparison_base(vault)
+    if findings := list(check_staged(vault, actor, base, trees.staged_changes(vault.git, base, vault.prefix))):
+        what = "amending a commit that changes protected files (make a new one)" if amending else "this commit"
+        raise refusal(f"the write policy refuses {what}", findings)
+
+
+def is_from_listed_device(vault: Vault, revision: str) -> bool:
+    """Such a commit has no stamp, and a rebase is about to give it another committer."""
+    from fedmem.git.history import read_commits
+    from fedmem.policy.settings import Policies
+
+    policy = Policies(vault.git, vault.prefix, vault.cache).in_force("HEAD")
+    commit = read_commits(vault.git, "--max-count=1", revision)[0]
+    return policy is not None and commit.committer.lower() in policy.devices
+
+
+def lint_staged(vault: Vault, actor: Actor, env: Mapping[str, str] | None = None) -> list[Finding]:
     """The findings in the staged files, and those that the change causes elsewhere. `env` may name another index."""
     from fedmem.lint import incremental
 
     base = comparison_base(vault)
     changes = trees.staged_changes(vault.git, base, vault.prefix, env)
-    refused = list(check_staged(vault, base, changes))
+    refused = list(check_staged(vault, actor, base, changes))
     if not changes:
         return refused
     changed = {change.path for change in changes}
@@ -65,14 +83,13 @@ def comparison_base(vault: Vault) -> str:
     return merges.merge_all(vault.git, [(head, *others)])[0].tree if len(others) == 1 else head
 
 
-def check_staged(vault: Vault, base: str, changes: Sequence[trees.Change]) -> Iterator[Finding]:
-    actor = current_actor()
+def check_staged(vault: Vault, actor: Actor, base: str, changes: Sequence[trees.Change]) -> Iterator[Finding]:
     if not actor.is_agent:
         return
 
     if len(others := merges.merge_heads(vault.git)) == 1:
         changes = _own_in_merge(vault, others[0])
-    refused = [(change, reason) for change in changes if (reason := change_deny_reason(change, by_person=False))]
+    refused = [(change, reason) for change in changes if (reason := change_deny_reason(change))]
     if not refused or not _has_begun(vault):
         return
     remedy = (
@@ -112,18 +129,3 @@ def _has_begun(vault: Vault) -> bool:
     from fedmem.git.history import versions_named
 
     return bool(vault.git.resolve("HEAD") and versions_named(vault.git, "HEAD", layout.CONFIG))
-
-
-def change_deny_reason(change: Change, *, by_person: bool) -> str | None:
-    """Why this actor may not make this change, or None if they may."""
-    if by_person:
-        return None
-    from fedmem.git import trees  # an agent's own hook asks only about paths, and must start quickly
-
-    if reason := write_deny_reason(change.path):
-        return reason
-    if change.new_mode == trees.ABSENT:
-        return "only a person's review takes a file out of the inbox"
-    special = {trees.EXECUTABLE: "an executable", trees.SYMLINK: "a link", trees.NESTED_REPOSITORY: "a repository"}
-    kind = special.get(change.new_mode) or special.get(change.old_mode)
-    return f"an agent may write only plain files, and this is {kind}" if kind else None

@@ -2,11 +2,17 @@
 
 import re
 
+from fedmem.actor import Actor
+
 ACTOR, RATIFIES, ROTATED = "Memory-Actor", "Memory-Ratifies", "Memory-Rotated"
 HUMAN, AGENT = "human", "agent"
 
 _STAMP = re.compile(rf"(?im)^{ACTOR}[ \t]*:.*\n?")
 _ENDS_IN_TRAILERS = re.compile(r"\S\s*\n\r?\n(?:[\w-]+: .*\n)+\Z")
+
+
+def stamp_for(actor: Actor) -> str:
+    return AGENT if actor.is_agent else HUMAN
 
 
 def values(message: str, key: str) -> set[str]:

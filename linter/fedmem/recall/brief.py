@@ -4,9 +4,10 @@ import re
 
 from fedmem.index.reader import Document, Reader
 from fedmem.index.store import UNDER, under
-from fedmem.recall import rules
+from fedmem.recall import render, rules
 from fedmem.recall.budget import fit_lines
-from fedmem.recall.pack_resolver import list_packs, render_packs
+from fedmem.recall.pack_resolver import list_packs
+from fedmem.recall.render import render_packs
 from fedmem.vault import layout
 
 _HOW = """\
@@ -42,7 +43,7 @@ def _parts(reader: Reader) -> dict[str, str]:
     projects = reader.documents(f"{UNDER} AND kind = 'project'", under(folder)) if folder else []
     effective, packs = rules.effective_rules(reader), list_packs(reader)
     parts = dict(_part(core[path]) for path in [layout.CONTRACT] if path in core)
-    parts["Rules in force"] = rules.render_rules(effective) if effective else ""
+    parts["Rules in force"] = render.render_rules(effective) if effective else ""
     parts |= dict(map(_part, [*(core[path] for path in (layout.MEMORY, layout.USER) if path in core), *projects]))
     parts["Packs"] = render_packs(packs) if packs else ""
     return {title: text for title, text in parts.items() if text}

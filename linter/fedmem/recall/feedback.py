@@ -3,7 +3,6 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from fedmem.actor import current_actor
 from fedmem.errors import FedmemError, Refusal
 from fedmem.index.reader import Reader
 from fedmem.vault import layout, logs
@@ -40,7 +39,12 @@ def mark_use(reader: Reader, pack: str, mark: str) -> bool:
             plan_pack_status(plan, records)
             plan.apply()
             if plan.paths and vault.repository and _was_committed(vault, records):
-                commit_paths(vault, [*plan.paths, *logs.reports(records, "pack")], "Update the status of the packs")
+                commit_paths(
+                    vault,
+                    reader.access.actor,
+                    [*plan.paths, *logs.reports(records, "pack")],
+                    "Update the status of the packs",
+                )
     return pack in flagged_packs(records)
 
 
@@ -56,6 +60,5 @@ def _was_committed(vault: Vault, before: Snapshot) -> bool:
 def _report(reader: Reader, action: str, pack: str) -> None:
     """It names no project or task: every agent can read the inbox."""
     time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # marks within one second must keep their order
-    actor = current_actor()
-    by = "agent" if reader.agent and not actor.is_agent else actor.name
+    by = reader.access.actor.name
     logs.report(reader.vault.root, "pack", logs.Event(time, action, {"pack": pack, "by": by}))

@@ -1,6 +1,5 @@
 """A decision's chain: what it replaced and what replaced it, with who and when."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
@@ -60,39 +59,7 @@ def chain(reader: Reader, reference: str) -> list[Step]:
     return steps
 
 
-def render_history(steps: Sequence[Step]) -> str:
-    blocks = []
-    for step in steps:
-        labels = ", ".join(dict.fromkeys((step.status, *step.labels)))
-        rows = [
-            step.title if step.title != step.id else "",
-            step.path,
-            step.owner and f"decided by {step.owner}",
-            step.committed_on and f"committed by {step.committed_by} on {step.committed_on}",
-            ", ".join(f"supersedes {steps[old].id}" for old in step.supersedes),
-        ]
-        blocks.append("\n  ".join([f"{step.date or 'undated'}  {step.id} [{labels}]", *filter(None, rows)]))
-    return "\n\n".join(blocks)
-
-
-def mermaid(steps: Sequence[Step]) -> str:
-    rows = ["flowchart LR"]
-    for number, step in enumerate(steps):
-        facts = ", ".join(filter(None, (step.status, step.date, step.owner)))
-        lines = filter(None, dict.fromkeys((step.id, step.title, facts)))
-        rows.append(f'    d{number}["{"<br/>".join(map(_as_text, lines))}"]')
-    for number, step in enumerate(steps):
-        arrow = "-.->|would be superseded by|" if step.status in ("pending", "wrong") else "-->|superseded by|"
-        rows += [f"    d{old} {arrow} d{number}" for old in step.supersedes]
-    return "\n".join(rows)
-
-
 def _line(text: str) -> str:
     from fedmem.scan.sanitize import sanitize
 
     return " ".join(sanitize(text).split())
-
-
-def _as_text(text: str) -> str:
-    """Anything that Mermaid, Markdown or HTML could act on becomes a character reference."""
-    return "".join(mark if mark.isalnum() or mark in " ,.-" else f"#{ord(mark)};" for mark in text)

@@ -36,11 +36,6 @@ def list_packs(reader: Reader) -> list[Listed]:
     return sorted(listed, key=lambda pack: not pack.usual)
 
 
-def render_packs(packs: Sequence[Listed]) -> str:
-    rows = [f"- {pack.name}{' (usual here)' * pack.usual}: {pack.goal}".removesuffix(": ") for pack in packs]
-    return "\n".join(rows) or "No pack is in scope."
-
-
 def find_pack(reader: Reader, name: str) -> Document:
     """By name, path or title, not yet screened. One out of scope fails just as one that does not exist."""
     paths = list(reader.headers("kind = 'pack'"))

@@ -1,7 +1,6 @@
 """The rules in force for a scope: the company's, the developer's and the project's, with overrides in place."""
 
 import re
-from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from fedmem.vault import layout
 from fedmem.vault.rules import overridden, read_rules
 from fedmem.vault.trust import SERVED
 
-_LEVELS = {"company": "Company Rules", "dev": "Dev Rules", "project": "Project Rules"}
+LEVELS = {"company": "Company Rules", "dev": "Dev Rules", "project": "Project Rules"}
 _IS_OVERRIDE = """kind = 'decision' AND instr(fields, '"rule_override"')"""
 _SCOPE = r"(?im)^(?:#+ +(?:scope|escopo):?$|\**(?:scope|escopo):\**)\s*([^#\s].*(?:\n[^#\s].*)*)"
 
@@ -37,7 +36,7 @@ class EffectiveRule(NamedTuple):
 
 def effective_rules(reader: Reader) -> list[EffectiveRule]:
     """In order of precedence. Of several approved overrides of one rule, the newest by its `date` holds."""
-    books = [(book, tuple(_LEVELS)) for book in reader.documents_at([layout.RULES])]
+    books = [(book, tuple(LEVELS)) for book in reader.documents_at([layout.RULES])]
     overrides: dict[tuple[str, str], Document] = {}
     if folder := reader.project_folder:
         own = reader.documents(f"{UNDER} AND (kind = 'project' OR name = 'rules')", under(folder))
@@ -49,17 +48,8 @@ def effective_rules(reader: Reader) -> list[EffectiveRule]:
         for rule in read_rules(book.note)
         if rule.level in levels
     ]
-    rules.sort(key=lambda rule: list(_LEVELS).index(rule.level))
+    rules.sort(key=lambda rule: list(LEVELS).index(rule.level))
     return [_in_place(rule, overrides.get((rule.level, rule.key)) if rule.key else None) for rule in rules]
-
-
-def render_rules(rules: Sequence[EffectiveRule]) -> str:
-    sections = [
-        "\n".join([f"## {heading}", *rows])
-        for level, heading in _LEVELS.items()
-        if (rows := [_row(rule) for rule in rules if rule.level == level])
-    ]
-    return "\n\n".join(sections) or "No rule is set."
 
 
 def _overrides(reader: Reader) -> dict[tuple[str, str], Document]:
@@ -84,12 +74,3 @@ def _in_place(rule: EffectiveRule, document: Document | None) -> EffectiveRule:
         text += f" Scope: {' '.join(scope[1].split())}"
     override = Override(name, day, ", ".join(header.items("approved_by")), rule.text)
     return rule._replace(text=text, source=document.source, override=override)
-
-
-def _row(rule: EffectiveRule) -> str:
-    row = f"- {rule.key}: {rule.text}" if rule.key else f"- {rule.text}"
-    if rule.override is None:
-        return row + (f" ({rule.source})" if rule.source.endswith("]") else "")
-    name, day, approver, replaces = rule.override
-    details = ", ".join(filter(None, (day, approver and f"approved by {approver}", rule.source)))
-    return f"{row} [override {name}: {details}. It takes precedence over: {replaces}]"

@@ -82,16 +82,6 @@ def search(
     return hits
 
 
-def render_hits(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) -> str:
-    blocks = []
-    for hit in hits:
-        labels = f" [{', '.join(hit.labels)}]" if hit.labels else ""
-        repeated = with_marks(hit.marked, "", "").startswith(hit.title.rstrip(" …"))
-        rows = [hit.path + labels, "" if repeated else hit.title, with_marks(hit.marked, *highlight)]
-        blocks.append("\n  ".join(filter(None, rows)))
-    return "\n\n".join(blocks) or "No note in scope matches."
-
-
 def _meaning(status: str) -> Trust:
     if meaning := MEANINGS.get(text.fold(status).strip()):
         return meaning

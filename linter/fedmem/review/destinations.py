@@ -2,7 +2,7 @@
 
 import re
 
-from fedmem.access import write_deny_reason
+from fedmem.access import names_in, write_deny_reason
 from fedmem.errors import FedmemError, Refusal
 from fedmem.review.committed import CommittedVault
 from fedmem.vault import core_memory, layout, skills, tool_patterns
@@ -72,8 +72,7 @@ def clients_of(owners: ScopeIndex, suggestion: Suggestion) -> set[str]:
 
 def mentioned_clients(owners: ScopeIndex, suggestion: Suggestion) -> set[str]:
     said = [suggestion.text, *(suggestion.get(field) or "" for field in ("title", "symptom", "fix"))]
-    words = f"-{layout.slug(' '.join(said), 10**9)}-"
-    return {client for client in owners.names["client"] if f"-{layout.slug(client)}-" in words}
+    return names_in("\n".join(said), owners.names["client"])
 
 
 def domains_of(owners: ScopeIndex, suggestion: Suggestion) -> list[str]:

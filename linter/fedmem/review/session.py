@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Generic, NamedTuple, TypeVar
 
-from fedmem.access import require_person
+from fedmem.actor import Actor
 from fedmem.errors import Refusal
 from fedmem.git.commits import require_ready
 from fedmem.inbox import drop_box
@@ -38,7 +38,8 @@ class Preview(NamedTuple, Generic[Result]):
 class ReviewSession:
     """Make one with `sitting`."""
 
-    def __init__(self, vault: Vault) -> None:
+    def __init__(self, vault: Vault, actor: Actor) -> None:
+        self._actor = actor
         self.vault, self.memory, self._journal = vault, CommittedVault(vault), Journal(vault)
         self._journal.resume()
         self.plan = self._without_committed(self._journal.made)
@@ -84,7 +85,7 @@ class ReviewSession:
         self.summary = _summary(self.plan)
         try:
             message = f"Review the inbox: {self.summary}" if self.summary else "Tidy the inbox"
-            self.commit = commit_paths(self.vault, paths, message) if paths else None
+            self.commit = commit_paths(self.vault, self._actor, paths, message) if paths else None
         except Refusal:
             require_ready(self.vault.git)  # a merge that began meanwhile is no reason to undo anything
             self._journal.move_to(Plan(self.vault.root))
@@ -101,12 +102,11 @@ class ReviewSession:
 
 
 @contextmanager
-def open_review(vault: Vault, action: str) -> Iterator[ReviewSession]:
+def open_review(vault: Vault, actor: Actor) -> Iterator[ReviewSession]:
     """A desk for a person, with the drop box emptied. What was kept is committed when the block ends normally."""
-    require_person(action)
     with vault.lock():
         require_ready(vault.git)
-        desk = ReviewSession(vault)
+        desk = ReviewSession(vault, actor)
         drop_box.empty(vault)
         yield desk
         desk.finish()

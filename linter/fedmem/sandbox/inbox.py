@@ -15,9 +15,9 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from fedmem import limits
+from fedmem.access import change_deny_reason
 from fedmem.errors import FedmemError, Refusal, TooLarge
 from fedmem.git import trees
-from fedmem.policy.staged import change_deny_reason
 from fedmem.scan.sanitize import require_safe
 from fedmem.scan.secrets import redact
 from fedmem.vault import layout
@@ -130,7 +130,7 @@ def _admitted(path: str, file: Path, seed: list[int | str] | None) -> bytes:
     if intact and len(data) == size:
         return b""
     mode = trees.EXECUTABLE if status.st_mode & stat.S_IXUSR else trees.PLAIN
-    if reason := change_deny_reason(trees.Change(path, trees.ABSENT, mode, "", ""), by_person=False):
+    if reason := change_deny_reason(trees.Change(path, trees.ABSENT, mode, "", "")):
         raise Refusal(reason)
     if seed and path != layout.DROP_BOX:
         raise Refusal("it was in the inbox already, and only new suggestions leave the sandbox")

@@ -4,8 +4,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from fedmem.access import connection_here
-from fedmem.actor import current_actor
+from fedmem.access import Access, ScopeRequest
 from fedmem.errors import FedmemError
 from fedmem.index.reader import Reader, reader_for
 from fedmem.sandbox import host
@@ -17,13 +16,18 @@ from fedmem.vault.vault import Vault
 
 
 def run_confined(
-    vault: Vault, command: Sequence[str], project: str | None, shared: Shared, report: Callable[[Delivery], None]
+    vault: Vault,
+    access: Access,
+    command: Sequence[str],
+    project: str | None,
+    shared: Shared,
+    report: Callable[[Delivery], None],
 ) -> int:
     """The command's exit status. `report` hears of each file that it left in the inbox."""
     program, here = find_program(), Path.cwd()
     if not shutil.which(command[0]):
         raise FedmemError(f"there is no command `{command[0]}`", "Give its path, or put it on PATH.")
-    reader = _reader(vault, project, here)
+    reader = _reader(vault, access, project)
     (vault.root / layout.INBOX).mkdir(exist_ok=True)
     for abandoned in SandboxInbox.abandoned(vault):
         _finish(abandoned, report)
@@ -38,10 +42,12 @@ def run_confined(
         _finish(session, report)
 
 
-def _reader(vault: Vault, project: str | None, here: Path) -> Reader | None:
-    """The scope to show: the project that is named or connected. None for the whole vault."""
-    connection = connection_here(str(here), agent=current_actor().is_agent, names_an_owner=bool(project))
-    return reader_for(vault, project=project, agent=True, connection=connection) if project or connection else None
+def _reader(vault: Vault, access: Access, project: str | None) -> Reader | None:
+    """Return the scope to show, which is the project that is named or connected. None stands for the whole vault."""
+    confined = access.delegate(ScopeRequest(project))
+    if project or confined.connection:
+        return reader_for(vault, confined, project=project)
+    return None
 
 
 def _expectations(session: SandboxInbox, mounts: Sequence[Mount]) -> list[tuple[str, Path]]:
@@ -57,4 +63,5 @@ def _expectations(session: SandboxInbox, mounts: Sequence[Mount]) -> list[tuple[
 
 def _finish(session: SandboxInbox, report: Callable[[Delivery], None]) -> None:
     for delivery in session.finish():
-        report(delivery)
+        if delivery.refusal or not delivery.path.startswith(layout.REPORTS):  # reports are routine
+            report(delivery)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fedmem.access import require_person
+from fedmem.access import Access
 from fedmem.errors import FedmemError
 from fedmem.git import setup
 from fedmem.git.origin import offers
@@ -96,13 +96,13 @@ def add_template(root: Path, data: answers.Answers, *, ask: bool) -> AppliedTemp
     return AppliedTemplate(plan.paths, kept, list(filter(None, notices)))
 
 
-def restore_required(root: Path) -> AppliedTemplate:
+def restore_required(root: Path, access: Access) -> AppliedTemplate:
     """Bring back what the linter reports as missing. Any other file that the user deleted stays deleted."""
     vault = Vault(root)
     missing = missing_parts(view_of(vault, vault.working_tree()))
     if not missing:
         return AppliedTemplate([], [], [])
-    require_person(f"restore {missing[0]}")
+    access.require_person(f"restore {missing[0]}")
     record = answers.read_record(root) or {}
     given = {name: record[name] for name in answers.questions() if name in record}
     plan = Plan(root)

@@ -6,18 +6,20 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from fedmem.actor import current_actor
+from fedmem.access import Access
+from fedmem.actor import Actor
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import commits, setup
 from fedmem.git.repository import Repository
 from fedmem.lint.engine import lint_tree
 from fedmem.lint.model import Finding
+from fedmem.paths import vault_around
 from fedmem.policy import stamps
 from fedmem.scaffold import answers, git_hooks
 from fedmem.scaffold.apply_template import AppliedTemplate, add_template, restore_required
 from fedmem.scaffold.git_hooks import GATES
 from fedmem.vault import layout
-from fedmem.vault.vault import Vault, root_around
+from fedmem.vault.vault import Vault
 
 # History cannot be taken back, so these stay out of it: what holds a secret or hidden text, and what was not scanned.
 _UNSAFE = ("secret/", "hidden/", "size/file", "layout/unreadable")
@@ -30,7 +32,9 @@ class FirstCommit(NamedTuple):
     withheld: list[str]
 
 
-def make_first_commit(vault: Vault, findings: Iterable[Finding], only: Collection[str] | None) -> FirstCommit:
+def make_first_commit(
+    vault: Vault, actor: Actor, findings: Iterable[Finding], only: Collection[str] | None
+) -> FirstCommit:
     """Commit the new files, or those of them in `only`. Other errors in them were there before, and do not stop it."""
     repository = vault.git
     parent = repository.resolve("HEAD")
@@ -41,7 +45,7 @@ def make_first_commit(vault: Vault, findings: Iterable[Finding], only: Collectio
     paths.update(path for path in _ESSENTIAL if (vault.root / path).is_file() and path not in committed)
     unsafe = {each.path for each in findings if each.severity == "error" and each.rule.startswith(_UNSAFE)}
     names = [vault.prefix + path for path in sorted(paths - unsafe)]
-    message = stamps.stamped("Create the vault", stamps.AGENT if current_actor().is_agent else stamps.HUMAN)
+    message = stamps.stamped("Create the vault", stamps.stamp_for(actor))
     with vault.lock(), setup.some_identity(repository), commits.side_index(repository, parent, names) as env:
         commits.stage(repository, names)
         commits.commit_index(repository, env, parent, message)
@@ -63,7 +67,7 @@ class Outcome(NamedTuple):
     hook_failure: str | None
 
 
-def initialize(folder: Path, data: answers.Answers, *, ask: bool, subfolder: bool) -> Outcome:
+def initialize(folder: Path, access: Access, data: answers.Answers, *, ask: bool, subfolder: bool) -> Outcome:
     root = folder.expanduser().resolve()
     _require_usable(root)
     outer = _repository_to_join(root, subfolder=subfolder)
@@ -72,7 +76,7 @@ def initialize(folder: Path, data: answers.Answers, *, ask: bool, subfolder: boo
     elif data:
         raise FedmemError(f"{root} is already a vault", "Change its answers with `fedmem update --data NAME=VALUE`.")
     else:
-        files = restore_required(root)
+        files = restore_required(root, access)
     notices = [*files.notices]
     if outer is None:
         if around := Repository.around(root):
@@ -85,7 +89,7 @@ def initialize(folder: Path, data: answers.Answers, *, ask: bool, subfolder: boo
         findings = lint_tree(vault)
         # In a repository with a history, the user's other uncommitted work is theirs to commit.
         only = {*files.added, *files.kept} if files.added and vault.git.resolve("HEAD") else None
-        commit = make_first_commit(vault, findings, only)
+        commit = make_first_commit(vault, access.actor, findings, only)
         notices += _first_notices(vault)
     try:
         git_hooks.install_hooks(vault)
@@ -99,7 +103,7 @@ def _require_usable(root: Path) -> None:
         raise FedmemError(f"{root} is a file", "Name a folder, or one that does not exist yet.")
     if Path.home().resolve().is_relative_to(root):
         raise FedmemError(f"a vault at {root} would take in your whole home folder", "Name a folder, such as ~/memory.")
-    if (around := root_around(root)) and around != root:
+    if (around := vault_around(str(root))) and Path(around) != root:
         raise FedmemError(f"{root} is inside the vault {around}", "Name that vault, or a folder outside it.")
 
 

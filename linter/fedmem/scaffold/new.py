@@ -9,6 +9,7 @@ from fedmem.errors import FedmemError, Refusal
 from fedmem.git import setup
 from fedmem.markdown.edits import render_note
 from fedmem.scaffold import template
+from fedmem.scan.sanitize import require_safe
 from fedmem.vault import layout
 from fedmem.vault.decisions import Decisions, decision_id, plan_supersede
 from fedmem.vault.note import Header
@@ -188,3 +189,32 @@ def _require_overridable(shop: Scaffolder, rule: str, belongs: Owner) -> None:
     known = [f"{each.level}/{each.key}" for each in rulebook if each.key]
     if "/".join(overridden(rule)) not in known:
         raise FedmemError(f"{layout.RULES} has no rule `{rule}`", f"It has {', '.join(known) or 'no rules yet'}.")
+
+
+def add(
+    vault: Vault,
+    kind: str,
+    name: str,
+    *,
+    client: str | None = None,
+    project: str | None = None,
+    domain: Sequence[str] = (),
+    supersedes: Sequence[str] = (),
+    overrides: str | None = None,
+    pending: bool = False,
+) -> list[str]:
+    """Write the files of a new domain, project, client, decision, pack or skill, and return their paths."""
+    require_safe(name)
+    with vault.lock():
+        scaffolder = Scaffolder(vault)
+        owner = scaffolder.belonging(client, project, domain)
+        if kind == "decision":
+            add_decision(scaffolder, name, owner, supersedes, overrides, "pending" if pending else "approved")
+        elif kind == "pack":
+            add_pack(scaffolder, name, owner)
+        elif kind == "skill":
+            add_skill(scaffolder, name, owner)
+        else:
+            add_member(scaffolder, kind, name, owner)
+        scaffolder.plan.apply()
+    return [path for path in scaffolder.plan.paths if not path.endswith(".gitkeep")]

@@ -12,14 +12,14 @@ from fedmem.vault.connections import connections
 class SessionContext:
     """It is fixed by where the session began, so that an agent gains nothing by changing folder."""
 
-    def __init__(self, client: str, event: Event) -> None:
-        self.client = client
+    def __init__(self, agent: str, event: Event) -> None:
+        self.agent = agent
         self.cwd = os.path.realpath(event.cwd)
         folder = os.path.realpath(event.folder) if event.folder else self.cwd
         try:
             self.known = connections()
         except (FedmemError, OSError) as error:  # vaults can still be told by their settings file
-            activity.record_error(client, event.name, error)
+            activity.record_error(agent, event.name, error)
             self.known = []
         self.checkout = checkout_around(folder)
         key = self.checkout.common if self.checkout else None

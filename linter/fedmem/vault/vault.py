@@ -1,24 +1,21 @@
 """A vault on this machine: where it is, and the ways to look at it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import trees
 from fedmem.git.repository import GitError, Repository
-from fedmem.paths import vault_around
+from fedmem.paths import vault_among, vault_around
 from fedmem.vault import layout
 from fedmem.vault.cache import Cache, digest
+from fedmem.vault.config import Config, load_config
+from fedmem.vault.connections import connection_for
 from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree, walk
-
-if TYPE_CHECKING:
-    from fedmem.vault.config import Config
 
 _LOCK_SECONDS = 60
 
@@ -32,6 +29,7 @@ class Vault:
         inside = self.root.relative_to(self.repository.top).parts if self.repository else ()
         self.prefix = "".join(part + "/" for part in inside)  # the vault's place in its repository
         self._cached = cached
+        self._configs: dict[bytes | None, Config] = {}
 
     @property
     def git(self) -> Repository:
@@ -57,18 +55,25 @@ class Vault:
     def cache(self) -> Cache:
         return Cache(self.state_dir if self._cached else None)
 
-    @cached_property
+    @property
     def config(self) -> Config:
-        """The settings in the working tree."""
-        from fedmem.vault.config import load_config
-
+        """The settings in the working tree, as they are now: an MCP server outlives changes to them."""
         file = self.root / layout.CONFIG
-        return load_config(file.read_bytes() if file.is_file() else None, self.cache)
+        data = file.read_bytes() if file.is_file() else None
+        if data not in self._configs:
+            self._configs[data] = load_config(data, self.cache)
+        return self._configs[data]
 
     def config_in(self, snapshot: Snapshot) -> Config:
-        from fedmem.vault.config import load_config
-
         return load_config(snapshot.read(layout.CONFIG) if snapshot.is_file(layout.CONFIG) else None, self.cache)
+
+    def relative_path(self, path: str) -> str:
+        """Return a path from the current folder, or else from the vault's root, as the vault names it."""
+        for candidate in (Path(path).absolute(), self.root / path):
+            file = candidate.resolve() if candidate.is_dir() else candidate.parent.resolve() / candidate.name
+            if os.path.lexists(file) and file.is_relative_to(self.root):
+                return "/".join(file.relative_to(self.root).parts)
+        raise FedmemError(f"{path} is not in the vault at {self.root}")
 
     def working_tree(self, within: Sequence[str] = ()) -> Snapshot:
         """The files on disk that git does not ignore."""
@@ -109,49 +114,35 @@ class Vault:
         return FileLock(self.state_dir / "lock", timeout=_LOCK_SECONDS)
 
 
-def root_around(folder: Path) -> Path | None:
-    found = vault_around(str(folder))
-    return Path(found) if found else None
-
-
-def find_vault(
-    named: str | None = None, *, cached: bool = True, below: bool = False, at_hand_first: bool = False
-) -> Vault:
-    """`named`, else FEDMEM_VAULT, else the vault around this folder, else the connected one.
-
-    Git hooks and CI run at the repository's root; `below` finds a vault in one of its folders. A hook judges
-    the repository that runs it, so with `at_hand_first` FEDMEM_VAULT cannot point it elsewhere.
-    """
-    here = Path.cwd()
-    if at_hand_first and not named and (root := root_around(here) or root_in_repository(here)):
-        return Vault(root, cached=cached)
-    if named := named or os.environ.get("FEDMEM_VAULT"):
+def find_vault(named: str | os.PathLike[str] | None = None, *, cached: bool = True) -> Vault:
+    """Open the vault that is named, or else FEDMEM_VAULT, the vault around this folder, or the connected one."""
+    named = named or os.environ.get("FEDMEM_VAULT")
+    if named:
         root = Path(named).expanduser()
         if not ((root / layout.CONFIG).is_file() or (root / layout.GLOBAL).is_dir()):
             raise FedmemError(f"{root} is not a vault", f"Make or adopt one with `fedmem init {named}`.")
         return Vault(root, cached=cached)
-    found = root_around(here) or (root_in_repository(here) if below else None) or _connected(here)
-    if found is None:
-        remedy = "Run it inside one, pass --vault DIR, or make or adopt one with `fedmem init DIR`."
-        raise FedmemError("no vault was found", remedy)
-    return Vault(found, cached=cached)
+    if around := vault_around(os.getcwd()):
+        return Vault(Path(around), cached=cached)
+    if connection := connection_for(os.getcwd()):
+        return Vault(Path(connection.vault), cached=cached)
+    remedy = "Run it inside one, pass --vault DIR, or make or adopt one with `fedmem init DIR`."
+    raise FedmemError("no vault was found", remedy)
 
 
-def root_in_repository(folder: Path) -> Path | None:
-    """The vault that the repository around `folder` holds, even if its `.fedmem.toml` is being deleted."""
-    repository = Repository.around(folder)
+def repository_vault(*, cached: bool = True) -> Vault | None:
+    """Open the vault in the repository around this folder, even if its settings file is being deleted.
+
+    Git hooks and CI run at the repository's root, and the vault may be in one of its folders.
+    """
+    if around := vault_around(os.getcwd()):
+        return Vault(Path(around), cached=cached)
+    repository = Repository.around(Path.cwd())
     if repository is None:
         return None
     # --with-tree also lists what HEAD has and the index no longer does.
     options = ["--with-tree=HEAD"] if repository.resolve("HEAD") else []
-    paths = [
-        path for path in repository.records("ls-files", "-z", *options) if f"/{path}".endswith(f"/{layout.CONFIG}")
-    ]
-    return (repository.top / min(paths, key=len)).parent if paths else None
-
-
-def _connected(folder: Path) -> Path | None:
-    from fedmem.vault.connections import connection_for
-
-    connection = connection_for(str(folder))
-    return Path(connection.vault) if connection else None
+    prefix = vault_among(repository.records("ls-files", "-z", *options))
+    if prefix is None:
+        return None
+    return Vault(repository.top / prefix, cached=cached)

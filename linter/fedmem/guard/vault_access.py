@@ -7,8 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from fedmem import limits
-from fedmem.access import mentions, others
+from fedmem.access import Access, names_in, other_owners, write_deny_reason
+from fedmem.actor import AGENT
 from fedmem.errors import FedmemError
+from fedmem.guard.file_access import CHANGING_USES
+from fedmem.guard.tool_call import VaultAccess
 from fedmem.index.reader import reader_for
 from fedmem.markdown.text import decode
 from fedmem.session import activity
@@ -24,18 +27,32 @@ _MAY_NAME_AN_OWNER = re.compile(rb"(?i)(?:client|proje[ct]|scop)\w*[\s\"'*_]*:")
 _MIXED = (layout.DROP_BOX, layout.REPORTS, layout.REVIEW_LOG, layout.SESSION_LOG, layout.PACK_USAGE_LOG)
 
 
-def deny_reason(site: SessionContext, root: str, path: str, *, deep: bool) -> str | None:
+def deny_reason(context: SessionContext, access: VaultAccess) -> str | None:
+    """Return why the session's agent may not use a vault in this way, or None if it may."""
+    if context.connection and context.connection.vault != access.root:
+        return "this repository is connected to another memory vault. Reach its own with `fedmem`."
+    if access.use not in CHANGING_USES:
+        return _read_deny_reason(context, access.root, access.path, deep=access.use != "list")
+    reason = write_deny_reason(access.path)
+    if not reason and access.use != "write":
+        reason = "an agent may only add to the inbox, and not delete, move or link there"
+    if reason:
+        return f"this would change the memory vault: {reason}. Suggest the change with `fedmem propose TEXT`."
+    return None
+
+
+def _read_deny_reason(site: SessionContext, root: str, path: str, *, deep: bool) -> str | None:
     """`path` is a file or folder of the vault at `root`. Unless `deep`, only the names in a folder are seen."""
     if site.connection is None and site.vault == root:
         return None  # a person started the agent in the vault itself, to work on all of it
     vault, scope = Vault(Path(root)), Scope()
     try:
-        owners = reader_for(vault, agent=True).owners
+        owners = reader_for(vault, Access(AGENT)).owners
         with suppress(FedmemError):  # a project that is gone sees only what is shared
             scope = owners.scope(site.connection.project) if site.connection else scope
         foreign = any(_foreign(vault, owners, scope, _spelled(path), deep))
     except Exception as error:  # scope fails closed
-        activity.record_error(site.client, "read", error)
+        activity.record_error(site.agent, "read", error)
         return "whose notes these are cannot be told just now. The vault's owner can run `fedmem status`."
     return f"that would read another client's or project's notes in the memory vault. {_INSTEAD}" if foreign else None
 
@@ -48,7 +65,7 @@ def _foreign(vault: Vault, owners: ScopeIndex, scope: Scope, path: str, deep: bo
         name = name.replace(f"{layout.LOCKS}/", f"{layout.PROJECTS}/", 1)
         return not scope.owns(owners.place(Header(name, {}, {}, True)))
 
-    outsiders = others(owners, scope)
+    outsiders = other_owners(owners, scope)
     if path.partition("/")[0].lower() == ".git":
         yield bool(outsiders)  # it holds every note, and so does the index kept there
     yield by_place(path)
@@ -74,7 +91,7 @@ def _says_it_is_foreign(vault: Vault, owners: ScopeIndex, scope: Scope, path: st
     with file.open("rb") as stream:
         data = stream.read(limits.NOTE_BYTES)
     if path.startswith(_MIXED):
-        return mentions(data.decode(errors="replace"), outsiders)
+        return bool(names_in(data.decode(errors="replace"), outsiders))
     if not _MAY_NAME_AN_OWNER.search(data):
         return False
     note = Note(path, decode(data.decode(errors="replace").encode()))

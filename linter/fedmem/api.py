@@ -1,0 +1,590 @@
+"""Every use case of fedmem. The command line, the hooks and the MCP server all call this module.
+
+docs/python.md lists the methods that are public. Each use case imports what it needs when it is called, so that
+`import fedmem` costs nothing and a hook with nothing to do starts quickly.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from fedmem.errors import FedmemError
+
+if TYPE_CHECKING:
+    from datetime import date
+    from pathlib import Path
+
+    from fedmem.actor import Actor
+    from fedmem.agents.model import Answer, Event
+    from fedmem.capture.harvest import HarvestReport
+    from fedmem.capture.session_search import Said
+    from fedmem.connect.connection import Change
+    from fedmem.inbox.pending import PendingSuggestion
+    from fedmem.inbox.propose import Proposed
+    from fedmem.index.reader import Document, Reader
+    from fedmem.lint.model import Finding, Rule
+    from fedmem.lint.rules.checklist import Result
+    from fedmem.recall.budget import Tier
+    from fedmem.recall.context import Context
+    from fedmem.recall.history import Step
+    from fedmem.recall.pack_resolver import Listed
+    from fedmem.recall.rules import EffectiveRule
+    from fedmem.recall.search import Hit
+    from fedmem.review.notes import Recalled
+    from fedmem.review.promotion import PromotionResult
+    from fedmem.review.session import ReviewSession
+    from fedmem.sandbox.inbox import Delivery
+    from fedmem.scaffold.init import Outcome
+    from fedmem.scaffold.update import Update
+    from fedmem.session.context import SessionContext
+    from fedmem.status.checks import HealthCheck
+    from fedmem.vault.connections import Connection
+    from fedmem.vault.plan import Plan
+    from fedmem.vault.snapshot import Snapshot
+    from fedmem.vault.vault import Vault
+
+Notify = Callable[[str], None]
+
+
+def _ignore(message: str) -> None:
+    """Drop a progress message."""
+
+
+class Memory:
+    """A vault, as one actor may use it.
+
+    `vault` is its folder, and is found as the command line finds it if it is left out. `actor` is "human" or "agent",
+    and by default is read from the environment. `connection` holds an agent to one project, and by default is that of
+    the current folder. The other arguments choose the scope that is read, like the options of the same names.
+    """
+
+    def __init__(
+        self,
+        vault: str | os.PathLike[str] | None = None,
+        actor: Literal["human", "agent"] | Actor | None = None,
+        connection: Connection | None = None,
+        *,
+        project: str | None = None,
+        client: str | None = None,
+        domains: Iterable[str] = (),
+        everything: bool = False,
+        as_of: date | None = None,
+        cached: bool = True,
+        on_indexing: Callable[[int, int], None] | None = None,
+    ) -> None:
+        from fedmem.access import Access, ScopeRequest
+
+        self.access = Access(_actor(actor), os.getcwd(), connection)
+        self._named_vault = vault
+        self._request = ScopeRequest(project, client, _as_tuple(domains), everything)
+        self._as_of = as_of
+        self._cached = cached
+        self._on_indexing = on_indexing
+
+    @cached_property
+    def vault(self) -> Vault:
+        from fedmem.vault.vault import find_vault
+
+        return find_vault(self._named_vault, cached=self._cached)
+
+    def for_agent(self) -> Memory:
+        """Return the same memory as it is for an agent that this actor starts."""
+        from copy import copy
+
+        memory = copy(self)
+        memory.access = self.access.delegate(self._request)
+        return memory
+
+    def _reader(self) -> Reader:
+        """Each call reads the vault as it is now, so that a long-lived process sees every new commit."""
+        from fedmem.index.reader import reader_for
+
+        scope = self._request._asdict()
+        return reader_for(self.vault, self.access, as_of=self._as_of, progress=self._on_indexing, **scope)
+
+    # Recall
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        types: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        statuses: Sequence[str] = (),
+        inbox: bool = False,
+        history: bool = False,
+    ) -> list[Hit]:
+        """Return the notes that match a question, a "quoted phrase" or an identifier, best first."""
+        from fedmem.recall.search import search
+
+        return search(
+            self._reader(),
+            query,
+            limit=limit,
+            types=_as_tuple(types),
+            tags=_as_tuple(tags),
+            statuses=_as_tuple(statuses),
+            inbox=inbox,
+            history=history,
+        )
+
+    def search_sessions(self, query: str, *, limit: int = 10, notify: Notify = _ignore) -> list[Said]:
+        """Return the messages in agents' past conversations that match."""
+        from fedmem.capture.session_search import search_sessions
+
+        return search_sessions(self._reader(), query, limit, notify)
+
+    def scope_hint(self) -> str:
+        """Return advice on looking further, for a person who named no scope and found nothing."""
+        return self._reader().wider
+
+    def read(self, path: str) -> Document:
+        """Return one note, by its path in the vault."""
+        return self._reader().read(path)
+
+    def rules(self) -> list[EffectiveRule]:
+        """Return the rules in force, with the project's approved overrides applied."""
+        from fedmem.recall.rules import effective_rules
+
+        return effective_rules(self._reader())
+
+    def history(self, decision: str) -> list[Step]:
+        """Return what a decision replaced and what replaced it, oldest first."""
+        from fedmem.recall.history import chain
+
+        return chain(self._reader(), decision)
+
+    def packs(self) -> list[Listed]:
+        """Return the context packs in scope."""
+        from fedmem.recall.pack_resolver import list_packs
+
+        return list_packs(self._reader())
+
+    def context(self, pack: str, *, budget: int | None = None, tier: Tier | None = None) -> Context:
+        """Load a context pack within a budget of tokens."""
+        from fedmem.recall.budget import DEFAULT_BUDGET
+        from fedmem.recall.context import assemble
+
+        return assemble(self._reader(), pack, budget=DEFAULT_BUDGET if budget is None else budget, tier=tier)
+
+    def mark_pack(self, pack: str, mark: str) -> tuple[str, bool]:
+        """Record how useful a pack was. Return its path, and whether it is now flagged for review."""
+        from fedmem.recall.feedback import mark_use
+        from fedmem.recall.pack_resolver import find_pack
+
+        reader = self._reader()
+        path = find_pack(reader, pack).path
+        return path, mark_use(reader, path, mark)
+
+    def mcp_tools(self) -> list[str]:
+        """Return the MCP tools that the committed settings offer in this scope."""
+        from fedmem.access import mcp_tools
+
+        reader = self._reader()
+        return mcp_tools(reader.config.mcp, reader.scope)
+
+    # Suggestions
+
+    def propose(self, text: str, *, source: str | None = None, **fields: Any) -> Proposed:
+        """Add a suggestion to the inbox. `fields` are named like the options of `fedmem propose`."""
+        from fedmem.inbox.propose import Draft, propose_many
+
+        actor = self.access.actor
+        draft = Draft(text, source or actor.name, **fields)
+        origin = self.access.suggestion_origin(self.vault.root, draft.project, draft.client) or self._request.project
+        draft = draft._replace(
+            origin_project=origin, supersedes=_as_tuple(draft.supersedes), tags=_as_tuple(draft.tags)
+        )
+        if not origin and not draft.client:
+            draft = draft._replace(client=self._request.client)
+        if actor.is_agent and not draft.runtime:
+            draft = draft._replace(runtime=actor.name)
+        return propose_many(self.vault, [draft])[0]
+
+    def capture_turn(
+        self, *, person: str, agent: str, source: str, project: str, model: str | None = None
+    ) -> list[Proposed]:
+        """Propose what one turn of a conversation stated. Most turns hold nothing."""
+        from fedmem.capture.cue_judge import CueJudge
+
+        settings = self.vault.config.capture
+        statements = CueJudge(settings)(person, agent) if settings.enabled else []
+        if not statements:
+            return []
+        from fedmem.capture.turn import propose_statements
+
+        origin = (person, agent)
+        return propose_statements(self.vault, statements, source=source, project=project, model=model, origin=origin)
+
+    def harvest(
+        self, agents: Sequence[str], *, judge: str | None, native: bool, dry_run: bool, notify: Notify = _ignore
+    ) -> HarvestReport:
+        """Propose what is worth keeping in these agents' past conversations."""
+        from fedmem.capture.harvest import Options, harvest
+
+        return harvest(self.vault, self.access, Options(agents, judge, native, dry_run), notify)
+
+    # Review
+
+    def pending(self, **filters: str | None) -> list[PendingSuggestion]:
+        """Return the suggestions that wait for review. `filters` are named like the options of `fedmem review`."""
+        from fedmem.inbox.pending import matching, pending_suggestions
+        from fedmem.review.committed import CommittedVault
+
+        self.access.require_person("review suggestions")
+        return matching(pending_suggestions(self.vault), filters, CommittedVault(self.vault).owners)
+
+    def notes_to_confirm(self) -> list[Recalled]:
+        """Return the unverified notes that were recalled most."""
+        from fedmem.review.committed import CommittedVault
+        from fedmem.review.notes import most_recalled
+
+        self.access.require_person("review suggestions")
+        return most_recalled(CommittedVault(self.vault))
+
+    @contextmanager
+    def review(self, notify: Notify = _ignore) -> Iterator[ReviewSession]:
+        """Open a review. What is decided in the block is committed when the block ends."""
+        from fedmem.review.housekeeping import run_housekeeping
+        from fedmem.review.session import open_review
+
+        self.access.require_person("review suggestions")
+        with open_review(self.vault, self.access.actor) as session:
+            for problem in run_housekeeping(session):
+                notify(f"fedmem: {problem}")
+            yield session
+
+    def promote(
+        self, *, dry_run: bool = False, notify: Notify = _ignore
+    ) -> tuple[list[PromotionResult], ReviewSession | None]:
+        """Promote the suggestions that are due. Return each one's result, and the review if one was opened."""
+        from fedmem.inbox.pending import pending_suggestions
+        from fedmem.review import promotion
+        from fedmem.review.committed import CommittedVault
+
+        self.access.require_person("promote suggestions")
+        committed = CommittedVault(self.vault)
+        if dry_run or promotion.switched_off(committed):
+            return promotion.preview_promotions(committed, pending_suggestions(self.vault)), None
+        with self.review(notify) as session:
+            results = promotion.promote_due(session, pending_suggestions(self.vault))
+        return results, session
+
+    # Checks
+
+    def find_vault_to_lint(self, paths: Sequence[str], *, staged: bool) -> None:
+        """Unless a vault was named, prefer the one that holds `paths`, or the one in this repository.
+
+        A git hook judges the repository that runs it, so with `staged` FEDMEM_VAULT cannot point it elsewhere.
+        """
+        from fedmem.paths import vault_around
+        from fedmem.vault.vault import repository_vault
+
+        if paths and not self._named_vault:
+            self._named_vault = vault_around(os.path.abspath(paths[0]))
+        if self._named_vault or (os.environ.get("FEDMEM_VAULT") and not staged):
+            return
+        if found := repository_vault(cached=self._cached):
+            self.vault = found
+
+    def lint(
+        self, paths: Sequence[str] = (), *, select: Collection[str] = (), ignore: Collection[str] = ()
+    ) -> list[Finding]:
+        """Return the findings in the working tree, or in some of its files and folders."""
+        return self._linter(paths, select, ignore)(None)
+
+    def lint_staged(self, *, select: Collection[str] = (), ignore: Collection[str] = ()) -> list[Finding]:
+        """Return the findings in what is about to be committed."""
+        from fedmem.lint.engine import selected
+        from fedmem.policy.staged import lint_staged
+
+        may_see = self.access.staged_findings_filter(self.vault.root)
+        findings = lint_staged(self.vault, self.access.actor)
+        if "GIT_INDEX_FILE" in os.environ:  # git sets it for its hooks
+            with suppress(OSError):
+                self.vault.hook_marker.touch()
+        return [finding for finding in selected(findings, select, ignore) if may_see(finding.rule, finding.path)]
+
+    def lint_since(
+        self, revision: str, default_branch: str | None, *, select: Collection[str] = (), ignore: Collection[str] = ()
+    ) -> list[Finding]:
+        """Return the findings in the commits after `revision`, and then those in the working tree."""
+        from fedmem.lint.engine import selected
+        from fedmem.policy.history import check_range
+
+        self.access.require_findings(self.vault.root)
+        in_history = selected(check_range(self.vault, revision, default_branch), select, ignore)
+        return in_history + self.lint(select=select, ignore=ignore)
+
+    def fix(
+        self, paths: Sequence[str], *, select: Collection[str], ignore: Collection[str], dry_run: bool
+    ) -> tuple[Plan, int]:
+        """Apply the safe fixes. Return the edits, and how many findings they fix."""
+        from fedmem.lint.engine import plan_fixes
+
+        plan, count = plan_fixes(self.vault, self._linter(paths, select, ignore))
+        if count and not dry_run:
+            self._apply(plan, "change notes with --fix")
+        return plan, count
+
+    def write_baseline(self) -> int:
+        """Accept today's findings, and return how many there are."""
+        from fedmem.lint.engine import write_baseline
+
+        self.access.require_person("write the baseline")
+        return write_baseline(self.vault)
+
+    def checklist(self) -> list[Result]:
+        """Return the result of each item on the guide's checklist."""
+        from fedmem.lint.engine import view_of
+        from fedmem.lint.rules.checklist import results
+
+        return results(view_of(self.vault, self.vault.working_tree()))
+
+    def status(self, page: Path | None = None) -> list[HealthCheck]:
+        """Return the vault's health checks. With `page`, also write them there as HTML."""
+        from fedmem.lint.engine import lint_tree, view_of
+        from fedmem.status.checks import run_checks
+        from fedmem.vault.plan import write_atomically
+
+        view = view_of(self.vault, self.vault.working_tree())
+        checks = run_checks(view, lint_tree(self.vault, view.snapshot))
+        if page:
+            from fedmem.status.page import render_page
+
+            self.access.require_person("write the health page, which shows every client")
+            write_atomically(page, render_page(view, checks).encode())
+        if self.access.sees_status_details:
+            return checks
+        return [check._replace(details=[]) for check in checks]
+
+    def _linter(
+        self, paths: Sequence[str], select: Collection[str], ignore: Collection[str]
+    ) -> Callable[[Snapshot | None], list[Finding]]:
+        from fedmem.lint.engine import lint_tree, selected
+
+        self.access.require_findings(self.vault.root)
+        within = [self.vault.relative_path(path) for path in _as_tuple(paths)]
+        within = [path for path in within if path]  # the vault's own folder narrows nothing
+        return lambda snapshot: selected(lint_tree(self.vault, snapshot, within), select, ignore)
+
+    def _apply(self, plan: Plan, action: str) -> None:
+        self.access.require_person(action)
+        with self.vault.lock():
+            plan.apply()
+
+    # Git
+
+    def sync(self, notify: Notify = _ignore) -> None:
+        """Commit the inbox, merge what passes the write policy, and push."""
+        from fedmem.sync import sync
+
+        sync(self.vault, notify)
+
+    def ratify(self, revisions: Sequence[str], confirm: Notify, *, rotated: bool = False) -> str:
+        """Approve existing commits, and return the commit that records it.
+
+        `confirm` is given the commits as text, and raises to cancel.
+        """
+        from fedmem.git.history import show
+        from fedmem.policy.ratify import commits_named, ratify
+
+        self.access.require_person("ratify a commit")
+        commits = commits_named(self.vault, revisions)
+        confirm("\n\n".join(show(self.vault.git, commit, patch=not rotated) for commit in commits))
+        return ratify(self.vault, self.access.actor, commits, rotated=rotated)
+
+    def check_commit_message(self, files: Sequence[str]) -> None:
+        """Refuse an agent's protected change, and then stamp the commit message in each file with the actor."""
+        from fedmem.policy.commit_message import is_amending, stamp_message
+        from fedmem.vault.vault import repository_vault
+
+        def is_from_listed_device(revision: str) -> bool:
+            from fedmem.policy import staged
+
+            vault = repository_vault()
+            return vault is not None and staged.is_from_listed_device(vault, revision)
+
+        actor = self.access.actor
+        if actor.is_agent and (vault := repository_vault()):
+            from fedmem.policy.staged import require_allowed
+
+            require_allowed(vault, actor, amending=is_amending())
+        for file in files:
+            stamp_message(file, actor, is_from_listed_device)
+
+    # Making and changing a vault
+
+    def init(self, data: Sequence[str] = (), *, ask: bool = False, subfolder: bool = False) -> Outcome:
+        """Make a vault in the named folder, adopt the notes there, or install the hooks in a clone."""
+        from pathlib import Path
+
+        from fedmem.scaffold.answers import parse_data
+        from fedmem.scaffold.init import initialize
+
+        return initialize(Path(self._named_vault or "."), self.access, parse_data(data), ask=ask, subfolder=subfolder)
+
+    def new(self, kind: str, name: str, **options: Any) -> list[str]:
+        """Add a domain, project, client, decision, pack or skill, and return the paths that were written."""
+        from fedmem.scaffold.new import add
+
+        self.access.require_person(f"add a {kind}")
+        return add(self.vault, kind, name, **options)
+
+    def update(self, data: Sequence[str], *, source: str | None, revision: str | None, dry_run: bool) -> Update:
+        """Bring the vault's template files up to date."""
+        from fedmem.scaffold.answers import parse_data
+        from fedmem.scaffold.update import plan_update
+
+        if not dry_run:
+            self.access.require_person("update the vault")
+        update = plan_update(self.vault, parse_data(data), source, revision)
+        if not dry_run:
+            self._apply(update.plan, "update the vault")
+        return update
+
+    # Agents
+
+    def plan_connect(self, project: str, agents: Sequence[str], *, mcp: bool | None) -> Change:
+        """Return the changes that would connect the current repository to a project."""
+        from pathlib import Path
+
+        from fedmem.connect.connection import plan_connect, vault_to_connect
+
+        self.access.require_person("connect a repository")
+        return plan_connect(Path.cwd(), vault_to_connect(self._named_vault), project, agents, mcp=mcp)
+
+    def plan_disconnect(self, repository: Path) -> Change | None:
+        """Return the changes that would disconnect a repository, or None if it is not connected."""
+        from fedmem.connect.connection import plan_disconnect
+
+        self.access.require_person("disconnect a repository")
+        return plan_disconnect(repository.resolve())
+
+    def sandbox(
+        self,
+        command: Sequence[str],
+        report: Callable[[Delivery], None],
+        *,
+        read: Sequence[Path],
+        write: Sequence[Path],
+        hide: Sequence[Path],
+    ) -> int:
+        """Run a command with the vault read-only but for new suggestions, and return its exit status."""
+        from fedmem.sandbox.plan_mounts import Shared
+        from fedmem.sandbox.run import run_confined
+
+        return run_confined(self.vault, self.access, command, self._request.project, Shared(read, write, hide), report)
+
+
+# Use cases that do not start from a vault
+
+
+def lint_rules(names: Iterable[str] = ()) -> list[Rule]:
+    """Return the linter's rules with these ids or in these families, or all of them. An unknown name is an error."""
+    from fedmem.lint.catalog import RULES
+    from fedmem.lint.model import names_rule
+    from fedmem.lint.rules.settings import unknown_rule
+
+    names = list(names)
+    for name in names:
+        if remedy := unknown_rule(name, RULES):
+            raise FedmemError(f"there is no rule `{name}`", remedy)
+    return [RULES[rule] for rule in sorted(RULES) if not names or names_rule(names, rule)]
+
+
+def check_push(updates: Iterable[bytes]) -> None:
+    """Refuse a push to a vault's server if it breaks the write policy."""
+    from fedmem.policy.server import check_push
+
+    check_push(updates)
+
+
+def install_server_hook(folder: str) -> Path:
+    """Make a bare repository check each push, and return the hook's file."""
+    from pathlib import Path
+
+    from fedmem.policy.server import install
+
+    return install(Path(folder))
+
+
+def answer_agent(agent: str, event: Event) -> Answer:
+    """Return the answer to one event of an agent's session."""
+    from fedmem.agents.model import Answer
+    from fedmem.session.context import SessionContext
+
+    context = SessionContext(agent, event)
+    if event.kind == "tool":
+        reason = _tool_call_deny_reason(context, event)
+        return Answer(denial=f"fedmem: {reason}" if reason else "")
+    if context.vault is None:
+        return Answer()
+
+    from fedmem.session.events import Session
+
+    session = Session(context, event)
+    if event.kind in ("start", "prompt"):
+        from fedmem.session.injection import inject
+
+        return inject(session)
+    if event.kind == "reply":
+        prompt, reply = session.end_turn()
+        memory = Memory(context.vault, "agent", context.connection)
+        model = event.model or None
+        results = memory.capture_turn(person=prompt, agent=reply, source=agent, project=session.project, model=model)
+        session.record_suggestions(result.id for result in results if result.is_new)
+    else:
+        session.close()
+    return Answer()
+
+
+def record_hook_run(agent: str) -> None:
+    """Record that an agent's hook ran, for `fedmem status`."""
+    from fedmem.session.activity import record_firing
+
+    record_firing(agent)
+
+
+def record_hook_error(agent: str, event: str, error: BaseException) -> str:
+    """Record an error in an agent's hook, for `fedmem status`, and return its description."""
+    from fedmem.session import activity
+
+    activity.record_error(agent, event, error)
+    return activity.describe(error)
+
+
+def _tool_call_deny_reason(context: SessionContext, event: Event) -> str | None:
+    """Most calls touch no vault, and are decided without loading the code that reads one."""
+    from fedmem.guard.tool_call import inspect_call
+
+    for found in inspect_call(context, event):
+        if isinstance(found, str):
+            return found
+        from fedmem.guard.vault_access import deny_reason
+
+        if reason := deny_reason(context, found):
+            return reason
+    return None
+
+
+def _actor(given: Literal["human", "agent"] | Actor | None) -> Actor:
+    from fedmem.actor import AGENT, PERSON, Actor, current_actor
+
+    if given is None:
+        return current_actor()
+    if isinstance(given, Actor):
+        return given
+    if given not in ("human", "agent"):
+        raise FedmemError(f"`{given}` is not an actor", 'Use "human" or "agent".')
+    return PERSON if given == "human" else AGENT
+
+
+def _as_tuple(values: Iterable[str]) -> tuple[str, ...]:
+    """A single string is one value, and not a sequence of characters."""
+    return (values,) if isinstance(values, str) else tuple(values)
