@@ -1,40 +1,71 @@
 """Claude Code."""
 
-from __future__ import annotations
-
 import os
 import re
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from fedmem.agents import common_hooks
-from fedmem.agents.model import Answer, Event, Payload, Profile
-
-if TYPE_CHECKING:
-    from fedmem.agents.setup import Addition, Setup
+from fedmem.agents import common_hooks, records
+from fedmem.agents.model import Answer, Event, Folder, Payload, Profile
+from fedmem.agents.records import MemoryFolder, Message, Record, Skipped, Transcript, as_date, as_string
+from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
-    "Claude Code",
-    ("CLAUDE_CONFIG_DIR", "~/.claude", ""),
-    skills=".claude/skills",
+    title="Claude Code",
+    product_names=("Claude", "CLAUDE"),
+    home=Folder("~/.claude", variable="CLAUDE_CONFIG_DIR"),
+    shell_variables=("CLAUDE_CODE_CHILD_SESSION",),
     notes=("It asks before it reads a vault file itself; fedmem's recall commands and `propose` are allowed.",),
+    instruction_files=("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/", "AGENTS.md"),
+    entry_point="CLAUDE.md",
+    instruction_names=("claude.md", "claude.local.md"),
+    mcp_files=(".mcp.json", ".claude/settings.json"),
+    skills=".claude/skills",
+    state_files=("~/.claude.json",),
+    conversation_paths=("projects", "file-history", "history.jsonl"),
 )
 
-_SETTINGS = "settings.json"
-# A deny rule beats an allow rule and cannot be negated, so these name everything but the inbox.
-_PROTECTED = ("[0-8]*/**", "99-*/**", "[a-zA-Z._]*")
-_COMMANDS = ("search", "context", "rules", "history", "propose")
+_SETTINGS_FILE = "settings.json"
+# A deny rule beats an allow rule and cannot be negated, so these patterns match everything but the inbox.
+_PROTECTED_PATTERNS = ("[0-8]*/**", "99-*/**", "[a-zA-Z._]*")
+_ALLOWED_COMMANDS = ("search", "context", "rules", "history", "propose")
+
+# A transcript record whose type starts with one of these is known, and is not a message.
+_IGNORED_TYPE_PREFIXES = (
+    "ai-title",
+    "api-request",
+    "atis-latch",
+    "attachment",
+    "cost-state",
+    "custom-title",
+    "file-history",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "progress",
+    "queue-operation",
+    "summary",
+    "system",
+    "tools-used",
+)
+# A message with one of these flags was written by Claude Code itself or by a sub-agent.
+_GENERATED_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 
 
 def sender(payload: Payload) -> str:
-    """Which client sent this to a hook in Claude Code's settings, since others run those too."""
+    """Return which agent sent this payload. Cursor and Copilot also run the hooks in Claude Code's settings."""
     if "cursor_version" in payload or "conversation_id" in payload:
         return "cursor"
-    return "copilot" if "timestamp" in payload and "permission_mode" not in payload else "claude"
+    if "timestamp" in payload and "permission_mode" not in payload:
+        return "copilot"
+    return "claude"
 
 
 def read_event(payload: Payload, name: str) -> Event | None:
     event = common_hooks.read_event(payload, name)
-    return event and event._replace(folder=os.environ.get("CLAUDE_PROJECT_DIR", ""))
+    if event is None:
+        return None
+    return event._replace(folder=os.environ.get("CLAUDE_PROJECT_DIR", ""))
 
 
 def respond(event: Event, answer: Answer) -> Payload:
@@ -44,22 +75,81 @@ def respond(event: Event, answer: Answer) -> Payload:
 
 
 def settings(setup: Setup) -> list[Addition]:
-    denied = [f"Edit({_pattern(vault)}/{rest})" for vault in setup.vaults for rest in _PROTECTED]
-    allowed = [f"Edit({_pattern(inbox)}/**)" for inbox in setup.inboxes]
-    allowed += [f"Bash(fedmem {command}:*)" for command in _COMMANDS]
-    usual = os.path.normpath(os.path.expanduser(PROFILE.home[1]))
-    # `.claude.json` is beside the usual settings folder, and inside any other.
-    servers = setup._replace(home=setup.home.parent) if str(setup.home) == usual else setup
-    return [
-        *setup.hook_groups(_SETTINGS, common_hooks.EVENTS),
-        *(setup.append(_SETTINGS, "permissions", "deny", value=rule) for rule in denied),
-        *(setup.append(_SETTINGS, "permissions", "allow", value=rule) for rule in allowed),
-        *servers.server(".claude.json", "mcpServers"),
-    ]
+    additions = common_hooks.hook_settings(setup, _SETTINGS_FILE, common_hooks.EVENTS)
+
+    for vault in setup.vaults:
+        for pattern in _PROTECTED_PATTERNS:
+            rule = f"Edit({_permission_path(vault)}/{pattern})"
+            additions.append(setup.append(_SETTINGS_FILE, "permissions", "deny", value=rule))
+
+    allow_rules = [f"Edit({_permission_path(inbox)}/**)" for inbox in setup.inboxes]
+    allow_rules += [f"Bash(fedmem {command}:*)" for command in _ALLOWED_COMMANDS]
+    for rule in allow_rules:
+        additions.append(setup.append(_SETTINGS_FILE, "permissions", "allow", value=rule))
+
+    # `.claude.json` is beside the default settings folder, but inside any other.
+    default_home = Folder(PROFILE.home.default).path()
+    if os.fspath(setup.home) == default_home:
+        setup = setup._replace(home=os.path.dirname(default_home))
+    return additions + setup.mcp_server(".claude.json", "mcpServers")
 
 
-def _pattern(folder: str) -> str:
-    """`//` starts an absolute path, in which `C:\\x` is written `/c/x`."""
+def _permission_path(folder: str) -> str:
+    """Write a folder as a permission rule needs it: an absolute path starts with `//`, and `C:\\x` is `//c/x`."""
     drive, rest = os.path.splitdrive(folder)
-    path = (f"/{drive[0].lower()}" if drive else "") + rest.replace(os.sep, "/")
-    return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
+    path = rest.replace(os.sep, "/")
+    if drive:
+        path = f"/{drive[0].lower()}{path}"
+    escaped = re.sub(r"[][*?\\]", r"\\\g<0>", path)
+    return f"/{escaped}"
+
+
+def transcripts(skipped: Skipped) -> Iterator[Transcript]:
+    """Yield the conversations in `projects/<folder>/<session>.jsonl`."""
+    for project in records.find_paths(PROFILE.home.path(), "projects/*/"):
+        yield from _project_transcripts(project, skipped)
+
+
+def _project_transcripts(project: str, skipped: Skipped) -> Iterator[Transcript]:
+    for path in records.find_paths(project, "*.jsonl"):
+        session = os.path.basename(path).removesuffix(".jsonl")
+        folder = records.find_in_header(path, _working_folder)
+        yield from records.file_transcript("claude", path, session=session, folder=folder, skipped=skipped)
+
+
+def _working_folder(record: Record) -> str | None:
+    return as_string(record.get("cwd")) or None
+
+
+def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
+    for record in records.read_json_lines(transcript.path, skipped):
+        match record:
+            case {"type": "user" | "assistant" as role, "message": {"content": content} as message}:
+                text = records.content_text(content)
+                is_generated = any(record.get(flag) for flag in _GENERATED_FLAGS)
+                if text and not is_generated:
+                    yield Message(
+                        speaker="person" if role == "user" else "agent",
+                        text=text,
+                        date=as_date(record.get("timestamp")),
+                        model=as_string(message.get("model")),
+                        folder=as_string(record.get("cwd")),
+                    )
+            case _ if not as_string(record.get("type")).startswith(_IGNORED_TYPE_PREFIXES):
+                skipped["unknown"] += 1
+
+
+def memory_folders(repositories: Sequence[str]) -> Iterator[MemoryFolder]:
+    """Yield the folders `projects/<folder>/memory`.
+
+    `<folder>` is the working folder with all punctuation turned into dashes, so `a/b` and `a-b` share one. The
+    transcripts beside it tell which it was. Once they have expired, the name is matched against `repositories`.
+    """
+    for path in records.find_paths(PROFILE.home.path(), "projects/*/memory"):
+        project = os.path.dirname(path)
+        folders = {transcript.folder for transcript in _project_transcripts(project, Counter())}
+        folders.discard("")
+        if not folders:
+            name = os.path.basename(project)
+            folders = {root for root in repositories if re.sub(r"[^a-zA-Z0-9]", "-", root) == name}
+        yield MemoryFolder(path, working_folders=folders)

@@ -1,32 +1,92 @@
 """Codex CLI."""
 
-from __future__ import annotations
+import os
+from collections.abc import Iterator
 
-from typing import TYPE_CHECKING
-
-from fedmem.agents import common_hooks
-from fedmem.agents.model import Profile
-
-if TYPE_CHECKING:
-    from fedmem.agents.setup import Addition, Setup
+from fedmem.agents import common_hooks, records
+from fedmem.agents.model import Folder, Profile
+from fedmem.agents.records import Message, Record, Skipped, Transcript, as_date, as_string
+from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
-    "Codex",
-    ("CODEX_HOME", "~/.codex", ""),
-    size=lambda text: len(text.encode()),  # it counts four bytes as a token
+    title="Codex",
+    product_names=("Codex",),
+    home=Folder("~/.codex", variable="CODEX_HOME"),
+    shell_variables=("CODEX_THREAD_ID",),
     notes=("Approve fedmem's hooks with /hooks. Until then Codex skips them without a word.",),
+    hides_agents_md=("AGENTS.override.md",),
+    instruction_names=("agents.override.md",),
+    mcp_files=(".codex/config.toml",),
+    size=lambda text: len(text.encode()),  # it counts four bytes as a token
+    conversation_paths=("sessions", "archived_sessions", "history.jsonl"),
 )
+
+# A `response_item` repeats each message, and its user role also carries instructions that Codex injected.
+_IGNORED_TYPES = ("session_meta", "response_item", "event_msg", "compacted", "world_state")
+_SESSION_ID_LENGTH = 36
 
 read_event = common_hooks.read_event
 respond = common_hooks.respond
 
 
 def settings(setup: Setup) -> list[Addition]:
-    return [
-        *setup.hook_groups("hooks.json", common_hooks.EVENTS),
-        *(
-            setup.append("config.toml", "sandbox_workspace_write", "writable_roots", value=each)
-            for each in setup.inboxes
-        ),
-        *setup.server("config.toml", "mcp_servers"),
-    ]
+    additions = common_hooks.hook_settings(setup, "hooks.json", common_hooks.EVENTS)
+    for inbox in setup.inboxes:
+        additions.append(setup.append("config.toml", "sandbox_workspace_write", "writable_roots", value=inbox))
+    return additions + setup.mcp_server("config.toml", "mcp_servers")
+
+
+def transcripts(skipped: Skipped) -> Iterator[Transcript]:
+    """Yield the conversations in `sessions/YYYY/MM/DD/rollout-<time>-<session>.jsonl`, and the archived ones."""
+    for name in ("sessions", "archived_sessions"):
+        for path in _rollout_files(os.path.join(PROFILE.home.path(), name)):
+            stem = os.path.basename(path).removesuffix(".jsonl")
+            session = stem[-_SESSION_ID_LENGTH:]
+            folder = records.find_in_header(path, _working_folder)
+            yield from records.file_transcript("codex", path, session=session, folder=folder, skipped=skipped)
+
+
+def _rollout_files(top: str) -> list[str]:
+    paths = []
+    for folder, _, _ in os.walk(top):  # unlike glob's `**`, this does not follow links into a loop
+        paths += records.find_paths(folder, "rollout-*.jsonl")
+    return sorted(paths)
+
+
+def _working_folder(record: Record) -> str | None:
+    match record:
+        case {"type": "session_meta", "payload": {"source": {"subagent": _}}}:
+            return ""  # another agent wrote its prompts, so it must belong to no project
+        case {"type": "session_meta", "payload": {"cwd": str(folder)}}:
+            return folder
+    return None
+
+
+def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
+    model = ""
+    folder = ""
+    for record in records.read_json_lines(transcript.path, skipped):
+        match record:
+            case {"type": "turn_context", "payload": dict(context)}:
+                model = as_string(context.get("model"))
+                folder = as_string(context.get("cwd"))
+            case {"type": "event_msg", "payload": payload}:
+                message = _event_message(payload)
+                if message:
+                    yield message._replace(date=as_date(record.get("timestamp")), model=model, folder=folder)
+            case _ if record.get("type") not in _IGNORED_TYPES:
+                skipped["unknown"] += 1
+
+
+def _event_message(payload: object) -> Message | None:
+    """Return the message in an event, which Codex writes in one of two forms."""
+    match payload:
+        case {"type": "item_completed", "item": {"type": "UserMessage", "content": content}}:
+            return Message("person", records.content_text(content))
+        case {"type": "item_completed", "item": {"type": "AgentMessage", "content": content}}:
+            return Message("agent", records.content_text(content))
+        case {"type": "user_message", "message": content}:
+            return Message("person", records.content_text(content))
+        case {"type": "agent_message", "message": content}:
+            return Message("agent", records.content_text(content))
+    return None

@@ -1,8 +1,9 @@
-"""Claude Code's hook format, which Codex and Gemini CLI follow, and Copilot accepts."""
+"""Claude Code's hook format, which Codex and Gemini CLI follow, and which other agents partly accept."""
 
 from collections.abc import Mapping
 
 from fedmem.agents.model import Answer, Event, Kind, Payload, part, text
+from fedmem.agents.setup import Addition, Setup
 
 EVENTS: dict[str, Kind] = {
     "SessionStart": "start",
@@ -12,14 +13,18 @@ EVENTS: dict[str, Kind] = {
     "SessionEnd": "end",
 }
 
+# A start may have to index the whole vault, and Codex allows no more than three seconds for an end.
+TIMEOUT_SECONDS: dict[Kind, int] = {"start": 60, "prompt": 20, "tool": 20, "reply": 20, "end": 3}
+
 
 def read_event(payload: Payload, name: str, events: Mapping[str, Kind] = EVENTS) -> Event | None:
+    """Parse a payload, or return None if its event is not one of `events`."""
     name = text(payload, "hook_event_name", "hookEventName") or name
     if name not in events:
         return None
     return Event(
-        events[name],
-        name,
+        kind=events[name],
+        name=name,
         session=text(payload, "session_id", "sessionId"),
         cwd=text(payload, "cwd"),
         cause=text(payload, "source"),
@@ -31,11 +36,23 @@ def read_event(payload: Payload, name: str, events: Mapping[str, Kind] = EVENTS)
     )
 
 
-def verdict(answer: Answer) -> dict[str, str]:
+def answer_fields(answer: Answer) -> dict[str, str]:
+    """Return the fields that block a tool call, or that give text to the model."""
     if answer.denial:
         return {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
     return {"additionalContext": answer.context}
 
 
-def respond(event: Event, answer: Answer, **more: object) -> Payload:
-    return {"hookSpecificOutput": {"hookEventName": event.name, **verdict(answer), **more}}
+def respond(event: Event, answer: Answer, **extra_fields: object) -> Payload:
+    output = {"hookEventName": event.name, **answer_fields(answer), **extra_fields}
+    return {"hookSpecificOutput": output}
+
+
+def hook_settings(setup: Setup, file: str, events: Mapping[str, Kind], *, units_per_second: int = 1) -> list[Addition]:
+    """Register fedmem's hook for each event. `units_per_second` is 1000 if timeouts are in milliseconds."""
+    additions = []
+    for name, kind in events.items():
+        timeout = TIMEOUT_SECONDS[kind] * units_per_second
+        handler = {"type": "command", "command": setup.hook_line(), "timeout": timeout}
+        additions.append(setup.append(file, "hooks", name, value={"hooks": [handler]}))
+    return additions

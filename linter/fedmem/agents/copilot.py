@@ -1,22 +1,28 @@
-"""GitHub Copilot CLI: its own hooks, and Claude Code's as it and VS Code run them."""
-
-from __future__ import annotations
+"""GitHub Copilot CLI. This also reads the payloads that it and VS Code send to Claude Code's hooks."""
 
 import json
+import os
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from fedmem.agents import common_hooks
-from fedmem.agents.model import Answer, Event, Kind, Payload, Profile, text
-
-if TYPE_CHECKING:
-    from fedmem.agents.setup import Addition, Setup
+from fedmem.agents import common_hooks, records
+from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, guess_event_name, text
+from fedmem.agents.records import Message, Record, Skipped, Transcript, as_date, as_string
+from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
-    "Copilot CLI",
-    ("COPILOT_HOME", "~/.copilot", ""),
-    runs_claudes_hooks=True,
+    title="Copilot CLI",
+    product_names=("Copilot",),
+    home=Folder("~/.copilot", variable="COPILOT_HOME"),
+    shell_variables=("COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT"),
     notes=("It asks before it runs a `fedmem` command or opens a vault file.",),
+    instruction_files=("AGENTS.md", ".github/copilot-instructions.md"),
+    entry_point=".github/copilot-instructions.md",
+    instruction_names=("copilot-instructions.md",),
+    instruction_suffixes=(".instructions.md",),
+    mcp_files=(".vscode/mcp.json",),
+    runs_claudes_hooks=True,
+    conversation_paths=("session-state",),
 )
 
 _EVENTS: dict[str, Kind] = {
@@ -26,8 +32,8 @@ _EVENTS: dict[str, Kind] = {
     "agentStop": "reply",
     "sessionEnd": "end",
 }
-# Its own payloads do not name their event. The first of these fields that one has tells which it is.
-_TELLING = {
+# Its own payloads do not name their event. The first of these fields that a payload has tells which it is.
+_EVENT_NAMES_BY_FIELD = {
     "toolResult": "postToolUse",
     "toolName": "preToolUse",
     "stopReason": "agentStop",
@@ -36,41 +42,109 @@ _TELLING = {
     "reason": "sessionEnd",
 }
 
+# A transcript record whose type starts with one of these is known, and is not a message.
+_IGNORED_TYPE_PREFIXES = (
+    "abort",
+    "assistant.",
+    "hook.",
+    "permission.",
+    "session.",
+    "skill.",
+    "subagent.",
+    "system.",
+    "tool.",
+)
+
 
 def read_event(payload: Payload, name: str) -> Event | None:
-    name = name or next((event for key, event in _TELLING.items() if key in payload), "")
+    name = name or guess_event_name(payload, _EVENT_NAMES_BY_FIELD)
     event = common_hooks.read_event(payload, name, _EVENTS | common_hooks.EVENTS)
-    return event and event._replace(
+    if event is None:
+        return None
+    return event._replace(
         transcript=text(payload, "transcriptPath", "transcript_path"),
         tool=text(payload, "toolName", "tool_name"),
-        arguments=_arguments(payload.get("toolArgs") or payload.get("tool_input")),
+        arguments=_tool_arguments(payload),
     )
 
 
+def _tool_arguments(payload: Payload) -> Payload:
+    """Return a tool's arguments, which arrive as an object, as JSON text, or as the text of a patch."""
+    arguments = payload.get("toolArgs") or payload.get("tool_input")
+    if isinstance(arguments, str):
+        with suppress(ValueError):
+            arguments = json.loads(arguments)
+    if isinstance(arguments, dict):
+        return arguments
+    return {"patch": arguments}
+
+
 def respond(event: Event, answer: Answer) -> Payload:
-    """The CLI reads the top level, and VS Code reads Claude Code's form."""
-    return {**common_hooks.verdict(answer), **({} if event.name in _EVENTS else common_hooks.respond(event, answer))}
+    fields = common_hooks.answer_fields(answer)
+    if event.name in _EVENTS:
+        return fields
+    # This came through Claude Code's hooks. The CLI still reads the top level, but VS Code reads Claude Code's form.
+    return {**fields, **common_hooks.respond(event, answer)}
 
 
 def settings(setup: Setup) -> list[Addition]:
-    from fedmem.agents.setup import TIMEOUTS
-
-    def handler(name: str, kind: Kind) -> Payload:
-        # It refuses the tool call on any failure, such as fedmem having been uninstalled.
-        quoted = " ".join("'" + word.replace("'", "''") + "'" for word in setup.hook(name))
-        lines = {"bash": f"{setup.hook_line(name)} || true", "powershell": f"& {quoted}; exit 0"}
-        return {"type": "command", **lines, "timeoutSec": TIMEOUTS[kind]}
-
-    hooks = {name: [handler(name, kind)] for name, kind in _EVENTS.items()}
+    hooks = {name: [_hook_handler(setup, name, kind)] for name, kind in _EVENTS.items()}
+    content = json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
     return [
-        setup.create("hooks/fedmem.json", json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"),
-        *setup.server("mcp-config.json", "mcpServers", type="local", tools=["*"]),
+        setup.create("hooks/fedmem.json", content),
+        *setup.mcp_server("mcp-config.json", "mcpServers", type="local", tools=["*"]),
     ]
 
 
-def _arguments(given: object) -> Payload:
-    """An object, the same as JSON text, or the text of a patch."""
-    if isinstance(given, str):
-        with suppress(ValueError):
-            given = json.loads(given)
-    return given if isinstance(given, dict) else {"patch": given}
+def _hook_handler(setup: Setup, name: str, kind: Kind) -> Payload:
+    # Both lines always succeed. Copilot blocks the tool call on any failure, such as fedmem having been uninstalled.
+    powershell_line = " ".join(_powershell_quote(word) for word in setup.hook_command(name))
+    return {
+        "type": "command",
+        "bash": f"{setup.hook_line(name)} || true",
+        "powershell": f"& {powershell_line}; exit 0",
+        "timeoutSec": common_hooks.TIMEOUT_SECONDS[kind],
+    }
+
+
+def _powershell_quote(word: str) -> str:
+    escaped = word.replace("'", "''")
+    return f"'{escaped}'"
+
+
+def transcripts(skipped: Skipped) -> Iterator[Transcript]:
+    """Yield the conversations in `session-state/<session>/events.jsonl`."""
+    for path in records.find_paths(PROFILE.home.path(), "session-state/*/events.jsonl"):
+        session = os.path.basename(os.path.dirname(path))
+        folder = records.find_in_header(path, _working_folder)
+        yield from records.file_transcript("copilot", path, session=session, folder=folder, skipped=skipped)
+
+
+def _working_folder(record: Record) -> str | None:
+    match record:
+        case {"type": "session.start", "data": {"context": {"cwd": str(folder)}}}:
+            return folder
+    return None
+
+
+def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
+    folder = ""
+    for record in records.read_json_lines(transcript.path, skipped):
+        match record:
+            case {"agentId": str()} | {"data": {"parentToolCallId": str()}}:
+                pass  # a sub-agent wrote this
+            case {"type": "user.message" | "assistant.message" as kind, "data": {"content": str(content)} as data}:
+                if content:
+                    yield Message(
+                        speaker="person" if kind == "user.message" else "agent",
+                        text=content,
+                        date=as_date(record.get("timestamp")),
+                        model=as_string(data.get("model")),
+                        folder=folder,
+                    )
+            case {"type": "session.context_changed", "data": {"cwd": str(new_folder)}}:
+                folder = new_folder
+            case {"type": "session.resume", "data": {"context": {"cwd": str(new_folder)}}}:
+                folder = new_folder
+            case _ if not as_string(record.get("type")).startswith(_IGNORED_TYPE_PREFIXES):
+                skipped["unknown"] += 1

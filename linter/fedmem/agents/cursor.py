@@ -1,21 +1,21 @@
-"""Cursor, from its documentation. It has not been run."""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+"""Cursor. This follows its documentation, and has not been run against the program."""
 
 from fedmem.agents import common_hooks
-from fedmem.agents.model import Answer, Event, Kind, Payload, Profile, text
-
-if TYPE_CHECKING:
-    from fedmem.agents.setup import Addition, Setup
+from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, text
+from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
-    "Cursor",
-    ("", "~/.cursor", ""),
+    title="Cursor",
+    product_names=("Cursor",),
+    home=Folder("~/.cursor"),
+    shell_variables=("CURSOR_AGENT",),
+    notes=("Set up from its documentation, and not run. It gets no matches on a prompt, and no MCP server.",),
+    instruction_files=("AGENTS.md", ".cursor/rules/", ".cursorrules"),
+    instruction_suffixes=(".mdc",),
+    mcp_files=(".cursor/mcp.json",),
     deaf_to=("prompt",),
     runs_claudes_hooks=True,
-    notes=("Set up from its documentation, and not run. It gets no matches on a prompt, and no MCP server.",),
+    conversation_paths=("chats", "projects"),
 )
 
 _EVENTS: dict[str, Kind] = {
@@ -29,17 +29,23 @@ _EVENTS: dict[str, Kind] = {
 
 def read_event(payload: Payload, name: str) -> Event | None:
     event = common_hooks.read_event(payload, name, _EVENTS | common_hooks.EVENTS)
-    match payload.get("workspace_roots"):  # a user's hooks run in ~/.cursor
-        case [str(folder), *_]:
-            pass
-        case _:
-            folder = ""
-    return event and event._replace(
+    if event is None:
+        return None
+    workspace = _workspace(payload)
+    return event._replace(
         session=text(payload, "conversation_id", "session_id"),
-        cwd=event.cwd or folder,
-        folder=folder,
+        cwd=event.cwd or workspace,
+        folder=workspace,
         reply=text(payload, "text"),
     )
+
+
+def _workspace(payload: Payload) -> str:
+    """Return the first open folder. The hook's own working folder is no guide, as a user's hooks run in ~/.cursor."""
+    match payload.get("workspace_roots"):
+        case [str(folder), *_]:
+            return folder
+    return ""
 
 
 def respond(event: Event, answer: Answer) -> Payload:
@@ -49,5 +55,6 @@ def respond(event: Event, answer: Answer) -> Payload:
 
 
 def settings(setup: Setup) -> list[Addition]:
+    version = setup.add("hooks.json", "version", value=1)._replace(is_header=True)
     hooks = [setup.append("hooks.json", "hooks", name, value={"command": setup.hook_line()}) for name in _EVENTS]
-    return [setup.add("hooks.json", "version", value=1)._replace(is_header=True), *hooks]
+    return [version, *hooks]

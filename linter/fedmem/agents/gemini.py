@@ -1,24 +1,28 @@
 """Gemini CLI."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
-from fedmem.agents import common_hooks
-from fedmem.agents.model import Answer, Event, Kind, Payload, Profile
+from fedmem.agents import common_hooks, records
+from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile
+from fedmem.agents.records import MemoryFile, MemoryFolder, Message, Record, Skipped, Transcript, as_date, as_string
+from fedmem.agents.setup import Addition, Setup
 from fedmem.vault.layout import INBOX
 
-if TYPE_CHECKING:
-    from fedmem.agents.setup import Addition, Setup
-
 PROFILE = Profile(
-    "Gemini CLI",
-    ("GEMINI_CLI_HOME", "~", ".gemini"),
-    runs_git_hooks=False,
+    title="Gemini CLI",
+    product_names=("Gemini", "GEMINI"),
+    home=Folder("~", variable="GEMINI_CLI_HOME", subfolder=".gemini"),
+    shell_variables=("GEMINI_CLI",),
     notes=("Trust the repository's folder when it asks, and allow its `fedmem` commands.",),
+    instruction_files=("GEMINI.md",),
+    entry_point="GEMINI.md",
+    instruction_names=("gemini.md",),
+    mcp_files=(".gemini/settings.json",),
+    runs_git_hooks=False,
+    conversation_paths=("tmp", "history"),
 )
 
 _EVENTS: dict[str, Kind] = {
@@ -28,37 +32,102 @@ _EVENTS: dict[str, Kind] = {
     "AfterAgent": "reply",
     "SessionEnd": "end",
 }
+_IGNORED_TYPES = ("info", "warning", "error")
+_MEMORY_SECTION = r"(?ms)^## Gemini Added Memories\n(.*?)(?=^##? |\Z)"
 
 
 def read_event(payload: Payload, name: str) -> Event | None:
     event = common_hooks.read_event(payload, name, _EVENTS)
-    if event and event.prompt.startswith("<hook_context>"):  # what hooks said at the start, in a headless run
-        return event._replace(prompt=event.prompt.rpartition("</hook_context>")[2].lstrip())
+    if event and event.prompt.startswith("<hook_context>"):
+        # A headless run puts what hooks said at the start in front of the prompt.
+        _, _, prompt = event.prompt.rpartition("</hook_context>")
+        return event._replace(prompt=prompt.lstrip())
     return event
 
 
 def respond(event: Event, answer: Answer) -> Payload:
-    return {"decision": "deny", "reason": answer.denial} if answer.denial else common_hooks.respond(event, answer)
+    if answer.denial:
+        return {"decision": "deny", "reason": answer.denial}
+    return common_hooks.respond(event, answer)
 
 
 def settings(setup: Setup) -> list[Addition]:
+    policy = "\n".join(_deny_rule(vault) for vault in setup.vaults)
     return [
-        *setup.hook_groups("settings.json", _EVENTS, per_second=1000),
-        *setup.server("settings.json", "mcpServers"),
-        setup.create("policies/fedmem.toml", "\n".join(map(_deny_rule, setup.vaults))),
+        *common_hooks.hook_settings(setup, "settings.json", _EVENTS, units_per_second=1000),
+        *setup.mcp_server("settings.json", "mcpServers"),
+        setup.create("policies/fedmem.toml", policy),
     ]
 
 
 def _deny_rule(vault: str) -> str:
+    """Return a policy rule, as TOML, that blocks writes to a vault outside its inbox."""
     import tomlkit
 
     # The pattern is tried on the call's arguments as JSON. It cannot look ahead, so it spells out "not `90`".
-    start = json.dumps(os.path.join(vault, ""), ensure_ascii=False)[:-1]
+    quoted_vault = json.dumps(os.path.join(vault, ""), ensure_ascii=False)
+    prefix = re.escape(quoted_vault.removesuffix('"'))
     rule = {
         "toolName": ["write_file", "replace"],
-        "argsPattern": f'"file_path":{re.escape(start)}([^9]|9[^0])',
+        "argsPattern": f'"file_path":{prefix}([^9]|9[^0])',
         "decision": "deny",
         "priority": 100,
         "denyMessage": f"fedmem: an agent may write only under {INBOX}/. Use `fedmem propose TEXT`.",
     }
     return tomlkit.dumps({"rule": [rule]})
+
+
+def transcripts(skipped: Skipped) -> Iterator[Transcript]:
+    """Yield the conversations in `tmp/<project>/chats/session-*.jsonl`."""
+    for path in records.find_paths(PROFILE.home.path(), "tmp/*/chats/session-*.jsonl"):
+        session = records.find_in_header(path, _session_id)
+        project = os.path.dirname(os.path.dirname(path))
+        folder = _working_folder(project)
+        yield from records.file_transcript("gemini", path, session=session, folder=folder, skipped=skipped)
+
+
+def _session_id(record: Record) -> str:
+    return as_string(record.get("sessionId"))
+
+
+def _working_folder(project: str) -> str:
+    try:
+        with open(os.path.join(project, ".project_root"), "rb") as stream:
+            return os.fsdecode(stream.read()).strip()
+    except OSError:
+        return ""
+
+
+def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
+    previous = None
+    for record in records.read_json_lines(transcript.path, skipped):
+        match record:
+            case {"type": "user" | "gemini" as role, "content": content}:
+                # `content` also holds the text of any files that a prompt named.
+                text = records.content_text(record.get("displayContent") or content)
+                current = (record.get("id"), text)
+                if text and current != previous:  # a message is written again each time that it is updated
+                    previous = current
+                    yield Message(
+                        speaker="person" if role == "user" else "agent",
+                        text=text,
+                        date=as_date(record.get("timestamp")),
+                        model=as_string(record.get("model")),
+                    )
+            case {"sessionId": _} | {"$set": _} | {"$patch": _} | {"$rewindTo": _}:
+                pass
+            case _ if record.get("type") not in _IGNORED_TYPES:
+                skipped["unknown"] += 1
+
+
+def memory_folders(repositories: Sequence[str]) -> Iterator[MemoryFolder]:
+    """Yield the folders `tmp/<project>/memory`."""
+    for path in records.find_paths(PROFILE.home.path(), "tmp/*/memory"):
+        project = os.path.dirname(path)
+        yield MemoryFolder(path, working_folders={_working_folder(project)})
+
+
+def memory_files() -> Iterator[MemoryFile]:
+    """Yield the user's GEMINI.md. One section of it is memory, and the rest is the person's own instructions."""
+    path = os.path.join(PROFILE.home.path(), "GEMINI.md")
+    yield MemoryFile(path, split=re.compile(_MEMORY_SECTION).findall, has_lists=True)

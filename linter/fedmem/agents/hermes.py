@@ -1,23 +1,28 @@
 """Hermes Agent."""
 
-from __future__ import annotations
+import os
+import re
+from collections.abc import Iterator
 
-from typing import TYPE_CHECKING
-
-from fedmem.agents import common_hooks
-from fedmem.agents.model import Answer, Event, Kind, Payload, Profile, part, text
-
-if TYPE_CHECKING:
-    from fedmem.agents.setup import Addition, Setup
+from fedmem.agents import common_hooks, records
+from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, part, text
+from fedmem.agents.records import MemoryFile, Message, Skipped, Transcript, as_date, as_string
+from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
-    "Hermes",
-    ("HERMES_HOME", "~/.hermes", ""),
-    finds_skills=False,  # only in folders that every repository shares
+    title="Hermes",
+    product_names=("Hermes",),
+    home=Folder("~/.hermes", variable="HERMES_HOME"),
+    shell_variables=("HERMES_SESSION_ID",),
     notes=("It asks once for consent to each hook; --accept-hooks gives it.",),
+    instruction_files=("AGENTS.md", ".hermes.md", "HERMES.md", "CLAUDE.md"),
+    hides_agents_md=(".hermes.md", "HERMES.md"),
+    instruction_names=("hermes.md", "soul.md"),
+    finds_skills=False,  # it looks only in folders that every repository shares
+    conversation_paths=("sessions",),
 )
 
-# Its `on_session_start` cannot inject, and its `on_session_end` comes after every turn.
+# Its `on_session_start` cannot give text to the model, and its `on_session_end` fires after every turn.
 _EVENTS: dict[str, Kind] = {
     "pre_llm_call": "prompt",
     "pre_tool_call": "tool",
@@ -25,11 +30,28 @@ _EVENTS: dict[str, Kind] = {
     "on_session_finalize": "end",
 }
 
+_IGNORED_ROLES = ("tool", "system", "session_meta")
+_SUMMARY_PREFIXES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")  # Hermes writes these itself, in either role
+_SESSIONS_QUERY = """
+    SELECT sessions.id, coalesce(cwd, ''), max(timestamp), count(*)
+    FROM sessions JOIN messages ON session_id = sessions.id
+    WHERE source NOT IN ('subagent', 'cron') GROUP BY sessions.id ORDER BY started_at
+"""
+# This reads `content` and not `api_content`, which also holds what hooks added. Text that is too long becomes NULL.
+_MESSAGES_QUERY = """
+    SELECT role, iif(length(content) > ?, NULL, coalesce(content, '')), timestamp, model
+    FROM messages JOIN sessions ON session_id = sessions.id WHERE session_id = ? ORDER BY messages.id
+"""
+_MEMORY_SEPARATOR = r"(?m)^[ \t]*§[ \t]*$"
+
 
 def read_event(payload: Payload, name: str) -> Event | None:
-    event, extra = common_hooks.read_event(payload, name, _EVENTS), part(payload, "extra")
-    if event is None or (event.kind != "tool" and extra.get("platform") == "subagent"):
-        return None  # a sub-agent's prompt is an agent's words, not a person's
+    event = common_hooks.read_event(payload, name, _EVENTS)
+    if event is None:
+        return None
+    extra = part(payload, "extra")
+    if event.kind != "tool" and extra.get("platform") == "subagent":
+        return None  # a sub-agent's prompt was written by an agent, and not by a person
     return event._replace(
         opens=event.kind == "prompt",
         prompt=text(extra, "user_message"),
@@ -39,11 +61,42 @@ def read_event(payload: Payload, name: str) -> Event | None:
 
 
 def respond(event: Event, answer: Answer) -> Payload:
-    return {"decision": "block", "reason": answer.denial} if answer.denial else {"context": answer.context}
+    if answer.denial:
+        return {"decision": "block", "reason": answer.denial}
+    return {"context": answer.context}
 
 
 def settings(setup: Setup) -> list[Addition]:
-    return [
-        *(setup.append("config.yaml", "hooks", name, value={"command": setup.hook_line()}) for name in _EVENTS),
-        *setup.server("config.yaml", "mcp_servers"),
-    ]
+    hooks = [setup.append("config.yaml", "hooks", name, value={"command": setup.hook_line()}) for name in _EVENTS]
+    return hooks + setup.mcp_server("config.yaml", "mcp_servers")
+
+
+def transcripts(skipped: Skipped) -> Iterator[Transcript]:
+    """Yield the conversations in `state.db`."""
+    path = os.path.join(PROFILE.home.path(), "state.db")
+    yield from records.database_transcripts("hermes", path, _SESSIONS_QUERY, skipped)
+
+
+def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
+    arguments = (records.MAX_RECORD_BYTES, transcript.session)
+    for role, content, timestamp, model in records.read_rows(transcript.path, _MESSAGES_QUERY, arguments, skipped):
+        if content is None:
+            skipped["too_large"] += 1
+        elif role in ("user", "assistant"):
+            if as_string(content) and not content.startswith(_SUMMARY_PREFIXES):
+                yield Message(
+                    speaker="person" if role == "user" else "agent",
+                    text=content,
+                    date=as_date(timestamp),
+                    model=as_string(model),
+                )
+        elif role not in _IGNORED_ROLES:
+            skipped["unknown"] += 1
+
+
+def memory_files() -> Iterator[MemoryFile]:
+    """Yield the two files in `memories/`, whose entries are separated by lines that hold only `§`."""
+    folder = os.path.join(PROFILE.home.path(), "memories")
+    split = re.compile(_MEMORY_SEPARATOR).split
+    yield MemoryFile(os.path.join(folder, "MEMORY.md"), split=split, type="fact")
+    yield MemoryFile(os.path.join(folder, "USER.md"), split=split, type="preference")

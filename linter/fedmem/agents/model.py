@@ -1,79 +1,178 @@
-"""What every client's hooks are read into, and what a client's module provides."""
+"""The list of agents, and what each agent's file provides."""
 
-from __future__ import annotations
-
+import os
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
+from typing import Any, Literal, NamedTuple, Protocol, cast
 
-if TYPE_CHECKING:
-    from fedmem.agents.setup import Addition, Setup
+from fedmem.agents.setup import Addition, Setup
 
+# Each is the name of a module in this package. If a shell has several agents' variables, the earliest name here wins.
 AGENT_NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "hermes", "cursor", "windsurf")
 
-Payload = Mapping[str, Any]
+Payload = Mapping[str, Any]  # the JSON object that an agent sends to a hook, or gets back
 Kind = Literal["start", "prompt", "tool", "reply", "end"]
 
 
 class Event(NamedTuple):
+    """One call of a hook, in a form that is the same for every agent."""
+
     kind: Kind
-    name: str  # what the client calls it
+    name: str  # the agent's own name for the event
     session: str
     cwd: str
-    folder: str = ""  # where the session began, if the client's `cwd` follows the agent
+    folder: str = ""  # where the session began, if `cwd` changes as the agent moves around
     cause: str = ""  # why a session starts: it is new, resumed, or compacted
-    opens: bool = False  # a prompt that stands for the start, in a client that hears nothing then
+    opens: bool = False  # whether this prompt also counts as the start, for an agent with no usable start event
     prompt: str = ""
     reply: str = ""
-    transcript: str = ""  # where to find the reply, if the event lacks it
+    transcript: str = ""  # the file that holds the reply, if the event does not
     model: str = ""
     tool: str = ""
     arguments: Payload = MappingProxyType({})
 
 
 class Answer(NamedTuple):
-    denial: str = ""
-    context: str = ""  # for the model
+    """What fedmem has to say about an event."""
+
+    denial: str = ""  # why the tool call is blocked
+    context: str = ""  # text to give to the model
     skills_changed: bool = False
 
 
+class Folder(NamedTuple):
+    """A folder of the user's, which an environment variable may move."""
+
+    default: str  # may start with `~`
+    variable: str = ""  # if this is set, its value replaces `default`
+    subfolder: str = ""  # is added to either one
+
+    def path(self) -> str:
+        base = os.environ.get(self.variable) or self.default
+        return os.path.normpath(os.path.join(os.path.expanduser(base), self.subfolder))
+
+
+class BriefFile(NamedTuple):
+    """A file in a repository that holds the brief, for an agent whose hooks cannot give text to the model."""
+
+    path: str
+    header: str
+
+
 class Profile(NamedTuple):
+    """The facts about an agent that are plain data. Relative paths use `/` on every system."""
+
+    # The name that messages use.
     title: str
-    home: tuple[str, str, str]  # its settings folder: a variable, that variable's default, and a path below it
-    cap: int = 9_500  # how much injected text arrives whole, less a margin
-    size: Callable[[str], int] = len  # in the cap's unit
-    deaf_to: tuple[Kind, ...] = ()  # the events whose answer never reaches the model
-    skills: str = ".agents/skills"  # where in a repository its skills go
+    # The words by which a text names the product, case-sensitive. The vault's contract must use none of them.
+    product_names: tuple[str, ...]
+    # The folder with the user's settings for it.
+    home: Folder
+    # The variables that it sets in its own shell. An editor must not set them in a person's terminal too.
+    shell_variables: tuple[str, ...]
+    # What `fedmem connect` tells the user: the approvals that the agent will still ask for, and its limits.
+    notes: tuple[str, ...] = ()
+
+    # The files that it loads at start, relative to a repository's root. A final slash marks a folder of such files.
+    # The first is the one to recommend when a vault has none of them.
+    instruction_files: tuple[str, ...] = ("AGENTS.md",)
+    # The files that it loads in place of AGENTS.md when they exist.
+    hides_agents_md: tuple[str, ...] = ()
+    # The file in the vault template that leads it to the contract.
+    entry_point: str = "AGENTS.md"
+    # The lower-case names of files that it obeys in any folder where it works. Names that belong to no one agent,
+    # such as agents.md and skill.md, are not listed.
+    instruction_names: tuple[str, ...] = ()
+    # The lower-case endings of further such names.
+    instruction_suffixes: tuple[str, ...] = ()
+    # The files in a repository that can configure MCP servers for it.
+    mcp_files: tuple[str, ...] = ()
+
+    # How much text a hook can give to the model without it being cut, less a margin.
+    cap: int = 9_500
+    # Measures text in the unit of `cap`.
+    size: Callable[[str], int] = len
+    # The events whose answer never reaches the model.
+    deaf_to: tuple[Kind, ...] = ()
+    # Where the brief goes if no hook can deliver it.
+    brief_file: BriefFile | None = None
+    # The folder in a repository that its skills are copied to.
+    skills: str = ".agents/skills"
+    # Whether it looks in that folder without being told.
     finds_skills: bool = True
-    brief_file: tuple[str, str] | None = None  # a file in the repository and its header, if no hook can inject
+    # Whether git's hooks run when it commits.
     runs_git_hooks: bool = True
-    runs_claudes_hooks: bool = False  # as well as its own
-    notes: tuple[str, ...] = ()  # approvals that it will still ask for, and limits
+    # Whether it runs the hooks in Claude Code's settings as well as its own.
+    runs_claudes_hooks: bool = False
+
+    # The folders besides `home` that it writes to. The sandbox keeps them writable.
+    state_folders: tuple[Folder, ...] = ()
+    # The files outside those folders that it writes to. Each may start with `~`.
+    state_files: tuple[str, ...] = ()
+    # The files and folders in `home` that hold conversations. The sandbox swaps them for ones that hold a single
+    # project's. A database cannot be swapped without its journal, so do not list one.
+    conversation_paths: tuple[str, ...] = ()
 
 
 class Agent(Protocol):
+    """What every agent's module defines.
+
+    A module may also define:
+
+    - `transcripts` and `messages`, if the agent stores conversations (see `transcripts.TranscriptReader`);
+    - `memory_folders` or `memory_files`, if it keeps memory of its own (see `records.MemoryFolder` and `MemoryFile`);
+    - `sender`, if other agents run its hooks too (see `real_sender`).
+    """
+
     PROFILE: Profile
 
     def read_event(self, payload: Payload, name: str) -> Event | None:
-        """None for an event that fedmem has no use for. `name` is from the command line, and may be empty."""
+        """Parse a hook's payload, or return None for an event that fedmem has no use for.
+
+        `name` is the event's name from the command line, and may be empty.
+        """
 
     def respond(self, event: Event, answer: Answer) -> Payload | str:
-        """JSON for stdout, or text for stderr with exit status 2. Asked only when there is something to say."""
+        """Return JSON for stdout, or text for stderr with exit status 2. This is not called for an empty answer."""
 
     def settings(self, setup: Setup) -> list[Addition]:
-        """What the user's own settings need."""
+        """Return what must be added to the user's settings for this agent."""
 
 
 def load_agent(name: str) -> Agent:
     return cast(Agent, import_module(f"fedmem.agents.{name}"))
 
 
+def all_profiles() -> dict[str, Profile]:
+    """Return every agent's profile by its name, in the order of AGENT_NAMES."""
+    return {name: load_agent(name).PROFILE for name in AGENT_NAMES}
+
+
+def real_sender(name: str, payload: Payload) -> str:
+    """Return the name of the agent that sent a payload to a hook in the settings of the agent called `name`."""
+    sender: Callable[[Payload], str] | None = getattr(load_agent(name), "sender", None)
+    return sender(payload) if sender else name
+
+
 def text(payload: Payload, *keys: str) -> str:
-    """The first of these fields that holds text."""
-    return next((value for key in keys if isinstance(value := payload.get(key), str) and value), "")
+    """Return the first of these fields that is a non-empty string, or else an empty string."""
+    for key in keys:
+        value = payload.get(key)
+        if isinstance(value, str) and value:
+            return value
+    return ""
 
 
 def part(payload: Payload, key: str) -> Payload:
+    """Return a field that is a JSON object, or else an empty object."""
     value = payload.get(key)
     return value if isinstance(value, dict) else {}
+
+
+def guess_event_name(payload: Payload, names_by_field: Mapping[str, str]) -> str:
+    """Return the event name for the first of these fields that the payload has, or else an empty string."""
+    for field, name in names_by_field.items():
+        if field in payload:
+            return name
+    return ""

@@ -1,19 +1,29 @@
-"""OpenCode. Its hooks are JavaScript, so a plugin passes them on to `fedmem hook opencode EVENT`."""
-
-from __future__ import annotations
+"""OpenCode. Its hooks are JavaScript, so opencode_plugin.js passes them on to `fedmem hook opencode EVENT`."""
 
 import json
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Iterator
 
-from fedmem.agents.model import Answer, Event, Kind, Payload, Profile, part, text
+from fedmem.agents import records
+from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, guess_event_name, part, text
+from fedmem.agents.records import Message, Skipped, Transcript, as_date, as_string
+from fedmem.agents.setup import Addition, Setup, server_command
 
-if TYPE_CHECKING:
-    from fedmem.agents.setup import Addition, Setup
+_DATA_FOLDER = Folder("~/.local/share", variable="XDG_DATA_HOME", subfolder="opencode")
 
 PROFILE = Profile(
-    "OpenCode",
-    ("XDG_CONFIG_HOME", "~/.config", "opencode"),
+    title="OpenCode",
+    product_names=("OpenCode",),
+    home=Folder("~/.config", variable="XDG_CONFIG_HOME", subfolder="opencode"),
+    shell_variables=("OPENCODE",),
     notes=("It asks before it opens a vault file.",),
+    instruction_names=("context.md", "opencode.json", "opencode.jsonc"),
+    mcp_files=("opencode.json",),
+    state_folders=(
+        _DATA_FOLDER,
+        Folder("~/.local/state", variable="XDG_STATE_HOME", subfolder="opencode"),
+        Folder("~/.cache", variable="XDG_CACHE_HOME", subfolder="opencode"),
+    ),
 )
 
 _EVENTS: dict[str, Kind] = {
@@ -24,47 +34,112 @@ _EVENTS: dict[str, Kind] = {
     "session.deleted": "end",
 }
 # A handler's arguments do not name their event. The field that their `output` has tells which it is.
-_TELLING = {"parts": "chat.message", "args": "tool.execute.before", "text": "experimental.text.complete"}
+_EVENT_NAMES_BY_FIELD = {"parts": "chat.message", "args": "tool.execute.before", "text": "experimental.text.complete"}
+
+_IGNORED_PART_TYPES = (
+    "agent",
+    "compaction",
+    "file",
+    "patch",
+    "reasoning",
+    "retry",
+    "snapshot",
+    "step-finish",
+    "step-start",
+    "subtask",
+    "tool",
+)
+_SESSIONS_QUERY = """
+    SELECT session.id, directory, max(part.time_updated) / 1000.0, count(*)
+    FROM session JOIN part ON part.session_id = session.id
+    WHERE parent_id IS NULL GROUP BY session.id ORDER BY session.time_created
+"""
+# A part that is too long becomes NULL.
+_PARTS_QUERY = """
+    SELECT message.time_created / 1000.0, message.data, iif(length(part.data) <= ?, part.data, NULL)
+    FROM message JOIN part ON part.message_id = message.id
+    WHERE message.session_id = ? ORDER BY message.time_created, message.id, part.id
+"""
 
 
 def read_event(payload: Payload, name: str) -> Event | None:
-    given, output = part(payload, "input") or part(payload, "properties"), part(payload, "output")
-    name = name or text(payload, "type") or next((event for key, event in _TELLING.items() if key in output), "")
+    details = part(payload, "input") or part(payload, "properties")
+    output = part(payload, "output")
+    name = name or text(payload, "type") or guess_event_name(output, _EVENT_NAMES_BY_FIELD)
     if name not in _EVENTS:
         return None
     return Event(
-        _EVENTS[name],
-        name,
-        session=text(given, "sessionID"),
-        cwd=text(payload, "cwd") or text(part(given, "info"), "directory"),
+        kind=_EVENTS[name],
+        name=name,
+        session=text(details, "sessionID"),
+        cwd=text(payload, "cwd") or text(part(details, "info"), "directory"),
         prompt=_prompt(output.get("parts")),
         reply=text(output, "text"),
         model=text(payload, "model"),
-        tool=text(given, "tool"),
+        tool=text(details, "tool"),
         arguments=part(output, "args"),
     )
 
 
+def _prompt(parts: object) -> str:
+    """Join the parts of a message that the person typed."""
+    if not isinstance(parts, list):
+        return ""
+    texts = []
+    for item in parts:
+        if isinstance(item, dict) and item.get("type") == "text" and not item.get("synthetic"):
+            texts.append(text(item, "text"))
+    return unquote_prompt("\n".join(texts))
+
+
+def unquote_prompt(prompt: str) -> str:
+    """Undo the quoting by `opencode run`, which wraps a prompt that has a space and escapes the quotes inside it."""
+    if not (prompt.startswith('"') and prompt.endswith('"')):
+        return prompt
+    inner = prompt[1:-1]
+    if '"' in inner.replace('\\"', ""):  # an unescaped quote shows that the person typed the outer ones
+        return prompt
+    return inner.replace('\\"', '"')
+
+
 def respond(event: Event, answer: Answer) -> Payload:
-    return {"denial": answer.denial} if answer.denial else {"context": answer.context}
+    if answer.denial:
+        return {"denial": answer.denial}
+    return {"context": answer.context}
 
 
 def settings(setup: Setup) -> list[Addition]:
-    from fedmem.agents.setup import server_command
-    from fedmem.resources import PACKAGE
-
-    plugin = (PACKAGE / "agents" / "opencode_plugin.js").read_text(encoding="utf-8")
-    commands = {"hook": setup.hook(), "server": server_command() if setup.mcp else None}
+    with open(os.path.join(os.path.dirname(__file__), "opencode_plugin.js"), encoding="utf-8") as stream:
+        plugin = stream.read()
+    commands = {"hook": setup.hook_command(), "server": server_command() if setup.mcp else None}
     return [setup.create("plugins/fedmem.js", f"{plugin}\nconst COMMANDS = {json.dumps(commands)};\n")]
 
 
-def _prompt(parts: object) -> str:
-    if not isinstance(parts, list):
-        return ""
-    typed = [each for each in parts if isinstance(each, dict) and not each.get("synthetic")]
-    prompt = "\n".join(text(each, "text") for each in typed if each.get("type") == "text")
-    if not prompt.startswith('"'):
-        return prompt
-    from fedmem.agents.transcripts.opencode import as_typed  # slow to import
+def transcripts(skipped: Skipped) -> Iterator[Transcript]:
+    """Yield the conversations in `opencode.db`."""
+    path = os.path.join(_DATA_FOLDER.path(), "opencode.db")
+    yield from records.database_transcripts("opencode", path, _SESSIONS_QUERY, skipped)
 
-    return as_typed(prompt)
+
+def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
+    arguments = (records.MAX_RECORD_BYTES, transcript.session)
+    for timestamp, message_json, part_json in records.read_rows(transcript.path, _PARTS_QUERY, arguments, skipped):
+        if part_json is None:
+            skipped["too_large"] += 1
+            continue
+        message_part = records.parse_record(part_json, skipped)
+        if message_part is None:
+            continue
+        message = records.parse_record(message_json, skipped)
+        if message is None:
+            continue
+
+        match message, message_part:
+            case ({"summary": True}, _) | (_, {"synthetic": True} | {"ignored": True}):
+                pass  # OpenCode wrote this itself
+            case {"role": "user"}, {"type": "text", "text": str(content)}:
+                yield Message("person", unquote_prompt(content), date=as_date(timestamp))
+            case {"role": "assistant"}, {"type": "text", "text": str(content)}:
+                yield Message("agent", content, date=as_date(timestamp), model=as_string(message.get("modelID")))
+            case _ if message_part.get("type") not in _IGNORED_PART_TYPES:
+                skipped["unknown"] += 1

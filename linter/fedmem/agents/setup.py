@@ -1,74 +1,74 @@
-"""What a client's settings are made from."""
+"""Helpers with which an agent's file describes what to add to the user's settings. `connect/` makes the edits."""
 
 import os
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fedmem.agents.model import Kind
 from fedmem.vault import layout
 
 
 class Addition(NamedTuple):
+    """One thing to add to a settings file. added-settings.json stores the fields in this order."""
+
     file: str
-    keys: Sequence[str]  # none: `value` is the text of a whole file
+    keys: Sequence[str]  # if this is empty, `value` is the text of a whole file
     value: Any
-    listed: bool  # whether `value` is an item of the list at `keys`, or the value there
-    is_header: bool = False  # whatever else the file holds depends on it
-
-
-# Seconds. A start may have to index the whole vault, and Codex allows an end no more than three.
-TIMEOUTS: dict[Kind, int] = {"start": 60, "prompt": 20, "tool": 20, "reply": 20, "end": 3}
+    listed: bool  # whether `value` is an item of the list at `keys`, rather than the value there
+    is_header: bool = False  # whether the rest of the file depends on it, as on a format version
 
 
 class Setup(NamedTuple):
-    client: str
-    home: Path
+    """What one agent is being set up for. Its methods take file names that are relative to `home`."""
+
+    client: str  # the agent's name
+    home: str | os.PathLike[str]  # the agent's settings folder
     vaults: Sequence[str]  # every vault that a repository is connected to
-    mcp: bool
+    mcp: bool  # whether the MCP server is wanted
 
     @property
     def inboxes(self) -> list[str]:
         return [os.path.join(vault, layout.INBOX) for vault in self.vaults]
 
-    def hook(self, *arguments: str) -> list[str]:
-        return _fedmem("hook", self.client, *arguments)
+    def hook_command(self, *arguments: str) -> list[str]:
+        """Return the command that runs this agent's hook."""
+        return _fedmem_command("hook", self.client, *arguments)
 
     def hook_line(self, *arguments: str) -> str:
-        return shlex.join(self.hook(*arguments))
+        """Return the same command, quoted for a POSIX shell."""
+        return shlex.join(self.hook_command(*arguments))
 
     def add(self, file: str, *keys: str, value: object) -> Addition:
-        """Set a key that the file does not have."""
-        return Addition(str(self.home / file), keys, value, listed=False)
+        """Set a key, unless the file already has it."""
+        return Addition(self._path(file), keys, value, listed=False)
 
     def append(self, file: str, *keys: str, value: object) -> Addition:
         """Add an item to a list."""
-        return Addition(str(self.home / file), keys, value, listed=True)
+        return Addition(self._path(file), keys, value, listed=True)
 
     def create(self, file: str, content: str) -> Addition:
-        """A whole file of fedmem's own."""
+        """Write a whole file that belongs to fedmem."""
         return self.add(file, value=content)
 
-    def hook_groups(self, file: str, events: Mapping[str, Kind], *, per_second: int = 1) -> list[Addition]:
-        """Hooks in the form that Claude Code, Codex and Gemini CLI share."""
-        handler = {"type": "command", "command": self.hook_line()}
-        return [
-            self.append(file, "hooks", name, value={"hooks": [{**handler, "timeout": TIMEOUTS[kind] * per_second}]})
-            for name, kind in events.items()
-        ]
-
-    def server(self, file: str, key: str, **more: object) -> list[Addition]:
-        """The MCP server, if it is wanted. It takes its scope from the repository that the client starts it in."""
+    def mcp_server(self, file: str, key: str, **extra_fields: object) -> list[Addition]:
+        """Add the MCP server, if it is wanted. It takes its scope from the repository that the agent starts it in."""
+        if not self.mcp:
+            return []
         program, *arguments = server_command()
-        return [self.add(file, key, "fedmem", value={"command": program, "args": arguments, **more})] * self.mcp
+        server = {"command": program, "args": arguments, **extra_fields}
+        return [self.add(file, key, "fedmem", value=server)]
+
+    def _path(self, file: str) -> str:
+        return os.path.join(self.home, *file.split("/"))
 
 
 def server_command() -> list[str]:
-    return _fedmem("mcp", "--connected")
+    """Return the command that starts the MCP server."""
+    return _fedmem_command("mcp", "--connected")
 
 
-def _fedmem(*arguments: str) -> list[str]:
-    """By absolute path, as an editor's PATH may lack it. -P keeps a repository's files from being imported."""
-    return [Path(sys.executable).as_posix(), "-P", "-m", "fedmem", *arguments]
+def _fedmem_command(*arguments: str) -> list[str]:
+    # The path is absolute because an editor's PATH may lack fedmem. -P keeps a repository's files from being imported.
+    python = sys.executable.replace(os.sep, "/")
+    return [python, "-P", "-m", "fedmem", *arguments]

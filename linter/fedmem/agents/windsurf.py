@@ -1,44 +1,46 @@
-"""Windsurf's Cascade agent, from its documentation. It has not been run."""
+"""Windsurf's Cascade agent. This follows its documentation, and has not been run against the program."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from fedmem.agents.model import Answer, Event, Kind, Payload, Profile, part, text
-
-if TYPE_CHECKING:
-    from fedmem.agents.setup import Addition, Setup
+from fedmem.agents.model import Answer, BriefFile, Event, Folder, Kind, Payload, Profile, part, text
+from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
-    "Windsurf",
-    ("", "~/.codeium/windsurf", ""),
-    deaf_to=("start", "prompt"),
-    skills=".windsurf/skills",
-    brief_file=(".windsurf/rules/fedmem.md", "---\ntrigger: always_on\n---\n"),
+    title="Windsurf",
+    product_names=("Windsurf",),
+    home=Folder("~/.codeium/windsurf"),
+    shell_variables=("WINDSURF_CASCADE_TERMINAL",),
     notes=("Set up from its documentation, and not run. It gets no matches on a prompt, and no MCP server.",),
+    instruction_files=("AGENTS.md", ".devin/rules/", ".windsurf/rules/", ".windsurfrules"),
+    mcp_files=(".devin/mcp_config.json",),
+    deaf_to=("start", "prompt"),
+    brief_file=BriefFile(path=".windsurf/rules/fedmem.md", header="---\ntrigger: always_on\n---\n"),
+    skills=".windsurf/skills",
 )
 
-_TOOLS = {"pre_write_code": "write", "pre_read_code": "read", "pre_run_command": "shell"}
 _EVENTS: dict[str, Kind] = {
     "pre_user_prompt": "prompt",
-    **dict.fromkeys(_TOOLS, "tool"),
+    "pre_write_code": "tool",
+    "pre_read_code": "tool",
+    "pre_run_command": "tool",
     "post_cascade_response": "reply",
 }
+# It has one event for each kind of tool, and does not name the tool.
+_TOOLS_BY_EVENT = {"pre_write_code": "write", "pre_read_code": "read", "pre_run_command": "shell"}
 
 
 def read_event(payload: Payload, name: str) -> Event | None:
-    name, details = text(payload, "agent_action_name") or name, part(payload, "tool_info")
+    name = text(payload, "agent_action_name") or name
     if name not in _EVENTS:
         return None
+    details = part(payload, "tool_info")
     return Event(
-        _EVENTS[name],
-        name,
+        kind=_EVENTS[name],
+        name=name,
         session=text(payload, "trajectory_id"),
         cwd="",  # its hooks run at the workspace's root
         opens=_EVENTS[name] == "prompt",
         prompt=text(details, "user_prompt"),
         reply=text(details, "response"),
-        tool=_TOOLS.get(name, ""),
+        tool=_TOOLS_BY_EVENT.get(name, ""),
         arguments=details,
     )
 

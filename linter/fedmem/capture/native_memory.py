@@ -1,98 +1,117 @@
-"""The memory files that agents write for themselves."""
+"""Reading the memory that agents write for themselves. Each agent's file says where that memory is."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from fedmem import limits
-from fedmem.agents.transcripts import claude, gemini
-from fedmem.agents.transcripts.model import Skipped, home
+from fedmem.agents.model import AGENT_NAMES, load_agent
+from fedmem.agents.records import MemoryFile, MemoryFolder, Skipped
 from fedmem.capture.conversations import Connected
 from fedmem.markdown.text import decode
 from fedmem.vault import core_memory
 from fedmem.vault.note import Note
 
-_ABOUT_THE_PERSON = ("user", "feedback")  # the `type` of a Claude topic file
-_INDEX_LINE = re.compile(r"\[[^\]]*\]\([^):]*\.md\)")  # points at a topic file, which is read itself
-_GEMINI_SECTION = re.compile(r"^## Gemini Added Memories\n(.*?)(?=^##? |\Z)", re.DOTALL | re.MULTILINE)
+_PREFERENCE_TYPES = ("user", "feedback")  # a topic file with such a `type` is about the person
+_LINK_TO_TOPIC_FILE = re.compile(r"\[[^\]]*\]\([^):]*\.md\)")
 
 
 class NativeMemory(NamedTuple):
-    client: str
+    client: str  # the agent's name
     text: str
-    type: str  # fact or preference
+    type: str  # "fact" or "preference"
 
 
-def general_memories(skipped: Skipped) -> Iterator[NativeMemory]:
-    """What agents keep for every folder alike."""
-    for name, kind in (("MEMORY.md", "fact"), ("USER.md", "preference")):
-        for entry in re.split(r"(?m)^[ \t]*§[ \t]*$", _read(home("hermes") / "memories" / name, skipped)):
-            if entry.strip():
-                yield NativeMemory("hermes", entry.strip(), kind)
-    # The rest of this file is the person's own instructions.
-    for section in _GEMINI_SECTION.findall(_read(home("gemini") / "GEMINI.md", skipped)):
-        yield from _entries("gemini", Note("GEMINI.md", section))
+def native_memories(
+    connected: Connected, skipped: Skipped, *, general: bool
+) -> Iterator[tuple[NativeMemory, str | None]]:
+    """Yield each memory about a connected repository, with its project.
 
-
-def memory_folders(repositories: Sequence[str]) -> Iterator[tuple[str, Path, set[str]]]:
-    """Each client's memory folders, with the working folders that each may belong to.
-
-    Claude names one after its working folder with all punctuation as dashes, so `a/b` and `a-b` share it. Its
-    transcripts tell which it was; once they have expired, the name is matched against `repositories`.
+    With `general`, also yield the memories that apply everywhere, with None for their project.
     """
-    for folder in sorted(home("claude").glob("projects/*/memory")):
-        seen = {transcript.folder for transcript in claude.transcripts_in(folder.parent, Counter())} - {""}
-        named = {root for root in repositories if re.sub(r"[^a-zA-Z0-9]", "-", root) == folder.parent.name}
-        yield "claude", folder, seen or named
-    for folder in sorted(home("gemini").glob("tmp/*/memory")):
-        yield "gemini", folder, {gemini.project_root(folder.parent)}
+    for agent, folder in _memory_folders(connected.roots):
+        project = _only_project(connected, folder)
+        if project:
+            for memory in _read_folder(agent, folder, skipped):
+                yield memory, project
+    if general:
+        for agent, file in _memory_files():
+            for memory in _read_file(agent, file, skipped):
+                yield memory, None
 
 
-def memories_in(client: str, folder: Path, skipped: Skipped) -> Iterator[NativeMemory]:
-    """MEMORY.md is a list of entries, and any other file is one memory on a topic."""
-    for file in sorted(folder.glob("*.md")):
-        note = Note(file.name, _read(file, skipped))
-        if file.name == "MEMORY.md":
-            yield from _entries(client, note)
+def _memory_folders(repositories: list[str]) -> Iterator[tuple[str, MemoryFolder]]:
+    for name in AGENT_NAMES:
+        agent = load_agent(name)
+        if hasattr(agent, "memory_folders"):
+            for folder in agent.memory_folders(repositories):
+                yield name, folder
+
+
+def _memory_files() -> Iterator[tuple[str, MemoryFile]]:
+    for name in AGENT_NAMES:
+        agent = load_agent(name)
+        if hasattr(agent, "memory_files"):
+            for file in agent.memory_files():
+                yield name, file
+
+
+def _only_project(connected: Connected, folder: MemoryFolder) -> str | None:
+    """Return the project that a folder's memory is about, or None if there is any doubt."""
+    projects = {connected.project_of(working_folder) for working_folder in folder.working_folders}
+    if len(projects) != 1:
+        return None
+    return projects.pop()
+
+
+def _read_folder(agent: str, folder: MemoryFolder, skipped: Skipped) -> Iterator[NativeMemory]:
+    """Yield each entry of the folder's MEMORY.md. Every other file is one memory on a topic."""
+    for path in sorted(Path(folder.path).glob("*.md")):
+        note = Note(path.name, _read_text(path, skipped))
+        if path.name == "MEMORY.md":
+            for text in _list_entries(note):
+                yield NativeMemory(agent, text, "fact")
         elif note.body.strip():
-            yield NativeMemory(
-                client, note.body.strip(), "preference" if note.get("type") in _ABOUT_THE_PERSON else "fact"
-            )
+            memory_type = "preference" if note.get("type") in _PREFERENCE_TYPES else "fact"
+            yield NativeMemory(agent, note.body.strip(), memory_type)
 
 
-def _entries(client: str, note: Note) -> Iterator[NativeMemory]:
-    """An entry keeps its subheading: under `Avoid` it means the opposite."""
-    lines, read, heading = note.text.split("\n"), 0, ""
-    for line, text in core_memory.entries(note):
-        for row in lines[read:line]:
-            if row.startswith("#"):
-                heading = row.lstrip("#").strip(" :") if row.startswith("##") else ""
-        read = line
-        if not _INDEX_LINE.match(text):
-            yield NativeMemory(client, f"{heading}: {text}" if heading else text, "fact")
+def _read_file(agent: str, file: MemoryFile, skipped: Skipped) -> Iterator[NativeMemory]:
+    path = Path(file.path)
+    for passage in file.split(_read_text(path, skipped)):
+        if file.has_lists:
+            for text in _list_entries(Note(path.name, passage)):
+                yield NativeMemory(agent, text, file.type)
+        elif passage.strip():
+            yield NativeMemory(agent, passage.strip(), file.type)
 
 
-def _read(file: Path, skipped: Skipped) -> str:
+def _list_entries(note: Note) -> Iterator[str]:
+    """Yield each entry of a list, with its subheading in front: under `Avoid`, an entry means the opposite."""
+    lines = note.text.split("\n")
+    lines_read = 0
+    subheading = ""
+    for line_number, text in core_memory.entries(note):
+        for line in lines[lines_read:line_number]:
+            if line.startswith("##"):
+                subheading = line.lstrip("#").strip(" :")
+            elif line.startswith("#"):
+                subheading = ""
+        lines_read = line_number
+        if _LINK_TO_TOPIC_FILE.match(text):
+            continue  # the topic file itself is read
+        yield f"{subheading}: {text}" if subheading else text
+
+
+def _read_text(path: Path, skipped: Skipped) -> str:
+    """Return a file's text. A missing file is empty. So is one that is unreadable or too large, which is counted."""
     try:
-        if file.stat().st_size <= limits.NOTE_BYTES:
-            return decode(file.read_bytes())
+        if path.stat().st_size <= limits.NOTE_BYTES:
+            return decode(path.read_bytes())
     except FileNotFoundError:
         return ""
     except (OSError, UnicodeDecodeError):
         pass
     skipped["unreadable"] += 1
     return ""
-
-
-def native_memories(
-    connected: Connected, skipped: Skipped, *, general: bool
-) -> Iterator[tuple[NativeMemory, str | None]]:
-    """A folder whose project is in doubt is not read. `general` adds the memories that belong to no folder."""
-    for client, folder, candidates in memory_folders(connected.roots):
-        projects = set(map(connected.project_of, candidates))
-        if len(projects) == 1 and (project := projects.pop()):
-            yield from ((memory, project) for memory in memories_in(client, folder, skipped))
-    if general:
-        yield from ((memory, None) for memory in general_memories(skipped))

@@ -153,7 +153,7 @@ class Changes:
             bundles.append({str(folder / ".gitignore"): f"{_NOTICE}*\n".encode(), **bundle})
             self.executables |= {str(folder / path) for path, file in files.items() if file.executable}
         if profile.brief_file:
-            file, header = Path(checkout.top, profile.brief_file[0]), profile.brief_file[1]
+            file, header = Path(checkout.top, profile.brief_file.path), profile.brief_file.header
             ignored = {str(file.with_name(".gitignore")): f"{_NOTICE}/.gitignore\n/{file.name}\n".encode()}
             bundles.append({**ignored, str(file): f"{header}{briefing(reader, profile)}\n".encode()})
         return bundles

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_cache_path, user_data_path, user_state_path
+from platformdirs import user_cache_path, user_state_path
 
-from fedmem.agents.model import AGENT_NAMES, load_agent
+from fedmem.agents.model import all_profiles
 from fedmem.errors import Refusal
 from fedmem.git.paths import common_dir, key_files, local_copies, worktrees
 from fedmem.git.repository import Repository
@@ -23,38 +23,27 @@ from fedmem.vault.cache import digest
 from fedmem.vault.layout import name_key
 from fedmem.vault.vault import Vault
 
-# Where each keeps conversations as plain files. A database cannot be swapped without its journal, so none is listed.
-_CONVERSATIONS = {
-    "claude": ("projects", "file-history", "history.jsonl"),
-    "codex": ("sessions", "archived_sessions", "history.jsonl"),
-    "gemini": ("tmp", "history"),
-    "copilot": ("session-state",),
-    "hermes": ("sessions",),
-    "cursor": ("chats", "projects"),
-}
-
 
 def agent_state(command: str, conversations: Path | None) -> Iterator[Mount]:
-    """Writable. With `conversations`, that folder stands in for the agents' records of other work."""
-    for name in AGENT_NAMES:
-        variable, default, below = load_agent(name).PROFILE.home
-        folder = Path(os.environ.get(variable) or default, below).expanduser().absolute()
-        for path in (folder, *_further_folders(name)):
-            if Path(command).name == name:  # its first run
+    """Keep the agents' own folders writable. `conversations` replaces their records of other work, if it is given."""
+    for name, profile in all_profiles().items():
+        for folder in (profile.home, *profile.state_folders):
+            path = Path(folder.path()).absolute()
+            if Path(command).name == name:  # this may be the agent's first run
                 path.mkdir(mode=0o700, parents=True, exist_ok=True)
             if path.exists():
                 yield Mount(path, "write")
-        if conversations and folder.exists():
-            for record in _CONVERSATIONS.get(name, ()):
-                yield Mount(_made(folder / record), "write", _made(conversations / name / record))
-    if (claude_state := Path.home() / ".claude.json").exists():
-        yield Mount(claude_state, "write")
-    if (skills := Path.home() / ".agents").exists():
-        yield Mount(skills, "read")
-
-
-def _further_folders(name: str) -> list[Path]:
-    return [user_data_path(name), user_state_path(name), user_cache_path(name)] if name == "opencode" else []
+        for file in profile.state_files:
+            path = Path(file).expanduser()
+            if path.exists():
+                yield Mount(path, "write")
+        home = Path(profile.home.path()).absolute()
+        if conversations and home.exists():
+            for entry in profile.conversation_paths:
+                yield Mount(_made(home / entry), "write", _made(conversations / name / entry))
+    shared_skills = Path.home() / ".agents"
+    if shared_skills.exists():
+        yield Mount(shared_skills, "read")
 
 
 def _made(path: Path) -> Path:

@@ -152,5 +152,4 @@ def day(moment: object) -> str:
 
 def home(name: str) -> Path:
     """A client's settings folder."""
-    variable, default, below = load_agent(name).PROFILE.home
-    return Path(os.environ.get(variable) or default, below).expanduser()
+    return Path(load_agent(name).PROFILE.home.path())

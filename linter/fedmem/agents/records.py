@@ -1,0 +1,179 @@
+"""Helpers with which an agent's file reads what that agent has stored on this machine. None of them writes."""
+
+import glob
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import islice
+from typing import Any, Literal, NamedTuple
+
+MAX_RECORD_BYTES = 2 * 1024 * 1024  # once parsed, a record can take 25 times its size
+_MAX_HEADER_RECORDS = 50  # a transcript says where it began within this many records
+_MAX_EPOCH_SECONDS = 2**34
+
+Record = dict[str, Any]
+Speaker = Literal["person", "agent"]
+# Counts what could not be read. "unreadable" counts files, and the others count records.
+Skipped = Counter[Literal["cut_off", "unknown", "too_large", "unreadable"]]
+
+
+class Transcript(NamedTuple):
+    """Where one conversation is stored."""
+
+    client: str  # the agent's name
+    path: str  # its own file, or the database that holds it
+    session: str = ""
+    folder: str = ""  # where the agent was started; empty if that was not recorded
+    written: float = 0  # when it last changed, in seconds since the epoch
+    size: int = 0  # bytes of a file, or rows of a database
+
+    @property
+    def key(self) -> str:
+        """A string that identifies the conversation."""
+        return ascii((self.path, self.session))
+
+    @property
+    def version(self) -> str:
+        """A string that changes whenever the conversation does."""
+        return f"{self.written}/{self.size}"
+
+
+class Message(NamedTuple):
+    speaker: Speaker
+    text: str
+    date: str = ""  # YYYY-MM-DD, in UTC
+    model: str = ""
+    folder: str = ""  # where the agent was working at the time, if it records that
+
+
+class MemoryFolder(NamedTuple):
+    """A folder of Markdown files in which an agent keeps its memory of one working folder.
+
+    An agent's module yields these from `memory_folders(repositories)`, which is given the connected repositories.
+    """
+
+    path: str
+    working_folders: set[str]  # every folder that this memory might be about
+
+
+class MemoryFile(NamedTuple):
+    """A file in which an agent keeps memory that applies everywhere. Its module yields these from `memory_files()`."""
+
+    path: str
+    split: Callable[[str], list[str]]  # returns the passages of the file's text that are memory
+    has_lists: bool = False  # whether each passage is a Markdown list of memories, rather than one memory
+    type: str = "fact"  # or "preference"
+
+
+def find_paths(folder: str, pattern: str) -> list[str]:
+    """Return the paths in a folder that match a glob pattern, sorted."""
+    matches = glob.glob(pattern, root_dir=folder, include_hidden=True)
+    return sorted(os.path.join(folder, os.path.normpath(match)) for match in matches)
+
+
+def file_transcript(agent: str, path: str, *, session: str, folder: str, skipped: Skipped) -> Iterator[Transcript]:
+    """Yield the transcript that a file holds, or nothing if the file is unreadable."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        skipped["unreadable"] += 1
+        return
+    yield Transcript(agent, path, session=session, folder=folder, written=status.st_mtime, size=status.st_size)
+
+
+def database_transcripts(agent: str, path: str, query: str, skipped: Skipped) -> Iterator[Transcript]:
+    """Yield the transcripts in a database, if it exists. `query` selects each one's id, folder, time and size."""
+    if not os.path.exists(path):
+        return
+    for session, folder, written, size in read_rows(path, query, (), skipped):
+        yield Transcript(agent, path, session=session, folder=folder, written=written, size=size)
+
+
+def parse_record(data: str | bytes, skipped: Skipped) -> Record | None:
+    """Parse one JSON object. Anything else is counted in `skipped`, and gives None."""
+    try:
+        record = json.loads(data)
+    except (ValueError, RecursionError):
+        skipped["cut_off"] += 1
+        return None
+    if not isinstance(record, dict):
+        skipped["unknown"] += 1
+        return None
+    return record
+
+
+def read_json_lines(path: str, skipped: Skipped) -> Iterator[Record]:
+    """Yield the records of a JSON Lines file, holding no more than one in memory."""
+    try:
+        with open(path, "rb") as stream:
+            while line := stream.readline(MAX_RECORD_BYTES):
+                if len(line) == MAX_RECORD_BYTES and not line.endswith(b"\n"):
+                    skipped["too_large"] += 1
+                    while line and not line.endswith(b"\n"):
+                        line = stream.readline(MAX_RECORD_BYTES)
+                elif not line.isspace():
+                    record = parse_record(line, skipped)
+                    if record is not None:
+                        yield record
+    except OSError:
+        skipped["unreadable"] += 1
+
+
+def find_in_header(path: str, find: Callable[[Record], str | None]) -> str:
+    """Try `find` on the first records of a JSON Lines file, and return its first result that is not None."""
+    for record in islice(read_json_lines(path, Counter()), _MAX_HEADER_RECORDS):
+        found = find(record)
+        if found is not None:
+            return found
+    return ""
+
+
+def read_rows(path: str, query: str, arguments: tuple[object, ...], skipped: Skipped) -> Iterator[Any]:
+    """Yield the rows of a query on an agent's SQLite database, which the agent may have open."""
+    import sqlite3
+
+    # Even a read-only connection leaves a write-ahead log beside a database that has none, unless it is immutable.
+    options = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{_sqlite_uri(path)}?{options}", uri=True)) as database:
+            database.text_factory = lambda data: data.decode(errors="replace")
+            yield from database.execute(query, arguments)
+    except sqlite3.Error:
+        skipped["unreadable"] += 1
+
+
+def _sqlite_uri(path: str) -> str:
+    path = os.path.abspath(path).replace(os.sep, "/")
+    if not path.startswith("/"):  # it starts with a drive letter
+        path = f"/{path}"
+    escaped = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    return f"file://{escaped}"
+
+
+def content_text(content: object) -> str:
+    """Return the text of a message's content, which is a string or a list of parts. Reasoning is left out."""
+    if not isinstance(content, list):
+        return as_string(content)
+    texts = []
+    for part in content:
+        match part:
+            case {"thought": True}:
+                pass
+            case {"text": str(text)}:
+                texts.append(text)
+    return "\n\n".join(texts)
+
+
+def as_string(value: object) -> str:
+    """Return the value if it is a string, or else an empty string."""
+    return value if isinstance(value, str) else ""
+
+
+def as_date(timestamp: object) -> str:
+    """Return the date of an ISO timestamp, or of a number of seconds since the epoch."""
+    if isinstance(timestamp, int | float) and 0 < timestamp < _MAX_EPOCH_SECONDS:
+        return time.strftime("%Y-%m-%d", time.gmtime(timestamp))
+    return as_string(timestamp)[: len("YYYY-MM-DD")]
