@@ -4,20 +4,22 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-# Variables that an agent sets in its own shell, and an editor does not set in a person's terminal.
-AGENT_VARIABLES = {
-    "CLAUDE_CODE_CHILD_SESSION": "claude",
-    "CODEX_THREAD_ID": "codex",
-    "GEMINI_CLI": "gemini",
-    "COPILOT_AGENT_SESSION_ID": "copilot",
-    "COPILOT_AGENT": "copilot",
-    "OPENCODE": "opencode",
-    "HERMES_SESSION_ID": "hermes",
-    "CURSOR_AGENT": "cursor",
-    "WINDSURF_CASCADE_TERMINAL": "windsurf",
-    "ANTIGRAVITY_AGENT": "antigravity",
-    "AI_AGENT": "agent",
-}
+from fedmem.agents.model import all_profiles
+
+
+def _agent_variables() -> dict[str, str]:
+    variables = {}
+    for name, profile in all_profiles().items():
+        for variable in profile.shell_variables:
+            variables[variable] = name
+    # These belong to agents that fedmem can recognise, but has no file for.
+    variables["ANTIGRAVITY_AGENT"] = "antigravity"
+    variables["AI_AGENT"] = "agent"
+    return variables
+
+
+# The variables that mark an agent's shell, each with that agent's name. The first one that is set decides.
+AGENT_VARIABLES = _agent_variables()
 
 
 class Actor(NamedTuple):

@@ -8,45 +8,45 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from fedmem.agents.opencode import unquote_prompt
+from fedmem.agents.records import MAX_RECORD_BYTES
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, last_reply, reader
-from fedmem.agents.transcripts.model import RECORD_BYTES
-from fedmem.agents.transcripts.opencode import as_typed
 from fedmem.capture.prose import spoken
 from tests.harvest.machine import RECORDED, bug_in, claude_record, decision_in
 
 IN_FILES = AGENTS_WITH_TRANSCRIPTS[:4]
 
 
-def read(client):
+def read(agent):
     skipped = Counter()
-    (transcript,) = reader(client).transcripts(skipped)
-    said = [(each.speaker, each.text) for each in reader(client).messages(transcript, skipped) if spoken(each.text)]
+    (transcript,) = reader(agent).transcripts(skipped)
+    said = [(each.speaker, each.text) for each in reader(agent).messages(transcript, skipped) if spoken(each.text)]
     return said, skipped
 
 
-def conversation(client):
+def conversation(agent):
     return [
-        ("person", f"{decision_in(client)} Read notes.txt."),
+        ("person", f"{decision_in(agent)} Read notes.txt."),
         ("agent", "Understood, we decided to use Postgres."),
         ("person", "Why does the export crash?"),
-        ("agent", bug_in(client)),
+        ("agent", bug_in(agent)),
     ]
 
 
-@pytest.mark.parametrize("client", AGENTS_WITH_TRANSCRIPTS)
-def test_only_what_was_said_is_read(machine, client):
-    machine.install(client)
-    assert read(client) == (conversation(client), {})
-    assert [each.folder for each in reader(client).transcripts(Counter())] == [str(machine.site.root)]
+@pytest.mark.parametrize("agent", AGENTS_WITH_TRANSCRIPTS)
+def test_only_what_was_said_is_read(machine, agent):
+    machine.install(agent)
+    assert read(agent) == (conversation(agent), {})
+    assert [each.folder for each in reader(agent).transcripts(Counter())] == [str(machine.site.root)]
 
 
-@pytest.mark.parametrize("client", IN_FILES)
-def test_damage_is_counted_and_the_rest_is_read(machine, client):
-    file = machine.install(client)
+@pytest.mark.parametrize("agent", IN_FILES)
+def test_damage_is_counted_and_the_rest_is_read(machine, agent):
+    file = machine.install(agent)
     first, rest = file.read_bytes().split(b"\n", 1)
     damage = b'{"type": "from-the-future"}\n[1]\n\n\xff\xfe\xfd\n' + b"[" * 100_000 + b"\n"
     file.write_bytes((b"\xef\xbb\xbf" + first + b"\n" + damage + rest).replace(b"\n", b"\r\n") + b'{"type": "us')
-    assert read(client) == (conversation(client), {"unknown": 2, "cut_off": 3})
+    assert read(agent) == (conversation(agent), {"unknown": 2, "cut_off": 3})
 
 
 def test_damaged_rows_are_counted(machine):
@@ -59,22 +59,22 @@ def test_damaged_rows_are_counted(machine):
     assert read("hermes") == (conversation("hermes"), {"unknown": 1})
 
 
-def test_a_database_is_read_while_its_client_has_it_open(machine):
+def test_a_database_is_read_while_its_agent_has_it_open(machine):
     with closing(sqlite3.connect(machine.install("hermes"), isolation_level=None)) as database:
         database.execute("UPDATE messages SET content = 'Only in the log.' WHERE id = 1")
         assert read("hermes")[0][0] == ("person", "Only in the log.")
 
 
-@pytest.mark.parametrize("client", ["opencode", "hermes"])
-def test_a_file_that_is_no_database_is_counted(machine, client):
-    machine.install(client).write_text("not a database, " * 100)
+@pytest.mark.parametrize("agent", ["opencode", "hermes"])
+def test_a_file_that_is_no_database_is_counted(machine, agent):
+    machine.install(agent).write_text("not a database, " * 100)
     skipped = Counter()
-    assert list(reader(client).transcripts(skipped)) == []
+    assert list(reader(agent).transcripts(skipped)) == []
     assert skipped == {"unreadable": 1}
 
 
 def test_a_huge_record_is_passed_over_without_being_held(machine):
-    file = machine.talk(machine.site, "Before.", "x" * (10 * RECORD_BYTES), "After.")
+    file = machine.talk(machine.site, "Before.", "x" * (10 * MAX_RECORD_BYTES), "After.")
     tracemalloc.start()
     found = read("claude")
     peak = tracemalloc.get_traced_memory()[1]
@@ -99,8 +99,8 @@ def test_the_last_reply_is_not_an_earlier_turns(machine):
 
 
 def test_only_opencodes_own_quotes_are_taken_off():
-    assert as_typed('"Name it \\"x\\" please"') == 'Name it "x" please'
-    assert as_typed('"a" is not "b"') == '"a" is not "b"'
+    assert unquote_prompt('"Name it \\"x\\" please"') == 'Name it "x" please'
+    assert unquote_prompt('"a" is not "b"') == '"a" is not "b"'
 
 
 def mutated(value, draw):
@@ -111,11 +111,11 @@ def mutated(value, draw):
     return [mutated(inner, draw) for inner in value] if isinstance(value, list) else value
 
 
-@pytest.mark.parametrize("client", IN_FILES)
+@pytest.mark.parametrize("agent", IN_FILES)
 @settings(max_examples=20, suppress_health_check=list(HealthCheck))
 @given(data=st.data())
-def test_a_field_of_any_type_yields_only_text(machine, client, data):
-    records = map(json.loads, (RECORDED / f"{client}.jsonl").read_text().splitlines())
-    machine.install(client).write_text("".join(json.dumps(mutated(each, data.draw)) + "\n" for each in records))
-    (transcript,) = reader(client).transcripts(Counter())
-    assert all(type(field) is str for each in reader(client).messages(transcript, Counter()) for field in each)
+def test_a_field_of_any_type_yields_only_text(machine, agent, data):
+    records = map(json.loads, (RECORDED / f"{agent}.jsonl").read_text().splitlines())
+    machine.install(agent).write_text("".join(json.dumps(mutated(each, data.draw)) + "\n" for each in records))
+    (transcript,) = reader(agent).transcripts(Counter())
+    assert all(type(field) is str for each in reader(agent).messages(transcript, Counter()) for field in each)

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
 
-from fedmem.agents.transcripts.model import Turn
+from fedmem.agents.transcripts import Turn
 from fedmem.errors import FedmemError
 from fedmem.scan.secrets import redact
 

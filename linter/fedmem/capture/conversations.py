@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from fedmem.agents.records import Message, Skipped, Transcript
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, reader
-from fedmem.agents.transcripts.model import Message, Skipped, Transcript
 from fedmem.capture.prose import spoken
 from fedmem.vault.connections import connections, repository_key
 from fedmem.vault.vault import Vault

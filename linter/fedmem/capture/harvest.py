@@ -9,8 +9,8 @@ from datetime import date
 from typing import NamedTuple
 
 from fedmem.access import Access
-from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
-from fedmem.agents.transcripts.model import Skipped, Turn, turns
+from fedmem.agents.records import Skipped
+from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, Turn, turns
 from fedmem.capture.command_judge import CommandJudge
 from fedmem.capture.conversations import Connected, Conversation, occasionally
 from fedmem.capture.cue_judge import CueJudge

@@ -15,9 +15,8 @@ from fedmem.access import Access
 from fedmem.actor import AGENT, PERSON
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.setup import Setup
-from fedmem.agents.transcripts.model import home
 from fedmem.connect.copies import Changes
-from fedmem.connect.settings_files import Leftovers, ledger_file, plan_settings
+from fedmem.connect.settings_files import Leftovers, home, ledger_file, plan_settings
 from fedmem.errors import FedmemError
 from fedmem.index.reader import Reader, reader_for
 from fedmem.paths import Checkout, checkout_around, is_within

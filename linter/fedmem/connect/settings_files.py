@@ -4,8 +4,10 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from fedmem.agents.model import load_agent
 from fedmem.agents.setup import Addition
 from fedmem.connect.additions import Receipt, is_made, make, syntax_of, undo
 from fedmem.errors import FedmemError
@@ -28,6 +30,11 @@ class Entry(NamedTuple):
 class Leftovers(NamedTuple):
     folders: list[str]  # made by fedmem, to be removed if they end up empty
     files: list[str]  # that will still call fedmem, since the user changed what it added
+
+
+def home(agent: str) -> Path:
+    """Return the folder with the user's settings for an agent."""
+    return Path(load_agent(agent).PROFILE.home.path())
 
 
 def ledger_file() -> str:

@@ -1,0 +1,58 @@
+"""Reading the stored conversations of any agent. Each agent's own file knows its format."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol, cast
+
+from fedmem.agents.model import AGENT_NAMES, load_agent
+from fedmem.agents.records import Message, Skipped, Transcript
+
+AGENTS_WITH_TRANSCRIPTS = tuple(name for name in AGENT_NAMES if hasattr(load_agent(name), "transcripts"))
+
+
+class TranscriptReader(Protocol):
+    """What an agent's module defines if the agent stores its conversations."""
+
+    def transcripts(self, skipped: Skipped) -> Iterator[Transcript]:
+        """Yield each conversation that the person held, reading only enough to learn which folder it began in."""
+
+    def messages(self, transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
+        """Yield what the person and the agent said, in order, without tool calls, tool results or reasoning."""
+
+
+class Turn(NamedTuple):
+    """A person's prompt, and the agent's final reply to it."""
+
+    person: str
+    agent: str
+    model: str
+    date: str
+
+
+def reader(agent: str) -> TranscriptReader:
+    """Return the reader for one of AGENTS_WITH_TRANSCRIPTS."""
+    return cast(TranscriptReader, load_agent(agent))
+
+
+def turns(messages: Iterable[Message]) -> Iterator[Turn]:
+    """Pair each prompt with the agent's last message after it, which is what a hook at the end of a turn is given."""
+    turn = None
+    for message in messages:
+        if message.speaker == "agent":
+            prompt = turn.person if turn else ""
+            turn = Turn(person=prompt, agent=message.text, model=message.model, date=message.date)
+        else:
+            if turn:
+                yield turn
+            turn = Turn(person=message.text, agent="", model="", date=message.date)
+    if turn:
+        yield turn
+
+
+def last_reply(agent: str, path: str) -> str:
+    """Return the reply to the latest prompt in a transcript file, or an empty string if it is not written yet."""
+    messages = reader(agent).messages(Transcript(agent, path), Counter())
+    reply = ""
+    for turn in turns(messages):
+        reply = turn.agent
+    return reply
