@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
+from fedmem.git import trees
 from fedmem.lint import suppress
 from fedmem.lint.model import Finding, Fix, in_order, names_rule
 from fedmem.lint.suppress import is_binding
@@ -17,7 +18,7 @@ from fedmem.markdown.edits import replace_spans
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
 from fedmem.vault.plan import Edit, Plan
-from fedmem.vault.snapshot import Overlay, Snapshot
+from fedmem.vault.snapshot import Overlay, Snapshot, Stored
 from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -59,6 +60,33 @@ def lint_tree(
         vault.cache.keep_only("facts", tree)
     vault.cache.keep("findings", key, {"": (ids, [finding.packed() for finding in findings])})
     return findings
+
+
+def lint_changes(
+    vault: Vault, base: str, changes: Sequence[trees.Change], env: Mapping[str, str] | None = None
+) -> list[Finding]:
+    """Return the findings in the staged files, and the new findings that the changes cause in other files.
+
+    `changes` is what the index changes from the commit or tree `base`. `env` may name another index.
+    """
+    from fedmem.lint import incremental
+
+    if not changes:
+        return []
+    changed = {change.path for change in changes}
+    edited = {change.path: change.old_id for change in changes if change.old_mode == change.new_mode == trees.PLAIN}
+    view = view_of(vault, vault.index(env=env), changed)
+    before = view.with_snapshot(Stored(vault.git, trees.Listing(edited, {}))).facts_of(edited)
+    view.facts_of(changed)
+    view.focus = changed | incremental.reached(view, list(changes), before)
+    contained = view.focus == changed and all(
+        incremental.is_contained(view, change, before.get(change.path)) for change in changes
+    )
+    found = _run(view, structure=not contained)
+    if elsewhere := {finding.path for finding in found} - changed:
+        old: Counter[object] = Counter(finding[:6] for finding in _run(view_of(vault, vault.commit(base), elsewhere)))
+        found = [finding for finding in found if finding.path in changed or _is_new(finding, old)]
+    return found
 
 
 def selected(findings: list[Finding], select: Collection[str], ignore: Collection[str]) -> list[Finding]:
