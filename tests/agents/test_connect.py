@@ -75,7 +75,7 @@ def test_disconnect_restores_every_file_byte_for_byte(machine, vault, code, sett
     assert [path for path in SETTINGS if connected[path] == settings[path]] == [".config/opencode/opencode.jsonc"]
     assert all(b"Mine" in connected[path] for path, text in SETTINGS.items() if "Mine" in text)
     assert all(connected[path].count(b"\n") == connected[path].count(b"\r\n") for path in list(SETTINGS)[0:3:2])
-    assert "+++ " in said and "Approve fedmem's hooks with /hooks" in said and "not run" in said
+    assert "+++ " in said and "Approve fedmem's hooks with /hooks" in said and "is untested" in said
     assert code.git("status", "--porcelain") == ""
     assert vault.git("status", "--porcelain", "--ignored") == status
 

@@ -13,7 +13,9 @@ def run(machine, native=True):
 
 def found(vault):
     assert {fields["confidence"] for fields in suggestions(vault).values()} <= {"hypothesis"}
-    return {text: (each["source"], each["type"], each.get("project")) for text, each in suggestions(vault).items()}
+    return {
+        text: (fields["source"], fields["type"], fields.get("project")) for text, fields in suggestions(vault).items()
+    }
 
 
 def claude_folder(repository):

@@ -20,7 +20,8 @@ IN_FILES = AGENTS_WITH_TRANSCRIPTS[:4]
 def read(agent):
     skipped = Counter()
     (transcript,) = reader(agent).transcripts(skipped)
-    said = [(each.speaker, each.text) for each in reader(agent).messages(transcript, skipped) if spoken(each.text)]
+    messages = reader(agent).messages(transcript, skipped)
+    said = [(message.speaker, message.text) for message in messages if spoken(message.text)]
     return said, skipped
 
 
@@ -37,7 +38,7 @@ def conversation(agent):
 def test_only_what_was_said_is_read(machine, agent):
     machine.install(agent)
     assert read(agent) == (conversation(agent), {})
-    assert [each.folder for each in reader(agent).transcripts(Counter())] == [str(machine.site.root)]
+    assert [transcript.folder for transcript in reader(agent).transcripts(Counter())] == [str(machine.site.root)]
 
 
 @pytest.mark.parametrize("agent", IN_FILES)
@@ -63,6 +64,13 @@ def test_a_database_is_read_while_its_agent_has_it_open(machine):
     with closing(sqlite3.connect(machine.install("hermes"), isolation_level=None)) as database:
         database.execute("UPDATE messages SET content = 'Only in the log.' WHERE id = 1")
         assert read("hermes")[0][0] == ("person", "Only in the log.")
+
+
+def test_a_database_is_found_in_a_folder_whose_name_needs_escaping(machine, monkeypatch):
+    folder = machine.install("hermes").parent
+    moved = folder.rename(folder.with_name("100%41 #1 [é]"))
+    monkeypatch.setenv("HERMES_HOME", str(moved))
+    assert read("hermes") == (conversation("hermes"), {})
 
 
 @pytest.mark.parametrize("agent", ["opencode", "hermes"])
@@ -116,6 +124,6 @@ def mutated(value, draw):
 @given(data=st.data())
 def test_a_field_of_any_type_yields_only_text(machine, agent, data):
     records = map(json.loads, (RECORDED / f"{agent}.jsonl").read_text().splitlines())
-    machine.install(agent).write_text("".join(json.dumps(mutated(each, data.draw)) + "\n" for each in records))
+    machine.install(agent).write_text("".join(json.dumps(mutated(record, data.draw)) + "\n" for record in records))
     (transcript,) = reader(agent).transcripts(Counter())
-    assert all(type(field) is str for each in reader(agent).messages(transcript, Counter()) for field in each)
+    assert all(type(field) is str for message in reader(agent).messages(transcript, Counter()) for field in message)

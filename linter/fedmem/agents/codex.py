@@ -13,7 +13,7 @@ PROFILE = Profile(
     product_names=("Codex",),
     home=Folder("~/.codex", variable="CODEX_HOME"),
     shell_variables=("CODEX_THREAD_ID",),
-    notes=("Approve fedmem's hooks with /hooks. Until then Codex skips them without a word.",),
+    notes=("Approve fedmem's hooks with /hooks. Until then Codex skips them silently.",),
     hides_agents_md=("AGENTS.override.md",),
     instruction_names=("agents.override.md",),
     mcp_files=(".codex/config.toml",),

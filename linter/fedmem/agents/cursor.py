@@ -9,7 +9,10 @@ PROFILE = Profile(
     product_names=("Cursor",),
     home=Folder("~/.cursor"),
     shell_variables=("CURSOR_AGENT",),
-    notes=("Set up from its documentation, and not run. It gets no matches on a prompt, and no MCP server.",),
+    notes=(
+        "This setup follows its documentation, and is untested.",
+        "It gets no search on each prompt, and no MCP server.",
+    ),
     instruction_files=("AGENTS.md", ".cursor/rules/", ".cursorrules"),
     instruction_suffixes=(".mdc",),
     mcp_files=(".cursor/mcp.json",),

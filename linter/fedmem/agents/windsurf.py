@@ -8,7 +8,10 @@ PROFILE = Profile(
     product_names=("Windsurf",),
     home=Folder("~/.codeium/windsurf"),
     shell_variables=("WINDSURF_CASCADE_TERMINAL",),
-    notes=("Set up from its documentation, and not run. It gets no matches on a prompt, and no MCP server.",),
+    notes=(
+        "This setup follows its documentation, and is untested.",
+        "It gets no search on each prompt, and no MCP server.",
+    ),
     instruction_files=("AGENTS.md", ".devin/rules/", ".windsurf/rules/", ".windsurfrules"),
     mcp_files=(".devin/mcp_config.json",),
     deaf_to=("start", "prompt"),

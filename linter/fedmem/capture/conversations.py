@@ -1,4 +1,4 @@
-"""Which conversations belong to a vault, and to which of its projects."""
+"""Finding which stored conversations belong to a vault, and to which of its projects."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +12,8 @@ from fedmem.capture.prose import spoken
 from fedmem.vault.connections import connections, repository_key
 from fedmem.vault.vault import Vault
 
+_PROGRESS_INTERVAL_SECONDS = 2
+
 
 class Conversation(NamedTuple):
     transcript: Transcript
@@ -22,48 +24,58 @@ class Connected:
     """The repositories that are connected to one vault."""
 
     def __init__(self, vault: Vault) -> None:
-        own = (each for each in connections() if Path(each.vault) == vault.root and each.binds(each.repository))
-        self.projects = {each.repository: each.project for each in own}
+        self.projects: dict[str, str] = {}  # each repository's project, by the repository's git folder
+        for connection in connections():
+            if Path(connection.vault) == vault.root and connection.binds(connection.repository):
+                self.projects[connection.repository] = connection.project
         self.project_of = cache(self._project_of)
 
     @property
     def roots(self) -> list[str]:
+        """The root folder of each repository."""
         return [str(Path(git_dir).parent) for git_dir in self.projects]
 
     def conversations(
-        self, skipped: Skipped, clients: Sequence[str] = AGENTS_WITH_TRANSCRIPTS
+        self, skipped: Skipped, agents: Sequence[str] = AGENTS_WITH_TRANSCRIPTS
     ) -> Iterator[Conversation]:
-        for client in clients if self.projects else ():
-            for transcript in reader(client).transcripts(skipped):
-                if project := self.project_of(transcript.folder):
+        """Yield these agents' conversations that began in a connected repository."""
+        if not self.projects:
+            return
+        for agent in agents:
+            for transcript in reader(agent).transcripts(skipped):
+                project = self.project_of(transcript.folder)
+                if project:
                     yield Conversation(transcript, project)
 
     def messages(self, conversation: Conversation, skipped: Skipped) -> Iterator[Message]:
-        """What was said while the agent was in the project: elsewhere, the talk may be another client's."""
-        for message in reader(conversation.transcript.client).messages(conversation.transcript, skipped):
-            at_home = not message.folder or self.project_of(message.folder) == conversation.project
-            if at_home and (text := spoken(message.text)):
+        """Yield what was said while the agent was in the project. What was said elsewhere may be another client's."""
+        transcript = conversation.transcript
+        for message in reader(transcript.client).messages(transcript, skipped):
+            if message.folder and self.project_of(message.folder) != conversation.project:
+                continue
+            text = spoken(message.text)
+            if text:
                 yield message._replace(text=text)
 
     def _project_of(self, folder: object) -> str | None:
-        """`folder` is whatever a transcript holds."""
+        """Return the project that a folder is connected to. `folder` comes from a transcript, so it may be anything."""
+        if not isinstance(folder, str) or not Path(folder).is_absolute():
+            return None
         try:
-            key = repository_key(folder) if isinstance(folder, str) and Path(folder).is_absolute() else None
+            key = repository_key(folder)
         except (OSError, ValueError):
             return None
         return self.projects.get(key) if key else None
 
 
-_SECONDS = 2
-
-
 def occasionally(say: Callable[[str], None] | None) -> Callable[[str], None]:
-    last = time.monotonic()
+    """Return a progress function that passes a message on to `say` at most once every two seconds."""
+    last_said = time.monotonic()
 
     def progress(message: str) -> None:
-        nonlocal last
-        if say and time.monotonic() - last >= _SECONDS:
+        nonlocal last_said
+        if say and time.monotonic() - last_said >= _PROGRESS_INTERVAL_SECONDS:
             say(message)
-            last = time.monotonic()
+            last_said = time.monotonic()
 
     return progress

@@ -1,141 +1,182 @@
-"""What each kind of settings file provides."""
+"""Making one addition to the text of a settings file, and undoing it.
 
-import copy
+Every edit is parsed again and compared with the original, so that it cannot change any other setting.
+"""
+
+import os
 import re
-from collections.abc import Sequence
-from contextlib import suppress
-from importlib import import_module
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol
 
 from fedmem.agents.setup import Addition
-
-Route = Sequence[str | int]
-
-_MODULES = {"json": "json_text", "toml": "toml_text", "yaml": "yaml_text"}
+from fedmem.connect import json_text
+from fedmem.connect.routes import Route, follow, without
 
 
 class Syntax(Protocol):
-    """Each function raises ValueError for text that it cannot read or edit."""
+    """What the module for a file format defines. Each function raises ValueError for text that it cannot handle."""
 
-    BLANK: str  # a new file
+    BLANK: str  # the text of a new file
 
-    def load(self, text: str) -> Any: ...
+    def load(self, text: str) -> Any:
+        """Parse the text."""
 
     def insert(self, text: str, route: Route, key: str | None, value: object) -> str:
-        """Add a last member to the mapping at `route`, or with no key to the list there."""
+        """Add a last member to the mapping at `route`, or to the list there if `key` is None."""
 
-    def remove(self, text: str, route: Route) -> str: ...
-
-
-def syntax_of(file: str) -> Syntax:
-    return cast(Syntax, import_module(f"fedmem.connect.{_MODULES[file.rpartition('.')[2]]}"))
+    def remove(self, text: str, route: Route) -> str:
+        """Remove the member at `route`."""
 
 
 class Receipt(NamedTuple):
-    """How to undo an addition. It holds no copy of the file, which may have keys in it."""
+    """How to undo an addition. added-settings.json stores the fields in this order.
+
+    It holds no copy of the file, which may contain API keys.
+    """
 
     addition: Addition
-    depth: int  # how many of its keys the file already had
-    offset: int
-    inserted: str
-    replaced: str
+    depth: int  # how many of the addition's keys the file already had
+    offset: int = 0  # where the text changed
+    inserted: str = ""
+    replaced: str = ""
+
+
+def syntax_of(file: str) -> Syntax:
+    """Return the module that edits files with this one's extension."""
+    if file.endswith(".toml"):
+        from fedmem.connect import toml_text  # tomlkit is slow to import
+
+        return toml_text
+    if file.endswith(".yaml"):
+        from fedmem.connect import yaml_text  # so is yaml
+
+        return yaml_text
+    if file.endswith(".json"):
+        return json_text
+    raise ValueError("only JSON, TOML and YAML files can be edited")
 
 
 def is_made(text: str, addition: Addition) -> bool:
-    """A key that the user has set counts as made, whatever its value: theirs stays."""
-    depth, found = _follow(syntax_of(addition.file).load(text), addition.keys)
+    """Return whether the text has the addition. A key that the user has set counts, so that their value stays."""
+    data = syntax_of(addition.file).load(text)
+    depth, found = follow(data, addition.keys)
     if depth < len(addition.keys) or found is None:
         return False
-    return not addition.listed or (isinstance(found, list) and addition.value in found)
+    if addition.listed:
+        return isinstance(found, list) and addition.value in found
+    return True
 
 
 def make(text: str, addition: Addition) -> tuple[str, Receipt]:
-    """Raises ValueError if the file cannot be read, or cannot take the addition without another change."""
-    syntax, keys = syntax_of(addition.file), addition.keys
+    """Return the text with the addition, and a receipt for undoing it.
+
+    Raises ValueError if the text cannot be parsed, or cannot take the addition without another change.
+    """
+    syntax = syntax_of(addition.file)
+    keys = addition.keys
     before = syntax.load(text)
-    depth, found = _follow(before, keys)
-    expected = list if depth == len(keys) else dict
-    if found is not None and not isinstance(found, expected):
-        raise ValueError(f"`{'.'.join(keys[:depth]) or 'the file'}` is not a {'list' if expected is list else 'table'}")
-    key, value = None, addition.value
-    if depth < len(keys):
-        key, value = keys[depth], [value] if addition.listed else value
-        for name in reversed(keys[depth + 1 :]):
-            value = {name: value}
-    edited = syntax.insert(text, keys[:depth], key, value)
+    depth, container = follow(before, keys)
+    existing_keys = keys[:depth]
+    label = ".".join(existing_keys) or "the file"
+
+    if depth == len(keys):
+        if container is not None and not isinstance(container, list):
+            raise ValueError(f"`{label}` is not a list")
+        edited = syntax.insert(text, existing_keys, None, addition.value)
+    else:
+        if container is not None and not isinstance(container, dict):
+            raise ValueError(f"`{label}` is not a table")
+        new_key, *inner_keys = keys[depth:]
+        value = [addition.value] if addition.listed else addition.value
+        for key in reversed(inner_keys):
+            value = {key: value}
+        edited = syntax.insert(text, existing_keys, new_key, value)
+
     after = syntax.load(edited)
     route = _route_to(after, addition)
-    if route is None or _essence(_without(after, route)) != _essence(before):
-        raise ValueError(f"adding to `{'.'.join(keys)}` would change something else")
-    start = _shared_start(text, edited)
-    kept = _shared_start(text[start:][::-1], edited[start:][::-1])
-    return edited, Receipt(addition, depth, start, edited[start : len(edited) - kept], text[start : len(text) - kept])
+    if route is None or _normalized(without(after, route)) != _normalized(before):
+        raise ValueError(f"adding to `{'.'.join(keys)}` would change another setting")
+    return edited, _receipt(addition, depth, text, edited)
 
 
 def undo(text: str, receipt: Receipt) -> str:
-    """The text without the addition. One that the user has changed or removed is left to them."""
-    syntax = syntax_of(receipt.addition.file)
+    """Return the text without the addition. If the user has changed or removed it, the text stays as it is."""
+    addition = receipt.addition
+    syntax = syntax_of(addition.file)
     data = syntax.load(text)
-    route = _route_to(data, receipt.addition)
+    route = _route_to(data, addition)
     if route is None:
         return text
-    wanted = _essence(_without(data, route))
-    # Where the inserted text still stands, putting back what it replaced restores every byte.
-    places = [match.start() for match in re.finditer(f"(?={re.escape(receipt.inserted)})", text)]
-    for place in sorted(places, key=lambda place: abs(place - receipt.offset)):
-        restored = text[:place] + receipt.replaced + text[place + len(receipt.inserted) :]
-        if _reads_as(syntax, restored, wanted):
+    expected = _normalized(without(data, route))
+
+    # If the inserted text is still there, putting back what it replaced restores every byte.
+    offsets = [match.start() for match in re.finditer(f"(?={re.escape(receipt.inserted)})", text)]
+    offsets.sort(key=lambda offset: abs(offset - receipt.offset))
+    for offset in offsets:
+        restored = text[:offset] + receipt.replaced + text[offset + len(receipt.inserted) :]
+        if _parses_to(syntax, restored, expected):
             return restored
-    while len(route) > receipt.depth + 1 and len(_follow(data, route[:-1])[1]) == 1:
-        route = route[:-1]  # a table or list that was made for it goes too
-    if not _reads_as(syntax, restored := syntax.remove(text, route), wanted):
-        raise ValueError(f"taking fedmem out of `{'.'.join(receipt.addition.keys)}` would change something else")
+
+    # The file was reformatted. Remove the value, and any table or list that was created only to hold it.
+    while len(route) > receipt.depth + 1:
+        _, container = follow(data, route[:-1])
+        if len(container) != 1:
+            break
+        route = route[:-1]
+    restored = syntax.remove(text, route)
+    if not _parses_to(syntax, restored, expected):
+        raise ValueError(f"removing fedmem from `{'.'.join(addition.keys)}` would change another setting")
     return restored
 
 
-def _shared_start(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))
+def _receipt(addition: Addition, depth: int, old: str, new: str) -> Receipt:
+    """Record the one stretch of text in which `old` and `new` differ."""
+    prefix = _common_prefix(old, new)
+    old = old.removeprefix(prefix)
+    new = new.removeprefix(prefix)
+    suffix = _common_prefix(old[::-1], new[::-1])[::-1]
+    return Receipt(
+        addition=addition,
+        depth=depth,
+        offset=len(prefix),
+        inserted=new.removesuffix(suffix),
+        replaced=old.removesuffix(suffix),
+    )
 
 
-def _follow(data: Any, route: Route) -> tuple[int, Any]:
-    """How many of the keys are there, and the value that they lead to."""
-    for depth, key in enumerate(route):
-        if not isinstance(data, dict) or key not in data:
-            return depth, data
-        data = data[key]
-    return len(route), data
+def _common_prefix(first: str, second: str) -> str:
+    return os.path.commonprefix([first, second])  # noqa: RUF071 - these are texts, not paths
 
 
 def _route_to(data: Any, addition: Addition) -> Route | None:
-    depth, found = _follow(data, addition.keys)
+    """Return where the addition's value is in the data, or None if it is not there."""
+    depth, found = follow(data, addition.keys)
     if depth < len(addition.keys):
         return None
     if not addition.listed:
         return addition.keys if found == addition.value else None
-    present = isinstance(found, list) and addition.value in found
-    return [*addition.keys, found.index(addition.value)] if present else None
+    if isinstance(found, list) and addition.value in found:
+        return [*addition.keys, found.index(addition.value)]
+    return None
 
 
-def _without(data: Any, route: Route) -> Any:
-    data = copy.copy(data)
-    if route[1:]:
-        data[route[0]] = _without(data[route[0]], route[1:])
-    else:
-        del data[route[0]]
+def _normalized(data: Any) -> Any:
+    """Return settings in a form to compare. Empty tables and lists mean nothing, so they are dropped."""
+    if isinstance(data, dict):
+        table = {}
+        for key, value in data.items():
+            value = _normalized(value)
+            if value is not None:
+                table[key] = value
+        return table or None
+    if isinstance(data, list):
+        return [_normalized(item) for item in data] or None
+    if isinstance(data, float):
+        return repr(data)  # NaN must equal itself
     return data
 
 
-def _essence(data: Any) -> Any:
-    """The settings without their empty tables and lists, which say nothing."""
-    if isinstance(data, dict):
-        return {key: kept for key, value in data.items() if (kept := _essence(value)) is not None} or None
-    if isinstance(data, float):
-        return repr(data)  # NaN must equal itself
-    return ([_essence(item) for item in data] or None) if isinstance(data, list) else data
-
-
-def _reads_as(syntax: Syntax, text: str, wanted: Any) -> bool:
-    with suppress(ValueError):
-        return bool(_essence(syntax.load(text)) == wanted)
-    return False
+def _parses_to(syntax: Syntax, text: str, expected: Any) -> bool:
+    try:
+        return bool(_normalized(syntax.load(text)) == expected)
+    except ValueError:
+        return False

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fedmem.agents.model import load_agent
 from fedmem.agents.setup import Addition
@@ -14,22 +14,25 @@ from fedmem.errors import FedmemError
 from fedmem.vault.connections import registry_folder
 from fedmem.vault.plan import Plan
 
-FILE_BYTES = 32 * 1024 * 1024
+MAX_SETTINGS_BYTES = 32 * 1024 * 1024
 
 _BOM = "\ufeff"
+_FEDMEM_COMMAND = rb"-m\W+fedmem\W+(hook|mcp)"
 
 
-class Entry(NamedTuple):
-    """What fedmem did to one file."""
+class LedgerEntry(NamedTuple):
+    """What fedmem did to one file. added-settings.json stores the fields in this order."""
 
     receipts: list[Receipt]
-    created: bool
-    folders: list[str]  # those made for it, the deepest first
+    created: bool  # whether fedmem created the file
+    folders: list[str]  # the folders that were created for it, deepest first
 
 
 class Leftovers(NamedTuple):
-    folders: list[str]  # made by fedmem, to be removed if they end up empty
-    files: list[str]  # that will still call fedmem, since the user changed what it added
+    """What remains of the files that fedmem no longer adds anything to."""
+
+    folders: list[str]  # fedmem created these, and removes them if they end up empty
+    files: list[str]  # these still call fedmem, because the user changed what it added
 
 
 def home(agent: str) -> Path:
@@ -42,74 +45,137 @@ def ledger_file() -> str:
 
 
 def plan_settings(plan: Plan, wanted: Sequence[Addition]) -> Leftovers:
-    """Plan the files and the ledger."""
-    old, new = _read_ledger(plan), {}
-    for file in dict.fromkeys([*(addition.file for addition in wanted), *old]):
-        if os.path.isfile(file) and os.path.getsize(file) > FILE_BYTES:
-            raise FedmemError(f"{file} is past the limit of {FILE_BYTES:,} bytes, so nothing was changed")
-        additions = [each._replace(keys=list(each.keys)) for each in wanted if each.file == file]
-        entry = old.get(file) or Entry([], plan.read(file) is None, _missing_folders(file))
-        whole = not (additions or [receipt.addition for receipt in entry.receipts])[0].keys
-        try:
-            receipts = (_plan_whole if whole else _plan_edits)(plan, file, entry, additions)
-        except (ValueError, RecursionError) as error:
-            cause = "it is not UTF-8" if isinstance(error, UnicodeError) else error
-            remedy = "Nothing was changed. Mend the file, and run the command again."
-            raise FedmemError(f"cannot edit {file}: {cause}", remedy) from None
-        if receipts:
-            new[file] = entry._replace(receipts=receipts)
-    plan.write(ledger_file(), json.dumps(new).encode() + b"\n" if new else None)
-    released = [file for file in old if file not in new]
-    calling = [file for file in released if re.search(rb"-m\W+fedmem\W+(hook|mcp)", plan.read(file) or b"")]
-    return Leftovers([folder for file in released for folder in old[file].folders], calling)
+    """Plan the edits that leave exactly the wanted additions in the settings files and in the ledger."""
+    old_ledger = _read_ledger(plan)
+
+    additions_by_file: dict[str, list[Addition]] = {}
+    for addition in wanted:
+        comparable = addition._replace(keys=list(addition.keys))  # keys that are read from the ledger are lists
+        additions_by_file.setdefault(addition.file, []).append(comparable)
+    for file in old_ledger:
+        additions_by_file.setdefault(file, [])
+
+    new_ledger = {}
+    for file, additions in additions_by_file.items():
+        entry = _plan_file(plan, file, old_ledger.get(file), additions)
+        if entry.receipts:
+            new_ledger[file] = entry
+    if new_ledger:
+        plan.write(ledger_file(), json.dumps(new_ledger).encode() + b"\n")
+    else:
+        plan.write(ledger_file(), None)
+
+    leftovers = Leftovers(folders=[], files=[])
+    for file, entry in old_ledger.items():
+        if file not in new_ledger:
+            leftovers.folders.extend(entry.folders)
+            if re.search(_FEDMEM_COMMAND, plan.read(file) or b""):
+                leftovers.files.append(file)
+    return leftovers
 
 
-def _plan_edits(plan: Plan, file: str, entry: Entry, additions: list[Addition]) -> list[Receipt]:
-    data, blank = plan.read(file), syntax_of(file).BLANK
-    saved = blank if data is None else data.decode()
-    crlf = saved.count("\r\n") == saved.count("\n") > 0
-    text = (saved.replace("\r\n", "\n") if crlf else saved).removeprefix(_BOM)
-    if all(receipt.addition in additions for receipt in entry.receipts):
-        receipts = list(entry.receipts)
-    else:  # later additions may stand inside an earlier one, so all are undone, the last first
+def _plan_file(plan: Plan, file: str, entry: LedgerEntry | None, additions: list[Addition]) -> LedgerEntry:
+    """Plan one file, and return its new entry in the ledger."""
+    if os.path.isfile(file) and os.path.getsize(file) > MAX_SETTINGS_BYTES:
+        raise FedmemError(f"{file} is past the limit of {MAX_SETTINGS_BYTES:,} bytes, so nothing was changed")
+    if entry is None:
+        entry = LedgerEntry(receipts=[], created=plan.read(file) is None, folders=_missing_folders(file))
+
+    first_addition = additions[0] if additions else entry.receipts[0].addition
+    try:
+        if first_addition.keys:
+            receipts = _plan_edits(plan, file, entry, additions)
+        else:
+            receipts = _plan_whole_file(plan, file, entry, additions)
+    except (ValueError, RecursionError) as error:
+        cause = "it is not UTF-8" if isinstance(error, UnicodeError) else str(error)
+        remedy = "Nothing was changed. Fix the file, and run the command again."
+        raise FedmemError(f"cannot edit {file}: {cause}", remedy) from None
+    return entry._replace(receipts=receipts)
+
+
+def _plan_edits(plan: Plan, file: str, entry: LedgerEntry, additions: list[Addition]) -> list[Receipt]:
+    """Plan the additions to a file that the user also edits, keeping its line endings and byte order mark."""
+    blank = syntax_of(file).BLANK
+    data = plan.read(file)
+    original = blank if data is None else data.decode()
+    uses_crlf = "\n" in original and original.count("\r\n") == original.count("\n")
+    text = original.removeprefix(_BOM)
+    if uses_crlf:
+        text = text.replace("\r\n", "\n")
+
+    receipts = list(entry.receipts)
+    if any(receipt.addition not in additions for receipt in receipts):
+        # A later addition may sit inside an earlier one, so all are undone and the wanted ones are made again.
+        text = _undo_all(text, file, entry)
         receipts = []
-        for receipt in reversed(entry.receipts):
-            # A file that the user has since put to use still needs its format's version.
-            if not (entry.created and receipt.addition.is_header and len(syntax_of(file).load(text) or ()) > 1):
-                text = undo(text, receipt)
     for addition in additions:
         if not is_made(text, addition):
             text, receipt = make(text, addition)
             receipts.append(receipt)
+
     if text == blank and (entry.created or data is None):
         plan.write(file, None)
-    else:
-        plan.write(file, (_BOM * saved.startswith(_BOM) + (text.replace("\n", "\r\n") if crlf else text)).encode())
+        return receipts
+    if uses_crlf:
+        text = text.replace("\n", "\r\n")
+    if original.startswith(_BOM):
+        text = _BOM + text
+    plan.write(file, text.encode())
     return receipts
 
 
-def _plan_whole(plan: Plan, file: str, entry: Entry, additions: list[Addition]) -> list[Receipt]:
-    """A file of fedmem's own. Once the user has changed it, it is theirs."""
-    ours = [each.value.encode() for each in (*additions, *(receipt.addition for receipt in entry.receipts))]
-    if plan.read(file) in (None, *ours):
-        plan.write(file, ours[0] if additions else None)
-        return [Receipt(addition, 0, 0, "", "") for addition in additions]
-    if additions and not entry.receipts:
-        raise ValueError("fedmem needs this name for a file of its own; move yours aside")
-    return entry.receipts if additions else []
+def _undo_all(text: str, file: str, entry: LedgerEntry) -> str:
+    for receipt in reversed(entry.receipts):
+        if entry.created and receipt.addition.is_header:
+            settings = syntax_of(file).load(text) or {}
+            if len(settings) > 1:
+                continue  # the user has since added settings of their own, which need the format's version
+        text = undo(text, receipt)
+    return text
+
+
+def _plan_whole_file(plan: Plan, file: str, entry: LedgerEntry, additions: list[Addition]) -> list[Receipt]:
+    """Plan a file that belongs to fedmem. Once the user has changed it, it is theirs and is left alone."""
+    own_versions = [addition.value.encode() for addition in additions]
+    own_versions += [receipt.addition.value.encode() for receipt in entry.receipts]
+    current = plan.read(file)
+    is_own = current is None or current in own_versions
+
+    if not additions:
+        if is_own:
+            plan.write(file, None)
+        return []
+    if is_own:
+        plan.write(file, additions[0].value.encode())
+        return [Receipt(addition, depth=0) for addition in additions]
+    if not entry.receipts:
+        raise ValueError("fedmem needs this name for a file of its own; rename or move yours")
+    return entry.receipts
 
 
 def _missing_folders(file: str) -> list[str]:
+    """Return the folders above a file that do not exist yet, deepest first."""
     folder = os.path.dirname(file)
-    return [] if os.path.lexists(folder) else [folder, *_missing_folders(folder)]
+    if os.path.lexists(folder):
+        return []
+    return [folder, *_missing_folders(folder)]
 
 
-def _read_ledger(plan: Plan) -> dict[str, Entry]:
+def _read_ledger(plan: Plan) -> dict[str, LedgerEntry]:
+    ledger = {}
     try:
-        return {
-            file: Entry([Receipt(Addition(*addition), *rest) for addition, *rest in receipts], created, folders)
-            for file, (receipts, created, folders) in json.loads(plan.read(ledger_file()) or b"{}").items()
-        }
+        stored = json.loads(plan.read(ledger_file()) or b"{}")
+        for file, (stored_receipts, created, folders) in stored.items():
+            receipts = [_parse_receipt(receipt) for receipt in stored_receipts]
+            ledger[file] = LedgerEntry(receipts=receipts, created=created, folders=folders)
     except (ValueError, TypeError, AttributeError):
-        remedy = "Delete it, and take fedmem's entries out of your agents' settings by hand."
+        remedy = "Delete it, and remove fedmem's entries from your agents' settings by hand."
         raise FedmemError(f"{ledger_file()} is damaged", remedy) from None
+    return ledger
+
+
+def _parse_receipt(stored: Any) -> Receipt:
+    """Rebuild a receipt from JSON, in which each record is a list of its fields."""
+    addition, depth, offset, inserted, replaced = stored
+    return Receipt(Addition._make(addition), depth=depth, offset=offset, inserted=inserted, replaced=replaced)

@@ -1,13 +1,11 @@
-"""Edits to TOML."""
+"""Editing TOML text with tomlkit, which keeps comments and layout."""
 
-import operator
 import tomllib
-from functools import reduce
 from typing import Any
 
 import tomlkit
 
-from fedmem.connect.additions import Route
+from fedmem.connect.routes import Route, follow
 
 BLANK = ""
 
@@ -17,8 +15,8 @@ def load(text: str) -> Any:
 
 
 def insert(text: str, route: Route, key: str | None, value: object) -> str:
-    document: Any = tomlkit.parse(text)
-    container = reduce(operator.getitem, route, document)
+    document = tomlkit.parse(text)
+    _, container = follow(document, route)
     if key is None:
         container.append(value)
     else:
@@ -27,6 +25,7 @@ def insert(text: str, route: Route, key: str | None, value: object) -> str:
 
 
 def remove(text: str, route: Route) -> str:
-    document: Any = tomlkit.parse(text)
-    del reduce(operator.getitem, route[:-1], document)[route[-1]]
+    document = tomlkit.parse(text)
+    _, container = follow(document, route[:-1])
+    del container[route[-1]]
     return tomlkit.dumps(document)

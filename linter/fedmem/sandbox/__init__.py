@@ -1,1 +1,1 @@
-"""Running a command with the vault read-only, at the operating system."""
+"""Running a command in a sandbox, where the operating system keeps the vault read-only."""

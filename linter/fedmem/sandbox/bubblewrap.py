@@ -1,4 +1,4 @@
-"""What the sandbox shows at each path, as data, and as bubblewrap's arguments."""
+"""Running a command under bubblewrap with a list of mounts, after checking from the inside that they hold."""
 
 import json
 import os
@@ -13,60 +13,18 @@ from typing import Literal, NamedTuple
 
 from fedmem.errors import Refusal
 
-Access = Literal["read", "write", "scratch", "hide"]  # scratch: an empty folder, thrown away at the end
-
-
-class Mount(NamedTuple):
-    path: Path
-    access: Access
-    source: Path | None = None  # what is shown there, if not the path's own content
-
-
-def settle(mounts: Iterable[Mount]) -> list[Mount]:
-    """The mounts to make, outermost first. Of two at one path, the later holds."""
-    settled: dict[Path, Mount] = {}
-    for mount in sorted({mount.path: mount for mount in mounts}.values(), key=lambda mount: len(mount.path.parts)):
-        around = next((settled[parent] for parent in mount.path.parents if parent in settled), None)
-        if around and not _is_needed(mount, around):
-            continue
-        if around and around.access == "write" and not around.source:
-            # A mount point cannot be renamed, but a folder above it can, and another could then take its place.
-            between = [parent for parent in mount.path.parents if around.path in parent.parents]
-            settled.update((parent, Mount(parent, "write")) for parent in reversed(between))
-        settled[mount.path] = mount
-    return list(settled.values())
-
-
-def _is_needed(mount: Mount, around: Mount) -> bool:
-    if around.access == "hide" or (around.source and not mount.source):
-        return False  # nothing real shows through what is hidden or replaced
-    if around.access == "scratch":
-        return mount.access != "hide"  # covering what is already out of sight would only give its name away
-    return bool(around.source) or mount.path.exists()  # no mount point is ever made among the user's files
-
-
-def arguments(mounts: Iterable[Mount]) -> Iterator[str | Path]:
-    for path, access, source in mounts:
-        if access == "scratch":
-            yield from ("--tmpfs", path)
-        elif access != "hide":
-            yield from ("--bind" if access == "write" else "--ro-bind", source or path, path)
-        elif path.is_dir():
-            yield from ("--tmpfs", path, "--remount-ro", path)
-        else:
-            yield from ("--ro-bind", os.devnull, path)
-
-
-_ELSEWHERE = "docs/sandbox.md describes a separate user and a container, which work without it."
-_ISOLATION = (
-    *("--unshare-all", "--share-net"),  # an agent needs its model
-    *("--dev", "/dev", "--proc", "/proc"),
+_ALTERNATIVES = "docs/sandbox.md describes a separate user and a container, which work without it."
+_ISOLATION_FLAGS = (
+    "--unshare-all",
+    "--share-net",  # an agent must reach its model
+    *("--dev", "/dev"),
+    *("--proc", "/proc"),
     *("--cap-drop", "ALL"),
-    "--new-session",  # or it could type into the user's terminal
+    "--new-session",  # without this, the command could type into the user's terminal
     "--die-with-parent",
 )
 
-# Takes pairs of an expectation and a path, and prints the first that does not hold.
+# This script takes pairs of an expectation and a path, and prints the first that does not hold.
 _PROBE = """
 while [ $# -gt 0 ]; do
     case $1 in
@@ -79,68 +37,134 @@ done
 """
 
 
+class Mount(NamedTuple):
+    path: Path
+    access: Literal["read", "write", "scratch", "hide"]  # "scratch" is an empty folder that is thrown away at the end
+    source: Path | None = None  # what is shown at the path in place of its own content
+
+
+def resolve_mounts(mounts: Iterable[Mount]) -> list[Mount]:
+    """Return the mounts to make, outermost first. Of two mounts at one path, the later one wins."""
+    by_path = {mount.path: mount for mount in mounts}
+    resolved: dict[Path, Mount] = {}
+    for mount in sorted(by_path.values(), key=lambda mount: len(mount.path.parts)):
+        outer = _enclosing_mount(mount.path, resolved)
+        if outer and not _is_needed(mount, outer):
+            continue
+        if outer and outer.access == "write" and not outer.source:
+            # A mount point cannot be renamed, but a folder above it can, and another could then take its name.
+            # So every folder in between becomes a mount point too.
+            for parent in reversed(mount.path.parents):
+                if outer.path in parent.parents:
+                    resolved[parent] = Mount(parent, "write")
+        resolved[mount.path] = mount
+    return list(resolved.values())
+
+
+def _enclosing_mount(path: Path, mounts: dict[Path, Mount]) -> Mount | None:
+    for parent in path.parents:
+        if parent in mounts:
+            return mounts[parent]
+    return None
+
+
+def _is_needed(mount: Mount, outer: Mount) -> bool:
+    if outer.access == "hide" or (outer.source and not mount.source):
+        return False  # no real file may show through a folder that is hidden or replaced
+    if outer.access == "scratch":
+        return mount.access != "hide"  # hiding what is already out of sight would only give its name away
+    if outer.source:
+        return True
+    return mount.path.exists()  # no mount point is ever created among the user's files
+
+
 def find_program() -> str:
+    """Return the path of bubblewrap, or raise Refusal if this machine has none."""
     if sys.platform != "linux":
-        raise Refusal("the sandbox needs Linux and bubblewrap", _ELSEWHERE)
-    if program := shutil.which("bwrap"):
-        return program
-    raise Refusal("bubblewrap (`bwrap`) is not installed", f"Install the system's `bubblewrap` package. {_ELSEWHERE}")
+        raise Refusal("the sandbox needs Linux and bubblewrap", _ALTERNATIVES)
+    program = shutil.which("bwrap")
+    if program is None:
+        remedy = f"Install the system's `bubblewrap` package. {_ALTERNATIVES}"
+        raise Refusal("bubblewrap (`bwrap`) is not installed", remedy)
+    return program
 
 
 class Sandbox:
+    """A set of mounts, a working folder and an environment in which to run commands."""
+
     def __init__(self, program: str, mounts: Sequence[Mount], folder: Path, environment: Mapping[str, str]) -> None:
-        self._start = [program, *arguments(mounts), *_ISOLATION, "--chdir", folder]
+        self._bwrap: list[str | Path] = [program]
+        for mount in mounts:
+            self._bwrap += _mount_flags(mount)
+        self._bwrap += [*_ISOLATION_FLAGS, "--chdir", folder]
         self._environment = environment
 
     def require(self, expectations: Sequence[tuple[str, Path]]) -> None:
-        """Look from the inside, and refuse unless each path is "read-only", "writable" or "hidden", as expected."""
-        probe = [
-            *self._start,
-            "--",
-            "/bin/sh",
-            "-c",
-            _PROBE,
-            "probe",
-            *(part for pair in expectations for part in pair),
-        ]
-        environment = {**self._environment, "PATH": os.defpath + os.pathsep + self._environment.get("PATH", "")}
-        result = subprocess.run(probe, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+        """Raise Refusal unless each path, seen from inside, is "read-only", "writable" or "hidden" as expected."""
+        command = [*self._bwrap, "--", "/bin/sh", "-c", _PROBE, "probe"]
+        for expectation, path in expectations:
+            command += [expectation, path]
+        environment = dict(self._environment)
+        environment["PATH"] = os.defpath + os.pathsep + environment.get("PATH", "")
+
+        result = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
         if result.returncode:
+            cause = result.stderr.decode(errors="replace").strip()
             raise Refusal(
-                f"nothing was run, since it cannot be confined here: {result.stderr.decode(errors='replace').strip()}",
-                f"Bubblewrap needs user namespaces, which some systems and containers forbid. {_ELSEWHERE}",
+                f"nothing was run, because the sandbox does not work on this machine: {cause}",
+                f"Bubblewrap needs user namespaces, which some systems and containers forbid. {_ALTERNATIVES}",
             )
 
     def run(self, command: Sequence[str]) -> int:
-        """The command's exit status, as a shell reports it."""
-        reading, writing = os.pipe()
-        start = [*self._start, "--info-fd", str(writing), "--", *command]
-        group: list[int] = []
-        # In a session of its own, bubblewrap outlives a Ctrl-C, and the command decides what that means.
+        """Run a command, and return its exit status as a shell would report it."""
+        read_end, write_end = os.pipe()
+        arguments = [*self._bwrap, "--info-fd", str(write_end), "--", *command]
+        process_groups: list[int] = []
+        # In a session of its own, bubblewrap survives Ctrl-C, and the command decides what that means.
         with (
-            _forwarding(group),
-            subprocess.Popen(start, env=self._environment, pass_fds=[writing], start_new_session=True) as process,
+            _forward_signals(process_groups),
+            subprocess.Popen(arguments, env=self._environment, pass_fds=[write_end], start_new_session=True) as process,
         ):
-            os.close(writing)
-            with open(reading) as report:
-                group.append(json.loads(report.read() or "{}").get("child-pid", process.pid))
+            os.close(write_end)
+            with open(read_end) as stream:
+                info = json.loads(stream.read() or "{}")
+            process_groups.append(info.get("child-pid", process.pid))
             status = process.wait()
-        return status if status >= 0 else 128 - status
+        if status < 0:  # a signal ended it
+            return 128 - status
+        return status
+
+
+def _mount_flags(mount: Mount) -> list[str | Path]:
+    if mount.access == "read":
+        return ["--ro-bind", mount.source or mount.path, mount.path]
+    if mount.access == "write":
+        return ["--bind", mount.source or mount.path, mount.path]
+    if mount.access == "scratch":
+        return ["--tmpfs", mount.path]
+    # A hidden folder is covered by an empty read-only one, and a hidden file by the null device.
+    if mount.path.is_dir():
+        return ["--tmpfs", mount.path, "--remount-ro", mount.path]
+    return ["--ro-bind", os.devnull, mount.path]
 
 
 @contextmanager
-def _forwarding(group: Sequence[int]) -> Iterator[None]:
-    """Pass on what the terminal would have sent the command, and stay alive to deliver its suggestions."""
+def _forward_signals(process_groups: Sequence[int]) -> Iterator[None]:
+    """Pass the terminal's signals on to the command, so that fedmem stays alive to deliver its suggestions.
 
-    def forward(number: int, _: object) -> None:
-        for leader in group:
+    The caller adds to `process_groups` once the command has started.
+    """
+
+    def forward(number: int, _frame: object) -> None:
+        for group in process_groups:
             with suppress(ProcessLookupError):
-                os.killpg(leader, number)
+                os.killpg(group, number)
 
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH)
-    before = {number: signal.signal(number, forward) for number in numbers}
+    old_handlers = {}
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH):
+        old_handlers[number] = signal.signal(number, forward)
     try:
         yield
     finally:
-        for number, handler in before.items():
+        for number, handler in old_handlers.items():
             signal.signal(number, handler)

@@ -1,7 +1,7 @@
-"""A session's own inbox, and carrying what is new in it to the real one.
+"""A sandbox session's own inbox, and delivering what is new in it to the real one.
 
-The command never holds the real inbox, so it cannot delete or change what waits there. A session's folder lasts
-until its files are delivered: if fedmem itself is killed, the next session delivers them.
+The command never sees the real inbox, so it cannot delete or change what is waiting there. A session's folder lasts
+until its files are delivered. If fedmem itself is killed, the next session delivers them.
 """
 
 import json
@@ -26,21 +26,33 @@ from fedmem.vault.vault import Vault
 
 
 class Delivery(NamedTuple):
+    """What happened to one file that the command left in its inbox."""
+
     path: str
-    refusal: str = ""
+    refusal: str = ""  # why it was not delivered
     kept_at: Path | None = None  # where a refused file can be read
 
 
+class _Seed(NamedTuple):
+    """A file as it was copied into the session's inbox. seeds.json stores the fields in this order."""
+
+    size: int
+    blob_id: str
+
+
 class SandboxInbox:
+    """One session's folder, which stays locked while the session runs."""
+
     def __init__(self, vault: Vault, name: str) -> None:
         self.vault = vault
         self.folder = vault.state_dir / "sandbox" / name
         self.inbox = self.folder / layout.INBOX
-        self._seeds = self.folder / "seeds.json"
+        self._seeds_file = self.folder / "seeds.json"
         self._lock = FileLock(self.folder / "lock", timeout=0)
 
     @classmethod
     def start(cls, vault: Vault) -> "SandboxInbox":
+        """Create and lock a new session with an empty inbox."""
         session = cls(vault, os.urandom(6).hex())
         session.folder.mkdir(parents=True)
         session._lock.acquire()
@@ -49,6 +61,7 @@ class SandboxInbox:
 
     @classmethod
     def abandoned(cls, vault: Vault) -> Iterator["SandboxInbox"]:
+        """Lock and yield each session whose process ended without finishing it."""
         for inbox in vault.state_dir.glob(f"sandbox/*/{layout.INBOX}"):
             session = cls(vault, inbox.parent.name)
             try:
@@ -58,42 +71,51 @@ class SandboxInbox:
             yield session
 
     def seed(self, root: Path) -> None:
-        """Start from a copy of the inbox of the vault at `root`."""
+        """Fill the session's inbox with a copy of the inbox of the vault at `root`."""
         seeds = {}
-        for path, file in _files(root):
-            if stat.S_ISREG(file.lstat().st_mode):
-                copy = self.folder / path
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                data = file.read_bytes()
-                copy.write_bytes(data)
-                seeds[path] = [len(data), trees.blob_id(data)]
-        write_atomically(self._seeds, json.dumps(seeds).encode())
+        for path, file in _inbox_files(root):
+            if not _is_plain_file(file):
+                continue
+            data = file.read_bytes()
+            copy = self.folder / path
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(data)
+            seeds[path] = _Seed(size=len(data), blob_id=trees.blob_id(data))
+        write_atomically(self._seeds_file, json.dumps(seeds).encode())
 
     def finish(self) -> list[Delivery]:
-        """Deliver what the write policy allows, set the rest aside, and remove the session."""
-        outcomes = []
-        if self._seeds.exists():  # or else the command never started
-            seeds = json.loads(self._seeds.read_text())
+        """Deliver what an agent may write, set the rest aside, and remove the session."""
+        deliveries = []
+        if self._seeds_file.exists():  # if it does not, the command never started
+            stored = json.loads(self._seeds_file.read_text())
+            seeds = {path: _Seed(size, blob_id) for path, (size, blob_id) in stored.items()}
             with self.vault.lock():
-                for path, file in _files(self.folder, unlock=True):
-                    outcomes.append(self._settle(path, file, seeds.get(path)))
-            self._seeds.unlink()
-        shutil.rmtree(self.folder, ignore_errors=True)  # what is left is the command's own litter
+                for path, file in _inbox_files(self.folder, make_readable=True):
+                    delivery = self._deliver(path, file, seeds.get(path))
+                    if delivery:
+                        deliveries.append(delivery)
+            self._seeds_file.unlink()
+        shutil.rmtree(self.folder, ignore_errors=True)  # nothing that is left needs to be kept
         self._lock.release()
-        return [outcome for outcome in outcomes if outcome]
+        return deliveries
 
-    def _settle(self, path: str, file: Path, seed: list[int | str] | None) -> Delivery | None:
+    def _deliver(self, path: str, file: Path, seed: _Seed | None) -> Delivery | None:
+        """Deliver one file or set it aside. Return None if the command added nothing to it."""
+        delivery = None
         try:
-            data = _admitted(path, file, seed)
-            delivery = Delivery(_deliver(self.vault, path, data)) if data else None
-        except (FedmemError, NotADirectoryError, IsADirectoryError) as error:
-            reason = error.message if isinstance(error, FedmemError) else "the inbox has something else at that path"
-            return Delivery(path, reason, self._set_aside(file))
-        file.unlink()  # so that a delivery that is cut off, and run again, repeats nothing
+            data = _added_content(path, file, seed)
+            if data:
+                delivery = Delivery(_add_to_inbox(self.vault, path, data))
+        except FedmemError as error:
+            return Delivery(path, refusal=error.message, kept_at=self._set_aside(file))
+        except (NotADirectoryError, IsADirectoryError):
+            return Delivery(path, refusal="the inbox has something else at that path", kept_at=self._set_aside(file))
+        file.unlink()  # if delivery is interrupted and run again, this file is not delivered twice
         return delivery
 
     def _set_aside(self, file: Path) -> Path | None:
-        if not stat.S_ISREG(file.lstat().st_mode):
+        """Move a refused file to where the user can read it, and return its new path. Only plain files are kept."""
+        if not _is_plain_file(file):
             return None
         kept = self.vault.state_dir / "sandbox-refused" / f"{os.urandom(6).hex()}.txt"
         kept.parent.mkdir(exist_ok=True)
@@ -101,54 +123,70 @@ class SandboxInbox:
         return file.rename(kept)
 
 
-def _files(root: Path, *, unlock: bool = False) -> Iterator[tuple[str, Path]]:
-    """All but folders and session locks, following no link. With `unlock`, even what was made unreadable."""
+def _is_plain_file(file: Path) -> bool:
+    return stat.S_ISREG(file.lstat().st_mode)
+
+
+def _inbox_files(root: Path, *, make_readable: bool = False) -> Iterator[tuple[str, Path]]:
+    """Yield the vault path and the real path of all in an inbox but folders and session locks. No link is followed.
+
+    With `make_readable`, first restore the permissions that the command may have removed.
+    """
     pending = [root / layout.INBOX]
     while pending:
         entry = pending.pop()
-        path, mode = entry.relative_to(root).as_posix(), entry.lstat().st_mode
+        path = entry.relative_to(root).as_posix()
+        mode = entry.lstat().st_mode
         if path == layout.LOCKS:
             continue
-        if unlock and not stat.S_ISLNK(mode):
-            entry.chmod(mode | (stat.S_IRWXU if stat.S_ISDIR(mode) else stat.S_IRUSR))
         if stat.S_ISDIR(mode):
+            if make_readable:
+                entry.chmod(mode | stat.S_IRWXU)
             pending += sorted(entry.iterdir(), reverse=True)
         else:
+            if make_readable and not stat.S_ISLNK(mode):
+                entry.chmod(mode | stat.S_IRUSR)
             yield path, entry
 
 
-def _admitted(path: str, file: Path, seed: list[int | str] | None) -> bytes:
-    """What the command added in this file, with secrets redacted. Raises if an agent may not write it."""
+def _added_content(path: str, file: Path, seed: _Seed | None) -> bytes:
+    """Return what the command added in a file, with secrets redacted. Raises if an agent may not write it."""
     status = file.lstat()
     if not stat.S_ISREG(status.st_mode):
         raise Refusal("an agent may write only plain files")
-    size, content_id = (int(seed[0]), seed[1]) if seed else (0, None)
-    if status.st_size > size + limits.NOTE_BYTES:
+    old_size = seed.size if seed else 0
+    if status.st_size > old_size + limits.NOTE_BYTES:
         raise TooLarge(status.st_size, limits.NOTE_BYTES)
-    data = file.read_bytes()
-    intact = trees.blob_id(data[:size]) == content_id
-    if intact and len(data) == size:
-        return b""
+
+    added = file.read_bytes()
+    if seed and trees.blob_id(added[: seed.size]) == seed.blob_id:  # the file still starts with its old content
+        added = added[seed.size :]
+        if not added:
+            return b""
+
     mode = trees.EXECUTABLE if status.st_mode & stat.S_IXUSR else trees.PLAIN
-    if reason := change_deny_reason(trees.Change(path, trees.ABSENT, mode, "", "")):
+    reason = change_deny_reason(trees.Change(path, trees.ABSENT, mode, "", ""))
+    if reason:
         raise Refusal(reason)
     if seed and path != layout.DROP_BOX:
         raise Refusal("it was in the inbox already, and only new suggestions leave the sandbox")
     try:
-        text = redact((data[size:] if intact else data).decode())
+        text = redact(added.decode())
     except UnicodeDecodeError:
         raise Refusal("it is not UTF-8 text") from None
     require_safe(f"{path}\n{text}")
     return text.encode()
 
 
-def _deliver(vault: Vault, path: str, data: bytes) -> str:
-    """Add to the real inbox, and never replace. Returns the path written."""
+def _add_to_inbox(vault: Vault, path: str, data: bytes) -> str:
+    """Write to the real inbox without replacing anything, and return the path that was written."""
     plan = Plan(vault.root)
-    there = plan.read(path)
-    if there and path == layout.DROP_BOX:
-        data = there + (b"" if there.endswith(b"\n") else b"\n") + data
-    elif there and there != data:
+    existing = plan.read(path)
+    if existing and path == layout.DROP_BOX:
+        if not existing.endswith(b"\n"):
+            existing += b"\n"
+        data = existing + data
+    elif existing and existing != data:
         stem, extension = os.path.splitext(path)
         path = f"{stem}-{os.urandom(3).hex()}{extension}"
     plan.write(path, data)

@@ -1,5 +1,6 @@
-"""A throw-away vault that holds only what one scope is served, to be shown in the real one's place."""
+"""Writing a temporary vault that holds only what one scope may see. The sandbox shows it in place of the real one."""
 
+import posixpath
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -7,43 +8,82 @@ from typing import Any
 
 import tomlkit
 
+from fedmem.agents.model import all_profiles
 from fedmem.errors import TooLarge
 from fedmem.git import setup
 from fedmem.index.reader import Reader
 from fedmem.scan.secrets import redact
 from fedmem.vault import layout
 from fedmem.vault.layout import glob_matcher, name_key
+from fedmem.vault.snapshot import Snapshot
 
-# Not memory, so never served, but an agent started in the vault looks for them.
-_FIXTURES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", f"{layout.INBOX}/README.md")
-_SETTINGS = ("format", "owner", "inbox", "packs", "capture", "personas")
+# Recall and propose read these settings, and none of them names a client.
+_COPIED_SETTINGS = ("format", "owner", "inbox", "packs", "capture", "personas")
 
 
 def write_scoped_copy(reader: Reader, root: Path) -> None:
-    """Its one commit has no past, and its notes have lost their links to what is withheld."""
+    """Write the copy at `root`. It has one commit with no history, and its notes have no links to what is withheld."""
     snapshot = reader.vault.commit(reader.commit or "HEAD")
-    wanted = {*reader.paths(), *(header.path for header, _ in reader.decisions()), *_FIXTURES} - {layout.CONFIG}
-    paths = [path for path in wanted if snapshot.is_file(path)]
-    notes = {path: text for path in paths if layout.is_note(path) and (text := snapshot.text(path)) is not None}
-    files = {path: redact(text).encode() for path, text in zip(notes, reader.screen([*notes.values()]), strict=True)}
-    for path in paths:
-        if not layout.is_note(path):
-            with suppress(TooLarge):  # the linter refuses such a file, and recall cannot serve it
-                files[path] = snapshot.read(path)
-    settings = tomllib.loads(snapshot.text(layout.CONFIG) or "")
-    files[layout.CONFIG] = tomlkit.dumps(_own_settings(settings, reader, paths)).encode()
+    paths = _paths_to_copy(reader, snapshot)
+    files = _read_files(reader, snapshot, paths)
+    files[layout.CONFIG] = tomlkit.dumps(_scoped_settings(reader, snapshot, paths)).encode()
     files[layout.DROP_BOX] = b""
-    for folder in {*layout.FOLDERS, *(path.rpartition("/")[0] for path in files)}:
+
+    for folder in layout.FOLDERS:
         (root / folder).mkdir(parents=True, exist_ok=True)
     for path, data in files.items():
-        (root / path).write_bytes(data)
+        file = root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
     setup.commit_as_is(root)
 
 
-def _own_settings(settings: dict[str, Any], reader: Reader, paths: list[str]) -> dict[str, Any]:
-    """The settings that recall and propose read, less those that name another client."""
+def _paths_to_copy(reader: Reader, snapshot: Snapshot) -> list[str]:
+    paths = set(reader.paths())
+    paths.update(header.path for header, _ in reader.decisions())
+    paths.discard(layout.CONFIG)
+
+    # These are not memory, so recall never serves them, but an agent that starts in the vault looks for them.
+    paths.add(f"{layout.INBOX}/README.md")
+    for profile in all_profiles().values():
+        is_at_root = not posixpath.dirname(profile.entry_point)
+        if is_at_root:
+            paths.add(profile.entry_point)
+    return [path for path in paths if snapshot.is_file(path)]
+
+
+def _read_files(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[str, bytes]:
+    """Read each file. Notes lose their secrets, and their links to what is out of scope."""
+    files = {}
+    notes = {}
+    for path in paths:
+        if layout.is_note(path):
+            text = snapshot.text(path)
+            if text is not None:
+                notes[path] = text
+        else:
+            with suppress(TooLarge):  # the linter refuses such a file, and recall cannot serve it
+                files[path] = snapshot.read(path)
+
+    screened = reader.screen(list(notes.values()))
+    for path, text in zip(notes, screened, strict=True):
+        files[path] = redact(text).encode()
+    return files
+
+
+def _scoped_settings(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[str, Any]:
+    """Return the settings that recall and propose read, without any that name another client."""
+    original = tomllib.loads(snapshot.text(layout.CONFIG) or "")
+    settings = {name: original[name] for name in _COPIED_SETTINGS if name in original}
+
     mcp = reader.config.mcp
-    clients = {name: tools for name, tools in mcp.clients.items() if name_key(name) == reader.scope.client}
-    places = {glob: place for glob, place in reader.config.scope.places.items() if any(map(glob_matcher(glob), paths))}
-    kept = {name: settings[name] for name in _SETTINGS if name in settings}
-    return {**kept, "mcp": {**mcp._asdict(), "clients": clients}, "scope": {"places": places}}
+    own_client = {name: tools for name, tools in mcp.clients.items() if name_key(name) == reader.scope.client}
+    settings["mcp"] = mcp._replace(clients=own_client)._asdict()
+
+    places = {}
+    for glob, ownership in reader.config.scope.places.items():
+        matches = glob_matcher(glob)
+        if any(matches(path) for path in paths):
+            places[glob] = ownership
+    settings["scope"] = {"places": places}
+    return settings

@@ -1,0 +1,82 @@
+"""Turning the vault's published skills into the files that an agent loads. `copies.py` writes them."""
+
+import posixpath
+from collections.abc import Collection
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from fedmem.git.trees import EXECUTABLE
+from fedmem.index.reader import Document, Reader
+from fedmem.index.store import UNDER, under
+from fedmem.markdown.edits import render_note
+from fedmem.scan.sanitize import sanitize
+from fedmem.vault import layout
+from fedmem.vault.skills import PUBLISHED, published, skill_name
+from fedmem.vault.snapshot import Snapshot
+
+_MAX_NAME_LENGTH = 64
+_MAX_DESCRIPTION_LENGTH = 1024
+
+
+class SkillFile(NamedTuple):
+    data: bytes
+    executable: bool = False
+
+
+def render_skills(reader: Reader) -> dict[str, dict[str, SkillFile]]:
+    """Return each approved skill in the reader's scope by name, with its files by their paths in its folder."""
+    skills = {}
+    supporting_notes = []
+    for note in reader.documents(UNDER, under(PUBLISHED)):
+        if note.status != "approved":
+            continue
+        if note.kind == "skill":
+            name = layout.slug(skill_name(note.path), _MAX_NAME_LENGTH) or "skill"
+            skills[name] = note
+        else:
+            supporting_notes.append(note.path)
+    if not skills or not reader.commit:
+        return {}
+
+    snapshot = reader.vault.commit(reader.commit, [PUBLISHED])
+    assets = [path for path in reader.paths() if snapshot.is_file(path) and not layout.is_note(path)]
+    supporting_files = _group_by_skill_folder(snapshot, assets + supporting_notes)
+
+    rendered = {}
+    for name, skill in skills.items():
+        folder = posixpath.dirname(skill.path)
+        files = {}
+        for path in supporting_files.get(folder, []):
+            files[path.removeprefix(f"{folder}/")] = _render_supporting_file(reader, snapshot, path)
+        files["SKILL.md"] = _render_skill_md(reader, snapshot, name, skill)
+        rendered[name] = files
+    return rendered
+
+
+def _group_by_skill_folder(snapshot: Snapshot, paths: Collection[str]) -> dict[str, list[str]]:
+    """Give each file to the nearest skill above it, even if that skill is out of scope."""
+    skill_folders = {posixpath.dirname(path) for path in published(snapshot)}
+    skill_folders.discard(PUBLISHED)  # a skill that is a single note there has no files of its own
+    groups: dict[str, list[str]] = {}
+    for path in paths:
+        for parent in PurePosixPath(path).parents:
+            if str(parent) in skill_folders:
+                groups.setdefault(str(parent), []).append(path)
+                break
+    return groups
+
+
+def _render_skill_md(reader: Reader, snapshot: Snapshot, name: str, skill: Document) -> SkillFile:
+    """Keep only the frontmatter that says when to use the skill. Keys such as `allowed-tools` would grant rights."""
+    note = snapshot.note(skill.path)
+    description = note.get("description") or skill.abstract or skill.title
+    description, body = reader.screen([sanitize(description), sanitize(note.body)])
+    frontmatter = {"name": name, "description": description[:_MAX_DESCRIPTION_LENGTH]}
+    return SkillFile(render_note(frontmatter, body))
+
+
+def _render_supporting_file(reader: Reader, snapshot: Snapshot, path: str) -> SkillFile:
+    if layout.is_note(path):
+        (text,) = reader.screen([sanitize(snapshot.note(path).text)])
+        return SkillFile(text.encode())
+    return SkillFile(snapshot.read(path), executable=snapshot.modes.get(path) == EXECUTABLE)
