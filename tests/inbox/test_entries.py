@@ -127,19 +127,19 @@ AWKWARD = [
 def test_each_of_the_guides_forms_is_read_however_the_file_was_saved(inbox, saved):
     inbox.write(BOX, saved(PREAMBLE + FORMS))
     inbox.commit()
-    before = {each["text"]: each for each in inbox.listed()}
-    assert {text: {name: each[name] for name in EXPECTED.get(text, ())} for text, each in before.items()} == EXPECTED
-    assert not any(each["faults"] for each in before.values())
+    before = {entry["text"]: entry for entry in inbox.listed()}
+    assert {text: {name: entry[name] for name in EXPECTED.get(text, ())} for text, entry in before.items()} == EXPECTED
+    assert not any(entry["faults"] for entry in before.values())
     inbox.ok("promote")
-    after = {each["text"]: each for each in inbox.listed()}
-    assert {text: {**each, "path": BOX} for text, each in after.items()} == before
+    after = {entry["text"]: entry for entry in inbox.listed()}
+    assert {text: {**entry, "path": BOX} for text, entry in after.items()} == before
     assert (inbox.root / BOX).read_bytes() == as_utf8(saved(PREAMBLE))
     assert inbox.git("status", "--porcelain") == ""
 
 
 def test_every_form_can_be_approved(inbox):
     inbox.write(BOX, PREAMBLE + FORMS)
-    inbox.ok("review", "--approve", *(each["id"] for each in inbox.listed()))
+    inbox.ok("review", "--approve", *(entry["id"] for entry in inbox.listed()))
     assert inbox.note("20-domains/engineering/filas.md").body.startswith("Alpha")
     assert (inbox.listed(), inbox.problems()) == ([], [])
 
@@ -149,9 +149,9 @@ def test_every_form_can_be_approved(inbox):
 def test_rejecting_one_of_two_yaml_entries_keeps_the_other(inbox, path, shared_rule):
     first, second = (block("", type="tool_pattern", tool=tool, symptom=tool).strip() + "\n" for tool in "ab")
     inbox.write(path, first + second.removeprefix("---\n" * shared_rule))
-    ids = {each["tool"]: each["id"] for each in inbox.listed()}
+    ids = {entry["tool"]: entry["id"] for entry in inbox.listed()}
     inbox.ok("review", "--reject", ids["a"])
-    assert [(each["id"], each["tool"]) for each in inbox.listed()] == [(ids["b"], "b")]
+    assert [(entry["id"], entry["tool"]) for entry in inbox.listed()] == [(ids["b"], "b")]
 
 
 @pytest.mark.parametrize(
@@ -168,9 +168,9 @@ def test_text_in_no_form_is_shown_and_can_be_approved(inbox):
     inbox.append(BOX, "remember the milk\n")
     inbox.write("90-inbox/sub/Thoughts é.txt", b"caf\xe9 notes")
     inbox.write("90-inbox/own.md", "---\nclient: acme\n---\nTheir launch is in May.\n")
-    found = {each["text"]: each for each in inbox.listed()}
+    found = {entry["text"]: entry for entry in inbox.listed()}
     assert found.keys() == {"remember the milk", "caf\\xe9 notes", "---\nclient: acme\n---\nTheir launch is in May."}
-    assert all(each["faults"] == [UNPARSED] for each in found.values())
+    assert all(entry["faults"] == [UNPARSED] for entry in found.values())
     inbox.ok("review", "--reject", found["caf\\xe9 notes"]["id"])
     assert inbox.approve("own").startswith("30-clients/acme/")
     assert inbox.note(inbox.approve(found["remember the milk"]["id"])).body == "remember the milk\n"
@@ -181,15 +181,15 @@ def test_text_in_no_form_is_shown_and_can_be_approved(inbox):
 def test_a_file_past_the_limit_is_named_and_left_alone(inbox, path):
     inbox.write(path, "words\n" * 800_000)
     inbox.remember("Review goes on.")
-    (each,) = inbox.listed()
-    assert (each["path"], "past the limit" in each["faults"][0]) == (path, True)
-    assert "4,194,304 bytes" in inbox.refused("--reject", each["id"])
+    (entry,) = inbox.listed()
+    assert (entry["path"], "past the limit" in entry["faults"][0]) == (path, True)
+    assert "4,194,304 bytes" in inbox.refused("--reject", entry["id"])
 
 
 def test_an_empty_file_and_a_repeated_field_are_shown(inbox):
     inbox.write("90-inbox/empty.md", "")
     inbox.append(BOX, block("Text.").replace("risk: low", "risk: low\nRisk: high"))
-    faults = sorted(fault for each in inbox.listed() for fault in each["faults"])
+    faults = sorted(fault for entry in inbox.listed() for fault in entry["faults"])
     assert faults == ["`risk` is set twice, the second time to high", "it has no text"]
     inbox.ok("review", "--reject", "empty")
 
@@ -197,7 +197,7 @@ def test_an_empty_file_and_a_repeated_field_are_shown(inbox):
 def test_what_powershell_appends_is_read(inbox):
     inbox.write(BOX, inbox.read(BOX).encode() + block("Olá.").encode("utf-16-le"))
     inbox.ok("promote")
-    assert [(each["text"], each["faults"]) for each in inbox.listed()] == [("Olá.", [])]
+    assert [(entry["text"], entry["faults"]) for entry in inbox.listed()] == [("Olá.", [])]
 
 
 def test_an_editor_that_saves_old_entries_back_doubles_none(inbox):
@@ -214,16 +214,16 @@ def test_a_writer_that_keeps_the_drop_box_open_loses_nothing(inbox):
         for text in ("One.", "Two.", "Three."):
             stream.write(block(text).encode())
             inbox.ok("promote")
-    assert sorted(each["text"] for each in inbox.listed()) == ["One.", "Three.", "Two."]
+    assert sorted(entry["text"] for entry in inbox.listed()) == ["One.", "Three.", "Two."]
 
 
 @pytest.mark.parametrize("path", [BOX, "90-inbox/a.md"])
 def test_a_secret_is_never_shown_and_is_archived_redacted(inbox, path):
     inbox.write(path, block(f"The token is {fake_token()}.", project="site", **DUE))
-    (each,) = inbox.listed()
-    assert each["text"] == "The token is (redacted)." and each["faults"]
-    inbox.ok("review", "--reject", each["id"], "--reason", fake_token())
-    assert "(redacted)" in inbox.read(f"99-archive/inbox/{each['id']}.md")
+    (entry,) = inbox.listed()
+    assert entry["text"] == "The token is (redacted)." and entry["faults"]
+    inbox.ok("review", "--reject", entry["id"], "--reason", fake_token())
+    assert "(redacted)" in inbox.read(f"99-archive/inbox/{entry['id']}.md")
     assert not [file for file in inbox.root.rglob("*") if file.is_file() and fake_token().encode() in file.read_bytes()]
 
 
@@ -240,8 +240,8 @@ def test_a_planted_instruction_cannot_be_approved_or_block_a_review(inbox):
 @pytest.mark.parametrize("text", AWKWARD)
 def test_awkward_text_stays_the_same_text_and_sets_nothing(inbox, text):
     name = inbox.propose(text, source=text, tags=[text], title=text)
-    (each,) = inbox.listed()
-    assert (each["text"], each["confidence"], each["client"], each["faults"]) == (text, "hypothesis", None, [])
+    (entry,) = inbox.listed()
+    assert (entry["text"], entry["confidence"], entry["client"], entry["faults"]) == (text, "hypothesis", None, [])
     shown = inbox.ok("review", "--list")
     assert shown.count("\n") == 1 and not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", shown)
     note = inbox.note(inbox.approve(name))
@@ -279,7 +279,7 @@ def test_the_parser_never_fails_and_puts_every_line_in_one_entry(rows):
 def test_no_body_splits_its_entry_or_joins_the_next(rows):
     body = "\n".join(["start", *rows, "end"])
     entries = parse_entries(block(body) + block("next", risk="high"))
-    assert [(each.text, each.fields["risk"]) for each in entries] == [(body, "low"), ("next", "high")]
+    assert [(entry.text, entry.fields["risk"]) for entry in entries] == [(body, "low"), ("next", "high")]
 
 
 @given(
@@ -292,3 +292,14 @@ def test_any_text_comes_back_from_its_file(text, source):
     (read,) = parse_file("90-inbox/abc.md", render(fields, escape_controls(text)).decode())
     assert yaml.safe_load(render(fields, "").decode().removesuffix("---\n\n")) == fields
     assert (read.exact_text, read.faults) == (text, ()) and read.fields.keys() <= fields.keys()
+
+
+@pytest.mark.parametrize("opening", ["```", "~~~ sh", "````\n```", "```\n~~~", "<!--", "<div>"])
+def test_an_unclosed_fence_or_tag_does_not_swallow_later_entries(opening):
+    entries = parse_entries(block(f"first\n{opening}") + block("second") + block("third"))
+    assert [entry.text for entry in entries] == [f"first\n{opening}", "second", "third"]
+
+
+def test_a_fence_still_holds_its_sample_after_an_unclosed_one_of_the_other_kind():
+    entries = parse_entries(block("first\n```") + block("second\n~~~\n" + block("sample") + "~~~") + block("third"))
+    assert [entry.text.split()[0] for entry in entries] == ["first", "second", "third"]

@@ -52,6 +52,7 @@ class Outline:
         headings: list[Heading],
         links: list[MarkdownLink],
         code_blocks: list[CodeBlock],
+        comments: list[Span],
     ) -> None:
         self.body = body
         self.source = source  # the body, with code blanked
@@ -59,6 +60,13 @@ class Outline:
         self.headings = headings
         self.links = links
         self.code_blocks = code_blocks
+        self.comments = comments
+
+    @cached_property
+    def unfenced(self) -> str:
+        """Return the body with comments and fenced code blanked. Inline code and indented code stay."""
+        fences = [(block.start, block.end) for block in self.code_blocks if block.fenced]
+        return _blank(_blank(self.body, fences), self.comments)
 
     @cached_property
     def items(self) -> list[ListItem]:
@@ -98,11 +106,14 @@ def outline(body: str) -> Outline:
 
     source = _blank(body, code)
     prose = source
+    comments: list[Span] = []
     if "<!--" in source or "%%" in source:
         comments = [match.span() for match in re.finditer(_COMMENT, source)]
         prose = _blank(source, comments)
         links = [link for link in links if prose[link.start] != " "]
-    return Outline(body, source=source, prose=prose, headings=headings, links=links, code_blocks=code_blocks)
+    return Outline(
+        body, source=source, prose=prose, headings=headings, links=links, code_blocks=code_blocks, comments=comments
+    )
 
 
 def line_item(line: str) -> ListItem | None:

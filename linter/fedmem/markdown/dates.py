@@ -1,29 +1,22 @@
-"""Dates as people write them. No time zone is invented or applied."""
+"""Dates as people write them, in English or Portuguese. No time zone is assumed or applied."""
 
 import re
 from datetime import date
 
-_MONTHS = {
-    name: number
-    for names in ("jan feb mar apr may jun jul aug sep oct nov dec", "jan fev mar abr mai jun jul ago set out nov dez")
-    for number, name in enumerate(names.split(), 1)
-}
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+\d\d?:\d\d.*)?|(\d{4})(\d\d)(\d\d)(?:\d{4}|\d{6})?")
+_ENGLISH_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_PORTUGUESE_MONTHS = ("jan", "fev", "mar", "abr", "mai", "jun", "jul", "ago", "set", "out", "nov", "dez")
+
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+\d\d?:\d\d.*)?")
+_DIGITS_ONLY = r"(\d{4})(\d\d)(\d\d)(?:\d{4}|\d{6})?"
 _YEAR_LAST = r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?: +\d\d?:\d\d.*)?"
 
 
 def parse_date(text: str) -> date:
-    """Raises ValueError, in words for the user, if `text` is no date or could be two."""
-    bare = text.strip().strip("[]")
-    if match := _YEAR_FIRST.fullmatch(bare):
-        year, month, day = (int(part) for part in match.groups() if part)
-    elif match := re.fullmatch(_YEAR_LAST, bare):
-        first, second, year = map(int, match.groups())
-        if first != second and max(first, second) <= 12:
-            raise ValueError(f"could be {year}-{second:02}-{first:02} or {year}-{first:02}-{second:02}")
-        month, day = sorted((first, second))
-    else:
-        year, month, day = _spelled(bare)
+    """Return the date that `text` gives.
+
+    Raise ValueError if it is no date or could be two. The message continues a sentence that starts with the field.
+    """
+    year, month, day = _date_parts(text.strip().strip("[]"))
     try:
         return date(year, month, day)
     except ValueError:
@@ -31,16 +24,44 @@ def parse_date(text: str) -> date:
 
 
 def date_or_none(text: str | None) -> date | None:
+    if not text:
+        return None
     try:
-        return parse_date(text) if text else None
+        return parse_date(text)
     except ValueError:
         return None
 
 
-def _spelled(text: str) -> tuple[int, int, int]:
-    """`March 15, 2026`, `15 Mar 2026`, `15 de março de 2026`."""
-    months = [_MONTHS[word[:3]] for word in re.findall(r"[^\W\d]{3,}", text.lower()) if word[:3] in _MONTHS]
-    numbers = sorted(re.findall(r"\d+", text), key=len)
-    if len(months) != 1 or len(numbers) != 2 or len(numbers[0]) > 2 or len(numbers[1]) != 4:
+def _date_parts(text: str) -> tuple[int, int, int]:
+    match = _YEAR_FIRST.fullmatch(text) or re.fullmatch(_DIGITS_ONLY, text)
+    if match:
+        year, month, day = map(int, match.groups())
+        return year, month, day
+
+    match = re.fullmatch(_YEAR_LAST, text)
+    if match:
+        first, second, year = map(int, match.groups())
+        if first != second and max(first, second) <= 12:
+            raise ValueError(f"could be {year}-{second:02}-{first:02} or {year}-{first:02}-{second:02}")
+        return year, min(first, second), max(first, second)
+
+    return _spelled_date_parts(text)
+
+
+def _spelled_date_parts(text: str) -> tuple[int, int, int]:
+    """Read `March 15, 2026`, `15 Mar 2026` or `15 de março de 2026`."""
+    months = []
+    for word in re.findall(r"[^\W\d]{3,}", text.lower()):
+        abbreviation = word[:3]
+        if abbreviation in _ENGLISH_MONTHS:
+            months.append(_ENGLISH_MONTHS.index(abbreviation) + 1)
+        elif abbreviation in _PORTUGUESE_MONTHS:
+            months.append(_PORTUGUESE_MONTHS.index(abbreviation) + 1)
+
+    numbers = re.findall(r"\d+", text)
+    if len(months) != 1 or len(numbers) != 2:
         raise ValueError("is not a date")
-    return int(numbers[1]), months[0], int(numbers[0])
+    day, year = sorted(numbers, key=len)
+    if len(day) > 2 or len(year) != 4:
+        raise ValueError("is not a date")
+    return int(year), months[0], int(day)

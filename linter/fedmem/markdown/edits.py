@@ -1,19 +1,20 @@
-"""New notes, and changes to existing ones that touch only their own bytes."""
+"""Writing new notes, and changing existing ones without touching their other bytes."""
 
 import re
 from collections.abc import Iterable, Mapping
 
-from fedmem.markdown.frontmatter import HANDLER
-from fedmem.markdown.text import newline_of
-
-Position = tuple[int, int]  # line and column, from 1, in characters
+from fedmem.markdown.text import Position, newline_of
+from fedmem.markdown.yaml_writer import date_if_iso, render_fields
 
 
 def render_note(fields: Mapping[str, object], body: str) -> bytes:
-    """A new note. Fields keep their order and stay text; those that are None or an empty list are left out."""
-    present = {name: value for name, value in fields.items() if value is not None and value != []}
-    head = f"---\n{HANDLER.export(present)}\n---\n" if present else ""
-    return (head + body + ("" if body.endswith("\n") else "\n")).encode()
+    """Return a new note. Fields keep their order, and those that are None or an empty list are left out."""
+    if not body.endswith("\n"):
+        body += "\n"
+    frontmatter = render_fields({name: date_if_iso(value) for name, value in fields.items()})
+    if not frontmatter:
+        return body.encode()
+    return f"---\n{frontmatter}---\n{body}".encode()
 
 
 def replace_span(data: bytes, start: Position, end: Position, text: str) -> bytes:
@@ -21,22 +22,33 @@ def replace_span(data: bytes, start: Position, end: Position, text: str) -> byte
 
 
 def replace_spans(data: bytes, spans: Iterable[tuple[Position, Position, str]]) -> bytes:
-    """Put each text in place of its span, keeping the file's BOM and line ends. The spans are in order."""
-    whole, newline = data.decode(), newline_of(data).decode()
-    starts = [int(whole.startswith("\ufeff")), *(match.end() for match in re.finditer(r"\r\n?|\n", whole))]
+    """Replace each span with its text, keeping the file's BOM and line ends. The spans must be in order."""
+    original = data.decode()
+    newline = newline_of(data).decode()
+    line_starts = [1 if original.startswith("\ufeff") else 0]
+    line_starts += [match.end() for match in re.finditer(r"\r\n?|\n", original)]
 
-    def offset(line: int, column: int) -> int:
-        return starts[line - 1] + column - 1 if line <= len(starts) else len(whole)
+    def offset(position: Position) -> int:
+        line, column = position
+        if line > len(line_starts):
+            return len(original)
+        return line_starts[line - 1] + column - 1
 
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for start, end, text in spans:
-        pieces += [whole[done : offset(*start)], text.replace("\n", newline)]
-        done = offset(*end)
-    return "".join([*pieces, whole[done:]]).encode()
+        pieces.append(original[done : offset(start)])
+        pieces.append(text.replace("\n", newline))
+        done = offset(end)
+    pieces.append(original[done:])
+    return "".join(pieces).encode()
 
 
 def append_text(data: bytes, text: str) -> bytes:
-    """Add whole lines at the end of a file."""
+    """Add whole lines at the end of a file, with the file's own line ends."""
     newline = newline_of(data)
-    gap = b"" if not data or data.endswith(b"\n") else newline
-    return data + gap + (text.removesuffix("\n") + "\n").encode().replace(b"\n", newline)
+    if data and not data.endswith(b"\n"):
+        data += newline
+    if not text.endswith("\n"):
+        text += "\n"
+    return data + text.encode().replace(b"\n", newline)

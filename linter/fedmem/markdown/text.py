@@ -1,55 +1,69 @@
-"""A file's bytes as text, and places in that text."""
+"""Decoding a file's bytes, comparing names, and finding positions in a text."""
 
 import codecs
 import unicodedata
 
-
-def fold(text: str) -> str:
-    """A file name or heading as macOS, Windows and Obsidian compare it."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
-
-
-def fold_all(paths: list[str]) -> list[str]:
-    """Each path folded, in one pass."""
-    return fold("\0".join(paths)).split("\0") if paths else []
+Position = tuple[int, int]  # a line and a column, both counted from 1, in characters
 
 
 def decode(data: bytes) -> str:
-    """UTF-8 without a BOM, and with `\\n` for every line end. Raises UnicodeDecodeError."""
+    """Decode UTF-8, dropping a BOM and turning every line end into `\\n`. Raise UnicodeDecodeError on other bytes."""
     text = data.decode("utf-8").removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def newline_of(data: bytes) -> bytes:
-    """The line end to use for lines added to a file."""
-    return b"\r\n" if b"\r\n" in data else b"\n"
-
-
-class Lines:
-    """Turns offsets into lines and columns, both counted from 1, in characters. Quickest when asked in order."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._offset, self._line, self._line_start = 0, 1, 0
-
-    def place(self, offset: int) -> tuple[int, int]:
-        if offset >= self._offset:
-            crossed = self._text.count("\n", self._offset, offset)
-        else:
-            crossed = -self._text.count("\n", offset, self._offset)
-        if crossed:
-            self._line += crossed
-            self._line_start = self._text.rfind("\n", 0, offset) + 1
-        self._offset = offset
-        return self._line, offset - self._line_start + 1
+    if "\r" not in text:
+        return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def lenient_text(data: bytes) -> str:
-    """Any bytes as text. Those that are not UTF-8 are spelt out, as `\\xe9`."""
-    return decode(as_utf8(data).decode(errors="backslashreplace").encode())
+    """Decode any bytes. Those that are not UTF-8 are spelt out, as `\\xe9`."""
+    text = as_utf8(data).decode(errors="backslashreplace")
+    return decode(text.encode())
 
 
 def as_utf8(data: bytes) -> bytes:
-    """Windows PowerShell's `>` writes UTF-16, and its `>>` appends that with no BOM."""
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (data[1:4:2] == b"\0\0" != data[:2])
-    return data.decode("utf-16", "backslashreplace").encode() if is_wide else data
+    """Convert UTF-16 to UTF-8, and return anything else unchanged.
+
+    Windows PowerShell's `>` writes UTF-16, and its `>>` appends that with no BOM.
+    """
+    has_bom = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    alternate_bytes_are_zero = data[1:4:2] == b"\0\0" and not data.startswith(b"\0\0")
+    if has_bom or alternate_bytes_are_zero:
+        return data.decode("utf-16", "backslashreplace").encode()
+    return data
+
+
+def newline_of(data: bytes) -> bytes:
+    """Return the line end to use for lines that are added to a file."""
+    return b"\r\n" if b"\r\n" in data else b"\n"
+
+
+def fold(text: str) -> str:
+    """Return a file name or heading in the form in which macOS, Windows and Obsidian compare it."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", text.casefold())
+
+
+def fold_all(paths: list[str]) -> list[str]:
+    return [fold(path) for path in paths]
+
+
+class Lines:
+    """Turns offsets in a text into positions. It is quickest when the offsets are asked for in order."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._offset = 0
+        self._line = 1
+        self._line_start = 0
+
+    def place(self, offset: int) -> Position:
+        if offset >= self._offset:
+            lines_moved = self._text.count("\n", self._offset, offset)
+        else:
+            lines_moved = -self._text.count("\n", offset, self._offset)
+        if lines_moved:
+            self._line += lines_moved
+            self._line_start = self._text.rfind("\n", 0, offset) + 1
+        self._offset = offset
+        return self._line, offset - self._line_start + 1

@@ -1,127 +1,156 @@
-"""Wikilinks and Markdown links, resolved as Obsidian resolves them."""
-
-from __future__ import annotations
+"""The links in a note, and the files and headings that they point to, resolved as Obsidian resolves them."""
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from typing import NamedTuple
 
-from fedmem.markdown.links import WIKILINK, split_wikilink
+from fedmem.markdown.blocks import MarkdownLink
+from fedmem.markdown.links import WIKILINK, split_url, split_wikilink
 from fedmem.markdown.links import Link as Link
 from fedmem.markdown.text import Lines, fold, fold_all
 from fedmem.vault.layout import is_note
+from fedmem.vault.note import Note
 
-if TYPE_CHECKING:
-    from fedmem.vault.note import Note
-
-_QUOTED_LINK = r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']"""  # in a property
-_EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
-_BLOCK = r"(?m)\^([A-Za-z0-9-]+)[ \t]*$"
+_LINK_IN_PROPERTY = r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']"""
+_EXTERNAL_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
+_BLOCK_ID = r"(?m)\^([A-Za-z0-9-]+)[ \t]*$"
 _HTML_ANCHOR = r"""<\w+ [^<>]{0,200}?\b(?:id|name)=["']([^"'<>]+)"""
-_MARKUP = r"\]\([^()]*\)|\[\[[^\[\]|]*\||<[^<>]*>"
-_NOT_WORD = r"[\W_]+"
+_HIDDEN_MARKUP = r"\]\([^()]*\)|\[\[[^\[\]|]*\||<[^<>]*>"  # the parts of a heading that a reader does not see
+
+
+class _LinkSpan(NamedTuple):
+    start: int  # offsets in the whole note
+    end: int
+    target: str
+    fragment: str
 
 
 def links_in(note: Note) -> list[Link]:
-    """The links to files, in properties and body. Code, comments, URLs and template placeholders hold none."""
+    """Return the links to files in a note's properties and body, less those in code, comments and placeholders."""
     if "[" not in note.text:
         return []
     lines = Lines(note.text)
-    return [
-        Link(target.strip(), fragment.strip(), *lines.place(start), end - start)
-        for start, end, target, fragment in sorted(_spans(note))
-        if (target or fragment) and "{{" not in target + fragment and "<%" not in target + fragment
-    ]
+    links = []
+    for span in sorted(_link_spans(note)):
+        destination = span.target + span.fragment
+        if not destination or "{{" in destination or "<%" in destination:
+            continue
+        line, column = lines.place(span.start)
+        links.append(Link(span.target.strip(), span.fragment.strip(), line, column, length=span.end - span.start))
+    return links
 
 
-def _spans(note: Note) -> Iterator[tuple[int, int, str, str]]:
-    shift = len(note.text) - len(note.body)
-    head = note.text[:shift]
-    urls = [(start + shift, end + shift, url) for start, end, url in note.outline.links]
-    if "](" in head:
-        urls += [(*match.span(), match[1]) for match in re.finditer(_QUOTED_LINK, head)]
-    for start, end, url in urls:
-        if not _EXTERNAL.match(url):
-            target, _, fragment = url.partition("#")
-            yield start, end, unquote(target), unquote(fragment)
-    starts = {start for start, _, _ in urls}  # `[[1]](url)` is a Markdown link with brackets in its text
-    for match in WIKILINK.finditer(head + note.outline.prose):
+def _link_spans(note: Note) -> list[_LinkSpan]:
+    body_start = len(note.text) - len(note.body)
+    frontmatter = note.text[:body_start]
+
+    markdown_links = []
+    for match in re.finditer(_LINK_IN_PROPERTY, frontmatter):
+        markdown_links.append(MarkdownLink(match.start(), match.end(), url=match[1]))
+    for link in note.outline.links:
+        markdown_links.append(MarkdownLink(body_start + link.start, body_start + link.end, link.url))
+
+    spans = []
+    for link in markdown_links:
+        if not _EXTERNAL_URL.match(link.url):
+            target, fragment = split_url(link.url)
+            spans.append(_LinkSpan(link.start, link.end, target, fragment))
+
+    markdown_starts = {link.start for link in markdown_links}
+    for match in WIKILINK.finditer(frontmatter + note.outline.prose):
         start, end = match.span()
-        mark = note.text[start - 1 : start]  # an escape, or an embed's `!`
-        if mark != "\\" and start not in starts and "://" not in match[1]:
-            yield start - (mark == "!"), end, *split_wikilink(note.text[start + 2 : end - 2])
+        if start in markdown_starts:  # `[[1]](url)` is a Markdown link with brackets in its text
+            continue
+        character_before = note.text[start - 1 : start]
+        if character_before == "\\" or "://" in match[1]:
+            continue
+        target, fragment = split_wikilink(note.text[match.start(1) : match.end(1)])
+        if character_before == "!":  # an embed
+            start -= 1
+        spans.append(_LinkSpan(start, end, target, fragment))
+    return spans
 
 
 def anchor_key(heading: str) -> str:
-    """Obsidian ignores a heading's punctuation and case. Ignoring spaces too lets GitHub's `#a-b` pass."""
-    return re.sub(_NOT_WORD, "", fold(heading))
+    """Return the form in which a heading and a fragment are compared.
+
+    Obsidian ignores a heading's punctuation and case. Ignoring spaces too lets GitHub's `#a-b` match.
+    """
+    return re.sub(r"[\W_]+", "", fold(heading))
 
 
 def anchors_in(note: Note) -> list[str]:
-    """What a fragment may name: headings as written, and block ids with their `^`."""
-    anchors = [text for _, _, text in note.outline.headings]
-    anchors += [re.sub(_MARKUP, "", text) for text in anchors if "](" in text or "|" in text or "<" in text]  # as shown
+    """Return what a fragment may name: headings as written and as shown, block ids with their `^`, and HTML ids."""
+    headings = [heading.text for heading in note.outline.headings]
+    anchors = list(headings)
+    for heading in headings:
+        if "](" in heading or "|" in heading or "<" in heading:
+            anchors.append(re.sub(_HIDDEN_MARKUP, "", heading))
+    # Most notes have neither character, and looking for one is far quicker than running the pattern.
     if "^" in note.body:
-        anchors += ["^" + name for name in re.findall(_BLOCK, note.outline.source)]
+        anchors += ["^" + name for name in re.findall(_BLOCK_ID, note.outline.source)]
     if "<" in note.body:
         anchors += re.findall(_HTML_ANCHOR, note.outline.source)
     return anchors
 
 
 def link_name(target: str) -> str:
-    """What a link and every file that it could mean have in common."""
+    """Return the folded file name without `.md`, which a link shares with every file that it could mean."""
     return fold(target.rpartition("/")[2]).removesuffix(".md")
 
 
 class Resolver:
-    """Letter case and Unicode form do not matter."""
+    """Finds the file that a link's target means. Letter case and Unicode form do not matter."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = list(paths)
-        self._sure: dict[str, str | None] = {}  # the targets that mean the same from every note
+        self._unambiguous: dict[str, str | None] = {}  # the targets that mean the same from every note
         self._by_ending: dict[str, str | None] = {}
 
     @cached_property
     def by_name(self) -> dict[str, list[str]]:
-        """The files under each `link_name`."""
+        """Return the files under each `link_name`."""
         found: dict[str, list[str]] = {}
-        for folded, path in zip(self._folded, self._paths, strict=True):
-            found.setdefault(folded.rpartition("/")[2].removesuffix(".md"), []).append(path)
+        for path in self._paths:
+            found.setdefault(link_name(path), []).append(path)
         return found
 
     def resolve(self, target: str, source: str) -> str | None:
-        """The exact vault path, else the linking note's own folder, else the shortest path that ends so."""
-        if target in self._sure:
-            return self._sure[target]
+        """Try the path from the vault's root, then from the folder of `source`, then the shortest that ends so."""
+        if target in self._unambiguous:
+            return self._unambiguous[target]
         if not target:
             return source
+
+        # Nearly every link is a file name that only one file has. Settling those here, once for each name, saves
+        # a lint of a large vault from joining paths for tens of thousands of links.
         key = fold(target)
-        named = self.by_name.get(link_name(key), ())
-        if not named or (len(named) == 1 and "/" not in key and (is_note(named[0]) or key[-3:] != ".md")):
-            self._sure[target] = named[0] if named else None
-            return self._sure[target]
-        beside = posixpath.normpath(posixpath.join(fold(posixpath.dirname(source)), key))
+        candidates = self.by_name.get(link_name(key))
+        if not candidates:
+            self._unambiguous[target] = None
+            return None
+        if len(candidates) == 1 and "/" not in key and (is_note(candidates[0]) or not key.endswith(".md")):
+            self._unambiguous[target] = candidates[0]
+            return candidates[0]
+
+        folder = fold(posixpath.dirname(source))
+        from_folder = posixpath.normpath(posixpath.join(folder, key))
         if key.startswith(("./", "../")):
-            return self._exact(beside)
+            return self._exact(from_folder)
         if key.startswith("/"):
-            return self._exact(beside.lstrip("/"))
-        return self._exact(key) or self._exact(beside) or self._ending(key)
+            return self._exact(from_folder.lstrip("/"))
+        return self._exact(key) or self._exact(from_folder) or self._shortest_ending_with(key)
 
     @cached_property
-    def _folded(self) -> list[str]:
-        return fold_all(self._paths)
-
-    @cached_property
-    def _by_path(self) -> dict[str, str]:
-        return dict(zip(self._folded, self._paths, strict=True))
+    def _by_folded_path(self) -> dict[str, str]:
+        return dict(zip(fold_all(self._paths), self._paths, strict=True))
 
     def _exact(self, key: str) -> str | None:
-        return self._by_path.get(key + ".md") or self._by_path.get(key)
+        return self._by_folded_path.get(key + ".md") or self._by_folded_path.get(key)
 
-    def _ending(self, key: str) -> str | None:
+    def _shortest_ending_with(self, key: str) -> str | None:
         if key not in self._by_ending:
             endings = (f"/{key}.md", f"/{key}")
             found = [path for path in self.by_name[link_name(key)] if fold(path).endswith(endings)]

@@ -1,8 +1,9 @@
-"""The archive's logs: one line an event, so that two clones merge them by union.
+"""The archive's logs. Each event is one line, so that two clones merge a log by union.
 
     - 2027-01-02T09:30:00Z approved id=3f9c1a to="20-domains/a b.md"
 
-Agents cannot write to the archive. What they report waits in the inbox, a file each, until review folds it in.
+Agents cannot write to the archive. Each event that they report waits in its own file in the inbox, until a review
+adds it to the log.
 """
 
 import json
@@ -14,12 +15,26 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fedmem.vault import layout
+from fedmem.vault.plan import Plan
 from fedmem.vault.snapshot import Snapshot
 
-REPORTED = {"pack": layout.PACK_USAGE_LOG, "session": layout.SESSION_LOG}  # a report's name starts with its key
+# The review log's actions on a suggestion.
+APPROVED = "approved"
+PROMOTED = "promoted"
+REJECTED = "rejected"
+DEFERRED = "deferred"
+ACCEPTING = (APPROVED, PROMOTED)
+VERDICTS = (*ACCEPTING, REJECTED, DEFERRED)
+
+# The review log's actions on a note, which only a person takes.
+CONFIRMED = "confirmed"
+WRONG = "wrong"
+
+# The log for each kind of event that agents report. A report file's name starts with its kind.
+REPORTED = {"pack": layout.PACK_USAGE_LOG, "session": layout.SESSION_LOG}
 
 _LINE = r"(?m)^- (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z) ([a-z_-]+)((?: .*)?)$"
-_PAIR = r' ([a-z_]+)=("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"|[^\s"]+)'
+_FIELD = r' ([a-z_]+)=("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"|[^\s"]+)'
 
 
 class Event(NamedTuple):
@@ -29,9 +44,12 @@ class Event(NamedTuple):
 
     @property
     def line(self) -> str:
-        """No value can end the line or add a field."""
-        pairs = "".join(f" {name}={_quote(value)}" for name, value in self.fields.items() if value)
-        return f"- {self.time} {self.action}{pairs}"
+        """Return the event's line, without empty fields. No value can end the line or add a field."""
+        line = f"- {self.time} {self.action}"
+        for name, value in self.fields.items():
+            if value:
+                line += f" {name}={_quote(value)}"
+        return line
 
 
 def now() -> str:
@@ -39,36 +57,56 @@ def now() -> str:
 
 
 def parse_events(text: str) -> list[Event]:
-    """The events in a log. Other lines, such as its heading, are passed over."""
-    return [
-        Event(
-            time, action, {name: json.loads(text) if text[0] == '"' else text for name, text in re.findall(_PAIR, rest)}
-        )
-        for time, action, rest in re.findall(_LINE, text)
-    ]
+    """Return the events in a log, skipping other lines such as its heading."""
+    events = []
+    for time, action, rest in re.findall(_LINE, text):
+        fields = {name: _unquote(value) for name, value in re.findall(_FIELD, rest)}
+        events.append(Event(time, action, fields))
+    return events
 
 
-def reports(snapshot: Snapshot, kind: str) -> list[str]:
-    """The waiting report files for one of the REPORTED logs."""
-    return [path for path in snapshot.under(layout.REPORTS) if path.startswith(f"{layout.REPORTS}/{kind}-")]
+def grouped(events: Iterable[Event], field: str) -> dict[str, list[Event]]:
+    """Group events by a field, such as a suggestion's `id` or `digest`. Each group is oldest first."""
+    groups: dict[str, list[Event]] = {}
+    for event in _oldest_first(events):
+        value = event.fields.get(field)
+        if value:
+            groups.setdefault(value, []).append(event)
+    return groups
 
 
-def reported_events(snapshot: Snapshot, kind: str) -> list[Event]:
-    """A REPORTED log with the reports that still wait, oldest first, each event once."""
-    texts = [snapshot.text(path) or "" for path in (REPORTED[kind], *reports(snapshot, kind))]
-    events = {event.line: event for text in texts for event in parse_events(text)}
-    return sorted(events.values(), key=lambda event: event.time)
+def turned_down(events: Iterable[Event]) -> bool:
+    """Tell whether the last of these events, deferrals aside, rejects a suggestion or marks a note as wrong."""
+    actions = [event.action for event in events if event.action != DEFERRED]
+    return bool(actions) and actions[-1] in (REJECTED, WRONG)
 
 
 def report(root: Path, kind: str, event: Event) -> None:
-    """Leave an event in the inbox. The caller has checked its text for secrets."""
-    from fedmem.vault.plan import Plan
-
-    name = os.urandom(6).hex()
+    """Write an event to a new report file in the inbox. The caller must have checked its text for secrets."""
+    report_id = os.urandom(6).hex()
+    event = event._replace(fields={**event.fields, "report": report_id})
     plan = Plan(root)
-    line = event._replace(fields={**event.fields, "report": name}).line
-    plan.create(f"{layout.REPORTS}/{kind}-{name}.log", f"{line}\n".encode())
+    plan.create(f"{layout.REPORTS}/{kind}-{report_id}.log", f"{event.line}\n".encode())
     plan.apply()
+
+
+def reports(snapshot: Snapshot, kind: str) -> list[str]:
+    """Return the report files of one kind that wait in the inbox."""
+    prefix = f"{layout.REPORTS}/{kind}-"
+    return [path for path in snapshot.under(layout.REPORTS) if path.startswith(prefix)]
+
+
+def reported_events(snapshot: Snapshot, kind: str) -> list[Event]:
+    """Return the events of one kind, from its log and from the waiting reports, each once and oldest first."""
+    events_by_line = {}
+    for path in [REPORTED[kind], *reports(snapshot, kind)]:
+        for event in parse_events(snapshot.text(path) or ""):
+            events_by_line[event.line] = event
+    return _oldest_first(events_by_line.values())
+
+
+def _oldest_first(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: event.time)
 
 
 def _quote(value: str) -> str:
@@ -77,22 +115,6 @@ def _quote(value: str) -> str:
     return json.dumps(value, ensure_ascii=not value.isprintable())
 
 
-APPROVED, PROMOTED, REJECTED, DEFERRED = "approved", "promoted", "rejected", "deferred"
-CONFIRMED, WRONG = "confirmed", "wrong"  # said of a note, by a person
-ACCEPTING = (APPROVED, PROMOTED)
-VERDICTS = (*ACCEPTING, REJECTED, DEFERRED)
-
-
-def grouped(events: Iterable[Event], field: str) -> dict[str, list[Event]]:
-    """The events for each value of a field, such as a suggestion's `id` or `digest`, oldest first."""
-    groups: dict[str, list[Event]] = {}
-    for event in sorted(events, key=lambda event: event.time):
-        if value := event.fields.get(field):
-            groups.setdefault(value, []).append(event)
-    return groups
-
-
-def turned_down(events: Iterable[Event]) -> bool:
-    """Whether the last word among these events, oldest first, is against."""
-    words = [event.action for event in events if event.action != DEFERRED]
-    return bool(words) and words[-1] in (REJECTED, WRONG)
+def _unquote(written: str) -> str:
+    value: str = json.loads(written) if written.startswith('"') else written
+    return value

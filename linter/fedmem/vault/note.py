@@ -1,28 +1,22 @@
 """A note: its fields, its body, and what is wrong with its frontmatter."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from fedmem.errors import FedmemError
 from fedmem.markdown.blocks import Outline, outline
 from fedmem.markdown.edits import replace_span
-from fedmem.markdown.frontmatter import HANDLER
-from fedmem.markdown.labels import BULLET, Section, sections
-from fedmem.markdown.text import decode
+from fedmem.markdown.frontmatter import DuplicateKey, FrontmatterError, Key, parse_frontmatter
+from fedmem.markdown.text import Position, decode
+from fedmem.markdown.yaml_writer import date_if_iso, render_value
 from fedmem.vault import layout
+from fedmem.vault.label_fields import LABELLED_KINDS, labelled_fields
 
-if TYPE_CHECKING:
-    from fedmem.markdown.frontmatter import Key
+# The fields that decide trust, scope and supersession.
+GOVERNING = frozenset({"id", "status", "client", "clients", "project", "projects", "domain", "domains", "supersedes"})
 
-_OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
-_FIELD = re.compile(r"[ \t]*[\w-]+:(?:\s|\Z)")
-
-_ITEM = r"(?:\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)|\([^()]*\)|[^,])+"  # up to a comma outside brackets
-
-_OTHER_NAMES = {
+_FIELD_ALIASES = {
     "cliente": "client",
     "projeto": "project",
     "dominio": "domain",
@@ -32,8 +26,10 @@ _OTHER_NAMES = {
     "supercedes": "supersedes",
 }
 
-# The fields that decide trust, scope and supersession.
-GOVERNING = frozenset({"id", "status", "client", "clients", "project", "projects", "domain", "domains", "supersedes"})
+_OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
+_FIELD = re.compile(r"[ \t]*[\w-]+:(?:\s|\Z)")
+_LIST_VALUE = r"(?:\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)|\([^()]*\)|[^,])+"  # up to a comma outside brackets
 
 
 class Problem(NamedTuple):
@@ -46,70 +42,75 @@ class Problem(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def field_key(name: str) -> str:
-    """`Approved-By`, `approved by` and `approved_by` are one field. So are `client` and `cliente`."""
+    """Return the one name of a field that has several spellings, such as `Approved-By` or `cliente`."""
     key = name.strip().lower().replace("-", "_").replace(" ", "_")
-    return _OTHER_NAMES.get(key, key)
+    return _FIELD_ALIASES.get(key, key)
 
 
 class Header:
-    """A note's fields, under their `field_key`. Enough to tell its trust and scope, and small enough to cache."""
+    """A note's fields, under their `field_key`. It is enough to tell trust and scope, and small enough to cache."""
 
-    def __init__(self, path: str, fields: dict[str, Any], places: dict[str, tuple[int, int]], parsed_ok: bool) -> None:
+    def __init__(self, path: str, fields: dict[str, Any], places: dict[str, Position], parsed_ok: bool) -> None:
         self.path = path
         self.fields = fields
         self.places = places
-        self.parsed_ok = parsed_ok  # False if some field may not have been read: such a note is never served
+        self.parsed_ok = parsed_ok  # False if some field may not have been read; such a note is never served
 
     def get(self, key: str) -> str | None:
-        """A field as text. Of a list, its only item."""
+        """Return a field as text. A list counts only if it has exactly one item."""
         value = self.fields.get(key)
+        if value is None or type(value) is dict:
+            return None
         if type(value) is list:
             items = self.items(key)
             return items[0] if len(items) == 1 else None
-        return None if value is None or type(value) is dict else str(value).strip() or None
+        return str(value).strip() or None
 
     def items(self, key: str) -> list[str]:
-        """A field as a list, whether it was written as one or as comma-separated text."""
+        """Return a field as a list, whether it was written as one or as comma-separated text."""
         value = self.fields.get(key)
         if value is None:
             return []
         if type(value) is list:
-            found = _flatten(value)
+            items = [str(item) for item in flatten(value)]
+        elif "," in str(value):
+            items = re.findall(_LIST_VALUE, str(value))
         else:
-            found = re.findall(_ITEM, str(value)) if "," in str(value) else [str(value)]
-        return [text for item in found if (text := item.strip())]
+            items = [str(value)]
+        return [item.strip() for item in items if item.strip()]
 
-    def place(self, key: str) -> tuple[int, int]:
-        """The line and column of a field's value; the top of the file if it is missing."""
+    def place(self, key: str) -> Position:
+        """Return the position of a field's value, or the top of the file if the field is missing."""
         return self.places.get(key, (1, 1))
 
 
 class Note(Header):
-    """`text` is the whole note as `text.decode` gives it. Parsing never raises; see `problems`."""
+    """A parsed note. `text` is the whole file as `decode` returns it. Parsing never raises; see `problems`."""
 
     def __init__(self, path: str, text: str) -> None:
-        super().__init__(path, {}, {}, True)
-        self.text = self.body = text
+        super().__init__(path, fields={}, places={}, parsed_ok=True)
+        self.text = text
+        self.body = text
         self.kind = layout.kind_of(path)
-        self.meta: dict[str, Any] = {}  # the frontmatter as written
+        self.meta: dict[str, Any] = {}  # the frontmatter, with its keys as written
         self.keys: list[Key] = []
         self.problems: list[Problem] = []
-        self.yaml_line = 0  # the first line inside the frontmatter; 0 if there is none
+        self.yaml_line = 0  # the first line inside the frontmatter, or 0 if there is none
         self.body_line = 1
-        self.labelled = False  # the fields come from `Label: value` lines
-        if opening := _OPENING.match(text):
+        self.labelled = False  # whether the status comes from a `Label: value` line
+
+        opening = _OPENING.match(text)
+        if opening:
             self._read_frontmatter(opening.end())
-        if self.kind == "skill" and type(self.fields.get("metadata")) is dict:
-            for name, value in self.fields["metadata"].items():  # where SKILL.md keeps a vault's own fields
-                self.fields.setdefault(field_key(name), value)
-                self.places.setdefault(field_key(name), self.places["metadata"])
-        elif self.kind in LABELLED_KINDS and not self.problems and self.fields.keys().isdisjoint(("status", "domains")):
+        if self.kind == "skill":
+            self._read_skill_metadata()
+        elif self.kind in LABELLED_KINDS:
             self._read_labels()
         self.parsed_ok = not self.problems
 
     @classmethod
-    def from_parts(cls, path: str, fields: dict[str, Any], body: str, text: str | None = None) -> "Note":
-        """Build a note from fields that are already read, without parsing anything. `text` defaults to `body`."""
+    def from_parts(cls, path: str, fields: dict[str, Any], body: str, text: str | None = None) -> Self:
+        """Build a note from fields that are already read, without parsing its body. `text` defaults to `body`."""
         note = cls(path, "")
         note.fields = fields
         note.body = body
@@ -122,136 +123,143 @@ class Note(Header):
 
     @property
     def title(self) -> str:
-        first = next((text for _, level, text in self.outline.headings[:1] if level == 1), None)
-        return self.get("title") or first or layout.stem(self.path)
+        """Return the `title` field, or else the first heading if it is of level 1, or else the file's name."""
+        title = self.get("title")
+        if title:
+            return title
+        headings = self.outline.headings
+        if headings and headings[0].level == 1 and headings[0].text:
+            return headings[0].text
+        return layout.stem(self.path)
 
     def _read_frontmatter(self, start: int) -> None:
-        from fedmem.markdown.frontmatter import HANDLER, YamlFault
-
-        first = self.text.count("\n", 0, start) + 1
+        first_line = self.text.count("\n", 0, start) + 1
         closing = _CLOSING.search(self.text, start)
         if closing is None:
-            if _FIELD.match(self.text[start : start + 200].lstrip("\n")):  # otherwise it is a horizontal rule
-                self.problems.append(Problem("unclosed", first - 1, 1, "the frontmatter is never closed"))
+            what_follows = self.text[start : start + 200].lstrip("\n")
+            if _FIELD.match(what_follows):  # otherwise the `---` is a horizontal rule
+                self.problems.append(Problem("unclosed", first_line - 1, 1, "the frontmatter is never closed"))
             return
-        self.yaml_line, self.body = first, self.text[closing.end() :]
-        self.body_line = self.text.count("\n", 0, closing.start()) + 2
-        try:
-            data, self.keys, duplicates = HANDLER.load(self.text[start : closing.start()])
-        except YamlFault as fault:
-            line = min(first + fault.line, self.body_line - 2)
-            self.problems.append(Problem(fault.code, max(line, 1), fault.column + 1, fault.message))
-            return
-        if type(data) is dict:
-            self.meta = data
-            self._read_fields(duplicates)
-        elif data is not None:
-            self.problems.append(Problem("not-mapping", first, 1, "the frontmatter is not a set of `key: value` lines"))
-        second = _OPENING.match(self.body)
-        if second and _FIELD.match(self.body, second.end()) and _CLOSING.search(self.body, second.end()):
-            line = self.body_line + self.body.count("\n", 0, second.end()) - 1
-            self.problems.append(Problem("stacked", line, 1, "a second frontmatter block is read as body text"))
 
-    def _read_fields(self, duplicates: list[tuple[str, int, int]]) -> None:
-        first = self.yaml_line
+        closing_line = self.text.count("\n", 0, closing.start()) + 1
+        self.yaml_line = first_line
+        self.body_line = closing_line + 1
+        self.body = self.text[closing.end() :]
+
+        try:
+            frontmatter = parse_frontmatter(self.text[start : closing.start()])
+        except FrontmatterError as error:
+            line = min(first_line + error.line, closing_line - 1)
+            self.problems.append(Problem(error.code, max(line, 1), error.column + 1, error.message))
+            return
+
+        self.keys = frontmatter.keys
+        if type(frontmatter.data) is dict:
+            self.meta = frontmatter.data
+            for duplicate in frontmatter.duplicates:
+                self._report_duplicate(duplicate)
+            self._read_fields()
+        elif frontmatter.data is not None:
+            message = "the frontmatter is not a set of `key: value` lines"
+            self.problems.append(Problem("not-mapping", first_line, 1, message))
+        self._check_for_second_frontmatter()
+
+    def _read_fields(self) -> None:
         for key in self.keys:
             name = field_key(key.name)
-            if name in GOVERNING and self.fields.get(name, self.meta[key.name]) != self.meta[key.name]:
-                duplicates.append((key.name, key.line, self.places[name][0] - first))  # `Status` beside `status`
-            self.fields[name] = self.meta[key.name]
-            self.places[name] = (first + key.line, key.start[1] + 1 if key.start[0] == key.line else 1)
-        for name, line, earlier in duplicates:
-            message = f"`{name}` is set twice, on lines {first + earlier} and {first + line}"
-            self.problems.append(Problem("duplicate", first + line, 1, message, first + earlier))
+            value = self.meta[key.name]
+            if name in GOVERNING and self.fields.get(name, value) != value:  # such as `Status` beside `status`
+                earlier_line, _ = self.places[name]
+                self._report_duplicate(DuplicateKey(key.name, key.line, earlier_line - self.yaml_line))
+            column = key.start.column + 1 if key.start.line == key.line else 1
+            self.fields[name] = value
+            self.places[name] = (self.yaml_line + key.line, column)
+
+    def _report_duplicate(self, duplicate: DuplicateKey) -> None:
+        line = self.yaml_line + duplicate.line
+        earlier_line = self.yaml_line + duplicate.earlier_line
+        message = f"`{duplicate.name}` is set twice, on lines {earlier_line} and {line}"
+        self.problems.append(Problem("duplicate", line, 1, message, other_line=earlier_line))
+
+    def _check_for_second_frontmatter(self) -> None:
+        opening = _OPENING.match(self.body)
+        if opening is None:
+            return
+        if _FIELD.match(self.body, opening.end()) and _CLOSING.search(self.body, opening.end()):
+            line = self.body_line + self.body.count("\n", 0, opening.end()) - 1
+            self.problems.append(Problem("stacked", line, 1, "a second frontmatter block is read as body text"))
+
+    def _read_skill_metadata(self) -> None:
+        """Read the fields under `metadata`, which is where the SKILL.md format allows a vault's own fields."""
+        metadata = self.fields.get("metadata")
+        if type(metadata) is not dict:
+            return
+        for name, value in metadata.items():
+            self.fields.setdefault(field_key(name), value)
+            self.places.setdefault(field_key(name), self.places["metadata"])
 
     def _read_labels(self) -> None:
-        for name, value, place in labelled_fields(self.kind, self.body, self.body_line):
-            if name not in self.fields:
-                self.fields[name], self.places[name] = value, place
-                self.labelled = self.labelled or name == "status"
+        """Read `Label: value` lines, unless the frontmatter is broken or already gives the main fields."""
+        if self.problems or "status" in self.fields or "domains" in self.fields:
+            return
+        for field in labelled_fields(self.kind, self.body, self.body_line):
+            if field.name in self.fields:
+                continue
+            self.fields[field.name] = field.value
+            self.places[field.name] = field.position
+            if field.name == "status":
+                self.labelled = True
 
 
-def _flatten(values: list[Any]) -> list[str]:
-    return [
-        text
-        for value in values
-        if value is not None
-        for text in (_flatten(value) if type(value) is list else [str(value)])
-    ]
+def flatten(value: object) -> list[object]:
+    """Return the values in a YAML value, however deeply its lists nest. Nulls are left out."""
+    if value is None:
+        return []
+    if not isinstance(value, list):
+        return [value]
+    values = []
+    for item in value:
+        values += flatten(item)
+    return values
 
 
 def set_field(path: str, data: bytes, name: str, value: object) -> bytes:
-    """Set one top-level field, or the plain label that stands for it."""
+    """Set one top-level field, or the label that stands for it, and leave the rest of the file as it is."""
     try:
         note = Note(path, decode(data))
     except UnicodeDecodeError:
         raise FedmemError(f"{path} is not UTF-8, so it was left as it is", "Save it as UTF-8.") from None
     if not note.parsed_ok:
         raise FedmemError(f"{path} was left as it is: {note.problems[0].message}", f"Run `fedmem lint {path}`.")
-    written = HANDLER.export({name: value})
-    shown = written.partition(":")[2]
-    first = note.yaml_line
+
+    yaml_value = render_value(date_if_iso(value))
     for key in note.keys:
         if field_key(key.name) == field_key(name):
-            row = note.text.split("\n")[first + key.line - 1]
-            inline = key.start[0] == key.line and key.start != key.end
-            start = (first + key.line, key.start[1] + 1 if inline else row.index(":") + 2)
-            end = (first + key.end[0], key.end[1] + 1)
-            tail = "\n" if key.end[1] == 0 else ""  # a block scalar takes its line end with it
-            return replace_span(data, start, max(start, end), (shown.lstrip(" ") if inline else shown) + tail)
-    if note.labelled and (old := note.fields.get(field_key(name))):
+            return _replace_value(data, note, key, yaml_value)
+
+    old_value = note.fields.get(field_key(name))
+    if note.labelled and old_value:
         line, column = note.place(field_key(name))
-        return replace_span(data, (line, column), (line, column + len(old)), shown.strip(" []"))
-    if first:
-        return replace_span(data, (note.body_line - 1, 1), (note.body_line - 1, 1), written + "\n")
-    return replace_span(data, (1, 1), (1, 1), f"---\n{written}\n---\n")
+        plain_value = ", ".join(map(str, flatten(value)))
+        return replace_span(data, (line, column), (line, column + len(old_value)), plain_value)
+
+    if note.yaml_line:
+        before_closing = (note.body_line - 1, 1)
+        return replace_span(data, before_closing, before_closing, f"{name}: {yaml_value}\n")
+    return replace_span(data, (1, 1), (1, 1), f"---\n{name}: {yaml_value}\n---\n")
 
 
-_FIELDS = {  # kind -> field -> its labels
-    "decision": {
-        "id": "id",
-        "date": "date|data",
-        "status": "status|estado",
-        "owner": "owner",
-        "scope": "scope|escopo",
-        "domain": "domain|dominio",
-        "project": "project|projeto",
-        "client": "client|cliente",
-        "supersedes": "supersedes|supercedes|substitui",
-        "superseded_by": "superseded by",
-    },
-    "project": {
-        "client": "client|cliente",
-        "domains": "relevant domains|dominios relevantes",
-        "packs": "relevant context packs",
-    },
-}
-LABELLED_KINDS = frozenset(_FIELDS)
+def _replace_value(data: bytes, note: Note, key: Key, yaml_value: str) -> bytes:
+    line = note.yaml_line + key.line
+    value_is_beside_key = key.start.line == key.line and key.start != key.end
+    if value_is_beside_key:
+        start = (line, key.start.column + 1)
+    else:
+        colon = note.text.split("\n")[line - 1].index(":")
+        start = (line, colon + 2)
+        yaml_value = " " + yaml_value
 
-_ONE_VALUE = ("id", "date", "status", "owner")
-_NOTHING = r"(?i)\W*(?:(?:none|n/a|nenhuma?)\b.*)?|\[[^\[\]]* [^\[\]]*\]"  # the last is a template's [placeholder]
-_REMARK = r"(?<!\]) *\([^()]*\)"  # not a Markdown link's destination
-
-
-def labelled_fields(kind: str, body: str, first_line: int) -> Iterator[tuple[str, str, tuple[int, int]]]:
-    """Each field with its value and place. A list of values is joined by commas."""
-    labels = {label: name for name, names in _FIELDS[kind].items() for label in names.split("|")}
-    for name, section in sections(body, first_line, labels, bullets=True).items():
-        if rows := _value_rows(section):
-            line, column, written = rows[0]
-            value = written.strip()
-            if name not in _ONE_VALUE:
-                value = ", ".join(re.sub(_REMARK, "", BULLET.sub("", row, 1)).strip(" .") for _, _, row in rows)
-            if kind == "project" and name != "client":
-                value = re.sub(r" (?:and|e) ", ", ", value)
-            if not re.fullmatch(_NOTHING, value):
-                yield name, value, (line, column + len(written) - len(written.lstrip()))
-
-
-def _value_rows(section: Section) -> list[tuple[int, int, str]]:
-    """The rest of the label's line; or else the list below it; or else, under a heading, the next line of text."""
-    filled = [row for row in section.rows if row[2].strip()]
-    if not filled or filled[0][0] == section.line:
-        return filled[:1]
-    bullets = next((count for count, row in enumerate(filled) if not BULLET.match(row[2])), len(filled))
-    return filled[: bullets or section.is_heading]
+    end = (note.yaml_line + key.end.line, key.end.column + 1)
+    if key.end.column == 0:  # a block scalar takes its line end with it
+        yaml_value += "\n"
+    return replace_span(data, start, max(start, end), yaml_value)

@@ -1,14 +1,14 @@
-"""The files that a pack's Use and Avoid lists mean."""
+"""Finding the files that a pack's Use and Avoid lists name."""
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from fedmem.markdown.text import fold, fold_all
+from fedmem.markdown.text import fold
 from fedmem.vault import layout
 from fedmem.vault.layout import glob_matcher, is_glob, name_key
 from fedmem.vault.links import Resolver
@@ -19,81 +19,137 @@ from fedmem.vault.trust import trust
 
 
 class Match(NamedTuple):
+    """The files that one path in a pack stands for."""
+
     written: str  # the reading of the target that was taken
     paths: list[str]
-    exists: bool = False  # as an empty folder does
+    exists: bool = False  # it can be true with no paths, as for an empty folder
     escapes: bool = False  # it leads out of the vault
-    placeholder: bool = False  # such as <project>: whichever one is in scope
+    placeholder: bool = False  # it holds one such as <project>, which means whichever project is in scope
 
 
 class Sources:
-    """Looks packs' paths up among `paths`; `header` reads a note's fields, for status and domain filters."""
+    """Looks up the paths of packs among `paths`. `header` reads a note's fields, for status and domain filters."""
 
     def __init__(self, paths: Iterable[str], header: Callable[[str], Header]) -> None:
-        listed = list(paths)
-        self._paths = dict(zip(fold_all(listed), listed, strict=True))
+        self._paths = {fold(path): path for path in paths}
         self._header = header
         self._matches: dict[tuple[str, Target], Match] = {}
         self._sources: dict[str, list[tuple[Item, list[str]]]] = {}
 
     def of(self, pack: Pack) -> list[tuple[Item, list[str]]]:
-        """Each Use bullet with its files, less those under Avoid.
+        """Return each Use bullet with its files, less those under Avoid.
 
-        A conditional Avoid takes its part of a bullet's files, but yields where it would take them all.
+        A conditional Avoid removes some of a bullet's files, but is ignored where it would remove them all.
         """
         if pack.path not in self._sources:
-            always, perhaps = (
-                {path for item in pack.avoid if item.conditional == conditional for path in self.files(pack, item)}
-                for conditional in (False, True)
-            )
-            used = [(item, [path for path in self.files(pack, item) if path not in always]) for item in pack.use]
-            self._sources[pack.path] = [(item, [p for p in paths if p not in perhaps] or paths) for item, paths in used]
+            self._sources[pack.path] = self._find_sources(pack)
         return self._sources[pack.path]
 
     def files(self, pack: Pack, item: Item) -> list[str]:
-        found = dict.fromkeys(chain.from_iterable(self.match(pack, target).paths for target in item.targets))
-        if not (item.domains or item.statuses):
-            return list(found)
-        return [path for path in found if layout.is_note(path) and self._passes(item, self._header(path))]
+        """Return the files that one bullet names and that pass its filters, each once."""
+        found = []
+        for target in item.targets:
+            found += self.match(pack, target).paths
+        paths = list(dict.fromkeys(found))
+        if not item.domains and not item.statuses:
+            return paths
+        return [path for path in paths if layout.is_note(path) and _passes_filters(item, self._header(path))]
 
     def match(self, pack: Pack, target: Target) -> Match:
-        if (pack.path, target) not in self._matches:
-            self._matches[pack.path, target] = self._match(pack, target)
-        return self._matches[pack.path, target]
+        key = (pack.path, target)
+        if key not in self._matches:
+            self._matches[key] = self._match_target(pack, target)
+        return self._matches[key]
 
-    def _match(self, pack: Pack, target: Target) -> Match:
+    def _find_sources(self, pack: Pack) -> list[tuple[Item, list[str]]]:
+        always_avoided: set[str] = set()
+        conditionally_avoided: set[str] = set()
+        for item in pack.avoid:
+            if item.conditional:
+                conditionally_avoided.update(self.files(pack, item))
+            else:
+                always_avoided.update(self.files(pack, item))
+
+        sources = []
+        for item in pack.use:
+            allowed = [path for path in self.files(pack, item) if path not in always_avoided]
+            preferred = [path for path in allowed if path not in conditionally_avoided]
+            sources.append((item, preferred or allowed))
+        return sources
+
+    def _match_target(self, pack: Pack, target: Target) -> Match:
+        """Take the longest reading that exists, or else the shortest that names a note, or else the shortest."""
         if target.linked:
-            found = self._resolver.resolve(target.readings[0], pack.path)
-            return Match(target.readings[0], [found] if found else [], found is not None)
-        matches = [self._reading(pack, reading) for reading in target.readings]
-        named_file = (match for match in reversed(matches) if layout.is_note(match.written))
-        return next((match for match in matches if match.exists), None) or next(named_file, matches[-1])
+            written = target.readings[0]
+            path = self._resolver.resolve(written, pack.path)
+            if path is None:
+                return Match(written, [])
+            return Match(written, [path], exists=True)
 
-    def _reading(self, pack: Pack, written: str) -> Match:
+        matches = [self._match_reading(pack, reading) for reading in target.readings]
+        for match in matches:
+            if match.exists:
+                return match
+        for match in reversed(matches):
+            if layout.is_note(match.written):
+                return match
+        return matches[-1]
+
+    def _match_reading(self, pack: Pack, written: str) -> Match:
         path = unquote(written).replace("\\", "/")
-        path = path.partition(".md#")[0] + ".md" if ".md#" in path else path
-        beside = fold(posixpath.normpath(posixpath.join(posixpath.dirname(pack.path), path)))
-        key = beside if path.startswith("../") or beside in self._paths else fold(posixpath.normpath(path.lstrip("/")))
+        if ".md#" in path:
+            path = path.partition(".md#")[0] + ".md"
+
+        key = self._folded_vault_path(pack, path)
         if key.startswith(("..", "~")) or re.match(r"[a-z]:/", key):
             return Match(written, [], escapes=True)
-        if exact := self._paths.get(key) or self._paths.get(key + ".md"):
-            return Match(written, [exact], True)
+
+        exact = self._paths.get(key) or self._paths.get(key + ".md")
+        if exact:
+            return Match(written, [exact], exists=True)
+
         pattern = PLACEHOLDER.sub("*", key)
-        if "/" not in path and not is_glob(pattern) and (by_name := self._resolver.resolve(path, pack.path)):
-            return Match(written, [by_name], True)
-        # Paths are sorted, so those under the pattern's fixed start are one run.
-        fixed = re.split(r"[*?]", pattern)[0] if is_glob(pattern) else key + "/"
-        found = self._starting(fixed)
-        if found and is_glob(pattern) and pattern[len(fixed) :] not in ("*", "**"):
-            found = list(filter(glob_matcher(pattern), found))
-        placeholder = pattern != key  # it may stand for nothing yet, but the folder above it must exist
-        exists = bool(found or (placeholder and self._starting(fixed[: fixed.rfind("/") + 1])))
-        return Match(written, [self._paths[key] for key in found if "/." not in key], exists, placeholder=placeholder)
+        if "/" not in path and not is_glob(pattern):
+            by_name = self._resolver.resolve(path, pack.path)
+            if by_name:
+                return Match(written, [by_name], exists=True)
+        return self._match_folder_or_glob(written, key, pattern)
 
-    def _starting(self, start: str) -> list[str]:
-        from bisect import bisect_left
+    def _folded_vault_path(self, pack: Pack, path: str) -> str:
+        """Read a path from the pack's folder if it starts with `../` or exists there, and else from the root."""
+        from_pack = posixpath.join(posixpath.dirname(pack.path), path)
+        from_pack = fold(posixpath.normpath(from_pack))
+        if path.startswith("../") or from_pack in self._paths:
+            return from_pack
+        return fold(posixpath.normpath(path.lstrip("/")))
 
-        return self._sorted[bisect_left(self._sorted, start) : bisect_left(self._sorted, start + "\U0010ffff")]
+    def _match_folder_or_glob(self, written: str, key: str, pattern: str) -> Match:
+        if is_glob(pattern):
+            prefix = re.split(r"[*?]", pattern)[0]
+            found = self._starting_with(prefix)
+            takes_whole_folder = pattern.removeprefix(prefix) in ("*", "**")
+            if found and not takes_whole_folder:
+                found = list(filter(glob_matcher(pattern), found))
+        else:
+            prefix = key + "/"
+            found = self._starting_with(prefix)
+
+        has_placeholder = pattern != key
+        exists = bool(found)
+        if has_placeholder and not exists:
+            # A placeholder may stand for nothing yet, but the folder above it must exist.
+            folder = prefix[: prefix.rfind("/") + 1]
+            exists = bool(self._starting_with(folder))
+
+        paths = [self._paths[folded] for folded in found if "/." not in folded]
+        return Match(written, paths, exists=exists, placeholder=has_placeholder)
+
+    def _starting_with(self, prefix: str) -> list[str]:
+        """Return the folded paths that start with `prefix`. They are one run of the sorted paths."""
+        first = bisect_left(self._sorted, prefix)
+        last = bisect_left(self._sorted, prefix + "\U0010ffff")
+        return self._sorted[first:last]
 
     @cached_property
     def _sorted(self) -> list[str]:
@@ -103,9 +159,16 @@ class Sources:
     def _resolver(self) -> Resolver:
         return Resolver(self._paths.values())
 
-    @staticmethod
-    def _passes(item: Item, header: Header) -> bool:
-        domains = {*named(header, "domain"), *map(name_key, header.items("scope"))}
-        domains.add(name_key(layout.member_of(header.path, layout.DOMAINS) or ""))
-        in_domain = not item.domains or not domains.isdisjoint(item.domains)
-        return in_domain and (not item.statuses or trust(header) in item.statuses)
+
+def _passes_filters(item: Item, header: Header) -> bool:
+    if item.domains and _domains_of(header).isdisjoint(item.domains):
+        return False
+    return not item.statuses or trust(header) in item.statuses
+
+
+def _domains_of(header: Header) -> set[str]:
+    """Return the domains that a note's fields name, and the one whose folder holds it."""
+    domains = set(named(header, "domain"))
+    domains.update(name_key(name) for name in header.items("scope"))
+    domains.add(name_key(layout.member_of(header.path, layout.DOMAINS) or ""))
+    return domains

@@ -1,60 +1,75 @@
-"""Context packs: the guide's labelled parts, and the paths in their Use and Avoid lists."""
+"""Context packs: their labelled sections, and the paths in their Use and Avoid lists."""
 
 import re
-from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
-from urllib.parse import unquote
 
+from fedmem.markdown.blocks import line_item
 from fedmem.markdown.dates import date_or_none
-from fedmem.markdown.labels import BULLET, Section, sections
-from fedmem.markdown.links import split_wikilink
+from fedmem.markdown.labels import Section, sections
+from fedmem.markdown.links import link_target, split_url
 from fedmem.vault import layout
 from fedmem.vault.note import Note
 from fedmem.vault.trust import MEANINGS
 
-_PARTS = {
-    "goal": "goal|objetivo",
-    "use": "use|usar",
-    "avoid": "avoid|do not use|never use|exclude|evitar|evite|nao usar|nao use",
-    "truth": "sources of truth|fontes de verdade|fontes da verdade",
-    "output": "output expected|expected output|saida esperada",
-    "validity": "confidence/validity|confidence and validity|confidence|validity|confianca/validade|confianca|validade",
-    "review": "review|revisao",
-    "validation": "validation|validacao",
-    "notes": "source notes|notas de origem",
-    "remarks": "note|notes|example|examples|nota|notas|exemplo|exemplos",
+# The section that each label opens.
+LABELS = {
+    **dict.fromkeys(("goal", "objetivo"), "goal"),
+    **dict.fromkeys(("use", "usar"), "use"),
+    **dict.fromkeys(("avoid", "do not use", "never use", "exclude"), "avoid"),
+    **dict.fromkeys(("evitar", "evite", "nao usar", "nao use"), "avoid"),
+    **dict.fromkeys(("sources of truth", "fontes de verdade", "fontes da verdade"), "truth"),
+    **dict.fromkeys(("output expected", "expected output", "saida esperada"), "output"),
+    **dict.fromkeys(("confidence/validity", "confidence and validity", "confidence", "validity"), "validity"),
+    **dict.fromkeys(("confianca/validade", "confianca", "validade"), "validity"),
+    **dict.fromkeys(("review", "revisao"), "review"),
+    **dict.fromkeys(("validation", "validacao"), "validation"),
+    **dict.fromkeys(("source notes", "notas de origem"), "notes"),
+    **dict.fromkeys(("note", "notes", "example", "examples", "nota", "notas", "exemplo", "exemplos"), "remarks"),
 }
-LABELS = {label: part for part, labels in _PARTS.items() for label in labels.split("|")}
 
-_TARGET = re.compile(
-    r"\[\[(?P<wiki>[^\[\]]+)\]\]|\[[^\[\]]*\]\(<?(?P<link>[^()<>]+)>?\)|`(?P<code>[^`]+)`"
-    r"|(?<![^\s(\"'*_])(?P<bare>(?:[.~]{0,2}[/\\]|[A-Za-z]:[/\\]|\d\d-[^\W\d][\w-]*[/\\])\S*|[^\W_][\w/*-]{0,200}\.md\b)"
-)
-_IN_VAULT = re.compile(r"[./\\]*\d0-[^\W\d]|[./\\]*99-|\.\.[/\\]")
-_ROOTED = re.compile(r"[.~]{0,2}[/\\]|\d\d-")
-_UNFINISHED = r"/(?:(?!\.md)[^`(),/])+$"
 PLACEHOLDER = re.compile(r"<[^<>/]+>|\[[^\[\]/]+\]|\{[^{}/,]+\}")
+
+# Paths in a bullet.
+_TARGET = re.compile(
+    r"(?P<wikilink>\[\[[^\[\]]+\]\])"
+    r"|\[[^\[\]]*\]\(<?(?P<url>[^()<>]+)>?\)"
+    r"|`(?P<code>[^`]+)`"
+    r"|(?<![^\s(\"'*_])"
+    r"(?P<bare>(?:[.~]{0,2}[/\\]|[A-Za-z]:[/\\]|\d\d-[^\W\d][\w-]*[/\\])\S*|[^\W_][\w/*-]{0,200}\.md\b)"
+)
+_VAULT_PATH = re.compile(r"[./\\]*\d0-[^\W\d]|[./\\]*99-|\.\.[/\\]")
+_ROOTED_PATH = re.compile(r"[.~]{0,2}[/\\]|\d\d-")
+_UNFINISHED_PATH = r"/(?:(?!\.md)[^`(),/])+$"
+_UP_TO_EXTENSION = r"(?i).*?\.md(?![^\W_]|[./,}]\w|\})"
+_MAX_PATH_CHARACTERS = 300
+
+# The words around the paths.
 _OPTIONAL = r"\b(?:op[tc]ional\s*(?:[):,;]|$)|if (?:any|present|available|(?:it|they) exists?)|se (?:houver|existir))"
 _CONDITION = re.compile(r"\b(?:unless|except|only|when|if|exceto|salvo|a menos|quando|se)\b")
-_REASON = re.compile(r"\([^()]*\)|(?: -| ?[—–:]) .*")  # what follows a path to say why
+_REASON = re.compile(r"\([^()]*\)|(?: -| ?[—–:]) .*")  # what follows a path to say why it is listed
 _LAST = r"\b(?:last|latest|[uú]ltim[oa]s) (\d{1,6})\b|\b(\d{1,6}) (?:most recent|latest|[uú]ltim[oa]s|mais rec)"
-_DOMAINS = r"\bdom(?:ain|[ií]nio)s?\b\s*([:=]?)\s*([^():;]+?)(?=,?\s*(?:(?:and|e) )?status\b|[():;]|$)"
-_AGE = re.compile(r"(?:older than|mais de|more than|age limit:?|max_age_days:) *(\d{1,5})(?! *(?:mo|me|w|s|y|a|\d))")
+_DOMAIN_FILTER = (
+    r"\bdom(?:ain|[ií]nio)s?\b\s*(?P<separator>[:=]?)\s*(?P<names>[^():;]+?)"
+    r"(?=,?\s*(?:(?:and|e) )?status\b|[():;]|$)"
+)
+
+# How long a pack is valid.
+_MAX_AGE = r"(?:older than|mais de|more than|age limit:?|max_age_days:) *(\d{1,5})(?! *(?:mo|me|w|s|y|a|\d))"
 _NEXT_REVIEW = r"next[ _-]review[*`]*:[*`]*([^#(<%\n]+)"
 
 
 class Target(NamedTuple):
-    """A path in a bullet. One written bare may hold spaces, so it has several readings, longest first."""
+    """A path in a bullet. One without quotes or brackets may hold spaces, so it has several readings, longest first."""
 
     column: int
     readings: tuple[str, ...]
-    linked: bool  # a wikilink or Markdown link, resolved as links are
+    linked: bool  # a wikilink or Markdown link, which is resolved as links are
     certain: bool = True  # False for what is prose unless such a file exists: `the README.md`, `/review output`
 
 
 class Item(NamedTuple):
-    """One bullet. It has no targets if it is prose."""
+    """One bullet of a Use or Avoid list. It has no targets if it is prose."""
 
     line: int
     text: str
@@ -63,12 +78,12 @@ class Item(NamedTuple):
     conditional: bool  # "unless it is named", "drafts in"
     last: int | None  # "last 5 entries"
     domains: tuple[str, ...]  # "domain: engineering"
-    statuses: tuple[str, ...]  # "status: approved", as meanings
+    statuses: tuple[str, ...]  # "status: approved", as values of `trust.MEANINGS`
 
 
 class Pack(NamedTuple):
     path: str
-    sections: dict[str, Section]  # under the keys of _PARTS
+    sections: dict[str, Section]  # under the values of LABELS
     use: list[Item]
     avoid: list[Item]
     next_review: date | None
@@ -80,87 +95,181 @@ class Pack(NamedTuple):
 
 
 def read_pack(note: Note) -> Pack:
-    parts = sections(note.body, note.body_line, LABELS)
-    visible = [""] * note.body_line + note.outline.source.split("\n")
-    prose = [""] * note.body_line + note.outline.prose.split("\n")
-    use, avoid = (list(_items(parts[name], visible, prose)) if name in parts else [] for name in ("use", "avoid"))
-    terms = "\n".join(parts[name].text for name in ("validity", "validation", "review") if name in parts).lower()
-    review, age = re.search(_NEXT_REVIEW, terms) if "next" in terms else None, _AGE.search(terms)
-    next_review = date_or_none(note.get("next_review") or (review[1].upper().strip(" .;*`") if review else None))
-    days = note.get("max_age_days") or (age[1] if age else "")
-    return Pack(note.path, parts, use, avoid, next_review, int(days) if days.isdecimal() else None)
+    found = sections(note.body, note.body_line, LABELS)
+    validity_texts = [found[name].text for name in ("validity", "validation", "review") if name in found]
+    validity = "\n".join(validity_texts).lower()
+    return Pack(
+        path=note.path,
+        sections=found,
+        use=_read_list(note, found.get("use")),
+        avoid=_read_list(note, found.get("avoid")),
+        next_review=_next_review(note, validity),
+        max_age_days=_max_age_days(note, validity),
+    )
 
 
-def _items(section: Section, source: list[str], prose: list[str]) -> Iterator[Item]:
-    for line, column, row in section.rows:
-        # Where the two copies differ there is a comment. A row that is blank in both, and no bullet, is fenced code.
-        shown = zip(row, source[line][column - 1 :], prose[line][column - 1 :], strict=True)
-        text = "".join(written if outer == inner else " " for written, outer, inner in shown)
-        bullet = BULLET.match(text)
-        if text.strip() and (source[line].strip() or (bullet and row.startswith(("    ", "\t")))):
-            start = bullet.end() if bullet else len(text) - len(text.lstrip())
-            yield _item(line, column + start, text[start:].rstrip())
+def _next_review(note: Note, validity: str) -> date | None:
+    written = note.get("next_review")
+    if not written:
+        match = re.search(_NEXT_REVIEW, validity)
+        if match:
+            written = match[1].upper().strip(" .;*`")
+    return date_or_none(written)
 
 
-def _item(line: int, column: int, text: str) -> Item:
-    targets = tuple(target for match in _TARGET.finditer(text) if (target := _target(match, column)))
-    words = _TARGET.sub(lambda match: " " if _target(match, 0) else match[0].strip("`"), text).lower()
-    # Most bullets have no filter, and compiling a pattern takes longer than reading the whole pack.
-    last = re.search(_LAST, words) if any(map(str.isdigit, words)) else None
-    named = re.search(_DOMAINS, words) if "dom" in words else None
+def _max_age_days(note: Note, validity: str) -> int | None:
+    written = note.get("max_age_days")
+    if written:
+        return int(written) if written.isdecimal() else None
+    match = re.search(_MAX_AGE, validity)
+    return int(match[1]) if match else None
+
+
+def _read_list(note: Note, section: Section | None) -> list[Item]:
+    """Return an item for each line of a section, except for comments and code."""
+    if section is None:
+        return []
+    visible_lines = note.outline.unfenced.split("\n")
+    lines_without_code = note.outline.source.split("\n")
+
+    items = []
+    for row in section.rows:
+        index = row.line - note.body_line
+        text = visible_lines[index][row.column - 1 :]
+        if not text.strip():
+            continue
+        bullet = line_item(text)
+        if bullet:  # it counts even if it is indented so far that Markdown takes it for code
+            start = bullet.content_start
+        elif lines_without_code[index].strip():
+            start = len(text) - len(text.lstrip())
+        else:
+            continue
+        items.append(_parse_item(row.line, row.column + start, text[start:].rstrip()))
+    return items
+
+
+def _parse_item(line: int, column: int, text: str) -> Item:
+    targets, words = _split_targets(text, column)
     about_decisions = any("decisions" in target.readings[-1] for target in targets)
-    statuses = re.findall(r"\w+", words) if about_decisions or "status" in words else []
-    domains = (
-        re.split(r",|\||\b(?:or|and|ou|e)\b", named[2])
-        if named and (named[1] or (about_decisions and " " not in named[2].strip()))
-        else []
-    )
-    meanings = tuple(dict.fromkeys(MEANINGS[word] for word in statuses if word in MEANINGS))
-    qualified = not (meanings or domains) and re.search(r"\w{4}", _REASON.sub("", words))
+    statuses = _statuses(words, about_decisions)
+    written_domains = _written_domains(words, about_decisions)
+
+    # Words that are neither a filter nor a reason narrow the path in some way, as in "drafts in 20-domains/".
+    has_filter = bool(statuses or written_domains)
+    is_narrowed = not has_filter and re.search(r"\w{4}", _REASON.sub("", words)) is not None
+
     return Item(
-        line,
-        text,
-        targets,
-        optional=bool(targets and words.strip() and re.search(_OPTIONAL, words)),
-        conditional=bool(qualified or _CONDITION.search(words)),
-        last=int(last[1] or last[2]) if last else None,
-        domains=tuple(
-            layout.name_key(name) for written in domains if (name := PLACEHOLDER.sub("", written.strip(" .[]\"'")))
-        ),
-        statuses=meanings,
+        line=line,
+        text=text,
+        targets=tuple(targets),
+        optional=bool(targets) and re.search(_OPTIONAL, words) is not None,
+        conditional=is_narrowed or _CONDITION.search(words) is not None,
+        last=_last_count(words),
+        domains=_domain_keys(written_domains),
+        statuses=statuses,
     )
 
 
-def _target(match: re.Match[str], column: int) -> Target | None:
-    column += match.start()
-    if match["wiki"]:
-        return Target(column, (split_wikilink(match["wiki"])[0].strip(),), linked=True)
-    if match["link"]:
-        return None if ":" in match["link"] else Target(column, (unquote(match["link"].partition("#")[0]),), True)
-    written = match["code"] or _unadorned(match["bare"])
-    rooted, opens = _ROOTED.match(written), not match.string[: match.start()][-4:].strip("*_\"'")
-    if "://" in written or not (
-        layout.is_note(written) or _IN_VAULT.match(written) or (opens and (rooted or ":" in written[:2]))
-    ):
+def _split_targets(text: str, column: int) -> tuple[list[Target], str]:
+    """Return the paths in a bullet, and the rest of its words in lower case."""
+    targets = []
+    words = []
+    done = 0
+    for match in _TARGET.finditer(text):
+        words.append(text[done : match.start()])
+        target = _parse_target(match, column + match.start())
+        if target:
+            targets.append(target)
+            words.append(" ")
+        else:
+            words.append(match[0].strip("`"))
+        done = match.end()
+    words.append(text[done:])
+    return targets, "".join(words).lower()
+
+
+def _statuses(words: str, about_decisions: bool) -> tuple[str, ...]:
+    if not about_decisions and "status" not in words:
+        return ()
+    meanings = [MEANINGS[word] for word in re.findall(r"\w+", words) if word in MEANINGS]
+    return tuple(dict.fromkeys(meanings))
+
+
+def _written_domains(words: str, about_decisions: bool) -> list[str]:
+    """Return the names after `domain:`. For decisions, a single name needs no colon."""
+    match = re.search(_DOMAIN_FILTER, words)
+    if match is None:
+        return []
+    is_one_word = " " not in match["names"].strip()
+    if match["separator"] or (about_decisions and is_one_word):
+        return re.split(r",|\||\b(?:or|and|ou|e)\b", match["names"])
+    return []
+
+
+def _domain_keys(written_domains: list[str]) -> tuple[str, ...]:
+    keys = []
+    for written in written_domains:
+        name = PLACEHOLDER.sub("", written.strip(" .[]\"'"))
+        if name:
+            keys.append(layout.name_key(name))
+    return tuple(keys)
+
+
+def _last_count(words: str) -> int | None:
+    match = re.search(_LAST, words)
+    if match is None:
         return None
-    if (
-        match["bare"]
-        and not rooted
-        and re.search(_UNFINISHED, match.string[max(match.start() - 300, 0) : match.start()])
-    ):
-        return None  # the last word of a bare path with spaces in it
-    rest = match.string[match.start() : match.start() + 300]
-    alone = opens and not _REASON.sub("", rest[len(match[0]) :]).strip()
-    certain = bool(alone or _IN_VAULT.match(written) or (layout.is_note(written) and (rooted or opens)))
+    return int(match[1] or match[2])
+
+
+def _parse_target(match: re.Match[str], column: int) -> Target | None:
+    """Return the path that a match of _TARGET stands for, or None if it is something else."""
+    if match["wikilink"]:
+        return Target(column, (link_target(match["wikilink"]),), linked=True)
+    if match["url"]:
+        if ":" in match["url"]:
+            return None
+        path, _ = split_url(match["url"])
+        return Target(column, (path,), linked=True)
+    return _parse_unlinked_target(match, column)
+
+
+def _parse_unlinked_target(match: re.Match[str], column: int) -> Target | None:
+    path = match["code"] or _without_trailing_text(match["bare"])
+    if "://" in path:
+        return None
+
+    text_before = match.string[max(match.start() - _MAX_PATH_CHARACTERS, 0) : match.start()]
+    text_from_path = match.string[match.start() : match.start() + _MAX_PATH_CHARACTERS]
+    opens_bullet = not text_before[-4:].strip("*_\"'")
+    is_note = layout.is_note(path)
+    is_in_vault = _VAULT_PATH.match(path) is not None
+    is_rooted = _ROOTED_PATH.match(path) is not None
+    has_drive_letter = ":" in path[:2]
+
+    if not (is_note or is_in_vault or (opens_bullet and (is_rooted or has_drive_letter))):
+        return None
+    if match["bare"] and not is_rooted and re.search(_UNFINISHED_PATH, text_before):
+        return None  # it is the last word of an earlier path that has spaces in it
+
+    text_after = text_from_path[len(match[0]) :]
+    is_whole_bullet = opens_bullet and not _REASON.sub("", text_after).strip()
+    certain = is_whole_bullet or is_in_vault or (is_note and (is_rooted or opens_bullet))
     if match["code"]:
-        return Target(column + 1, (written,), False, certain)
-    ends = [space.start() for space in re.finditer(r"\s|$", rest) if space.start() > len(match[0])]
-    return Target(
-        column, tuple(dict.fromkeys([*(_unadorned(rest[:end]) for end in reversed(ends)), written])), False, certain
-    )
+        return Target(column + 1, (path,), linked=False, certain=certain)
+
+    readings = [path]
+    for word_end in re.finditer(r"\s|$", text_from_path):
+        if word_end.start() > len(match[0]):
+            readings.append(_without_trailing_text(text_from_path[: word_end.start()]))
+    longest_first = tuple(dict.fromkeys(reversed(readings)))
+    return Target(column, longest_first, linked=False, certain=certain)
 
 
-def _unadorned(path: str) -> str:
-    """A bare path without the punctuation or the remark that runs on from it."""
-    name = re.match(r".*?\.md(?![^\W_]|[./,}]\w|\})", path, re.IGNORECASE)
-    return name[0] if name else path.rstrip(".,;:)\"'")
+def _without_trailing_text(path: str) -> str:
+    """Cut off the punctuation or the remark that runs on from a path."""
+    match = re.match(_UP_TO_EXTENSION, path)
+    if match:
+        return match[0]
+    return path.rstrip(".,;:)\"'")

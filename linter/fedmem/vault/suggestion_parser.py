@@ -1,14 +1,30 @@
-"""Reading suggestions from the inbox's files and the drop box, in each form that people and agents write."""
+"""Reading suggestions from the inbox's files and the drop box, in each form that people and agents write.
+
+The messages about an entry's problems are stored in its file, which every clone must write alike. Do not reword them.
+"""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from fedmem.markdown.dates import parse_date
+from fedmem.markdown.frontmatter import FrontmatterError, parse_frontmatter
 from fedmem.markdown.labels import label_key
 from fedmem.vault import layout
-from fedmem.vault.note import Note, field_key
+from fedmem.vault.entry_syntax import (
+    DATED_HEADING,
+    ENTRY_KEYS,
+    YAML_KEY,
+    block_end,
+    entry_starts,
+    header_end,
+    is_entry_heading,
+    is_separator,
+    split_label,
+)
+from fedmem.vault.note import Note, field_key, flatten
 from fedmem.vault.suggestions import (
     LISTS,
     MAX_CHARACTERS,
@@ -22,23 +38,26 @@ from fedmem.vault.suggestions import (
     trimmed,
 )
 
-_MARKER = re.compile(
+UNPARSED = "it is in no form that fedmem knows"
+
+_Pair = tuple[str, object]  # a field's name and value, before `normalise`
+
+_ID = re.compile(r"[A-Za-z0-9][\w-]{0,79}", re.ASCII)
+_FILE = re.compile(r"\s*---[ \t]*\n(?P<frontmatter>.*?\n)---[ \t]*(?:\n|\Z)(?P<body>.*)", re.DOTALL)
+_DROP_BOX_MARKER = re.compile(
     rb"(?<![^\r\n])<!-- *(?:Entries go below|Entradas pendentes abaixo)[^\r\n]*-->[ \t]*(?:\r\n|\r|\n|\Z)"
 )
 _DROP_BOX_TITLE = re.compile(rb"(?:\xef\xbb\xbf)?# (?!Memory Update Proposal)[^\r\n]*[\r\n]+")
 
-
-def preamble_length(data: bytes) -> int:
-    """How many bytes at the top of a drop box explain it: up to its marker, or without one its title."""
-    found = _MARKER.search(data) or _DROP_BOX_TITLE.match(data)
-    return found.end() if found else 0
-
-
-KEY = re.compile(r"([^\W\d][\w -]{0,39}?) *:(?:[ \t]+(.*)|)$")
-
-_PROSE = ("symptom", "fix", "root_cause", "title")  # `error #42` is no comment here
-_NAMES = {"author_agent": "source", "clients": "client", "projects": "project", "domains": "domain", "name": "title"}
-_WORDS = {
+_PROSE_FIELDS = ("symptom", "fix", "root_cause", "title")  # in these, the `#` of `error #42` starts no comment
+_FIELD_ALIASES = {
+    "author_agent": "source",
+    "clients": "client",
+    "projects": "project",
+    "domains": "domain",
+    "name": "title",
+}
+_VALUE_ALIASES = {
     "type": {
         **dict.fromkeys(("playbook", "template", "pattern"), "skill"),
         "fato": "fact",
@@ -53,258 +72,268 @@ _WORDS = {
     },
     "risk": {"baixo": "low", "medio": "medium", "alto": "high"},
 }
-_LEFT_OPEN = {"domain": ("uncategorized",), "destination": ("[revisar]", "revisar")}
-_NOTHING = ("", "null", "~", "[]", "none", "n/a")
-
-
-def read_block(rows: Iterable[str]) -> list[tuple[str, object]]:
-    """The pairs of a YAML block. Each is read on its own, so one unquoted colon spoils no other."""
-    chunks: list[list[str]] = []
-    for row in rows:
-        if KEY.match(row):
-            chunks.append([row])
-        elif chunks and not row.startswith("#"):
-            chunks[-1].append(row)
-    return list(map(_pair, chunks))
-
-
-def normalise(pairs: Iterable[tuple[str, object]]) -> tuple[Fields, list[str]]:
-    """The fields under fedmem's names and in its words, and what is wrong with them."""
-    fields: Fields = {}
-    faults = []
-    for written, raw in pairs:
-        name = _NAMES.get(written, written)
-        value = _value(name, raw)
-        if not value or (name != written and name in ("source", "title") and name in fields):
-            continue
-        if fields.setdefault(name, value) != value:
-            faults.append(f"`{name}` is set twice, the second time to {value}")
-    for name in UNCLASSIFIED:
-        if name in fields and fields[name] not in choices(name):
-            faults.append(f"`{name}` is `{fields[name][:40]}`, not one of {', '.join(choices(name))}")
-    if "date" in fields:
-        try:
-            fields["date"] = parse_date(fields["date"]).isoformat()
-        except ValueError as error:
-            faults.append(f"`date` {error}")
-    if not re.fullmatch(r"[0-9]{1,6}", fields.get("ttl_days", "0")):
-        faults.append("`ttl_days` is not a whole number of days")
-    return fields, faults
-
-
-def _pair(chunk: list[str]) -> tuple[str, object]:
-    from fedmem.markdown.frontmatter import HANDLER, YamlFault
-
-    name, _, rest = "\n".join(chunk).partition(":")
-    key, written = field_key(name), rest.strip()
-    if key not in _PROSE or written.startswith(("'", '"', "|", ">")):
-        with suppress(YamlFault):
-            value = HANDLER.load(f"value:{rest}").data["value"]
-            if not isinstance(value, dict) and not (written.startswith("[") and key == "destination"):
-                return key, value
-    return key, " ".join((written if key in _PROSE else written.partition(" # ")[0]).split())
-
-
-def _value(name: str, raw: object) -> str | list[str] | None:
-    items = [text for item in _flat(raw) if (text := item.strip()).lower() not in _NOTHING]
-    if name in LISTS:
-        return items if isinstance(raw, list) else [part.strip() for item in items for part in item.split(",") if part]
-    text = ", ".join(items)
-    if name in _WORDS:
-        word = label_key(text).strip("*`. ").replace(" ", "_")
-        return _WORDS[name].get(word, word if word in choices(name) else text)
-    return None if text.lower() in _LEFT_OPEN.get(name, ()) else text
-
-
-def _flat(raw: object) -> list[str]:
-    if isinstance(raw, list):
-        return [text for item in raw for text in _flat(item)]
-    return [] if raw is None else [str(raw).lower() if isinstance(raw, bool) else escape_controls(str(raw))]
-
-
-UNPARSED = "it is in no form that fedmem knows"
-
-_DATED = re.compile(r"#{2,3} +\[?(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?/\d\d?/\d{4})\]?(?:[ T]\d\d:[\d:Z]+)? +[—–-]+ +(.+)")
-_PROPOSAL = re.compile(r"#{1,3} +Memory Update Proposal *", re.IGNORECASE)
-_LABEL = re.compile(r"(?:[-*] +)?(?:\*\*)?([^\W\d][\w ]{0,39})(?:\*\*:|:\*\*|:)(.*)")
-_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
-_CLASSIFYING = frozenset({"type", "confidence", "risk", "source", "author_agent", "tool", "symptom"})
-_LONGEST_BLOCK = 200  # lines
-_LABELS = {
-    **dict.fromkeys(("sugestao", "suggestion", "proposed text"), "text"),
-    **dict.fromkeys(("fonte", "source"), "source"),
-    **dict.fromkeys(("confianca", "confidence"), "confidence"),
-    **dict.fromkeys(("risco", "risk"), "risk"),
-    **dict.fromkeys(("destino", "destino sugerido", "suggested destination"), "destination"),
-    **dict.fromkeys(("cliente", "client"), "client"),
-    **dict.fromkeys(("projeto", "project"), "project"),
-    "suggested domain": "domain",
-    "suggested memory type": "type",
-    "why this should become memory": "reason",
-    "human decision": "stated_decision",  # whoever wrote the entry wrote this too, so it decides nothing
-    "reviewer": "stated_reviewer",
-    "decision date": "stated_decision_date",
-}
+_UNDECIDED_VALUES = {"domain": ("uncategorized",), "destination": ("[revisar]", "revisar")}
+_EMPTY_VALUES = ("", "null", "~", "[]", "none", "n/a")
 
 
 class Entry(NamedTuple):
+    """One entry of a file that may hold several."""
+
     line: int
-    written: str  # all of it, as it stands
+    written: str  # the whole entry, as it is in the file
     fields: Fields
     text: str
     faults: tuple[str, ...]
 
 
-def parse_entries(text: str, first_line: int = 1) -> list[Entry]:
-    rows = text.split("\n")
-    starts = list(_starts(rows))
-    spans = zip([0, *starts], [*starts, len(rows)], strict=True)
-    return [
-        _entry(rows[start:end], first_line + start)
-        for start, end in spans
-        if any(row.strip() not in ("", "---") for row in rows[start:end])
-    ]
-
-
-def _starts(rows: list[str]) -> Iterator[int]:
-    """The first line of each entry. A heading, a rule or a sample in an entry's text starts none."""
-    number, unclosed, in_free_text = 0, set[str](), False
-    while number < len(rows):
-        if (fence := _FENCE.match(rows[number])) and fence[1][0] not in unclosed:
-            closing = (at for at in range(number + 1, len(rows)) if re.fullmatch(f"{fence[1]}+", rows[at].strip()))
-            if (end := next(closing, None)) is None:
-                unclosed.add(fence[1][0])
-            number = (end or number) + 1
-        elif (after := _head_end(rows, number)) is not None and not (in_free_text and _is_bare(rows, number)):
-            yield number
-            in_free_text = rows[number].rstrip() == "---"
-            shares_its_rule = after > number + 1 and _block_end(rows, after - 1, least=2)
-            number = after - 1 if shares_its_rule else after
-        else:
-            number += 1
-
-
-def _head_end(rows: list[str], start: int) -> int | None:
-    """The line after the heading and the block that open an entry at `start`, if one opens there."""
-    row = rows[start].rstrip()
-    if not (_DATED.fullmatch(row) or _PROPOSAL.fullmatch(row)):
-        return _block_end(rows, start)
-    return _block_end(rows, _below(rows, start)) or start + 1
-
-
-def _is_bare(rows: list[str], start: int) -> bool:
-    """Whether a dated heading has neither a block nor a label under it, as one in a text would not."""
-    below = _below(rows, start)
-    return bool(_DATED.match(rows[start])) and not (_block_end(rows, below) or _label(rows[below])[0])
-
-
-def _below(rows: list[str], start: int) -> int:
-    return next((at for at in range(start + 1, len(rows)) if rows[at].strip()), start)
-
-
-def _label(row: str) -> tuple[str | None, str]:
-    """The field that a line's label stands for, and the rest of the line."""
-    label = _LABEL.fullmatch(row.rstrip())
-    name = _LABELS.get(label_key(label[1])) if label else None
-    return (name, label[2].lstrip()) if label and name else (None, row)
-
-
-def _block_end(rows: list[str], start: int, least: int = 1) -> int | None:
-    """The line after a YAML block that opens at `start` and has at `least` so many of an entry's own keys."""
-    if rows[start].rstrip() != "---":
-        return None
-    keys: set[str] = set()
-    for number, row in enumerate(rows[start + 1 : start + _LONGEST_BLOCK], start + 2):
-        if row.rstrip() == "---":
-            return number if len(keys & _CLASSIFYING) >= least else None
-        if key := KEY.match(row):
-            keys.add(field_key(key[1]))
-        elif row.strip() and not (row.startswith("# ") or (keys and row.startswith((" ", "\t", "- ")))):
-            return None
-    return None
-
-
-def _entry(rows: list[str], line: int) -> Entry:
-    written, head = trimmed("\n".join(rows)), _head_end(rows, 0)
-    dated = _DATED.fullmatch(rows[0].rstrip())
-    headed = bool(dated or _PROPOSAL.fullmatch(rows[0].rstrip()))
-    if head is None and rows[0].rstrip() == "---" and _block_end([*rows, "---"], 0):
-        head = len(rows)  # its closing rule also opens the next entry
-    if head is None:
-        blank = next(at for at, row in enumerate(rows) if row.strip())
-        return Entry(line + blank, written, {}, written, (UNPARSED,))
-    body = rows[head:]
-    while body and body[-1].strip() in ("", "---"):
-        body.pop()
-    pairs = read_block(row for row in rows[1:head] if row.rstrip() != "---")
-    labelled, text = _labels(body) if headed else ([], "\n".join(body))
-    own = {name for name, _ in pairs}
-    pairs += [(f"stated_{name}" if name in own else name, value) for name, value in labelled]
-    fields, faults = normalise(pairs)
-    if dated:
-        meaning = "captured" if dated[2].lower().startswith("auto-capture") else "title" if own else "domain"
-        more, _ = normalise([("date", dated[1]), (meaning, meaning == "captured" or dated[2])])
-        fields = more | fields
-    return Entry(line, written, fields, trimmed(text), (*faults, *_doubts(body)))
-
-
-def _labels(rows: list[str]) -> tuple[list[tuple[str, object]], str]:
-    """The labelled values, and all the other lines as the text. A label with no value takes the next line's."""
-    pairs: list[tuple[str, object]] = []
-    text: list[str] = []
-    awaited = None
-    for row in rows:
-        name, value = _label(row)
-        if name:
-            awaited = None if name == "text" else name
-        if not awaited:
-            text.append(value)
-        elif value.strip():
-            pairs.append((awaited, value.strip(" `")))
-            awaited = None
-    return pairs, "\n".join(text)
-
-
-def _doubts(body: list[str]) -> Iterator[str]:
-    """A broken or fenced block stays in its neighbour's text, and must not be promoted along with it."""
-    names = {key[1] for row in body if (key := KEY.match(row.strip()))}
-    texts = [row for row in body if _label(row)[0] == "text"]
-    if len(names & _CLASSIFYING) > 1 or len(texts) > 1 or any(map(_DATED.match, body)):
-        yield "its text holds what may be a second entry"
-
-
-_ID = re.compile(r"[A-Za-z0-9][\w-]{0,79}", re.ASCII)
-_FILE = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
+# Files
 
 
 def parse_file(path: str, text: str) -> list[Suggestion]:
-    """One suggestion, if the file has its own name as its `id`. Otherwise each entry that it holds."""
-    name, parts = layout.stem(path), _FILE.fullmatch(text)
-    fields, faults = normalise(read_block(parts[1].split("\n")) if parts else ())
-    if parts and fields.get("id") == name and _ID.fullmatch(name):
-        problems = [problem.message for problem in Note(path, text).problems]
-        return [completed(Suggestion(name, path, fields, text_of(parts[2]), (*faults, *problems)))]
-    entries = parse_entries(text) or [Entry(1, "", {}, "", ())]
+    """Return one suggestion if the file's `id` is its own name, and otherwise one for each entry that it holds."""
+    name = layout.stem(path)
+    fields: Fields = {}
+    parts = _FILE.fullmatch(text)
+    if parts:
+        fields, problems = normalise(_read_block(parts["frontmatter"].split("\n")))
+        if fields.get("id") == name and _ID.fullmatch(name):
+            problems += [problem.message for problem in Note(path, text).problems]
+            return [completed(Suggestion(name, path, fields, text_of(parts["body"]), faults=tuple(problems)))]
+
+    entries = parse_entries(text) or [Entry(line=1, written="", fields={}, text="", faults=())]
     if len(entries) == 1 and entries[0].faults == (UNPARSED,) and fields:
-        entries = [entries[0]._replace(fields=fields)]  # a note with fields of its own: `client` still confines it
-    prefix = layout.slug(name.encode("ascii", "ignore").decode(), 24) or "note"
-    return [
-        completed(Suggestion(f"{prefix}-{short_hash(path, str(number), entry.written)[:8]}", path, *entry[2:]))
-        for number, entry in enumerate(entries)
-    ]
+        # This is an ordinary note. Its own fields are kept, so that its `client` still confines it.
+        entries = [entries[0]._replace(fields=fields)]
+
+    ascii_name = name.encode("ascii", "ignore").decode()
+    id_prefix = layout.slug(ascii_name, 24) or "note"
+    suggestions = []
+    for number, entry in enumerate(entries):
+        digest = short_hash(path, str(number), entry.written)[:8]
+        suggestion = Suggestion(f"{id_prefix}-{digest}", path, entry.fields, entry.text, faults=entry.faults)
+        suggestions.append(completed(suggestion))
+    return suggestions
 
 
 def completed(suggestion: Suggestion) -> Suggestion:
-    """With the faults that its fields record or imply."""
-    faults = list(suggestion.faults)
-    if noted := suggestion.get("fault"):
-        faults.append(noted)
+    """Add the problems that a suggestion's fields record or imply. A tool pattern's text defaults to its symptom."""
+    problems = list(suggestion.faults)
+    recorded = suggestion.get("fault")
+    if recorded:
+        problems.append(recorded)
+
+    text = suggestion.text
     if suggestion.type == "tool_pattern":
         if not suggestion.get("tool"):
-            faults.append("a tool pattern needs a `tool`")
-        suggestion = suggestion._replace(text=suggestion.text or suggestion.get("symptom") or "")
-    if not trimmed(suggestion.text):
-        faults.append("it has no text")
-    if len(suggestion.text) > MAX_CHARACTERS:
-        faults.append(f"its text is past the limit of {MAX_CHARACTERS:,} characters")
-    return suggestion._replace(faults=tuple(dict.fromkeys(faults)))
+            problems.append("a tool pattern needs a `tool`")
+        text = text or suggestion.get("symptom") or ""
+
+    if not trimmed(text):
+        problems.append("it has no text")
+    if len(text) > MAX_CHARACTERS:
+        problems.append(f"its text is past the limit of {MAX_CHARACTERS:,} characters")
+    return suggestion._replace(text=text, faults=tuple(dict.fromkeys(problems)))
+
+
+def preamble_length(data: bytes) -> int:
+    """Return how many bytes at the top of a drop box explain it: up to its marker, or else only its title."""
+    found = _DROP_BOX_MARKER.search(data) or _DROP_BOX_TITLE.match(data)
+    return found.end() if found else 0
+
+
+# Entries
+
+
+def parse_entries(text: str, first_line: int = 1) -> list[Entry]:
+    """Split a text into entries. Text that is in no known form becomes an entry too, so that nothing is lost."""
+    lines = text.split("\n")
+    entries = []
+    for start, end in pairwise([0, *entry_starts(lines), len(lines)]):
+        entry_lines = lines[start:end]
+        if not all(map(_is_filler, entry_lines)):
+            entries.append(_parse_entry(entry_lines, first_line + start))
+    return entries
+
+
+def _is_filler(line: str) -> bool:
+    return line.strip() in ("", "---")
+
+
+def _parse_entry(lines: list[str], first_line: int) -> Entry:
+    written = trimmed("\n".join(lines))
+    body_start = header_end(lines, 0)
+    if body_start is None and block_end([*lines, "---"], 0):
+        body_start = len(lines)  # the `---` that closes its block went to the next entry, which it also opens
+    if body_start is None:
+        line = first_line + _count_leading_blanks(lines)
+        return Entry(line, written, fields={}, text=written, faults=(UNPARSED,))
+
+    body = lines[body_start:]
+    while body and _is_filler(body[-1]):
+        body.pop()
+
+    pairs = _read_block(line for line in lines[1:body_start] if not is_separator(line))
+    names_in_block = {name for name, _ in pairs}
+    if is_entry_heading(lines[0]):
+        labelled, text = _read_labels(body)
+        for name, value in labelled:
+            # Where the block and a label both give a field, the block decides.
+            pairs.append((f"stated_{name}" if name in names_in_block else name, value))
+    else:
+        text = "\n".join(body)
+
+    fields, problems = normalise(pairs)
+    fields = _heading_fields(lines[0], has_block=bool(names_in_block)) | fields
+    if _may_hold_second_entry(body):
+        problems.append("its text holds what may be a second entry")
+    return Entry(first_line, written, fields, trimmed(text), tuple(problems))
+
+
+def _count_leading_blanks(lines: list[str]) -> int:
+    count = 0
+    while not lines[count].strip():
+        count += 1
+    return count
+
+
+def _heading_fields(line: str, has_block: bool) -> Fields:
+    """Return the fields that a dated heading gives. Its subject is a title above a block, and otherwise a domain."""
+    heading = DATED_HEADING.fullmatch(line.rstrip())
+    if heading is None:
+        return {}
+    subject = heading["subject"]
+    pairs: list[_Pair] = [("date", heading["date"])]
+    if subject.lower().startswith("auto-capture"):
+        pairs.append(("captured", True))
+    elif has_block:
+        pairs.append(("title", subject))
+    else:
+        pairs.append(("domain", subject))
+    fields, _ = normalise(pairs)
+    return fields
+
+
+def _read_labels(lines: list[str]) -> tuple[list[_Pair], str]:
+    """Return the labelled values, and all other lines as the text. A label with no value takes the next line's."""
+    pairs: list[_Pair] = []
+    text_lines = []
+    open_field = None
+    for line in lines:
+        field, value = split_label(line)
+        if field == "text":
+            open_field = None
+        elif field:
+            open_field = field
+
+        if open_field is None:
+            text_lines.append(value)
+        elif value.strip():
+            pairs.append((open_field, value.strip(" `")))
+            open_field = None
+    return pairs, "\n".join(text_lines)
+
+
+def _may_hold_second_entry(body: list[str]) -> bool:
+    """Look for a broken or fenced entry. It stays in its neighbour's text, and must not be promoted along with it."""
+    entry_keys = set()
+    text_labels = 0
+    for line in body:
+        if DATED_HEADING.match(line):
+            return True
+        key = YAML_KEY.match(line.strip())
+        if key and key["name"] in ENTRY_KEYS:
+            entry_keys.add(key["name"])
+        field, _ = split_label(line)
+        if field == "text":
+            text_labels += 1
+    return len(entry_keys) > 1 or text_labels > 1
+
+
+# Fields
+
+
+def normalise(pairs: Iterable[_Pair]) -> tuple[Fields, list[str]]:
+    """Return the fields with fedmem's own names and values, and what is wrong with them."""
+    fields: Fields = {}
+    problems = []
+    for written_name, written_value in pairs:
+        name = _FIELD_ALIASES.get(written_name, written_name)
+        value = _normalise_value(name, written_value)
+        if not value:
+            continue
+        if name not in fields:
+            fields[name] = value
+            continue
+        is_fallback = name != written_name and name in ("source", "title")  # `author_agent` beside `source` is fine
+        if not is_fallback and fields[name] != value:
+            problems.append(f"`{name}` is set twice, the second time to {value}")
+
+    for name in UNCLASSIFIED:
+        if name in fields and fields[name] not in choices(name):
+            problems.append(f"`{name}` is `{fields[name][:40]}`, not one of {', '.join(choices(name))}")
+    if "date" in fields:
+        try:
+            fields["date"] = parse_date(fields["date"]).isoformat()
+        except ValueError as error:
+            problems.append(f"`date` {error}")
+    if not re.fullmatch(r"[0-9]{1,6}", fields.get("ttl_days", "0")):
+        problems.append("`ttl_days` is not a whole number of days")
+    return fields, problems
+
+
+def _normalise_value(name: str, written: object) -> str | list[str] | None:
+    items = _value_texts(written)
+    if name in LISTS:
+        if isinstance(written, list):
+            return items
+        return [part.strip() for part in ",".join(items).split(",") if part]
+
+    text = ", ".join(items)
+    if name in _VALUE_ALIASES:
+        word = label_key(text).strip("*`. ").replace(" ", "_")
+        if word in _VALUE_ALIASES[name]:
+            return _VALUE_ALIASES[name][word]
+        return word if word in choices(name) else text
+    if text.lower() in _UNDECIDED_VALUES.get(name, ()):
+        return None
+    return text
+
+
+def _value_texts(written: object) -> list[str]:
+    texts = []
+    for item in flatten(written):
+        text = str(item).lower() if isinstance(item, bool) else escape_controls(str(item)).strip()
+        if text.lower() not in _EMPTY_VALUES:
+            texts.append(text)
+    return texts
+
+
+def _read_block(lines: Iterable[str]) -> list[_Pair]:
+    """Return the fields of a YAML block. Each is parsed on its own, so that one unquoted colon spoils no other."""
+    lines_of_each_field: list[list[str]] = []
+    for line in lines:
+        if YAML_KEY.match(line):
+            lines_of_each_field.append([line])
+        elif lines_of_each_field and not line.startswith("#"):
+            lines_of_each_field[-1].append(line)
+    return [_read_field("\n".join(field_lines)) for field_lines in lines_of_each_field]
+
+
+def _read_field(source: str) -> _Pair:
+    """Read `name: value` as YAML, or as plain text where YAML fails or would misread it."""
+    written_name, _, after_colon = source.partition(":")
+    name = field_key(written_name)
+    written = after_colon.strip()
+
+    is_prose = name in _PROSE_FIELDS
+    is_unquoted_prose = is_prose and not written.startswith(("'", '"', "|", ">"))
+    is_bracketed_destination = name == "destination" and written.startswith("[")  # a link or a placeholder
+    if not is_unquoted_prose and not is_bracketed_destination:
+        with suppress(FrontmatterError):
+            value = parse_frontmatter(f"value:{after_colon}").data["value"]
+            if not isinstance(value, dict):
+                return name, value
+
+    if not is_prose:
+        written = written.partition(" # ")[0]
+    return name, " ".join(written.split())

@@ -1,50 +1,43 @@
-"""A suggestion: its fields, its text, and the file that holds them."""
+"""A suggestion: its fields, its text, the file that holds them, and when that file arrived."""
 
 import hashlib
-import json
 import re
 import time
 import unicodedata
 from collections.abc import Mapping
-from datetime import date
 from typing import Any, NamedTuple
 
 from fedmem.git.history import last_committed
 from fedmem.markdown.dates import date_or_none
+from fedmem.markdown.yaml_writer import render_fields
 from fedmem.vault import layout
 from fedmem.vault.schemas import schema
 from fedmem.vault.vault import Vault
 
 MAX_CHARACTERS = 64_000
+DAY = 24 * 60 * 60  # seconds
 
-# What a suggestion is taken for when it does not say. None of these promotes itself.
+# The defaults for a suggestion that does not classify itself. With these it is never promoted automatically.
 UNCLASSIFIED = {"type": "fact", "confidence": "hypothesis", "risk": "medium"}
 LISTS = ("supersedes", "tags")
 OWNERS = ("project", "client", "origin_project")
 PROVENANCE = ("persona", "runtime", "model", "machine", "source_hash")
 
-Fields = dict[str, Any]  # text, or for the LISTS a list of texts
+Fields = dict[str, Any]  # each value is a text, or a list of texts for the fields in LISTS
 
-_TEXT_FOLLOWS = "<!-- text -->\n"
-_CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]"
-_NAMED = r"<U\+(00[0189][0-9A-F]|007F|202[89]|003C)>"
-_BARE = r"(?ai)(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*(?: [\w./-]+)*"
-_DATES = ("date", "said", "created")
-_TITLE_CHARACTERS = 72
-
-
-def choices(field: str) -> list[str]:
-    """The values of `type`, `confidence` or `risk`."""
-    values: list[str] = schema("suggestion")["properties"][field]["enum"]
-    return values
+_DATE_FIELDS = ("date", "said", "created")
+_MAX_TITLE_CHARACTERS = 72
+_TEXT_MARKER = "<!-- text -->\n"  # written before a text that could be mistaken for more frontmatter
+_CONTROL_CHARACTER = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]"
+_ESCAPED_CHARACTER = r"<U\+(00[0189][0-9A-F]|007F|202[89]|003C)>"
 
 
 class Suggestion(NamedTuple):
     id: str
-    path: str  # the drop box, until review gives the entry a file of its own
+    path: str  # the drop box, until a review gives the entry a file of its own
     fields: Fields
     text: str
-    faults: tuple[str, ...] = ()  # what could not be read; such a suggestion never promotes itself
+    faults: tuple[str, ...] = ()  # what could not be read; such a suggestion is never promoted automatically
     content: str = ""  # the id of the file's content
 
     def get(self, field: str) -> str | None:
@@ -59,15 +52,15 @@ class Suggestion(NamedTuple):
 
     @property
     def type(self) -> str:
-        return self._class("type")
+        return self._choice("type")
 
     @property
     def confidence(self) -> str:
-        return self._class("confidence")
+        return self._choice("confidence")
 
     @property
     def risk(self) -> str:
-        return self._class("risk")
+        return self._choice("risk")
 
     @property
     def source(self) -> str:
@@ -75,83 +68,97 @@ class Suggestion(NamedTuple):
 
     @property
     def project(self) -> str | None:
-        """The project that it is for, or else the one that it came from."""
+        """Return the project that it is for, or else the one that it came from."""
         return self.get("project") or self.get("origin_project")
 
     @property
     def exact_text(self) -> str:
-        """The text with the control characters that it was proposed with."""
+        """Return the text with the control characters that it was proposed with."""
         if not self.flag("escaped"):
             return self.text
-        return re.sub(_NAMED, lambda match: chr(int(match[1], 16)), self.text)
+        return re.sub(_ESCAPED_CHARACTER, lambda match: chr(int(match[1], 16)), self.text)
 
     @property
     def title(self) -> str:
-        first = next((row for row in self.text.split("\n") if re.search(r"\w", row)), "")
-        title = " ".join((self.get("title") or first).lstrip("# ").split())
-        return title if len(title) <= _TITLE_CHARACTERS else title[:_TITLE_CHARACTERS].rsplit(" ", 1)[0] + "…"
+        """Return the `title` field or else the first line of the text, shortened to whole words if it is long."""
+        written = self.get("title") or _first_line_with_words(self.text)
+        title = " ".join(written.lstrip("# ").split())
+        if len(title) <= _MAX_TITLE_CHARACTERS:
+            return title
+        return title[:_MAX_TITLE_CHARACTERS].rsplit(" ", 1)[0] + "…"
 
     @property
     def key(self) -> str:
-        """Equal for two suggestions that say the same thing for the same project or client."""
+        """Return a hash that is equal for two suggestions that say the same thing for the same project or client."""
         owner = f"project {self.project}" if self.project else f"client {self.get('client') or ''}"
-        said = [wording(self.text), *(wording(self.get(field) or "") for field in ("tool", "symptom", "fix"))]
-        return short_hash(layout.name_key(owner), *said)
+        parts = [layout.name_key(owner), wording(self.text)]
+        for field in ("tool", "symptom", "fix"):
+            parts.append(wording(self.get(field) or ""))
+        return short_hash(*parts)
 
-    def _class(self, field: str) -> str:
+    def _choice(self, field: str) -> str:
         value = self.get(field)
         return value if value in choices(field) else UNCLASSIFIED[field]
 
 
+def choices(field: str) -> list[str]:
+    """Return the allowed values of `type`, `confidence` or `risk`."""
+    values: list[str] = schema("suggestion")["properties"][field]["enum"]
+    return values
+
+
 def wording(text: str) -> str:
-    """A text without the case, spacing and last full stop that two tellings of it may differ in."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split()).rstrip(".!。")
+    """Return the form in which two texts are compared, ignoring case, spacing and a final full stop."""
+    words = unicodedata.normalize("NFC", text).casefold().split()
+    return " ".join(words).rstrip(".!。")
 
 
 def short_hash(*parts: str) -> str:
-    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:12]
+    data = "\0".join(parts).encode(errors="replace")
+    return hashlib.sha256(data).hexdigest()[:12]
 
 
 def escape_controls(text: str) -> str:
-    """Control characters by name, as `<U+001B>`: a file that held them would steer the terminal that printed it."""
-    if not re.search(_CONTROL, text):
-        return text
-    return re.sub(f"{_CONTROL}|(?={_NAMED})<", lambda match: f"<U+{ord(match[0]):04X}>", text)
+    """Spell out control characters, as `<U+001B>`, so that a file cannot steer the terminal that prints it.
 
-
-def render(fields: Mapping[str, object], text: str) -> bytes:
-    """A file of fields and a text that no reader can take for more fields. Empty fields are left out.
-
-    Loading a YAML library would be a fifth of what `fedmem propose` takes, and these values are only flat.
+    The `<` of an escape that is already in such a text is escaped too, so that the change can be undone.
     """
-    present = {name: value for name, value in fields.items() if value not in (None, [])}
-    head = "".join(f"{name}: {_day(name, value) or _scalar(value)}\n" for name, value in present.items())
-    guard = _TEXT_FOLLOWS if text.lstrip().startswith(("---", _TEXT_FOLLOWS)) else ""
-    return f"---\n{head}---\n{guard}{text}\n".encode()
-
-
-def _day(name: str, value: object) -> date | None:
-    """Obsidian takes a date for one only without quotes."""
-    return date_or_none(str(value)) if name in _DATES else None
-
-
-def _scalar(value: object) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_scalar, value))}]"
-    if isinstance(value, str) and re.fullmatch(_BARE, value):
-        return value
-    quoted = json.dumps(value, ensure_ascii=False)
-    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in quoted)
-
-
-def text_of(body: str) -> str:
-    """The text that `render` wrote as `body`."""
-    return trimmed(body).removeprefix(_TEXT_FOLLOWS)
+    if not re.search(_CONTROL_CHARACTER, text):
+        return text
+    pattern = f"{_CONTROL_CHARACTER}|(?={_ESCAPED_CHARACTER})<"
+    return re.sub(pattern, lambda match: f"<U+{ord(match[0]):04X}>", text)
 
 
 def trimmed(text: str) -> str:
-    """Without blank lines around it. The first line keeps its indent."""
+    """Remove the blank lines around a text. The first line keeps its indent."""
     return re.sub(r"\A(?:[ \t]*\n)+", "", text).rstrip()
+
+
+def _first_line_with_words(text: str) -> str:
+    for line in text.split("\n"):
+        if re.search(r"\w", line):
+            return line
+    return ""
+
+
+def render(fields: Mapping[str, object], text: str) -> bytes:
+    """Return a suggestion's file. No reader can mistake its text for more fields.
+
+    Two clones must write the same bytes for the same suggestion, so this output must not change between releases.
+    """
+    values = dict(fields)
+    for name in _DATE_FIELDS:
+        day = date_or_none(str(values.get(name, "")))
+        if day:
+            values[name] = day  # Obsidian recognises a date only without quotes
+    if text.lstrip().startswith(("---", _TEXT_MARKER)):
+        text = _TEXT_MARKER + text
+    return f"---\n{render_fields(values)}---\n{text}\n".encode()
+
+
+def text_of(body: str) -> str:
+    """Return the text that `render` wrote as `body`."""
+    return trimmed(body).removeprefix(_TEXT_MARKER)
 
 
 def path_for(suggestion_id: str) -> str:
@@ -163,7 +170,7 @@ def archive_path(suggestion_id: str) -> str:
 
 
 def is_suggestion_file(path: str) -> bool:
-    """Any text file in the inbox that is not one of its fixtures."""
+    """Tell whether a path is a text file in the inbox, other than the drop box, the README, a lock or a dot file."""
     return (
         layout.in_inbox(path)
         and path.lower().endswith((".md", ".markdown", ".txt"))
@@ -174,20 +181,32 @@ def is_suggestion_file(path: str) -> bool:
     )
 
 
-DAY = 24 * 60 * 60
-
-
 def arrival_times(vault: Vault, contents: Mapping[str, str]) -> dict[str, float]:
-    """For each path and content id, the earlier of its commit and its last change on this disk."""
-    committed = vault.commit("HEAD", [layout.INBOX]).ids if vault.repository and contents else {}
-    settled = {path for path, content in contents.items() if committed.get(path) == content}
-    commits = last_committed(vault.git, vault.prefix, layout.INBOX) if settled else {}
-    on_disk = {path: changed_on_disk(vault, path) for path in contents}
-    return {path: min(when, commits.get(path, when)) if path in settled else when for path, when in on_disk.items()}
+    """Return when each file got its content: the earlier of its commit and its last change on this disk.
+
+    `contents` maps each path to the id of its content.
+    """
+    times = {path: changed_on_disk(vault, path) for path in contents}
+    if not contents or not vault.repository:
+        return times
+
+    committed = vault.commit("HEAD", [layout.INBOX]).ids
+    unchanged = [path for path, content in contents.items() if committed.get(path) == content]
+    if not unchanged:
+        return times
+
+    commit_times = last_committed(vault.git, vault.prefix, layout.INBOX)
+    for path in unchanged:
+        if path in commit_times:
+            times[path] = min(times[path], commit_times[path])
+    return times
 
 
 def changed_on_disk(vault: Vault, path: str) -> float:
-    """`touch` can set a file's mtime back, but not its ctime. On Windows the ctime is when it was created."""
+    """Return when a file last changed, or the present time if it cannot be read.
+
+    `touch` can set a file's mtime back, but not its ctime. On Windows the ctime is when the file was created.
+    """
     try:
         status = (vault.root / path).stat()
     except OSError:

@@ -1,6 +1,6 @@
-"""A tool's ledger: one line for each approved report, so that two clones merge it by union.
+"""A tool's ledger of known problems. It has one line for each approved report, so that clones merge it by union.
 
-A symptom's count and tier follow from its lines. The guide's form, one symptom in the frontmatter, is read too.
+A symptom's count and tier follow from its lines. A ledger with a single symptom in its frontmatter is read too.
 """
 
 from typing import NamedTuple
@@ -12,20 +12,25 @@ from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.suggestions import wording
 
 FOLDER = "tool-patterns"
-OBSERVED, AUTO_FIX, ROOT_CAUSE_PENDING, RESOLVED = "observed", "auto_fix", "root_cause_pending", "resolved"
 
-_UNSET = ("null", "pendente", "não especificado")
+OBSERVED = "observed"
+AUTO_FIX = "auto_fix"
+ROOT_CAUSE_PENDING = "root_cause_pending"
+RESOLVED = "resolved"
+
+_NO_FIX_YET = ("null", "pendente", "não especificado")
+_MAX_COUNT_DIGITS = 9
 
 
 class Symptom(NamedTuple):
     path: str
     tool: str
     symptom: str
-    seen: int
-    stated: str  # the status that the ledger gives it last
-    fix: str
-    reports: frozenset[str]
-    last_time: str  # of its last line; empty if it has only the frontmatter
+    seen: int = 0
+    stated: str = ""  # the last status that the ledger gives it
+    fix: str = ""
+    reports: frozenset[str] = frozenset()
+    last_time: str = ""  # the time of its last line; empty if it is only in the frontmatter
 
     @property
     def status(self) -> str:
@@ -33,55 +38,81 @@ class Symptom(NamedTuple):
 
 
 def tier(count: int) -> str:
-    return OBSERVED if count < 2 else AUTO_FIX if count == 2 else ROOT_CAUSE_PENDING
+    """Return the status of an unresolved symptom that was seen `count` times."""
+    if count < 2:
+        return OBSERVED
+    if count == 2:
+        return AUTO_FIX
+    return ROOT_CAUSE_PENDING
 
 
 def is_ledger(path: str) -> bool:
-    """Besides the shared ledgers, a client or project has its own for what was seen in its work."""
+    """Tell whether a path is a shared ledger, or one that a client or project has for what was seen in its work."""
+    if layout.kind_of(path) == "tool-pattern":
+        return True
     parts = path.split("/")
-    own = len(parts) == 4 and parts[0] in (layout.CLIENTS, layout.PROJECTS) and parts[2] == FOLDER
-    return layout.kind_of(path) == "tool-pattern" or (own and layout.is_note(path) and parts[3].lower() != "readme.md")
+    if len(parts) != 4 or not layout.is_note(path):
+        return False
+    top_folder, _, folder, file_name = parts
+    return top_folder in (layout.CLIENTS, layout.PROJECTS) and folder == FOLDER and file_name.lower() != "readme.md"
 
 
 def symptoms(ledger: Note) -> dict[str, Symptom]:
-    """By the `wording` of each symptom."""
-    blank = Symptom(ledger.path, ledger.get("tool") or layout.stem(ledger.path), "", 0, "", "", frozenset(), "")
-    found = {wording(first.symptom): first} if (first := _in_frontmatter(ledger, blank)) else {}
+    """Return a ledger's symptoms, each under the `wording` of its text."""
+    tool = ledger.get("tool") or layout.stem(ledger.path)
+    found = {}
+
+    first = _symptom_in_frontmatter(ledger, tool)
+    if first:
+        found[wording(first.symptom)] = first
+
     for event in parse_events(ledger.body):
-        if text := event.fields.get("symptom"):
-            found[wording(text)] = _after(found.get(wording(text), blank._replace(symptom=text)), event)
+        text = event.fields.get("symptom")
+        if text:
+            key = wording(text)
+            before = found.get(key) or Symptom(ledger.path, tool, text)
+            found[key] = _apply_event(before, event)
     return found
 
 
 def symptoms_in(snapshot: Snapshot) -> list[Symptom]:
-    ledgers = sorted(path for path in snapshot if FOLDER in path and is_ledger(path))
-    return [each for path in ledgers for each in symptoms(snapshot.note(path)).values()]
+    """Return the symptoms of every ledger."""
+    ledgers = [path for path in snapshot if FOLDER in path and is_ledger(path)]
+    found: list[Symptom] = []
+    for path in sorted(ledgers):
+        found += symptoms(snapshot.note(path)).values()
+    return found
 
 
-def _in_frontmatter(ledger: Note, blank: Symptom) -> Symptom | None:
-    count, fix = ledger.get("occurrences") or "", ledger.get("fix") or ""
-    if not (count or ledger.get("symptom")):
+def _symptom_in_frontmatter(ledger: Note, tool: str) -> Symptom | None:
+    text = ledger.get("symptom") or ""
+    occurrences = ledger.get("occurrences") or ""
+    if not text and not occurrences:
         return None
-    return blank._replace(
-        symptom=ledger.get("symptom") or "",
-        seen=_number(count) or 1,
-        stated=(ledger.get("status") or "").lower(),
-        fix="" if fix.lower().startswith(_UNSET) else fix,
-    )
+    fix = ledger.get("fix") or ""
+    if fix.lower().startswith(_NO_FIX_YET):
+        fix = ""
+    status = ledger.get("status") or ""
+    return Symptom(ledger.path, tool, text, seen=_parse_count(occurrences) or 1, stated=status.lower(), fix=fix)
 
 
-def _after(before: Symptom, event: Event) -> Symptom:
-    """A report counts once, even if two clones each wrote its line."""
+def _apply_event(before: Symptom, event: Event) -> Symptom:
+    """Return a symptom as one more line leaves it. A report counts once, even if two clones each wrote its line."""
+    reports = before.reports
     report = event.fields.get("report")
-    is_new = report is not None and report not in before.reports
+    if report:
+        reports = reports | {report}
+    stated_count = _parse_count(event.fields.get("seen", ""))
     return before._replace(
-        seen=max(len(before.reports) + is_new, before.seen, _number(event.fields.get("seen", ""))),
+        seen=max(len(reports), before.seen, stated_count),
         stated=event.action,
         fix=event.fields.get("fix") or before.fix,
-        reports=before.reports | {report} if report else before.reports,
+        reports=reports,
         last_time=event.time,
     )
 
 
-def _number(text: str) -> int:
-    return int(text) if text.isdecimal() and len(text) < 10 else 0
+def _parse_count(text: str) -> int:
+    if text.isdecimal() and len(text) <= _MAX_COUNT_DIGITS:
+        return int(text)
+    return 0
