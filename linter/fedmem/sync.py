@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from fedmem.access import change_deny_reason, write_deny_reason
-from fedmem.actor import AGENT
+from fedmem.actor import AGENT, Actor
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import commits, history, merges, remotes, trees
 from fedmem.git.remotes import RemoteError, Upstream
@@ -14,9 +14,10 @@ from fedmem.git.repository import GitError
 from fedmem.inbox import drop_box
 from fedmem.policy import stamps
 from fedmem.policy.audit import audit
+from fedmem.policy.commit import commit_paths
 from fedmem.policy.history import require_whole_history, secrets_added
 from fedmem.policy.merge import Sides
-from fedmem.policy.staged import lint_staged, refusal
+from fedmem.policy.staged import Staged, find_problems, refusal
 from fedmem.review.journal import Journal
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault.plan import write_atomically
@@ -61,32 +62,71 @@ class InboxCommit(NamedTuple):
     left: list[str]  # uncommitted changes that are a person's to commit
 
 
+class _BadFiles(Exception):
+    """Some files stop the inbox from being committed."""
+
+    def __init__(self, reasons: dict[str, str]) -> None:
+        super().__init__(reasons)
+        self.reasons = reasons  # by path
+
+
 def commit_suggestions(vault: Vault, head: str) -> InboxCommit:
-    """One bad file holds back only itself. Call it with the vault's lock held."""
-    drop_box.empty(vault)  # a file for each entry merges cleanly, as one shared file does not
-    on_disk, committed = vault.working_tree(), vault.commit(head)
-    differing = sorted({path for path, _ in on_disk.ids.items() ^ committed.ids.items()})
-    paths = [path for path in differing if path in on_disk and write_deny_reason(path) is None]
-    gathered = InboxCommit([], {}, sorted(set(differing).difference(paths)))
-    while names := [vault.prefix + path for path in paths if path not in gathered.held]:
-        with commits.side_index(vault.git, head, names) as env:
-            changes = trees.staged_changes(vault.git, head, vault.prefix, env)
-            faults = {each.path: why for each in changes if (why := change_deny_reason(each))}
-            if not faults:
-                errors = (each for each in lint_staged(vault, AGENT, env) if each.severity == "error")
-                faults = {each.path: f"{each.rule}: {each.message}" for each in errors}
-            if faults:
-                own = {path: why for path, why in faults.items() if vault.prefix + path in names}
-                elsewhere = "with it there would be an error in {}: {}".format(*min(faults.items()))
-                gathered.held.update(own or dict.fromkeys(set(paths) - gathered.held.keys(), elsewhere))
-                continue
-            if changes:
-                message = stamps.stamped(f"Add {len(changes):,} to the inbox", stamps.AGENT)
-                commit = commits.unsigned_commit(vault.git, merges.index_tree(vault.git, env), [head], message)
-                commits.stage(vault.git, names)  # first, so that if this is cut off the files never seem deleted
-                commits.move_head(vault.git, head, commit)
-            return gathered._replace(committed=[change.path for change in changes])
-    return gathered
+    """Commit the inbox's new and changed files, holding back only the bad ones. Hold the vault's lock to call it."""
+    # A file for each entry merges cleanly, and one shared file does not.
+    drop_box.empty(vault)
+
+    on_disk = vault.working_tree()
+    differing = on_disk.ids.items() ^ vault.commit(head).ids.items()
+    paths = []
+    left = []
+    for path in sorted({path for path, _ in differing}):
+        if path in on_disk and write_deny_reason(path) is None:
+            paths.append(path)
+        else:
+            left.append(path)
+
+    committed: list[str] = []
+    held: dict[str, str] = {}
+    while paths:
+        try:
+            # A scheduled sync cannot answer a prompt for a passphrase, and an agent's commit needs no signature.
+            commit = commit_paths(vault, AGENT, paths, _inbox_message, check=_check_inbox_files, sign=False)
+        except _BadFiles as error:
+            held.update(_files_to_hold(paths, error.reasons))
+            paths = [path for path in paths if path not in held]
+            continue
+        if commit:
+            committed = [change.path for change in trees.tree_changes(vault.git, f"{commit}^", commit, vault.prefix)]
+        break
+    return InboxCommit(committed, held, left)
+
+
+def _inbox_message(staged: Staged) -> str:
+    return f"Add {len(staged.changes):,} to the inbox"
+
+
+def _check_inbox_files(vault: Vault, actor: Actor, staged: Staged) -> None:
+    """Raise _BadFiles with the files that an agent may not commit, or else with those that have lint errors."""
+    reasons = {}
+    for change in staged.changes:
+        reason = change_deny_reason(change)
+        if reason:
+            reasons[change.path] = reason
+    if not reasons:
+        for finding in find_problems(vault, actor, staged):
+            if finding.severity == "error":
+                reasons[finding.path] = f"{finding.rule}: {finding.message}"
+    if reasons:
+        raise _BadFiles(reasons)
+
+
+def _files_to_hold(paths: list[str], reasons: dict[str, str]) -> dict[str, str]:
+    """Return which of `paths` to leave out, and why. If every error is in another file, any of them may cause it."""
+    at_fault = {path: reasons[path] for path in reasons if path in paths}
+    if at_fault:
+        return at_fault
+    other_path = min(reasons)
+    return dict.fromkeys(paths, f"committing it would cause an error in {other_path}: {reasons[other_path]}")
 
 
 class Exchange(NamedTuple):
@@ -148,7 +188,9 @@ def _merge(vault: Vault, upstream: Upstream, ours: str, theirs: str) -> str:
         rows = "".join(f"  {path}\n" for path in sorted(merged.conflicts))
         remedy = f"{rows}Run `git merge {upstream}`, settle them, commit, and sync again."
         raise Refusal(f"nothing was merged, since this clone and {upstream} changed the same text in:", remedy)
-    return commits.unsigned_commit(vault.git, merged.tree, parents, stamps.stamped(f"Merge {upstream}", stamps.AGENT))
+    return commits.create_commit(
+        vault.git, merged.tree, parents, stamps.stamped(f"Merge {upstream}", stamps.AGENT), sign=False
+    )
 
 
 _ROUNDS = 5  # another machine may push between our fetch and our push

@@ -53,22 +53,29 @@ def stage(repository: Repository, paths: Sequence[str], env: Mapping[str, str] |
 
 def commit_index(repository: Repository, env: Mapping[str, str], parent: str | None, message: str) -> str:
     """Commit an index and move HEAD, unless HEAD has left `parent` meanwhile."""
-    options = ["-p", parent] if parent else []
-    if repository.text("config", "--type=bool", "commit.gpgsign", ok=(0, 1)) == "true":
-        options.append("-S")  # commit-tree does not read that setting
     tree = repository.text("write-tree", env=env)
-    commit = repository.text("commit-tree", tree, *options, stdin=message.encode())
-    repository.run("update-ref", "-m", "commit: " + message.partition("\n")[0], "HEAD", commit, parent or "")
+    commit = create_commit(repository, tree, [parent] if parent else [], message, sign=True)
+    move_head(repository, parent, commit, reason="commit: " + message.partition("\n")[0])
     return commit
 
 
-def unsigned_commit(repository: Repository, tree: str, parents: Sequence[str], message: str) -> str:
-    options = [word for parent in parents for word in ("-p", parent)]
-    return repository.text("commit-tree", "--no-gpg-sign", *options, tree, stdin=message.encode())
+def create_commit(repository: Repository, tree: str, parents: Sequence[str], message: str, *, sign: bool) -> str:
+    """Store a commit and return its id, without moving HEAD. With `sign`, the user's settings decide on signing."""
+    options = []
+    for parent in parents:
+        options += ["-p", parent]
+    # commit-tree does not read commit.gpgsign itself.
+    if sign and repository.text("config", "--type=bool", "commit.gpgsign", ok=(0, 1)) == "true":
+        options.append("--gpg-sign")
+    else:
+        options.append("--no-gpg-sign")
+    return repository.text("commit-tree", *options, tree, stdin=message.encode())
 
 
-def move_head(repository: Repository, old: str, new: str) -> None:
-    repository.run("update-ref", "-m", "fedmem", "HEAD", new, old)
+def move_head(repository: Repository, old: str | None, new: str, *, reason: str = "fedmem") -> None:
+    """Point HEAD at `new`, with `reason` in the reflog. Raise GitError if HEAD is no longer at `old`."""
+    # An empty old value tells git that the branch must not exist yet.
+    repository.run("update-ref", "-m", reason, "HEAD", new, old or "")
 
 
 def fast_forward(repository: Repository, old: str, new: str) -> None:

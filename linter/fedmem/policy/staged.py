@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from fedmem.access import change_deny_reason
 from fedmem.actor import Actor
@@ -18,14 +18,13 @@ from fedmem.vault import layout
 from fedmem.vault.snapshot import Stored
 from fedmem.vault.vault import Vault
 
-if TYPE_CHECKING:
-    pass
 
-if TYPE_CHECKING:
-    from fedmem.vault.vault import Vault
+class Staged(NamedTuple):
+    """What is about to be committed."""
 
-if TYPE_CHECKING:
-    pass
+    base: str  # the commit or tree that the index is compared with
+    changes: list[trees.Change]  # with paths relative to the vault
+    env: Mapping[str, str] | None = None  # the environment that selects a temporary index
 
 
 def require_allowed(vault: Vault, actor: Actor, *, amending: bool) -> None:
@@ -46,12 +45,16 @@ def is_from_listed_device(vault: Vault, revision: str) -> bool:
     return policy is not None and commit.committer.lower() in policy.devices
 
 
-def lint_staged(vault: Vault, actor: Actor, env: Mapping[str, str] | None = None) -> list[Finding]:
-    """The findings in the staged files, and those that the change causes elsewhere. `env` may name another index."""
+def lint_staged(vault: Vault, actor: Actor) -> list[Finding]:
+    """Return the findings in the staged files, and those that the change causes elsewhere."""
+    base = comparison_base(vault)
+    return find_problems(vault, actor, Staged(base, trees.staged_changes(vault.git, base, vault.prefix)))
+
+
+def find_problems(vault: Vault, actor: Actor, staged: Staged) -> list[Finding]:
     from fedmem.lint import incremental
 
-    base = comparison_base(vault)
-    changes = trees.staged_changes(vault.git, base, vault.prefix, env)
+    base, changes, env = staged
     refused = list(check_staged(vault, actor, base, changes))
     if not changes:
         return refused
