@@ -153,7 +153,7 @@ class Access:
 
     def sees_every_file(self, root: Path) -> bool:
         """An agent that a person started in the vault itself is there to work on all of it."""
-        return not self.is_agent or (self.connection is None and self._is_in(root))
+        return not self.is_agent or (self._is_in(root) and self.connection is None)
 
     @property
     def sees_status_details(self) -> bool:

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from datetime import date
     from pathlib import Path
 
-    from fedmem.actor import Actor
     from fedmem.agents.model import Answer, Event
     from fedmem.capture.harvest import HarvestReport
     from fedmem.capture.session_search import Said
@@ -65,7 +64,7 @@ class Memory:
     def __init__(
         self,
         vault: str | os.PathLike[str] | None = None,
-        actor: Literal["human", "agent"] | Actor | None = None,
+        actor: Literal["human", "agent"] | None = None,
         connection: Connection | None = None,
         *,
         project: str | None = None,
@@ -77,10 +76,15 @@ class Memory:
         on_indexing: Callable[[int, int], None] | None = None,
     ) -> None:
         from fedmem.access import Access, ScopeRequest
+        from fedmem.actor import PERSON, current_actor
 
-        self.access = Access(_actor(actor), os.getcwd(), connection)
         self._named_vault = vault
         self._request = ScopeRequest(project, client, _as_tuple(domains), everything)
+        if actor not in (None, "human", "agent"):
+            raise FedmemError(f"`{actor}` is not an actor", 'Use "human" or "agent".')
+        self.access = Access(PERSON if actor == "human" else current_actor(), os.getcwd(), connection)
+        if actor == "agent":  # a person's program may choose its agent's project, but an agent's program may not
+            self.access = self.access.delegate(self._request)
         self._as_of = as_of
         self._cached = cached
         self._on_indexing = on_indexing
@@ -90,14 +94,6 @@ class Memory:
         from fedmem.vault.vault import find_vault
 
         return find_vault(self._named_vault, cached=self._cached)
-
-    def for_agent(self) -> Memory:
-        """Return the same memory as it is for an agent that this actor starts."""
-        from copy import copy
-
-        memory = copy(self)
-        memory.access = self.access.delegate(self._request)
-        return memory
 
     def _reader(self) -> Reader:
         """Each call reads the vault as it is now, so that a long-lived process sees every new commit."""
@@ -571,18 +567,6 @@ def _tool_call_deny_reason(context: SessionContext, event: Event) -> str | None:
         if reason := deny_reason(context, found):
             return reason
     return None
-
-
-def _actor(given: Literal["human", "agent"] | Actor | None) -> Actor:
-    from fedmem.actor import AGENT, PERSON, Actor, current_actor
-
-    if given is None:
-        return current_actor()
-    if isinstance(given, Actor):
-        return given
-    if given not in ("human", "agent"):
-        raise FedmemError(f"`{given}` is not an actor", 'Use "human" or "agent".')
-    return PERSON if given == "human" else AGENT
 
 
 def _as_tuple(values: Iterable[str]) -> tuple[str, ...]:

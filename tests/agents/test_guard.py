@@ -124,7 +124,7 @@ REFUSED = {
     "another project than this session's": "cd ../app-code && fedmem search price",
     "hide from fedmem": "XDG_CONFIG_HOME=/none fedmem search --vault=$V --project app price",
     "findings may quote": "cd $V && fedmem lint",
-    "only an agent's client": "echo '{}' | fedmem hook claude",
+    "only an agent's own program": "echo '{}' | fedmem hook claude",
 }
 ALLOWED = r"""
     git commit --no-verify --amend -m x
@@ -292,7 +292,7 @@ def test_a_fault_does_not_open_the_vault(machine, vault, code):
     vault.write(".fedmem.toml", "format = [")
     vault.commit()
     Folder(machine.home.root).write(registry_file(), "{")
-    for tool, reason in (("Read", "cannot be told"), ("Write", WRITE)):
+    for tool, reason in (("Read", "could not determine"), ("Write", WRITE)):
         assert reason in machine.refusal(code, tool, {"file_path": str(vault.root / "30-clients/globex/CONTEXT.md")})
     assert machine.refusal(code, "Write", {"file_path": "main.py"}) is None
     assert "connections.json is damaged" in recent_errors()[0].message

@@ -128,9 +128,9 @@ def mcp(connected: bool, http: bool, port: int | None, vault_path: str | None, *
     from fedmem.mcp import bare_server, build_server, serve_http  # the MCP library is optional, and slow to import
 
     if not connected:
-        server = build_server(open_memory(vault_path, **scope).for_agent())
+        server = build_server(open_memory(vault_path, actor="agent", **scope))
     elif connection := Memory().access.connection:
-        server = build_server(Memory(connection.vault).for_agent())
+        server = build_server(Memory(connection.vault, "agent"))
     else:
         server = bare_server()
     if token is None:

@@ -1,8 +1,9 @@
-"""The command table. A command's module is imported only when it is called."""
+"""The table of commands. A command's module is imported only when the command is called."""
 
 from importlib import import_module
 
 import click
+from click.shell_completion import shell_complete
 
 # Section of the help page -> command -> module under `fedmem.cli`. Each function is named after its command.
 SECTIONS = {
@@ -28,11 +29,7 @@ class Commands(click.Group):
         return list(MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in MODULES:
-            return None
-        module = import_module(f"fedmem.cli.{MODULES[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
-        return command
+        return _load_command(cmd_name) if cmd_name in MODULES else None
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -42,20 +39,36 @@ class Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
-            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            rows = [(name.ljust(10), _load_command(name).get_short_help_str(90)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(10), each.get_short_help_str(90)) for name, each in commands.items()])
+                formatter.write_dl(rows)
+
+
+def _load_command(name: str) -> click.Command:
+    module = import_module(f"fedmem.cli.{MODULES[name]}")
+    command: click.Command = getattr(module, name.replace("-", "_"))
+    return command
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.option("--vault", metavar="DIR", help="The vault; every command also takes this option.")
+@click.option("--vault", metavar="DIR", help="The vault. Every command also takes this option.")
 @click.version_option(package_name="fedmem", message="fedmem %(version)s")
 def fedmem(vault: str | None) -> None:
     """One memory for all your AI coding agents: a Markdown vault in Git."""
 
 
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> int:
+    """Print the shell's completion script.
+
+    For bash, add to ~/.bashrc: eval "$(fedmem completion bash)"
+    """
+    return shell_complete(fedmem, {}, "fedmem", "_FEDMEM_COMPLETE", f"{shell}_source")
+
+
 def main(arguments: list[str]) -> int:
-    """Run one command. A command returns its exit code, or None for success."""
+    """Run one command, and return its exit code. A command that returns None has succeeded."""
     try:
         code: int | None = fedmem.main(arguments, "fedmem", standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:
@@ -64,16 +77,3 @@ def main(arguments: list[str]) -> int:
     except click.Abort:
         raise KeyboardInterrupt from None
     return code or 0
-
-
-@click.command()
-@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-@click.pass_context
-def completion(context: click.Context, shell: str) -> int:
-    """Print the shell's completion script.
-
-    For bash, add to ~/.bashrc: eval "$(fedmem completion bash)"
-    """
-    from click.shell_completion import shell_complete
-
-    return shell_complete(context.find_root().command, {}, "fedmem", "_FEDMEM_COMPLETE", f"{shell}_source")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from fedmem.actor import AGENT_VARIABLES
 from fedmem.agents.model import load_agent
 from fedmem.guard.file_access import FileAccess
 from fedmem.guard.shell import Command
@@ -44,19 +45,19 @@ class _Git(NamedTuple):
     arguments: list[str]
 
 
-def deny_reason(site: SessionContext, command: Command) -> str | None:
+def deny_reason(context: SessionContext, command: Command) -> str | None:
     if command.program == "fedmem":
-        reason = _disguise(command) or _other_scope(site, command)
-    elif not site.vault_at((git := _git(command)).folder):
+        reason = _disguise(command) or _other_scope(context, command)
+    elif not context.vault_at((git := _git(command)).folder):
         return None
     elif command.program == "git":
-        reason = _disguise(command) or _git_dodge(site, git, command)
+        reason = _disguise(command) or _git_dodge(context, git, command)
     else:
         reason = "this would remove the vault's git hooks" if "uninstall" in command.arguments else None
     return reason and f"{reason}. {_STOP}"
 
 
-def reads(site: SessionContext, command: Command) -> Iterator[FileAccess]:
+def reads(context: SessionContext, command: Command) -> Iterator[FileAccess]:
     """What git would show of a vault: the paths that it is given, or else all of it."""
     git = _git(command)
     if command.program != "git":
@@ -64,7 +65,7 @@ def reads(site: SessionContext, command: Command) -> Iterator[FileAccess]:
     words = [word for word in git.arguments if not word.startswith("-")][git.verb == "grep" :]  # less a pattern
     if git.verb in ("clone", "diff"):  # these also take paths outside the repository
         yield from (("read", os.path.join(git.folder, word)) for word in words)
-    if _shows_files(git) and (root := site.vault_at(git.folder)):
+    if _shows_files(git) and (root := context.vault_at(git.folder)):
         # REVISION:PATH is a path whether or not it is still there.
         named = {os.path.join(git.folder, word.rpartition(":")[2]): ":" in word for word in words}
         paths = [path for path, is_path in named.items() if is_path or os.path.lexists(path)]
@@ -95,29 +96,33 @@ def _git(command: Command) -> _Git:
 def _disguise(command: Command) -> str | None:
     if not command.variables:
         return None
-    from fedmem.actor import AGENT_VARIABLES
-
     cleared = {name for name, value in command.variables.items() if not value} & {"*", *AGENT_VARIABLES}
     as_person = command.variables.get("FEDMEM_ACTOR", "").strip().lower() == "human"
     return "this would pass an agent off as a person" if cleared or as_person else None
 
 
-def _other_scope(site: SessionContext, command: Command) -> str | None:
+def _other_scope(context: SessionContext, command: Command) -> str | None:
     if command.arguments[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(command.arguments):
-        return "only an agent's client runs `fedmem hook`"
+        return "only an agent's own program runs `fedmem hook`"
     there = connection_for(command.folder)
-    if there and site.connection and (there.vault, there.project) != (site.connection.vault, site.connection.project):
+    if (
+        there
+        and context.connection
+        and (there.vault, there.project) != (context.connection.vault, context.connection.project)
+    ):
         return "that folder is connected to another project than this session's"
     places = ["", command.variables.get("FEDMEM_VAULT", ""), *(word.rpartition("=")[2] for word in command.arguments)]
     paths = (os.path.realpath(os.path.join(command.folder, place)) for place in places)
-    if any(map(command.variables.get, _REGISTRY_VARIABLES)) and not site.vaults.isdisjoint(map(site.vault_at, paths)):
+    if any(map(command.variables.get, _REGISTRY_VARIABLES)) and not context.vaults.isdisjoint(
+        map(context.vault_at, paths)
+    ):
         return "this would hide from fedmem which project this session is connected to"
-    if site.connection and not there and "lint" in command.arguments[:1] and site.vault_at(command.folder):
+    if context.connection and not there and "lint" in command.arguments[:1] and context.vault_at(command.folder):
         return "the vault's findings may quote another client's or project's notes"
     return None
 
 
-def _git_dodge(site: SessionContext, git: _Git, command: Command) -> str | None:
+def _git_dodge(context: SessionContext, git: _Git, command: Command) -> str | None:
     settings = [*git.settings, *(git.arguments if git.verb == "config" else ())]
     if any("hookspath" in each.lower() for each in settings) or any(map(command.variables.get, _HOOK_VARIABLES)):
         return "this would turn the vault's git hooks off"
@@ -133,7 +138,7 @@ def _git_dodge(site: SessionContext, git: _Git, command: Command) -> str | None:
         return f"`git {git.verb} {option}` in the memory vault would get round its write policy"
     if git.verb == "commit" and any("memory-actor" in word.lower() for word in git.arguments):
         return "only the vault's git hooks write the Memory-Actor stamp"
-    if git.verb == "commit" and not (profile := load_agent(site.agent).PROFILE).runs_git_hooks:
+    if git.verb == "commit" and not (profile := load_agent(context.agent).PROFILE).runs_git_hooks:
         return f"{profile.title} turns git hooks off, so its commit in the memory vault would go unchecked"
     return None
 

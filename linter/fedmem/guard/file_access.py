@@ -1,4 +1,4 @@
-"""Which files a tool call or a shell command touches, and how. The tools' names and fields are every client's."""
+"""Which files a tool call or a shell command touches, and how. The tools' names and fields are every agent's."""
 
 from __future__ import annotations
 

@@ -41,31 +41,31 @@ def deny_reason(context: SessionContext, access: VaultAccess) -> str | None:
     return None
 
 
-def _read_deny_reason(site: SessionContext, root: str, path: str, *, deep: bool) -> str | None:
+def _read_deny_reason(context: SessionContext, root: str, path: str, *, deep: bool) -> str | None:
     """`path` is a file or folder of the vault at `root`. Unless `deep`, only the names in a folder are seen."""
-    if site.connection is None and site.vault == root:
-        return None  # a person started the agent in the vault itself, to work on all of it
     vault, scope = Vault(Path(root)), Scope()
     try:
-        owners = reader_for(vault, Access(AGENT)).owners
+        if Access(AGENT, context.folder, context.connection).sees_every_file(vault.root):
+            return None
+        scope_index = reader_for(vault, Access(AGENT)).owners
         with suppress(FedmemError):  # a project that is gone sees only what is shared
-            scope = owners.scope(site.connection.project) if site.connection else scope
-        foreign = any(_foreign(vault, owners, scope, _spelled(path), deep))
+            scope = scope_index.scope(context.connection.project) if context.connection else scope
+        foreign = any(_foreign(vault, scope_index, scope, _spelled(path), deep))
     except Exception as error:  # scope fails closed
-        activity.record_error(site.agent, "read", error)
-        return "whose notes these are cannot be told just now. The vault's owner can run `fedmem status`."
+        activity.record_error(context.agent, "read", error)
+        return "could not determine which project owns this file, so the read was blocked. See `fedmem status`."
     return f"that would read another client's or project's notes in the memory vault. {_INSTEAD}" if foreign else None
 
 
-def _foreign(vault: Vault, owners: ScopeIndex, scope: Scope, path: str, deep: bool) -> Iterator[bool]:
+def _foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, path: str, deep: bool) -> Iterator[bool]:
     """For each thing that would be seen, whether it is another's. What its path alone tells comes first."""
 
     def by_place(name: str) -> bool:
         name += "/README.md" if (vault.root / name).is_dir() else ""  # a folder is whose its files are
         name = name.replace(f"{layout.LOCKS}/", f"{layout.PROJECTS}/", 1)
-        return not scope.owns(owners.place(Header(name, {}, {}, True)))
+        return not scope.owns(scope_index.place(Header(name, {}, {}, True)))
 
-    outsiders = other_owners(owners, scope)
+    outsiders = other_owners(scope_index, scope)
     if path.partition("/")[0].lower() == ".git":
         yield bool(outsiders)  # it holds every note, and so does the index kept there
     yield by_place(path)
@@ -81,10 +81,10 @@ def _foreign(vault: Vault, owners: ScopeIndex, scope: Scope, path: str, deep: bo
     if path.startswith(layout.SKILLS):  # a skill's files are whose the skill is
         files += [(folder / "SKILL.md").as_posix() for folder in Path(path).parents]
     for name in files:
-        yield by_place(name) or _says_it_is_foreign(vault, owners, scope, name, outsiders)
+        yield by_place(name) or _says_it_is_foreign(vault, scope_index, scope, name, outsiders)
 
 
-def _says_it_is_foreign(vault: Vault, owners: ScopeIndex, scope: Scope, path: str, outsiders: set[str]) -> bool:
+def _says_it_is_foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, path: str, outsiders: set[str]) -> bool:
     file = vault.root / path
     if not (layout.is_note(path) or path.startswith(_MIXED)) or not file.is_file():
         return False
@@ -96,7 +96,7 @@ def _says_it_is_foreign(vault: Vault, owners: ScopeIndex, scope: Scope, path: st
         return False
     note = Note(path, decode(data.decode(errors="replace").encode()))
     origin = note.get("origin_project") if path.startswith((layout.INBOX, layout.ARCHIVE)) else None
-    return not (note.parsed_ok and scope.owns(owners.place(note))) or layout.name_key(origin or "") in outsiders
+    return not (note.parsed_ok and scope.owns(scope_index.place(note))) or layout.name_key(origin or "") in outsiders
 
 
 def _spelled(path: str) -> str:

@@ -1,4 +1,4 @@
-"""When each client's hook last ran, and what went wrong in it. A hook must stay silent, so `status` reads this."""
+"""When each agent's hook last ran, and what went wrong in it. A hook must stay silent, so `status` reads this."""
 
 import json
 import os
@@ -12,8 +12,9 @@ from fedmem.paths import state_file
 from fedmem.vault.connections import connections
 
 _RECENT_SECONDS = 7 * 24 * 3600
-_LOG_BYTES = 64 * 1024
-_MESSAGE_CHARACTERS = 400
+_ERROR_LOG = "faults.log"
+_MAX_LOG_BYTES = 64 * 1024
+_MAX_MESSAGE_CHARACTERS = 400
 
 
 class Activity(NamedTuple):
@@ -30,47 +31,56 @@ class HookError(NamedTuple):
     message: str  # safe to print
 
 
-def record_firing(name: str) -> None:
+def record_firing(agent: str) -> None:
+    """Record that an agent's hook has just run."""
     with suppress(OSError):  # a read-only home is no reason to stop guarding
-        file = state_file(f"fired-{name}")
+        file = state_file(f"fired-{agent}")
         os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
         os.utime(file)
 
 
+def agent_activity() -> list[Activity]:
+    """Return the agents that are set up, or whose hook has ever run."""
+    set_up = {name for connection in connections() for name, _ in connection.agents}
+    found = []
+    for name in AGENT_NAMES:
+        file = state_file(f"fired-{name}")
+        last_fired = os.path.getmtime(file) if os.path.exists(file) else None
+        if name in set_up or last_fired is not None:
+            found.append(Activity(name, load_agent(name).PROFILE.title, name in set_up, last_fired))
+    return found
+
+
 def describe(error: BaseException) -> str:
+    """Return an error as a message for the user."""
     if isinstance(error, json.JSONDecodeError):
         return f"the payload is not JSON: {error}"
-    return str(error) if isinstance(error, FedmemError | ValueError | OSError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, FedmemError | ValueError | OSError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"
 
 
-def record_error(name: str, event: str, error: BaseException) -> None:
+def record_error(agent: str, event: str, error: BaseException) -> None:
+    """Add an error to the log, which is rotated when it is full."""
     with suppress(Exception):  # there is nowhere left to report it
-        from fedmem.scan.sanitize import sanitize
+        from fedmem.scan.sanitize import one_line  # the scanner is too slow to load in a hook that has not failed
 
-        texts = (" ".join(sanitize(text).split())[:_MESSAGE_CHARACTERS] for text in (name, event, describe(error)))
-        with open(log := state_file("faults.log"), "a", encoding="ascii") as stream:
-            stream.write(json.dumps(HookError(time.time(), *texts)._asdict()) + "\n")
-        if os.path.getsize(log) > _LOG_BYTES:
+        agent, event, message = (one_line(text)[:_MAX_MESSAGE_CHARACTERS] for text in (agent, event, describe(error)))
+        log = state_file(_ERROR_LOG)
+        with open(log, "a", encoding="ascii") as stream:
+            stream.write(json.dumps(HookError(time.time(), agent, event, message)._asdict()) + "\n")
+        if os.path.getsize(log) > _MAX_LOG_BYTES:
             os.replace(log, f"{log}.1")
 
 
-def agent_activity() -> list[Activity]:
-    """The clients that are set up, or whose hook has ever run."""
-    set_up = {name for connection in connections() for name, _ in connection.agents}
-    fired = {
-        name: os.path.getmtime(file) for name in AGENT_NAMES if os.path.exists(file := state_file(f"fired-{name}"))
-    }
-    names = [name for name in AGENT_NAMES if name in set_up or name in fired]
-    return [Activity(name, load_agent(name).PROFILE.title, name in set_up, fired.get(name)) for name in names]
-
-
 def recent_errors() -> list[HookError]:
-    """The last week's, oldest first."""
-    faults = []
-    for name in ("faults.log.1", "faults.log"):
+    """Return the last week's errors, oldest first."""
+    errors = []
+    for name in (f"{_ERROR_LOG}.1", _ERROR_LOG):
         with suppress(OSError), open(state_file(name), "rb") as stream:
             for line in stream:
-                with suppress(ValueError, TypeError):  # a line that a crash cut off
-                    if (fault := HookError(**json.loads(line))).time > time.time() - _RECENT_SECONDS:
-                        faults.append(fault)
-    return faults
+                with suppress(ValueError, TypeError):  # a crash may have cut the line off
+                    error = HookError(**json.loads(line))
+                    if error.time > time.time() - _RECENT_SECONDS:
+                        errors.append(error)
+    return errors

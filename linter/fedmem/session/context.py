@@ -1,4 +1,4 @@
-"""Where a session is: in a connected repository, in a vault, or elsewhere."""
+"""Where a session runs: in a connected repository, in a vault, or elsewhere."""
 
 import os
 
@@ -6,7 +6,7 @@ from fedmem.agents.model import Event
 from fedmem.errors import FedmemError
 from fedmem.paths import checkout_around, is_within, vault_around
 from fedmem.session import activity
-from fedmem.vault.connections import connections
+from fedmem.vault.connections import Connection, connections
 
 
 class SessionContext:
@@ -15,27 +15,48 @@ class SessionContext:
     def __init__(self, agent: str, event: Event) -> None:
         self.agent = agent
         self.cwd = os.path.realpath(event.cwd)
-        folder = os.path.realpath(event.folder) if event.folder else self.cwd
-        try:
-            self.known = connections()
-        except (FedmemError, OSError) as error:  # vaults can still be told by their settings file
-            activity.record_error(agent, event.name, error)
-            self.known = []
-        self.checkout = checkout_around(folder)
-        key = self.checkout.common if self.checkout else None
-        self.connection = next((each for each in self.known if each.binds(key)), None)
-        self.vault = self.connection.vault if self.connection else vault_around(folder)
-        self.in_vault = bool(self.vault and is_within(folder, self.vault))
-        self.vaults = {each.vault for each in self.known} | ({self.vault} if self.vault else set())
+        self.folder = os.path.realpath(event.folder) if event.folder else self.cwd
+        self.checkout = checkout_around(self.folder)
+
+        known = _known_connections(agent, event)
+        self.connection: Connection | None = None
+        for connection in known:
+            if self.checkout and connection.binds(self.checkout.common):
+                self.connection = connection
+
+        self.vault = self.connection.vault if self.connection else vault_around(self.folder)
+        self.in_vault = self.vault is not None and is_within(self.folder, self.vault)
+        self.vaults = {connection.vault for connection in known}  # every vault that this user is known to have
+        if self.vault:
+            self.vaults.add(self.vault)
 
     def is_own(self, path: str) -> bool:
-        """Whether a path is in the repository that the session works in."""
-        checkout = self.checkout and checkout_around(path)
-        return bool(checkout and self.checkout and checkout.common == self.checkout.common)
+        """Return whether a path is in the repository that the session works in."""
+        if self.checkout is None:
+            return False
+        checkout = checkout_around(path)
+        return checkout is not None and checkout.common == self.checkout.common
 
     def vault_at(self, path: str) -> str | None:
-        """The vault that guards a path. One that is only some files of the session's repository is the user's work."""
-        root = vault_around(path) or next((root for root in self.vaults if is_within(path, root)), None)
-        if root and self.is_own(path) and not (root in self.vaults and self.is_own(root)):
-            return None
-        return root
+        """Return the vault that protects a path.
+
+        A vault that is only some files of the session's repository, such as a test fixture, is the user's work.
+        """
+        root = vault_around(path) or self._known_vault_around(path)
+        if root is None or not self.is_own(path):
+            return root
+        return root if root in self.vaults and self.is_own(root) else None
+
+    def _known_vault_around(self, path: str) -> str | None:
+        for root in self.vaults:
+            if is_within(path, root):
+                return root
+        return None
+
+
+def _known_connections(agent: str, event: Event) -> list[Connection]:
+    try:
+        return connections()
+    except (FedmemError, OSError) as error:  # vaults can still be recognised by their settings file
+        activity.record_error(agent, event.name, error)
+        return []

@@ -10,7 +10,7 @@ from fedmem.connect import copies
 from fedmem.index.reader import Reader, reader_for
 from fedmem.recall.brief import fenced
 from fedmem.recall.prompt_matches import clear_matches
-from fedmem.scan.secrets import find_secrets, mask
+from fedmem.scan.secrets import mask_secrets
 from fedmem.session.events import Session
 
 MATCH_CHARACTERS = 1_800
@@ -120,6 +120,6 @@ class _Injection:
 def _without_secrets(text: str) -> str:
     """Drop each line that holds a secret, so that every sentence that is left is verbatim."""
     text = text.encode(errors="replace").decode()
-    masked = mask(text, find_secrets(text))
+    masked = mask_secrets(text)
     pairs = zip(text.split("\n"), masked.split("\n"), strict=True)
     return "\n".join(line for line, masked_line in pairs if line == masked_line)

@@ -1,0 +1,113 @@
+"""The Python API, and what each front end gets from it."""
+
+import re
+import sys
+
+import pytest
+
+from fedmem import FedmemError, Memory, Refusal
+from tests.support import AGENT, ROOT, Folder, decision
+
+DEAD_LINK = "Globex pays for the zeppelin, see [[no-such-note]].\n"
+
+
+@pytest.fixture
+def notes(vault):
+    vault.write("10-projects/site/notes/db.md", "We use the Postgres database.\n")
+    vault.write("10-projects/app/notes/db.md", "We use the Oracle database.\n")
+    vault.write("70-decisions/tabs.md", decision("tabs"))
+    vault.append("00-global/RULES.md", "\n## Dev Rules\n- tests: run them first\n")
+    vault.commit()
+    return vault
+
+
+def connected(vault, folder, project="site"):
+    folder = Folder(folder)
+    folder.root.mkdir(exist_ok=True)
+    folder.git("init", "-q")
+    assert folder.fedmem("connect", "claude", "--project", project, "--vault", vault.root, "--yes").returncode == 0
+    return folder
+
+
+def test_importing_the_package_loads_only_the_api(home):
+    program = "import sys, fedmem; print(*sorted(name for name in sys.modules if name.startswith(('fedmem', 'click'))))"
+    assert Folder(home).run(sys.executable, "-c", program).stdout.split() == ["fedmem", "fedmem.api", "fedmem.errors"]
+
+
+def test_the_manuals_example_runs(notes, home):
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL)[1]
+    result = Folder(home).run(sys.executable, "-c", example.replace('"~/memory"', repr(str(notes.root))))
+    assert "Postgres" in result.stdout and "Oracle" not in result.stdout, result.stderr
+    [suggestion] = notes.json("review", "--list")["suggestions"]
+    assert (suggestion["origin_project"], suggestion["source"]) == ("site", "agent")
+
+
+def test_each_documented_method_gives_its_documented_fields(notes):
+    memory = Memory(notes.root, "agent", project="site")
+    notes.write("20-domains/engineering/dead.md", DEAD_LINK)
+    results = {
+        "search": memory.search("database", types="note")[0],
+        "read": memory.read("10-projects/site/notes/db.md"),
+        "rules": memory.rules()[0],
+        "history": memory.history("tabs")[0],
+        "packs": memory.packs()[0],
+        "context": memory.context("code-work"),
+        "propose": memory.propose("Deploys are on Mondays.", tags="ops"),
+        "lint": memory.lint()[0],
+    }
+    rows = re.findall(r"^\| `(\w+)\(.*?` \| (.*?)(?:\. The fields.*)? \|$", (ROOT / "docs/python.md").read_text(), re.M)
+    assert [name for name, _ in rows] == list(results)
+    for name, description in rows:
+        assert [field for field in re.findall(r"`(\w+)`", description) if not hasattr(results[name], field)] == []
+
+
+def test_the_actor_is_the_argument_and_not_the_environment(notes, monkeypatch):
+    with pytest.raises(Refusal, match="only a person"):
+        Memory(notes.root, "agent", everything=True).search("database")
+    monkeypatch.setenv("FEDMEM_ACTOR", "agent")
+    assert len(Memory(notes.root, "human", everything=True).search("Postgres Oracle")) == 2
+    with pytest.raises(FedmemError, match="not an actor"):
+        Memory(notes.root, "person")
+
+
+def test_only_a_persons_program_chooses_its_agents_project(notes, tmp_path, monkeypatch):
+    connected(notes, tmp_path / "code")
+    assert len(Memory(notes.root, "agent", project="app").search("Oracle")) == 1
+    monkeypatch.setenv("FEDMEM_ACTOR", "agent")
+    with pytest.raises(Refusal, match="can name no project"):
+        Memory(notes.root, "agent", project="app")
+
+
+def test_one_memory_sees_later_commits(notes):
+    memory = Memory(notes.root, "agent", project="site")
+    assert memory.search("zebra") == []
+    notes.write("10-projects/site/notes/zebra.md", "A zebra.\n")
+    notes.commit()
+    assert [hit.path for hit in memory.search("zebra")] == ["10-projects/site/notes/zebra.md"]
+
+
+@pytest.mark.parametrize("options", [(), ("--format", "text"), ("--format", "json")])
+def test_an_agent_is_not_shown_another_clients_staged_line(vault, tmp_path, options):
+    code = connected(vault, tmp_path / "code")
+    vault.write("30-clients/globex/deal.md", DEAD_LINK)
+    vault.git("add", "-A")
+    result = code.fedmem("lint", "--staged", *options, env=AGENT)
+    assert result.returncode == 1 and "only a person can lint" in result.stderr
+    assert "zeppelin" not in result.stdout + result.stderr
+    assert "zeppelin" in code.fedmem("lint", "--staged").stdout
+
+
+def test_an_agent_can_commit_in_a_connected_repository_that_holds_the_vault(vault, tmp_path):
+    code = Folder(tmp_path)
+    (vault.root / ".git").rename(tmp_path.parent / f"{tmp_path.name}-old-git")
+    code.git("init", "-q")
+    code.commit()
+    connected(vault, tmp_path)
+    code.write("main.py", "print()\n")
+    code.git("add", "-A")
+    assert code.fedmem("lint", "--staged", env=AGENT).returncode == 0
+
+    vault.write("30-clients/globex/deal.md", DEAD_LINK)
+    code.git("add", "-A")
+    result = code.fedmem("lint", "--staged", env=AGENT)
+    assert "policy/protected" in result.stdout and "zeppelin" not in result.stdout
