@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fedmem.actor import AGENT, Actor
+from fedmem.agents.model import all_profiles
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import trees
 from fedmem.markdown.text import fold
@@ -25,25 +26,10 @@ from fedmem.vault.scope import Ownership, Scope, ScopeIndex
 from fedmem.vault.trust import SERVED, Trust
 
 # Agents load these by name from any folder that they work in, so one in the inbox would be obeyed unreviewed.
-_INSTRUCTION_NAMES = frozenset(
-    {
-        "agent.md",
-        "agents.md",
-        "agents.override.md",
-        "claude.md",
-        "claude.local.md",
-        "context.md",
-        "copilot-instructions.md",
-        "gemini.md",
-        "hermes.md",
-        "opencode.json",
-        "opencode.jsonc",
-        "qwen.md",
-        "skill.md",
-        "soul.md",
-    }
+_INSTRUCTION_NAMES = {"agent.md", "agents.md", "qwen.md", "skill.md"}.union(
+    *(profile.instruction_names for profile in all_profiles().values())
 )
-_INSTRUCTION_ENDINGS = (".instructions.md", ".mdc")
+_INSTRUCTION_ENDINGS = tuple(suffix for profile in all_profiles().values() for suffix in profile.instruction_suffixes)
 _SPECIAL_FILES = {trees.EXECUTABLE: "an executable", trees.SYMLINK: "a link", trees.NESTED_REPOSITORY: "a repository"}
 
 # These are not served, but every vault has them and the contract may mention them, so their names are no secret.

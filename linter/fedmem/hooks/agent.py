@@ -8,8 +8,7 @@ import sys
 from contextlib import suppress
 
 from fedmem import api
-from fedmem.agents.claude import sender
-from fedmem.agents.model import AGENT_NAMES, Payload, load_agent
+from fedmem.agents.model import AGENT_NAMES, Payload, load_agent, real_sender
 from fedmem.error_handler import print_error
 
 PAYLOAD_BYTES = 64 * 1024 * 1024
@@ -23,8 +22,7 @@ def main(arguments: list[str]) -> int:
         if name not in AGENT_NAMES:
             raise ValueError(f"no agent is called {name}; the agents are {', '.join(AGENT_NAMES)}")
         payload = _read_payload()
-        if name == "claude":
-            name = sender(payload)
+        name = real_sender(name, payload)
         api.record_hook_run(name)
         agent = load_agent(name)
         event = agent.read_event(payload, event_name)
