@@ -246,29 +246,25 @@ class Memory:
     @contextmanager
     def review(self, notify: Notify = _ignore) -> Iterator[ReviewSession]:
         """Open a review. What is decided in the block is committed when the block ends."""
-        from fedmem.review.housekeeping import run_housekeeping
         from fedmem.review.session import open_review
 
         self.access.require_person("review suggestions")
-        with open_review(self.vault, self.access.actor) as session:
-            for problem in run_housekeeping(session):
-                notify(f"fedmem: {problem}")
+        with open_review(self.vault, self.access.actor, notify) as session:
             yield session
 
     def promote(
         self, *, dry_run: bool = False, notify: Notify = _ignore
     ) -> tuple[list[PromotionResult], ReviewSession | None]:
         """Promote the suggestions that are due. Return each one's result, and the review if one was opened."""
-        from fedmem.inbox.pending import pending_suggestions
         from fedmem.review import promotion
         from fedmem.review.committed import CommittedVault
 
         self.access.require_person("promote suggestions")
         committed = CommittedVault(self.vault)
-        if dry_run or promotion.switched_off(committed):
-            return promotion.preview_promotions(committed, pending_suggestions(self.vault)), None
+        if dry_run or promotion.disabled_reason(committed):
+            return promotion.preview_promotions(committed), None
         with self.review(notify) as session:
-            results = promotion.promote_due(session, pending_suggestions(self.vault))
+            results = session.promote_due()
         return results, session
 
     # Checks

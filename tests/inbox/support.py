@@ -86,7 +86,7 @@ class Inbox(Folder):
         return parse_events(self.read(LOG))
 
     def problems(self):
-        return [(each.rule, each.path) for each in lint_tree(self.vault)]
+        return [(finding.rule, finding.path) for finding in lint_tree(self.vault)]
 
     def files(self):
         names = self.git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")

@@ -1,4 +1,4 @@
-"""Crowds, crashes and clones."""
+"""No suggestion is lost or doubled by concurrent writers, a killed review, or a merge of two clones."""
 
 import itertools
 import os
@@ -44,18 +44,19 @@ def marks(text):
 def test_a_crowd_proposing_and_appending_during_reviews_loses_merges_and_doubles_nothing(inbox):
     commands = [[PROPOSER, f"p{number}"] for number in range(16)]
     commands += [[APPENDER, f"a{number}", BOX, block("TEXT")] for number in range(4)]
-    crowd = [subprocess.Popen([sys.executable, "-c", *each], cwd=inbox.root) for each in commands]
+    crowd = [subprocess.Popen([sys.executable, "-c", *command], cwd=inbox.root) for command in commands]
     reviews = 0
-    while any(each.poll() is None for each in crowd):
-        if len(ids := [each.suggestion.id for each in pending_suggestions(inbox.vault)][:30]) > 3:
+    while any(process.poll() is None for process in crowd):
+        ids = [pending.suggestion.id for pending in pending_suggestions(inbox.vault)][:30]
+        if len(ids) > 3:
             inbox.ok("review", "--approve", *ids[:3], "--reject", *ids[3:])
             reviews += 1
-    assert [each.returncode for each in crowd] == [0] * 20 and reviews > 0
+    assert [process.returncode for process in crowd] == [0] * 20 and reviews > 0
     inbox.ok("promote")
     files = [file for folder in ("90-inbox", "99-archive/inbox") for file in (inbox.root / folder).glob("*.md")]
     found = [marks(file.read_text()) for file in files]
     assert max(map(len, found)) == 1
-    assert Counter(itertools.chain(*found)) == {f"mark-{each[1]}-{n}": 1 for each in commands for n in range(50)}
+    assert Counter(itertools.chain(*found)) == {f"mark-{command[1]}-{n}": 1 for command in commands for n in range(50)}
     assert len(inbox.events()) == len(list((inbox.root / "99-archive/inbox").glob("*.md")))
 
 
@@ -125,43 +126,48 @@ def clones(inbox, tmp_path):
 
 def exchange(one, other):
     """Each commits, and both end at the merge. A conflict fails the test."""
-    one.commit(), other.commit()
+    one.commit()
+    other.commit()
     one.git("pull", "-q", "--no-rebase", "--no-edit", str(other.root), "main")
     other.git("pull", "-q", "--ff-only", str(one.root), "main")
 
 
-def test_two_clones_that_both_propose_and_review_merge_cleanly_in_40_trials(clones):
+def test_two_clones_that_both_propose_and_review_merge_cleanly_in_40_rounds(clones):
     kinds = [{}, {"project": "site"}, {"type": "decision"}, {"type": "skill"}, {"type": "preference"}]
     kinds.append({"type": "tool_pattern", "tool": "npm", "symptom": "It hangs"})
     proposed, decided, opposed, reports = set(), set(), set(), set()
     one = clones[0]
-    for trial in range(40):
-        dice, verdicts = random.Random(trial), {}
+    for seed in range(40):
+        dice, verdicts = random.Random(seed), {}
         for clone in clones:
             for _ in range(dice.randint(1, 2)):
                 text = f"mark-t-{len(proposed)}"
                 proposed.add(text)
                 clone.propose(text, **dice.choice(kinds))
-            found = sorted((each.suggestion for each in pending_suggestions(clone.vault)), key=lambda each: each.text)
-            orders = []
-            for each in dice.sample(found, len(found) * 2 // 3 or 1):
+            found = [pending.suggestion for pending in pending_suggestions(clone.vault)]
+            found.sort(key=lambda suggestion: suggestion.text)
+            options = []
+            for suggestion in dice.sample(found, len(found) * 2 // 3 or 1):
                 verdict = dice.choice(["approve", "approve", "reject", "defer"])
-                orders += [f"--{verdict}", each.id]
-                verdicts.setdefault(each.id, set()).add(verdict)
-                decided |= {each.text} if verdict != "defer" else set()
-                reports |= {each.id} if (verdict, each.type) == ("approve", "tool_pattern") else set()
-            clone.ok("review", *orders)
+                options += [f"--{verdict}", suggestion.id]
+                verdicts.setdefault(suggestion.id, set()).add(verdict)
+                if verdict != "defer":
+                    decided.add(suggestion.text)
+                if verdict == "approve" and suggestion.type == "tool_pattern":
+                    reports.add(suggestion.id)
+            clone.ok("review", *options)
         exchange(*clones)
         opposed |= {name for name, given in verdicts.items() if {"approve", "reject"} <= given}
         archived = [mark for file in (one.root / "99-archive/inbox").glob("*.md") for mark in marks(file.read_text())]
-        assert sorted(archived) == sorted(decided), trial
-        assert sorted(each.suggestion.text for each in pending_suggestions(one.vault)) == sorted(proposed - decided), (
-            trial
-        )
+        assert sorted(archived) == sorted(decided), seed
+        waiting = [pending.suggestion.text for pending in pending_suggestions(one.vault)]
+        assert sorted(waiting) == sorted(proposed - decided), seed
     one.ok("promote")
     findings = one.data("lint")["findings"]
-    assert {each["message"].split()[1] for each in findings if each["rule"] == "inbox/opposite-verdicts"} == opposed
-    assert {each["rule"] for each in findings} <= {
+    assert {
+        finding["message"].split()[1] for finding in findings if finding["rule"] == "inbox/opposite-verdicts"
+    } == opposed
+    assert {finding["rule"] for finding in findings} <= {
         "inbox/opposite-verdicts",
         "skill/root-cause",
         "size/duplicate-entry",
@@ -189,20 +195,21 @@ def test_two_clones_promote_to_one_note_and_an_approval_beside_it_is_a_finding(c
     one.age(10)
     exchange(one, other)
     one.approve(approved)
-    one.ok("promote"), other.ok("promote")
+    one.ok("promote")
+    other.ok("promote")
     exchange(one, other)
     assert len(list((one.root / "10-projects/site/notes").glob("same-*.md"))) == 1
-    assert [each["message"].split()[1:3] for each in one.data("lint")["findings"]] == [[approved, "became"]]
+    assert [finding["message"].split()[1:3] for finding in one.data("lint")["findings"]] == [[approved, "became"]]
 
 
 def test_an_entry_that_two_clones_took_from_the_drop_box_does_not_come_back(clones):
     one, other = clones
     one.append(BOX, block("Once.") + block("Twice."))
     exchange(one, other)
-    one.ok("review", "--reject", next(each["id"] for each in one.listed() if each["text"] == "Once."))
+    one.ok("review", "--reject", next(row["id"] for row in one.listed() if row["text"] == "Once."))
     other.ok("promote")
     exchange(one, other)
-    assert [each["text"] for each in one.listed()] == ["Twice."]
+    assert [row["text"] for row in one.listed()] == ["Twice."]
 
 
 def test_a_commit_that_fails_is_made_by_the_next_run_but_not_over_anothers_edit(inbox):

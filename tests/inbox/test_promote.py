@@ -9,7 +9,7 @@ from tests.inbox.support import BOX, DUE, Inbox, block, days_ago
 
 def reasons(inbox):
     result = inbox.data("promote", "--dry-run")
-    return {each["id"]: each.get("reason") or each["path"] for each in result["waiting"] + result["promoted"]}
+    return {row["id"]: row.get("reason") or row["path"] for row in result["waiting"] + result["promoted"]}
 
 
 def test_it_promotes_after_seven_days_as_unverified_and_passes_the_policy(inbox):
@@ -43,6 +43,15 @@ def test_a_suggestion_cannot_shorten_its_own_wait(inbox):
     assert [reason[:12] for reason in reasons(inbox).values()] == ["it is due in"] * 4
 
 
+def test_a_short_ttl_in_a_suggestion_does_not_shorten_the_vaults_wait(inbox):
+    name = inbox.propose("Impatient.", project="site", ttl_days=1, **DUE)
+    inbox.age(4)
+    [waiting] = inbox.listed()
+    assert waiting["age_days"] > 1
+    assert reasons(inbox) == {name: f"it is due in {7 - waiting['age_days']} days"}
+    assert inbox.data("promote")["promoted"] == []
+
+
 def test_a_fresh_clone_and_an_emptied_drop_box_keep_their_ages(inbox, tmp_path):
     inbox.propose("A file.", project="site", **DUE)
     inbox.append(BOX, block("An entry.", project="site", **DUE))
@@ -51,7 +60,7 @@ def test_a_fresh_clone_and_an_emptied_drop_box_keep_their_ages(inbox, tmp_path):
     clone = Inbox(tmp_path / "clone")
     clone.append(BOX, block("A new entry.", project="site", **DUE))
     assert len(clone.data("promote")["promoted"]) == 2
-    assert [each["text"] for each in clone.listed()] == ["A new entry."]
+    assert [row["text"] for row in clone.listed()] == ["A new entry."]
 
 
 def test_a_vault_in_a_subfolder_with_converted_line_ends(inbox, tmp_path):
@@ -118,7 +127,7 @@ def test_without_clients_it_promotes_into_domains_and_skills_but_not_out_of_a_pr
     clientless.write("90-inbox/a.md", block("Six.", domain="writting", **DUE))
     clientless.age(8)
     promoted = clientless.data("promote")["promoted"]
-    assert {each["id"]: each["path"][: len(expected[each["id"]])] for each in promoted} == expected
+    assert {row["id"]: row["path"][: len(expected[row["id"]])] for row in promoted} == expected
     assert "two-" in clientless.read("50-skills/INDEX.md") and clientless.problems() == []
 
 
@@ -128,7 +137,7 @@ def test_a_copy_of_what_was_rejected_deferred_or_promoted_is_not_promoted(inbox)
     for number, text in enumerate(("No.", "Later.", "Yes.", "Yes.")):
         inbox.write(f"90-inbox/{number}.md", block(text, project="site", **DUE))
     inbox.age(30)
-    assert [inbox.note(each["path"]).body for each in inbox.data("promote")["promoted"]] == ["Yes.\n"]
+    assert [inbox.note(row["path"]).body for row in inbox.data("promote")["promoted"]] == ["Yes.\n"]
     assert inbox.data("promote")["promoted"] == []
 
 

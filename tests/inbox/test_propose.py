@@ -99,7 +99,7 @@ def test_an_agent_in_a_connected_repository_cannot_claim_another_project_or_clie
     inbox.ok("propose", "One.", "--client", "Acme", env=AGENT)
     inbox.ok("propose", "Two.")
     inbox.ok("propose", "Three.", "--project", "app")
-    origins = {each["text"]: each["origin_project"] for each in inbox.listed()}
+    origins = {row["text"]: row["origin_project"] for row in inbox.listed()}
     assert origins == {"One.": "site", "Two.": "site", "Three.": None}
     monkeypatch.chdir(tmp_path)
     assert inbox.call("propose", "Four.", "--project", "app", env=AGENT)[0] == 1
@@ -110,7 +110,7 @@ def test_an_agent_in_a_connected_repository_cannot_claim_another_project_or_clie
 
 def test_many_are_written_all_or_not_at_all(inbox):
     drafts = [Draft("One.", "harvest"), Draft("one", "harvest")]
-    assert [each.outcome for each in propose_many(inbox.vault, drafts, dry_run=True)] == ["added", "waiting"]
+    assert [result.outcome for result in propose_many(inbox.vault, drafts, dry_run=True)] == ["added", "waiting"]
     with pytest.raises(Refusal):
         propose_many(inbox.vault, [*drafts, Draft(fake_token(), "harvest")])
     assert inbox.listed() == []
@@ -128,7 +128,7 @@ def test_it_works_where_only_the_inbox_can_be_written(inbox):
         inbox.run(*confined, sys.executable, "-m", "fedmem", "propose", text, "--format", "json").stdout
         for text in ("Use pnpm.", "Use pnpm.", "We run Postgres 16.")
     ]
-    assert [json.loads(each)["outcome"] for each in said] == ["added", "waiting", "known"]
+    assert [json.loads(output)["outcome"] for output in said] == ["added", "waiting", "known"]
     assert not os.path.exists(inbox.root / ".git" / "fedmem")
 
 
@@ -148,11 +148,11 @@ def test_an_unknown_machine_or_persona_is_quarantined(inbox, monkeypatch):
     inbox.write("90-inbox/a.md", block("From elsewhere.", project="site", machine="other", persona="dev", **DUE))
     inbox.write("90-inbox/b.md", block("From nowhere.", project="site", **DUE))
     inbox.age(30)
-    assert {each["text"]: each["persona"] for each in inbox.listed() if not each["quarantined"]} == {
+    assert {row["text"]: row["persona"] for row in inbox.listed() if not row["quarantined"]} == {
         "By default.": "dev",
         "By choice.": "writer",
     }
     result = inbox.data("promote")
     assert len(result["promoted"]) == 2
-    assert ["quarantined" in each["reason"] for each in result["waiting"]] == [True] * 3
+    assert ["quarantined" in row["reason"] for row in result["waiting"]] == [True] * 3
     assert "stranger" not in inbox.ok("search", "stranger", "--project", "site", env=AGENT)

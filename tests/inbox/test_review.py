@@ -1,5 +1,6 @@
 import pytest
 
+from fedmem.access import names_in
 from fedmem.inbox import stats
 from fedmem.vault import logs
 from fedmem.vault.trust import trust
@@ -21,7 +22,7 @@ def test_a_review_is_one_commit_of_only_its_own_files(inbox):
     assert set(inbox.git("show", "--name-only", "--format=").split()) == {path, LOG, *archived}
     assert inbox.read(archived[0]) == original
     assert [event.action for event in inbox.events()] == ["approved", "rejected", "deferred"]
-    assert [(each["id"], each["deferred"]) for each in inbox.listed()] == [(put_off, True)]
+    assert [(row["id"], row["deferred"]) for row in inbox.listed()] == [(put_off, True)]
     note = inbox.note(path)
     assert [note.get(name) for name in ("source", "suggestion", "approved_by")] == ["codex", kept, "Vault Owner"]
     assert inbox.git("diff", "--cached", "--name-only") == "20-domains/writing/staged.md"
@@ -57,8 +58,27 @@ def test_each_kind_goes_to_its_own_scope_and_lints_clean(inbox):
     ]
     ids = [inbox.propose(f"Point {number}.", **fields) for number, (fields, _) in enumerate(cases)]
     results = inbox.data("review", "--approve", *ids)["results"]
-    assert [each["path"].rpartition("/")[0] for each in results] == [folder for _, folder in cases]
+    assert [result["path"].rpartition("/")[0] for result in results] == [folder for _, folder in cases]
     assert inbox.problems() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "clients"),
+    [
+        ("AT&T pays late.", {"at-t"}),
+        ("30-clients/acme/x.md says that globex pays late.", {"acme", "globex"}),
+    ],
+)
+def test_review_routes_by_the_same_client_names_that_access_finds(inbox, text, clients):
+    inbox.write("30-clients/at-t/CONTEXT.md", "# AT&T\n")
+    inbox.commit()
+    assert names_in(text, ["acme", "at-t", "globex"]) == clients
+
+    name = inbox.propose(text, domain="writing")
+    if len(clients) == 1:
+        assert inbox.approve(name).startswith(f"30-clients/{min(clients)}/notes/")
+    else:
+        assert f"more than one client: {', '.join(sorted(clients))}" in inbox.refused("--approve", name)
 
 
 def test_no_destination_is_taken_as_typed(inbox):
@@ -119,8 +139,8 @@ def test_a_hand_written_file_cannot_approve_itself_or_take_a_used_id(inbox):
     inbox.write(
         f"90-inbox/{used}.md", block("Second.", id=used, approved_by="boss", status="active", date="2999-01-01")
     )
-    (each,) = inbox.listed()
-    note = inbox.note(inbox.approve(each["id"]))
+    (row,) = inbox.listed()
+    note = inbox.note(inbox.approve(row["id"]))
     assert [note.get(name) for name in ("approved_by", "status", "date")] == ["Vault Owner", "curated", days_ago(0)]
     assert inbox.read(f"99-archive/inbox/{used}.md") == archived
 
@@ -130,7 +150,7 @@ def test_a_decision_supersedes_by_changing_only_the_old_status(inbox):
     inbox.write("70-decisions/db.md", old)
     inbox.commit()
     theirs = inbox.propose("Use Oracle.", type="decision", project="site", supersedes=["db"])
-    assert "other readers" in inbox.refused("--approve", theirs)
+    assert "different project or client" in inbox.refused("--approve", theirs)
     first, second = (inbox.propose(text, type="decision", supersedes=["[[db]]"]) for text in ("Use A.", "Use B."))
     code, _, err = inbox.call("review", "--approve", first, second)
     assert code == 1 and "no longer current" in err
@@ -146,7 +166,7 @@ def test_a_result_with_errors_is_refused_and_holds_up_no_other(inbox):
     bad, good = inbox.propose("See [[plan]].", project="app"), inbox.propose("Fine.")
     code, _, err = inbox.call("review", "--approve", bad, good)
     assert code == 1 and "scope/" in err
-    assert [each["id"] for each in inbox.listed()] == [bad]
+    assert [row["id"] for row in inbox.listed()] == [bad]
 
 
 def test_uncommitted_changes_are_not_committed_along_with_an_approval(inbox):
@@ -169,8 +189,10 @@ def test_filters_and_lazy_approval(inbox):
     inbox.propose("A guess.", type="risk", domain="writing")
     wanted = {"--client=Acme": 2, "--project=app": 1, "--source=gemini": 1, "--type=risk": 1, "--risk=medium": 3}
     assert {option: len(inbox.listed(option)) for option in wanted} == wanted
-    assert [each["name"] for each in inbox.data("review", "--approve-lazy", "--project", "app")["results"]] == lazy[1:]
-    assert [each["name"] for each in inbox.data("review", "--approve-lazy")["results"]] == lazy[:1]
+    assert [result["name"] for result in inbox.data("review", "--approve-lazy", "--project", "app")["results"]] == lazy[
+        1:
+    ]
+    assert [result["name"] for result in inbox.data("review", "--approve-lazy")["results"]] == lazy[:1]
 
 
 @pytest.mark.parametrize(
@@ -185,9 +207,15 @@ def test_filters_and_lazy_approval(inbox):
         (["--approve", "ID", "--text", " "], "empty"),
     ],
 )
-def test_a_mistaken_order_changes_nothing(inbox, arguments, said):
+def test_a_mistaken_option_changes_nothing(inbox, arguments, said):
     name = inbox.propose("A point.")
     assert said in inbox.refused(*(name if word == "ID" else word for word in arguments))
+
+
+@pytest.mark.parametrize("arguments", [["--text", "New."], ["--cause", "DNS"], ["--list", "--reject", "abcd"]])
+def test_options_that_do_not_go_together_are_refused_before_the_drop_box_is_emptied(inbox, arguments):
+    inbox.append(BOX, block("An entry."))
+    assert arguments[0] in inbox.refused("--defer", "abcd", *arguments)
 
 
 def test_reports_are_folded_into_the_logs_once(inbox):
@@ -225,14 +253,14 @@ def test_a_note_marked_wrong_is_not_suggested_again(inbox):
     assert "turned down" in inbox.ok("propose", "The sky is green.")
 
 
-def test_figures_count_the_last_verdict_on_each_suggestion(inbox):
+def test_stats_count_the_last_verdict_on_each_suggestion(inbox):
     first, second, third = (inbox.propose(text) for text in ("One.", "Two.", "Three."))
     inbox.ok("review", "--defer", first, third)
     inbox.ok("review", "--approve", first, "--reject", second)
     inbox.append(LOG, inbox.read(LOG) + "- 2026-03-01 10:00 — **human_approved** — an old line\n")
     found = stats.verdicts(inbox.vault)
-    assert sorted(each.action for each in found) == ["approved", "deferred", "rejected"]
-    assert [(each.source, each.share) for each in stats.rates_by_source(found)] == [("codex", 0.5)]
+    assert sorted(verdict.action for verdict in found) == ["approved", "deferred", "rejected"]
+    assert [(rate.source, rate.share) for rate in stats.rates_by_source(found)] == [("codex", 0.5)]
 
 
 def test_malformed_and_long_waiting_suggestions_are_only_warnings(inbox):

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from fedmem.cli.review_pages import Page, Section, draw
+from fedmem.cli.review_pages import Page, Row, Section, draw
 from fedmem.cli.review_screen import key_after
 from fedmem.index.usage import recall_counts
 from tests.inbox.support import DUE
@@ -76,7 +76,7 @@ def test_one_key_for_each_verdict_and_undo(inbox):
     assert "That was the last" in terminal.press("s")
     assert ": 1 approved, 1 rejected, 1 deferred." in terminal.leave()
     assert "30 minutes" in inbox.read(inbox.events()[0].fields["to"])
-    assert [each["text"] for each in inbox.listed()] == ["Fourth.", "Third."]
+    assert [row["text"] for row in inbox.listed()] == ["Fourth.", "Third."]
     assert recall_counts(inbox.vault) == {}
 
 
@@ -134,7 +134,7 @@ def test_similar_memory_shares_half_of_the_main_words(inbox):
     assert sorted(re.findall(r"(\S+\.md): ", page) for page in pages) == [[], ["40-workflows/deploys.md"]]
 
 
-def test_an_edit_outlives_a_sitting_without_a_verdict(inbox):
+def test_an_edit_outlives_a_review_without_a_verdict(inbox):
     inbox.propose("Rough words.")
     first = Terminal(inbox, ("Rough", "Polished"))
     first.press("e")
@@ -146,8 +146,8 @@ def test_an_edit_outlives_a_sitting_without_a_verdict(inbox):
 
 @pytest.mark.parametrize(("width", "height"), [(79, 23), (39, 15), (200, 60)])
 def test_a_long_page_fits_and_says_what_it_hides(width, height):
-    rows = [("word 日本語\t" * 30, None)] * 40
-    page = Page(("heading", None), [Section("One", rows), Section("Two", rows)], "[v]iew [q]uit")
+    rows = [Row("word 日本語\t" * 30)] * 40
+    page = Page(Row("heading"), [Section("One", rows), Section("Two", rows)], "[v]iew [q]uit")
     lines = re.sub("\x1b\\[\\d+m", "", draw(page, "A message.", width, height)).split("\n")
     assert len(lines) == height and max(len(line) + len(re.findall("[日本語]", line)) for line in lines) <= width
     assert sum("more lines" in line for line in lines) == 2

@@ -12,7 +12,7 @@ def report(inbox, symptom, **fields):
 
 
 def tiers(inbox):
-    return {each.symptom: (each.seen, each.status) for each in symptoms(inbox.note(LEDGER)).values()}
+    return {symptom.symptom: (symptom.seen, symptom.status) for symptom in symptoms(inbox.note(LEDGER)).values()}
 
 
 def test_a_skill_never_overwrites_another_and_versions_go_through_supersedes(inbox):
@@ -70,7 +70,7 @@ def test_reports_climb_the_tiers_once_each_and_only_when_approved(inbox):
         inbox.approve(second)
         assert tiers(inbox) == {"It times out": (2, "auto_fix")}
     assert "root cause" in inbox.ok("review", "--approve", report(inbox, "It times out"))
-    assert [(each.tool, each.fix) for each in needing_root_cause(inbox.vault)] == [("Fetcher", "Retry.")]
+    assert [(symptom.tool, symptom.fix) for symptom in needing_root_cause(inbox.vault)] == [("Fetcher", "Retry.")]
     assert inbox.problems() == [("skill/root-cause", LEDGER)]
     inbox.approve(report(inbox, "It drops headers"))
     assert "2 such open symptoms" in inbox.refused("--resolve", "fetcher", "--cause", "DNS")

@@ -9,6 +9,8 @@ import click
 
 from fedmem.api import Memory
 from fedmem.cli.options import format_option, open_memory, vault_option
+from fedmem.cli.review_pages import list_row
+from fedmem.cli.review_screen import Screen
 from fedmem.errors import FedmemError
 from fedmem.output import echo, echo_json, echo_notice
 from fedmem.vault.suggestions import choices
@@ -19,31 +21,35 @@ if TYPE_CHECKING:
     from fedmem.review.session import ReviewSession
 
 _FILTERS = ("type", "confidence", "risk", "domain", "project", "client", "source")
+# With any of these options, the review runs without the screen.
+_ACTIONS = ("approve", "approve_lazy", "reject", "defer", "confirm", "wrong", "publish", "deprecate", "resolve")
 
 
-class _ManyValues(click.Command):
-    """`--approve a b` means `--approve a --approve b`, for each option whose metavar ends in dots."""
+class _MultiValueCommand(click.Command):
+    """Reads `--approve a b` as `--approve a --approve b`, for each option whose metavar ends in dots."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        many = {each.opts[0] for each in self.params if (each.metavar or "").endswith("...")}
-        spelt: list[str] = []
-        for word in args:
-            repeats = len(spelt) > 1 and spelt[-2] in many and not word.startswith("-")
-            spelt += [spelt[-2], word] if repeats else [word]
-        return super().parse_args(ctx, spelt)
+        multi_value = {param.opts[0] for param in self.params if (param.metavar or "").endswith("...")}
+        expanded: list[str] = []
+        for argument in args:
+            follows_a_value = len(expanded) > 1 and expanded[-2] in multi_value
+            if follows_a_value and not argument.startswith("-"):
+                expanded.append(expanded[-2])
+            expanded.append(argument)
+        return super().parse_args(ctx, expanded)
 
 
-@click.command(cls=_ManyValues)
-@click.option("--list", "listing", is_flag=True, help="Show what waits, and change nothing.")
+@click.command(cls=_MultiValueCommand)
+@click.option("--list", "listing", is_flag=True, help="List the waiting suggestions, and change nothing.")
 @click.option("--approve", metavar="ID...", multiple=True, help="Write these suggestions as memory.")
 @click.option("--approve-lazy", is_flag=True, help="Approve all that are verified and of medium risk.")
 @click.option("--reject", metavar="ID...", multiple=True, help="Archive these, and skip them if they come again.")
-@click.option("--defer", metavar="ID...", multiple=True, help="Leave these waiting, never to promote themselves.")
+@click.option("--defer", metavar="ID...", multiple=True, help="Keep these waiting, and never promote them.")
 @click.option("--to", metavar="PATH", help="With --approve: the folder or note to write to.")
 @click.option("--text", metavar="TEXT", help="With --approve: the text to write instead.")
 @click.option("--set", "settings", metavar="FIELD=VALUE", multiple=True, help="With --approve: change a field first.")
-@click.option("--reason", metavar="TEXT", help="Why, for the log.")
-@click.option("--confirm", metavar="NOTE...", multiple=True, help="Vouch for these unverified notes.")
+@click.option("--reason", metavar="TEXT", help="The reason to record in the review log.")
+@click.option("--confirm", metavar="NOTE...", multiple=True, help="Mark these unverified notes as correct.")
 @click.option("--wrong", metavar="NOTE...", multiple=True, help="Mark these notes wrong: they are no longer served.")
 @click.option("--publish", metavar="SKILL...", multiple=True, help="Publish these proposed skills.")
 @click.option("--deprecate", metavar="SKILL...", multiple=True, help="Retire these published skills.")
@@ -62,32 +68,100 @@ class _ManyValues(click.Command):
 def review(listing: bool, output_format: str, vault_path: str | None, **options: Any) -> int:
     """Decide what becomes memory.
 
-    With no verdict among the options, it promotes what is due and then shows one screen for each suggestion.
-    It ends in one commit of only its own files.
+    With no action among the options, it promotes what is due and then shows one screen for each suggestion.
+    It ends with one commit, which has only the files that it changed.
     """
     memory = open_memory(vault_path)
     memory.access.require_person("review suggestions")
-    from fedmem.review.batch import Batch, apply_batch
-
     filters = {name: options.pop(name) for name in _FILTERS}
-    orders = Batch(**options)
-    orders.require_consistent()
-    if listing and orders.are_given:
-        raise FedmemError("--list changes nothing, so it cannot be combined with a verdict")
+    _check_combination(options)
+    has_action = any(options[name] for name in _ACTIONS)
+
     if listing:
-        return _list(memory, filters, output_format)
-    if not (orders.are_given or (sys.stdin.isatty() and sys.stdout.isatty())):
+        if has_action:
+            raise FedmemError("--list changes nothing, so it cannot be combined with a verdict")
+        _print_list(memory, filters, output_format)
+        return 0
+    if not has_action and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise FedmemError("the review screen needs a terminal", "Use --list, then --approve, --reject or --defer.")
 
-    with memory.review(echo_notice) as desk:
-        if orders.are_given:
-            outcomes = apply_batch(desk, orders, filters)
+    with memory.review(echo_notice) as session:
+        if has_action:
+            outcomes = session.apply_batch(filters, **options)
         else:
-            from fedmem.cli.review_screen import Screen
+            screen = Screen(session.queue(filters))
+            outcomes = screen.run()
+    _print_outcomes(session, outcomes, output_format)
+    return max((outcome.error.exit_code for outcome in outcomes if outcome.error), default=0)
 
-            outcomes = Screen(desk, filters).run()
-    _report(desk, outcomes, output_format)
-    return max((each.error.exit_code for each in outcomes if each.error), default=0)
+
+def _check_combination(options: dict[str, Any]) -> None:
+    """Raise FedmemError for an option that was given without the action that it belongs to."""
+    if (options["to"] or options["settings"]) and not options["approve"]:
+        raise FedmemError("--to and --set go with --approve ID")
+    approves_one = len(options["approve"]) == 1 and not options["approve_lazy"]
+    if options["text"] is not None and not approves_one:
+        raise FedmemError("--text goes with --approve and one ID")
+    uses_resolve = options["resolve"] or options["cause"] or options["symptom"]
+    if uses_resolve and not (options["resolve"] and options["cause"]):
+        raise FedmemError("--resolve TOOL and --cause TEXT go together")
+
+
+def _print_list(memory: Memory, filters: dict[str, str | None], output_format: str) -> None:
+    waiting = memory.pending(**filters)
+    notes = memory.notes_to_confirm()
+    if output_format == "json":
+        suggestions = [pending.data() for pending in waiting]
+        to_confirm = [{"path": note.path, "recalls": note.recalls} for note in notes]
+        echo_json({"suggestions": suggestions, "to_confirm": to_confirm})
+        return
+
+    if waiting:
+        echo("\n".join(list_row(pending) for pending in waiting))
+    else:
+        echo("No suggestion is waiting.")
+    if notes:
+        echo("\nUnverified, and often recalled (--confirm or --wrong):")
+    for note in notes:
+        echo(f"{note.recalls:6}  {note.path}")
+
+
+def _print_outcomes(session: ReviewSession, outcomes: list[Outcome], output_format: str) -> None:
+    for outcome in outcomes:
+        if outcome.error:
+            echo_notice(f"fedmem: {outcome.name} was not {outcome.action}: {outcome.error}")
+        elif output_format == "text":
+            echo(_outcome_line(outcome))
+
+    if output_format == "json":
+        echo_json({"results": [_outcome_data(outcome) for outcome in outcomes], "commit": session.commit})
+    elif session.commit:
+        echo(_commit_line(session.commit, session.summary))
+    elif not outcomes:
+        echo("Nothing was changed.")
+
+
+def _outcome_line(outcome: Outcome) -> str:
+    line = f"{outcome.action} {outcome.name}"
+    if outcome.path and outcome.path != outcome.name:
+        line += f" -> {outcome.path}"
+    if outcome.remark:
+        line += f"  {outcome.remark}"
+    return line
+
+
+def _outcome_data(outcome: Outcome) -> dict[str, str | None]:
+    return {
+        "name": outcome.name,
+        "action": outcome.action,
+        "path": outcome.path,
+        "remark": outcome.remark,
+        "error": outcome.error.message if outcome.error else None,
+    }
+
+
+def _commit_line(commit: str, summary: str) -> str:
+    return f"Committed {commit[:12]}: {summary or 'tidied the inbox'}."
 
 
 @click.command()
@@ -95,60 +169,35 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
 @format_option
 @vault_option
 def promote(dry_run: bool, output_format: str, vault_path: str | None) -> None:
-    """Take in the verified, low-risk suggestions that have waited long enough.
+    """Accept the verified, low-risk suggestions that have waited long enough.
 
     They become new notes with `status: unverified`. It is safe to run on a schedule.
     """
     results, session = open_memory(vault_path).promote(dry_run=dry_run, notify=echo_notice)
-    _report_promotion(results, session is None, output_format)
+    # When promotion is switched off, no review is opened and the result is that of a dry run.
+    _print_promotions(results, output_format, dry_run=session is None)
     if session and session.commit:
-        echo_notice(_committed(session))
+        echo_notice(_commit_line(session.commit, session.summary))
 
 
-def _list(memory: Memory, filters: dict[str, str | None], output_format: str) -> int:
-    from fedmem.cli.review_pages import list_row
+def _print_promotions(results: list[PromotionResult], output_format: str, *, dry_run: bool) -> None:
+    promoted = []
+    waiting = []
+    for result in results:
+        if result.path:
+            promoted.append({"id": result.pending.suggestion.id, "path": result.path})
+        else:
+            waiting.append({"id": result.pending.suggestion.id, "reason": result.reason})
 
-    found, recalled = memory.pending(**filters), memory.notes_to_confirm()
     if output_format == "json":
-        echo_json({"suggestions": [each.data() for each in found], "to_confirm": [each._asdict() for each in recalled]})
-        return 0
-    echo("\n".join(map(list_row, found)) or "No suggestion is waiting.")
-    if recalled:
-        echo("\nUnverified, and often recalled (--confirm or --wrong):")
-        echo("\n".join(f"{each.recalls:6}  {each.path}" for each in recalled))
-    return 0
-
-
-def _report(desk: ReviewSession, outcomes: list[Outcome], output_format: str) -> None:
-    from fedmem.scan.sanitize import sanitize
-
-    for each in outcomes:
-        if each.error:
-            echo_notice(sanitize(f"fedmem: {each.name} was not {each.action}: {each.error}"))
-        elif output_format == "text":
-            place = f" -> {each.path}" if each.path not in ("", each.name) else ""
-            echo(f"{each.action} {each.name}{place}  {each.remark}".rstrip())
-    if output_format == "json":
-        rows = [{**each._asdict(), "error": each.error and sanitize(each.error.message)} for each in outcomes]
-        echo_json({"results": rows, "commit": desk.commit})
-    elif desk.commit or not outcomes:
-        echo(_committed(desk) if desk.commit else "Nothing was changed.")
-
-
-def _report_promotion(prospects: list[PromotionResult], dry_run: bool, output_format: str) -> None:
-    from fedmem.scan.sanitize import sanitize
-
-    due = [{"id": each.waiting.suggestion.id, "path": each.path} for each in prospects if each.path]
-    rest = [{"id": each.waiting.suggestion.id, "reason": sanitize(each.reason)} for each in prospects if not each.path]
-    if output_format == "json":
-        echo_json({"dry_run": dry_run, "promoted": due, "waiting": rest})
-        return
-    for row in due:
-        echo(f"{'would promote' if dry_run else 'promoted'} {row['id']} -> {row['path']}")
-    for reason in rest if dry_run else ():
-        echo(f"{reason['id']} waits: {reason['reason']}")
-    echo(f"{len(due)} {'due' if dry_run else 'promoted'}, {len(rest)} waiting.")
-
-
-def _committed(desk: ReviewSession) -> str:
-    return f"Committed {(desk.commit or '')[:12]}: {desk.summary or 'tidied the inbox'}."
+        echo_json({"dry_run": dry_run, "promoted": promoted, "waiting": waiting})
+    elif dry_run:
+        for row in promoted:
+            echo(f"would promote {row['id']} -> {row['path']}")
+        for row in waiting:
+            echo(f"{row['id']} waits: {row['reason']}")
+        echo(f"{len(promoted)} due, {len(waiting)} waiting.")
+    else:
+        for row in promoted:
+            echo(f"promoted {row['id']} -> {row['path']}")
+        echo(f"{len(promoted)} promoted, {len(waiting)} waiting.")

@@ -1,1 +1,1 @@
-"""From suggestion to memory."""
+"""The inbox: adding suggestions to it, and reading those that wait for review."""

@@ -1,4 +1,4 @@
-"""What waits for review, and since when. Nothing here writes to the vault."""
+"""Listing, finding and filtering the suggestions that wait for review. Nothing here writes to the vault."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,107 +14,175 @@ from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.suggestions import PROVENANCE, Suggestion, arrival_times, days_since, short_hash
 from fedmem.vault.vault import Vault
 
-SHORTEST_PREFIX = 4
-_LISTED = ("date", "said", "domain", "project", "client", "origin_project", "destination", "tool", "symptom", "fix")
+# Maps a field (type, confidence, risk, source, project, domain or client) to the value that it must have, if any.
+Filters = Mapping[str, str | None]
+
+_MIN_ID_PREFIX = 4
+_MAX_IDS_SHOWN = 5
+_JSON_FIELDS = (
+    "date",
+    "said",
+    "domain",
+    "project",
+    "client",
+    "origin_project",
+    "destination",
+    "tool",
+    "symptom",
+    "fix",
+    *PROVENANCE,
+)
 
 
 class PendingSuggestion(NamedTuple):
+    """A suggestion that waits for review."""
+
     suggestion: Suggestion
-    since: float  # when the vault got this text, in seconds from the epoch
+    since: float  # When the vault got this text, in seconds from the epoch.
     deferred: bool
-    quarantine: str | None  # why it is quarantined
+    quarantine: str | None  # Why it is quarantined, if it is.
 
     @property
     def days(self) -> int:
+        """The number of whole days that it has waited."""
         return days_since(self.since)
 
     @property
     def can_batch_approve(self) -> bool:
-        """Whether it may be approved in a batch."""
-        each = self.suggestion
-        in_doubt = self.deferred or self.quarantine or each.faults
-        return (each.confidence, each.risk) == ("verified", "medium") and not in_doubt
+        """Whether a person may approve it together with others, without opening it."""
+        if self.deferred or self.quarantine or self.suggestion.faults:
+            return False
+        return self.suggestion.confidence == "verified" and self.suggestion.risk == "medium"
 
     def data(self) -> dict[str, Any]:
-        each = self.suggestion
+        """Return it as `fedmem review --list --format json` prints it."""
+        suggestion = self.suggestion
         return {
-            **{name: getattr(each, name) for name in ("id", "path", "type", "confidence", "risk", "source")},
-            "text": Safe(each.exact_text),
-            **{name: each.get(name) for name in (*_LISTED, *PROVENANCE)},
-            **{name: each.items(name) for name in ("supersedes", "tags")},
-            "captured": each.flag("captured"),
+            "id": suggestion.id,
+            "path": suggestion.path,
+            "type": suggestion.type,
+            "confidence": suggestion.confidence,
+            "risk": suggestion.risk,
+            "source": suggestion.source,
+            "text": Safe(suggestion.exact_text),
+            **{name: suggestion.get(name) for name in _JSON_FIELDS},
+            "supersedes": suggestion.items("supersedes"),
+            "tags": suggestion.items("tags"),
+            "captured": suggestion.flag("captured"),
             "age_days": self.days,
             "deferred": self.deferred,
             "quarantined": self.quarantine,
-            "faults": each.faults,
+            "faults": suggestion.faults,
         }
 
 
 def pending_suggestions(vault: Vault) -> list[PendingSuggestion]:
-    """The inbox's files and the drop box's entries, oldest first, with the deferred ones last."""
-    found_in_files = read_files(vault, vault.working_tree([layout.INBOX]))
-    files = _with_free_ids(vault, [each for each in found_in_files if not is_leftover(vault, each)])
-    entries = drop_box.peek(vault)
-    by_path = arrival_times(vault, {each.path: each.content for each in files})
-    moved = drop_box.arrivals(vault)
-    since = drop_box.entry_arrivals(vault, entries)
-    since |= {each.id: min(by_path[each.path], moved.get(each.content, by_path[each.path])) for each in files}
-    deferrals = [event.fields for event in logged(vault) if event.action == logs.DEFERRED]
-    deferred = {fields.get(name) for fields in deferrals for name in ("id", "digest")}
+    """Return the suggestions in the inbox's files and in the drop box, oldest first, with the deferred ones last."""
+    in_files = read_files(vault, vault.working_tree([layout.INBOX]))
+    in_files = [suggestion for suggestion in in_files if not is_leftover(vault, suggestion)]
+    in_files = _with_unique_ids(vault, in_files)
+    in_drop_box = drop_box.peek(vault)
+    arrivals = drop_box.entry_arrivals(vault, in_drop_box) | _file_arrivals(vault, in_files)
+    deferred = _deferred_ids_and_digests(vault)
+
     found = [
-        PendingSuggestion(each, since[each.id], not deferred.isdisjoint((each.id, each.key)), _quarantine(vault, each))
-        for each in (*files, *entries)
+        PendingSuggestion(
+            suggestion,
+            since=arrivals[suggestion.id],
+            deferred=suggestion.id in deferred or suggestion.key in deferred,
+            quarantine=_quarantine_reason(vault, suggestion),
+        )
+        for suggestion in in_files + in_drop_box
     ]
-    return sorted(found, key=lambda each: (each.deferred, each.since, each.suggestion.id))
+    return sorted(found, key=lambda pending: (pending.deferred, pending.since, pending.suggestion.id))
 
 
-def logged(vault: Vault) -> list[Event]:
-    """The review log, as it is on disk."""
+def read_review_log(vault: Vault) -> list[Event]:
+    """Return the events in the review log, as it is on disk."""
     file = vault.root / layout.REVIEW_LOG
-    return parse_events(file.read_text("utf-8-sig", "replace") if file.is_file() else "")
+    if not file.is_file():
+        return []
+    return parse_events(file.read_text(encoding="utf-8-sig", errors="replace"))
 
 
-def named(among: list[PendingSuggestion], name: str) -> PendingSuggestion | None:
-    """The suggestion with this id, start of an id, or path."""
-    found = [each for each in among if name == each.suggestion.id] or [
-        each
-        for each in among
-        if name in (each.suggestion.path, layout.stem(each.suggestion.path), each.suggestion.get("id"))
-        or (len(name) >= SHORTEST_PREFIX and each.suggestion.id.startswith(name))
-    ]
+def _with_unique_ids(vault: Vault, suggestions: list[Suggestion]) -> list[Suggestion]:
+    """Add a suffix to each id that is taken. A hand-written file may claim one from the inbox or the archive."""
+    claims = Counter(suggestion.id for suggestion in suggestions)
+    unique = []
+    for suggestion in suggestions:
+        if claims[suggestion.id] > 1 or is_archived(vault, suggestion.id):
+            suffix = short_hash(suggestion.path, suggestion.content)[:6]
+            unique.append(suggestion._replace(id=f"{suggestion.id}-{suffix}"))
+        else:
+            unique.append(suggestion)
+    return unique
+
+
+def _file_arrivals(vault: Vault, suggestions: list[Suggestion]) -> dict[str, float]:
+    """Map each id to when its file arrived, or to when the drop box had its text if that was earlier."""
+    by_path = arrival_times(vault, {suggestion.path: suggestion.content for suggestion in suggestions})
+    in_drop_box = drop_box.saved_arrivals(vault)
+    arrivals = {}
+    for suggestion in suggestions:
+        arrival = by_path[suggestion.path]
+        arrivals[suggestion.id] = min(arrival, in_drop_box.get(suggestion.content, arrival))
+    return arrivals
+
+
+def _deferred_ids_and_digests(vault: Vault) -> set[str | None]:
+    deferred = set()
+    for event in read_review_log(vault):
+        if event.action == logs.DEFERRED:
+            deferred.add(event.fields.get("id"))
+            deferred.add(event.fields.get("digest"))
+    return deferred
+
+
+def _quarantine_reason(vault: Vault, suggestion: Suggestion) -> str | None:
+    reason = personas.quarantine_reason(vault.config.personas, suggestion.get("machine"), suggestion.get("persona"))
+    if reason:
+        return reason
+    status = suggestion.get("status") or ""
+    if status.lower() == "quarantined":
+        return "it was quarantined when it was suggested"
+    return None
+
+
+def find_pending(candidates: list[PendingSuggestion], name: str) -> PendingSuggestion | None:
+    """Return the suggestion with this id, start of an id, or path. Raises FedmemError if several match."""
+    found = [pending for pending in candidates if pending.suggestion.id == name]
+    if not found:
+        found = [pending for pending in candidates if _is_called(pending.suggestion, name)]
     if len(found) > 1:
-        ids = ", ".join(each.suggestion.id for each in found[:5])
+        ids = ", ".join(pending.suggestion.id for pending in found[:_MAX_IDS_SHOWN])
         raise FedmemError(f"`{name}` could be any of {len(found)} suggestions", f"Give a whole id: {ids}.")
     return found[0] if found else None
 
 
-def matching(
-    among: list[PendingSuggestion], filters: Mapping[str, str | None], owners: ScopeIndex
-) -> list[PendingSuggestion]:
-    """Those whose type, confidence, risk, source, project, domain or client is as `filters` say."""
-
-    def has(suggestion: Suggestion, field: str, wanted: str) -> bool:
-        values = getattr(suggestion, field, None) or suggestion.get(field) or ""
-        implied = owners.project_clients.get(layout.name_key(suggestion.project or ""), ()) if field == "client" else ()
-        return layout.name_key(wanted) in (*map(layout.name_key, values.split(",")), *implied)
-
-    return [
-        each for each in among if all(has(each.suggestion, name, value) for name, value in filters.items() if value)
-    ]
+def is_id_prefix(name: str, suggestion_id: str) -> bool:
+    """Return whether `name` is enough of the start of an id to stand for it."""
+    return len(name) >= _MIN_ID_PREFIX and suggestion_id.startswith(name)
 
 
-def _with_free_ids(vault: Vault, found: list[Suggestion]) -> list[Suggestion]:
-    """A hand-written file may claim an id that another has, in the inbox or in the archive."""
-    claims = Counter(each.id for each in found)
-    return [
-        each._replace(id=f"{each.id}-{short_hash(each.path, each.content)[:6]}")
-        if claims[each.id] > 1 or is_archived(vault, each.id)
-        else each
-        for each in found
-    ]
+def _is_called(suggestion: Suggestion, name: str) -> bool:
+    names = (suggestion.path, layout.stem(suggestion.path), suggestion.get("id"))
+    return name in names or is_id_prefix(name, suggestion.id)
 
 
-def _quarantine(vault: Vault, suggestion: Suggestion) -> str | None:
-    reason = personas.quarantine_reason(vault.config.personas, suggestion.get("machine"), suggestion.get("persona"))
-    marked = (suggestion.get("status") or "").lower() == "quarantined"
-    return reason or ("it was quarantined when it was suggested" if marked else None)
+def matching(candidates: list[PendingSuggestion], filters: Filters, scope_index: ScopeIndex) -> list[PendingSuggestion]:
+    """Return the suggestions that pass every filter."""
+    return [pending for pending in candidates if _passes(pending.suggestion, filters, scope_index)]
+
+
+def _passes(suggestion: Suggestion, filters: Filters, scope_index: ScopeIndex) -> bool:
+    for field, wanted in filters.items():
+        if not wanted:
+            continue
+        # Where a field has a property, such as `risk` or `project`, the property supplies its default.
+        value = getattr(suggestion, field, None) or suggestion.get(field) or ""
+        keys = {layout.name_key(name) for name in value.split(",")}
+        if field == "client":
+            keys |= scope_index.clients_of(suggestion.project or "")
+        if layout.name_key(wanted) not in keys:
+            return False
+    return True

@@ -1,6 +1,4 @@
-"""Adding suggestions to the inbox. It takes no lock, needs no write access to git's folder, and never commits."""
-
-from __future__ import annotations
+"""Adding suggestions to the inbox. This takes no lock, needs no write access to git's folder, and never commits."""
 
 import os
 from collections.abc import Sequence
@@ -19,9 +17,10 @@ from fedmem.vault.vault import Vault
 
 Outcome = Literal["added", "quarantined", "waiting", "known", "rejected"]
 
-_FIELD_CHARACTERS = 2000
+_MAX_FIELD_CHARACTERS = 2000
 _MAX_ITEMS = 50
-_SAID: dict[Outcome, str] = {
+_MAX_TTL_DAYS = 999_999
+_MESSAGES: dict[Outcome, str] = {
     "added": "Suggested as {id}, in {path}. It waits for review.",
     "quarantined": "Kept as {id}, in {path}, but quarantined: this machine or persona is not in the vault's settings.",
     "waiting": "Skipped: the same suggestion is already waiting, as {id}.",
@@ -31,7 +30,7 @@ _SAID: dict[Outcome, str] = {
 
 
 class Draft(NamedTuple):
-    """What a caller may say about a suggestion. The id, date, machine and persona are not theirs to set."""
+    """The fields that a caller may give a new suggestion. fedmem sets the id, date, machine and persona itself."""
 
     text: str
     source: str
@@ -51,15 +50,15 @@ class Draft(NamedTuple):
     symptom: str | None = None
     fix: str | None = None
     origin_project: str | None = None
-    captured: bool = False  # a pattern or a judge picked it out, so it never promotes itself
-    said: str | None = None  # the day that it was said, if that was before today
+    captured: bool = False  # It was extracted from a conversation, so it is never promoted automatically.
+    said: str | None = None  # The day that it was said, if that was before today.
     runtime: str | None = None
     model: str | None = None
     source_hash: str | None = None
 
 
 class Proposed(NamedTuple):
-    """For a duplicate, `id` and `path` are those of what it repeats, where it has them."""
+    """What became of a draft. For a duplicate, `id` and `path` are those of the original, and may be empty."""
 
     outcome: Outcome
     id: str
@@ -71,111 +70,145 @@ class Proposed(NamedTuple):
 
     @property
     def message(self) -> str:
-        return _SAID[self.outcome].format(id=self.id, path=self.path)
+        return _MESSAGES[self.outcome].format(id=self.id, path=self.path)
 
 
 def propose(vault: Vault, text: str, *, source: str, **fields: Any) -> Proposed:
-    """`fields` are a Draft's."""
+    """Add one suggestion, unless it is a duplicate. `fields` are those of `Draft`."""
     return propose_many(vault, [Draft(text, source, **fields)])[0]
 
 
 def propose_many(vault: Vault, drafts: Sequence[Draft], *, dry_run: bool = False) -> list[Proposed]:
-    """One result for each draft. If any is unsafe (Refusal) or invalid (FedmemError), none is written."""
-    owners = _owners_on_disk(vault, with_clients=any(draft.client for draft in drafts))
-    duplicates, plan = Duplicates(vault), Plan(vault.root)
+    """Add suggestions, and return one result for each draft.
+
+    If any draft is unsafe (Refusal) or invalid (FedmemError), none is written.
+    """
+    scope_index = ScopeIndex.from_disk(vault.root, vault.config)
+    duplicates = Duplicates(vault)
     provenance = _provenance(vault)
+    outcome: Outcome = "quarantined" if "status" in provenance else "added"
+
+    plan = Plan(vault.root)
     results = []
     for draft in drafts:
-        suggestion = _suggestion(_placed(draft, owners), provenance)
+        suggestion = _make_suggestion(_with_folder_names(draft, scope_index), provenance)
         data = suggestions.render(suggestion.fields, suggestion.text)
         require_safe(suggestion.text)
         require_safe(data.decode())
-        if match := duplicates.find(suggestion):
-            results.append(Proposed(*match))
-            continue
-        plan.create(suggestion.path, data)
-        duplicates.add(suggestion)
-        results.append(Proposed("quarantined" if "status" in provenance else "added", suggestion.id, suggestion.path))
+        duplicate = duplicates.find(suggestion)
+        if duplicate:
+            status, original_id, original_path = duplicate
+            results.append(Proposed(status, id=original_id, path=original_path))
+        else:
+            plan.create(suggestion.path, data)
+            duplicates.add(suggestion)
+            results.append(Proposed(outcome, id=suggestion.id, path=suggestion.path))
     if not dry_run:
         plan.apply()
     return results
 
 
-def _placed(draft: Draft, owners: ScopeIndex) -> Draft:
-    """With its names as the folders spell them. The refusal for a client is the same whether it exists or not."""
+def _provenance(vault: Vault) -> Fields:
+    """Return the fields that say which machine and persona a suggestion comes from."""
+    settings = vault.config.personas
+    machine = personas.machine_name()
+    persona = personas.current_persona(settings)
+    fields: Fields = {"machine": machine}
+    if persona:
+        fields["persona"] = _field_text(persona)
+    if personas.quarantine_reason(settings, machine, persona):
+        fields["status"] = "quarantined"
+    return fields
 
-    def folder(kind: str, name: str | None) -> str | None:
-        return owners.names[kind][owners.key(kind, name)] if name else None
 
-    project, origin = folder("project", draft.project), folder("project", draft.origin_project)
-    for name in filter(None, (project, origin)) if draft.client else ():
-        if layout.name_key(draft.client or "") not in owners.project_clients.get(layout.name_key(name), ()):
-            raise other_owner_refusal(name)
-    client, domain = folder("client", draft.client), folder("domain", draft.domain)
-    return draft._replace(project=project, origin_project=origin, client=client, domain=domain)
+def _with_folder_names(draft: Draft, scope_index: ScopeIndex) -> Draft:
+    """Check a draft's project, client and domain, and spell them as their folders do."""
+
+    def folder_name(kind: str, name: str | None) -> str | None:
+        return scope_index.folder_name(kind, name) if name else None
+
+    project = folder_name("project", draft.project)
+    origin = folder_name("project", draft.origin_project)
+    # This comes before the client is looked up, so that the refusal does not reveal whether the client exists.
+    if draft.client:
+        for name in (project, origin):
+            if name and layout.name_key(draft.client) not in scope_index.clients_of(name):
+                raise other_owner_refusal(name)
+    return draft._replace(
+        project=project,
+        origin_project=origin,
+        client=folder_name("client", draft.client),
+        domain=folder_name("domain", draft.domain),
+    )
 
 
-def _suggestion(draft: Draft, provenance: Fields) -> Suggestion:
+def _make_suggestion(draft: Draft, provenance: Fields) -> Suggestion:
     _require_valid(draft)
-    written = suggestions.trimmed(draft.text.removeprefix("\ufeff").replace("\r\n", "\n")) or draft.symptom or ""
-    text, name = escape_controls(written), _new_id()
+    original = draft.text.removeprefix("\ufeff").replace("\r\n", "\n")
+    original = suggestions.trimmed(original) or draft.symptom or ""
+    text = escape_controls(original)
     if not text.strip():
         raise FedmemError("the suggestion has no text", "Say what to remember, and why.")
-    fields: Fields = {"id": name, "date": date.today().isoformat()}
+
+    suggestion_id = _new_id()
+    fields: Fields = {"id": suggestion_id, "date": date.today().isoformat(), **_stated_fields(draft), **provenance}
+    if text != original:
+        fields["escaped"] = True
+    suggestion = Suggestion(id=suggestion_id, path=suggestions.path_for(suggestion_id), fields=fields, text=text)
+    return suggestion._replace(fields={**fields, "digest": suggestion.key})
+
+
+def _stated_fields(draft: Draft) -> Fields:
+    fields: Fields = {}
     for field, value in draft._asdict().items():
-        if field != "text" and value:
-            is_list = field in suggestions.LISTS
-            fields[field] = (
-                list(map(_one_line, value)) if is_list else _one_line(value) if type(value) is str else value
-            )
-    escaped = {"escaped": True} if text != written else {}
-    suggestion = Suggestion(name, suggestions.path_for(name), fields | provenance | escaped, text)
-    return suggestion._replace(fields=suggestion.fields | {"digest": suggestion.key})
+        if field == "text" or not value:
+            continue
+        if field in suggestions.LISTS:
+            fields[field] = [_field_text(item) for item in value]
+        elif isinstance(value, str):
+            fields[field] = _field_text(value)
+        else:
+            fields[field] = value
+    return fields
+
+
+def _field_text(text: str) -> str:
+    """Return a field's value on one line. It is scanned first, since joining its lines could disguise a secret."""
+    require_safe(escape_controls(text))
+    return escape_controls(" ".join(text.split()))
 
 
 def _new_id() -> str:
-    """It starts with a letter, so that nothing reads it as a number."""
-    while not (name := os.urandom(6).hex())[0].isalpha():
-        pass
-    return name
+    """Return a random id that starts with a letter, so that nothing reads it as a number."""
+    while True:
+        candidate = os.urandom(6).hex()
+        if candidate[0].isalpha():
+            return candidate
 
 
 def _require_valid(draft: Draft) -> None:
     for field in UNCLASSIFIED:
-        if getattr(draft, field) not in (known := suggestions.choices(field)):
-            raise FedmemError(f"that is not a {field}", f"Use one of {', '.join(known)}.")
+        choices = suggestions.choices(field)
+        if getattr(draft, field) not in choices:
+            raise FedmemError(f"that is not a {field}", f"Use one of {', '.join(choices)}.")
     if draft.type == "tool_pattern" and not layout.slug(draft.tool or ""):
         raise FedmemError("a tool pattern needs the tool's name", "Give it as `tool`, with the `fix` if you know one.")
-    if not 0 <= (draft.ttl_days or 0) < 10**6:
+    if draft.ttl_days and not 0 <= draft.ttl_days <= _MAX_TTL_DAYS:
         raise FedmemError("`ttl_days` must be a number of days, from 0")
     for field, value in draft._asdict().items():
-        limit = suggestions.MAX_CHARACTERS if field == "text" else _FIELD_CHARACTERS
-        items = value if field in suggestions.LISTS else [value] if isinstance(value, str) else []
-        if len(items) > _MAX_ITEMS or any(len(item) > limit for item in items):
-            remedy = "Make one point in each suggestion."
-            raise Refusal(f"`{field}` is past the limit of {limit:,} characters or {_MAX_ITEMS} items", remedy)
-        if any(item.encode(errors="ignore").decode() != item for item in items):
-            raise FedmemError(f"`{field}` is not UTF-8", "Send it as UTF-8.")
+        if field in suggestions.LISTS:
+            _require_storable(field, value)
+        elif isinstance(value, str):
+            _require_storable(field, [value])
 
 
-def _one_line(text: str) -> str:
-    require_safe(escape_controls(text))  # as it was written: joining lines could hide a key's shape
-    return escape_controls(" ".join(text.split()))
-
-
-def _provenance(vault: Vault) -> Fields:
-    settings = vault.config.personas
-    machine, persona = personas.machine_name(), personas.current_persona(settings)
-    fields: Fields = {"machine": machine} | ({"persona": _one_line(persona)} if persona else {})
-    return fields | ({"status": "quarantined"} if personas.quarantine_reason(settings, machine, persona) else {})
-
-
-def _owners_on_disk(vault: Vault, *, with_clients: bool) -> ScopeIndex:
-    """From the folders alone: listing a large vault is slow. `with_clients` reads each PROJECT.md too."""
-    paths = [
-        f"{folder}/{home.name}/{name}"
-        for folder in (layout.PROJECTS, layout.CLIENTS, layout.DOMAINS)
-        for home in (vault.root / folder).glob("*/")
-        for name in (os.listdir(home) if with_clients and folder == layout.PROJECTS else ["README.md"])
-    ]
-    return ScopeIndex(paths, lambda path: vault.working_tree([path]).note(path), {})
+def _require_storable(field: str, values: Sequence[str]) -> None:
+    limit = suggestions.MAX_CHARACTERS if field == "text" else _MAX_FIELD_CHARACTERS
+    if len(values) > _MAX_ITEMS or any(len(value) > limit for value in values):
+        message = f"`{field}` is past the limit of {limit:,} characters or {_MAX_ITEMS} items"
+        raise Refusal(message, "Make one point in each suggestion.")
+    for value in values:
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise FedmemError(f"`{field}` is not UTF-8", "Send it as UTF-8.") from None

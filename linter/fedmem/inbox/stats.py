@@ -1,24 +1,32 @@
-"""Figures about the inbox, for `fedmem status`. What waits, and for how long, is in `waiting`."""
+"""Statistics about past reviews and tool reports, for `fedmem status`."""
 
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from fedmem.inbox.pending import logged
+from fedmem.inbox.pending import read_review_log
 from fedmem.markdown.dates import date_or_none
 from fedmem.vault import layout, logs, tool_patterns
 from fedmem.vault.tool_patterns import Symptom
 from fedmem.vault.vault import Vault
 
+_LEDGER_FOLDERS = (
+    layout.TOOL_PATTERNS,
+    f"{layout.CLIENTS}/*/{tool_patterns.FOLDER}",
+    f"{layout.PROJECTS}/*/{tool_patterns.FOLDER}",
+)
+
 
 class Verdict(NamedTuple):
     day: date
     source: str
-    action: str  # approved, promoted, rejected or deferred
+    action: str  # "approved", "promoted", "rejected" or "deferred"
 
 
 class Rate(NamedTuple):
+    """What became of one source's suggestions."""
+
     source: str
     approved: int
     promoted: int
@@ -26,31 +34,45 @@ class Rate(NamedTuple):
 
     @property
     def share(self) -> float | None:
-        """How much of what a person judged was approved. Promotion is no judgement."""
-        return self.approved / (self.approved + self.rejected) if self.approved or self.rejected else None
+        """The fraction approved, of those that a person judged. Promoted suggestions do not count."""
+        judged = self.approved + self.rejected
+        return self.approved / judged if judged else None
 
 
 def verdicts(vault: Vault) -> list[Verdict]:
-    """The last verdict on each suggestion, oldest first. One that two clones logged counts once."""
-    by_id = logs.grouped((each for each in logged(vault) if each.action in logs.VERDICTS), "id")
-    final = ([each for each in events if each.action != logs.DEFERRED] or events for events in by_id.values())
-    return sorted(
-        Verdict(day, last.fields.get("source", "unknown"), last.action)
-        for *_, last in final
-        if (day := date_or_none(last.time))
-    )
+    """Return the last verdict on each suggestion, oldest first. One that two clones logged counts once."""
+    logged = [event for event in read_review_log(vault) if event.action in logs.VERDICTS]
+    found = []
+    for events in logs.grouped(logged, "id").values():
+        final = [event for event in events if event.action != logs.DEFERRED]
+        last = final[-1] if final else events[-1]
+        day = date_or_none(last.time)
+        if day:
+            found.append(Verdict(day=day, source=last.fields.get("source", "unknown"), action=last.action))
+    return sorted(found)
 
 
 def rates_by_source(found: Iterable[Verdict]) -> list[Rate]:
-    counts = Counter((each.source, each.action) for each in found)
+    """Count the verdicts of each source, in order of the sources' names."""
+    counts = Counter((verdict.source, verdict.action) for verdict in found)
+    sources = sorted({source for source, _ in counts})
     return [
-        Rate(source, *(counts[source, action] for action in (*logs.ACCEPTING, logs.REJECTED)))
-        for source in sorted({source for source, _ in counts})
+        Rate(
+            source,
+            approved=counts[source, logs.APPROVED],
+            promoted=counts[source, logs.PROMOTED],
+            rejected=counts[source, logs.REJECTED],
+        )
+        for source in sources
     ]
 
 
 def needing_root_cause(vault: Vault) -> list[Symptom]:
-    patterns = (layout.TOOL_PATTERNS, *(f"{top}/*/{tool_patterns.FOLDER}" for top in (layout.CLIENTS, layout.PROJECTS)))
-    folders = [each.relative_to(vault.root).as_posix() for pattern in patterns for each in vault.root.glob(pattern)]
-    found = tool_patterns.symptoms_in(vault.working_tree(folders)) if folders else []
-    return [each for each in found if each.status == tool_patterns.ROOT_CAUSE_PENDING]
+    """Return the tool symptoms that were reported so often that someone should find their cause."""
+    folders = []
+    for pattern in _LEDGER_FOLDERS:
+        folders += [folder.relative_to(vault.root).as_posix() for folder in vault.root.glob(pattern)]
+    if not folders:
+        return []
+    symptoms = tool_patterns.symptoms_in(vault.working_tree(folders))
+    return [symptom for symptom in symptoms if symptom.status == tool_patterns.ROOT_CAUSE_PENDING]

@@ -1,251 +1,284 @@
-"""Planning changes to tool-pattern ledgers. Lines are only added, so no symptom or root cause is overwritten."""
+"""Planning the memory that an approved suggestion becomes: a new file, or an addition to an existing one."""
 
-from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from fedmem.errors import FedmemError, Refusal
+from fedmem.errors import Refusal
 from fedmem.markdown.dates import date_or_none
-from fedmem.markdown.edits import append_text, render_note
+from fedmem.markdown.edits import append_text
 from fedmem.markdown.text import lenient_text
-from fedmem.review import destinations, superseding
+from fedmem.review import destinations, ledgers, superseding
 from fedmem.review.committed import CommittedVault
 from fedmem.scan.sanitize import require_safe
 from fedmem.vault import core_memory, layout, skills, tool_patterns
+from fedmem.vault.decision_records import decision_fields, default_domains, domain_field
 from fedmem.vault.decisions import decision_id
-from fedmem.vault.logs import Event, now
-from fedmem.vault.note import Header, Note, set_field
+from fedmem.vault.note import Header
 from fedmem.vault.plan import Plan
-from fedmem.vault.scope import ScopeIndex, named
-from fedmem.vault.suggestions import MAX_CHARACTERS, PROVENANCE, Fields, Suggestion, render, short_hash, wording
-from fedmem.vault.tool_patterns import RESOLVED, Symptom, tier
+from fedmem.vault.scope import named
+from fedmem.vault.suggestions import MAX_CHARACTERS, PROVENANCE, Fields, Suggestion, render, short_hash
 
-_EXPLANATION = (
-    "One line for each report, and a symptom's last line gives its status. "
-    "From `auto_fix` on, apply its latest fix without asking.\n\n"
-)
-
-
-def plan_report(plan: Plan, path: str, report: Suggestion, day: str) -> Symptom:
-    """Count a report. Returns its symptom as it then stands."""
-    tool, text = report.get("tool") or "", report.get("symptom") or report.text
-    if plan.read(path) is None:
-        plan.write(path, render_note({"tool": tool}, f"# Tool patterns: {tool}\n\n{_EXPLANATION}"))
-    known = _symptoms(plan, path).get(wording(text))
-    if known is None or report.id not in known.reports:
-        seen = known.seen + 1 if known else 1
-        more = {"fix": report.get("fix") or "", "note": report.text if report.text != text else ""}
-        _add(plan, path, f"{day}T00:00:00Z", tier(seen), text, seen, **more, source=report.source, report=report.id)
-    return _symptoms(plan, path)[wording(text)]
-
-
-def plan_recount(plan: Plan, known: Iterable[Symptom]) -> None:
-    """When two clones each counted a report, the merged ledger's last line is a tier behind."""
-    for each in known:
-        if each.last_time and each.stated != each.status:
-            _add(plan, each.path, each.last_time, each.status, each.symptom, each.seen)
-
-
-def plan_resolution(plan: Plan, known: Iterable[Symptom], tool: str, part: str, cause: str) -> Symptom:
-    """Close the one open symptom of a tool, or of a ledger's path, that has `part` in it."""
-    of_tool = [each for each in known if tool == each.path or layout.slug(tool) == layout.slug(each.tool)]
-    found = [each for each in of_tool if each.status != RESOLVED and wording(part) in wording(each.symptom)]
-    found = [each for each in found if wording(part) == wording(each.symptom)] or found
-    if len(found) != 1:
-        listing = "".join(f"\n  {each.path}: {each.symptom}" for each in found)
-        remedy = f"Name its ledger's path, or give some of its words with --symptom:{listing}" if found else ""
-        raise FedmemError(f"`{tool}` has {len(found) or 'no'} such open symptoms", remedy)
-    _add(plan, found[0].path, now(), RESOLVED, found[0].symptom, found[0].seen, root_cause=cause)
-    return found[0]
-
-
-def _add(plan: Plan, path: str, time: str, status: str, symptom: str, seen: int, **more: str) -> None:
-    ledger, data = _ledger(plan, path), plan.read(path) or b""
-    if wording(ledger.get("symptom") or "") == wording(symptom):  # the guide's form, which agents read first
-        data = set_field(path, set_field(path, data, "occurrences", seen), "status", status)
-    plan.write(path, append_text(data, Event(time, status, {"seen": str(seen), "symptom": symptom, **more}).line))
-
-
-def _symptoms(plan: Plan, path: str) -> dict[str, Symptom]:
-    return tool_patterns.symptoms(_ledger(plan, path))
-
-
-def _ledger(plan: Plan, path: str) -> Note:
-    return Note(path, lenient_text(plan.read(path) or b""))
-
-
+# The approver of a suggestion that was promoted without a person.
 AUTOMATIC = "auto-promoted"
 
-_NAME_CHARACTERS = 48
+_MAX_NAME_CHARACTERS = 48
 
 
 class CoreFull(Refusal):
-    """`draft` is the file as it would be, for a person to shorten."""
+    """A core memory file would pass its size limit. `draft` is the file as it would be, for a person to shorten."""
 
     def __init__(self, path: str, draft: str) -> None:
         super().__init__(
             f"{path} would have {core_memory.size(draft):,} characters, past its limit of {core_memory.LIMITS[path]:,}",
             "Consolidate it first: merge its entries, or move some to notes. Or choose another destination (--to).",
         )
-        self.path, self.draft = path, draft
+        self.draft = draft
 
 
 class Choice(NamedTuple):
-    """What a person adds to an approval."""
+    """What a person changed before approving a suggestion."""
 
     to: str | None = None
     edited: Suggestion | None = None
-    consolidated: str | None = None  # all of a core memory file, with the new entry worked in
+    consolidated: str | None = None  # The whole of a core memory file, with the new entry worked in.
 
 
 class Written(NamedTuple):
+    """The file that an approval writes, and anything that the person should be told about it."""
+
     path: str
     alert: str = ""
 
 
-def plan_memory(plan: Plan, memory: CommittedVault, suggestion: Suggestion, choice: Choice, approver: str) -> Written:
-    """Raises Refusal if the suggestion cannot become memory as it stands."""
+class _NewFile(NamedTuple):
+    """An approved suggestion that gets a file of its own."""
+
+    suggestion: Suggestion
+    to: str  # The file's path, or its folder.
+    approver: str
+    domains: list[str]
+    predecessors: list[Header]
+
+
+def plan_memory(
+    plan: Plan, committed: CommittedVault, suggestion: Suggestion, choice: Choice, approver: str
+) -> Written:
+    """Plan to write a suggestion as memory, and to retire what it supersedes. Raises Refusal if that cannot be done."""
     if not suggestion.text.strip() or len(suggestion.text) > MAX_CHARACTERS:
         raise Refusal(f"its text is empty, or past {MAX_CHARACTERS:,} characters", "Edit it, or reject it.")
     require_safe(suggestion.text)
-    headers = superseding.replaced(memory, plan, suggestion)
-    folder = headers[0].path.rpartition("/")[0] if headers else layout.SKILLS
-    to = destinations.destination(memory, suggestion, choice.to, None if folder.startswith(layout.SKILLS) else folder)
+
+    predecessors = superseding.predecessors(committed, plan, suggestion)
+    to = destinations.destination(committed, suggestion, choice.to, _folder_of(predecessors))
     file = destinations.file_in(to)
-    for old in headers:
-        superseding.plan_retirement(plan, memory.after(plan), old.path, file, destinations.place_of(memory, to))
+    for old in predecessors:
+        ownership = destinations.ownership_of(committed, to)
+        superseding.plan_retirement(plan, committed.after(plan), old.path, file, ownership)
 
     if to in core_memory.LIMITS:
-        return _core_entry(plan, to, suggestion.text, choice.consolidated)
+        return _add_to_core_memory(plan, to, suggestion.text, choice.consolidated)
     if tool_patterns.is_ledger(file):
-        return _report(plan, to, suggestion)
-    if to == file and layout.kind_of(file) == "note" and (data := plan.read(file)) is not None:
-        credit = " ".join(f"Suggestion {suggestion.id} from {suggestion.source}, approved by {approver}.".split())
-        plan.write(file, append_text(data, f"\n{suggestion.text}\n\n*{credit}*"))
-        return Written(file)
-    fields = _fields(memory, suggestion, to, approver, is_chosen=bool(choice.to), older=headers)
-    return _new_file(plan, memory, suggestion, to, fields, headers)
+        return _add_to_ledger(plan, to, suggestion)
+    if to == file and layout.kind_of(file) == "note" and plan.read(file) is not None:
+        return _add_to_note(plan, file, suggestion, approver)
+    domains = _stated_domains(committed, suggestion, file, is_chosen=bool(choice.to))
+    new = _NewFile(suggestion=suggestion, to=to, approver=approver, domains=domains, predecessors=predecessors)
+    return _create_file(plan, committed, new)
 
 
-def _new_file(
-    plan: Plan, memory: CommittedVault, suggestion: Suggestion, to: str, fields: Fields, older: list[Header]
-) -> Written:
-    file = destinations.file_in(to)
-    kind = layout.kind_of(file)
-    plain = layout.slug(suggestion.title, _NAME_CHARACTERS) or kind
-    name = f"{plain}-{short_hash(repr(fields), suggestion.text)[:6]}"
-    if kind != "note" and not fields["domain"]:
-        fields["domain"] = _usual_domains(memory.owners, destinations.place_of(memory, to).projects, older)
-    if kind == "decision":
-        fields = _as_decision(fields, layout.stem(to) if to == file else name, older)
-    elif kind == "skill":  # agents and people call a skill by its name, so it keeps a plain one where that is free
-        fields = _as_skill(fields, suggestion, file, older)
-        plain = skills.skill_name(older[0].path) if older else plain
-        if fields["approved_by"] != AUTOMATIC and _is_free(plan, to, plain):
-            name = plain
-    path = file if to == file else f"{to}/{name}.md"
-    plan.create(path, render(fields, suggestion.text))
-    if kind == "skill":
-        skills.refresh_index(plan, memory.head)
+def _folder_of(predecessors: list[Header]) -> str | None:
+    """Return the folder in which a successor belongs. A shared skill's folder is only its stage, so it has none."""
+    if not predecessors:
+        return None
+    folder = predecessors[0].path.rpartition("/")[0]
+    return None if folder.startswith(layout.SKILLS) else folder
+
+
+def _day(suggestion: Suggestion) -> str:
+    """Return the day that it was said, but none in the future, which would make a decision the newest for ever."""
+    today = date.today()
+    stated = date_or_none(suggestion.get("said") or suggestion.get("date"))
+    return min(stated or today, today).isoformat()
+
+
+# Adding to an existing file
+
+
+def _add_to_note(plan: Plan, path: str, suggestion: Suggestion, approver: str) -> Written:
+    credit = f"Suggestion {suggestion.id} from {suggestion.source}, approved by {approver}."
+    credit = " ".join(credit.split())
+    plan.write(path, append_text(plan.read(path) or b"", f"\n{suggestion.text}\n\n*{credit}*"))
     return Written(path)
 
 
-def _is_free(plan: Plan, folder: str, name: str) -> bool:
-    """A skill called `Agents` or `Readme` would be read as something else."""
-    path = f"{folder}/{name}.md"
-    is_usable = destinations.is_plain(path) and layout.kind_of(path) == "skill"
-    return is_usable and plan.read(path) is None and plan.read(f"{folder}/{name}/SKILL.md") is None
-
-
-def _fields(
-    memory: CommittedVault, suggestion: Suggestion, to: str, approver: str, *, is_chosen: bool, older: list[Header]
-) -> Fields:
-    """Only these reach the note: a suggestion cannot give itself a status, an approver or another's scope."""
-    try:
-        domains = destinations.domains_of(memory.owners, suggestion)
-    except Refusal:
-        if not is_chosen:
-            raise
-        domains = []
-    domains = [home] if (home := layout.member_of(destinations.file_in(to), layout.DOMAINS)) else domains
-    is_shared = destinations.clients_of(memory.owners, suggestion) - destinations.place_of(memory, to).clients
-    return {
-        "title": suggestion.title,
-        "status": "unverified" if approver == AUTOMATIC else "curated",
-        "type": suggestion.type,
-        "date": _day(suggestion),
-        "domain": _one_or_many(domains),
-        "tags": suggestion.items("tags"),
-        "supersedes": [_reference(header) for header in older],
-        "confidence": suggestion.confidence,
-        "risk": suggestion.risk,
-        "source": suggestion.source,
-        "origin_project": None if is_shared else suggestion.get("origin_project"),
-        **{name: suggestion.get(name) for name in PROVENANCE},
-        "suggestion": suggestion.id,
-        "approved_by": approver,
-    }
-
-
-def _usual_domains(owners: ScopeIndex, projects: frozenset[str], older: list[Header]) -> str | list[str]:
-    """A decision or skill with no domain takes its predecessor's, or all those that its readers have."""
-    inherited = {domain for header in older for domain in named(header, "domain")}
-    usual = inherited or {domain for project in projects for domain in owners.project_domains.get(project, ())}
-    known = owners.names["domain"]
-    return _one_or_many(sorted(known[key] for key in (usual & known.keys()) or known))
-
-
-def _as_decision(fields: Fields, name: str, older: list[Header]) -> Fields:
-    """The newest decision wins, so it is never dated before one that it supersedes."""
-    day = max([fields["date"], *(str(date_or_none(header.get("date")) or "") for header in older)])
-    return {"id": name, **fields, "status": "approved", "date": day, "owner": fields["approved_by"]}
-
-
-def _as_skill(fields: Fields, suggestion: Suggestion, file: str, older: list[Header]) -> Fields:
-    stage = skills.stage_of(file)
-    if stage == "published" and destinations.is_private(suggestion):
-        raise Refusal("a private skill is not published", "Send it to 50-skills/proposed, or edit its `sensitivity`.")
-    versions = [int(major) for old in older if (major := (old.get("version") or "1").split(".")[0]).isdecimal()]
-    return fields | {
-        "status": fields["status"] if fields["status"] == "unverified" else stage,
-        "author_agent": suggestion.source,
-        "version": max(versions, default=len(older)) + 1,
-        "sensitivity": "private" if destinations.is_private(suggestion) else suggestion.get("sensitivity"),
-        "created": fields["date"],
-    }
-
-
-def _core_entry(plan: Plan, path: str, text: str, consolidated: str | None) -> Written:
+def _add_to_core_memory(plan: Plan, path: str, text: str, consolidated: str | None) -> Written:
     data = plan.read(path) or b""
-    gap = "\n" if data.rstrip().endswith(b"-->") else ""
-    entry = gap + "- " + "\n".join(f"  {row}" if row else "" for row in text.split("\n"))[2:]
-    data = append_text(data, entry) if consolidated is None else consolidated.encode()
-    if core_memory.size(draft := lenient_text(data)) > core_memory.LIMITS[path]:
+    if consolidated is not None:
+        data = consolidated.encode()
+    elif data.rstrip().endswith(b"-->"):  # The first entry is set apart from the file's opening comment.
+        data = append_text(data, "\n" + _list_item(text))
+    else:
+        data = append_text(data, _list_item(text))
+
+    draft = lenient_text(data)
+    if core_memory.size(draft) > core_memory.LIMITS[path]:
         raise CoreFull(path, draft)
     plan.write(path, data)
     return Written(path)
 
 
-def _report(plan: Plan, to: str, suggestion: Suggestion) -> Written:
+def _list_item(text: str) -> str:
+    first, *rest = text.split("\n")
+    indented = [f"  {line}" if line else "" for line in rest]
+    return "\n".join([f"- {first}", *indented])
+
+
+def _add_to_ledger(plan: Plan, to: str, suggestion: Suggestion) -> Written:
+    symptom = ledgers.plan_report(plan, _ledger_path(to, suggestion), suggestion, _day(suggestion))
+    if symptom.status != tool_patterns.ROOT_CAUSE_PENDING:
+        return Written(symptom.path)
+    return Written(symptom.path, alert=f"{symptom.tool} has shown this {symptom.seen} times: find its root cause.")
+
+
+def _ledger_path(to: str, suggestion: Suggestion) -> str:
     name = layout.slug(suggestion.get("tool") or "")
     if not name:
         raise Refusal("a tool pattern needs the tool's name", "Edit it, and give its `tool` (--set tool=NAME).")
-    is_reserved = not tool_patterns.is_ledger(f"{to}/{name}.md") or not destinations.is_plain(f"{name}.md")
-    path = to if layout.is_note(to) else f"{to}/{name}{'-tool' * is_reserved}.md"
-    symptom = plan_report(plan, path, suggestion, _day(suggestion))
-    is_due = symptom.status == tool_patterns.ROOT_CAUSE_PENDING
-    return Written(path, f"{symptom.tool} has shown this {symptom.seen} times: find its root cause." * is_due)
+    if layout.is_note(to):
+        return to
+    path = f"{to}/{name}.md"
+    if tool_patterns.is_ledger(path) and destinations.is_allowed_name(f"{name}.md"):
+        return path
+    return f"{to}/{name}-tool.md"  # A name such as gemini.md or readme.md would be read as something else.
 
 
-def _day(suggestion: Suggestion) -> str:
-    """A date in the future would make a decision the newest for ever."""
-    return min(date_or_none(suggestion.get("said") or suggestion.get("date")) or date.max, date.today()).isoformat()
+# Creating a file
 
 
-def _reference(header: Header) -> str:
-    kind = layout.kind_of(header.path)
-    return decision_id(header) if kind == "decision" else skills.skill_name(header.path)
+def _create_file(plan: Plan, committed: CommittedVault, new: _NewFile) -> Written:
+    suggestion = new.suggestion
+    file = destinations.file_in(new.to)
+    kind = layout.kind_of(file)
+    fields = _note_fields(committed, new)
+
+    short_name = layout.slug(suggestion.title, _MAX_NAME_CHARACTERS) or kind
+    suffix = short_hash(repr(fields), suggestion.text)[:6]
+    name = layout.stem(file) if new.to == file else f"{short_name}-{suffix}"
+
+    domains = new.domains
+    if kind != "note" and not domains:
+        domains = _fallback_domains(committed, new)
+        fields["domain"] = domain_field(domains)
+    if kind == "decision":
+        fields = _as_decision(fields, new, name, domains)
+    elif kind == "skill":
+        fields = _as_skill(fields, new)
+        # Agents and people call a skill by its name, so it goes without a suffix where it can.
+        if new.predecessors:
+            short_name = skills.skill_name(new.predecessors[0].path)
+        if new.approver != AUTOMATIC and _is_free_skill_name(plan, new.to, short_name):
+            name = short_name
+
+    path = file if new.to == file else f"{new.to}/{name}.md"
+    plan.create(path, render(fields, suggestion.text))
+    if kind == "skill":
+        skills.refresh_index(plan, committed.head)
+    return Written(path)
 
 
-def _one_or_many(names: list[str]) -> str | list[str]:
-    return names[0] if len(names) == 1 else names
+def _note_fields(committed: CommittedVault, new: _NewFile) -> Fields:
+    """Return the only fields that reach a note. A suggestion cannot give itself a status, an approver or a scope."""
+    suggestion = new.suggestion
+    own_clients = destinations.clients_of(committed.owners, suggestion)
+    leaves_its_client = not own_clients <= destinations.ownership_of(committed, new.to).clients
+    return {
+        "title": suggestion.title,
+        "status": "unverified" if new.approver == AUTOMATIC else "curated",
+        "type": suggestion.type,
+        "date": _day(suggestion),
+        "domain": domain_field(new.domains),
+        "tags": suggestion.items("tags"),
+        "supersedes": [_reference_to(old) for old in new.predecessors],
+        "confidence": suggestion.confidence,
+        "risk": suggestion.risk,
+        "source": suggestion.source,
+        # A note that other clients can read must not name the project that it came from.
+        "origin_project": None if leaves_its_client else suggestion.get("origin_project"),
+        **{name: suggestion.get(name) for name in PROVENANCE},
+        "suggestion": suggestion.id,
+        "approved_by": new.approver,
+    }
+
+
+def _reference_to(header: Header) -> str:
+    if layout.kind_of(header.path) == "decision":
+        return decision_id(header)
+    return skills.skill_name(header.path)
+
+
+def _stated_domains(committed: CommittedVault, suggestion: Suggestion, file: str, *, is_chosen: bool) -> list[str]:
+    """Return the domain whose folder the file is in, or else those that the suggestion names.
+
+    An unknown domain is refused, unless a person chose the destination.
+    """
+    try:
+        domains = destinations.domains_of(committed.owners, suggestion)
+    except Refusal:
+        if not is_chosen:
+            raise
+        domains = []
+    folder_domain = layout.member_of(file, layout.DOMAINS)
+    return [folder_domain] if folder_domain else domains
+
+
+def _fallback_domains(committed: CommittedVault, new: _NewFile) -> list[str]:
+    """Return the domains for a decision or skill that names none."""
+    inherited = []
+    for old in new.predecessors:
+        inherited += named(old, "domain")
+    projects = destinations.ownership_of(committed, new.to).projects
+    return default_domains(committed.owners, projects, inherited) or committed.owners.folder_names("domain")
+
+
+def _as_decision(fields: Fields, new: _NewFile, name: str, domains: list[str]) -> Fields:
+    # The newest decision wins, so it is never dated before one that it supersedes.
+    day = fields["date"]
+    for old in new.predecessors:
+        old_day = date_or_none(old.get("date"))
+        if old_day:
+            day = max(day, old_day.isoformat())
+    required = decision_fields(
+        name, day=day, status="approved", domains=domains, owner=new.approver, supersedes=fields["supersedes"]
+    )
+    return {"id": name, **fields, **required}  # The id is named twice so that it comes first.
+
+
+def _as_skill(fields: Fields, new: _NewFile) -> Fields:
+    stage = skills.stage_of(destinations.file_in(new.to))
+    is_private = destinations.is_private(new.suggestion)
+    if stage == "published" and is_private:
+        raise Refusal("a private skill is not published", "Send it to 50-skills/proposed, or edit its `sensitivity`.")
+    return {
+        **fields,
+        "status": "unverified" if new.approver == AUTOMATIC else stage,
+        "author_agent": new.suggestion.source,
+        "version": _next_version(new.predecessors),
+        "sensitivity": "private" if is_private else new.suggestion.get("sensitivity"),
+        "created": fields["date"],
+    }
+
+
+def _next_version(predecessors: list[Header]) -> int:
+    versions = []
+    for old in predecessors:
+        major = (old.get("version") or "1").partition(".")[0]
+        if major.isdecimal():
+            versions.append(int(major))
+    return max(versions, default=len(predecessors)) + 1
+
+
+def _is_free_skill_name(plan: Plan, folder: str, name: str) -> bool:
+    path = f"{folder}/{name}.md"
+    if not destinations.is_allowed_name(path) or layout.kind_of(path) != "skill":
+        return False  # A skill called `Agents` or `Readme` would be read as something else.
+    return plan.read(path) is None and plan.read(f"{folder}/{name}/SKILL.md") is None

@@ -1,30 +1,46 @@
-"""Review from flags. An order that is refused holds up no other, and one that was already carried out is no fault."""
+"""Applying review actions that are all known in advance, as the flags of `fedmem review` give them.
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+An action that is refused does not hold up the others, and repeating one that was already applied is not an error.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError, Refusal
-from fedmem.inbox.pending import SHORTEST_PREFIX, PendingSuggestion, logged, matching, named, pending_suggestions
+from fedmem.inbox.pending import (
+    Filters,
+    PendingSuggestion,
+    find_pending,
+    is_id_prefix,
+    matching,
+    pending_suggestions,
+    read_review_log,
+)
 from fedmem.review import editing, notes, verdicts
 from fedmem.review.approval import Choice
-from fedmem.review.session import ReviewSession
-from fedmem.vault.logs import APPROVED, CONFIRMED, DEFERRED, REJECTED, VERDICTS, WRONG
+from fedmem.review.transaction import Transaction
+from fedmem.vault.logs import APPROVED, CONFIRMED, DEFERRED, PROMOTED, REJECTED, WRONG
 from fedmem.vault.plan import Plan
 from fedmem.vault.tool_patterns import RESOLVED
+from fedmem.vault.vault import Vault
 
 
 class Batch(NamedTuple):
+    """The actions to apply. The fields are named like the options of `fedmem review`."""
+
+    # Actions on suggestions
     approve: Sequence[str] = ()
     approve_lazy: bool = False
     reject: Sequence[str] = ()
     defer: Sequence[str] = ()
+    # Actions on existing memory
     confirm: Sequence[str] = ()
     wrong: Sequence[str] = ()
     publish: Sequence[str] = ()
     deprecate: Sequence[str] = ()
     resolve: str | None = None
-    # How to carry them out:
+    # Details of those actions
     to: str | None = None
     text: str | None = None
     settings: Sequence[str] = ()
@@ -32,108 +48,119 @@ class Batch(NamedTuple):
     symptom: str | None = None
     cause: str | None = None
 
-    @property
-    def are_given(self) -> bool:
-        return any(self[: self._fields.index("to")])
-
-    def require_consistent(self) -> None:
-        if (self.to or self.settings) and not self.approve:
-            raise FedmemError("--to and --set go with --approve ID")
-        if self.text is not None and (len(self.approve) != 1 or self.approve_lazy):
-            raise FedmemError("--text goes with --approve and one ID")
-        if bool(self.resolve) != bool(self.cause) or (self.symptom and not self.resolve):
-            raise FedmemError("--resolve TOOL and --cause TEXT go together")
-
 
 class Outcome(NamedTuple):
-    name: str
+    """The result of one action. If `error` is set, the action was not applied."""
+
+    name: str  # The suggestion, note, skill or tool that it was for.
     action: str
     path: str = ""
     remark: str = ""
     error: FedmemError | None = None
 
 
-def apply_batch(desk: ReviewSession, orders: Batch, filters: Mapping[str, str | None]) -> list[Outcome]:
-    return [*_on_suggestions(desk, orders, filters), *_on_memory(desk, orders)]
+def apply_batch(transaction: Transaction, batch: Batch, filters: Filters) -> list[Outcome]:
+    """Apply every action, and return their outcomes. `filters` narrow down only `approve_lazy`."""
+    outcomes = _apply_to_suggestions(transaction, batch, filters)
+    outcomes += _apply_to_memory(transaction, batch)
+    return outcomes
 
 
-def approve_all(desk: ReviewSession, batch: list[PendingSuggestion]) -> list[Outcome]:
-    return [_tried(each.suggestion.id, APPROVED, partial(_approve, desk, each, Batch())) for each in batch]
+def approve_all(transaction: Transaction, suggestions: list[PendingSuggestion]) -> list[Outcome]:
+    """Approve each suggestion as it is."""
+    return [_give_verdict(transaction, pending, APPROVED, Batch()) for pending in suggestions]
 
 
-def _on_suggestions(desk: ReviewSession, orders: Batch, filters: Mapping[str, str | None]) -> Iterator[Outcome]:
-    among = pending_suggestions(desk.vault)
-    wanted: dict[str, dict[str, PendingSuggestion]] = {}
-    for action, names in ((APPROVED, orders.approve), (REJECTED, orders.reject), (DEFERRED, orders.defer)):
+def _apply_to_suggestions(transaction: Transaction, batch: Batch, filters: Filters) -> list[Outcome]:
+    waiting = pending_suggestions(transaction.vault)
+    names_by_action = {APPROVED: batch.approve, REJECTED: batch.reject, DEFERRED: batch.defer}
+
+    outcomes = []
+    actions_by_id: dict[str, list[str]] = {}
+    for action, names in names_by_action.items():
         for name in names:
             try:
-                if found := named(among, name):
-                    wanted.setdefault(found.suggestion.id, {})[action] = found
+                pending = find_pending(waiting, name)
+                if pending:
+                    actions_by_id.setdefault(pending.suggestion.id, []).append(action)
                 else:
-                    yield _already(desk, name, action)
+                    outcomes.append(_earlier_outcome(transaction.vault, name, action))
             except FedmemError as error:
-                yield Outcome(name, action, error=error)
-    for name, actions in wanted.items():
-        (action, each), *others = actions.items()
-        if others:
-            yield Outcome(name, action, error=FedmemError("it was given two different verdicts", "Give it one."))
+                outcomes.append(Outcome(name, action, error=error))
+
+    waiting_by_id = {pending.suggestion.id: pending for pending in waiting}
+    for suggestion_id, actions in actions_by_id.items():
+        if len(set(actions)) > 1:
+            conflict = FedmemError("it was given two different verdicts", "Give it one.")
+            outcomes.append(Outcome(suggestion_id, actions[0], error=conflict))
         else:
-            yield _tried(name, action, partial(_decide, desk, each, action, orders))
-    if orders.approve_lazy:
-        lazy = [
-            each
-            for each in matching(among, filters, desk.memory.owners)
-            if each.can_batch_approve and each.suggestion.id not in wanted
-        ]
-        yield from approve_all(desk, lazy)
+            outcomes.append(_give_verdict(transaction, waiting_by_id[suggestion_id], actions[0], batch))
+
+    if batch.approve_lazy:
+        undecided = [pending for pending in waiting if pending.suggestion.id not in actions_by_id]
+        candidates = matching(undecided, filters, transaction.committed.owners)
+        outcomes += approve_all(transaction, [pending for pending in candidates if pending.can_batch_approve])
+    return outcomes
 
 
-def _on_memory(desk: ReviewSession, orders: Batch) -> Iterator[Outcome]:
-    def outcome(name: str, action: str, change: Callable[[Plan], str]) -> Outcome:
-        return _tried(name, action, lambda: (desk.do(change), ""))
-
-    memory = desk.memory
-    for action, names in ((CONFIRMED, orders.confirm), (WRONG, orders.wrong)):
-        for name in names:
-            yield outcome(name, action, partial(notes.judge_note, memory, name, action, orders.reason or ""))
-    for stage, names in (("deprecated", orders.deprecate), ("published", orders.publish)):
-        for name in names:
-            yield outcome(name, stage, partial(notes.move_skill, memory, name, stage))
-    if tool := orders.resolve:
-        change = partial(notes.resolve_symptom, memory, tool, orders.symptom or "", orders.cause or "")
-        yield outcome(tool, RESOLVED, change)
-
-
-def _decide(desk: ReviewSession, each: PendingSuggestion, action: str, orders: Batch) -> tuple[str, str]:
-    if action == APPROVED:
-        return _approve(desk, each, orders)
-    if action == DEFERRED and each.deferred and not orders.reason:
-        return "", "It was already deferred."
-    verdict = verdicts.reject if action == REJECTED else verdicts.defer
-    desk.do(partial(verdict, desk.memory, each.suggestion, orders.reason or ""))
-    return "", ""
-
-
-def _approve(desk: ReviewSession, each: PendingSuggestion, orders: Batch) -> tuple[str, str]:
-    is_edited = orders.text is not None or orders.settings
-    edited = editing.with_changes(each.suggestion, orders.text, orders.settings) if is_edited else None
-    return desk.do(partial(verdicts.approve, desk.memory, each.suggestion, Choice(orders.to, edited)))
-
-
-def _tried(name: str, action: str, job: Callable[[], tuple[str, str]]) -> Outcome:
+def _give_verdict(transaction: Transaction, pending: PendingSuggestion, action: str, batch: Batch) -> Outcome:
+    committed = transaction.committed
+    suggestion = pending.suggestion
+    if action == DEFERRED and pending.deferred and not batch.reason:
+        return Outcome(suggestion.id, action, remark="It was already deferred.")
     try:
-        return Outcome(name, action, *job())
+        if action == APPROVED:
+            written = transaction.add(partial(verdicts.approve, committed, suggestion, _choice(pending, batch)))
+            return Outcome(suggestion.id, action, path=written.path, remark=written.alert)
+        verdict = verdicts.reject if action == REJECTED else verdicts.defer
+        transaction.add(partial(verdict, committed, suggestion, batch.reason or ""))
+        return Outcome(suggestion.id, action)
     except FedmemError as error:
-        return Outcome(name, action, error=error)
+        return Outcome(suggestion.id, action, error=error)
 
 
-def _already(desk: ReviewSession, name: str, action: str) -> Outcome:
-    decided = [each for each in logged(desk.vault) if each.action in VERDICTS and each.action != DEFERRED]
-    found = [each for each in decided if len(name) >= SHORTEST_PREFIX and each.fields.get("id", "").startswith(name)]
-    if not found:
+def _choice(pending: PendingSuggestion, batch: Batch) -> Choice:
+    if batch.text is None and not batch.settings:
+        return Choice(to=batch.to)
+    return Choice(to=batch.to, edited=editing.with_changes(pending.suggestion, batch.text, batch.settings))
+
+
+def _earlier_outcome(vault: Vault, name: str, action: str) -> Outcome:
+    """Look up a suggestion that no longer waits. Raises FedmemError unless it already got this same verdict."""
+    last = None
+    for event in read_review_log(vault):
+        if event.action in (APPROVED, PROMOTED, REJECTED) and is_id_prefix(name, event.fields.get("id", "")):
+            last = event
+    if last is None:
         raise FedmemError("no such suggestion is waiting", "`fedmem review --list` shows the ids.")
-    last, path = found[-1], found[-1].fields.get("to", "")
+
+    path = last.fields.get("to", "")
     if last.action != action:
         remedy = f"It is {path} now: use --confirm or --wrong on that." if path else "It is in 99-archive/inbox/."
         raise Refusal(f"it was already {last.action}", remedy)
-    return Outcome(name, action, path, f"It was already {action}.")
+    return Outcome(name, action, path=path, remark=f"It was already {action}.")
+
+
+def _apply_to_memory(transaction: Transaction, batch: Batch) -> list[Outcome]:
+    committed = transaction.committed
+    reason = batch.reason or ""
+    outcomes = []
+
+    def apply(name: str, action: str, change: Callable[[Plan], str]) -> None:
+        try:
+            outcomes.append(Outcome(name, action, path=transaction.add(change)))
+        except FedmemError as error:
+            outcomes.append(Outcome(name, action, error=error))
+
+    for name in batch.confirm:
+        apply(name, CONFIRMED, partial(notes.judge_note, committed, name, CONFIRMED, reason))
+    for name in batch.wrong:
+        apply(name, WRONG, partial(notes.judge_note, committed, name, WRONG, reason))
+    for name in batch.deprecate:
+        apply(name, "deprecated", partial(notes.move_skill, committed, name, "deprecated"))
+    for name in batch.publish:
+        apply(name, "published", partial(notes.move_skill, committed, name, "published"))
+    if batch.resolve:
+        change = partial(notes.resolve_symptom, committed, batch.resolve, batch.symptom or "", batch.cause or "")
+        apply(batch.resolve, RESOLVED, change)
+    return outcomes

@@ -1,4 +1,4 @@
-"""The committed vault as review sees it. What is only on disk may be an agent's, and is never built upon."""
+"""The vault's last commit, which review builds on. What is only on disk may be an agent's, so it is never used."""
 
 from functools import cached_property
 
@@ -6,8 +6,7 @@ from fedmem.errors import Refusal
 from fedmem.git import trees
 from fedmem.lint.engine import lint_tree, view_of
 from fedmem.lint.view import View
-from fedmem.markdown import text
-from fedmem.markdown.text import lenient_text
+from fedmem.markdown.text import fold, lenient_text
 from fedmem.vault import layout
 from fedmem.vault.links import links_in
 from fedmem.vault.note import Note
@@ -20,68 +19,91 @@ _NOT_MEMORY = (f"{layout.INBOX}/", f"{layout.ARCHIVE}/")
 
 
 class CommittedVault:
+    """The files and settings of the last commit, with the checks that an edit to them must pass."""
+
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
         self.head = vault.commit()
         self.config = vault.config_in(self.head)
-        self._unchanged: set[tuple[str, bytes | None]] = set()
+        self._known_unmodified: set[tuple[str, bytes | None]] = set()  # Paths, each with the content that it had.
 
     @cached_property
     def owners(self) -> ScopeIndex:
-        return view_of(self.vault, self._frame).owners
+        view = view_of(self.vault, self._skeleton)  # It has each PROJECT.md already parsed in the cache.
+        return ScopeIndex.from_snapshot(self._skeleton, self.config, view.header)
 
     @cached_property
     def person(self) -> str:
+        """The name under which verdicts are recorded."""
         return self.config.owner or self.vault.git.setting("user.name") or "owner"
 
     def after(self, plan: Plan) -> View:
-        """The memory as `plan` would leave it."""
+        """Return the memory as `plan` would leave it."""
         return view_of(self.vault, _overlay(self.head, plan))
 
-    def require_sound(self, plan: Plan, edits: list[Edit]) -> None:
-        """Refuse if these edits of `plan` would give the memory an error."""
+    def require_no_errors(self, plan: Plan, edits: list[Edit]) -> None:
+        """Refuse if these edits, which are part of `plan`, would give the memory a lint error."""
         edits = [edit for edit in edits if is_memory(edit.path)]
         if not edits:
             return
-        base = self._frame if all(map(self._stands_alone, edits)) else self.head
-        findings = lint_tree(self.vault, _overlay(base, plan), [edit.path for edit in edits])
-        if error := next((each for each in findings if each.severity == "error"), None):
-            raise Refusal(f"{error.path} would have an error: {error.message} ({error.rule})", error.remedy)
+        base = self._skeleton if all(self._is_self_contained(edit) for edit in edits) else self.head
+        paths = [edit.path for edit in edits]
+        for finding in lint_tree(self.vault, _overlay(base, plan), paths):
+            if finding.severity == "error":
+                raise Refusal(f"{finding.path} would have an error: {finding.message} ({finding.rule})", finding.remedy)
 
-    def require_committed(self, edits: list[Edit]) -> None:
-        """Refuse to edit a protected file that someone has changed since the last commit."""
-        old = [each for each in edits if each.before is not None or each.path in self.head]
-        unknown = [each for each in old if not layout.in_inbox(each.path) and each[:2] not in self._unchanged]
-        on_disk = self.vault.working_tree([each.path for each in unknown]).ids if unknown else {}
-        for path, data, _ in unknown:
-            if path not in self.head or self.head.ids[path] != on_disk.get(path):
-                remedy = "Look at them with `git diff HEAD`, then commit or discard them."
-                raise Refusal(f"{path} has uncommitted changes, which a review would commit as yours", remedy)
-            self._unchanged.add((path, data))
+    def require_unmodified(self, edits: list[Edit]) -> None:
+        """Refuse to edit a file outside the inbox that someone has changed since the last commit."""
+        to_check = [edit for edit in edits if self._may_be_modified(edit)]
+        if not to_check:
+            return
+        on_disk = self.vault.working_tree([edit.path for edit in to_check]).ids
+        for edit in to_check:
+            if edit.path not in self.head or self.head.ids[edit.path] != on_disk.get(edit.path):
+                raise Refusal(
+                    f"{edit.path} has uncommitted changes, which a review would commit as yours",
+                    "Look at them with `git diff HEAD`, then commit or discard them.",
+                )
+            self._known_unmodified.add((edit.path, edit.before))
 
-    def _stands_alone(self, edit: Edit) -> bool:
-        """Whether a file is new, and can be judged without the rest of the vault."""
-        if edit.before is not None or edit.after is None or text.fold(edit.path) in self._folded_paths:
+    def _may_be_modified(self, edit: Edit) -> bool:
+        is_new = edit.before is None and edit.path not in self.head
+        if is_new or layout.in_inbox(edit.path):
+            return False
+        return (edit.path, edit.before) not in self._known_unmodified
+
+    def _is_self_contained(self, edit: Edit) -> bool:
+        """Return whether an edit creates a file that can be linted without the rest of the vault."""
+        if edit.before is not None or edit.after is None or fold(edit.path) in self._folded_paths:
             return False
         note = Note(edit.path, lenient_text(edit.after))
-        return not (links_in(note) or note.items("supersedes"))
+        return not links_in(note) and not note.items("supersedes")
 
     @cached_property
     def _folded_paths(self) -> set[str]:
-        return set(map(text.fold, self.head))
+        return {fold(path) for path in self.head}
 
     @cached_property
-    def _frame(self) -> Snapshot:
-        """The settings, the projects' files, and one file of each folder: quick to lint in a large vault."""
-        ids = self.head.ids
-        samples = {path.rpartition("/")[0]: path for path in ids if not path.startswith(_NOT_MEMORY)}
-        homes = [path for path in ids if path.startswith(layout.PROJECTS) and layout.kind_of(path) == "project"]
-        settings = (layout.CONFIG, layout.BASELINE, *self.config.lint.schemas.values())
-        kept = {path: ids[path] for path in (*samples.values(), *homes, *settings) if self.head.is_file(path)}
-        return Stored(self.vault.git, trees.Listing(kept, {}))
+    def _skeleton(self) -> Snapshot:
+        """The settings, each PROJECT.md, and one file of each folder.
+
+        The review screen lints before it draws each page, and linting against a whole large vault makes a person wait.
+        """
+        one_per_folder = {}
+        project_files = []
+        for path in self.head.ids:
+            if is_memory(path):
+                one_per_folder[path.rpartition("/")[0]] = path
+            if path.startswith(layout.PROJECTS) and layout.kind_of(path) == "project":
+                project_files.append(path)
+        settings = [layout.CONFIG, layout.BASELINE, *self.config.lint.schemas.values()]
+        paths = [*one_per_folder.values(), *project_files, *settings]
+        content_ids = {path: self.head.ids[path] for path in paths if self.head.is_file(path)}
+        return Stored(self.vault.git, trees.Listing(content_ids, {}))
 
 
 def is_memory(path: str) -> bool:
+    """Return whether a path is outside the inbox and the archive."""
     return not path.startswith(_NOT_MEMORY)
 
 

@@ -1,4 +1,4 @@
-"""Where an approved suggestion goes: a note's path, or a folder for a new one."""
+"""Deciding where an approved suggestion goes. A destination is a note's path, or a folder for a new note."""
 
 import re
 
@@ -10,153 +10,234 @@ from fedmem.vault.note import Header
 from fedmem.vault.scope import Ownership, ScopeIndex
 from fedmem.vault.suggestions import Suggestion
 
-SHARED_NOTES = f"{layout.GLOBAL}/notes"
+_SHARED_NOTES = f"{layout.GLOBAL}/notes"
+_PROPOSED_SKILLS = f"{layout.SKILLS}/proposed"
+_KIND_BY_FOLDER = {folder: kind for kind, folder in layout.MEMBER_FOLDERS.items()}
+_WRITABLE_FOLDERS = (*_KIND_BY_FOLDER, _SHARED_NOTES, layout.WORKFLOWS, layout.SKILLS, layout.DECISIONS)
 
-_HOMES = {layout.PROJECTS: "project", layout.CLIENTS: "client", layout.DOMAINS: "domain"}
-_OPEN = (*_HOMES, SHARED_NOTES, layout.WORKFLOWS, layout.SKILLS, layout.DECISIONS)
-_SUBFOLDERS = {"decision": layout.DECISIONS, "tool_pattern": tool_patterns.FOLDER, "skill": "skills"}
-_SHARED = {"decision": layout.DECISIONS, "tool_pattern": layout.TOOL_PATTERNS, "skill": skills.PUBLISHED}
-_WITHOUT_A_DOMAIN = {"preference": layout.USER, "workflow": layout.WORKFLOWS}
-_CHOOSE = "Choose a destination (--to), such as 20-domains/NAME or 10-projects/NAME."
+# Where each type of suggestion goes inside a project or client, when it is shared, and when it has no domain either.
+_SUBFOLDER_BY_TYPE = {"decision": layout.DECISIONS, "tool_pattern": tool_patterns.FOLDER, "skill": "skills"}
+_SHARED_BY_TYPE = {"decision": layout.DECISIONS, "tool_pattern": layout.TOOL_PATTERNS, "skill": skills.PUBLISHED}
+_NO_DOMAIN_BY_TYPE = {"preference": layout.USER, "workflow": layout.WORKFLOWS}
+
+_MAX_PATH_BYTES = 200
+_REMEDY = "Choose a destination (--to), such as 20-domains/NAME or 10-projects/NAME."
 
 
 def destination(
-    memory: CommittedVault, suggestion: Suggestion, chosen: str | None = None, beside: str | None = None
+    committed: CommittedVault, suggestion: Suggestion, chosen: str | None = None, predecessor_folder: str | None = None
 ) -> str:
-    """What a person `chosen`, else what the suggestion asks for, else the folder `beside`, else its usual place.
+    """Return where a suggestion goes. Raises Refusal if it may not go there.
 
-    Only a person's choice can share what came from a client. Nothing gives it to another client.
+    A person's choice comes first, then what the suggestion asks for, then the folder of the note that it supersedes,
+    and then the default. Only a person's choice can share what came from a client. Nothing gives it to another client.
     """
-    asked = chosen or suggestion.get("destination")
-    if not asked and not (beside and _may_go(memory, suggestion, beside)):
-        return _usual(memory.owners, suggestion)
-    path = _checked(memory, asked, suggestion) if asked else beside or ""
-    own, theirs = clients_of(memory.owners, suggestion), place_of(memory, path).clients
-    if own and theirs - own:
-        raise Refusal(f"it is about {', '.join(sorted(own))}, and {path} is another client's", _CHOOSE)
-    if not chosen and not _may_go(memory, suggestion, path):
-        raise Refusal(f"it asks for {path}, which is outside its own project or client", _CHOOSE)
+    requested = chosen or suggestion.get("destination")
+    if requested:
+        path = _parse_destination(committed, requested, suggestion)
+    elif predecessor_folder and _is_in_own_scope(committed, suggestion, predecessor_folder):
+        path = predecessor_folder
+    else:
+        return _default_destination(committed.owners, suggestion)
+
+    own_clients = clients_of(committed.owners, suggestion)
+    other_clients = ownership_of(committed, path).clients - own_clients
+    if own_clients and other_clients:
+        raise Refusal(f"it is about {', '.join(sorted(own_clients))}, and {path} is another client's", _REMEDY)
+    if not chosen and not _is_in_own_scope(committed, suggestion, path):
+        raise Refusal(f"it asks for {path}, which is outside its own project or client", _REMEDY)
     return path
 
 
-def offered(owners: ScopeIndex) -> list[str]:
-    """The usual destinations, for a person to pick from."""
-    homes = [f"{folder}/{name}" for folder, kind in _HOMES.items() for name in sorted(owners.names[kind].values())]
-    stages = (skills.PUBLISHED, f"{layout.SKILLS}/proposed", layout.TOOL_PATTERNS)
-    return [*homes, *core_memory.LIMITS, SHARED_NOTES, layout.WORKFLOWS, *stages, layout.DECISIONS]
-
-
-def is_plain(path: str) -> bool:
-    """The names that an agent may not give a file are those that steer tools, or differ between systems."""
-    odd = write_deny_reason(f"{layout.INBOX}/x/{path}") or re.search(r'[\[\]<>"|?*#^]', path)
-    return not odd and len(path.encode()) <= 200
+def offered(scope_index: ScopeIndex) -> list[str]:
+    """Return the usual destinations, for a person to pick from."""
+    paths = []
+    for kind in ("project", "client", "domain"):
+        paths += [f"{layout.MEMBER_FOLDERS[kind]}/{name}" for name in scope_index.folder_names(kind)]
+    return [
+        *paths,
+        *core_memory.LIMITS,
+        _SHARED_NOTES,
+        layout.WORKFLOWS,
+        skills.PUBLISHED,
+        _PROPOSED_SKILLS,
+        layout.TOOL_PATTERNS,
+        layout.DECISIONS,
+    ]
 
 
 def file_in(path: str) -> str:
-    """The destination itself, or a stand-in for the file that its folder will get."""
+    """Return a destination that is a note as it is, and for a folder, a stand-in for the file that it will get."""
     return path if layout.is_note(path) else f"{path}/new.md"
 
 
-def place_of(memory: CommittedVault, path: str) -> Ownership:
+def ownership_of(committed: CommittedVault, path: str) -> Ownership:
+    """Return who would own a note at this destination."""
     file = file_in(path)
-    return memory.owners.place(memory.head.note(file) if file in memory.head else Header(file, {}, {}, True))
+    if file in committed.head:
+        return committed.owners.place(committed.head.note(file))
+    return committed.owners.place(Header(file, {}, {}, parsed_ok=True))
 
 
-def clients_of(owners: ScopeIndex, suggestion: Suggestion) -> set[str]:
-    """The clients that it names or came from. If it does not say, those that its text mentions."""
-    projects = [layout.name_key(name) for field in ("project", "origin_project") if (name := suggestion.get(field))]
-    own = {client for project in projects for client in owners.project_clients.get(project, ())}
-    own |= {layout.name_key(name) for name in (suggestion.get("client") or "").split(",") if name}
-    return own or (set() if projects else mentioned_clients(owners, suggestion))
+def is_allowed_name(path: str) -> bool:
+    """Return whether a path is safe to create and to link to.
 
-
-def mentioned_clients(owners: ScopeIndex, suggestion: Suggestion) -> set[str]:
-    said = [suggestion.text, *(suggestion.get(field) or "" for field in ("title", "symptom", "fix"))]
-    return names_in("\n".join(said), owners.names["client"])
-
-
-def domains_of(owners: ScopeIndex, suggestion: Suggestion) -> list[str]:
-    """Raises FedmemError for a domain that the vault does not have: a misspelling must not make a new one."""
-    names = [name.strip() for name in (suggestion.get("domain") or "").split(",")]
-    return [_folder_name(owners, "domain", name) for name in names if name]
-
-
-def _may_go(memory: CommittedVault, suggestion: Suggestion, path: str) -> bool:
-    place, project = place_of(memory, path), suggestion.get("project")
-    if project and place.projects != {layout.name_key(project)}:
+    The names that an agent may not use in the inbox are ruled out too: they steer tools, or differ between systems.
+    """
+    if write_deny_reason(f"{layout.INBOX}/x/{path}") or re.search(r'[\[\]<>"|?*#^]', path):
         return False
-    return clients_of(memory.owners, suggestion) in (set(), place.clients)
+    return len(path.encode()) <= _MAX_PATH_BYTES
 
 
-def _usual(owners: ScopeIndex, suggestion: Suggestion) -> str:
-    clients, kind = clients_of(owners, suggestion), suggestion.type
-    origin = suggestion.get("origin_project")
-    if origin:
-        _folder_name(owners, "project", origin)  # if it is gone, nothing tells whose it was
-    if len(clients) > 1:
-        raise Refusal(f"it is about more than one client: {', '.join(sorted(clients))}", _CHOOSE)
-    # What was seen of a tool holds for all of a client's projects.
-    for_client = (kind == "tool_pattern" and clients) or suggestion.get("client")
-    shareable = not clients and (suggestion.get("domain") or kind in ("skill", "tool_pattern", "preference"))
-    if project := suggestion.get("project") or (None if for_client or shareable else origin):
-        name = _folder_name(owners, "project", project)
-        if clients != owners.project_clients.get(layout.name_key(name), set()):
-            raise Refusal(f"it is about {min(clients)}, and project {name} is not that client's", _CHOOSE)
-        return _inside(f"{layout.PROJECTS}/{name}", kind)
-    if clients:
-        return _inside(f"{layout.CLIENTS}/{_folder_name(owners, 'client', min(clients))}", kind)
-    if kind == "skill" and is_private(suggestion):
-        return f"{layout.SKILLS}/proposed"
-    if kind in _SHARED:
-        return _SHARED[kind]
-    domains = domains_of(owners, suggestion)
-    return f"{layout.DOMAINS}/{domains[0]}" if domains else _WITHOUT_A_DOMAIN.get(kind, SHARED_NOTES)
+# Who a suggestion is about
+
+
+def projects_of(suggestion: Suggestion) -> set[str]:
+    """Return the keys of the project that a suggestion is for, and of the one that it came from."""
+    names = (suggestion.get("project"), suggestion.get("origin_project"))
+    return {layout.name_key(name) for name in names if name}
+
+
+def clients_of(scope_index: ScopeIndex, suggestion: Suggestion) -> set[str]:
+    """Return the clients that a suggestion names or came from. If it does not say, return those that it mentions."""
+    names = (suggestion.get("client") or "").split(",")
+    clients = {layout.name_key(name) for name in names if name}
+    projects = projects_of(suggestion)
+    for project in projects:
+        clients |= scope_index.clients_of(project)
+    if clients or projects:
+        return clients
+    return mentioned_clients(scope_index, suggestion)
+
+
+def mentioned_clients(scope_index: ScopeIndex, suggestion: Suggestion) -> set[str]:
+    """Return the clients whose names appear in a suggestion's text, title, symptom or fix."""
+    fields = [suggestion.get(field) or "" for field in ("title", "symptom", "fix")]
+    text = "\n".join([suggestion.text, *fields])
+    return names_in(text, scope_index.names["client"])
+
+
+def domains_of(scope_index: ScopeIndex, suggestion: Suggestion) -> list[str]:
+    """Return the folder names of a suggestion's domains. An unknown one is refused, so that a typo creates none."""
+    names = [name.strip() for name in (suggestion.get("domain") or "").split(",")]
+    return [_folder_name(scope_index, "domain", name) for name in names if name]
 
 
 def is_private(suggestion: Suggestion) -> bool:
-    return (suggestion.get("sensitivity") or "internal").lower() not in ("public", "internal")
+    """Return whether a suggestion's `sensitivity` is anything but public or internal."""
+    sensitivity = suggestion.get("sensitivity") or "internal"
+    return sensitivity.lower() not in ("public", "internal")
 
 
-def _inside(home: str, kind: str) -> str:
-    return f"{home}/{_SUBFOLDERS.get(kind, 'notes')}"
+def _is_in_own_scope(committed: CommittedVault, suggestion: Suggestion, path: str) -> bool:
+    ownership = ownership_of(committed, path)
+    project = suggestion.get("project")
+    if project and ownership.projects != {layout.name_key(project)}:
+        return False
+    clients = clients_of(committed.owners, suggestion)
+    return not clients or clients == ownership.clients
 
 
-def _folder_name(owners: ScopeIndex, kind: str, name: str) -> str:
+def _folder_name(scope_index: ScopeIndex, kind: str, name: str) -> str:
     try:
-        return owners.names[kind][owners.key(kind, name)]
+        return scope_index.folder_name(kind, name)
     except FedmemError as error:
         raise Refusal(f"{error.message} in the committed vault", error.remedy) from None
 
 
-def _checked(memory: CommittedVault, written: str, suggestion: Suggestion) -> str:
-    parts = written.strip(" `").replace("\\", "/").removeprefix("./").strip("/").split("/")
-    if parts[0] in _HOMES and len(parts) > 1:
-        parts[1] = _folder_name(memory.owners, _HOMES[parts[0]], parts[1])
+# The default destination
+
+
+def _default_destination(scope_index: ScopeIndex, suggestion: Suggestion) -> str:
+    origin = suggestion.get("origin_project")
+    if origin:
+        _folder_name(scope_index, "project", origin)  # This refuses a project that is gone, whose client is unknown.
+    clients = clients_of(scope_index, suggestion)
+    if len(clients) > 1:
+        raise Refusal(f"it is about more than one client: {', '.join(sorted(clients))}", _REMEDY)
+
+    project = suggestion.get("project")
+    if not project and not _applies_beyond_origin(suggestion, clients):
+        project = origin
+    if project:
+        name = _folder_name(scope_index, "project", project)
+        if clients != scope_index.clients_of(name):
+            raise Refusal(f"it is about {min(clients)}, and project {name} is not that client's", _REMEDY)
+        return _subfolder(f"{layout.PROJECTS}/{name}", suggestion)
+    if clients:
+        name = _folder_name(scope_index, "client", min(clients))
+        return _subfolder(f"{layout.CLIENTS}/{name}", suggestion)
+    return _shared_destination(scope_index, suggestion)
+
+
+def _applies_beyond_origin(suggestion: Suggestion, clients: set[str]) -> bool:
+    """Return whether a suggestion is for a whole client or for everyone, and not only the project that it came from."""
+    if suggestion.get("client"):
+        return True
+    if clients:
+        return suggestion.type == "tool_pattern"  # What was seen of a tool holds for all of a client's projects.
+    return bool(suggestion.get("domain")) or suggestion.type in ("skill", "tool_pattern", "preference")
+
+
+def _shared_destination(scope_index: ScopeIndex, suggestion: Suggestion) -> str:
+    if suggestion.type == "skill" and is_private(suggestion):
+        return _PROPOSED_SKILLS
+    if suggestion.type in _SHARED_BY_TYPE:
+        return _SHARED_BY_TYPE[suggestion.type]
+    domains = domains_of(scope_index, suggestion)
+    if domains:
+        return f"{layout.DOMAINS}/{domains[0]}"
+    return _NO_DOMAIN_BY_TYPE.get(suggestion.type, _SHARED_NOTES)
+
+
+def _subfolder(folder: str, suggestion: Suggestion) -> str:
+    return f"{folder}/{_SUBFOLDER_BY_TYPE.get(suggestion.type, 'notes')}"
+
+
+# A destination that a person or an agent wrote
+
+
+def _parse_destination(committed: CommittedVault, written: str, suggestion: Suggestion) -> str:
+    """Return a destination as the vault spells it. Raises Refusal if review may not write there."""
+    path = written.strip(" `").replace("\\", "/")
+    parts = path.removeprefix("./").strip("/").split("/")
+    top_folder = parts[0]
+    if top_folder in _KIND_BY_FOLDER and len(parts) > 1:
+        parts[1] = _folder_name(committed.owners, _KIND_BY_FOLDER[top_folder], parts[1])
     path = "/".join(parts)
-    path = next(
-        (each for each in core_memory.LIMITS if path.upper() in (each.upper(), each.upper().split("/")[1])), path
-    )
+
+    for core_file in core_memory.LIMITS:
+        file_name = core_file.rpartition("/")[2]
+        if path.upper() in (core_file.upper(), file_name.upper()):
+            return core_file
     if path == layout.SKILLS:
         return skills.PUBLISHED
-    if len(parts) == 2 and parts[0] in (layout.PROJECTS, layout.CLIENTS):
-        return _inside(path, suggestion.type)
-    if reason := _objection(memory, path, suggestion):
-        raise Refusal(f"`{written[:200]}` cannot be a destination: {reason}", _CHOOSE)
+    if len(parts) == 2 and top_folder in (layout.PROJECTS, layout.CLIENTS):
+        return _subfolder(path, suggestion)
+    reason = _deny_reason(committed, path, suggestion)
+    if reason:
+        raise Refusal(f"`{written[:200]}` cannot be a destination: {reason}", _REMEDY)
     return path
 
 
-def _objection(memory: CommittedVault, path: str, suggestion: Suggestion) -> str | None:
-    file, name = file_in(path), path.rpartition("/")[2]
+def _deny_reason(committed: CommittedVault, path: str, suggestion: Suggestion) -> str | None:
+    file = file_in(path)
     kind = layout.kind_of(file)
-    if path in core_memory.LIMITS or (path in memory.head and path.startswith(layout.CLIENTS) and name == "CONTEXT.md"):
+    if path in committed.head and path.startswith(layout.CLIENTS) and path.endswith("/CONTEXT.md"):
         return None
-    if not is_plain(path):
+    if not is_allowed_name(path):
         return "it is not a plain name for a note"
-    if not f"{path}/".startswith(tuple(f"{folder}/" for folder in _OPEN)) or path in _HOMES or kind == "project":
+
+    is_writable = any(f"{path}/".startswith(f"{folder}/") for folder in _WRITABLE_FOLDERS)
+    if not is_writable or path in _KIND_BY_FOLDER or kind == "project":
         return "review writes only notes, decisions, skills, tool patterns and core memory"
-    parents = [file[: match.start()] for match in re.finditer("/", file)]
-    if any(parent in memory.head for parent in parents) or (path != file and re.search(r"\.\w{1,4}$", name)):
+
+    parents = [file[: slash.start()] for slash in re.finditer("/", file)]
+    is_inside_a_file = any(parent in committed.head for parent in parents)
+    has_other_extension = path != file and re.search(r"\.\w{1,4}$", path) is not None
+    if is_inside_a_file or has_other_extension:
         return "it is neither a Markdown note nor a folder"
+
     if tool_patterns.is_ledger(file):
         return None if suggestion.get("tool") else "only a report that names its `tool` goes into a ledger"
     if path.startswith(layout.SKILLS) and (kind != "skill" or skills.stage_of(file) not in ("published", "proposed")):

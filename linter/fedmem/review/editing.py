@@ -1,4 +1,4 @@
-"""A person's changes to a suggestion. The file that an agent wrote is never changed."""
+"""A person's edits to a suggestion, and the drafts that keep them. The file that an agent wrote is never changed."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,65 +14,95 @@ from fedmem.vault.suggestion_parser import completed, normalise, parse_file
 from fedmem.vault.suggestions import OWNERS, UNCLASSIFIED, Fields, Suggestion, path_for, render, trimmed
 from fedmem.vault.vault import Vault
 
-EDITABLE = (
+_EDITABLE_FIELDS = (
     *UNCLASSIFIED,
     *OWNERS,
-    *("title", "domain", "destination", "supersedes", "tags", "sensitivity", "tool", "symptom", "fix"),
+    "title",
+    "domain",
+    "destination",
+    "supersedes",
+    "tags",
+    "sensitivity",
+    "tool",
+    "symptom",
+    "fix",
 )
+_DRAFTS_FOLDER = "drafts"
 
 
 def editable_text(suggestion: Suggestion) -> str:
-    fields = {name: getattr(suggestion, name) for name in UNCLASSIFIED}
-    fields |= {name: suggestion.fields.get(name) for name in EDITABLE if name not in fields}
-    return render({"id": suggestion.id, **fields}, suggestion.text).decode()
+    """Return a suggestion as a file to open in an editor, with only the fields that a person may change."""
+    fields: Fields = {
+        "id": suggestion.id,
+        "type": suggestion.type,
+        "confidence": suggestion.confidence,
+        "risk": suggestion.risk,
+    }
+    for name in _EDITABLE_FIELDS:
+        fields.setdefault(name, suggestion.fields.get(name))
+    return render(fields, suggestion.text).decode()
 
 
 def from_text(suggestion: Suggestion, text: str) -> Suggestion:
-    """The suggestion as an `editable_text` now has it. If the frontmatter was deleted, only the text changes."""
+    """Return the suggestion as an edited `editable_text` has it. Without frontmatter, only its text changes."""
     text = lenient_text(text.encode())
     require_safe(text)
     if not text.lstrip().startswith("---"):
         return with_changes(suggestion, text, ())
-    read = parse_file(path_for(suggestion.id), text)
-    if [each.id for each in read] != [suggestion.id]:
+    parsed = parse_file(path_for(suggestion.id), text)
+    if len(parsed) != 1 or parsed[0].id != suggestion.id:
         raise FedmemError("the edited frontmatter is not closed, or has lost its `id`", "Edit it again.")
-    return _changed(suggestion, dict.fromkeys(EDITABLE) | read[0].fields, read[0].text, read[0].faults)
+    edited = parsed[0]
+    changes = {name: edited.fields.get(name) for name in _EDITABLE_FIELDS}
+    return _apply_changes(suggestion, changes, edited.text, edited.faults)
 
 
 def with_changes(suggestion: Suggestion, text: str | None, settings: Sequence[str]) -> Suggestion:
-    """`settings` are FIELD=VALUE. An empty value removes the field."""
-    pairs = [(field_key(name), value) for name, _, value in (each.partition("=") for each in settings)]
-    if not all("=" in each for each in settings) or any(name not in EDITABLE for name, _ in pairs):
-        raise FedmemError("--set takes FIELD=VALUE", f"The fields are {', '.join(EDITABLE)}.")
-    fields, faults = normalise(pairs)
+    """Return the suggestion with a new text, if one is given, and with each FIELD=VALUE. An empty value removes it."""
+    pairs = [_parse_setting(setting) for setting in settings]
+    fields, problems = normalise(pairs)
+    changes = {name: None for name, _ in pairs} | fields
     new_text = suggestion.text if text is None else trimmed(text)
-    return _changed(suggestion, dict.fromkeys(name for name, _ in pairs) | fields, new_text, faults)
+    return _apply_changes(suggestion, changes, new_text, problems)
 
 
-def keep_draft(vault: Vault, suggestion: Suggestion, text: str) -> None:
-    """An edit outlives a sitting that ends without a verdict, even if it is not yet valid."""
+def _parse_setting(setting: str) -> tuple[str, str]:
+    name, equals_sign, value = setting.partition("=")
+    name = field_key(name)
+    if not equals_sign or name not in _EDITABLE_FIELDS:
+        raise FedmemError("--set takes FIELD=VALUE", f"The fields are {', '.join(_EDITABLE_FIELDS)}.")
+    return name, value
+
+
+def _apply_changes(suggestion: Suggestion, changes: Fields, text: str, problems: Sequence[str]) -> Suggestion:
+    if problems:
+        raise FedmemError(f"the edit is not valid: {problems[0]}", "Edit it again.")
+    fields = dict(suggestion.fields)
+    fields.pop("fault", None)  # A person has now looked at it.
+    for name, value in changes.items():
+        if name in _EDITABLE_FIELDS:
+            fields[name] = value
+    fields = {name: value for name, value in fields.items() if value}
+    return completed(suggestion._replace(fields=fields, text=text, faults=()))
+
+
+def save_draft(vault: Vault, suggestion: Suggestion, text: str) -> None:
+    """Save an edit, valid or not, so that it outlives a review that ends without a verdict on it."""
     write_atomically(_draft_file(vault, suggestion), redact(text).encode())
 
 
-def forget_drafts(vault: Vault) -> None:
-    """Those of the suggestions that were decided."""
-    for file in (vault.state_dir / "drafts").glob("*.md"):
-        if is_archived(vault, file.stem.rpartition("-")[0]):
-            file.unlink()
-
-
-def draft_of(vault: Vault, suggestion: Suggestion) -> str | None:
+def read_draft(vault: Vault, suggestion: Suggestion) -> str | None:
     file = _draft_file(vault, suggestion)
     return file.read_text("utf-8") if file.is_file() else None
 
 
+def delete_decided_drafts(vault: Vault) -> None:
+    """Delete the drafts of the suggestions that have been archived."""
+    for file in (vault.state_dir / _DRAFTS_FOLDER).glob("*.md"):
+        suggestion_id = file.stem.rpartition("-")[0]
+        if is_archived(vault, suggestion_id):
+            file.unlink()
+
+
 def _draft_file(vault: Vault, suggestion: Suggestion) -> Path:
-    return vault.state_dir / "drafts" / f"{suggestion.id}-{suggestion.key}.md"
-
-
-def _changed(suggestion: Suggestion, changes: Fields, text: str, faults: Sequence[str]) -> Suggestion:
-    if faults:
-        raise FedmemError(f"the edit is not valid: {faults[0]}", "Edit it again.")
-    fields = suggestion.fields | {name: value for name, value in changes.items() if name in EDITABLE}
-    kept = {name: value for name, value in fields.items() if value and name != "fault"}
-    return completed(suggestion._replace(fields=kept, text=text, faults=()))
+    return vault.state_dir / _DRAFTS_FOLDER / f"{suggestion.id}-{suggestion.key}.md"

@@ -1,81 +1,101 @@
-"""What every sitting does first. None of it needs a decision."""
+"""The tidying that every review does first. None of it needs a person's decision."""
 
 from collections.abc import Callable
 from functools import partial
 
 from fedmem.errors import FedmemError
 from fedmem.inbox import drop_box
-from fedmem.inbox.files import is_leftover, read_files, readable
+from fedmem.inbox.files import decode, is_leftover, read_files
 from fedmem.markdown.edits import append_text
-from fedmem.review import approval
-from fedmem.review.session import ReviewSession
+from fedmem.review import ledgers
+from fedmem.review.committed import CommittedVault
+from fedmem.review.transaction import Transaction
 from fedmem.review.verdicts import plan_archive
 from fedmem.scan.hidden import find_hidden
 from fedmem.vault import layout, logs, skills
 from fedmem.vault.pack_usage import plan_pack_status
 from fedmem.vault.plan import Plan
 from fedmem.vault.snapshot import Overlay, Snapshot
-from fedmem.vault.suggestions import Suggestion, path_for, short_hash
+from fedmem.vault.suggestions import Suggestion, archive_path, path_for, short_hash
 from fedmem.vault.tool_patterns import symptoms_in
+from fedmem.vault.vault import Vault
 
 
-def run_housekeeping(desk: ReviewSession) -> list[str]:
-    """Returns why any was left undone. One that is refused holds up no other."""
-    inbox = desk.vault.working_tree([layout.INBOX])
-    chores: list[Callable[[Plan], None]] = [
-        partial(_one_file_each, desk, inbox),
-        *(partial(_fold_reports, inbox, kind) for kind in logs.REPORTED),
-        partial(_refresh_pack_status, desk),
-        partial(_refresh_index, desk),
-        lambda plan: approval.plan_recount(plan, symptoms_in(desk.memory.after(plan).snapshot)),
-    ]
-    undone = []
-    for chore in chores:
+def run_housekeeping(transaction: Transaction) -> list[str]:
+    """Run each task, and return the messages of those that were refused. A refusal does not hold up the others."""
+    committed = transaction.committed
+    inbox = transaction.vault.working_tree([layout.INBOX])
+    tasks: list[Callable[[Plan], None]] = [partial(_tidy_inbox_files, transaction.vault, inbox)]
+    for kind in logs.REPORTED:
+        tasks.append(partial(_move_reports_to_log, inbox, kind))
+    tasks.append(partial(_refresh_pack_status, committed))
+    tasks.append(partial(_refresh_skill_index, committed))
+    tasks.append(partial(_recount_ledgers, committed))
+
+    problems = []
+    for task in tasks:
         try:
-            desk.do(chore)
+            transaction.add(task)
         except FedmemError as error:
-            undone.append(str(error))
-    desk.save()
-    return undone
+            problems.append(str(error))
+    transaction.save()
+    return problems
 
 
-def _one_file_each(desk: ReviewSession, inbox: Snapshot, plan: Plan) -> None:
-    """A file that holds several entries becomes a file for each, so that each gets a verdict of its own."""
+def _tidy_inbox_files(vault: Vault, inbox: Snapshot, plan: Plan) -> None:
+    """Split the files that hold several suggestions, and delete those that are already in the archive."""
     by_path: dict[str, list[Suggestion]] = {}
-    for each in read_files(desk.vault, inbox):
-        by_path.setdefault(each.path, []).append(each)
-    for path, entries in by_path.items():
-        if len(entries) > 1:
-            for each in entries:
-                plan.write(path_for(each.id), drop_box.file_for(each))
-            name = "split-" + short_hash(*(each.id for each in entries))
-            plan.write(f"{layout.ARCHIVED_INBOX}/{name}.md", None)  # the same file, if it was split before
-            plan_archive(plan, path, name)
-        elif is_leftover(desk.vault, entries[0]):
+    for suggestion in read_files(vault, inbox):
+        by_path.setdefault(suggestion.path, []).append(suggestion)
+    for path, suggestions in by_path.items():
+        if len(suggestions) > 1:
+            _split_file(plan, path, suggestions)
+        elif is_leftover(vault, suggestions[0]):
             plan.write(path, None)
 
 
-def _fold_reports(inbox: Snapshot, kind: str, plan: Plan) -> None:
-    """A report stays in the inbox unless every line of it is an event."""
-    lines = []
-    for path in filter(inbox.is_file, logs.reports(inbox, kind)):
-        text = readable(plan.read(path) or b"")[0] if inbox.text(path) else ""
-        events = logs.parse_events(text)
-        if events and len(events) == len(text.strip().split("\n")) and not find_hidden(text):
-            lines += text.strip().split("\n")
+def _split_file(plan: Plan, path: str, suggestions: list[Suggestion]) -> None:
+    """Give each suggestion a file, so that each can get a verdict of its own, and archive the original."""
+    for suggestion in suggestions:
+        plan.write(path_for(suggestion.id), drop_box.file_for(suggestion))
+    ids = [suggestion.id for suggestion in suggestions]
+    name = f"split-{short_hash(*ids)}"
+    plan.write(archive_path(name), None)  # The archive already has it if the same file was split before.
+    plan_archive(plan, path, name)
+
+
+def _move_reports_to_log(inbox: Snapshot, kind: str, plan: Plan) -> None:
+    """Append the lines of the inbox's pack or session reports to their log, and delete the reports."""
+    reported = set()
+    for path in logs.reports(inbox, kind):
+        if not inbox.is_file(path) or not inbox.text(path):
+            continue
+        text = decode(plan.read(path) or b"").text
+        lines = text.strip().split("\n")
+        # A report stays in the inbox unless every line of it is an event.
+        if len(logs.parse_events(text)) == len(lines) and not find_hidden(text):
+            reported.update(lines)
             plan.write(path, None)
-    if lines:
-        log = plan.read(logs.REPORTED[kind]) or b""
-        known = set(log.decode(errors="replace").splitlines())
-        if fresh := sorted(set(lines) - known):
-            plan.write(logs.REPORTED[kind], append_text(log, "\n".join(fresh)))
+    if not reported:
+        return
+
+    log_path = logs.REPORTED[kind]
+    log = plan.read(log_path) or b""
+    new_lines = reported - set(log.decode(errors="replace").splitlines())
+    if new_lines:
+        plan.write(log_path, append_text(log, "\n".join(sorted(new_lines))))
 
 
-def _refresh_pack_status(desk: ReviewSession, plan: Plan) -> None:
-    plan_pack_status(plan, Overlay(desk.memory.head, {edit.path: edit.after for edit in plan.edits}))
+def _refresh_pack_status(committed: CommittedVault, plan: Plan) -> None:
+    changes = {edit.path: edit.after for edit in plan.edits}
+    plan_pack_status(plan, Overlay(committed.head, changes))
 
 
-def _refresh_index(desk: ReviewSession, plan: Plan) -> None:
-    """A merge may have left it behind. An index that a person keeps by hand has no markers, and is left alone."""
-    if skills.index_span(desk.memory.head.text(layout.SKILL_INDEX) or ""):
-        skills.refresh_index(plan, desk.memory.head)
+def _refresh_skill_index(committed: CommittedVault, plan: Plan) -> None:
+    """A merge may have left the index out of date. One that a person keeps by hand has no markers and is left alone."""
+    if skills.index_span(committed.head.text(layout.SKILL_INDEX) or ""):
+        skills.refresh_index(plan, committed.head)
+
+
+def _recount_ledgers(committed: CommittedVault, plan: Plan) -> None:
+    ledgers.plan_recount(plan, symptoms_in(committed.after(plan).snapshot))

@@ -1,7 +1,12 @@
-"""What a review has changed and not yet committed. Each step is noted before it is made, so any can be finished."""
+"""The record of what a review has written and not yet committed.
+
+Each step is recorded before it is made, so that the next review can finish one that was interrupted. The file holds
+two JSON lists of `[path, before, after]`, with contents in base64: all of the review's edits, and those of that step.
+"""
 
 import base64
 import json
+from typing import Any
 
 from fedmem.errors import FedmemError
 from fedmem.vault.plan import Edit, Plan, write_atomically
@@ -12,48 +17,68 @@ class Journal:
     def __init__(self, vault: Vault) -> None:
         self._root = vault.root
         self.file = vault.state_dir / "review.journal"
-        self.made = Plan(vault.root)  # from how the review found the files to how they are now
+        self.written = Plan(vault.root)  # The edits from how the review found the files to how they are now.
 
     def resume(self) -> None:
-        """Finish the last step of a review that was cut off, and take over all its changes."""
+        """Finish the last step of an interrupted review, if there is one, and take over all its changes."""
+        if not self.file.exists():
+            return
         try:
-            made, step = ([Edit(path, *map(_unpacked, sides)) for path, *sides in rows] for rows in self._read())
+            all_rows, step_rows = json.loads(self.file.read_bytes())
+            all_edits = _from_rows(all_rows)
+            step = _from_rows(step_rows)
         except (ValueError, TypeError):
             remedy = f"Delete {self.file}, and check `git status` for what the last review left."
             raise FedmemError("the record of an unfinished review is damaged", remedy) from None
         disk = Plan(self._root)
-        Plan(self._root, [edit for edit in step if disk.read(edit.path) == edit.before]).apply()
-        self.made = Plan(self._root, made)
+        remaining = [edit for edit in step if disk.read(edit.path) == edit.before]
+        Plan(self._root, remaining).apply()
+        self.written = Plan(self._root, all_edits)
 
     def move_to(self, plan: Plan) -> None:
-        """Bring the files to where `plan` would leave them, forwards or back."""
-        now = {edit.path: edit for edit in self.made.edits}
-        wanted = {edit.path: edit for edit in plan.edits}
-        edits = [Edit(path, edit.after, edit.before) for path, edit in now.items() if path not in wanted]
-        edits += [edit._replace(before=now[path].after) if path in now else edit for path, edit in wanted.items()]
-        # Deletions go last, so that at every moment a suggestion is in the inbox, the archive or both.
-        step = Plan(self._root, sorted(edits, key=lambda edit: edit.after is None))
+        """Bring the files to where `plan` would leave them, whether that adds changes or undoes them."""
+        step = self._step_to(plan)
         if not step.edits:
             return
         disk = Plan(self._root)
-        if all(disk.read(edit.path) in edit[1:] for edit in step.edits):  # otherwise `apply` refuses it
-            rows = [[(edit.path, *map(_packed, edit[1:])) for edit in each.edits] for each in (plan, step)]
-            write_atomically(self.file, json.dumps(rows).encode())
+        can_apply = all(disk.read(edit.path) in (edit.before, edit.after) for edit in step.edits)
+        if can_apply:  # Otherwise `apply` refuses the step, so it must not be recorded.
+            record = [_to_rows(plan.edits), _to_rows(step.edits)]
+            write_atomically(self.file, json.dumps(record).encode())
         step.apply()
-        self.made = plan
+        self.written = plan
 
     def close(self) -> None:
+        """Delete the record, once its changes are committed or undone."""
         self.file.unlink(missing_ok=True)
-        self.made = Plan(self._root)
+        self.written = Plan(self._root)
 
-    def _read(self) -> list[list[list[str]]]:
-        rows: list[list[list[str]]] = json.loads(self.file.read_bytes()) if self.file.exists() else [[], []]
-        return rows
+    def _step_to(self, plan: Plan) -> Plan:
+        written = {edit.path: edit for edit in self.written.edits}
+        wanted = {edit.path: edit for edit in plan.edits}
+        edits = []
+        for path, edit in written.items():
+            if path not in wanted:
+                edits.append(Edit(path, before=edit.after, after=edit.before))
+        for path, edit in wanted.items():
+            current = written[path].after if path in written else edit.before
+            edits.append(Edit(path, before=current, after=edit.after))
+        # Deletions go last, so that at every moment a suggestion is in the inbox, the archive or both.
+        edits.sort(key=lambda edit: edit.after is None)
+        return Plan(self._root, edits)
 
 
-def _packed(data: bytes | None) -> str | None:
+def _to_rows(edits: list[Edit]) -> list[list[str | None]]:
+    return [[edit.path, _to_base64(edit.before), _to_base64(edit.after)] for edit in edits]
+
+
+def _from_rows(rows: Any) -> list[Edit]:
+    return [Edit(path, before=_from_base64(before), after=_from_base64(after)) for path, before, after in rows]
+
+
+def _to_base64(data: bytes | None) -> str | None:
     return None if data is None else base64.b64encode(data).decode()
 
 
-def _unpacked(text: str | None) -> bytes | None:
+def _from_base64(text: str | None) -> bytes | None:
     return None if text is None else base64.b64decode(text)

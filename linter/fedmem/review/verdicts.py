@@ -1,8 +1,8 @@
-"""Planning a verdict on a suggestion: the memory that it makes, its line in the log, and its move to the archive."""
+"""Review actions on a suggestion. Each plans the memory to write, a line in the log, and the move to the archive."""
 
 from fedmem import limits
 from fedmem.errors import Refusal
-from fedmem.inbox.files import parse_bytes, readable
+from fedmem.inbox.files import decode, parse_bytes
 from fedmem.markdown.edits import append_text
 from fedmem.review.approval import AUTOMATIC, Choice, Written, plan_memory
 from fedmem.review.committed import CommittedVault
@@ -14,68 +14,92 @@ from fedmem.vault.logs import APPROVED, DEFERRED, PROMOTED, REJECTED, Event, now
 from fedmem.vault.plan import Plan
 from fedmem.vault.suggestions import Suggestion, archive_path
 
-_VALUE_CHARACTERS = 300
-_LIMIT = f"{limits.NOTE_BYTES:,} bytes"
-_REMOVED = "(hidden text removed)"
+_MAX_LOGGED_CHARACTERS = 300
 
 
-def approve(memory: CommittedVault, suggestion: Suggestion, choice: Choice, plan: Plan) -> Written:
-    written = plan_memory(plan, memory, choice.edited or suggestion, choice, memory.person)
-    _log_verdict(plan, APPROVED, suggestion, to=written.path, by=memory.person, edited="yes" * bool(choice.edited))
-    _archive(plan, suggestion)
+def approve(committed: CommittedVault, suggestion: Suggestion, choice: Choice, plan: Plan) -> Written:
+    """Write a suggestion as memory, with a person's changes. The archive keeps it as it was suggested."""
+    written = plan_memory(plan, committed, choice.edited or suggestion, choice, committed.person)
+    edited = "yes" if choice.edited else ""
+    _log_verdict(plan, APPROVED, suggestion, to=written.path, by=committed.person, edited=edited)
+    _archive_suggestion(plan, suggestion)
     return written
 
 
-def promote(memory: CommittedVault, suggestion: Suggestion, to: str, plan: Plan) -> Written:
-    written = plan_memory(plan, memory, suggestion, Choice(to), AUTOMATIC)
+def promote(committed: CommittedVault, suggestion: Suggestion, to: str, plan: Plan) -> Written:
+    """Write a suggestion as an unverified note that no person approved."""
+    written = plan_memory(plan, committed, suggestion, Choice(to=to), AUTOMATIC)
     _log_verdict(plan, PROMOTED, suggestion, to=written.path)
-    _archive(plan, suggestion)
+    _archive_suggestion(plan, suggestion)
     return written
 
 
-def reject(memory: CommittedVault, suggestion: Suggestion, reason: str, plan: Plan) -> None:
-    _log_verdict(plan, REJECTED, suggestion, by=memory.person, reason=reason)
-    _archive(plan, suggestion)
+def reject(committed: CommittedVault, suggestion: Suggestion, reason: str, plan: Plan) -> None:
+    """Archive a suggestion. If the same text is suggested again, it is skipped."""
+    _log_verdict(plan, REJECTED, suggestion, by=committed.person, reason=reason)
+    _archive_suggestion(plan, suggestion)
 
 
-def defer(memory: CommittedVault, suggestion: Suggestion, reason: str, plan: Plan) -> None:
-    """It stays where it is, and will not promote itself."""
-    _log_verdict(plan, DEFERRED, suggestion, by=memory.person, reason=reason)
+def defer(committed: CommittedVault, suggestion: Suggestion, reason: str, plan: Plan) -> None:
+    """Leave a suggestion in the inbox, and stop it from being promoted."""
+    _log_verdict(plan, DEFERRED, suggestion, by=committed.person, reason=reason)
 
 
-def log(plan: Plan, action: str, **fields: str) -> None:
-    values = {name: _without_hidden(sanitize(value))[:_VALUE_CHARACTERS] for name, value in fields.items()}
-    event = Event(now(), action, values)
-    plan.write(layout.REVIEW_LOG, append_text(plan.read(layout.REVIEW_LOG) or b"# Review log\n\n", event.line))
+def plan_log_line(plan: Plan, action: str, **fields: str) -> None:
+    """Add a line to the review log."""
+    values = {}
+    for name, value in fields.items():
+        safe_value = _without_hidden_text(sanitize(value))
+        values[name] = safe_value[:_MAX_LOGGED_CHARACTERS]
+    log = plan.read(layout.REVIEW_LOG) or b"# Review log\n\n"
+    plan.write(layout.REVIEW_LOG, append_text(log, Event(now(), action, values).line))
 
 
 def plan_archive(plan: Plan, path: str, name: str) -> None:
-    """Move a file unchanged, so that two clones that both move it agree. Only what is unsafe to keep is taken out."""
+    """Move a file to the archive. Its bytes are kept unless they are unsafe, so two clones that both move it agree."""
     data = plan.read(path) or b""
-    written, defused = readable(data)
-    text = _without_hidden(written)
-    is_utf8 = data.decode(errors="ignore").encode() == data and b"\0" not in data
-    plan.create(archive_path(name), data if is_utf8 and text == written and not defused else text.encode())
+    decoded = decode(data)
+    safe_text = _without_hidden_text(decoded.text)
+    if decoded.was_redacted or safe_text != decoded.text or not _is_utf8_text(data):
+        data = safe_text.encode()
+    plan.create(archive_path(name), data)
     plan.write(path, None)
 
 
-def _without_hidden(text: str) -> str:
-    while hidden := find_hidden(text):
-        text = rewrite(text, hidden, lambda _: _REMOVED)
-    return text
+def _log_verdict(plan: Plan, action: str, suggestion: Suggestion, **details: str) -> None:
+    plan_log_line(
+        plan, action, id=suggestion.id, source=suggestion.source, type=suggestion.type, **details, digest=suggestion.key
+    )
 
 
-def _log_verdict(plan: Plan, action: str, suggestion: Suggestion, **more: str) -> None:
-    log(plan, action, id=suggestion.id, source=suggestion.source, type=suggestion.type, **more, digest=suggestion.key)
-
-
-def _archive(plan: Plan, suggestion: Suggestion) -> None:
-    if suggestion.path == layout.DROP_BOX:  # it was appended during this sitting, or the box is too large to read
-        raise Refusal("it is still in the drop box", f"Run the review again. The box holds up to {_LIMIT}.")
+def _archive_suggestion(plan: Plan, suggestion: Suggestion) -> None:
+    limit = f"{limits.NOTE_BYTES:,} bytes"
+    if suggestion.path == layout.DROP_BOX:  # It was appended during this review, or the box is too large to read.
+        raise Refusal("it is still in the drop box", f"Run the review again. The box holds up to {limit}.")
     data = plan.read(suggestion.path)
     if data and len(data) > limits.NOTE_BYTES:
-        raise Refusal(f"{suggestion.path} is past the limit of {_LIMIT}", "Shorten it, or move it out of the vault.")
-    as_it_is = parse_bytes(suggestion.path, data) if data is not None else []
-    if [(each.fields, each.text) for each in as_it_is] != [(suggestion.fields, suggestion.text)]:
+        raise Refusal(f"{suggestion.path} is past the limit of {limit}", "Shorten it, or move it out of the vault.")
+    if data is None or not _still_holds(data, suggestion):
         raise Refusal(f"{suggestion.path} changed since it was read", "Review it again.")
     plan_archive(plan, suggestion.path, suggestion.id)
+
+
+def _still_holds(data: bytes, suggestion: Suggestion) -> bool:
+    """Return whether a file has exactly the suggestion that was reviewed."""
+    current = parse_bytes(suggestion.path, data)
+    return len(current) == 1 and current[0].fields == suggestion.fields and current[0].text == suggestion.text
+
+
+def _is_utf8_text(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return b"\0" not in data
+
+
+def _without_hidden_text(text: str) -> str:
+    # Taking hidden text out can join the pieces around it into more.
+    while hidden := find_hidden(text):
+        text = rewrite(text, hidden, lambda _: "(hidden text removed)")
+    return text
