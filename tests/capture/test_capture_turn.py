@@ -32,12 +32,14 @@ def test_each_kind_is_classed_as_the_guide_does(vault):
     preference, bug = "I prefer small commits.", "The root cause was a stale cache key."
     capture(vault, f"{DECISION} {preference}", bug, model="gpt-5.5")
     found = suggestions(vault)
-    assert {text: (each["type"], each["confidence"], each["risk"]) for text, each in found.items()} == {
+    assert {text: (fields["type"], fields["confidence"], fields["risk"]) for text, fields in found.items()} == {
         DECISION: ("decision", "verified", "medium"),
         preference: ("preference", "preference", "low"),
         bug: ("fact", "verified", "low"),
     }
-    assert all(each["captured"] and (each["project"], each["model"]) == ("site", "gpt-5.5") for each in found.values())
+    assert all(
+        fields["captured"] and (fields["project"], fields["model"]) == ("site", "gpt-5.5") for fields in found.values()
+    )
     assert vault.findings() == []
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fedmem.capture.cue_judge import LANGUAGES, MAX_PER_TURN, CueJudge
-from fedmem.capture.prose import MESSAGE_CHARACTERS
+from fedmem.capture.prose import MAX_MESSAGE_CHARACTERS
 from tests.capture.labelled import HELD_OUT, SETS, SETTINGS, read_turns, score
 
 judge = CueJudge(SETTINGS)
@@ -108,11 +108,11 @@ def test_code_quotations_and_injected_text_are_passed_over(wrapper):
 
 
 def test_a_long_injection_does_not_hide_the_prompt():
-    assert texts(f"<hook_context>{'x ' * MESSAGE_CHARACTERS}</hook_context>{DECISION}") == [DECISION]
+    assert texts(f"<hook_context>{'x ' * MAX_MESSAGE_CHARACTERS}</hook_context>{DECISION}") == [DECISION]
 
 
 def test_limits():
-    assert texts(f"{DECISION} {'x' * MESSAGE_CHARACTERS}") == []
+    assert texts(f"{DECISION} {'x' * MAX_MESSAGE_CHARACTERS}") == []
     assert texts(f"We decided to use {'many ' * 100}things.") == []
     assert len(texts(" ".join(f"We chose tool{number}." for number in range(9)))) == MAX_PER_TURN
 

@@ -9,7 +9,7 @@ from fedmem import Memory
 from fedmem.access import Access
 from fedmem.actor import PERSON
 from fedmem.capture import command_judge
-from fedmem.capture.harvest import BATCH_CHARACTERS, Options, harvest
+from fedmem.capture.harvest import MAX_BATCH_CHARACTERS, Options, harvest
 from fedmem.errors import FedmemError
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, suggestions
@@ -94,19 +94,19 @@ def test_no_turn_is_judged_twice_nor_one_that_a_hook_captured(machine, vault):
 )
 def test_a_failure_loses_nothing(machine, code, message):
     machine.talk(machine.site, "Hello.")
-    (fault,) = run(machine, Script(machine, code)).faults
-    assert message in fault and SECRET not in fault
+    (error,) = run(machine, Script(machine, code)).faults
+    assert message in error and SECRET not in error
     assert len(run(machine, answering(machine, FACT)).added) == 1
 
 
 def test_a_judge_that_hangs_is_stopped(machine, monkeypatch):
-    monkeypatch.setattr(command_judge, "SECONDS", 0.1)
+    monkeypatch.setattr(command_judge, "TIMEOUT_SECONDS", 0.1)
     machine.talk(machine.site, "Hello.")
     assert "no answer" in run(machine, Script(machine, "time.sleep(600)")).faults[0]
 
 
 def test_a_run_goes_on_from_where_the_judge_failed(machine, vault):
-    machine.talk(machine.site, "first " * (BATCH_CHARACTERS // 6), "Fine.", "second")
+    machine.talk(machine.site, "first " * (MAX_BATCH_CHARACTERS // 6), "Fine.", "second")
     calls = f"len(open({str(machine.home.root / 'judge.log')!r}).readlines())"
     script = Script(machine, f"print({json.dumps([FACT])!r}); sys.exit({calls} == 2)")
     assert run(machine, script).faults and list(suggestions(vault)) == [FACT["text"]]

@@ -25,16 +25,16 @@ def files(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def test_six_clients_are_harvested_once_and_only_read(machine, vault):
-    for client in AGENTS_WITH_TRANSCRIPTS:
-        machine.install(client)
+def test_six_agents_are_harvested_once_and_only_read(machine, vault):
+    for agent in AGENTS_WITH_TRANSCRIPTS:
+        machine.install(agent)
     before = files(machine.home.root)
     assert "Proposed 12 suggestions" in vault.fedmem("harvest").stdout
     found = suggestions(vault)
-    assert set(found) == {said(client) for client in AGENTS_WITH_TRANSCRIPTS for said in (decision_in, bug_in)}
-    for client in AGENTS_WITH_TRANSCRIPTS:
-        fields = found[decision_in(client)]
-        assert (fields["source"], fields["runtime"], fields["project"]) == (client, client, "site")
+    assert set(found) == {said(agent) for agent in AGENTS_WITH_TRANSCRIPTS for said in (decision_in, bug_in)}
+    for agent in AGENTS_WITH_TRANSCRIPTS:
+        fields = found[decision_in(agent)]
+        assert (fields["source"], fields["runtime"], fields["project"]) == (agent, agent, "site")
         assert fields["captured"] and fields["model"] and fields["source_hash"]
     second = vault.json("harvest")
     assert (second["suggestions"], second["counts"]["unchanged"], second["counts"]["read"]) == ([], 6, 0)
@@ -120,7 +120,7 @@ def test_an_agent_harvests_only_its_own_project(machine, vault):
     machine.talk(machine.site, DECISION)
     machine.talk(machine.app, OTHER)
     machine.home.write(".hermes/memories/MEMORY.md", "About any client.")
-    assert [each["text"] for each in machine.site.json("harvest", "--native", env=AGENT)["suggestions"]] == [DECISION]
+    assert [row["text"] for row in machine.site.json("harvest", "--native", env=AGENT)["suggestions"]] == [DECISION]
     assert vault.fedmem("harvest", "--dry-run", env=AGENT).returncode == 1
 
 
@@ -159,18 +159,25 @@ def test_a_suggestion_tells_when_it_was_said(machine, vault):
 def test_one_agent_can_be_named(machine):
     machine.install("claude")
     machine.install("codex")
-    assert {draft.source for draft, _ in run(machine, clients=["codex"]).added} == {"codex"}
+    assert {draft.source for draft, _ in run(machine, agents=["codex"]).added} == {"codex"}
 
 
-def test_a_lost_ledger_repeats_nothing(machine, vault):
+def test_a_damaged_or_lost_ledger_is_rebuilt_and_repeats_nothing(machine, vault):
     machine.talk(machine.site, DECISION)
     run(machine)
     (ledger,) = vault.root.rglob("harvest.sqlite")
     ledger.write_text("damaged " * 100)
-    with pytest.raises(FedmemError, match="Delete "):
-        run(machine)
+    report = run(machine)
+    assert (report.added, report.counts["read"]) == ([], 1)
+    assert run(machine).counts["unchanged"] == 1
     ledger.unlink()
     assert run(machine).added == []
+
+
+def test_a_ledger_that_cannot_be_opened_is_an_error(machine, vault):
+    (Vault(vault.root).state_dir / "harvest.sqlite").mkdir(parents=True)
+    with pytest.raises(FedmemError, match="can be written"):
+        run(machine)
 
 
 def test_with_nothing_connected_it_says_what_to_do(vault):

@@ -5,13 +5,14 @@ import pytest
 
 from fedmem.session import log
 from fedmem.vault import logs
+from tests.harvest.machine import SECRET
 from tests.support import AGENT, decision
 
 TITLE = "<img src=x onerror=alert(1)> & </svg><script>"
 
 
-def signs(vault, **options):
-    return {sign["name"]: sign for sign in vault.json("status", **options)["signs"]}
+def checks(vault, **options):
+    return {check["name"]: check for check in vault.json("status", **options)["signs"]}
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def busy(vault):
         vault.fedmem(
             "propose", f"Queue {number} drains {'slowly ' * number}at night.", "--domain", "engineering", env=AGENT
         )
-    first, second, _ = (each["id"] for each in vault.json("review", "--list")["suggestions"])
+    first, second, _ = (row["id"] for row in vault.json("review", "--list")["suggestions"])
     assert vault.fedmem("review", "--approve", first).returncode == 0
     assert vault.fedmem("review", "--reject", second).returncode == 0
     vault.write("30-clients/acme/<b>draft.md" if os.name == "posix" else "30-clients/acme/draft.md", "Draft.\n")
@@ -33,21 +34,21 @@ def busy(vault):
 
 
 def test_a_new_vault_asks_only_for_its_set_up_and_fits_a_screen(vault):
-    assert {name for name, sign in signs(vault).items() if not sign["ok"]} == {"sync", "git hooks", "agents"}
+    assert {name for name, check in checks(vault).items() if not check["ok"]} == {"sync", "git hooks", "agents"}
     rows = vault.fedmem("status").stdout.splitlines()
     assert len(rows) <= 24
     assert max(map(len, rows)) <= 100
 
 
 def test_each_thing_that_needs_a_look_has_its_figures_and_its_command(busy):
-    found = signs(busy)
+    found = checks(busy)
     assert found["inbox"]["figures"]["waiting"] == 1
     assert found["uncommitted"]["figures"] == {"files": 1}
     assert found["reviews"]["details"] == ["70-decisions/b.md (since 2020-01-01)"]
     assert "USER.md 87% full" in found["core memory"]["summary"]
     assert found["approved"]["summary"] == "claude 50% of 2"
     assert found["locks"]["details"] == ["site: codex on laptop, just now"]
-    assert all(sign["command"] for sign in found.values() if not sign["ok"])
+    assert all(check["command"] for check in found.values() if not check["ok"])
 
 
 def test_an_agent_sees_counts_but_no_names(busy):
@@ -62,10 +63,10 @@ def test_the_git_hooks_are_seen_to_be_installed_and_to_fire(vault):
     vault.write(".pre-commit-config.yaml", str({"repos": [{"repo": "local", "hooks": [hook]}]}))
     vault.commit()
     assert vault.fedmem("init", ".").returncode == 0
-    assert signs(vault)["git hooks"]["figures"] == {"installed": True, "fired": False}
+    assert checks(vault)["git hooks"]["figures"] == {"installed": True, "fired": False}
     vault.git("add", vault.write("40-workflows/release.md", "# Release\n"))
     vault.git("commit", "-m", "Add a workflow")
-    assert signs(vault)["git hooks"]["figures"] == {"installed": True, "fired": True}
+    assert checks(vault)["git hooks"]["figures"] == {"installed": True, "fired": True}
 
 
 def test_the_page_is_self_contained_and_titles_stay_text(busy, tmp_path):
@@ -80,3 +81,16 @@ def test_the_page_is_self_contained_and_titles_stay_text(busy, tmp_path):
     assert f"a: {TITLE}" in texts
     assert "1 approved" in texts
     assert "1 waiting" in texts
+
+
+def test_a_secret_reaches_neither_the_output_nor_the_page(vault, tmp_path):
+    vault.write("70-decisions/a.md", decision("a", "superseded", title=f'"Use {SECRET}"'))
+    vault.write("70-decisions/b.md", decision("b", supersedes="[a]"))
+    vault.commit()
+    vault.write(f"40-workflows/{SECRET}.md", "# Draft\n")
+    page = tmp_path / "health.html"
+    text = vault.fedmem("status", "--html", page).stdout
+    data = vault.fedmem("status", "--format", "json").stdout
+    for output in (text, data, page.read_text("utf-8")):
+        assert "40-workflows/" in output
+        assert SECRET[:16] not in output

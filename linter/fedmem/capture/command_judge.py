@@ -1,4 +1,7 @@
-"""A judge that is a command of the user's, such as a model's CLI. It gets redacted text, and is not trusted."""
+"""Asking a command of the user's, such as a model's CLI, what is worth keeping in a conversation.
+
+The command is not trusted: secrets are redacted from its input, and its output is validated.
+"""
 
 import json
 import os
@@ -10,15 +13,15 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import IO
+from typing import IO, NamedTuple
 
 from fedmem.agents.transcripts import Turn
 from fedmem.errors import FedmemError
 from fedmem.scan.secrets import redact
 
-SECONDS = 300
-ANSWER_BYTES = 1024 * 1024
-TEXT_CHARACTERS = 1000
+TIMEOUT_SECONDS = 300
+MAX_OUTPUT_BYTES = 1024 * 1024
+MAX_TEXT_CHARACTERS = 1000
 MAX_ANSWERS = 20
 TYPES = ("decision", "preference", "fact", "workflow", "risk")
 
@@ -31,88 +34,148 @@ that were resolved with their causes, ways of working, and risks. Leave out plan
 Each text must make sense alone and keep the speaker's meaning and language. Most conversations hold nothing.
 
 Answer with only a JSON array, which may be empty, of at most {MAX_ANSWERS} objects:
-[{{"type": "{" | ".join(TYPES)}", "text": "at most {TEXT_CHARACTERS} characters"}}]
+[{{"type": "{" | ".join(TYPES)}", "text": "at most {MAX_TEXT_CHARACTERS} characters"}}]
 
 """
-_FENCED = re.compile(rb"^```(?:json)?\r?\n(.*?)^```", re.DOTALL | re.MULTILINE)
-_COMPLAINT_BYTES = 2000
+_FENCED_JSON = re.compile(rb"^```(?:json)?\r?\n(.*?)^```", re.DOTALL | re.MULTILINE)
+_MAX_STDERR_CHARACTERS = 2000
+_POLL_SECONDS = 0.05
+
+
+class JudgeAnswer(NamedTuple):
+    """One thing that the judge found worth keeping."""
+
+    type: str
+    text: str
 
 
 class CommandJudge:
+    """Runs a command once for each batch of turns. Raises FedmemError if the command is missing or fails."""
+
     def __init__(self, command: str) -> None:
-        self._arguments = _arguments(command)
+        self._arguments = _parse_command(command)
 
-    def __call__(self, turns: Sequence[Turn]) -> tuple[list[tuple[str, str]], int]:
-        """The type and text of each valid answer, and how many were not valid."""
-        said = ({"person": redact(turn.person), "agent": redact(turn.agent)} for turn in turns)
-        answers = _array(self._ask(_REQUEST + "".join(json.dumps(turn, ensure_ascii=False) + "\n" for turn in said)))
-        valid = []
-        for answer in answers[:MAX_ANSWERS]:
-            match answer:
-                case {"type": kind, "text": str(text)} if kind in TYPES and 0 < len(text.strip()) <= TEXT_CHARACTERS:
-                    valid.append((kind, text.encode(errors="replace").decode().strip()))
-        return valid, len(answers) - len(valid)
-
-    def _ask(self, request: str) -> bytes:
-        # An agent started in a connected repository would record this text, and capture from it, as that project's.
-        with (
-            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as nowhere,
-            tempfile.TemporaryFile() as asked,
-            tempfile.TemporaryFile() as answer,
-            tempfile.TemporaryFile() as complaint,
-        ):
-            asked.write(request.encode())
-            asked.seek(0)
-            environment = {**os.environ, "PWD": nowhere}
-            with subprocess.Popen(
-                self._arguments, cwd=nowhere, env=environment, stdin=asked, stdout=answer, stderr=complaint
-            ) as process:
-                try:
-                    status = _wait(process, (answer, complaint))
-                finally:
-                    process.kill()
-            if status:
-                complaint.seek(0)
-                detail = redact(complaint.read().decode(errors="replace")).strip()[-_COMPLAINT_BYTES:]
-                raise _failure(f"exited with status {status}" + (f": {detail}" if detail else ""))
-            answer.seek(0)
-            return answer.read()
+    def __call__(self, turns: Sequence[Turn]) -> tuple[list[JudgeAnswer], int]:
+        """Return the judge's valid answers about these turns, and the number of invalid ones."""
+        output = _run(self._arguments, _build_request(turns))
+        items = _parse_array(output)
+        answers = []
+        for item in items[:MAX_ANSWERS]:
+            answer = _parse_answer(item)
+            if answer:
+                answers.append(answer)
+        return answers, len(items) - len(answers)
 
 
-def _arguments(command: str) -> list[str]:
-    """Split as a shell would, with files named in full, since the judge runs in an empty folder."""
+def _parse_command(command: str) -> list[str]:
+    """Split a command as a shell would. File names are made absolute, because the judge runs in an empty folder."""
     lexer = shlex.shlex(command, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace_split = True
+    lexer.commenters = ""
     if os.name == "nt":
-        lexer.escape = ""  # a backslash parts a path
+        lexer.escape = ""  # A backslash is a path separator there.
     try:
-        name, *rest = lexer
+        name, *words = lexer
     except ValueError:
         raise FedmemError("the judge's command is empty or has an open quote", "Quote it as for a shell.") from None
-    if not (program := shutil.which(os.path.expanduser(name))):
+
+    program = shutil.which(os.path.expanduser(name))
+    if not program:
         raise FedmemError(f"the judge `{name}` was not found", "Name a program on PATH, or give its path.")
-    return [os.path.abspath(program), *(os.path.abspath(word) if os.path.isfile(word) else word for word in rest)]
+    arguments = [os.path.abspath(program)]
+    for word in words:
+        arguments.append(os.path.abspath(word) if os.path.isfile(word) else word)
+    return arguments
+
+
+def _build_request(turns: Sequence[Turn]) -> str:
+    lines = []
+    for turn in turns:
+        redacted = {"person": redact(turn.person), "agent": redact(turn.agent)}
+        lines.append(json.dumps(redacted, ensure_ascii=False) + "\n")
+    return _REQUEST + "".join(lines)
+
+
+def _run(arguments: list[str], request: str) -> bytes:
+    """Run the judge with the request on its standard input, and return its standard output.
+
+    It runs in an empty folder. In a connected repository, an agent that acts as the judge would record the request as
+    a conversation of that project, and capture from it.
+    """
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty_folder,
+        tempfile.TemporaryFile() as stdin,
+        tempfile.TemporaryFile() as stdout,
+        tempfile.TemporaryFile() as stderr,
+    ):
+        stdin.write(request.encode())
+        stdin.seek(0)
+        environment = {**os.environ, "PWD": empty_folder}
+        process = subprocess.Popen(
+            arguments, cwd=empty_folder, env=environment, stdin=stdin, stdout=stdout, stderr=stderr
+        )
+        with process:
+            try:
+                status = _wait(process, [stdout, stderr])
+            finally:
+                process.kill()
+        if status:
+            stderr.seek(0)
+            raise _exit_error(status, stderr.read())
+        stdout.seek(0)
+        return stdout.read()
 
 
 def _wait(process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]]) -> int:
-    deadline = time.monotonic() + SECONDS
+    """Return the exit status. Raises FedmemError if the process takes too long or writes too much."""
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while time.monotonic() < deadline:
         with suppress(subprocess.TimeoutExpired):
-            process.wait(0.05)
-        if any(os.fstat(output.fileno()).st_size > ANSWER_BYTES for output in outputs):
-            raise _failure(f"wrote more than {ANSWER_BYTES:,} bytes")
+            process.wait(_POLL_SECONDS)
+        for output in outputs:
+            if os.fstat(output.fileno()).st_size > MAX_OUTPUT_BYTES:
+                raise _judge_error(f"wrote more than {MAX_OUTPUT_BYTES:,} bytes")
         if process.returncode is not None:
             return process.returncode
-    raise _failure(f"gave no answer in {SECONDS} seconds")
+    raise _judge_error(f"gave no answer in {TIMEOUT_SECONDS} seconds")
 
 
-def _array(output: bytes) -> list[object]:
-    fenced = _FENCED.search(output)  # models fence JSON whatever they are told
-    with suppress(ValueError, RecursionError):
-        if isinstance(answers := json.loads(fenced[1] if fenced else output), list):
-            return answers
-    raise _failure("did not answer with a JSON array")
+def _parse_array(output: bytes) -> list[object]:
+    # Models put JSON in a code fence whatever they are told.
+    fenced = _FENCED_JSON.search(output)
+    if fenced:
+        output = fenced[1]
+    try:
+        parsed = json.loads(output)
+    except (ValueError, RecursionError):
+        parsed = None
+    if not isinstance(parsed, list):
+        raise _judge_error("did not answer with a JSON array")
+    return parsed
 
 
-def _failure(what: str) -> FedmemError:
-    return FedmemError(f"the judge {what}", "What was judged before is kept. Run it again to go on from there.")
+def _parse_answer(item: object) -> JudgeAnswer | None:
+    """Return the answer in one item of the judge's array, or None if it is invalid."""
+    if not isinstance(item, dict) or item.get("type") not in TYPES:
+        return None
+    text = item.get("text")
+    if not isinstance(text, str):
+        return None
+    # JSON can carry half of a surrogate pair, which cannot be written to a file.
+    text = text.encode(errors="replace").decode().strip()
+    if not text or len(text) > MAX_TEXT_CHARACTERS:
+        return None
+    return JudgeAnswer(type=item["type"], text=text)
+
+
+def _exit_error(status: int, stderr: bytes) -> FedmemError:
+    # Secrets are redacted before the text is shortened, because half of one would not be recognised.
+    detail = redact(stderr.decode(errors="replace")).strip()
+    problem = f"exited with status {status}"
+    if detail:
+        problem += f": {detail[-_MAX_STDERR_CHARACTERS:]}"
+    return _judge_error(problem)
+
+
+def _judge_error(problem: str) -> FedmemError:
+    return FedmemError(f"the judge {problem}", "The results so far are saved. Run the harvest again to continue.")

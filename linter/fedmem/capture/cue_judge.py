@@ -1,222 +1,346 @@
-"""Picking out the sentences of one turn that cue phrases mark as worth remembering."""
+"""Picking out the sentences of one turn that cue phrases mark as worth remembering.
+
+This runs at the end of every turn, so it must not import yaml, re2, filelock or `inbox.propose`.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
-from fedmem.capture.cues import Cue, Kind, Language, Speaker, may_be_in, plain
+from fedmem.capture.cues import Cue, Kind, Label, Language, Speaker, has_keyword, normalize
 from fedmem.capture.english import ENGLISH
 from fedmem.capture.portuguese import PORTUGUESE
-from fedmem.capture.prose import Sentence, sentences, spoken
+from fedmem.capture.prose import Sentence, split_sentences, spoken
 from fedmem.index.words import STOP_WORDS
 from fedmem.vault.config import CaptureSettings
 
-SENTENCE_CHARACTERS = 500
-
-_CLAUSE_START = r"^\W*|[,;:] | - "
-_WHOLE_WORDS = r"(?!(?<=[a-z0-9])[a-z0-9]){}(?!(?<=[a-z0-9])[a-z0-9])"  # other scripts may have no spaces
-
-
-class Message:
-    """`asked` is the turn's prompt and `phrases` are the user's own cues, both as `plain` gives them.
-
-    A message with no cue's word in it is not even split: `sentences` is then empty.
-    """
-
-    def __init__(
-        self,
-        text: str,
-        speaker: Speaker,
-        asked: str,
-        languages: Sequence[Language],
-        phrases: Sequence[tuple[Kind, str]],
-    ) -> None:
-        self._text, self._speaker, self._languages = text, speaker, languages
-        whole = plain(text)
-        self._phrases = [(kind, phrase) for kind, phrase in phrases if phrase and phrase in whole]
-        self._labels = [label for language in languages for label in language.labels if may_be_in(label, whole)]
-        whole += "".join(f" {label.cue}" for label in self._labels)
-        self._cues = [
-            (language, cue)
-            for language in languages
-            for cue in language.cues
-            if cue.speaker in (None, speaker) and may_be_in(cue, whole)
-        ]
-        self._asked = cache(lambda pattern: bool(re.search(pattern, asked)))
-        self.sentences = said = list(self._own_voice(list(sentences(text)))) if self._cues or self._phrases else []
-        self._says = cache(lambda pattern: any(re.search(pattern, each.words) for each in said))
-
-    def quote(self, first: int, last: int) -> str:
-        return self._text[self.sentences[first].start : self.sentences[last].end]
-
-    def account(self, at: int) -> str:
-        """A bug's sentence, with a neighbour in its paragraph if that tells the other half: the cause or the fix."""
-
-        def mends(number: int) -> bool:
-            words = self.sentences[number].words
-            return any(re.search(each.mended, words) or re.search(each.changed, words) for each in self._languages)
-
-        points_back = any(re.search(each.pointer, self.sentences[at].words) for each in self._languages)
-        for other in (at + 1, at - 1):
-            if 0 <= other < len(self.sentences) and self.sentences[other].block == self.sentences[at].block:
-                both = self.quote(min(at, other), max(at, other))
-                completes = other < at if points_back else mends(other) and not mends(at)
-                if completes and len(both) <= SENTENCE_CHARACTERS and not both.endswith("?"):
-                    return both
-        return self.quote(at, at)
-
-    def kind_by_phrase(self, at: int) -> Kind | None:
-        """A phrase from the settings may stand anywhere in a sentence."""
-        for kind, phrase in self._phrases:
-            match = re.search(_WHOLE_WORDS.format(re.escape(phrase)), self.sentences[at].words)
-            if match and "?" not in match.string[-2:] and all(_asserted(match, each) for each in self._languages):
-                return kind
-        return None
-
-    def kind_by_cue(self, at: int) -> Kind | None:
-        words = self.sentences[at].words
-        clauses = [match.end() for match in re.finditer(_CLAUSE_START, words)]
-        for language, cue in self._cues:
-            for match in _openings(cue, language, words, clauses) if may_be_in(cue, words) else ():
-                if not _asserted(match, language) or self._retracted(at, match, language):
-                    continue
-                if self._teaches(cue, match, language) if cue.kind == "bug" else self._lasts(cue, match, language):
-                    return cue.kind
-        return None
-
-    def _own_voice(self, said: list[Sentence]) -> Iterator[Sentence]:
-        """Stops where pasted text begins, and hands a heading such as `Root cause` to what stands under it."""
-        label = ""
-        for sentence, following in zip(said, [*said[1:], None], strict=False):
-            ends_block = following is not None and following.block != sentence.block
-            if ends_block and sentence.words.endswith(":"):
-                pasted = (re.search(language.pasted, sentence.words) for language in self._languages)
-                if self._speaker == "person" and any(pasted):
-                    return
-            elif sentence.end - sentence.start <= SENTENCE_CHARACTERS:
-                yield sentence._replace(words=label + sentence.words)
-            same_list = sentence.listed and following is not None and following.listed
-            label = self._label(sentence.words) or (label if same_list and ends_block else "")
-
-    def _label(self, words: str) -> str:
-        heads = (label for label in self._labels if may_be_in(label, words) and re.fullmatch(label.pattern, words))
-        return next((f"{label.cue}: " for label in heads), "")
-
-    def _retracted(self, at: int, match: re.Match[str], language: Language) -> bool:
-        later = (match.string[match.end() :], *(each.words for each in self.sentences[at + 1 : at + 3]))
-        return any(re.search(language.retraction, words) for words in later)
-
-    def _teaches(self, cue: Cue, match: re.Match[str], language: Language) -> bool:
-        """Whether it tells of a real fault, which is now mended."""
-        words = match.string
-        if _vague(words[match.end() :], language) or re.search(f"{language.trivial}|{language.hedge}", words):
-            return False
-        if self._says(language.unmended):
-            return False
-        if cue.need == "firm" or self._says(language.mended):
-            return True
-        return self._says(language.changed) and (cue.need == "settled" or self._asked(language.trouble))
-
-    def _lasts(self, cue: Cue, match: re.Match[str], language: Language) -> bool:
-        """Whether it will still mean something, and be true, after this conversation."""
-        words, rest, clause = match.string, match.string[match.end() :], _main_clause(match, language)
-        if _vague(clause, language):
-            return False
-        if cue.kind == "decision" and (
-            _is_chore(cue, clause, language)
-            or re.search(language.former, words)
-            or (self._speaker == "agent" and re.search(language.recap, words))
-            or (cue.need != "firm" and re.search(language.unreal, clause))
-        ):
-            return False
-        if cue.need == "firm" or re.search(language.lasting, words):
-            return True
-        return not (re.search(language.passing, words) or (cue.need == "named" and re.match(language.common, rest)))
-
-
-def _openings(cue: Cue, language: Language, words: str, clauses: list[int]) -> Iterator[re.Match[str]]:
-    """The cue where it opens a clause: "we chose X" states a choice, and "the library we chose" does not."""
-    pattern = re.compile(cue.expression())
-    yield from filter(None, (pattern.match(words, start) for start in clauses))
-    at = 0
-    # A cue that looks ahead describes a whole clause. Any other may follow a few words of introduction.
-    while not cue.pattern.startswith("(?=") and (match := pattern.search(words, at + 1)):
-        at = match.start()
-        lead = words[max(start for start in (0, *clauses) if start <= at) : at]
-        if lead.endswith(" ") and re.fullmatch(language.opening, lead):
-            yield match
-
-
-def _main_clause(match: re.Match[str], language: Language) -> str:
-    return re.split(language.aside, match.string[match.end() :], maxsplit=1)[0]
-
-
-def _vague(words: str, language: Language) -> bool:
-    return set(re.findall(r"\w+", words)).difference(language.vague.split()) <= STOP_WORDS
-
-
-def _is_chore(cue: Cue, clause: str, language: Language) -> bool:
-    """After a firm cue the verb is not enough: "we decided to run the workers on Fargate" lasts."""
-    chore = re.match(language.chore, clause)
-    if not chore or cue.need != "firm":
-        return bool(chore)
-    return _vague(clause[chore.end() :], language) or bool(re.search(language.passing, clause))
-
-
-def _asserted(match: re.Match[str], language: Language) -> bool:
-    """Whether the speaker states it as so: not asked, supposed, doubted or reported."""
-    words = match.string
-    if re.search(language.question, words) or ("?" in words and not re.search(language.request, words[match.end() :])):
-        return False
-    stated = words[: match.end()] + _main_clause(match, language)
-    lead = words[: match.start()] if match[0] else stated
-    afterthought = words.rpartition(", ")[2].rstrip(".!")
-    doubted = re.search(language.hedge, stated) or re.fullmatch(language.hedge, afterthought)
-    return not (doubted or re.search(language.unreal, lead))
-
-
 LANGUAGES = {"en": ENGLISH, "pt": PORTUGUESE}
 MAX_PER_TURN = 5
+MAX_SENTENCE_CHARACTERS = 500
+
+_CLAUSE_START = r"^\W*|[,;:] | - "
+# This is used in place of `\b`, because some scripts are written without spaces between words.
+_NOT_INSIDE_A_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
 
 
 class Statement(NamedTuple):
+    """Something worth remembering, in the speaker's exact words."""
+
+    kind: Kind
+    text: str
+
+
+class _Phrase(NamedTuple):
+    """A cue from the vault's settings. It is normalized text, not a pattern."""
+
     kind: Kind
     text: str
 
 
 class CueJudge:
-    """`settings` is the `capture` section of a vault's settings."""
+    """Finds the statements in a turn, using the languages and phrases in a vault's `capture` settings."""
 
     def __init__(self, settings: CaptureSettings) -> None:
         self._languages = [LANGUAGES[name] for name in settings.languages]
-        self._phrases = [(kind, plain(phrase)) for kind, phrases in settings.cues.items() for phrase in phrases]
+        self._phrases = []
+        for kind, phrases in settings.cues.items():
+            for phrase in phrases:
+                self._phrases.append(_Phrase(kind, normalize(phrase)))
 
     def __call__(self, person: str, agent: str) -> list[Statement]:
-        person, agent = spoken(person), spoken(agent)
-        asked = plain(person)
-        found = self._statements(person, "person", asked)
-        if replied := self._statements(agent, "agent", asked):
-            echoed = self._echoed(asked, {statement.kind for statement in found})
-            found += [statement for statement in replied if statement.kind not in echoed]
-        return list(dict.fromkeys(found))[:MAX_PER_TURN]
+        """Return the statements in a person's prompt and in the agent's reply to it."""
+        person = spoken(person)
+        agent = spoken(agent)
+        prompt = normalize(person)
+        statements = _Message(person, "person", prompt, self._languages, self._phrases).statements()
+        agent_statements = _Message(agent, "agent", prompt, self._languages, self._phrases).statements()
+        if agent_statements:
+            echoed = self._echoed_kinds(prompt, {statement.kind for statement in statements})
+            statements += [statement for statement in agent_statements if statement.kind not in echoed]
+        distinct = list(dict.fromkeys(statements))
+        return distinct[:MAX_PER_TURN]
 
-    def _echoed(self, asked: str, stated: set[Kind]) -> set[Kind]:
-        """What the agent would only be repeating. An echo may share no word with its source, so words are no test."""
-        if any(re.search(language.writing, asked) for language in self._languages):
+    def _echoed_kinds(self, prompt: str, stated_by_person: set[Kind]) -> set[Kind]:
+        """Return the kinds of statement in which the agent would only be repeating something.
+
+        This goes by kind, because an echo may share no word with what it repeats.
+        """
+        if any(re.search(language.writing, prompt) for language in self._languages):
             return {"decision", "preference", "bug"}
-        if stated - {"bug"} or any(re.search(language.recall, asked) for language in self._languages):
-            return stated | {"decision", "preference"}
-        return stated
+        states_a_choice = "decision" in stated_by_person or "preference" in stated_by_person
+        if states_a_choice or any(re.search(language.recall, prompt) for language in self._languages):
+            return stated_by_person | {"decision", "preference"}
+        return stated_by_person
 
-    def _statements(self, text: str, speaker: Speaker, asked: str) -> list[Statement]:
-        message = Message(text, speaker, asked, self._languages, self._phrases)
-        found: list[Statement] = []
-        for at in range(len(message.sentences)):
-            kind = message.kind_by_phrase(at) or message.kind_by_cue(at)
-            if kind == "bug":
-                if all(statement.kind != "bug" for statement in found):  # the rest tell more of the same bug
-                    found.append(Statement(kind, message.account(at)))
-            elif kind:
-                found.append(Statement(kind, message.quote(at, at)))
-        return found
+
+class _Message:
+    """One speaker's half of a turn. `prompt` is the person's half, normalized."""
+
+    def __init__(
+        self, text: str, speaker: Speaker, prompt: str, languages: Sequence[Language], phrases: Sequence[_Phrase]
+    ) -> None:
+        self._text = text
+        self._speaker = speaker
+        self._prompt = prompt
+        self._languages = languages
+        # Each of these searches covers a whole message, so it is not repeated for every sentence.
+        self._found_in_message: dict[str, bool] = {}
+        self._found_in_prompt: dict[str, bool] = {}
+
+        # Only what could match this message is kept. For most messages that is nothing, and they are not even split.
+        normalized = normalize(text)
+        self._phrases = [phrase for phrase in phrases if phrase.text and phrase.text in normalized]
+        self._labels = _possible_labels(languages, normalized)
+        for label in self._labels:
+            normalized += f" {label.cue}"
+        self._cues = _possible_cues(languages, speaker, normalized)
+        self._sentences = self._own_sentences() if self._cues or self._phrases else []
+
+    def statements(self) -> list[Statement]:
+        """Return the message's statements in order. Only the first about a bug counts: the rest add detail to it."""
+        statements = []
+        has_bug = False
+        for index in range(len(self._sentences)):
+            kind = self._kind_by_phrase(index) or self._kind_by_cue(index)
+            if kind is None:
+                continue
+            if kind != "bug":
+                statements.append(Statement(kind, self._quote(index, index)))
+            elif not has_bug:
+                statements.append(Statement(kind, self._quote_bug(index)))
+                has_bug = True
+        return statements
+
+    # Choosing the sentences to judge
+
+    def _own_sentences(self) -> list[Sentence]:
+        """Return the sentences before any pasted text. Those under a label such as `Root cause` start with its cue."""
+        sentences = list(split_sentences(self._text))
+        followers = [*sentences[1:], None]
+        own = []
+        prefix = ""
+        for sentence, following in zip(sentences, followers, strict=False):
+            ends_block = following is not None and following.block != sentence.block
+            is_lead_in = ends_block and sentence.words.endswith(":")
+            if is_lead_in and self._introduces_pasted_text(sentence):
+                break
+            if not is_lead_in and sentence.end - sentence.start <= MAX_SENTENCE_CHARACTERS:
+                own.append(sentence._replace(words=prefix + sentence.words))
+
+            label = self._as_label(sentence)
+            list_continues = ends_block and sentence.in_list and following is not None and following.in_list
+            if label:
+                prefix = f"{label.cue}: "
+            elif not list_continues:
+                prefix = ""
+        return own
+
+    def _introduces_pasted_text(self, sentence: Sentence) -> bool:
+        if self._speaker != "person":
+            return False
+        return any(re.search(language.pasted, sentence.words) for language in self._languages)
+
+    def _as_label(self, sentence: Sentence) -> Label | None:
+        for label in self._labels:
+            if has_keyword(label, sentence.words) and re.fullmatch(label.pattern, sentence.words):
+                return label
+        return None
+
+    # Judging one sentence
+
+    def _kind_by_phrase(self, index: int) -> Kind | None:
+        """Look for a phrase from the settings, which may be anywhere in the sentence."""
+        words = self._sentences[index].words
+        if "?" in words[-2:]:
+            return None
+        for phrase in self._phrases:
+            match = re.search(_NOT_INSIDE_A_WORD + re.escape(phrase.text) + _NOT_INSIDE_A_WORD, words)
+            if match and all(_is_asserted(match, language) for language in self._languages):
+                return phrase.kind
+        return None
+
+    def _kind_by_cue(self, index: int) -> Kind | None:
+        """Look for a built-in cue, which must open one of the sentence's clauses."""
+        words = self._sentences[index].words
+        clause_starts = [match.end() for match in re.finditer(_CLAUSE_START, words)]
+        for language, cue in self._cues:
+            if not has_keyword(cue, words):
+                continue
+            for match in _clause_openings(cue, language, words, clause_starts):
+                if self._is_worth_keeping(index, cue, match, language):
+                    return cue.kind
+        return None
+
+    def _is_worth_keeping(self, index: int, cue: Cue, match: re.Match[str], language: Language) -> bool:
+        if not _is_asserted(match, language) or self._is_retracted(index, match, language):
+            return False
+        if cue.kind == "bug":
+            return self._is_fixed_bug(cue, match, language)
+        return self._is_lasting(cue, match, language)
+
+    def _is_retracted(self, index: int, match: re.Match[str], language: Language) -> bool:
+        """Return whether the speaker takes it back, in the rest of the sentence or in the next two."""
+        later = [_text_after(match)]
+        later += [sentence.words for sentence in self._sentences[index + 1 : index + 3]]
+        return any(re.search(language.retraction, words) for words in later)
+
+    def _is_fixed_bug(self, cue: Cue, match: re.Match[str], language: Language) -> bool:
+        """Return whether the sentence describes a real bug that has been fixed."""
+        if _is_vague(_text_after(match), language):
+            return False
+        if re.search(f"{language.trivial}|{language.hedge}", match.string):
+            return False
+        if self._message_has(language.unmended):
+            return False
+        if cue.need == "firm" or self._message_has(language.mended):
+            return True
+        if not self._message_has(language.changed):
+            return False
+        return cue.need == "settled" or self._prompt_has(language.trouble)
+
+    def _is_lasting(self, cue: Cue, match: re.Match[str], language: Language) -> bool:
+        """Return whether a decision or preference will still make sense, and hold, after this conversation."""
+        words = match.string
+        clause = _main_clause(match, language)
+        if _is_vague(clause, language):
+            return False
+        if cue.kind == "decision" and not self._is_new_decision(cue, words, clause, language):
+            return False
+        if cue.need == "firm" or re.search(language.lasting, words):
+            return True
+        if re.search(language.passing, words):
+            return False
+        if cue.need == "named":
+            return not re.match(language.common, _text_after(match))
+        return True
+
+    def _is_new_decision(self, cue: Cue, words: str, clause: str, language: Language) -> bool:
+        """Rule out a next step, a former decision, one that the agent only repeats, and a conditional one."""
+        if _is_chore(cue, clause, language) or re.search(language.former, words):
+            return False
+        if self._speaker == "agent" and re.search(language.recap, words):
+            return False
+        return cue.need == "firm" or not re.search(language.unreal, clause)
+
+    def _message_has(self, pattern: str) -> bool:
+        if pattern not in self._found_in_message:
+            self._found_in_message[pattern] = any(re.search(pattern, sentence.words) for sentence in self._sentences)
+        return self._found_in_message[pattern]
+
+    def _prompt_has(self, pattern: str) -> bool:
+        if pattern not in self._found_in_prompt:
+            self._found_in_prompt[pattern] = bool(re.search(pattern, self._prompt))
+        return self._found_in_prompt[pattern]
+
+    # Quoting
+
+    def _quote(self, first: int, last: int) -> str:
+        """Return the original text of the sentences from `first` to `last`, inclusive."""
+        return self._text[self._sentences[first].start : self._sentences[last].end]
+
+    def _quote_bug(self, index: int) -> str:
+        """Quote a bug's sentence, with a neighbour in its paragraph if that gives the missing cause or fix."""
+        sentence = self._sentences[index]
+        refers_back = any(re.search(language.pointer, sentence.words) for language in self._languages)
+        neighbours = [index - 1] if refers_back else [index + 1, index - 1]
+        for neighbour in neighbours:
+            if not 0 <= neighbour < len(self._sentences):
+                continue
+            other = self._sentences[neighbour]
+            if other.block != sentence.block:
+                continue
+            completes = refers_back or (self._describes_fix(other) and not self._describes_fix(sentence))
+            both = self._quote(min(index, neighbour), max(index, neighbour))
+            if completes and len(both) <= MAX_SENTENCE_CHARACTERS and not both.endswith("?"):
+                return both
+        return self._quote(index, index)
+
+    def _describes_fix(self, sentence: Sentence) -> bool:
+        for language in self._languages:
+            if re.search(language.mended, sentence.words) or re.search(language.changed, sentence.words):
+                return True
+        return False
+
+
+def _possible_labels(languages: Sequence[Language], text: str) -> list[Label]:
+    labels = []
+    for language in languages:
+        labels += [label for label in language.labels if has_keyword(label, text)]
+    return labels
+
+
+def _possible_cues(languages: Sequence[Language], speaker: Speaker, text: str) -> list[tuple[Language, Cue]]:
+    cues = []
+    for language in languages:
+        for cue in language.cues:
+            if cue.speaker in (None, speaker) and has_keyword(cue, text):
+                cues.append((language, cue))
+    return cues
+
+
+def _clause_openings(cue: Cue, language: Language, words: str, clause_starts: list[int]) -> Iterator[re.Match[str]]:
+    """Yield each match of a cue that opens a clause: "we chose X" states a choice, but "the library we chose" does not.
+
+    A few words of introduction may come first, unless the cue is a lookahead, which describes a whole clause.
+    """
+    pattern = re.compile(cue.expression())
+    for start in clause_starts:
+        match = pattern.match(words, start)
+        if match:
+            yield match
+    if cue.pattern.startswith("(?="):
+        return
+
+    match = pattern.search(words, 1)
+    while match:
+        clause_start = max((start for start in clause_starts if start <= match.start()), default=0)
+        introduction = words[clause_start : match.start()]
+        if introduction.endswith(" ") and re.fullmatch(language.opening, introduction):
+            yield match
+        match = pattern.search(words, match.start() + 1)
+
+
+def _is_asserted(match: re.Match[str], language: Language) -> bool:
+    """Return whether the speaker states this as fact, rather than asking, supposing, doubting or reporting it."""
+    words = match.string
+    if re.search(language.question, words):
+        return False
+    if "?" in words and not re.search(language.request, _text_after(match)):
+        return False
+
+    statement = words[: match.end()] + _main_clause(match, language)
+    afterthought = words.rpartition(", ")[2].rstrip(".!")
+    if re.search(language.hedge, statement) or re.fullmatch(language.hedge, afterthought):
+        return False
+
+    # A lookahead cue matches no text of its own, so a condition anywhere in its clause counts.
+    lead_in = words[: match.start()] if match[0] else statement
+    return not re.search(language.unreal, lead_in)
+
+
+def _is_chore(cue: Cue, clause: str, language: Language) -> bool:
+    """Return whether a decision is only about what to do next.
+
+    After a firm cue, the verb alone does not show that: "we decided to run the workers on Fargate" lasts.
+    """
+    chore = re.match(language.chore, clause)
+    if not chore:
+        return False
+    if cue.need != "firm":
+        return True
+    return _is_vague(_text_after(chore), language) or bool(re.search(language.passing, clause))
+
+
+def _is_vague(text: str, language: Language) -> bool:
+    """Return whether text has only everyday words, and so names nothing to remember."""
+    words = set(re.findall(r"\w+", text))
+    return words.difference(language.vague.split()) <= STOP_WORDS
+
+
+def _main_clause(match: re.Match[str], language: Language) -> str:
+    """Return the text after a cue, up to the first aside."""
+    return re.split(language.aside, _text_after(match), maxsplit=1)[0]
+
+
+def _text_after(match: re.Match[str]) -> str:
+    return match.string[match.end() :]

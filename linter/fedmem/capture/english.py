@@ -1,4 +1,4 @@
-"""How decisions, preferences and mended bugs are put in English."""
+"""The English cues for decisions, preferences and fixed bugs. cues.py explains each field."""
 
 from fedmem.capture.cues import Language, bug, decision, label, preference
 
@@ -25,7 +25,7 @@ _PLEASE = (
     r"(?:(?:please|pls|you should|you must|make sure (?:to|you)|be sure to|remember to|"
     r"i (?:want|need|would like) you to) )*"
 )
-# An order begins with a bare verb: "always run" is one, and "always fails" and "never seen" are not.
+# An instruction starts with a bare verb: "always run" is one, but "always fails" and "never seen" are not.
 _ORDER = (
     r"(?!\w+(?<![su])s\b|\w+(?<!e)ed\b|\w+(?<!r)ing\b|\w+ly\b|"
     r"(?:mind|seen|been|had|got|saw|heard|knew|thought|said|did|done|ran|was|the|an?|on|in|at|good|happy|nice|fun|"

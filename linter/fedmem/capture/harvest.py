@@ -1,10 +1,8 @@
 """`fedmem harvest`: reading past conversations and agents' own memory files, and proposing what they hold."""
 
-import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
 from datetime import date
 from typing import NamedTuple
 
@@ -14,288 +12,353 @@ from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, Turn, turns
 from fedmem.capture.command_judge import CommandJudge
 from fedmem.capture.conversations import Connected, Conversation, occasionally
 from fedmem.capture.cue_judge import CueJudge
-from fedmem.capture.turn import CLASSES, Class, captured_draft, is_admissible, propose_once
+from fedmem.capture.harvest_ledger import Ledger, LedgerKey
+from fedmem.capture.native_memory import native_memories
+from fedmem.capture.turn import CLASSIFICATION_BY_KIND, Classification, can_propose, captured_draft, propose_under_lock
 from fedmem.errors import FedmemError
 from fedmem.inbox.propose import Draft, Proposed, propose_many
 from fedmem.markdown.dates import date_or_none
-from fedmem.scan.sanitize import sanitize
-from fedmem.vault.cache import digest
+from fedmem.output import plural
+from fedmem.scan.sanitize import one_line
 from fedmem.vault.vault import Vault
 
-_COUNTS = {
+QUIET_SECONDS = 300  # A transcript that was written more recently may still be in use, so it is left for later.
+MAX_BATCH_CHARACTERS = 24_000  # The most text that a judge is given at once, unless a single turn is longer.
+
+_MAX_SHOWN_CHARACTERS = 160
+# The keys are those of `counts` in the JSON output.
+_COUNT_LABELS = {
     "read": "Conversations read",
     "turns": "Turns in them",
     "unchanged": "Conversations unchanged since the last harvest",
-    "waiting": "Conversations that wait, written in the last five minutes",
+    "waiting": "Conversations left for later, as they changed in the last five minutes",
     "memories": "Entries of agents' own memory",
     "repeated": "Left out as proposed before",
     "unsafe": "Left out for a secret, hidden text or length",
-    "invalid": "Answers of the judge that were not valid",
+    "invalid": "Invalid answers from the judge",
     "cut_off": "Records skipped as cut off",
     "unknown": "Records skipped as unknown",
     "too_large": "Records skipped as too large",
     "unreadable": "Files that could not be read",
 }
-_SHOWN_CHARACTERS = 160
+
+
+class Options(NamedTuple):
+    """What to harvest, and how."""
+
+    agents: Sequence[str] = AGENTS_WITH_TRANSCRIPTS
+    judge: str | None = None  # A command that picks out what to keep. Without one, the cue phrases do.
+    native: bool = False  # Whether to read the agents' own memory files too.
+    dry_run: bool = False
 
 
 class HarvestReport(NamedTuple):
+    """What one harvest did. The lists and counters are filled in as it runs."""
+
     dry_run: bool
     added: list[tuple[Draft, Proposed]]
     counts: Counter[str]
     skipped: Skipped
-    faults: list[str]
+    faults: list[str]  # The messages of the errors that stopped part of the harvest.
 
     @property
     def figures(self) -> dict[str, int]:
-        found = dict((*self.counts.items(), *self.skipped.items()))
-        return {name: found.get(name, 0) for name in _COUNTS}
+        """Every count by its name, including those that are zero."""
+        totals = dict.fromkeys(_COUNT_LABELS, 0)
+        totals.update(self.counts.items())
+        totals.update(self.skipped.items())
+        return totals
 
     def data(self) -> dict[str, object]:
-        fields = ("type", "confidence", "risk", "project", "source", "said")
-        suggestions = [
-            {name: None if self.dry_run else getattr(result, name) for name in ("id", "path")}
-            | {name: getattr(draft, name) for name in fields}
-            | {"text": sanitize(draft.text), "quarantined": result.outcome == "quarantined"}
-            for draft, result in self.added
-        ]
+        """Return the report for `--format json`."""
+        suggestions = []
+        for draft, result in self.added:
+            suggestion = {
+                "id": None if self.dry_run else result.id,
+                "path": None if self.dry_run else result.path,
+                "type": draft.type,
+                "confidence": draft.confidence,
+                "risk": draft.risk,
+                "project": draft.project,
+                "source": draft.source,
+                "said": draft.said,
+                "text": draft.text,
+                "quarantined": result.outcome == "quarantined",
+            }
+            suggestions.append(suggestion)
         return {"dry_run": self.dry_run, "suggestions": suggestions, "counts": self.figures}
 
     def text(self) -> str:
-        rows = [_row(draft, result) for draft, result in self.added]
-        rows += [""] if rows else []
-        rows += [f"{_COUNTS[name]}: {count:,}" for name, count in self.figures.items() if count or name == "read"]
+        """Return the report for a person to read."""
+        lines = [_describe_suggestion(draft, result) for draft, result in self.added]
+        if lines:
+            lines.append("")
+        for name, count in self.figures.items():
+            if count or name == "read":
+                lines.append(f"{_COUNT_LABELS[name]}: {count:,}")
+
+        suggestions = plural(len(self.added), "suggestion")
         if not self.added:
-            return "\n".join([*rows, "Nothing new to propose."])
-        count = f"{len(self.added):,} suggestion{'s' if len(self.added) > 1 else ''}"
-        last = (
-            f"Would propose {count}; nothing was written."
-            if self.dry_run
-            else f"Proposed {count}. Next: `fedmem review`."
-        )
-        return "\n".join([*rows, last])
+            lines.append("Nothing new to propose.")
+        elif self.dry_run:
+            lines.append(f"Would propose {suggestions}; nothing was written.")
+        else:
+            lines.append(f"Proposed {suggestions}. Next: `fedmem review`.")
+        return "\n".join(lines)
 
 
-def _row(draft: Draft, result: Proposed) -> str:
-    text = " ".join(sanitize(draft.text).split())
-    shown = text if len(text) <= _SHOWN_CHARACTERS else text[: _SHOWN_CHARACTERS - 1] + "…"
-    held = ", quarantined" if result.outcome == "quarantined" else ""
-    return f"{draft.type} ({sanitize(draft.project or 'no project')}, {draft.source}{held}): {shown}"
+def _describe_suggestion(draft: Draft, result: Proposed) -> str:
+    text = one_line(draft.text)
+    if len(text) > _MAX_SHOWN_CHARACTERS:
+        text = text[: _MAX_SHOWN_CHARACTERS - 1] + "…"
+    labels = [draft.project or "no project", draft.source]
+    if result.outcome == "quarantined":
+        labels.append("quarantined")
+    return f"{draft.type} ({', '.join(labels)}): {text}"
 
 
-Entry = tuple[object, ...]
+def harvest(vault: Vault, access: Access, options: Options, notify: Callable[[str], None]) -> HarvestReport:
+    """Propose what earlier harvests have not. `notify` is given a line of progress now and then."""
+    connected = Connected(vault)
+    only_project = access.only_project(vault.root, "harvest")
+    if only_project:
+        connected.projects = {key: name for key, name in connected.projects.items() if name == only_project}
+    if not connected.projects and not options.native:
+        remedy = "Run `fedmem connect --project NAME` in each repository whose conversations you want."
+        raise FedmemError("no repository is connected to this vault", remedy)
+
+    harvester = _Harvester(vault, connected, options)
+    if options.native:
+        harvester.read_native_memories(general=only_project is None)
+    harvester.read_conversations(occasionally(notify))
+    return harvester.report
 
 
-class Ledger:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+class _Harvester:
+    """Reads the sources of one harvest, and queues a draft for each thing worth keeping."""
 
-    def __contains__(self, entry: Entry) -> bool:
-        return bool(self._database.execute("SELECT 1 FROM taken WHERE hash = ?", (_hash(entry),)).fetchone())
+    def __init__(self, vault: Vault, connected: Connected, options: Options) -> None:
+        self.report = HarvestReport(dry_run=options.dry_run, added=[], counts=Counter(), skipped=Counter(), faults=[])
+        self._connected = connected
+        self._agents = options.agents
+        self._ledger = Ledger(vault, dry_run=options.dry_run)
+        self._queue = _DraftQueue(vault, self._ledger, self.report)
+        self._cue_judge = CueJudge(vault.config.capture)
+        self._command_judge = CommandJudge(options.judge) if options.judge else None
+        self._judged_by = "command" if options.judge else vault.config.capture
 
-    def add(self, *entries: Entry) -> None:
-        with self._database:
-            self._database.executemany("REPLACE INTO taken VALUES (?)", [(_hash(entry),) for entry in entries])
-
-
-@contextmanager
-def open_ledger(vault: Vault, *, keep: bool) -> Iterator[Ledger]:
-    """Without `keep`, it is a copy in memory."""
-    file = vault.state_dir / "harvest.sqlite"
-    try:
-        if keep:
-            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with closing(sqlite3.connect(file if keep else ":memory:", timeout=60)) as database:
-            if not keep and file.exists():
-                with closing(sqlite3.connect(file)) as kept:
-                    kept.backup(database)
-            database.executescript(
-                "PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS taken (hash PRIMARY KEY) WITHOUT ROWID"
+    def read_native_memories(self, *, general: bool) -> None:
+        """Propose the agents' own memories. With `general`, include those that belong to no project."""
+        for memory, project in native_memories(self._connected, self.report.skipped, general=general):
+            if memory.client not in self._agents:
+                continue
+            self.report.counts["memories"] += 1
+            classification = _classify_model_text(memory.type)
+            draft = captured_draft(
+                memory.text, classification, source=memory.client, project=project, model=None, origin=memory.text
             )
-            yield Ledger(database)
-    except sqlite3.Error as error:
-        is_damaged = not isinstance(error, sqlite3.OperationalError)
-        remedy = f"Delete {file} and run it again." if is_damaged else f"Check that {file} can be written."
-        raise FedmemError(f"the harvest ledger cannot be used: {error}", remedy) from None
+            self._queue.add(draft)
+        self._queue.flush()
+
+    def read_conversations(self, progress: Callable[[str], None]) -> None:
+        """Propose from each new or changed conversation. If the judge fails, what it found before is still kept."""
+        conversations = self._conversations_to_read()
+        try:
+            for number, conversation in enumerate(conversations, 1):
+                self._read_conversation(conversation, f"conversation {number:,} of {len(conversations):,}", progress)
+        except FedmemError as error:
+            self.report.faults.append(str(error))
+        self._queue.flush()
+
+    def _conversations_to_read(self) -> list[Conversation]:
+        """Return the conversations that have changed since the last harvest and are not in use, oldest first."""
+        conversations = []
+        for conversation in self._connected.conversations(self.report.skipped, self._agents):
+            if self._transcript_key(conversation) in self._ledger:
+                self.report.counts["unchanged"] += 1
+            elif abs(time.time() - conversation.transcript.written) < QUIET_SECONDS:
+                self.report.counts["waiting"] += 1
+            else:
+                conversations.append(conversation)
+        return sorted(conversations, key=lambda conversation: conversation.transcript.written)
+
+    def _read_conversation(self, conversation: Conversation, label: str, progress: Callable[[str], None]) -> None:
+        counts = self.report.counts
+        skipped = self.report.skipped
+        unreadable_before = skipped["unreadable"]
+        messages = self._connected.messages(conversation, skipped)
+        for batch in _batches(turns(messages)):
+            progress(f"Reading {label}; {counts['turns']:,} turns so far")
+            counts["turns"] += len(batch)
+            if self._command_judge:
+                self._judge_by_command(self._command_judge, conversation, batch)
+            else:
+                self._judge_by_cues(conversation, batch)
+
+        # A transcript that could not be read stays out of the ledger, so that the next harvest tries it again.
+        if skipped["unreadable"] == unreadable_before:
+            counts["read"] += 1
+            self._queue.mark_read(conversation.project, [self._transcript_key(conversation)])
+
+    def _judge_by_cues(self, conversation: Conversation, batch: list[Turn]) -> None:
+        for turn in batch:
+            for draft in self._drafts_from_cues(conversation, turn):
+                self._queue.add(draft)
+
+    def _judge_by_command(self, judge: CommandJudge, conversation: Conversation, batch: list[Turn]) -> None:
+        new_turns = self._turns_to_judge(conversation, batch)
+        if not new_turns:
+            return
+        answers, invalid_count = judge(new_turns)
+        self.report.counts["invalid"] += invalid_count
+        for answer in answers:
+            classification = _classify_model_text(answer.type)
+            self._queue.add(_draft_from_turns(answer.text, classification, conversation, new_turns))
+        self._queue.mark_read(conversation.project, [_turn_key(conversation, turn) for turn in batch])
+        self._queue.flush()  # The answers may have cost money, so they are saved at once.
+
+    def _turns_to_judge(self, conversation: Conversation, batch: list[Turn]) -> list[Turn]:
+        """Leave out the turns that were judged or captured before, which the judge would repeat in other words."""
+        drafts_by_turn = {}
+        all_drafts = []
+        for turn in batch:
+            if turn not in drafts_by_turn and _turn_key(conversation, turn) not in self._ledger:
+                drafts_by_turn[turn] = self._drafts_from_cues(conversation, turn)
+                all_drafts += drafts_by_turn[turn]
+        known_texts = self._queue.already_proposed(all_drafts)
+
+        new_turns = []
+        for turn, drafts in drafts_by_turn.items():
+            if not any(draft.text in known_texts for draft in drafts):
+                new_turns.append(turn)
+        return new_turns
+
+    def _drafts_from_cues(self, conversation: Conversation, turn: Turn) -> list[Draft]:
+        drafts = []
+        for statement in self._cue_judge(turn.person, turn.agent):
+            classification = CLASSIFICATION_BY_KIND[statement.kind]
+            drafts.append(_draft_from_turns(statement.text, classification, conversation, [turn]))
+        return drafts
+
+    def _transcript_key(self, conversation: Conversation) -> LedgerKey:
+        """The key includes how the transcript was judged, so that new cues are tried on old conversations."""
+        transcript = conversation.transcript
+        return "transcript", transcript.key, transcript.version, conversation.project, self._judged_by
 
 
-def _hash(entry: Entry) -> bytes:
-    return bytes.fromhex(digest(entry))[:16]
+class _DraftQueue:
+    """Collects drafts by project and proposes them together. Nothing enters the ledger until they are proposed."""
 
-
-class Intake:
     def __init__(self, vault: Vault, ledger: Ledger, report: HarvestReport) -> None:
-        self._vault, self._ledger, self._report = vault, ledger, report
-        self._drafts: dict[str | None, dict[Entry, Draft]] = {}  # by project
-        self._read: dict[str | None, list[Entry]] = {}
+        self._vault = vault
+        self._ledger = ledger
+        self._report = report
+        self._drafts_by_project: dict[str | None, dict[LedgerKey, Draft]] = {}
+        self._read_by_project: dict[str | None, list[LedgerKey]] = {}
 
-    def offer(self, draft: Draft) -> None:
-        entry, held = _entry(draft), self._drafts.setdefault(draft.project, {})
-        if entry in held or entry in self._ledger:
+    def add(self, draft: Draft) -> None:
+        """Queue a draft, unless it is a repeat or is unsafe to store."""
+        key = _draft_key(draft)
+        queued = self._drafts_by_project.setdefault(draft.project, {})
+        if key in queued or key in self._ledger:
             self._report.counts["repeated"] += 1
-        elif is_admissible(draft):
-            held[entry] = draft
+        elif can_propose(draft):
+            queued[key] = draft
         else:
             self._report.counts["unsafe"] += 1
 
-    def have_read(self, project: str, *entries: Entry) -> None:
-        self._read.setdefault(project, []).extend(entries)
+    def mark_read(self, project: str, keys: Iterable[LedgerKey]) -> None:
+        """Have these keys added to the ledger once the project's drafts have been proposed."""
+        self._read_by_project.setdefault(project, []).extend(keys)
 
-    def known(self, drafts: list[Draft]) -> set[str]:
-        """The texts of those drafts that the vault has been offered before."""
-        safe = list(filter(is_admissible, drafts))
-        results = zip(safe, propose_many(self._vault, safe, dry_run=True) if safe else (), strict=True)
-        first = {draft.text: result for draft, result in reversed(list(results))}
-        return {draft.text for draft in safe if not first[draft.text].is_new or _entry(draft) in self._ledger}
+    def already_proposed(self, drafts: list[Draft]) -> set[str]:
+        """Return the texts of those drafts that were proposed before, by a hook or by an earlier harvest."""
+        drafts = [draft for draft in drafts if can_propose(draft)]
+        seen = set()
+        known = set()
+        for draft, result in zip(drafts, self._preview(drafts), strict=True):
+            # A later draft with the same text is reported as a duplicate of the first, which proves nothing.
+            if draft.text in seen:
+                continue
+            seen.add(draft.text)
+            if not result.is_new or _draft_key(draft) in self._ledger:
+                known.add(draft.text)
+        return known
 
     def flush(self) -> None:
-        """A project that cannot take suggestions does not hold up the others."""
-        for project in dict.fromkeys((*self._drafts, *self._read)):
-            held, read = self._drafts.pop(project, {}), self._read.pop(project, [])
+        """Propose the queued drafts. A project that cannot take suggestions does not hold up the others."""
+        projects = dict.fromkeys([*self._drafts_by_project, *self._read_by_project])
+        for project in projects:
+            drafts = self._drafts_by_project.pop(project, {})
+            read_keys = self._read_by_project.pop(project, [])
             try:
-                self._propose(list(held.values()))
+                self._propose(list(drafts.values()))
             except FedmemError as error:
                 self._report.faults.append(str(error))
             else:
-                self._ledger.add(*held, *read)
+                self._ledger.add([*drafts, *read_keys])
 
     def _propose(self, drafts: list[Draft]) -> None:
-        dry = self._report.dry_run and drafts
-        results = propose_many(self._vault, drafts, dry_run=True) if dry else propose_once(self._vault, drafts)
+        results = self._preview(drafts) if self._report.dry_run else propose_under_lock(self._vault, drafts)
         for draft, result in zip(drafts, results, strict=True):
             if result.is_new:
                 self._report.added.append((draft, result))
             else:
                 self._report.counts["repeated"] += 1
 
+    def _preview(self, drafts: list[Draft]) -> list[Proposed]:
+        if not drafts:
+            return []
+        return propose_many(self._vault, drafts, dry_run=True)
 
-def _entry(draft: Draft) -> Entry:
+
+def _draft_key(draft: Draft) -> LedgerKey:
     return "suggestion", draft.project, draft.text
 
 
-QUIET_SECONDS = 300
-BATCH_CHARACTERS = 24_000
+def _turn_key(conversation: Conversation, turn: Turn) -> LedgerKey:
+    return "turn", conversation.project, turn.person, turn.agent
 
 
-class Options(NamedTuple):
-    clients: Sequence[str] = AGENTS_WITH_TRANSCRIPTS
-    judge: str | None = None  # a command; without one, the capture patterns
-    native: bool = False
-    dry_run: bool = False
+def _classify_model_text(suggestion_type: str) -> Classification:
+    """Classify text that a model wrote, which is never more than a hypothesis."""
+    risk = "low" if suggestion_type == "preference" else "medium"
+    return Classification(type=suggestion_type, confidence="hypothesis", risk=risk)
 
 
-def harvest(vault: Vault, access: Access, options: Options, say: Callable[[str], None]) -> HarvestReport:
-    connected = Connected(vault)
-    if project := access.only_project(vault.root, "harvest"):
-        connected.projects = {key: name for key, name in connected.projects.items() if name == project}
-    if not (connected.projects or options.native):
-        remedy = "Run `fedmem connect --project NAME` in each repository whose conversations you want."
-        raise FedmemError("no repository is connected to this vault", remedy)
-    report = HarvestReport(options.dry_run, [], Counter(), Counter(), [])
-    with open_ledger(vault, keep=not options.dry_run) as ledger:
-        run = _Run(vault, connected, ledger, report, options)
-        if options.native:
-            run.take_memories(general=project is None)
-        run.take_conversations(occasionally(say))
-    return report
+def _draft_from_turns(
+    text: str, classification: Classification, conversation: Conversation, source_turns: Sequence[Turn]
+) -> Draft:
+    messages = []
+    for turn in source_turns:
+        messages += [turn.person, turn.agent]
+    last_turn = source_turns[-1]
+    draft = captured_draft(
+        text,
+        classification,
+        source=conversation.transcript.client,
+        project=conversation.project,
+        model=last_turn.model,
+        origin=tuple(messages),
+    )
+    # The date lets a reviewer tell an old decision, which may have been reversed since, from a new one.
+    day = date_or_none(last_turn.date)
+    if day and day < date.today():
+        return draft._replace(said=day.isoformat())
+    return draft
 
 
-class _Run:
-    def __init__(
-        self, vault: Vault, connected: Connected, ledger: Ledger, report: HarvestReport, options: Options
-    ) -> None:
-        self._connected, self._ledger, self._report, self._clients = connected, ledger, report, options.clients
-        self._intake = Intake(vault, ledger, report)
-        self._patterns = CueJudge(vault.config.capture)
-        self._command = CommandJudge(options.judge) if options.judge else None
-        self._judged_by = "command" if options.judge else vault.config.capture
-
-    def take_memories(self, *, general: bool) -> None:
-        from fedmem.capture.native_memory import native_memories
-
-        for (client, text, kind), project in native_memories(self._connected, self._report.skipped, general=general):
-            if client in self._clients:
-                self._report.counts["memories"] += 1
-                self._intake.offer(
-                    captured_draft(text, _guess(kind), source=client, project=project, model=None, origin=text)
-                )
-        self._intake.flush()
-
-    def take_conversations(self, progress: Callable[[str], None]) -> None:
-        counts, skipped = self._report.counts, self._report.skipped
-        due = []
-        for conversation in self._connected.conversations(skipped, self._clients):
-            if self._version(conversation) in self._ledger:
-                counts["unchanged"] += 1
-            elif abs(time.time() - conversation.transcript.written) < QUIET_SECONDS:
-                counts["waiting"] += 1
-            else:
-                due.append(conversation)
-        try:
-            for done, conversation in enumerate(sorted(due, key=lambda each: each.transcript.written), 1):
-                self._take(conversation, f"conversation {done:,} of {len(due):,}", progress)
-        except FedmemError as error:
-            self._report.faults.append(str(error))
-        self._intake.flush()
-
-    def _take(self, conversation: Conversation, place: str, progress: Callable[[str], None]) -> None:
-        unreadable = self._report.skipped["unreadable"]
-        for batch in _batches(turns(self._connected.messages(conversation, self._report.skipped))):
-            progress(f"Reading {place}; {self._report.counts['turns']:,} turns so far")
-            self._report.counts["turns"] += len(batch)
-            if self._command:
-                self._ask(self._command, conversation, batch)
-            else:
-                for turn in batch:
-                    for each in self._stated(conversation, turn):
-                        self._intake.offer(each)
-        if self._report.skipped["unreadable"] == unreadable:  # otherwise the next run tries it again
-            self._report.counts["read"] += 1
-            self._intake.have_read(conversation.project, self._version(conversation))
-
-    def _stated(self, conversation: Conversation, turn: Turn) -> list[Draft]:
-        found = self._patterns(turn.person, turn.agent)
-        return [_draft(text, CLASSES[kind], conversation, [turn]) for kind, text in found]
-
-    def _ask(self, command: CommandJudge, conversation: Conversation, batch: list[Turn]) -> None:
-        """A turn that was already captured from is left out: the judge would propose it again in other words."""
-        entries = {turn: ("turn", conversation.project, turn.person, turn.agent) for turn in batch}
-        fresh = {turn: self._stated(conversation, turn) for turn, entry in entries.items() if entry not in self._ledger}
-        known = self._intake.known([each for drafts in fresh.values() for each in drafts])
-        if asked := [turn for turn, drafts in fresh.items() if known.isdisjoint(each.text for each in drafts)]:
-            answers, invalid = command(asked)
-            self._report.counts["invalid"] += invalid
-            for kind, text in answers:
-                self._intake.offer(_draft(text, _guess(kind), conversation, asked))
-            self._intake.have_read(conversation.project, *entries.values())
-            self._intake.flush()  # an answer may have cost money
-
-    def _version(self, conversation: Conversation) -> Entry:
-        transcript = conversation.transcript
-        return "transcript", transcript.key, transcript.version, conversation.project, self._judged_by
-
-
-def _guess(kind: str) -> Class:
-    """What a model wrote is never more than a hypothesis."""
-    return Class(kind, "hypothesis", "low" if kind == "preference" else "medium")
-
-
-def _draft(text: str, classed: Class, conversation: Conversation, said: Sequence[Turn]) -> Draft:
-    client, project = conversation.transcript.client, conversation.project
-    origin = tuple(text for turn in said for text in (turn.person, turn.agent))
-    made = captured_draft(text, classed, source=client, project=project, model=said[-1].model, origin=origin)
-    day = date_or_none(said[-1].date)  # so that review can tell an old decision, perhaps since reversed, from a new one
-    return made._replace(said=day.isoformat()) if day and day < date.today() else made
-
-
-def _batches(said: Iterable[Turn]) -> Iterator[list[Turn]]:
+def _batches(all_turns: Iterable[Turn]) -> Iterator[list[Turn]]:
+    """Group consecutive turns into batches of at most MAX_BATCH_CHARACTERS. A turn is never split."""
     batch: list[Turn] = []
-    size = 0
-    for turn in said:
-        if batch and size + len(turn.person) + len(turn.agent) > BATCH_CHARACTERS:
+    batch_size = 0
+    for turn in all_turns:
+        turn_size = len(turn.person) + len(turn.agent)
+        if batch and batch_size + turn_size > MAX_BATCH_CHARACTERS:
             yield batch
-            batch, size = [], 0
+            batch = []
+            batch_size = 0
         batch.append(turn)
-        size += len(turn.person) + len(turn.agent)
+        batch_size += turn_size
     if batch:
         yield batch

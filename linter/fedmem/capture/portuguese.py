@@ -1,4 +1,4 @@
-"""How decisions, preferences and mended bugs are put in Portuguese. Patterns have no accents: see `plain`."""
+"""The Portuguese cues for decisions, preferences and fixed bugs. They match text whose accents were removed."""
 
 from fedmem.capture.cues import Language, bug, decision, label, preference
 

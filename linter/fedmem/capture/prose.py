@@ -1,15 +1,16 @@
-"""The sentences that a speaker wrote in their own voice: no code, quotation or injected text."""
+"""Splitting a chat message into the sentences that its author wrote, without code, quotations or injected text."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fedmem.capture.cues import plain
+from fedmem.capture.cues import normalize
+from fedmem.markdown.blocks import outline
 from fedmem.markdown.text import decode
 
-MESSAGE_CHARACTERS = 50_000  # a longer message is a pasted file
+MAX_MESSAGE_CHARACTERS = 50_000  # A longer message is a pasted file.
 
-# What fedmem and the clients add to a message. One that is cut off runs to the end.
+# The tags that fedmem and the agents add to a message. One that is never closed runs to the end.
 _INJECTED = (
     r"(?s)<(fedmem-memory|hook_context|session_context|system[-_]reminder|system_notification|environment_context|"
     r"user_instructions|memory-context|task-notification|current_datetime|reminder|local-command-\w+|command-\w+|"
@@ -18,77 +19,128 @@ _INJECTED = (
 _QUOTED = (
     r"""(?s)"[^"]{1,600}"|“[^“”]{1,600}”|«[^«»]{1,600}»|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)"""
 )
+# The start of a line that is a block quote, a table row, code, a diff, a log entry or an open task.
 _NOT_PROSE = r"\s*(?:[>|$<{}@]|//|/\*|--(?: |-)|\+\S|\[?\d\d[\d:/T .-]{3,}|\[?(?:ERROR|WARN|INFO|DEBUG)\b|[-*] \[ \])"
+# The bullet, number or heading mark at the start of a line. Markdown's own list rules do not fit chat, where `•` is a
+# bullet and an unindented line after an item is often a new sentence. Parsing would also slow down most turns.
 _MARKER = r"\s*(?:(?:[-*+•]|\d{1,2}[.)]|#{1,6})\s+)?"
 _SENTENCE_END = (
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\bex)(?<![.!?])[.!?]+[*_)]*(?=\s|$)"
-    r"|(?<=\w)(?= We [a-z])"  # the full stop was left out, but the capital shows it
+    r"|(?<=\w)(?= We [a-z])"  # The full stop was left out, but the capital letter shows a new sentence.
 )
-_HIDDEN = "x"  # stands for each character of inline code and quotations: they count as words, but match no cue
-_WRAPPED_WIDTH = 60
+# A message with none of these has no code or comment to hide, so the Markdown parser need not be loaded.
+_CODE_SIGNS = ("`", "~~~", "    ", "\t", "<!--")
+# This replaces each character of inline code and quotations, so that they count as words but match no cue.
+_MASK = "x"
+_MIN_WRAPPED_WIDTH = 60
 
 
 class Sentence(NamedTuple):
+    start: int  # The offsets in the message.
+    end: int
+    words: str  # The normalized text, with code and quotations masked.
+    block: int  # The number of the paragraph, heading or list item that it is in.
+    in_list: bool
+
+
+class _Block(NamedTuple):
+    """A paragraph, a heading or a list item, without its marker."""
+
     start: int
     end: int
-    words: str  # `plain`, with code and quotations hidden
-    block: int  # the paragraph, heading or list item that it is in
-    listed: bool
+    is_list_item: bool
 
 
 def spoken(message: str) -> str:
-    """A message without what was injected into it, and with `\\n` for every line end. Empty past the limit."""
-    text = re.sub(_INJECTED, "\n\n", message) if "<" in message else message
-    if len(text) > MESSAGE_CHARACTERS:
+    """Return a message without injected text, and with `\\n` line ends. A message that is too long becomes empty."""
+    text = message
+    if "<" in text:
+        text = re.sub(_INJECTED, "\n\n", text)
+    if len(text) > MAX_MESSAGE_CHARACTERS:
         return ""
-    # JSON can carry half of a surrogate pair, which no file can hold.
+    # JSON can carry half of a surrogate pair, which cannot be written to a file.
     return decode(text.encode(errors="replace")).strip()
 
 
-def sentences(text: str) -> Iterator[Sentence]:
-    visible = re.sub(_QUOTED, lambda match: _HIDDEN * len(match[0]), _without_code(text))
-    for block, (start, end, listed) in enumerate(_blocks(visible)):
-        ends = [match.end() for match in re.compile(_SENTENCE_END).finditer(visible, start, end)]
-        for stop in (*ends, end):
-            if words := plain(part := visible[start:stop]):
-                yield Sentence(stop - len(part.lstrip()), start + len(part.rstrip()), words, block, listed)
-            start = stop
+def split_sentences(text: str) -> Iterator[Sentence]:
+    """Yield the sentences of a message that `spoken` has cleaned."""
+    masked = _mask_quotations(_mask_code(text))
+    sentence_end = re.compile(_SENTENCE_END)
+    for number, block in enumerate(_split_blocks(masked)):
+        ends = [match.end() for match in sentence_end.finditer(masked, block.start, block.end)]
+        ends.append(block.end)
+        start = block.start
+        for end in ends:
+            part = masked[start:end]
+            words = normalize(part)
+            if words:
+                yield Sentence(
+                    start=end - len(part.lstrip()),
+                    end=start + len(part.rstrip()),
+                    words=words,
+                    block=number,
+                    in_list=block.is_list_item,
+                )
+            start = end
 
 
-def _without_code(text: str) -> str:
-    """The same length as `text`. Lines of code are blank, and inline code is hidden."""
-    if not any(sign in text for sign in ("`", "~~~", "    ", "\t", "<!--")):
+def _mask_quotations(text: str) -> str:
+    return re.sub(_QUOTED, lambda match: _MASK * len(match[0]), text)
+
+
+def _mask_code(text: str) -> str:
+    """Blank the lines of code blocks and mask inline code, keeping every offset."""
+    if not any(sign in text for sign in _CODE_SIGNS):
         return text
-    from fedmem.markdown.blocks import outline
-
-    def line(written: str, prose: str) -> str:
-        if written == prose or not prose.strip():
-            return prose
-        return "".join(kept if kept == was else _HIDDEN for was, kept in zip(written, prose, strict=True))
-
-    return "\n".join(map(line, text.split("\n"), outline(text).prose.split("\n")))
+    lines = text.split("\n")
+    blanked_lines = outline(text).prose.split("\n")
+    return "\n".join(map(_mask_inline_code, lines, blanked_lines))
 
 
-def _blocks(text: str) -> list[tuple[int, int, bool]]:
-    blocks: list[tuple[int, int, bool]] = []
-    offset, above = 0, ""
+def _mask_inline_code(line: str, blanked: str) -> str:
+    """Mask the characters of a line that the parser blanked, unless it blanked the whole line."""
+    if line == blanked or not blanked.strip():
+        return blanked
+    characters = []
+    for original, kept in zip(line, blanked, strict=True):
+        characters.append(original if original == kept else _MASK)
+    return "".join(characters)
+
+
+def _split_blocks(text: str) -> list[_Block]:
+    blocks: list[_Block] = []
+    next_start = 0
+    previous_line = ""  # It is empty unless the next line could continue it.
     for line in text.split("\n"):
-        start, end = offset, offset + len(line)
-        offset = end + 1
+        start = next_start
+        end = start + len(line)
+        next_start = end + 1
         if not line.strip() or re.match(_NOT_PROSE, line):
-            above = ""
+            previous_line = ""
             continue
-        marker = re.split(f"^({_MARKER})", line, maxsplit=1)[1]
-        if above and not marker.strip() and _runs_on(above, line.strip()):
-            blocks[-1] = (blocks[-1][0], end, blocks[-1][2])
+
+        marker = _marker_of(line)
+        content = line.removeprefix(marker).strip()
+        if previous_line and not marker.strip() and _continues(previous_line, content):
+            blocks[-1] = blocks[-1]._replace(end=end)
         else:
-            blocks.append((start + len(marker), end, bool(marker.strip("# \t"))))
-        above = "" if "#" in marker else line[len(marker) :].strip()
+            is_list_item = bool(marker.strip("# \t"))
+            blocks.append(_Block(start + len(marker), end, is_list_item))
+        is_heading = "#" in marker
+        previous_line = "" if is_heading else content
     return blocks
 
 
-def _runs_on(above: str, below: str) -> bool:
-    """In a chat a line end closes a sentence, unless the text was plainly wrapped there."""
-    if not above[-1].isalnum():
-        return above.endswith(",")
-    return len(above) >= _WRAPPED_WIDTH or (above[0].isupper() and below[0].islower())
+def _marker_of(line: str) -> str:
+    """Return a line's indentation, together with its bullet, number or heading mark if it has one."""
+    match = re.match(_MARKER, line)
+    return match[0] if match else ""
+
+
+def _continues(previous_line: str, line: str) -> bool:
+    """Return whether a sentence was wrapped between two lines. In a chat, a line break usually ends a sentence."""
+    if not previous_line[-1].isalnum():
+        return previous_line.endswith(",")
+    if len(previous_line) >= _MIN_WRAPPED_WIDTH:
+        return True
+    return previous_line[0].isupper() and line[0].islower()

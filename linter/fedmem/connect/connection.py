@@ -1,12 +1,12 @@
-"""Connecting a code repository to a project, and undoing it.
+"""Connecting a code repository to a project, and disconnecting it.
 
-The user's settings serve every repository and name no project: hooks look the project up in the registry. So they
-are worked out from all the connections, and the last disconnect leaves nothing.
+An agent's settings apply to every repository and name no project: the hooks look the project up in the registry.
+The settings are therefore computed from all the connections together, and the last disconnect removes them.
 """
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,33 +14,35 @@ from typing import NamedTuple
 from fedmem.access import Access
 from fedmem.actor import AGENT, PERSON
 from fedmem.agents.model import AGENT_NAMES, load_agent
-from fedmem.agents.setup import Setup
+from fedmem.agents.setup import Addition, Setup
 from fedmem.connect.copies import Changes
 from fedmem.connect.settings_files import Leftovers, home, ledger_file, plan_settings
 from fedmem.errors import FedmemError
 from fedmem.index.reader import Reader, reader_for
 from fedmem.paths import Checkout, checkout_around, is_within
 from fedmem.vault.connections import Connection, connections, registry_file, registry_folder, render_registry
-from fedmem.vault.layout import name_key
 from fedmem.vault.plan import Plan
 from fedmem.vault.vault import Vault, find_vault
 
-_MARK = "fedmem-connected"
+_MARK_FILE = "fedmem-connected"
 
 
 class Change(NamedTuple):
+    """Everything that connecting or disconnecting one repository will write."""
+
     connection: Connection
-    settings: Plan  # with fedmem's own registry, ledger and mark
+    settings: Plan  # It also covers fedmem's own files: the registry, the ledger and the repository's mark.
     leftovers: Leftovers
     copies: Changes
 
     @property
     def visible(self) -> Plan:
-        """The edits to the user's own settings."""
-        own = (registry_file(), ledger_file(), self.connection.mark)
-        return Plan(None, [edit for edit in self.settings.edits if edit.path not in own])
+        """The edits to show to the user, which are those to the agents' settings."""
+        own_files = (registry_file(), ledger_file(), self.connection.mark)
+        return Plan(None, [edit for edit in self.settings.edits if edit.path not in own_files])
 
     def apply(self) -> None:
+        """Write the change. If the settings cannot all be written, they are put back as they were."""
         os.makedirs(registry_folder(), mode=0o700, exist_ok=True)
         try:
             self.settings.apply()
@@ -48,77 +50,116 @@ class Change(NamedTuple):
             self.settings.inverse().apply()
             raise
         self.copies.apply()
-        for folder in (*sorted(self.leftovers.folders, key=len, reverse=True), registry_folder()):
-            with suppress(OSError):
+
+        deepest_first = sorted(self.leftovers.folders, key=len, reverse=True)
+        for folder in [*deepest_first, registry_folder()]:
+            with suppress(OSError):  # A folder that is not empty stays.
                 os.rmdir(folder)
 
 
 def vault_to_connect(named: str | os.PathLike[str] | None) -> Vault:
-    """The usual one, or else the only vault that other repositories are connected to."""
+    """Find the vault in the usual way. Failing that, use the only vault that other repositories are connected to."""
     try:
         return find_vault(named)
     except FedmemError:
-        others = {connection.vault for connection in connections()}
-        if named or os.environ.get("FEDMEM_VAULT") or len(others) != 1:
+        connected_vaults = {connection.vault for connection in connections()}
+        if named or os.environ.get("FEDMEM_VAULT") or len(connected_vaults) != 1:
             raise
-        return find_vault(others.pop())
+        return find_vault(connected_vaults.pop())
 
 
 def plan_connect(folder: Path, vault: Vault, project: str, names: Sequence[str], *, mcp: bool | None) -> Change:
-    """With no `names`, every installed client is set up. With `mcp` None, that choice stays as it was."""
-    checkout = _checkout(folder)
+    """Plan to connect the repository around `folder` to a project, for the agents with these names.
+
+    With no names, every installed agent is set up. If `mcp` is None, the earlier choice is kept.
+    """
+    checkout = _require_checkout(folder)
     if is_within(checkout.top, str(vault.root)):
         remedy = "Run it in the code repository where your agents work, with --vault DIR."
         raise FedmemError("this is the vault itself, which has its own agent settings", remedy)
     reader = _project_reader(vault, project)
     assert reader.project_folder
-    known = {connection.repository: connection for connection in connections()}
-    old = known.get(checkout.common) or Connection("", "", "")
-    chosen = {(name, str(home(name).absolute())) for name in names or filter(_is_installed, AGENT_NAMES)}
-    agents = sorted(chosen | {(name, folder) for name, folder in old.agents}, key=_in_order)
-    project, mark = reader.project_folder.partition("/")[2], os.path.join(checkout.common, _MARK)
-    new = Connection(checkout.common, str(vault.root), project, agents, old.mcp if mcp is None else mcp, mark)
+
+    known = _connections_by_repository()
+    old = known.get(checkout.common, Connection(repository="", vault="", project=""))
+    if not names:
+        names = [name for name in AGENT_NAMES if _is_installed(name)]
+    chosen = [(name, str(home(name).absolute())) for name in names]
+    agents = _sorted_agents([*chosen, *old.agents])
+    new = Connection(
+        repository=checkout.common,
+        vault=str(vault.root),
+        project=reader.project_folder.partition("/")[2],
+        agents=agents,
+        mcp=old.mcp if mcp is None else mcp,
+        mark=os.path.join(checkout.common, _MARK_FILE),
+    )
+    known[new.repository] = new
+
     copies = Changes()
-    if (old.vault, old.project) != (new.vault, new.project):
+    if old.vault != new.vault or old.project != new.project:
         copies.remove_all(checkout)
-    for name in dict(agents):
+    for name in dict.fromkeys(name for name, _ in agents):
         copies.update(checkout, load_agent(name).PROFILE, reader)
-    return _change(new, list({**known, new.repository: new}.values()), copies)
+    return _plan_change(new, list(known.values()), copies)
 
 
 def plan_disconnect(folder: Path) -> Change | None:
-    """None if the repository is not connected. `folder` may be one that has since been deleted or moved."""
-    checkout = (
-        _checkout(folder) if folder.exists() else Checkout(str(folder), str(folder / ".git"), str(folder / ".git"))
-    )
-    known = {connection.repository: connection for connection in connections()}
-    if (old := known.pop(checkout.common, None)) is None:
+    """Plan to disconnect a repository, or return None if it is not connected. It may have been deleted or moved."""
+    if folder.exists():
+        checkout = _require_checkout(folder)
+    else:
+        git_folder = str(folder / ".git")
+        checkout = Checkout(str(folder), git_folder, git_folder)
+
+    known = _connections_by_repository()
+    old = known.pop(checkout.common, None)
+    if old is None:
         return None
     copies = Changes()
     copies.remove_all(checkout)
-    return _change(old, list(known.values()), copies)
+    return _plan_change(old, list(known.values()), copies)
 
 
-def _change(subject: Connection, remaining: list[Connection], copies: Changes) -> Change:
-    vaults = sorted({connection.vault for connection in remaining})
-    servers = {(name, folder) for each in remaining for name, folder in each.agents if each.mcp}
-    agents = sorted({(name, folder) for each in remaining for name, folder in each.agents}, key=_in_order)
-    setups = [Setup(name, Path(folder), vaults, (name, folder) in servers) for name, folder in agents]
+def _plan_change(changed: Connection, remaining: list[Connection], copies: Changes) -> Change:
+    """Plan the settings and the registry for `remaining`, which is every connection that will exist afterwards."""
     plan = Plan(None)
-    leftovers = plan_settings(
-        plan, [addition for setup in setups for addition in load_agent(setup.client).settings(setup)]
-    )
-    if subject.mark:
-        plan.write(subject.mark, b"" if subject in remaining else None)
+    leftovers = plan_settings(plan, _settings_needed(remaining))
+    if changed.mark:
+        plan.write(changed.mark, b"" if changed in remaining else None)
     plan.write(registry_file(), render_registry(remaining))
-    return Change(subject, plan, leftovers, copies)
+    return Change(connection=changed, settings=plan, leftovers=leftovers, copies=copies)
 
 
-def _in_order(agent: tuple[str, str]) -> tuple[int, str]:
-    return AGENT_NAMES.index(agent[0]), agent[1]
+def _settings_needed(known: list[Connection]) -> list[Addition]:
+    """Return what these connections need in the agents' settings."""
+    vaults = sorted({connection.vault for connection in known})
+    agents: list[Sequence[str]] = []
+    agents_with_mcp: list[Sequence[str]] = []
+    for connection in known:
+        agents += connection.agents
+        if connection.mcp:
+            agents_with_mcp += connection.agents
+
+    wanting_mcp = _sorted_agents(agents_with_mcp)
+    additions = []
+    for name, folder in _sorted_agents(agents):
+        setup = Setup(name, home=Path(folder), vaults=vaults, mcp=(name, folder) in wanting_mcp)
+        additions += load_agent(name).settings(setup)
+    return additions
 
 
-def _checkout(folder: Path) -> Checkout:
+def _sorted_agents(agents: Iterable[Sequence[str]]) -> list[tuple[str, str]]:
+    """Return the distinct pairs of an agent's name and its settings folder, in the order of AGENT_NAMES."""
+    ranked = {(AGENT_NAMES.index(name), name, folder) for name, folder in agents}
+    return [(name, folder) for _, name, folder in sorted(ranked)]
+
+
+def _connections_by_repository() -> dict[str, Connection]:
+    return {connection.repository: connection for connection in connections()}
+
+
+def _require_checkout(folder: Path) -> Checkout:
     checkout = checkout_around(os.path.realpath(folder))
     if checkout is None:
         raise FedmemError(f"{folder} is not in a git repository", "Run it in the repository where your agents work.")
@@ -126,9 +167,12 @@ def _checkout(folder: Path) -> Checkout:
 
 
 def _project_reader(vault: Vault, project: str) -> Reader:
-    if name_key(project) not in reader_for(vault, Access(AGENT)).owners.names["project"]:
-        reader_for(vault, Access(PERSON), project=project)  # says so if it is not on disk either
-        raise FedmemError(f"project {project} is not committed yet", "Agents are served what is committed: commit it.")
+    """Return a reader for what the project's agents will see. Raises FedmemError unless the project is committed."""
+    committed = reader_for(vault, Access(AGENT))
+    if not committed.owners.has("project", project):
+        # A person's reader sees the working tree, so this raises a better error if the project is not there either.
+        reader_for(vault, Access(PERSON), project=project)
+        raise FedmemError(f"project {project} is not committed yet", "Commit it. Agents see only what is committed.")
     return reader_for(vault, Access(AGENT), project=project)
 
 

@@ -1,4 +1,4 @@
-"""One confined run, from choosing its scope to delivering its suggestions."""
+"""Running one command in the sandbox, from choosing what it may see to delivering its suggestions."""
 
 import shutil
 from collections.abc import Callable, Sequence
@@ -23,45 +23,54 @@ def run_confined(
     shared: Shared,
     report: Callable[[Delivery], None],
 ) -> int:
-    """The command's exit status. `report` hears of each file that it left in the inbox."""
-    program, here = find_program(), Path.cwd()
-    if not shutil.which(command[0]):
-        raise FedmemError(f"there is no command `{command[0]}`", "Give its path, or put it on PATH.")
-    reader = _reader(vault, access, project)
+    """Run a command in the sandbox and return its exit status. `report` is called for the files left in the inbox."""
+    bubblewrap = find_program()
+    working_folder = Path.cwd()
+    program = command[0]
+    if not shutil.which(program):
+        raise FedmemError(f"there is no command `{program}`", "Give its path, or put it on PATH.")
+    reader = _scoped_reader(vault, access, project)
+
     (vault.root / layout.INBOX).mkdir(exist_ok=True)
     for abandoned in SandboxInbox.abandoned(vault):
-        _finish(abandoned, report)
-    session = SandboxInbox.start(vault)
+        _deliver(abandoned, report)
+
+    inbox = SandboxInbox.start(vault)
     try:
-        mounts = plan_mounts(session, reader, here, command[0], shared)
+        mounts = plan_mounts(inbox, reader, working_folder, program, shared)
         environment = {**host.environment(), "FEDMEM_ACTOR": "agent", "FEDMEM_VAULT": str(vault.root)}
-        sandbox = Sandbox(program, mounts, here, environment)
-        sandbox.require(_expectations(session, mounts))
+        sandbox = Sandbox(bubblewrap, mounts, working_folder, environment)
+        sandbox.require(_expected_access(inbox, mounts))
         return sandbox.run(command)
     finally:
-        _finish(session, report)
+        _deliver(inbox, report)
 
 
-def _reader(vault: Vault, access: Access, project: str | None) -> Reader | None:
-    """Return the scope to show, which is the project that is named or connected. None stands for the whole vault."""
+def _scoped_reader(vault: Vault, access: Access, project: str | None) -> Reader | None:
+    """Return a reader for the named or connected project. With neither, return None: the whole vault is shown."""
     confined = access.delegate(ScopeRequest(project))
     if project or confined.connection:
         return reader_for(vault, confined, project=project)
     return None
 
 
-def _expectations(session: SandboxInbox, mounts: Sequence[Mount]) -> list[tuple[str, Path]]:
-    root = session.vault.root
-    return [
+def _expected_access(inbox: SandboxInbox, mounts: Sequence[Mount]) -> list[tuple[str, Path]]:
+    """Return what must hold for each path inside the sandbox before the command may start."""
+    root = inbox.vault.root
+    expected = [
         ("read-only", root),
         ("read-only", root / layout.GLOBAL),
         ("writable", root / layout.INBOX),
-        ("hidden", session.folder),  # it lies in the real git folder, beside the caches
-        *(("hidden", mount.path) for mount in mounts if mount.access == "hide"),
+        ("hidden", inbox.folder),  # It is in the real git folder, beside the caches.
     ]
+    for mount in mounts:
+        if mount.access == "hide":
+            expected.append(("hidden", mount.path))
+    return expected
 
 
-def _finish(session: SandboxInbox, report: Callable[[Delivery], None]) -> None:
-    for delivery in session.finish():
-        if delivery.refusal or not delivery.path.startswith(layout.REPORTS):  # reports are routine
+def _deliver(inbox: SandboxInbox, report: Callable[[Delivery], None]) -> None:
+    """Move a sandbox's files to the vault's inbox. Usage reports are routine, so they are mentioned only if refused."""
+    for delivery in inbox.finish():
+        if delivery.refusal or not delivery.path.startswith(layout.REPORTS):
             report(delivery)

@@ -1,1 +1,1 @@
-"""The vault's health at a glance."""
+"""`fedmem status`: the vault's health checks, and the HTML page that shows them."""

@@ -1,7 +1,7 @@
-"""The vital signs: each says how one thing stands, and which command mends it."""
+"""The health checks of `fedmem status`. Each reports on one subject, and names the command that fixes a problem."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -12,213 +12,326 @@ from fedmem.inbox.pending import pending_suggestions
 from fedmem.lint.model import Finding
 from fedmem.lint.view import View
 from fedmem.markdown.dates import date_or_none
+from fedmem.output import plural
 from fedmem.scaffold.git_hooks import hooks_installed
-from fedmem.scan.sanitize import sanitize
 from fedmem.session import log
-from fedmem.session.activity import agent_activity, recent_errors
+from fedmem.session.activity import Activity, agent_activity, recent_errors
 from fedmem.sync import sync_state
 from fedmem.vault import core_memory, layout
 from fedmem.vault.trust import SERVED, trust
+from fedmem.vault.vault import Vault
 
-_POOR_SHARE, _ENOUGH_VERDICTS = 0.5, 10
+# A source of suggestions needs attention if too few of them are approved, once enough have been reviewed.
+_MIN_APPROVED_SHARE = 0.5
+_MIN_REVIEWED = 10
+
+_CONNECT_COMMAND = "fedmem connect --project NAME, in a code repository"
+_SECONDS_BY_UNIT = {"day": 86400, "hour": 3600, "minute": 60}
 
 
 class HealthCheck(NamedTuple):
+    """The result of one check. The field names are the keys in the JSON output."""
+
     name: str
     ok: bool
-    summary: str  # names no note, project or client, so an agent may see it
-    command: str = ""  # what mends it
+    summary: str  # It names no note, project or client, so an agent may see it.
+    command: str = ""  # What to run or do if the check is not ok.
     details: Sequence[str] = ()
     figures: Mapping[str, object] = {}
 
 
 def run_checks(view: View, findings: Sequence[Finding]) -> list[HealthCheck]:
-    checks: tuple[Callable[[View], Iterator[HealthCheck]], ...] = (
-        _inbox,
-        _uncommitted,
-        lambda _: _linted(findings),
-        _reviews,
-        _core_memory,
-        _tool_patterns,
-        _approvals,
-        _locks,
-        _sync,
-        _git_hooks,
-        _agent_hooks,
+    """Run every check. `findings` is the result of linting the same view. The texts are not yet sanitised."""
+    vault = view.vault
+    checks = [
+        _check_inbox(vault),
+        _check_uncommitted(vault),
+        _check_lint(findings),
+        _check_packs(findings),
+        _check_review_dates(view),
+        _check_core_memory(view),
+        _check_tool_patterns(vault),
+        _check_approval_rates(vault),
+        _check_locks(view),
+        _check_sync(vault),
+        _check_git_hooks(vault),
+        *_check_agents(),
+    ]
+    return [_tidy(check) for check in checks]
+
+
+def _tidy(check: HealthCheck) -> HealthCheck:
+    """Put each text on one line, and drop the command of a check that is ok."""
+    return check._replace(
+        summary=" ".join(check.summary.split()),
+        command="" if check.ok else check.command,
+        details=[" ".join(detail.split()) for detail in check.details],
     )
-    signs = [sign for check in checks for sign in check(view)]
-    return [
-        sign._replace(
-            summary=_line(sign.summary), command="" if sign.ok else sign.command, details=list(map(_line, sign.details))
+
+
+def _check_inbox(vault: Vault) -> HealthCheck:
+    pending = pending_suggestions(vault)
+    oldest_days = max((suggestion.days for suggestion in pending), default=0)
+    deferred = sum(1 for suggestion in pending if suggestion.deferred)
+    quarantined = sum(1 for suggestion in pending if suggestion.quarantine)
+
+    parts = [f"{len(pending):,} waiting"]
+    if oldest_days:
+        parts.append(f"the oldest for {plural(oldest_days, 'day')}")
+    else:
+        parts.append("all for less than a day")
+    if deferred:
+        parts.append(f"{deferred} deferred")
+    if quarantined:
+        parts.append(f"{quarantined} quarantined")
+    return HealthCheck(
+        name="inbox",
+        ok=not pending,
+        summary=", ".join(parts) if pending else "empty",
+        command="fedmem review",
+        figures={"waiting": len(pending), "oldest_days": oldest_days, "deferred": deferred, "quarantined": quarantined},
+    )
+
+
+def _check_uncommitted(vault: Vault) -> HealthCheck:
+    if vault.repository is None:
+        return HealthCheck(
+            name="uncommitted", ok=False, summary="the vault is not in a git repository", command="fedmem init ."
         )
-        for sign in signs
-    ]
-
-
-def _inbox(view: View) -> Iterator[HealthCheck]:
-    found = pending_suggestions(view.vault)
-    oldest = max((each.days for each in found), default=0)
-    counts = {
-        "deferred": sum(each.deferred for each in found),
-        "quarantined": sum(bool(each.quarantine) for each in found),
-    }
-    parts = [f"{len(found):,} waiting", f"the oldest for {_count(oldest, 'day')}" if oldest else "none for a day yet"]
-    summary = ", ".join(parts + [f"{count} {name}" for name, count in counts.items() if count]) if found else "empty"
-    numbers = {"waiting": len(found), "oldest_days": oldest, **counts}
-    yield HealthCheck("inbox", not found, summary, "fedmem review", (), numbers)
-
-
-def _uncommitted(view: View) -> Iterator[HealthCheck]:
-    if view.vault.repository is None:
-        yield HealthCheck("uncommitted", False, "the vault is not in a git repository", "fedmem init .")
-        return
-    paths = [path for path in StatusQuery(view.vault.git, view.vault.prefix).result()[1] if not layout.in_inbox(path)]
-    summary = f"{_count(len(paths), 'protected file')}, which agents are not served" if paths else "no protected file"
-    yield HealthCheck(
-        "uncommitted", not paths, summary, "git diff HEAD, then git commit or git restore", paths, {"files": len(paths)}
+    _head, changed = StatusQuery(vault.git, vault.prefix).result()
+    protected = [path for path in changed if not layout.in_inbox(path)]
+    summary = "no changes outside the inbox"
+    if protected:
+        summary = f"{plural(len(protected), 'file')} outside the inbox; agents see only what is committed"
+    return HealthCheck(
+        name="uncommitted",
+        ok=not protected,
+        summary=summary,
+        command="git diff HEAD, then git commit or git restore",
+        details=protected,
+        figures={"files": len(protected)},
     )
 
 
-def _linted(findings: Sequence[Finding]) -> Iterator[HealthCheck]:
-    errors = sum(each.severity == "error" for each in findings)
-    summary = f"{_count(errors, 'error')}, {_count(len(findings) - errors, 'warning')}" if findings else "no findings"
-    ok = not errors and all(each.rule.startswith("link/") for each in findings)  # a note not yet written can wait
-    yield HealthCheck("lint", ok, summary, "fedmem lint", (), {"errors": errors, "warnings": len(findings) - errors})
-    stale, flagged = (
-        sorted({each.path for each in findings if each.rule == rule}) for rule in ("pack/stale-source", "pack/flagged")
-    )
-    summary = f"{len(stale)} stale, {len(flagged)} flagged as bad" if stale or flagged else "none stale or flagged"
-    details = [f"{path} (flagged)" for path in flagged] + [f"{path} (stale)" for path in stale]
-    yield HealthCheck(
-        "packs",
-        not details,
-        summary,
-        "fedmem lint --select pack",
-        details,
-        {"stale": len(stale), "flagged": len(flagged)},
+def _check_lint(findings: Sequence[Finding]) -> HealthCheck:
+    errors = sum(1 for finding in findings if finding.severity == "error")
+    warnings = len(findings) - errors
+    summary = "no findings"
+    if findings:
+        summary = f"{plural(errors, 'error')}, {plural(warnings, 'warning')}"
+    # A link to a note that is not written yet can wait.
+    only_links = all(finding.rule.startswith("link/") for finding in findings)
+    return HealthCheck(
+        name="lint",
+        ok=only_links and not errors,
+        summary=summary,
+        command="fedmem lint",
+        figures={"errors": errors, "warnings": warnings},
     )
 
 
-def _reviews(view: View) -> Iterator[HealthCheck]:
-    dated = [view.header(path) for path, facts in view.focused.items() if "next_review" in facts.fields]
-    days: dict[str, date | None] = {
-        each.path: date_or_none(each.get("next_review")) for each in dated if trust(each) in SERVED
-    }
-    days |= {pack.path: pack.next_review for pack in view.packs}
-    due = sorted((day, path) for path, day in days.items() if day and day < view.today)
-    details = [f"{path} (since {day})" for day, path in due]
-    yield HealthCheck(
-        "reviews",
-        not due,
-        f"{len(due) or 'none'} due",
-        "read each, and set its next_review",
-        details,
-        {"due": len(due)},
+def _check_packs(findings: Sequence[Finding]) -> HealthCheck:
+    stale = sorted({finding.path for finding in findings if finding.rule == "pack/stale-source"})
+    flagged = sorted({finding.path for finding in findings if finding.rule == "pack/flagged"})
+    details = [f"{path} (flagged)" for path in flagged]
+    details += [f"{path} (stale)" for path in stale]
+    summary = "none stale or flagged"
+    if details:
+        summary = f"{len(stale)} stale, {len(flagged)} flagged as bad"
+    return HealthCheck(
+        name="packs",
+        ok=not details,
+        summary=summary,
+        command="fedmem lint --select pack",
+        details=details,
+        figures={"stale": len(stale), "flagged": len(flagged)},
     )
 
 
-def _core_memory(view: View) -> Iterator[HealthCheck]:
-    shares = {
-        layout.stem(path): core_memory.size(view.text(path)) / limit for path, limit in core_memory.LIMITS.items()
-    }
-    summary = ", ".join(f"{name}.md {share:.0%} full" for name, share in shares.items())
-    numbers = {name.lower(): round(share, 3) for name, share in shares.items()}
-    yield HealthCheck(
-        "core memory", max(shares.values()) < core_memory.WARN_SHARE, summary, "fedmem lint --select size", (), numbers
+def _check_review_dates(view: View) -> HealthCheck:
+    overdue = []
+    for path, day in _review_dates(view).items():
+        if day and day < view.today:
+            overdue.append((day, path))
+    return HealthCheck(
+        name="reviews",
+        ok=not overdue,
+        summary=f"{_number_or_none(len(overdue))} due",
+        command="read each note, and update its next_review",
+        details=[f"{path} (since {day})" for day, path in sorted(overdue)],
+        figures={"due": len(overdue)},
     )
 
 
-def _tool_patterns(view: View) -> Iterator[HealthCheck]:
-    found = stats.needing_root_cause(view.vault)
-    details = [f"{each.tool}: {each.symptom}" for each in found]
-    summary = f"{len(found) or 'none'} in need of a root cause"
-    command = "fedmem review --resolve TOOL --cause TEXT"
-    yield HealthCheck("tool patterns", not found, summary, command, details, {"need_root_cause": len(found)})
+def _review_dates(view: View) -> dict[str, date | None]:
+    """Return the `next_review` of each pack, and of each note that agents are served, by path."""
+    dates = {}
+    for path, facts in view.focused.items():
+        if "next_review" not in facts.fields:
+            continue
+        header = view.header(path)
+        if trust(header) in SERVED:
+            dates[path] = date_or_none(header.get("next_review"))
+    for pack in view.packs:
+        dates[pack.path] = pack.next_review
+    return dates
 
 
-def _approvals(view: View) -> Iterator[HealthCheck]:
-    rates = [rate for rate in stats.rates_by_source(stats.verdicts(view.vault)) if rate.share is not None]
-    summary = ", ".join(f"{rate.source} {rate.share:.0%} of {rate.approved + rate.rejected}" for rate in rates)
-    poor = [
-        rate for rate in rates if rate.approved + rate.rejected >= _ENOUGH_VERDICTS and (rate.share or 0) < _POOR_SHARE
-    ]
-    command = f"narrow the cues under [capture] in {layout.CONFIG}"
-    numbers = {_line(rate.source): rate._asdict() | {"source": _line(rate.source)} for rate in rates}
-    yield HealthCheck("approved", not poor, summary or "nothing reviewed yet", command, (), numbers)
+def _check_core_memory(view: View) -> HealthCheck:
+    shares = {}
+    for path, limit in core_memory.LIMITS.items():
+        shares[layout.stem(path)] = core_memory.size(view.text(path)) / limit
+    return HealthCheck(
+        name="core memory",
+        ok=max(shares.values()) < core_memory.WARN_SHARE,
+        summary=", ".join(f"{name}.md {share:.0%} full" for name, share in shares.items()),
+        command="fedmem lint --select size",
+        figures={name.lower(): round(share, 3) for name, share in shares.items()},
+    )
 
 
-def _locks(view: View) -> Iterator[HealthCheck]:
-    held = {name: log.holder(view.vault.root, name) for name in view.snapshot.members(layout.PROJECTS)}
-    details = [f"{name}: {lock.agent} on {lock.machine}, {_ago(lock.age)}" for name, lock in held.items() if lock]
-    yield HealthCheck("locks", True, f"{len(details) or 'none'} held", "", details, {"held": len(details)})
+def _check_tool_patterns(vault: Vault) -> HealthCheck:
+    patterns = stats.needing_root_cause(vault)
+    return HealthCheck(
+        name="tool patterns",
+        ok=not patterns,
+        summary=f"{_number_or_none(len(patterns))} in need of a root cause",
+        command="fedmem review --resolve TOOL --cause TEXT",
+        details=[f"{pattern.tool}: {pattern.symptom}" for pattern in patterns],
+        figures={"need_root_cause": len(patterns)},
+    )
 
 
-def _sync(view: View) -> Iterator[HealthCheck]:
-    state = sync_state(view.vault)
-    numbers = {
-        "remote": state.remote,
-        "ahead": state.ahead,
-        "behind": state.behind,
-        "outcome": state.outcome,
-    }
+def _check_approval_rates(vault: Vault) -> HealthCheck:
+    ok = True
+    parts = []
+    rates = {}
+    for rate in stats.rates_by_source(stats.verdicts(vault)):
+        if rate.share is None:
+            continue
+        reviewed = rate.approved + rate.rejected
+        if reviewed >= _MIN_REVIEWED and rate.share < _MIN_APPROVED_SHARE:
+            ok = False
+        parts.append(f"{rate.source} {rate.share:.0%} of {reviewed}")
+        rates[rate.source] = rate._asdict()
+    return HealthCheck(
+        name="approved",
+        ok=ok,
+        summary=", ".join(parts) or "nothing reviewed yet",
+        command=f"narrow the cues under [capture] in {layout.CONFIG}",
+        figures=rates,
+    )
+
+
+def _check_locks(view: View) -> HealthCheck:
+    details = []
+    for project in view.snapshot.members(layout.PROJECTS):
+        lock = log.holder(view.vault.root, project)
+        if lock:
+            details.append(f"{project}: {lock.agent} on {lock.machine}, {_describe_age(lock.age)}")
+    return HealthCheck(
+        name="locks",
+        ok=True,
+        summary=f"{_number_or_none(len(details))} held",
+        details=details,
+        figures={"held": len(details)},
+    )
+
+
+def _check_sync(vault: Vault) -> HealthCheck:
+    state = sync_state(vault)
+    values = {"remote": state.remote, "ahead": state.ahead, "behind": state.behind, "outcome": state.outcome}
     if state.remote is None:
-        command = "git remote add origin URL (a private one), then fedmem sync"
-        yield HealthCheck("sync", False, "no remote, so this is the only copy", command, (), numbers)
-        return
+        return HealthCheck(
+            name="sync",
+            ok=False,
+            summary="no remote, so this is the only copy",
+            command="git remote add origin URL (a private one), then fedmem sync",
+            figures=values,
+        )
     summary = f"{state.remote}: {state.ahead} ahead, {state.behind} behind"
     if state.last_sync:
-        summary += f"; last sync {_ago(_since(state.last_sync.timestamp()))}: {state.outcome}"
-    ok = not (state.ahead or state.behind) and state.outcome in (None, "synced")
-    yield HealthCheck("sync", ok, summary, "fedmem sync", state.detail.splitlines()[:1], numbers)
-
-
-def _git_hooks(view: View) -> Iterator[HealthCheck]:
-    installed = view.vault.repository is not None and hooks_installed(view.vault)
-    marker = view.vault.hook_marker
-    fired = marker.stat().st_mtime if marker.exists() else None
-    summary = f"installed, {_last_run(fired)}" if installed else "not installed, so commits go unchecked"
-    yield HealthCheck(
-        "git hooks", installed, summary, "fedmem init .", (), {"installed": installed, "fired": fired is not None}
+        summary += f"; last sync {_describe_time(state.last_sync.timestamp())}: {state.outcome}"
+    up_to_date = not state.ahead and not state.behind
+    return HealthCheck(
+        name="sync",
+        ok=up_to_date and state.outcome in (None, "synced"),
+        summary=summary,
+        command="fedmem sync",
+        details=state.detail.splitlines()[:1],
+        figures=values,
     )
 
 
-def _agent_hooks(view: View) -> Iterator[HealthCheck]:
-    connect = "fedmem connect --project NAME, in a code repository"
+def _check_git_hooks(vault: Vault) -> HealthCheck:
+    installed = vault.repository is not None and hooks_installed(vault)
+    last_run = None
+    if vault.hook_marker.exists():
+        last_run = vault.hook_marker.stat().st_mtime
+    summary = "not installed, so commits go unchecked"
+    if installed:
+        summary = f"installed, {_describe_last_run(last_run)}"
+    return HealthCheck(
+        name="git hooks",
+        ok=installed,
+        summary=summary,
+        command="fedmem init .",
+        figures={"installed": installed, "fired": last_run is not None},
+    )
+
+
+def _check_agents() -> list[HealthCheck]:
+    """Return a check of each agent's hooks, or one failed check if there are no agents to report on."""
     try:
-        activity = agent_activity()
+        agents = agent_activity()
     except FedmemError as error:
-        yield HealthCheck("agents", False, "the list of connections is damaged", error.remedy, [error.message])
-        return
-    if not activity:
-        yield HealthCheck("agents", False, "none is connected", connect)
-    faults = recent_errors()
-    for each in activity:
-        own = [f"{fault.event}: {fault.message}" for fault in reversed(faults) if fault.client == each.name]
-        summary = f"{'set up' if each.set_up else 'runs only in the vault'}, {_last_run(each.last_fired)}"
-        summary += f", {_count(len(own), 'fault')} this week" if own else ""
-        command = connect if each.last_fired else f"start {each.title} in a connected repository, and approve its hooks"
-        numbers = {"installed": each.set_up, "fired": bool(each.last_fired), "faults": len(own)}
-        yield HealthCheck(each.name, bool(each.last_fired) and not own, summary, command, own, numbers)
+        summary = "the list of connections is damaged"
+        return [HealthCheck(name="agents", ok=False, summary=summary, command=error.remedy, details=[error.message])]
+    if not agents:
+        return [HealthCheck(name="agents", ok=False, summary="none is connected", command=_CONNECT_COMMAND)]
+
+    messages_by_agent: dict[str, list[str]] = {}
+    for logged in reversed(recent_errors()):
+        messages_by_agent.setdefault(logged.client, []).append(f"{logged.event}: {logged.message}")
+    return [_check_agent(agent, messages_by_agent.get(agent.name, [])) for agent in agents]
 
 
-def _last_run(moment: float | None) -> str:
-    return f"last ran {_ago(_since(moment))}" if moment else "not run yet"
+def _check_agent(agent: Activity, errors: list[str]) -> HealthCheck:
+    has_run = bool(agent.last_fired)
+    summary = "set up" if agent.set_up else "runs only in the vault"
+    summary += f", {_describe_last_run(agent.last_fired)}"
+    if errors:
+        summary += f", {plural(len(errors), 'error')} this week"
+    command = _CONNECT_COMMAND
+    if not has_run:
+        command = f"start {agent.title} in a connected repository, and approve its hooks"
+    return HealthCheck(
+        name=agent.name,
+        ok=has_run and not errors,
+        summary=summary,
+        command=command,
+        details=errors,
+        figures={"installed": agent.set_up, "fired": has_run, "faults": len(errors)},
+    )
 
 
-def _since(moment: float) -> timedelta:
-    return timedelta(seconds=time.time() - moment)
+def _number_or_none(count: int) -> str:
+    return str(count) if count else "none"
 
 
-def _ago(age: timedelta) -> str:
-    for unit, seconds in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if age.total_seconds() >= seconds:
-            return f"{_count(int(age.total_seconds() // seconds), unit)} ago"
+def _describe_last_run(timestamp: float | None) -> str:
+    if not timestamp:
+        return "not run yet"
+    return f"last ran {_describe_time(timestamp)}"
+
+
+def _describe_time(timestamp: float) -> str:
+    return _describe_age(timedelta(seconds=time.time() - timestamp))
+
+
+def _describe_age(age: timedelta) -> str:
+    for unit, seconds in _SECONDS_BY_UNIT.items():
+        count = int(age.total_seconds() // seconds)
+        if count >= 1:
+            return f"{plural(count, unit)} ago"
     return "just now"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _line(text: str) -> str:
-    return " ".join(sanitize(text).split())
