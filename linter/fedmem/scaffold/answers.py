@@ -1,4 +1,4 @@
-"""The answers to the template's questions: as typed after `--data`, and as a vault records them."""
+"""The answers to the template's questions, as typed after `--data` and as recorded in a vault."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -17,11 +17,17 @@ Answers = dict[str, Any]
 
 
 def questions() -> dict[str, Any]:
-    settings = yaml.safe_load((data_root() / "copier.yml").read_bytes())
-    return {name: each for name, each in settings.items() if name[0] != "_" and each.get("when", True)}
+    """Return the questions that the template asks, by name. Copier's settings and computed values are left out."""
+    entries = yaml.safe_load((data_root() / "copier.yml").read_bytes())
+    asked = {}
+    for name, entry in entries.items():
+        if not name.startswith("_") and entry.get("when", True):
+            asked[name] = entry
+    return asked
 
 
 def parse_data(pairs: Iterable[str]) -> Answers:
+    """Parse the NAME=VALUE arguments of `--data`. Raises FedmemError for an unknown question or choice."""
     asked = questions()
     answers: Answers = {}
     for pair in pairs:
@@ -29,46 +35,62 @@ def parse_data(pairs: Iterable[str]) -> Answers:
         name, equals, value = pair.partition("=")
         if not equals or name not in asked:
             remedy = f"{did_you_mean(name, asked)}Write NAME=VALUE, where NAME is one of {', '.join(asked)}."
-            raise FedmemError(f"--data `{name}` answers no question", remedy)
-        answers[name] = _chosen(name, asked[name], value) if "choices" in asked[name] else value
+            raise FedmemError(f"--data `{name}` does not answer any of the template's questions", remedy)
+        if "choices" in asked[name]:
+            answers[name] = _parse_choice(name, asked[name], value)
+        else:
+            answers[name] = value
     return answers
 
 
+def _parse_choice(name: str, question: Mapping[str, Any], value: str) -> str | list[str]:
+    choices = list(question["choices"].values())
+    if not question.get("multiselect"):
+        return _require_choice(name, value.strip().lower(), choices)
+
+    # Copier expects several choices as `[a, b]`, but people also type `a, b`.
+    chosen = []
+    for part in value.strip("[] ").lower().split(","):
+        word = part.strip(" '\"")
+        if word:
+            chosen.append(_require_choice(name, word, choices))
+    return chosen
+
+
+def _require_choice(name: str, word: str, choices: list[str]) -> str:
+    if word not in choices:
+        remedy = f"{did_you_mean(word, choices)}The choices are {', '.join(choices)}."
+        raise FedmemError(f"`{word}` is not a choice for {name}", remedy)
+    return word
+
+
 def read_record(root: Path) -> Answers | None:
-    """None if this template did not make the folder."""
+    """Return the answers recorded in a folder, or None if fedmem's template did not create it."""
     try:
         record = yaml.safe_load((root / RECORD).read_bytes())
     except FileNotFoundError:
         return None
     except yaml.YAMLError:
         raise FedmemError(f"{RECORD} is not valid YAML", f"Restore it with `git checkout HEAD -- {RECORD}`.") from None
-    return record if isinstance(record, dict) and "seeded" in record else None
+    # Other Copier templates use the same file name. Only this one records `seeded`.
+    if isinstance(record, dict) and "seeded" in record:
+        return record
+    return None
 
 
 def parse_record(record: bytes) -> Answers:
-    """A record that Copier has just written."""
+    """Parse a record that Copier has just written, and that therefore needs no checking."""
     answers: Answers = yaml.safe_load(record)
     return answers
 
 
-def with_own_files(record: bytes, paths: Iterable[str]) -> bytes:
-    """The record, naming more files that are the user's although the template has one of that name."""
-    answers = parse_record(record)
-    answers["own_files"] = sorted({*answers["own_files"], *paths})
-    return record.partition(b"\n")[0] + b"\n" + dump(answers)
-
-
-def dump(answers: Answers) -> bytes:
+def render_record(answers: Answers) -> bytes:
     return yaml.safe_dump(answers, allow_unicode=True, width=1000).encode()
 
 
-def _chosen(name: str, question: Mapping[str, Any], value: str) -> str | list[str]:
-    """Copier wants several choices as `[a, b]`. People also type `a, b`."""
-    choices = list(question["choices"].values())
-    words = [word for part in value.strip("[] ").lower().split(",") if (word := part.strip(" '\""))]
-    chosen = words if question.get("multiselect") else [value.strip().lower()]
-    for word in chosen:
-        if word not in choices:
-            remedy = f"{did_you_mean(word, choices)}The choices are {', '.join(choices)}."
-            raise FedmemError(f"`{word}` is not a choice for {name}", remedy)
-    return chosen if question.get("multiselect") else chosen[0]
+def with_own_files(record: bytes, paths: Iterable[str]) -> bytes:
+    """Add paths to a record's `own_files`: the files that are the user's, although the template has the same names."""
+    answers = parse_record(record)
+    answers["own_files"] = sorted({*answers["own_files"], *paths})
+    header_comment = record.partition(b"\n")[0]
+    return header_comment + b"\n" + render_record(answers)

@@ -1,4 +1,4 @@
-"""Adding the template's files to a folder, around whatever is already there."""
+"""Adding the template's files to a folder without overwriting anything that is already there."""
 
 import os
 from contextlib import suppress
@@ -6,153 +6,208 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fedmem.access import Access
+from fedmem.agents.model import all_profiles
 from fedmem.errors import FedmemError
 from fedmem.git import setup
 from fedmem.git.origin import offers
 from fedmem.lint.engine import view_of
 from fedmem.lint.rules.settings import missing_parts
-from fedmem.markdown import text
 from fedmem.markdown.edits import append_text
+from fedmem.markdown.text import fold
 from fedmem.scaffold import answers, git_hooks, template
-from fedmem.scaffold.git_hooks import GATES
-from fedmem.scaffold.template import Files, Pin, find_pin, for_copier
+from fedmem.scaffold.pin import Pin, find_pin
+from fedmem.scaffold.template import Files
 from fedmem.vault import layout
 from fedmem.vault.plan import Plan
 from fedmem.vault.vault import Vault
 
-IGNORE = ".gitignore"
+GITIGNORE = ".gitignore"
+CI_FILES = (".github/workflows/fedmem.yml", ".gitlab-ci.yml")
 
-
-class Adoption(NamedTuple):
-    plan: Plan
-    kept: list[str]  # the template has a file of this name too
-
-
-def plan_adoption(root: Path, files: Files) -> Adoption:
-    plan = Plan(root)
-    kept = [path for path, content in files.items() if path != IGNORE and is_taken(root, path, content)]
-    _plan_ignore(plan, root, files[IGNORE])
-    files = {**files, answers.RECORD: answers.with_own_files(files[answers.RECORD], kept)}
-    # The files that mark a finished vault go last, so that a run that was cut off is taken up again.
-    for path in sorted(
-        files.keys() - {IGNORE, *kept}, key=lambda path: (path == layout.CONFIG, path == answers.RECORD)
-    ):
-        plan.write(path, files[path])
-    return Adoption(plan, sorted(kept))
-
-
-def is_taken(root: Path, path: str, content: bytes) -> bool:
-    """Whether something else is at `path` or in the way of it, as a system that ignores letter case would see it."""
-    place = root
-    for name in path.split("/"):
-        if not place.is_dir():
-            return place != root
-        twins = [each for each in os.listdir(place) if text.fold(each) == text.fold(name)]
-        if not twins:
-            return False
-        place /= name
-        if name not in twins or place.is_symlink():
-            return True
-    return not place.is_file() or place.read_bytes() != content
-
-
-def missing_lines(existing: bytes, wanted: bytes) -> list[str]:
-    """The rules of a .gitignore or .gitattributes that another lacks."""
-    present = {line.strip() for line in existing.decode("utf-8-sig", errors="replace").splitlines()}
-    return [line for line in wanted.decode().splitlines() if line and line[0] != "#" and line not in present]
-
-
-def _plan_ignore(plan: Plan, root: Path, wanted: bytes) -> None:
-    if (root / IGNORE).is_symlink() or b"\0" in (existing := plan.read(IGNORE) or b""):
-        raise FedmemError(
-            f"git cannot read {IGNORE}, which is a link or is saved as UTF-16, so it would commit private files",
-            "Make it a plain UTF-8 file, then run this again.",
-        )
-    if not existing:
-        plan.write(IGNORE, wanted)
-    elif lines := missing_lines(existing, wanted):
-        plan.write(IGNORE, append_text(existing, "\n# fedmem\n" + "\n".join(lines)))
-
-
-_ENTRY_POINTS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+# These mark a folder as a finished vault. They are written last, so that an interrupted run is resumed by the next.
+_WRITTEN_LAST = (answers.RECORD, layout.CONFIG)
 
 
 class AppliedTemplate(NamedTuple):
     added: list[str]
-    kept: list[str]  # the user's files, where the template has one of the same name
+    kept: list[str]  # The user's files that have the same name as one of the template's.
     notices: list[str]
 
 
 def add_template(root: Path, data: answers.Answers, *, ask: bool) -> AppliedTemplate:
+    """Write the template's files into a folder, which may already hold notes. Only .gitignore is ever edited."""
     pin = find_pin()
-    source = {"template_source": pin.source and for_copier(pin.source), "template_commit": pin.commit}
-    files = template.render_bundled({**data, **source}, _suggested(root), ask=ask)
-    plan, kept = plan_adoption(root, files)
+    source = template.copier_source(pin.source) if pin.source else ""
+    data = {**data, "template_source": source, "template_commit": pin.commit}
+    files = template.render_bundled(data, _suggested_answers(root), ask=ask)
+
+    kept = []
+    for path, content in files.items():
+        if path != GITIGNORE and is_taken(root, path, content):
+            kept.append(path)
+    plan = _plan_files(root, files, kept)
     _apply_or_undo(plan, root)
-    notices = [_advice(root, path, files[path]) for path in kept]
-    if any(edit.path == IGNORE and edit.before for edit in plan.edits):
-        notices.append(f"Lines were added to your {IGNORE}, for .env files and this machine's own state.")
-    notices += _pin_notices(pin, answers.parse_record(files[answers.RECORD])["linter_repo"])
-    return AppliedTemplate(plan.paths, kept, list(filter(None, notices)))
+
+    notices = []
+    for path in kept:
+        advice = _advice_for_kept_file(root, path, files[path])
+        if advice:
+            notices.append(advice)
+    if any(edit.path == GITIGNORE and edit.before for edit in plan.edits):
+        notices.append(f"Lines were added to your {GITIGNORE}, for .env files and this machine's own state.")
+    recorded = answers.parse_record(files[answers.RECORD])
+    notices += _pin_notices(pin, recorded["linter_repo"])
+    return AppliedTemplate(added=plan.paths, kept=kept, notices=notices)
 
 
 def restore_required(root: Path, access: Access) -> AppliedTemplate:
-    """Bring back what the linter reports as missing. Any other file that the user deleted stays deleted."""
+    """Restore the files and folders that the linter reports as missing. Any other deleted file stays deleted."""
     vault = Vault(root)
     missing = missing_parts(view_of(vault, vault.working_tree()))
     if not missing:
-        return AppliedTemplate([], [], [])
+        return AppliedTemplate(added=[], kept=[], notices=[])
     access.require_person(f"restore {missing[0]}")
+
     record = answers.read_record(root) or {}
-    given = {name: record[name] for name in answers.questions() if name in record}
+    data = {name: record[name] for name in answers.questions() if name in record}
+    files = template.render_bundled(data, _suggested_answers(root), ask=False)
     plan = Plan(root)
-    for path, content in template.render_bundled(given, _suggested(root), ask=False).items():
-        if (path in missing or path.partition("/")[0] in missing) and not is_taken(root, path, content):
+    for path, content in files.items():
+        top_folder = path.partition("/")[0]
+        is_missing = path in missing or top_folder in missing
+        if is_missing and not is_taken(root, path, content):
             plan.write(path, content)
     plan.apply()
-    return AppliedTemplate(plan.paths, [], [f"Restored, for you to commit: {', '.join(missing)}"] if plan.paths else [])
+
+    notices = []
+    if plan.paths:
+        notices.append(f"Restored, for you to commit: {', '.join(missing)}")
+    return AppliedTemplate(added=plan.paths, kept=[], notices=notices)
+
+
+def is_taken(root: Path, path: str, content: bytes) -> bool:
+    """Return whether something other than `content` is at `path`, or is in the way of it.
+
+    A name that differs only in letter case counts, because macOS and Windows treat it as the same name.
+    """
+    current = root
+    for name in path.split("/"):
+        if not current.is_dir():
+            return current != root  # Either a file is where a folder is needed, or the root does not exist yet.
+        same_names = [entry for entry in os.listdir(current) if fold(entry) == fold(name)]
+        if not same_names:
+            return False
+        current /= name
+        if name not in same_names or current.is_symlink():
+            return True
+    return not current.is_file() or current.read_bytes() != content
+
+
+def _suggested_answers(root: Path) -> answers.Answers:
+    """Return better defaults than the template's: the user's name, and the domains that the folder already has."""
+    suggested = {}
+    user_name = setup.user_name()
+    if user_name:
+        suggested["owner"] = user_name
+
+    folder_names = sorted(child.name for child in (root / layout.DOMAINS).glob("*") if child.is_dir())
+    domains_by_key = {}
+    for name in folder_names:
+        if not template.name_problem(name):
+            domains_by_key[layout.name_key(name)] = name
+    if domains_by_key:
+        suggested["domains"] = ", ".join(domains_by_key.values())
+    return suggested
+
+
+def _plan_files(root: Path, files: Files, kept: list[str]) -> Plan:
+    """Plan to write every file except the kept ones, which are listed in the record of answers instead."""
+    plan = Plan(root)
+    _plan_gitignore(plan, root, files[GITIGNORE])
+    files = {**files, answers.RECORD: answers.with_own_files(files[answers.RECORD], kept)}
+    written_first = [path for path in files if path not in _WRITTEN_LAST]
+    for path in [*written_first, *_WRITTEN_LAST]:
+        if path != GITIGNORE and path not in kept:
+            plan.write(path, files[path])
+    return plan
+
+
+def _plan_gitignore(plan: Plan, root: Path, wanted: bytes) -> None:
+    is_link = (root / GITIGNORE).is_symlink()
+    existing = None if is_link else plan.read(GITIGNORE)
+    if is_link or (existing and b"\0" in existing):
+        raise FedmemError(
+            f"git cannot read {GITIGNORE}, which is a link or is saved as UTF-16, so it would commit private files",
+            "Make it a plain UTF-8 file, then run this again.",
+        )
+    if not existing:
+        plan.write(GITIGNORE, wanted)
+        return
+    lines = _missing_lines(existing, wanted)
+    if lines:
+        plan.write(GITIGNORE, append_text(existing, "\n# fedmem\n" + "\n".join(lines)))
+
+
+def _missing_lines(existing: bytes, wanted: bytes) -> list[str]:
+    """Return the rules in the template's .gitignore or .gitattributes that the user's file lacks."""
+    existing_text = existing.decode("utf-8-sig", errors="replace")
+    present = {line.strip() for line in existing_text.splitlines()}
+    missing = []
+    for line in wanted.decode().splitlines():
+        if line and not line.startswith("#") and line not in present:
+            missing.append(line)
+    return missing
 
 
 def _apply_or_undo(plan: Plan, root: Path) -> None:
-    """The next run would take half a vault for the user's own, and leave out the domains that it lacks."""
-    folders = {folder for path in plan.paths for folder in (root / path).parents if not folder.exists()}
+    """Apply a plan, and if that fails, remove the files and folders that it made.
+
+    Otherwise the next run would take the half-made vault for the user's own, and leave out the domains that it lacks.
+    """
+    new_folders = set()
+    for path in plan.paths:
+        for folder in (root / path).parents:
+            if not folder.exists():
+                new_folders.add(folder)
     try:
         plan.apply()
     except (OSError, KeyboardInterrupt):
         plan.inverse().apply()
-        for folder in sorted(folders, reverse=True):
+        for folder in sorted(new_folders, reverse=True):
             with suppress(OSError):
                 folder.rmdir()
         raise
 
 
-def _suggested(root: Path) -> answers.Answers:
-    """Better defaults than the template's: the user's name, and the domains that a hand-built vault already has."""
-    folders = sorted(each.name for each in (root / layout.DOMAINS).glob("*") if each.is_dir())
-    domains = {layout.name_key(name): name for name in folders if not template.call("checks", "name_fault", name)}
-    suggested = {"owner": setup.user_name(), "domains": ", ".join(domains.values())}
-    return {name: value for name, value in suggested.items() if value}
-
-
-def _pin_notices(pin: Pin, repo: str) -> list[str]:
-    notices = [template.call("source", "pin_warning", repo, pin.commit, pin.dirty)]
-    if repo and pin.commit and repo != pin.source and not offers(repo, pin.commit):
-        notices.append(
-            f"{repo} does not offer commit {pin.commit[:12]}, and the hooks cannot run until it does.\n"
-            "Push the commit there, or name another repository with `fedmem update --data linter_repo=URL`."
-        )
-    return notices
-
-
-def _advice(root: Path, path: str, wanted: bytes) -> str | None:
-    """What a kept file lacks that the vault needs."""
-    existing = (root / path).read_bytes() if (root / path).is_file() else b""
-    if path in _ENTRY_POINTS and b"AGENT.md" not in existing and b"AGENTS.md" not in existing:
+def _advice_for_kept_file(root: Path, path: str, wanted: bytes) -> str | None:
+    """Return what the user should add to a file that was kept in place of the template's, if anything."""
+    file = root / path
+    existing = file.read_bytes() if file.is_file() else b""
+    entry_points = {profile.entry_point for profile in all_profiles().values()}
+    if path in entry_points and b"AGENT.md" not in existing and b"AGENTS.md" not in existing:
         return f"Your {path} does not lead to the contract. Add to it: Read and follow {layout.CONTRACT}."
-    if path == ".gitattributes" and (lines := missing_lines(existing, wanted)):
-        return "So that the logs merge cleanly, add to your .gitattributes:\n  " + "\n  ".join(lines)
-    if path in (git_hooks.CONFIG, *GATES) and b"fedmem" not in existing:
-        return f"Your {path} does not run fedmem. Add this to it:\n\n" + wanted.decode().partition("\n")[2]
+    if path == ".gitattributes":
+        lines = _missing_lines(existing, wanted)
+        if lines:
+            return "So that the logs merge cleanly, add to your .gitattributes:\n  " + "\n  ".join(lines)
+    if path in (git_hooks.CONFIG, *CI_FILES) and b"fedmem" not in existing:
+        without_header_comment = wanted.decode().partition("\n")[2]
+        return f"Your {path} does not run fedmem. Add this to it:\n\n{without_header_comment}"
     if path == answers.RECORD:
         return f"`fedmem update` will not work, since another template keeps its answers in {path}."
     return None
+
+
+def _pin_notices(pin: Pin, repository: str) -> list[str]:
+    """Return warnings about installing fedmem from `repository`, which is where the vault's hooks will look."""
+    notices = []
+    warning = template.pin_warning(repository, pin.commit, dirty=pin.dirty)
+    if warning:
+        notices.append(warning)
+    # `find_pin` has already asked its own source for the commit.
+    if repository and pin.commit and repository != pin.source and not offers(repository, pin.commit):
+        notices.append(
+            f"{repository} does not offer commit {pin.commit[:12]}, and the hooks cannot run until it does.\n"
+            "Push the commit there, or name another repository with `fedmem update --data linter_repo=URL`."
+        )
+    return notices

@@ -1,8 +1,8 @@
-"""The commit that brings a vault under the write policy."""
+"""`fedmem init`: creating a vault, adopting a folder of notes, or installing the hooks in a clone."""
 
 import json
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,134 +14,184 @@ from fedmem.git.repository import Repository
 from fedmem.lint.engine import lint_tree
 from fedmem.lint.model import Finding
 from fedmem.paths import vault_around
-from fedmem.policy import stamps
+from fedmem.policy.commit import commit_paths
 from fedmem.scaffold import answers, git_hooks
-from fedmem.scaffold.apply_template import AppliedTemplate, add_template, restore_required
-from fedmem.scaffold.git_hooks import GATES
+from fedmem.scaffold.apply_template import CI_FILES, GITIGNORE, AppliedTemplate, add_template, restore_required
 from fedmem.vault import layout
 from fedmem.vault.vault import Vault
 
-# History cannot be taken back, so these stay out of it: what holds a secret or hidden text, and what was not scanned.
-_UNSAFE = ("secret/", "hidden/", "size/file", "layout/unreadable")
-# Without these a clone is no vault, so they go in even if the user ignores all dotfiles.
-_ESSENTIAL = (layout.CONFIG, git_hooks.CONFIG, answers.RECORD, *GATES)
+# A commit cannot be taken back, so a file with one of these errors is left out of the first one.
+# It holds a secret or hidden text, or could not be scanned for them.
+_UNSAFE_RULES = ("secret/", "hidden/", "size/file", "layout/unreadable")
+# A clone is not a vault without these, so they are committed even if the user's git ignores all dotfiles.
+_ESSENTIAL_FILES = (layout.CONFIG, git_hooks.CONFIG, answers.RECORD, *CI_FILES)
 
-
-class FirstCommit(NamedTuple):
-    paths: list[str]
-    withheld: list[str]
-
-
-def make_first_commit(
-    vault: Vault, actor: Actor, findings: Iterable[Finding], only: Collection[str] | None
-) -> FirstCommit:
-    """Commit the new files, or those of them in `only`. Other errors in them were there before, and do not stop it."""
-    repository = vault.git
-    parent = repository.resolve("HEAD")
-    paths = set(setup.uncommitted_files(repository, parent, vault.prefix))
-    if only is not None:
-        paths = paths.intersection(only) | ({".gitignore"} & set(only))
-    committed = vault.commit(within=_ESSENTIAL)
-    paths.update(path for path in _ESSENTIAL if (vault.root / path).is_file() and path not in committed)
-    unsafe = {each.path for each in findings if each.severity == "error" and each.rule.startswith(_UNSAFE)}
-    names = [vault.prefix + path for path in sorted(paths - unsafe)]
-    message = stamps.stamped("Create the vault", stamps.stamp_for(actor))
-    with vault.lock(), setup.some_identity(repository), commits.side_index(repository, parent, names) as env:
-        commits.stage(repository, names)
-        commits.commit_index(repository, env, parent, message)
-    return FirstCommit(sorted(paths - unsafe), sorted(paths & unsafe))
-
-
-_NO_IDENTITY = """\
-git does not know who you are, so fedmem's name stands in for yours. Before you commit, run:
+_NO_IDENTITY_NOTICE = """\
+git does not know who you are, so fedmem's name was used in place of yours. Before you commit, run:
   git config --global user.name "Your Name"
   git config --global user.email you@example.org"""
 
 
+class FirstCommit(NamedTuple):
+    paths: list[str]
+    withheld: list[str]  # The files that were left out as unsafe.
+
+
 class Outcome(NamedTuple):
+    """What `fedmem init` did."""
+
     vault: Vault
     files: AppliedTemplate
-    commit: FirstCommit | None
+    commit: FirstCommit | None  # None if the vault was committed already.
     findings: list[Finding]
     notices: list[str]
-    hook_failure: str | None
+    hook_failure: str | None  # Why the git hooks could not be installed.
 
 
 def initialize(folder: Path, access: Access, data: answers.Answers, *, ask: bool, subfolder: bool) -> Outcome:
+    """Give a folder whichever it lacks of the template's files, a repository, a first commit and the git hooks."""
     root = folder.expanduser().resolve()
-    _require_usable(root)
-    outer = _repository_to_join(root, subfolder=subfolder)
-    if not _is_made(root):
+    _require_usable_folder(root)
+    repository = _repository_to_join(root, subfolder=subfolder)
+
+    if not _has_template(root):
         files = add_template(root, data, ask=ask)
     elif data:
         raise FedmemError(f"{root} is already a vault", "Change its answers with `fedmem update --data NAME=VALUE`.")
     else:
         files = restore_required(root, access)
-    notices = [*files.notices]
-    if outer is None:
-        if around := Repository.around(root):
-            notices.append(f"The vault has a repository of its own, apart from {around.top}. Have that one ignore it.")
+    notices = list(files.notices)
+
+    if repository is None:
+        outer = Repository.around(root)
+        if outer:
+            notices.append(f"The vault has a repository of its own, inside {outer.top}. Have that one ignore it.")
         setup.create(root)
 
     vault = Vault(root)
-    commit, findings = None, []
+    commit = None
+    findings = []
     if layout.CONFIG not in vault.commit(within=[layout.CONFIG]):
         findings = lint_tree(vault)
-        # In a repository with a history, the user's other uncommitted work is theirs to commit.
-        only = {*files.added, *files.kept} if files.added and vault.git.resolve("HEAD") else None
-        commit = make_first_commit(vault, access.actor, findings, only)
-        notices += _first_notices(vault)
+        commit = _make_first_commit(vault, access.actor, files, findings)
+        notices += _first_commit_notices(vault)
+
+    hook_failure = None
     try:
         git_hooks.install_hooks(vault)
     except Refusal as refusal:
-        return Outcome(vault, files, commit, findings, notices, str(refusal))
-    return Outcome(vault, files, commit, findings, notices, None)
+        hook_failure = str(refusal)
+    return Outcome(
+        vault=vault, files=files, commit=commit, findings=findings, notices=notices, hook_failure=hook_failure
+    )
 
 
-def _require_usable(root: Path) -> None:
+def _require_usable_folder(root: Path) -> None:
     if root.exists() and not root.is_dir():
         raise FedmemError(f"{root} is a file", "Name a folder, or one that does not exist yet.")
     if Path.home().resolve().is_relative_to(root):
-        raise FedmemError(f"a vault at {root} would take in your whole home folder", "Name a folder, such as ~/memory.")
-    if (around := vault_around(str(root))) and Path(around) != root:
-        raise FedmemError(f"{root} is inside the vault {around}", "Name that vault, or a folder outside it.")
+        raise FedmemError(f"a vault at {root} would contain your whole home folder", "Name a folder, such as ~/memory.")
+    outer_vault = vault_around(str(root))
+    if outer_vault and Path(outer_vault) != root:
+        raise FedmemError(f"{root} is inside the vault {outer_vault}", "Name that vault, or a folder outside it.")
 
 
 def _repository_to_join(root: Path, *, subfolder: bool) -> Repository | None:
-    """A memory must not land in the history of whatever repository happens to lie around it."""
-    outer = Repository.around(root)
-    if outer is None and subfolder:
-        raise FedmemError(f"--subfolder was given, but there is no repository around {root}")
-    if outer is None or not (outer.top == root or subfolder or setup.tracks(outer, root)):
+    """Return the existing repository that the vault belongs in, or None if it needs one of its own.
+
+    Private notes must not end up in the history of a repository only because it happens to contain their folder.
+    """
+    repository = Repository.around(root)
+    if repository is None:
+        if subfolder:
+            raise FedmemError(f"--subfolder was given, but there is no repository around {root}")
         return None
-    _require_checked_out(outer)
-    if setup.knows_user(outer):
-        commits.require_ready(outer)
-    return outer
+    if repository.top != root and not subfolder and not setup.tracks(repository, root):
+        return None
+    _require_checked_out(repository)
+    if setup.knows_user(repository):
+        commits.require_ready(repository)
+    return repository
 
 
 def _require_checked_out(repository: Repository) -> None:
-    """A clone is left empty when the remote's HEAD names a branch that it lacks. A new vault there would fork."""
-    if not repository.resolve("HEAD") and (branches := setup.remote_branches(repository)):
-        others = f" The remote also has: {', '.join(branches[1:])}." if branches[1:] else ""
-        remedy = f"Run `git switch {shlex.quote(branches[0])}` there, then `fedmem init` again.{others}"
-        raise FedmemError(f"{repository.top} is a clone with no branch checked out", remedy)
+    """Refuse a clone that is empty because the remote's HEAD names a missing branch.
+
+    A new vault there would start a second history beside the remote's.
+    """
+    if repository.resolve("HEAD"):
+        return
+    branches = setup.remote_branches(repository)
+    if not branches:
+        return
+    first_branch, *other_branches = branches
+    remedy = f"Run `git switch {shlex.quote(first_branch)}` there, then `fedmem init` again."
+    if other_branches:
+        remedy += f" The remote also has: {', '.join(other_branches)}."
+    raise FedmemError(f"{repository.top} is a clone with no branch checked out", remedy)
 
 
-def _is_made(root: Path) -> bool:
-    return bool(answers.read_record(root)) or all((root / name).is_file() for name in (layout.CONFIG, git_hooks.CONFIG))
+def _has_template(root: Path) -> bool:
+    """Return whether the template was applied to a folder already, or it was set up by hand to the same effect."""
+    if answers.read_record(root):
+        return True
+    return (root / layout.CONFIG).is_file() and (root / git_hooks.CONFIG).is_file()
 
 
-def _first_notices(vault: Vault) -> list[str]:
-    notices = [] if setup.knows_user(vault.git) else [_NO_IDENTITY]
-    for gate in GATES if vault.prefix else ():
-        if (vault.root / gate).is_file():
-            notices.append(f"CI reads {gate} only at the repository's root. Copy it there, and after each update.")
-    outside = {path.partition("/")[0] for path in vault.commit() if "/" in path and layout.is_note(path)}
-    if folders := sorted(name for name in outside - set(layout.FOLDERS) if not name.startswith(".")):
+def _make_first_commit(vault: Vault, actor: Actor, files: AppliedTemplate, findings: Iterable[Finding]) -> FirstCommit:
+    """Commit the vault's files, except unsafe ones. Other errors were in the notes before, and do not stop it."""
+    unsafe = set()
+    for finding in findings:
+        if finding.severity == "error" and finding.rule.startswith(_UNSAFE_RULES):
+            unsafe.add(finding.path)
+    candidates = _first_commit_candidates(vault, files)
+    paths = sorted(candidates - unsafe)
+    with setup.some_identity(vault.git):
+        commit_paths(vault, actor, paths, "Create the vault", check=None, allow_empty=True)
+    return FirstCommit(paths=paths, withheld=sorted(candidates & unsafe))
+
+
+def _first_commit_candidates(vault: Vault, files: AppliedTemplate) -> set[str]:
+    head = vault.git.resolve("HEAD")
+    paths = set(setup.uncommitted_files(vault.git, head, vault.prefix))
+    if head and files.added:
+        # In a repository with a history, the user's other uncommitted work is theirs to commit.
+        template_paths = {*files.added, *files.kept}
+        paths &= template_paths
+        if GITIGNORE in template_paths:
+            paths.add(GITIGNORE)
+
+    committed = vault.commit(within=_ESSENTIAL_FILES)
+    for path in _ESSENTIAL_FILES:
+        if (vault.root / path).is_file() and path not in committed:
+            paths.add(path)
+    return paths
+
+
+def _first_commit_notices(vault: Vault) -> list[str]:
+    notices = []
+    if not setup.knows_user(vault.git):
+        notices.append(_NO_IDENTITY_NOTICE)
+
+    for path in CI_FILES:
+        if vault.prefix and (vault.root / path).is_file():
+            notices.append(f"CI reads {path} only at the repository's root. Copy it there, now and after each update.")
+
+    folders = _nonstandard_note_folders(vault)
+    if folders:
         example = json.dumps(f"{folders[0]}/**", ensure_ascii=False)
         notices.append(
-            "Agents are not shown notes outside the numbered folders. Move them in, or place them in .fedmem.toml:\n"
+            "Agents are not shown notes outside the numbered folders. "
+            "Move them in, or say in .fedmem.toml who may see them:\n"
             f'  [scope.places]\n  {example} = "shared"'
         )
     return notices
+
+
+def _nonstandard_note_folders(vault: Vault) -> list[str]:
+    """Return the top-level folders that hold committed notes, but are not part of the vault's layout."""
+    folders = set()
+    for path in vault.commit():
+        if "/" in path and layout.is_note(path) and not path.startswith("."):
+            folders.add(path.partition("/")[0])
+    return sorted(folders.difference(layout.FOLDERS))

@@ -1,4 +1,4 @@
-"""`fedmem new`: a domain, project, client, pack or skill that is valid as soon as it exists."""
+"""`fedmem new`: adding a domain, project, client, pack, skill or decision that passes the linter from the start."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -11,7 +11,9 @@ from fedmem.markdown.edits import render_note
 from fedmem.scaffold import template
 from fedmem.scan.sanitize import require_safe
 from fedmem.vault import layout
+from fedmem.vault.decision_records import decision_fields, default_domains, existing_domains, has_same_readers
 from fedmem.vault.decisions import Decisions, decision_id, plan_supersede
+from fedmem.vault.layout import MEMBER_FOLDERS
 from fedmem.vault.note import Header
 from fedmem.vault.plan import Plan
 from fedmem.vault.rules import overridden, read_rules
@@ -20,175 +22,15 @@ from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.skills import skill_name
 from fedmem.vault.vault import Vault
 
-_FOLDERS = {"domain": layout.DOMAINS, "project": layout.PROJECTS, "client": layout.CLIENTS}
+_MAX_TITLE_CHARACTERS = 200
 
 
-class Owner(NamedTuple):
-    """Whose the new thing is, by the names of their folders."""
+class _Owner(NamedTuple):
+    """The client, project and domains that the new item belongs to, spelled as their folders are."""
 
     client: str | None
     project: str | None
     domains: list[str]
-
-
-class Scaffolder:
-    """The vault as it is on disk, and the plan of what is being added to it."""
-
-    def __init__(self, vault: Vault) -> None:
-        self.snapshot = vault.working_tree()
-        self.owners = ScopeIndex(self.snapshot, self.snapshot.note, vault.config.scope.places)
-        self.owner: str = vault.config.owner or setup.user_name() or "Me"
-        self.plan = Plan(vault.root)
-
-    def belonging(self, client: str | None, project: str | None, domains: Sequence[str]) -> Owner:
-        """Raises FedmemError for a name that does not exist, or another client's project."""
-        self.owners.scope(project, client)
-        named = [self._folder("domain", name) for each in domains for name in each.split(",") if name.strip()]
-        return Owner(client and self._folder("client", client), project and self._folder("project", project), named)
-
-    def usual_domains(self, project: str | None) -> list[str]:
-        """With none named, a note is for all the domains that its reader has."""
-        own = self.owners.project_domains.get(layout.name_key(project or ""))
-        return sorted(name for key, name in self.owners.names["domain"].items() if not own or key in own)
-
-    def _folder(self, kind: str, name: str) -> str:
-        return self.owners.names[kind][self.owners.key(kind, name)]
-
-
-def add_member(shop: Scaffolder, kind: str, name: str, belongs: Owner) -> None:
-    """A domain, a project or a client."""
-    name = unicodedata.normalize("NFC", name.strip())
-    if fault := template.call("checks", "name_fault", name):
-        raise FedmemError(fault)
-    if existing := shop.owners.names[kind].get(layout.name_key(name)):
-        raise Refusal(f"the {kind} `{existing}` already exists", "Choose another name.")
-    context = {
-        kind: name,
-        "project_client": belongs.client,
-        "domain_names": belongs.domains or shop.usual_domains(None),
-    }
-    for path, content in template.render_member(_FOLDERS[kind], **context).items():
-        shop.plan.create(f"{_FOLDERS[kind]}/{name}/{path}", content)
-
-
-def add_pack(shop: Scaffolder, title: str, belongs: Owner) -> None:
-    name = file_name(title)
-    _require_new("pack", name, [layout.stem(path) for path in shop.snapshot if layout.kind_of(path) == "pack"])
-    members = [
-        ("project", belongs.project),
-        ("client", belongs.client),
-        *(("domain", each) for each in belongs.domains),
-    ]
-    sources = [layout.RULES, *(f"{_FOLDERS[kind]}/{member}/" for kind, member in members if member)]
-    body = template.call("packs", "blank_pack", name, title, sources)
-    fields = {"client": belongs.client, "project": belongs.project}
-    shop.plan.create(f"{layout.PACKS}/{name}.md", render_note(fields, body))
-
-
-def add_skill(shop: Scaffolder, title: str, belongs: Owner) -> None:
-    """It starts in proposed/, where agents are not shown it, and has no status, so that moving it publishes it."""
-    name = file_name(title)
-    _require_new("skill", name, [skill_name(path) for path in shop.snapshot if layout.kind_of(path) == "skill"])
-    if len(belongs.domains) > 1:
-        raise FedmemError("a skill has one domain", "Give --domain once.")
-    metadata = {
-        "author_agent": shop.owner,
-        "version": "1",
-        "domain": next(iter(belongs.domains or shop.usual_domains(belongs.project)), None),
-        "confidence": "hypothesis",
-        "risk": "medium",
-        "client": belongs.client,
-        "project": belongs.project,
-    }
-    fields = {"name": name, "description": title, "metadata": {key: value for key, value in metadata.items() if value}}
-    body = f"# {title}\n\n## When to use it\n\n## Steps\n\n## Limits\n"
-    shop.plan.create(f"{layout.SKILLS}/proposed/{name}/SKILL.md", render_note(fields, body))
-
-
-def file_name(title: str) -> str:
-    """The name of the file for a decision, pack or skill."""
-    if not title.isprintable() or len(title) > 200:
-        raise FedmemError("the name must be one line of up to 200 visible characters")
-    name = layout.slug(title)
-    if not name or name in ("readme", "index") or template.call("checks", "name_fault", name):
-        raise FedmemError(f"`{title}` gives no name that a file can have", "Use a few plain words.")
-    return name
-
-
-def _require_new(kind: str, name: str, existing: Sequence[str]) -> None:
-    if layout.name_key(name) in map(layout.name_key, existing):
-        raise Refusal(f"the {kind} `{name}` already exists", "Choose another name.")
-
-
-def add_decision(
-    shop: Scaffolder, title: str, belongs: Owner, supersedes: Sequence[str], overrides: str | None, status: str
-) -> None:
-    decisions = Decisions(shop.snapshot.note(path) for path in shop.snapshot if layout.kind_of(path) == "decision")
-    name = file_name(title)
-    if taken := decisions.find(name):
-        raise Refusal(f"the id `{name}` is that of {taken}", "Choose another title.")
-    older = list({old.path: old for old in (_replaceable(decisions, each) for each in supersedes)}.values())
-    if older:
-        belongs = _inherited(shop, older, belongs)
-        overrides = overrides or older[0].get("rule_override")
-
-    fields: dict[str, object] = {"id": name, "date": date.today().isoformat(), "status": status}
-    if overrides:
-        _require_overridable(shop, overrides, belongs)
-        fields |= {"approved-by": shop.owner, "rule-override": overrides}
-        body = f"# Override: {title}\n\n## Reason\n\n## Scope\n"
-    else:
-        domains = belongs.domains or shop.usual_domains(belongs.project)
-        if not domains:
-            raise FedmemError("a decision needs a domain, and there is none", "Run `fedmem new domain NAME`.")
-        fields |= {"domain": domains[0] if len(domains) == 1 else domains, "owner": shop.owner}
-        body = f"# {title}\n\n## Context\n\n## Decision\n\n## Consequences\n"
-    fields["supersedes"] = [decision_id(old) for old in older]
-    shop.plan.create(f"{_folder(belongs)}/{name}.md", render_note(fields, body))
-    if status == "approved":  # a pending decision retires nothing
-        for old in older:
-            plan_supersede(shop.plan, old.path)
-
-
-def _folder(belongs: Owner) -> str:
-    if belongs.project:
-        return f"{layout.PROJECTS}/{belongs.project}/{layout.DECISIONS}"
-    return f"{layout.CLIENTS}/{belongs.client}/{layout.DECISIONS}" if belongs.client else layout.DECISIONS
-
-
-def _replaceable(decisions: Decisions, reference: str) -> Header:
-    path = decisions.find(reference)
-    if path is None:
-        hint = did_you_mean(reference, map(decision_id, decisions.headers.values()))
-        raise FedmemError(f"there is no decision `{reference}`", f"{hint}Name a decision's `id`.")
-    if newer := decisions.retired_by(path):
-        successor = decision_id(decisions.headers[newer[0]])
-        raise Refusal(f"`{reference}` was already superseded by `{successor}`", "Supersede that one instead.")
-    return decisions.headers[path]
-
-
-def _inherited(shop: Scaffolder, older: list[Header], asked: Owner) -> Owner:
-    """A successor is for the same readers. Otherwise some would lose the old decision and not see the new one."""
-    places = [shop.owners.place(old) for old in older]
-    first = places[0]
-    names = shop.owners.names
-    client, project = min(first.clients, default=None), min(first.projects, default=None)
-    own = shop.belonging(client, project, [])
-    differs = any((place.clients, place.projects) != (first.clients, first.projects) for place in places)
-    if differs or asked.client not in (None, own.client) or asked.project not in (None, own.project):
-        remedy = "Leave out --project and --client. For one project's exception, add a decision that supersedes none."
-        raise Refusal("a decision can supersede only those of its own project and client", remedy)
-    domains = sorted({names["domain"][key] for place in places for key in place.domains if key in names["domain"]})
-    return own._replace(domains=asked.domains or domains)
-
-
-def _require_overridable(shop: Scaffolder, rule: str, belongs: Owner) -> None:
-    if not belongs.project:
-        raise FedmemError("an override belongs to one project", "Name it with --project.")
-    rulebook = read_rules(shop.snapshot.note(layout.RULES)) if layout.RULES in shop.snapshot else []
-    known = [f"{each.level}/{each.key}" for each in rulebook if each.key]
-    if "/".join(overridden(rule)) not in known:
-        raise FedmemError(f"{layout.RULES} has no rule `{rule}`", f"It has {', '.join(known) or 'no rules yet'}.")
 
 
 def add(
@@ -206,15 +48,229 @@ def add(
     """Write the files of a new domain, project, client, decision, pack or skill, and return their paths."""
     require_safe(name)
     with vault.lock():
-        scaffolder = Scaffolder(vault)
-        owner = scaffolder.belonging(client, project, domain)
+        scaffolder = _Scaffolder(vault)
+        owner = scaffolder.resolve_owner(client, project, domain)
         if kind == "decision":
-            add_decision(scaffolder, name, owner, supersedes, overrides, "pending" if pending else "approved")
+            scaffolder.add_decision(name, owner, supersedes, overrides, pending=pending)
         elif kind == "pack":
-            add_pack(scaffolder, name, owner)
+            scaffolder.add_pack(name, owner)
         elif kind == "skill":
-            add_skill(scaffolder, name, owner)
+            scaffolder.add_skill(name, owner)
         else:
-            add_member(scaffolder, kind, name, owner)
+            scaffolder.add_member(kind, name, owner)
         scaffolder.plan.apply()
     return [path for path in scaffolder.plan.paths if not path.endswith(".gitkeep")]
+
+
+class _Scaffolder:
+    """Checks a request against the vault's working tree, and adds the new files to `plan`."""
+
+    def __init__(self, vault: Vault) -> None:
+        self.plan = Plan(vault.root)
+        self._snapshot = vault.working_tree()
+        self._scope_index = ScopeIndex.from_snapshot(self._snapshot, vault.config)
+        self._author = vault.config.owner or setup.user_name() or "Me"
+
+    def resolve_owner(self, client: str | None, project: str | None, domains: Sequence[str]) -> _Owner:
+        """Look up names as the user typed them. Each item of `domains` may hold several, separated by commas.
+
+        Raises FedmemError for a name that does not exist, or for a project of another client.
+        """
+        self._scope_index.scope(project, client)  # This checks that the two go together.
+        if client:
+            client = self._scope_index.folder_name("client", client)
+        if project:
+            project = self._scope_index.folder_name("project", project)
+        domain_folders = []
+        for name in ",".join(domains).split(","):
+            if name.strip():
+                domain_folders.append(self._scope_index.folder_name("domain", name))
+        return _Owner(client=client, project=project, domains=domain_folders)
+
+    def add_member(self, kind: str, name: str, owner: _Owner) -> None:
+        """Add the folder of a domain, a project or a client."""
+        name = unicodedata.normalize("NFC", name.strip())
+        problem = template.name_problem(name)
+        if problem:
+            raise FedmemError(problem)
+        if self._scope_index.has(kind, name):
+            existing = self._scope_index.folder_name(kind, name)
+            raise Refusal(f"the {kind} `{existing}` already exists", "Choose another name.")
+
+        context = {
+            kind: name,
+            "project_client": owner.client,
+            "domain_names": owner.domains or self._scope_index.folder_names("domain"),
+        }
+        folder = MEMBER_FOLDERS[kind]
+        for path, content in template.render_member(folder, context).items():
+            self.plan.create(f"{folder}/{name}/{path}", content)
+
+    def add_pack(self, title: str, owner: _Owner) -> None:
+        """Add a context pack whose sources are the rules and the owner's folders."""
+        name = _file_name(title)
+        _require_unused("pack", name, [layout.stem(path) for path in self._paths_of("pack")])
+
+        sources = [layout.RULES]
+        if owner.project:
+            sources.append(f"{layout.PROJECTS}/{owner.project}/")
+        if owner.client:
+            sources.append(f"{layout.CLIENTS}/{owner.client}/")
+        for domain in owner.domains:
+            sources.append(f"{layout.DOMAINS}/{domain}/")
+        fields = {"client": owner.client, "project": owner.project}
+        body = template.call_macro("packs", "blank_pack", name, title, sources)
+        self.plan.create(f"{layout.PACKS}/{name}.md", render_note(fields, body))
+
+    def add_skill(self, title: str, owner: _Owner) -> None:
+        """Add a skill in proposed/, where agents do not see it. It has no status, so moving it out publishes it."""
+        name = _file_name(title)
+        _require_unused("skill", name, [skill_name(path) for path in self._paths_of("skill")])
+        if len(owner.domains) > 1:
+            raise FedmemError("a skill can have only one domain", "Give --domain once.")
+
+        domains = self._domains_or_default(owner)
+        metadata = {
+            "author_agent": self._author,
+            "version": "1",
+            "domain": domains[0] if domains else None,
+            "confidence": "hypothesis",
+            "risk": "medium",
+            "client": owner.client,
+            "project": owner.project,
+        }
+        metadata = {key: value for key, value in metadata.items() if value}
+        fields = {"name": name, "description": title, "metadata": metadata}
+        body = f"# {title}\n\n## When to use it\n\n## Steps\n\n## Limits\n"
+        self.plan.create(f"{layout.SKILLS}/proposed/{name}/SKILL.md", render_note(fields, body))
+
+    def add_decision(
+        self, title: str, owner: _Owner, supersedes: Sequence[str], overrides: str | None, *, pending: bool
+    ) -> None:
+        """Add a decision, or an override of the rule that `overrides` names, and mark those that it supersedes."""
+        decisions = Decisions(self._snapshot.note(path) for path in self._paths_of("decision"))
+        name = _file_name(title)
+        existing = decisions.find(name)
+        if existing:
+            raise Refusal(f"the id `{name}` is already used by {existing}", "Choose another title.")
+
+        predecessors = _find_predecessors(decisions, supersedes)
+        if predecessors:
+            owner = self._inherit_owner(predecessors, owner)
+            overrides = overrides or predecessors[0].get("rule_override")
+        predecessor_ids = [decision_id(header) for header in predecessors]
+
+        status = "pending" if pending else "approved"
+        if overrides:
+            fields = self._override_fields(name, status, owner, overrides, predecessor_ids)
+            body = f"# Override: {title}\n\n## Reason\n\n## Scope\n"
+        else:
+            fields = self._decision_fields(name, status, owner, predecessor_ids)
+            body = f"# {title}\n\n## Context\n\n## Decision\n\n## Consequences\n"
+        self.plan.create(f"{_decisions_folder(owner)}/{name}.md", render_note(fields, body))
+
+        if not pending:  # The old decisions hold until the new one is approved.
+            for header in predecessors:
+                plan_supersede(self.plan, header.path)
+
+    def _decision_fields(self, name: str, status: str, owner: _Owner, supersedes: list[str]) -> dict[str, object]:
+        domains = self._domains_or_default(owner)
+        if not domains:
+            raise FedmemError("a decision needs a domain, and there is none", "Run `fedmem new domain NAME`.")
+        today = date.today().isoformat()
+        return decision_fields(name, day=today, status=status, domains=domains, owner=self._author, supersedes=supersedes)
+
+    def _override_fields(
+        self, name: str, status: str, owner: _Owner, rule: str, supersedes: list[str]
+    ) -> dict[str, object]:
+        if not owner.project:
+            raise FedmemError("an override must belong to a project", "Name the project with --project.")
+        self._require_rule(rule)
+        return {
+            "id": name,
+            "date": date.today().isoformat(),
+            "status": status,
+            "approved-by": self._author,
+            "rule-override": rule,
+            "supersedes": supersedes,
+        }
+
+    def _require_rule(self, reference: str) -> None:
+        known = []
+        if layout.RULES in self._snapshot:
+            rules = read_rules(self._snapshot.note(layout.RULES))
+            known = [f"{rule.level}/{rule.key}" for rule in rules if rule.key]
+        if "/".join(overridden(reference)) not in known:
+            listed = ", ".join(known) or "no rules yet"
+            raise FedmemError(f"{layout.RULES} has no rule `{reference}`", f"It has {listed}.")
+
+    def _inherit_owner(self, predecessors: list[Header], requested: _Owner) -> _Owner:
+        """Return the owner of the decisions that are being superseded, which their successor must share."""
+        ownerships = [self._scope_index.place(header) for header in predecessors]
+        first = ownerships[0]
+        inherited = self.resolve_owner(min(first.clients, default=None), min(first.projects, default=None), [])
+        if (
+            not all(has_same_readers(ownership, first) for ownership in ownerships)
+            or requested.client not in (None, inherited.client)
+            or requested.project not in (None, inherited.project)
+        ):
+            raise Refusal(
+                "a decision can supersede only those of its own project and client",
+                "Leave out --project and --client. For one project's exception, add a decision that supersedes none.",
+            )
+
+        domain_keys: set[str] = set()
+        for ownership in ownerships:
+            domain_keys |= ownership.domains
+        domains = requested.domains or existing_domains(self._scope_index, domain_keys)
+        return inherited._replace(domains=domains)
+
+    def _domains_or_default(self, owner: _Owner) -> list[str]:
+        if owner.domains:
+            return owner.domains
+        projects = [owner.project] if owner.project else []
+        return default_domains(self._scope_index, projects)
+
+    def _paths_of(self, kind: str) -> list[str]:
+        return [path for path in self._snapshot if layout.kind_of(path) == kind]
+
+
+def _file_name(title: str) -> str:
+    """Return the file name, without an extension, for a decision, pack or skill with this title."""
+    if not title.isprintable() or len(title) > _MAX_TITLE_CHARACTERS:
+        raise FedmemError(f"the name must be one line of up to {_MAX_TITLE_CHARACTERS} visible characters")
+    name = layout.slug(title)
+    if not name or name in ("readme", "index") or template.name_problem(name):
+        raise FedmemError(f"`{title}` cannot be turned into a file name", "Use a few plain words.")
+    return name
+
+
+def _require_unused(kind: str, name: str, existing_names: Sequence[str]) -> None:
+    existing_keys = {layout.name_key(existing) for existing in existing_names}
+    if layout.name_key(name) in existing_keys:
+        raise Refusal(f"the {kind} `{name}` already exists", "Choose another name.")
+
+
+def _find_predecessors(decisions: Decisions, references: Sequence[str]) -> list[Header]:
+    """Return the distinct decisions that `--supersedes` names. Each must exist and not be superseded already."""
+    headers_by_path = {}
+    for reference in references:
+        path = decisions.find(reference)
+        if path is None:
+            known_ids = [decision_id(header) for header in decisions.headers.values()]
+            remedy = f"{did_you_mean(reference, known_ids)}Name a decision's `id`."
+            raise FedmemError(f"there is no decision `{reference}`", remedy)
+        successors = decisions.retired_by(path)
+        if successors:
+            successor_id = decision_id(decisions.headers[successors[0]])
+            raise Refusal(f"`{reference}` was already superseded by `{successor_id}`", "Supersede that one instead.")
+        headers_by_path[path] = decisions.headers[path]
+    return list(headers_by_path.values())
+
+
+def _decisions_folder(owner: _Owner) -> str:
+    if owner.project:
+        return f"{layout.PROJECTS}/{owner.project}/{layout.DECISIONS}"
+    if owner.client:
+        return f"{layout.CLIENTS}/{owner.client}/{layout.DECISIONS}"
+    return layout.DECISIONS

@@ -1,74 +1,99 @@
-"""Running Copier, and using the template's own parts, so that no check or starter text is written twice."""
+"""Rendering the vault template. Its macros are called from here too, so that no check or text is written twice."""
 
-import json
 import shutil
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 
 from fedmem.errors import FedmemError
-from fedmem.git.origin import is_local, offers, origin_of, without_credentials
+from fedmem.git.origin import is_local
 from fedmem.resources import data_root
 
-Files = dict[str, bytes]
+Files = dict[str, bytes]  # The content of each file, by its relative path.
 
-_NEEDED = ("copier.yml", ".pre-commit-hooks.yaml")
+_FILES_BESIDE_TEMPLATE = ("copier.yml", ".pre-commit-hooks.yaml")
 
 
 def render_bundled(data: Mapping[str, Any], suggested: Mapping[str, Any], *, ask: bool) -> Files:
-    """The vault that this build's template gives. `suggested` answers stand in for the template's defaults."""
+    """Render the template that this build ships. The `suggested` answers replace the template's defaults."""
     import copier
 
-    with scratch_folder() as folder, copier_failures():
-        # A copy, since Copier would clone a checkout and render its own idea of the last release.
-        shutil.copytree(data_root() / "template", folder / "source/template")
-        for name in _NEEDED:
-            shutil.copy(data_root() / name, folder / "source")
-        source, vault = str(folder / "source"), folder / "vault"
-        copier.run_copy(source, vault, dict(data), user_defaults=dict(suggested), defaults=not ask, quiet=True)
-        return files_in(vault)
+    with scratch_folder() as scratch, copier_errors():
+        # Copier is given a copy. Given a git checkout, it would clone that and render the latest tag instead.
+        source = scratch / "source"
+        shutil.copytree(data_root() / "template", source / "template")
+        for name in _FILES_BESIDE_TEMPLATE:
+            shutil.copy(data_root() / name, source)
+        vault = scratch / "vault"
+        copier.run_copy(str(source), vault, dict(data), user_defaults=dict(suggested), defaults=not ask, quiet=True)
+        return read_files(vault)
 
 
-def render_member(folder: str, **context: object) -> Files:
-    """The starter files of one domain, project or client, by their paths inside its own folder."""
-    (member,) = [each for each in (data_root() / "template" / folder).iterdir() if each.is_dir()]
-    return {
-        path.removesuffix(".jinja"): _jinja().from_string(content.decode()).render(context).encode()
-        for path, content in files_in(member).items()
-    }
+def render_member(folder: str, context: Mapping[str, object]) -> Files:
+    """Render the starter files of a domain, project or client. The paths are relative to its own folder."""
+    parent = data_root() / "template" / folder
+    (member_template,) = [child for child in parent.iterdir() if child.is_dir()]
+    files = {}
+    for path, content in read_files(member_template).items():
+        rendered = _jinja().from_string(content.decode()).render(context)
+        files[path.removesuffix(".jinja")] = rendered.encode()
+    return files
 
 
-def call(part: str, macro: str, *arguments: object) -> str:
-    """What a macro in `template/_parts/` gives."""
+def call_macro(part: str, macro: str, *arguments: object) -> str:
+    """Return the output of a macro in `template/_parts/<part>.jinja`."""
     module = _jinja().get_template(f"template/_parts/{part}.jinja").module
-    return str(getattr(module, macro)(*arguments)).strip()
+    output = getattr(module, macro)(*arguments)
+    return str(output).strip()
 
 
-def files_in(folder: Path) -> Files:
-    found = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
-    return {path: file.read_bytes() for path, file in sorted(found.items()) if not path.startswith(".git/")}
+def name_problem(name: str) -> str:
+    """Return why a name cannot be used for a folder or file, or an empty string if it can."""
+    return call_macro("checks", "name_fault", name)
+
+
+def pin_warning(repository: str, commit: str, *, dirty: bool) -> str:
+    """Return a warning if other machines could not install the pinned version of fedmem, or else an empty string."""
+    return call_macro("source", "pin_warning", repository, commit, dirty)
+
+
+def copier_source(source: str) -> str:
+    """Return a repository's URL or path as Copier needs it. Without `git+`, it takes most URLs for folder names."""
+    if source.startswith("file:") or not is_local(source):
+        return f"git+{source}"
+    return source
+
+
+def read_files(folder: Path) -> Files:
+    """Read every file under a folder except git's own, in order of path."""
+    files = {}
+    for file in folder.rglob("*"):
+        path = file.relative_to(folder).as_posix()
+        if file.is_file() and not path.startswith(".git/"):
+            files[path] = file.read_bytes()
+    return dict(sorted(files.items()))
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
+    """Provide a temporary folder for Copier to work in."""
     with tempfile.TemporaryDirectory(prefix="fedmem-") as folder:
         try:
             yield Path(folder).resolve()
-        except shutil.Error:  # it lists every file that it could not copy
+        except shutil.Error:  # Its own message lists every file that could not be copied.
             remedy = "Free some space there, or name another folder in TMPDIR."
             raise FedmemError(f"the template could not be copied to {tempfile.gettempdir()}", remedy) from None
 
 
 @contextmanager
-def copier_failures() -> Iterator[None]:
-    """Copier's failures as short messages."""
+def copier_errors() -> Iterator[None]:
+    """Silence Copier's warnings, and turn its exceptions into FedmemErrors with short messages."""
     from copier.errors import CopierError, InteractiveSessionError, UserMessageError
 
     try:
@@ -76,7 +101,7 @@ def copier_failures() -> Iterator[None]:
             yield
     except InteractiveSessionError:
         raise FedmemError("the questions were not answered", "Pass --defaults, and --data NAME=VALUE.") from None
-    except KeyboardInterrupt:
+    except KeyboardInterrupt:  # Copier's exception for Ctrl-C is a CopierError as well.
         raise
     except UserMessageError as error:
         raise FedmemError(str(error)) from None
@@ -91,28 +116,3 @@ def _jinja() -> jinja2.Environment:
         extensions=["jinja2_ansible_filters.AnsibleCoreFiltersExtension"],
         keep_trailing_newline=True,
     )
-
-
-class Pin(NamedTuple):
-    source: str  # empty if no repository with the commit can be reached
-    commit: str
-    dirty: bool
-
-
-def find_pin() -> Pin:
-    """This build's commit, at a remote if one answers, since CI and other machines need it too."""
-    origin = origin_of(data_root())
-    candidates = sorted([*_installed_from(origin.commit), *origin.sources], key=is_local)
-    source = next((each for each in candidates if offers(each, origin.commit)), "")
-    return Pin(source, origin.commit, origin.dirty)
-
-
-def for_copier(source: str) -> str:
-    """Without `git+`, Copier takes most URLs for the names of folders."""
-    return f"git+{source}" if source.startswith("file:") or not is_local(source) else source
-
-
-def _installed_from(commit: str) -> list[str]:
-    """The URL given to the installer (PEP 610). The build itself saw only a temporary clone of it."""
-    record = json.loads(distribution("fedmem").read_text("direct_url.json") or "{}")
-    return [without_credentials(record["url"])] if record.get("vcs_info", {}).get("commit_id") == commit else []
