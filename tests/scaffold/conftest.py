@@ -41,7 +41,7 @@ def upstream(tmp_path, source):
 def without_fedmem():
     """An environment whose PATH does not have this project's commands."""
     folders = os.environ["PATH"].split(os.pathsep)
-    return {"PATH": os.pathsep.join(each for each in folders if not shutil.which("fedmem", path=each))}
+    return {"PATH": os.pathsep.join(folder for folder in folders if not shutil.which("fedmem", path=folder))}
 
 
 @pytest.fixture

@@ -104,7 +104,7 @@ def test_the_contract_is_short_and_names_no_agent(pristine):
 
 def test_only_the_chosen_agents_get_files(source, tmp_path):
     vault = copy(source.root, tmp_path / "vault", adapters=["gemini"], ci="none")
-    assert {each.name for each in vault.root.iterdir() if each.name not in layout.FOLDERS} == {
+    assert {entry.name for entry in vault.root.iterdir() if entry.name not in layout.FOLDERS} == {
         *(".copier-answers.yml", ".fedmem.toml", ".gitattributes", ".gitignore", ".pre-commit-config.yaml"),
         *("README.md", "AGENTS.md", "GEMINI.md", ".gemini"),
     }
@@ -113,7 +113,12 @@ def test_only_the_chosen_agents_get_files(source, tmp_path):
 def test_agents_hooks_are_silent_where_fedmem_is_missing(pristine, without_fedmem):
     settings = [json.loads(content) for path, content in contents(pristine).items() if path.endswith(".json")]
     commands = set(re.findall(r'"(?:command|bash)": "([^"]*fedmem[^"]*)"', json.dumps(settings)))
-    assert {re.search(r"fedmem hook (\w+)", each)[1] for each in commands} == {"claude", "codex", "gemini", "copilot"}
+    assert {re.search(r"fedmem hook (\w+)", command)[1] for command in commands} == {
+        "claude",
+        "codex",
+        "gemini",
+        "copilot",
+    }
     for command in commands:
         result = pristine.run("sh", "-c", command, env=without_fedmem, stdin="{}")
         assert (result.returncode, result.stdout, result.stderr) == (0, "", "")

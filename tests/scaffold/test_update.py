@@ -159,7 +159,7 @@ def test_an_adopted_contract_stays_the_users(upstream, init, tmp_path, update):
 def test_a_source_that_is_gone_or_is_another_project_is_explained(upstream, made, tmp_path):
     before = contents(made)
     upstream.root.rename(tmp_path / "moved")
-    for arguments, reason in (([], "cannot be read"), (["--from", "."], "cannot be had")):
+    for arguments, reason in (([], "cannot be read"), (["--from", "."], "could not be fetched")):
         result = made.fedmem("update", *arguments)
         assert (result.returncode, reason in result.stderr, "--from" in result.stderr) == (2, True, True), result.stderr
     assert contents(made) == before

@@ -46,7 +46,9 @@ def install_hooks(vault: Vault) -> None:
     if hooks_path:
         if hooks_installed(vault):
             return
-        raise Refusal(f"the git hooks are not installed, since core.hooksPath is set to {hooks_path}", _HOOKS_PATH_REMEDY)
+        raise Refusal(
+            f"the git hooks are not installed, since core.hooksPath is set to {hooks_path}", _HOOKS_PATH_REMEDY
+        )
 
     if _ALIAS_COMMAND in config:
         setup.set_alias(repository, "fedmem", shlex.join(_module_command("fedmem")))

@@ -178,7 +178,9 @@ class _Scaffolder:
         if not domains:
             raise FedmemError("a decision needs a domain, and there is none", "Run `fedmem new domain NAME`.")
         today = date.today().isoformat()
-        return decision_fields(name, day=today, status=status, domains=domains, owner=self._author, supersedes=supersedes)
+        return decision_fields(
+            name, day=today, status=status, domains=domains, owner=self._author, supersedes=supersedes
+        )
 
     def _override_fields(
         self, name: str, status: str, owner: _Owner, rule: str, supersedes: list[str]
