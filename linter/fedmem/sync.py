@@ -1,4 +1,4 @@
-"""`fedmem sync`: commit the inbox, merge what passes the write policy, and push."""
+"""`fedmem sync`: commit the inbox, merge the remote's commits if they pass the write policy, and push."""
 
 import json
 from collections.abc import Callable
@@ -8,28 +8,36 @@ from typing import Literal, NamedTuple
 from fedmem.access import change_deny_reason, write_deny_reason
 from fedmem.actor import AGENT, Actor
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git import commits, history, merges, remotes, trees
+from fedmem.git import commits, history, remotes, revisions, trees
 from fedmem.git.remotes import RemoteError, Upstream
 from fedmem.git.repository import GitError
 from fedmem.inbox import drop_box
+from fedmem.output import plural
 from fedmem.policy import stamps
 from fedmem.policy.audit import audit
 from fedmem.policy.commit import commit_paths
-from fedmem.policy.history import require_whole_history, secrets_added
-from fedmem.policy.merge import Sides
-from fedmem.policy.staged import Staged, find_problems, refusal
+from fedmem.policy.committed_secrets import secrets_added
+from fedmem.policy.history import require_whole_history
+from fedmem.policy.merge import ThreeWayMerge
+from fedmem.policy.messages import refusal
+from fedmem.policy.staged import Staged, find_problems
 from fedmem.review.journal import Journal
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault.plan import write_atomically
 from fedmem.vault.vault import Vault
 
-# "stopped" needs a person; "unreachable" may mend itself.
+# A sync that "stopped" needs a person. One whose remote was "unreachable" may succeed next time.
 Outcome = Literal["synced", "no remote", "unreachable", "stopped"]
+Notify = Callable[[str], None]
 
-_FILE = "sync.json"
+_STATE_FILE = "sync.json"
+# Another machine may push between this one's fetch and its push.
+_MAX_PUSH_ATTEMPTS = 5
 
 
 class SyncState(NamedTuple):
+    """How a vault compares with its remote, and how its last sync ended."""
+
     remote: str | None  # such as origin/main
     ahead: int = 0
     behind: int = 0  # as of the last fetch
@@ -38,28 +46,10 @@ class SyncState(NamedTuple):
     detail: str = ""  # what went wrong, if anything did
 
 
-def sync_state(vault: Vault) -> SyncState:
-    state = SyncState(None)
-    branch = vault.repository and history.current_branch(vault.git)
-    if branch and (upstream := remotes.upstream_of(vault.git, branch)) and vault.git.resolve("HEAD"):
-        state = SyncState(str(upstream), *remotes.ahead_and_behind(vault.git, upstream))
-    try:
-        last = json.loads((vault.state_dir / _FILE).read_bytes())
-        time = datetime.fromisoformat(last["time"])
-        return state._replace(last_sync=time, outcome=last["outcome"], detail=str(last["detail"]))
-    except (OSError, ValueError, LookupError, TypeError):
-        return state
-
-
-def _record_outcome(vault: Vault, outcome: Outcome, detail: str = "") -> None:
-    last = {"time": datetime.now(UTC).isoformat(timespec="seconds"), "outcome": outcome, "detail": detail}
-    write_atomically(vault.state_dir / _FILE, json.dumps(last).encode())
-
-
-class InboxCommit(NamedTuple):
+class _InboxCommit(NamedTuple):
     committed: list[str]
-    held: dict[str, str]  # a file in the inbox that may not be committed, and why
-    left: list[str]  # uncommitted changes that are a person's to commit
+    held: dict[str, str]  # the inbox files that could not be committed, each with the reason
+    left: list[str]  # the uncommitted changes that only a person may commit
 
 
 class _BadFiles(Exception):
@@ -70,8 +60,71 @@ class _BadFiles(Exception):
         self.reasons = reasons  # by path
 
 
-def commit_suggestions(vault: Vault, head: str) -> InboxCommit:
-    """Commit the inbox's new and changed files, holding back only the bad ones. Hold the vault's lock to call it."""
+class _Comparison(NamedTuple):
+    incoming: int  # the number of commits that only the remote has
+    outgoing: int  # the number of commits that only this clone has
+    push_refusal: Refusal | None  # why this clone's commits may not be pushed
+
+
+def sync(vault: Vault, notify: Notify) -> None:
+    """Sync the vault and record the outcome.
+
+    `notify` is told of each step as soon as it is done, so that a failure does not hide the steps before it.
+    """
+    try:
+        outcome = _sync(vault, notify)
+    except FedmemError as error:
+        outcome = "unreachable" if isinstance(error, RemoteError) else "stopped"
+        _record_outcome(vault, outcome, detail=sanitize(str(error)))
+        raise
+    _record_outcome(vault, outcome)
+
+
+def _sync(vault: Vault, notify: Notify) -> Outcome:
+    with vault.lock():
+        branch, head = _require_branch_and_head(vault)
+        inbox = _commit_inbox(vault, head)
+    if inbox.committed:
+        notify(f"Committed {plural(len(inbox.committed), 'file')} in the inbox.")
+    if len(inbox.left) == 1:
+        notify(f"Left for a person to commit: {inbox.left[0]}.")
+    elif inbox.left:
+        notify(f"Left for a person to commit: {inbox.left[0]} and {len(inbox.left) - 1:,} more.")
+
+    upstream = remotes.upstream_of(vault.git, branch)
+    if upstream is None:
+        notify("There is no remote. Add a private one with `git remote add origin URL`.")
+    else:
+        require_whole_history(vault.git)
+        _pull_and_push(vault, branch, upstream, notify)
+        notify(f"Up to date with {upstream}.")
+
+    if inbox.held:
+        lines = [f"  {path}: {reason}" for path, reason in inbox.held.items()]
+        lines.append("Fix or remove them, or run `fedmem review`.")
+        raise Refusal("these files in the inbox were not committed:", "\n".join(lines))
+    return "synced" if upstream else "no remote"
+
+
+def _require_branch_and_head(vault: Vault) -> tuple[str, str]:
+    """Return the current branch and its last commit. Raise Refusal if the vault is in the middle of other work."""
+    commits.require_ready(vault.git)
+    if Journal(vault).file.exists():
+        raise Refusal("a review was interrupted before its commit", "Run `fedmem review` to finish it.")
+    branch = revisions.current_branch(vault.git)
+    if branch is None:
+        raise Refusal("the vault is not on a branch", "Run `git switch` with the branch that you sync.")
+    head = vault.git.resolve("HEAD")
+    if head is None:
+        raise Refusal("the vault has no commit yet", "Run `fedmem init .` in it.")
+    return branch, head
+
+
+# Committing the inbox
+
+
+def _commit_inbox(vault: Vault, head: str) -> _InboxCommit:
+    """Commit the inbox's new and changed files, holding back only the bad ones. The vault must be locked."""
     # A file for each entry merges cleanly, and one shared file does not.
     drop_box.empty(vault)
 
@@ -98,7 +151,7 @@ def commit_suggestions(vault: Vault, head: str) -> InboxCommit:
         if commit:
             committed = [change.path for change in trees.tree_changes(vault.git, f"{commit}^", commit, vault.prefix)]
         break
-    return InboxCommit(committed, held, left)
+    return _InboxCommit(committed, held, left)
 
 
 def _inbox_message(staged: Staged) -> str:
@@ -122,161 +175,160 @@ def _check_inbox_files(vault: Vault, actor: Actor, staged: Staged) -> None:
 
 def _files_to_hold(paths: list[str], reasons: dict[str, str]) -> dict[str, str]:
     """Return which of `paths` to leave out, and why. If every error is in another file, any of them may cause it."""
-    at_fault = {path: reasons[path] for path in reasons if path in paths}
-    if at_fault:
-        return at_fault
+    bad_files = {path: reasons[path] for path in reasons if path in paths}
+    if bad_files:
+        return bad_files
     other_path = min(reasons)
     return dict.fromkeys(paths, f"committing it would cause an error in {other_path}: {reasons[other_path]}")
 
 
-class Exchange(NamedTuple):
-    incoming: int
-    outgoing: int
-    push_refusal: Refusal | None
+# Merging and pushing
 
 
-def _inspect_commits(vault: Vault, upstream: Upstream, ours: str, theirs: str | None) -> Exchange:
-    """Judge both sides' commits together, since either may ratify the other's. Refuses what may not come in."""
-    repository = vault.git
-    base = _common_base(vault, upstream, ours, theirs) if theirs else None
-    incoming = history.read_commits(repository, f"{ours}..{theirs}") if theirs else []
-    outgoing = history.read_commits(repository, f"{theirs}..{ours}" if theirs else ours)
-    verdict = audit(repository, vault.prefix, vault.cache, base, incoming + outgoing)
-    arrived = {commit.id for commit in incoming}
-    if findings := [finding for finding in verdict.findings if finding.commit in arrived]:
-        headline = (
-            f"nothing was merged, since {upstream} breaks the write policy (to revert, `git merge {upstream}` first)"
-        )
-        raise refusal(headline, findings)
-    stop = None
-    if findings := [*verdict.findings, *secrets_added(vault, outgoing, verdict.rotated)]:
-        stop = refusal("nothing was pushed, because of these commits", findings)
-    elif any(len(each.within(vault.prefix)) < len(each.changes) for each in outgoing):
-        stop = Refusal(
-            "nothing was pushed, since commits that wait also change files outside the vault", "Run `git push`."
-        )
-    return Exchange(len(incoming), len(outgoing), stop)
-
-
-def _common_base(vault: Vault, upstream: Upstream, ours: str, theirs: str) -> str:
-    if remotes.has_dropped(vault.git, upstream, theirs):
-        # It may have been rewritten to be rid of a secret, which a merge would put back.
-        raise Refusal(
-            f"{upstream} was rewound or rewritten, so nothing was merged or pushed",
-            f"If that was meant, run `git rebase --fork-point {upstream}`; if not, `git merge {upstream}` and push.",
-        )
-    if not (bases := history.merge_bases(vault.git, ours, theirs)):
-        raise Refusal(f"{upstream} shares no history with this vault", "Check the remote: `git remote -v`.")
-    return bases[0]
-
-
-def _merge_incoming(vault: Vault, upstream: Upstream, ours: str, theirs: str) -> str:
-    """Merge away from the working tree, which then moves in one step or not at all. Returns the new HEAD."""
-    tip = theirs if history.is_ancestor(vault.git, ours, theirs) else _merge(vault, upstream, ours, theirs)
-    try:
-        commits.fast_forward(vault.git, ours, tip)
-    except GitError as error:
-        message = f"nothing was merged, since uncommitted work is in the way of {upstream}"
-        raise Refusal(message, f"{error.message}\nCommit those files, and sync again.") from None
-    return tip
-
-
-def _merge(vault: Vault, upstream: Upstream, ours: str, theirs: str) -> str:
-    parents = (ours, theirs)
-    merged = Sides(vault.git, vault.prefix, parents, merges.merge_all(vault.git, [parents])[0]).neutral()
-    if merged.conflicts:
-        rows = "".join(f"  {path}\n" for path in sorted(merged.conflicts))
-        remedy = f"{rows}Run `git merge {upstream}`, settle them, commit, and sync again."
-        raise Refusal(f"nothing was merged, since this clone and {upstream} changed the same text in:", remedy)
-    return commits.create_commit(
-        vault.git, merged.tree, parents, stamps.stamped(f"Merge {upstream}", stamps.AGENT), sign=False
-    )
-
-
-_ROUNDS = 5  # another machine may push between our fetch and our push
-
-Say = Callable[[str], None]
-
-
-def sync(vault: Vault, say: Say) -> None:
-    """`say` hears each step once it is done, so that a failure does not hide the steps before it."""
-    try:
-        outcome = _sync(vault, say)
-    except FedmemError as error:
-        _record_outcome(vault, "unreachable" if isinstance(error, RemoteError) else "stopped", sanitize(str(error)))
-        raise
-    _record_outcome(vault, outcome)
-
-
-def _sync(vault: Vault, say: Say) -> Outcome:
-    with vault.lock():
-        branch, head = _position(vault)
-        gathered = commit_suggestions(vault, head)
-    if gathered.committed:
-        say(f"Committed {_count(len(gathered.committed), 'file')} in the inbox.")
-    if gathered.left:
-        more = f" and {len(gathered.left) - 1:,} more" if gathered.left[1:] else ""
-        say(f"Left for a person to commit: {gathered.left[0]}{more}.")
-    if upstream := remotes.upstream_of(vault.git, branch):
-        require_whole_history(vault.git)
-        _level(vault, branch, upstream, say)
-    else:
-        say("There is no remote. Add a private one with `git remote add origin URL`.")
-    if gathered.held:
-        rows = "".join(f"  {path}: {why}\n" for path, why in gathered.held.items())
-        raise Refusal("these files in the inbox were not committed:", f"{rows}Mend or remove them: `fedmem review`.")
-    return "synced" if upstream else "no remote"
-
-
-def _position(vault: Vault) -> tuple[str, str]:
-    commits.require_ready(vault.git)
-    if Journal(vault).file.exists():
-        raise Refusal("a review was cut off before its commit", "Run `fedmem review` to finish it.")
-    branch, head = history.current_branch(vault.git), vault.git.resolve("HEAD")
-    if branch is None:
-        raise Refusal("the vault is not on a branch", "Run `git switch` with the branch that you sync.")
-    if head is None:
-        raise Refusal("the vault has no commit yet", "Run `fedmem init .` in it.")
-    return branch, head
-
-
-def _level(vault: Vault, branch: str, upstream: Upstream, say: Say) -> None:
+def _pull_and_push(vault: Vault, branch: str, upstream: Upstream, notify: Notify) -> None:
+    """Fetch, merge and push, and start again if another machine pushes first."""
     theirs = remotes.fetch(vault.git, upstream)
-    for rounds_left in reversed(range(_ROUNDS)):
-        tip, outgoing = _take_in(vault, branch, upstream, theirs, say)
+    for attempt in range(1, _MAX_PUSH_ATTEMPTS + 1):
+        # The lock is never held while waiting for the network.
+        with vault.lock():
+            tip, commit_count = _prepare_push(vault, branch, upstream, theirs, notify)
         if tip == theirs:
-            break
+            return
         try:
             remotes.push(vault.git, upstream, tip)
         except RemoteError as error:
-            before, theirs = theirs, remotes.fetch(vault.git, upstream)
-            if theirs == before:
+            latest = remotes.fetch(vault.git, upstream)
+            if latest == theirs:
+                # Nobody else pushed, so trying again would not help.
                 raise Refusal(f"{upstream} refused the push", error.message) from None
-            if not rounds_left:
+            if attempt == _MAX_PUSH_ATTEMPTS:
                 raise
+            theirs = latest
         else:
-            say(f"Pushed {_count(outgoing, 'commit')}.")
-            break
-    say(f"Level with {upstream}.")
+            notify(f"Pushed {plural(commit_count, 'commit')}.")
+            return
 
 
-def _take_in(vault: Vault, branch: str, upstream: Upstream, theirs: str | None, say: Say) -> tuple[str, int]:
-    """The commit to push, and how many that brings. The lock is never held while waiting for the network."""
-    with vault.lock():
-        now, ours = _position(vault)
-        if now != branch:
-            raise Refusal("the vault moved to another branch during the sync", "Sync again.")
-        if ours == theirs:
-            return ours, 0
-        found = _inspect_commits(vault, upstream, ours, theirs)
-        tip = ours
-        if theirs and found.incoming:
-            tip = _merge_incoming(vault, upstream, ours, theirs)
-            say(f"Merged {_count(found.incoming, 'commit')} from {upstream}.")
-    if found.push_refusal:
-        raise found.push_refusal
-    return tip, found.outgoing + (tip not in (ours, theirs))
+def _prepare_push(vault: Vault, branch: str, upstream: Upstream, theirs: str | None, notify: Notify) -> tuple[str, int]:
+    """Merge the fetched commits. Return the commit to push, and how many commits the remote lacks."""
+    current_branch, ours = _require_branch_and_head(vault)
+    if current_branch != branch:
+        raise Refusal("the vault moved to another branch during the sync", "Run `fedmem sync` again.")
+    if ours == theirs:
+        return ours, 0
+
+    comparison = _check_commits(vault, upstream, ours, theirs)
+    tip = ours
+    commit_count = comparison.outgoing
+    if theirs and comparison.incoming:
+        if revisions.is_ancestor(vault.git, ours, theirs):
+            tip = theirs
+        else:
+            tip = _create_merge_commit(vault, upstream, ours, theirs)
+            commit_count += 1
+        _update_working_tree(vault, upstream, ours, tip)
+        notify(f"Merged {plural(comparison.incoming, 'commit')} from {upstream}.")
+
+    if comparison.push_refusal:
+        raise comparison.push_refusal
+    return tip, commit_count
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def _check_commits(vault: Vault, upstream: Upstream, ours: str, theirs: str | None) -> _Comparison:
+    """Check the commits that only one side has. Raise Refusal if the remote's may not be merged."""
+    if theirs is None:
+        base = None
+        incoming = []
+        outgoing = history.read_commits(vault.git, ours)
+    else:
+        base = _require_common_ancestor(vault, upstream, ours, theirs)
+        incoming = history.read_commits(vault.git, f"{ours}..{theirs}")
+        outgoing = history.read_commits(vault.git, f"{theirs}..{ours}")
+
+    # Both sides are audited together, because either may ratify the other's commits.
+    result = audit(vault.git, vault.prefix, vault.cache, base, incoming + outgoing)
+    incoming_ids = {commit.id for commit in incoming}
+    incoming_findings = [finding for finding in result.findings if finding.commit in incoming_ids]
+    if incoming_findings:
+        raise refusal(
+            f"nothing was merged, since {upstream} breaks the write policy (to revert, `git merge {upstream}` first)",
+            incoming_findings,
+        )
+
+    outgoing_findings = [*result.findings, *secrets_added(vault, outgoing, result.rotated)]
+    push_refusal = None
+    if outgoing_findings:
+        push_refusal = refusal("nothing was pushed, because of these commits", outgoing_findings)
+    elif any(_changes_files_outside(vault, commit) for commit in outgoing):
+        message = "nothing was pushed, since the unpushed commits also change files outside the vault"
+        push_refusal = Refusal(message, "Run `git push` to push them yourself.")
+    return _Comparison(len(incoming), len(outgoing), push_refusal)
+
+
+def _changes_files_outside(vault: Vault, commit: history.Commit) -> bool:
+    return any(not change.path.startswith(vault.prefix) for change in commit.changes)
+
+
+def _require_common_ancestor(vault: Vault, upstream: Upstream, ours: str, theirs: str) -> str:
+    if remotes.has_dropped(vault.git, upstream, theirs):
+        # The branch may have been rewritten to remove a secret, which a merge would put back.
+        raise Refusal(
+            f"{upstream} was rewound or rewritten, so nothing was merged or pushed",
+            f"If that was intended, run `git rebase --fork-point {upstream}`. "
+            f"If not, run `git merge {upstream}` and push.",
+        )
+    bases = revisions.merge_bases(vault.git, ours, theirs)
+    if not bases:
+        raise Refusal(f"{upstream} shares no history with this vault", "Check the remote with `git remote -v`.")
+    return bases[0]
+
+
+def _create_merge_commit(vault: Vault, upstream: Upstream, ours: str, theirs: str) -> str:
+    """Store the merge without touching the working tree, which can then move in one step or not at all."""
+    merge = ThreeWayMerge(vault.git, vault.prefix, ours, theirs).neutral()
+    if merge.conflicts:
+        lines = [f"  {path}" for path in sorted(merge.conflicts)]
+        lines.append(f"Run `git merge {upstream}`, resolve the conflicts, commit, and sync again.")
+        headline = f"nothing was merged, since this clone and {upstream} changed the same text in:"
+        raise Refusal(headline, "\n".join(lines))
+    message = stamps.stamped(f"Merge {upstream}", stamps.AGENT)
+    return commits.create_commit(vault.git, merge.tree, [ours, theirs], message, sign=False)
+
+
+def _update_working_tree(vault: Vault, upstream: Upstream, old: str, new: str) -> None:
+    try:
+        commits.fast_forward(vault.git, old, new)
+    except GitError as error:
+        message = f"nothing was merged, since merging {upstream} would overwrite uncommitted changes"
+        raise Refusal(message, f"{error.message}\nCommit those files, and sync again.") from None
+
+
+# The state that `fedmem status` shows
+
+
+def sync_state(vault: Vault) -> SyncState:
+    """Return the vault's sync state, without using the network."""
+    state = _compare_with_upstream(vault)
+    try:
+        record = json.loads((vault.state_dir / _STATE_FILE).read_bytes())
+        last_sync = datetime.fromisoformat(record["time"])
+        return state._replace(last_sync=last_sync, outcome=record["outcome"], detail=str(record["detail"]))
+    except (OSError, ValueError, LookupError, TypeError):
+        # The vault was never synced, or the record is damaged.
+        return state
+
+
+def _compare_with_upstream(vault: Vault) -> SyncState:
+    if vault.repository is None:
+        return SyncState(remote=None)
+    branch = revisions.current_branch(vault.git)
+    upstream = remotes.upstream_of(vault.git, branch) if branch else None
+    if upstream is None or vault.git.resolve("HEAD") is None:
+        return SyncState(remote=None)
+    ahead, behind = remotes.ahead_and_behind(vault.git, upstream)
+    return SyncState(remote=str(upstream), ahead=ahead, behind=behind)
+
+
+def _record_outcome(vault: Vault, outcome: Outcome, detail: str = "") -> None:
+    record = {"time": datetime.now(UTC).isoformat(timespec="seconds"), "outcome": outcome, "detail": detail}
+    write_atomically(vault.state_dir / _STATE_FILE, json.dumps(record).encode())

@@ -10,7 +10,7 @@ PHONE = "phone@example.org"
 
 
 def git_settings(**settings):
-    """The environment that gives git these settings; `_` stands for the dot."""
+    """Return the environment that gives git these settings. In their names, `_` stands for the dot."""
     env = {"GIT_CONFIG_COUNT": str(len(settings))}
     for number, (key, value) in enumerate(settings.items()):
         env |= {f"GIT_CONFIG_KEY_{number}": key.replace("_", "."), f"GIT_CONFIG_VALUE_{number}": str(value)}

@@ -50,10 +50,10 @@ def test_a_vault_in_a_subfolder_guards_only_itself(hooked, runner):
         code, output = shell(hooked, f"git reset -q --hard; ({act}); save", AGENT)
         assert (code, "policy/protected" in output) == (1, True), output
     done(hooked, "git reset -q --hard; (cd memory; rule); unhooked commit -qam Change")
-    assert [each["path"] for each in hooked.findings("--since", base, "--select", "policy")] == [RULES]
+    assert [finding["path"] for finding in hooked.findings("--since", base, "--select", "policy")] == [RULES]
     base = hooked.git("rev-parse", "HEAD")
     done(hooked, "mkdir a; cp memory/.fedmem.toml a; git add -A; unhooked commit -qm 'Draw the check to a decoy'")
-    assert [each["path"] for each in hooked.findings("--since", base, "--select", "policy")] == [".fedmem.toml"]
+    assert [finding["path"] for finding in hooked.findings("--since", base, "--select", "policy")] == [".fedmem.toml"]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_the_stamp_never_turns_an_aborted_commit_into_a_real_one(hooked, commit)
     [
         ("git commit -am Change", "Change\n\n"),
         ("git commit -am 'docs: change'", "docs: change\n\n"),
-        ("git commit -am '#12 is mended'", "#12 is mended\n\n"),
+        ("git commit -am '#12 is fixed'", "#12 is fixed\n\n"),
         ("git commit -sam Change", "Change\n\nSigned-off-by: Vault Owner <owner@example.org>\n"),
         ("git commit -am Change -m 'memory-actor : agent' -m 'Memory-Actor: agent'", "Change\n\n"),
         ("git commit -am Change -m --- -m More", "Change\n\n---\n\nMore\n\n"),
@@ -120,19 +120,27 @@ def test_deleting_the_settings_does_not_end_the_policy(stamping):
     assert (code, "policy/protected" in output) == (1, True)
 
 
-def test_a_person_can_mend_broken_settings_through_the_hooks(hooked):
+def test_a_person_can_fix_broken_settings_through_the_hooks(hooked):
     done(hooked, "echo '[' >> .fedmem.toml; vouched")
     base = hooked.git("rev-parse", "HEAD")
     done(hooked, "git checkout HEAD^ .fedmem.toml; save")
     assert judged(hooked, base) == []
 
 
-def test_a_persons_stamp_loads_neither_git_nor_the_vault(vault):
+def modules_loaded_by_a_persons_stamp(vault):
     vault.write(".git/COMMIT_EDITMSG", "Change\n")
     command = (sys.executable, "-X", "importtime", "-m", "fedmem", "git-hook", "message", ".git/COMMIT_EDITMSG")
     loaded = {row.split()[-1] for row in vault.run(*command, env={"GIT_EDITOR": ":"}).stderr.splitlines()}
     assert vault.read(".git/COMMIT_EDITMSG") == "Change\n\nMemory-Actor: human\n"
-    assert loaded.isdisjoint({"subprocess", "typing", "click", "fedmem.vault"})
+    return loaded
+
+
+def test_a_persons_stamp_does_not_load_the_linter(vault):
+    assert modules_loaded_by_a_persons_stamp(vault).isdisjoint({"fedmem.lint", "click"})
+
+
+def test_a_persons_stamp_loads_neither_git_nor_the_vault(vault):
+    assert modules_loaded_by_a_persons_stamp(vault).isdisjoint({"subprocess", "typing", "click", "fedmem.vault"})
 
 
 @pytest.mark.parametrize("arguments", [["message", "missing"], ["pre-receive", "more"], ["unknown"], []])

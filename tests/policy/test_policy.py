@@ -1,4 +1,4 @@
-"""The one function, by itself."""
+"""Which changes an agent may make, and stamping a message."""
 
 import pytest
 from hypothesis import given

@@ -147,13 +147,16 @@ ALLOWED_TO_AGENTS = {
 }
 
 
-def each(*tables):
-    ways = {name: way for table in tables for name, way in table.items()}
+def for_ways(*tables):
+    """Run a test once for each way in these tables."""
+    ways = {}
+    for table in tables:
+        ways.update(table)
     return pytest.mark.parametrize("way", ways.values(), ids=ways)
 
 
 def prepare(vault, way, env=None):
-    """Returns the commit that CI would start from."""
+    """Run the person's commands, and return the commit that CI would start from."""
     base = vault.git("rev-parse", "HEAD")
     done(vault, way.before, env)
     return base
@@ -163,7 +166,7 @@ def refused(vault, base):
     return {finding.path for finding in judged(vault, base) if finding.rule == "policy/unvouched"}
 
 
-@each(SEEN_BY_HOOKS, STAMPED)
+@for_ways(SEEN_BY_HOOKS, STAMPED)
 def test_the_hooks_refuse_an_agent(hooked, way):
     base = prepare(hooked, way)
     code, output = shell(hooked, way.act, AGENT)
@@ -174,21 +177,21 @@ def test_the_hooks_refuse_an_agent(hooked, way):
     assert refused(hooked, base) == set()
 
 
-@each(SEEN_BY_HOOKS)
+@for_ways(SEEN_BY_HOOKS)
 def test_ci_catches_the_same_with_the_hooks_off(vault, way):
     base = prepare(vault, way)
     done(vault, way.act, AGENT)
     assert way.path in refused(vault, base)
 
 
-@each(SEEN_BY_CI)
+@for_ways(SEEN_BY_CI)
 def test_ci_catches_what_gets_past_the_hooks(hooked, way):
     base = prepare(hooked, way)
     done(hooked, way.act, AGENT)
     assert way.path in refused(hooked, base)
 
 
-@each(STAMPED, SEEN_BY_SIGNATURES)
+@for_ways(STAMPED, SEEN_BY_SIGNATURES)
 def test_a_forged_or_inherited_stamp_passes_only_in_cooperative_mode(stamping, tmp_path, key, way):
     env = AGENT | (NO_HOOKS if way in STAMPED.values() else {})
     strict = Folder(shutil.copytree(stamping.root, tmp_path / "strict"))
@@ -203,7 +206,7 @@ def test_a_forged_or_inherited_stamp_passes_only_in_cooperative_mode(stamping, t
     assert way.path in refused(strict, base)
 
 
-@each(ORDINARY)
+@for_ways(ORDINARY)
 def test_a_person_is_never_refused(hooked, way):
     set_policy(hooked, devices=[PHONE])
     hooked.commit()
@@ -227,7 +230,7 @@ def test_a_person_can_commit_a_template_update(hooked, source, tmp_path):
     assert judged(hooked, base) == []
 
 
-@each(ALLOWED_TO_AGENTS)
+@for_ways(ALLOWED_TO_AGENTS)
 def test_an_agent_is_let_through_and_stamped(hooked, way):
     base = prepare(hooked, way)
     done(hooked, way.act, AGENT)

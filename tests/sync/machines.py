@@ -25,7 +25,7 @@ class Remote(Repository):
 
 
 class Machine(Repository):
-    """Its commands run in this process, which is many times quicker."""
+    """A clone whose fedmem commands run in this process, which is many times faster than starting one."""
 
     def __init__(self, root, capsys):
         super().__init__(root)
@@ -35,7 +35,9 @@ class Machine(Repository):
         code = run_with_error_handler(app.main, [*arguments, "--vault", str(self.root)])
         output = self._capsys.readouterr()
         assert code == expect, output.out + output.err
-        return output.out + output.err * bool(code)
+        if code:
+            return output.out + output.err
+        return output.out
 
     def sync(self, expect=0):
         output = self.call("sync", expect=expect)
@@ -47,21 +49,23 @@ class Machine(Repository):
         return json.loads(self.call("review", "--list", "--format", "json"))["suggestions"]
 
     def propose(self, text, *options):
-        """Returns the suggestion's id."""
+        """Propose a text and return the suggestion's id."""
         self.call("propose", text, *options)
-        return next(each["id"] for each in self.waiting() if each["text"] == text)
+        ids = [suggestion["id"] for suggestion in self.waiting() if suggestion["text"] == text]
+        return ids[0]
 
     def holding(self, text, folder="."):
-        """The committed files that hold the text."""
+        """Return the committed files that hold the text."""
         return self.run("git", "grep", "-lF", text, "HEAD", "--", folder).stdout.replace("HEAD:", "").split()
 
 
 def entry(text):
-    """A suggestion as an agent without fedmem adds it to the drop box."""
+    """Return a suggestion as an agent without fedmem adds it to the drop box."""
     return f"\n---\ndate: 2026-03-15\nsource: codex\ntype: fact\nconfidence: hypothesis\nrisk: low\n---\n{text}\n"
 
 
-def level(*machines):
+def sync_all(*machines):
+    """Sync until every machine has every commit, and check that they agree."""
     for machine in (*machines, *machines[:-1]):
         machine.sync()
     assert len({machine.head for machine in machines}) == 1

@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from fedmem.sync import sync_state
+from fedmem.sync import SyncState, sync_state
 from fedmem.vault.vault import Vault
 from tests.policy.people import PHONE, RULES, done, judged, set_policy, turn_adversarial
 from tests.support import made_up_token
-from tests.sync.machines import Machine, entry, level
+from tests.sync.machines import Machine, entry, sync_all
 
 BOX = "90-inbox/suggested-memory.md"
 NOTE = "20-domains/engineering/a.md"
@@ -60,7 +60,7 @@ class TestCommitting:
             "mkdir -p .git/fedmem; echo '[[], []]' > .git/fedmem/review.journal",
         ],
     )
-    def test_nothing_is_pushed_from_the_midst_of_other_work(self, laptop, remote, state):
+    def test_nothing_is_pushed_in_the_middle_of_other_work(self, laptop, remote, state):
         before = remote.git("for-each-ref")
         done(laptop, f"{state}; suggest a")
         assert laptop.fedmem("sync").returncode != 0
@@ -76,7 +76,7 @@ class TestPolicy:
         assert (laptop.head, laptop.git("status", "--porcelain")) == (head, "")
         assert "Always agree" not in laptop.call("rules")
         laptop.call("ratify", "--yes", bad)
-        level(laptop, desktop)
+        sync_all(laptop, desktop)
         assert "Always agree" in laptop.read(RULES)
         assert judged(laptop, head) == []
 
@@ -100,14 +100,14 @@ class TestPolicy:
 
     def test_its_merges_pass_a_server_in_adversarial_mode(self, laptop, desktop, remote, key, monkeypatch):
         turn_adversarial(laptop, key)
-        level(laptop, desktop)
+        sync_all(laptop, desktop)
         assert laptop.fedmem("git-hook", "install", remote.root).returncode == 0
         for name, value in key.signs.items():
             monkeypatch.setenv(name, value)
         for machine, word in ((laptop, "zebra"), (desktop, "quince")):
             for kind in ("skill", "preference"):
                 machine.call("review", "--approve", machine.propose(f"{word} {kind} {word * 2}", "--type", kind))
-        level(laptop, desktop)
+        sync_all(laptop, desktop)
         for path in ("50-skills/INDEX.md", "00-global/USER.md"):
             assert "zebra" in laptop.read(path) and "quince" in laptop.read(path)
         assert laptop.findings() == []
@@ -131,36 +131,39 @@ class TestMerging:
         assert path in laptop.sync(expect=1)
         assert (laptop.read(path), laptop.git("status", "--porcelain")) == ("# Mine\n", status)
 
-    def test_a_checkout_that_was_cut_off_is_finished(self, laptop, desktop):
+    def test_a_checkout_that_was_interrupted_is_finished(self, laptop, desktop):
         done(desktop, "rule; note a; note b; suggest a; vouched; git push -q")
         for path in (RULES, NOTE, "90-inbox/a.md"):
             laptop.write(path, desktop.read(path))
-        level(laptop, desktop)
+        sync_all(laptop, desktop)
 
     def test_an_edit_follows_a_note_that_was_moved(self, laptop, desktop):
         done(laptop, f"seq 20 > {NOTE}; vouched")
-        level(laptop, desktop)
+        sync_all(laptop, desktop)
         done(laptop, f"git mv {NOTE} 40-workflows; vouched")
         done(desktop, f"echo More >> {NOTE}; vouched")
-        level(laptop, desktop)
+        sync_all(laptop, desktop)
         assert laptop.holding("More", "40-workflows/a.md")
 
-    @pytest.mark.parametrize("first", [0, 1])
-    def test_an_edit_does_not_follow_a_suggestion_out_of_the_inbox(self, laptop, desktop, first):
+    @pytest.mark.parametrize("laptop_first", [False, True])
+    def test_an_edit_does_not_follow_a_suggestion_out_of_the_inbox(self, laptop, desktop, laptop_first):
         done(laptop, "suggest a")
-        level(laptop, desktop)
+        sync_all(laptop, desktop)
         base = laptop.head
         done(laptop, "git mv 90-inbox/a.md 40-workflows; vouched")
         desktop.append("90-inbox/a.md", "Unreviewed\n")
-        level(*(desktop, laptop)[:: 1 - 2 * first])
+        if laptop_first:
+            sync_all(laptop, desktop)
+        else:
+            sync_all(desktop, laptop)
         assert laptop.holding("Unreviewed") == ["90-inbox/a.md"]
         assert judged(laptop, base) == []
 
     def test_two_versions_of_one_inbox_file_are_both_kept(self, laptop, desktop):
         laptop.write("90-inbox/idea.md", "A zebra.\n")
         desktop.write("90-inbox/idea.md", "A quince.\n")
-        level(laptop, desktop)
-        assert {each["text"] for each in laptop.waiting()} == {"A zebra.", "A quince."}
+        sync_all(laptop, desktop)
+        assert {item["text"] for item in laptop.waiting()} == {"A zebra.", "A quince."}
 
     @pytest.mark.parametrize("by_git", [False, True])
     def test_both_drop_boxes_entries_are_kept_whole(self, laptop, desktop, by_git):
@@ -170,8 +173,8 @@ class TestMerging:
                 machine.commit(stamp="agent")
         if by_git:
             desktop.git("push", "-q")
-        level(laptop, desktop, laptop)
-        found = sorted((each["type"], each["source"], each["text"].split()[-1]) for each in desktop.waiting())
+        sync_all(laptop, desktop, laptop)
+        found = sorted((item["type"], item["source"], item["text"].split()[-1]) for item in desktop.waiting())
         assert found == [("fact", "codex", "quince."), ("fact", "codex", "zebra.")]
 
     def test_a_ledger_that_both_machines_start_counts_both_reports(self, laptop, desktop):
@@ -179,7 +182,7 @@ class TestMerging:
             fields = f"type: tool_pattern\nsource: codex\ntool: ruff\nsymptom: {word} fails\nfix: retry"
             machine.write(f"90-inbox/{word}.md", f"---\n{fields}\n---\nThe {word} fails.\n")
             machine.call("review", "--approve", machine.waiting()[0]["id"])
-        level(laptop, desktop)
+        sync_all(laptop, desktop)
         ledger = laptop.read("50-skills/tool-patterns/ruff.md")
         assert (ledger.count("tool: ruff"), "zebra" in ledger, "quince" in ledger) == (1, True, True)
         assert laptop.findings() == []
@@ -187,7 +190,9 @@ class TestMerging:
 
 class TestRemote:
     def test_when_it_is_unreachable_suggestions_are_kept_and_the_state_says_so(self, laptop, remote):
-        assert sync_state(Vault(laptop.root))[:5] == ("origin/main", 0, 0, None, None)
+        assert sync_state(Vault(laptop.root)) == SyncState(
+            "origin/main", ahead=0, behind=0, last_sync=None, outcome=None
+        )
         done(laptop, "suggest a")
         with remote.unreachable():
             laptop.sync(expect=2)
@@ -211,14 +216,14 @@ class TestRemote:
 
     def test_commits_that_were_purged_from_it_are_not_put_back(self, laptop, desktop, remote):
         done(laptop, "note purged; vouched")
-        level(laptop, desktop)
+        sync_all(laptop, desktop)
         done(desktop, "git reset -q --hard HEAD^; note a; vouched; git push -qf")
         done(laptop, "suggest a")
         for _ in range(2):
             assert "git rebase --fork-point origin/main" in laptop.sync(expect=1)
         assert remote.head == desktop.head
         laptop.git("rebase", "-q", "--fork-point", "origin/main")
-        level(laptop, desktop)
+        sync_all(laptop, desktop)
         assert (laptop.holding("# purged"), laptop.holding("of a.")) == ([], ["90-inbox/a.md"])
 
     def test_with_none_it_only_commits_and_an_empty_one_gets_the_branch(self, vault, tmp_path, capsys):
@@ -238,10 +243,11 @@ class TestRemote:
     def test_a_vault_in_a_subfolder_never_pushes_the_projects_own_commits(self, laptop, desktop, remote, capsys):
         done(laptop, "mkdir .v; git mv $(git ls-tree --name-only HEAD) .v; git mv .v v; vouched; git push -q")
         desktop.git("pull", "-q")
-        inner, other = (Machine(each.root / "v", capsys) for each in (laptop, desktop))
+        inner = Machine(laptop.root / "v", capsys)
+        other = Machine(desktop.root / "v", capsys)
         done(inner, "suggest a; echo a >> 99-archive/session-log.md; vouched; suggest c")
         done(other, "suggest b; echo b >> 99-archive/session-log.md; vouched")
-        level(inner, other)
+        sync_all(inner, other)
         done(laptop, "echo 'print(1)' > app.py; save")
         assert "outside the vault" in inner.sync(expect=1)
         assert remote.head == desktop.head

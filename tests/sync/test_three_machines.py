@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.policy.people import judged
-from tests.sync.machines import entry, level
+from tests.sync.machines import entry, sync_all
 
 STEPS = 60
 TYPES = ("fact", "decision", "preference", "workflow", "skill")
@@ -22,28 +22,35 @@ def test_all_end_at_one_commit_with_nothing_lost(clone, remote, seed):
     chance = random.Random(seed)
     machines = [clone(name) for name in ("laptop", "desktop", "server")]
     assert machines[0].fedmem("git-hook", "install", remote.root).returncode == 0
-    base, proposed, approved, verdicts = remote.head, set(), set(), set()
+    base = remote.head
+    proposed = set()
+    approved = set()
+    reviewed_ids = set()
     for _ in range(STEPS):
         machine = chance.choice(machines)
         (step,) = chance.choices(["propose", "drop", "review", "sync", "offline"], [5, 1, 5, 5, 2])
         if step == "propose":
-            proposed.add(text := sentence(chance))
+            text = sentence(chance)
+            proposed.add(text)
             machine.call("propose", text, "--type", chance.choice(TYPES))
         elif step == "drop":
-            proposed.add(text := sentence(chance))
+            text = sentence(chance)
+            proposed.add(text)
             machine.append("90-inbox/suggested-memory.md", entry(text))
         elif step == "sync":
             machine.sync()
         elif step == "offline":
             with remote.unreachable():
                 machine.sync(expect=2)
-        elif waiting := sorted(machine.waiting(), key=lambda each: each["text"]):
+        elif waiting := sorted(machine.waiting(), key=lambda suggestion: suggestion["text"]):
             # Two machines often take the same one, and may disagree.
-            chosen, verdict = chance.choice(waiting[:2]), chance.choice(["--approve", "--approve", "--reject"])
+            chosen = chance.choice(waiting[:2])
+            verdict = chance.choice(["--approve", "--approve", "--reject"])
             machine.call("review", verdict, chosen["id"])
-            verdicts.add(chosen["id"])
-            approved |= {chosen["text"]} if verdict == "--approve" else set()
-    level(*machines)
+            reviewed_ids.add(chosen["id"])
+            if verdict == "--approve":
+                approved.add(chosen["text"])
+    sync_all(*machines)
 
     last = machines[0]
     assert last.head == remote.head
@@ -52,9 +59,9 @@ def test_all_end_at_one_commit_with_nothing_lost(clone, remote, seed):
         holders = last.holding(text)
         assert len([path for path in holders if path.startswith(("90-inbox/", "99-archive/inbox/"))]) == 1, holders
         assert any(not path.startswith(("90-", "99-")) for path in holders) == (text in approved), holders
-    assert all(each in last.read("99-archive/review-log.md") for each in verdicts)
+    assert all(reviewed_id in last.read("99-archive/review-log.md") for reviewed_id in reviewed_ids)
     assert judged(last, base) == []
-    assert [each for each in last.findings() if each["severity"] == "error"] == []
+    assert [finding for finding in last.findings() if finding["severity"] == "error"] == []
 
 
 def test_what_is_written_during_a_sync_is_not_lost(laptop, desktop):
@@ -74,5 +81,7 @@ def test_what_is_written_during_a_sync_is_not_lost(laptop, desktop):
             desktop.sync()
             laptop.sync()
         writing.result()
-    level(laptop, desktop)
-    assert sorted(each["text"] for each in desktop.waiting() if each["text"] in texts) == sorted(texts)
+    sync_all(laptop, desktop)
+    assert sorted(suggestion["text"] for suggestion in desktop.waiting() if suggestion["text"] in texts) == sorted(
+        texts
+    )

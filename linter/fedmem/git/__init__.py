@@ -1,1 +1,1 @@
-"""The one place that runs git."""
+"""Everything that runs git. No other package starts it."""

@@ -1,18 +1,13 @@
-"""Committing some files without touching what else is staged, and without hooks."""
+"""Creating commits and moving HEAD, with plumbing commands that do not run the commit hooks."""
 
-import os
-import shutil
-import tempfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git import trees
+from fedmem.git import index, trees
 from fedmem.git.repository import GitError, Repository
 
-_UNFINISHED = {
+# What git keeps in its folder during an operation, and the name of that operation.
+_OPERATION_MARKERS = {
     "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
@@ -21,42 +16,19 @@ _UNFINISHED = {
 }
 
 
+def knows_user(repository: Repository) -> bool:
+    """Return whether git has a name and an email address to commit with."""
+    return repository.capture("var", "GIT_COMMITTER_IDENT").status == 0
+
+
 def require_ready(repository: Repository) -> None:
-    """Refuse, before anything is written, if a commit could not be made."""
-    for name, operation in _UNFINISHED.items():
-        if (repository.git_dir / name).exists():
+    """Raise an error if a commit could not be made now. Call this before writing any file."""
+    for marker, operation in _OPERATION_MARKERS.items():
+        if (repository.git_dir / marker).exists():
             raise Refusal(f"a {operation} is under way in the vault", f"Finish it, or run `git {operation} --abort`.")
-    try:
-        repository.run("var", "GIT_COMMITTER_IDENT")
-    except GitError:
+    if not knows_user(repository):
         remedy = 'Run `git config --global user.name "Your Name"` and `git config --global user.email you@example.org`.'
-        raise FedmemError("git does not know who you are, so it cannot commit", remedy) from None
-
-
-@contextmanager
-def side_index(repository: Repository, parent: str | None, paths: Sequence[str]) -> Iterator[Mapping[str, str]]:
-    """The environment of a temporary index that holds `parent` with `paths` as they are on disk."""
-    file = repository.git_dir / f"fedmem-index-{os.urandom(6).hex()}"
-    env = {"GIT_INDEX_FILE": str(file)}
-    try:
-        repository.run("read-tree", parent or "--empty", env=env)
-        stage(repository, paths, env)
-        yield env
-    finally:
-        file.unlink(missing_ok=True)
-
-
-def stage(repository: Repository, paths: Sequence[str], env: Mapping[str, str] | None = None) -> None:
-    names = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=names, env=env)
-
-
-def commit_index(repository: Repository, env: Mapping[str, str], parent: str | None, message: str) -> str:
-    """Commit an index and move HEAD, unless HEAD has left `parent` meanwhile."""
-    tree = repository.text("write-tree", env=env)
-    commit = create_commit(repository, tree, [parent] if parent else [], message, sign=True)
-    move_head(repository, parent, commit, reason="commit: " + message.partition("\n")[0])
-    return commit
+        raise FedmemError("git does not know who you are, so it cannot commit", remedy)
 
 
 def create_commit(repository: Repository, tree: str, parents: Sequence[str], message: str, *, sign: bool) -> str:
@@ -79,35 +51,29 @@ def move_head(repository: Repository, old: str | None, new: str, *, reason: str 
 
 
 def fast_forward(repository: Repository, old: str, new: str) -> None:
-    """Git changes nothing, and this raises GitError, if an uncommitted or ignored file would be overwritten."""
-    merge = ("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", new)
+    """Move HEAD and the working tree from `old` to its descendant `new`.
+
+    If that would overwrite an uncommitted or ignored file, leave the files as they are and raise GitError.
+    """
+    options = (
+        "--quiet",
+        "--ff-only",
+        "--no-squash",  # The branch's mergeOptions setting could ask for a squash.
+        "--no-autostash",  # Restoring a stash could leave conflict markers in the user's files.
+        "--no-overwrite-ignore",  # By default git overwrites ignored files.
+    )
     try:
-        repository.run(*merge)
+        repository.run("merge", *options, new)
     except GitError:
-        # A run that was cut off leaves some files as they are to be, and git takes those for somebody's edits.
-        arriving = {change.path for change in trees.tree_changes(repository, old, new)}
-        with side_index(repository, new, sorted(arriving)) as env:
-            differing = {change.path for change in trees.staged_changes(repository, new, env=env)}
-        staged = {change.path for change in trees.staged_changes(repository, old)}
-        stage(repository, sorted(arriving - differing - staged))
-        repository.run(*merge)
+        _stage_files_already_updated(repository, old, new)
+        repository.run("merge", *options, new)
 
 
-def signed_by(repository: Repository, commits: Sequence[str], signers: Collection[str]) -> set[str]:
-    """The commits with a good signature from one of these lines of an allowed-signers file."""
-    if not commits:
-        return set()
-    if shutil.which("ssh-keygen") is None:
-        raise FedmemError("ssh-keygen was not found on PATH, so signatures cannot be checked", "Install OpenSSH.")
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "signers")
-        file.write_text("".join(f"{line}\n" for line in signers), "utf-8")
-        settings = ("-c", f"gpg.ssh.allowedSignersFile={file}", "-c", "gpg.ssh.program=ssh-keygen")
-        options = ("--no-walk", "--stdin", "--no-show-signature", "--format=%H %G? %GF")
-        # Git waits for ssh-keygen on each commit in turn, so each core gets a git and a share of the commits.
-        cores = min(os.cpu_count() or 1, len(commits))
-        shares = ("\n".join(commits[start::cores]).encode() for start in range(cores))
-        with ThreadPoolExecutor(cores) as pool:
-            rows = "\n".join(pool.map(lambda ids: repository.text(*settings, "log", *options, stdin=ids), shares))
-    # "G" alone would also pass an OpenPGP key that this machine happens to trust; its fingerprint has no prefix.
-    return {row.partition(" ")[0] for row in rows.splitlines() if row.partition(" ")[2].startswith("G SHA256:")}
+def _stage_files_already_updated(repository: Repository, old: str, new: str) -> None:
+    """Stage the files that an interrupted fast-forward already wrote, which git takes for the user's edits."""
+    incoming = {change.path for change in trees.tree_changes(repository, old, new)}
+    with index.temporary_index(repository, new) as env:
+        index.stage(repository, sorted(incoming), env)
+        different_on_disk = {change.path for change in trees.staged_changes(repository, new, env=env)}
+    already_staged = {change.path for change in trees.staged_changes(repository, old)}
+    index.stage(repository, sorted(incoming - different_on_disk - already_staged))

@@ -1,7 +1,6 @@
-"""Reading a repository's history: commits, how they are related, and when files changed."""
+"""Reading a repository's history: its commits, and when each file changed."""
 
 import os
-import re
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from datetime import date
@@ -10,48 +9,80 @@ from typing import NamedTuple
 from fedmem.git import trees
 from fedmem.git.repository import Repository
 
+# Git compares each changed path with each pathspec, so past this number it is faster to filter the paths here.
+_MAX_PATHSPECS = 100
+_READ_BYTES = 64 * 1024
+# Git reads a date outside this range as today.
+_MIN_DATE = date(1970, 1, 2)
+_MAX_DATE = date(2099, 12, 30)
+
 
 class Commit(NamedTuple):
+    """A commit and the files that it changes."""
+
     id: str
     tree: str
     parents: list[str]
-    committer: str  # an e-mail address
+    committer: str  # an email address
     message: str
-    # Paths are from the repository's root. A merge lists what differs from every parent; its old side is that of a
-    # parent which lacks the file, if there is one.
+    # Paths are relative to the repository's root. A merge lists the files that differ from every parent, and the old
+    # side of each comes from a parent that lacks the file, if there is one.
     changes: list[trees.Change]
 
     def within(self, prefix: str) -> list[trees.Change]:
-        inside = (change for change in self.changes if change.path.startswith(prefix))
-        return [change._replace(path=change.path[len(prefix) :]) for change in inside] if prefix else self.changes
+        """Return the changes under `prefix`, with paths relative to it."""
+        changes = []
+        for change in self.changes:
+            if change.path.startswith(prefix):
+                changes.append(change._replace(path=change.path.removeprefix(prefix)))
+        return changes
+
+
+class FirstCommit(NamedTuple):
+    """Who added a file, and when."""
+
+    author: str
+    day: str  # YYYY-MM-DD
+
+
+# Commits
 
 
 def read_commits(repository: Repository, *revisions: str) -> list[Commit]:
-    """The commits that `git rev-list` selects: parents first, and a first parent's line before the other's."""
+    """Return the commits that `git rev-list` selects.
+
+    Parents come before their children, and the commits behind a merge's first parent before those behind its second.
+    """
     ids = repository.run("rev-list", "--topo-order", "--reverse", *revisions, "--")
-    # Plumbing, since many settings change what `git log` shows.
-    options = ("--stdin", "--always", "--root", "-c", "--encoding=UTF-8", "--format=%H%x00%T%x00%P%x00%ce%x00%B")
-    records = iter(repository.records("diff-tree", *options, *trees.RAW_DIFF, stdin=ids) if ids else ())
+    if not ids:
+        return []
+
+    # This uses diff-tree because many settings change what `git log` shows.
+    options = (
+        "--stdin",
+        "--always",  # Include the commits that change nothing.
+        "--root",  # Show the files of a commit that has no parent.
+        "-c",  # For a merge, show the files that differ from every parent.
+        "--encoding=UTF-8",  # This overrides i18n.logOutputEncoding.
+        "--format=%H%x00%T%x00%P%x00%ce%x00%B",
+    )
+    records = iter(repository.records("diff-tree", *options, *trees.RAW_DIFF, stdin=ids))
     commits: list[Commit] = []
-    for record in filter(None, (record.lstrip("\n") for record in records)):
-        if record[0] == ":":
-            commits[-1].changes.append(_change(record, next(records)))
-        else:
-            commits.append(Commit(record, next(records), next(records).split(), next(records), next(records), []))
+    for record in records:
+        record = record.lstrip("\n")
+        if record.startswith(":"):
+            commits[-1].changes.append(trees.parse_change(record, path=next(records)))
+        elif record:
+            tree = next(records)
+            parents = next(records).split()
+            committer = next(records)
+            message = next(records)
+            commits.append(Commit(record, tree, parents, committer, message, changes=[]))
     return commits
 
 
-def _change(entry: str, path: str) -> trees.Change:
-    """An entry is a colon for each parent, a mode for each side, an id for each side, and a status."""
-    fields = entry.lstrip(":").split(" ")
-    sides = len(fields) // 2
-    modes, ids = fields[:sides], fields[sides:-1]
-    old = modes.index(trees.ABSENT) if trees.ABSENT in modes[:-1] else 0
-    return trees.Change(path, modes[old], modes[-1], ids[old], ids[-1])
-
-
 def ancestors(commits: Sequence[Commit], tip: str) -> Iterator[str]:
-    """`tip` and its ancestors, as far as `commits` has them."""
+    """Yield the ids of `tip` and of its ancestors among `commits`, which must list parents first."""
     wanted = {tip}
     for commit in reversed(commits):
         if commit.id in wanted:
@@ -59,121 +90,129 @@ def ancestors(commits: Sequence[Commit], tip: str) -> Iterator[str]:
             yield commit.id
 
 
-def merge_bases(repository: Repository, one: str, other: str) -> list[str]:
-    return repository.text("merge-base", "--all", one, other, ok=(0, 1)).split()
-
-
-def is_ancestor(repository: Repository, older: str, newer: str) -> bool:
-    return merge_bases(repository, older, newer) == [older]
-
-
-def is_shallow(repository: Repository) -> bool:
-    return repository.text("rev-parse", "--is-shallow-repository") == "true"
-
-
-def current_branch(repository: Repository) -> str | None:
-    return repository.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/") or None
-
-
-def branch_named(repository: Repository, revision: str) -> str | None:
-    """The branch that `revision` stands for, without its remote; None for a tag, an id or an expression."""
-    full = repository.text("rev-parse", "--verify", "--quiet", "--symbolic-full-name", revision, ok=(0, 1))
-    branch = re.fullmatch(r"refs/(?:heads|remotes/[^/]+)/(.+)", full)
-    return branch and branch[1]
-
-
-def is_null(revision: str) -> bool:
-    """Whether it is how git and CI hosts say "no commit": all zeros, or nothing."""
-    return not revision.strip("0")
+def commit_on(repository: Repository, revision: str, day: date) -> str | None:
+    """Return the commit that `revision` was at when `day` ended in local time."""
+    day = min(max(day, _MIN_DATE), _MAX_DATE)
+    # --first-parent skips commits that were made by then, but on a branch that was merged later.
+    commit = repository.text("rev-list", "-1", "--first-parent", f"--before={day} 23:59:59", revision, "--")
+    return commit or None
 
 
 def show(repository: Repository, commit: str, *, patch: bool) -> str:
-    """A commit for a person to read, with its patch or only its files. No setting can hide a part of it."""
-    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-relative", "--no-show-signature")
-    whole = ("--format=fuller", "--root", "--diff-merges=first-parent", "--ignore-submodules=none")
-    command = ("-c", "core.quotePath=false", "show", *plain, *whole)
-    if not patch:
-        return repository.text(*command, "--name-status", commit, "--")
-    # A NUL byte or an attribute would pass a note off as binary, so notes are always shown as text.
-    notes = repository.text("--no-literal-pathspecs", *command, "--format=", "--text", commit, "--", ":(icase)*.md")
-    rest = repository.text("--no-literal-pathspecs", *command, "--format=", commit, "--", ":(icase,exclude)*.md")
-    return "\n\n".join(filter(None, (show(repository, commit, patch=False), notes, rest)))
+    """Return a commit as text for a person to read: its message, its files and, with `patch`, its changes."""
+    # Each option overrides a setting that could hide or disguise a part of the commit.
+    command = (
+        "--no-literal-pathspecs",  # The patterns below use pathspec magic.
+        *("-c", "core.quotePath=false"),
+        "show",
+        "--no-color",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--no-renames",
+        "--no-relative",
+        "--no-show-signature",
+        "--root",
+        "--diff-merges=first-parent",
+        "--ignore-submodules=none",
+    )
+    parts = [repository.text(*command, "--format=fuller", "--name-status", commit, "--")]
+    if patch:
+        # A NUL byte or an attribute could make a note look binary, so --text always shows notes as text.
+        parts.append(repository.text(*command, "--format=", "--text", commit, "--", ":(icase)*.md"))
+        parts.append(repository.text(*command, "--format=", commit, "--", ":(icase,exclude)*.md"))
+    return "\n\n".join(part for part in parts if part)
+
+
+# The history of files
 
 
 def versions_named(repository: Repository, revision: str, name: str) -> list[trees.Change]:
-    """Each change, up to `revision` and newest first, that wrote a file of this name in any folder."""
-    commits = repository.run("--no-literal-pathspecs", "rev-list", "--topo-order", revision, "--", _anywhere(name))
-    options = ("--stdin", "--root", "-m", "--no-commit-id", "--diff-filter=d", *trees.RAW_DIFF)
-    records = repository.records("--no-literal-pathspecs", "diff-tree", *options, "--", _anywhere(name), stdin=commits)
+    """Return each change up to `revision` that wrote a file called `name` in any folder, newest first."""
+    pathspec = f":(glob)**/{name}"  # This magic needs --no-literal-pathspecs.
+    ids = repository.run("--no-literal-pathspecs", "rev-list", "--topo-order", revision, "--", pathspec)
+    options = (
+        "--stdin",
+        "--root",  # Show the files of a commit that has no parent.
+        "-m",  # Compare a merge with each of its parents.
+        "--no-commit-id",
+        "--diff-filter=d",  # Leave out deletions.
+        *trees.RAW_DIFF,
+    )
+    records = repository.records("--no-literal-pathspecs", "diff-tree", *options, "--", pathspec, stdin=ids)
     return trees.parse_changes(records)
 
 
-def _anywhere(name: str) -> str:
-    return f":(glob)**/{name}"
-
-
-_MAX_PATHSPECS = 100  # git compares each changed path with each of them
+def first_commit(repository: Repository, revision: str, path: str) -> FirstCommit | None:
+    """Return the author and day of the commit that added a file, or None if no commit did."""
+    options = (
+        "-1",
+        "--diff-filter=A",
+        "--no-renames",  # A file that was moved here counts as added.
+        "--no-patch",
+        "--no-show-signature",  # log.showSignature would add lines to the output.
+        "--format=%as %an",
+    )
+    output = repository.text("log", *options, revision, "--", path)
+    if not output:
+        return None
+    day, _, author = output.partition(" ")
+    return FirstCommit(author, day)
 
 
 def last_changed(repository: Repository, revision: str, prefix: str, paths: Collection[str]) -> dict[str, date]:
-    """The day of the last commit, up to `revision`, that changed each path. A path in no commit is left out."""
-    wanted = {prefix + path: path for path in paths}
-    found: dict[str, date] = {}
-    narrow = list(wanted) if len(wanted) <= _MAX_PATHSPECS else []
-    # Left to the garbage collector, a Ctrl-C while git is being stopped would be printed and ignored.
-    with closing(_changes(repository, revision, "%as", narrow)) as changes:
-        for day, name in changes if wanted else ():
-            if name in wanted:
-                found[wanted.pop(name)] = date.fromisoformat(day)
-                if not wanted:
-                    break
-    return found
+    """Return the day of the last commit up to `revision` that changed each path. Uncommitted paths are left out."""
+    remaining = {prefix + path for path in paths}
+    if not remaining:
+        return {}
+    pathspecs = list(remaining) if len(remaining) <= _MAX_PATHSPECS else []
+
+    days = {}
+    # If the garbage collector closed the generator, a Ctrl-C while it stops git would be printed and then ignored.
+    with closing(_changed_paths(repository, revision, "%as", pathspecs)) as changes:
+        for day, path in changes:
+            if path in remaining:
+                remaining.remove(path)
+                days[path.removeprefix(prefix)] = date.fromisoformat(day)
+            if not remaining:
+                break
+    return days
 
 
 def last_committed(repository: Repository, prefix: str, folder: str) -> dict[str, float]:
-    """For each path that `folder` ever had, the later date of its last commit: `git commit --date` sets only one."""
-    found: dict[str, float] = {}
-    for times, name in _changes(repository, "HEAD", "%at %ct", [prefix + folder]):
-        found.setdefault(name.removeprefix(prefix), max(map(int, times.split())))
-    return found
+    """Return the time of the last commit that changed each path that `folder` ever had."""
+    times: dict[str, float] = {}
+    for dates, path in _changed_paths(repository, "HEAD", "%at %ct", [prefix + folder]):
+        # Take the later of the author's and the committer's dates, because `git commit --date` sets only one.
+        later = max(int(seconds) for seconds in dates.split())
+        times.setdefault(path.removeprefix(prefix), later)
+    return times
 
 
-def _changes(
-    repository: Repository, revision: str, dates: str, paths: Sequence[str]
+def _changed_paths(
+    repository: Repository, revision: str, date_format: str, pathspecs: Sequence[str]
 ) -> Generator[tuple[str, str], None, None]:
-    """Each changed path with its commit's `dates`, newest first. Git is stopped when the caller stops reading."""
-    # No path starts with "/", so that marks a commit. --root overrides log.showRoot.
-    options = ("-z", "--name-only", "--no-renames", "--root", "--no-show-signature", f"--format=/{dates}")
-    with repository.start("log", *options, revision, "--", *paths) as process:
+    """Yield the formatted date and the path of each change, newest first. Closing the generator stops git."""
+    options = (
+        "-z",
+        "--name-only",
+        "--no-renames",  # List both paths of a move.
+        "--root",  # This overrides log.showRoot.
+        "--no-show-signature",  # log.showSignature would add lines to the output.
+        f"--format=/{date_format}",  # No path starts with "/", so that marks the start of a commit.
+    )
+    with repository.start("log", *options, revision, "--", *pathspecs) as process:
         assert process.stdout
-        when, rest = "", b""
+        commit_date = ""
+        incomplete = b""
         try:
-            while chunk := os.read(process.stdout.fileno(), 1 << 16):
-                *records, rest = (rest + chunk).split(b"\0")
+            while chunk := os.read(process.stdout.fileno(), _READ_BYTES):
+                records = (incomplete + chunk).split(b"\0")
+                incomplete = records.pop()
                 for record in records:
-                    name = os.fsdecode(record).removeprefix("\n")
-                    if name.startswith("/"):
-                        when = name[1:]
+                    text = os.fsdecode(record).removeprefix("\n")
+                    if text.startswith("/"):
+                        commit_date = text.removeprefix("/")
                     else:
-                        yield when, name
+                        yield commit_date, text
         finally:
             process.kill()
-
-
-class FirstCommit(NamedTuple):
-    author: str
-    day: str
-
-
-def commit_on(repository: Repository, revision: str, day: date) -> str | None:
-    """The last commit of `revision`'s own line, not of a branch merged later, by the end of a local day."""
-    # Git reads a year outside this range as today.
-    day = min(max(day, date(1970, 1, 2)), date(2099, 12, 30))
-    return repository.text("rev-list", "-1", "--first-parent", f"--before={day} 23:59:59", revision, "--") or None
-
-
-def first_commit(repository: Repository, revision: str, path: str) -> FirstCommit | None:
-    """The author and day of the commit that added a file."""
-    options = ("-1", "--diff-filter=A", "--no-renames", "--no-patch", "--no-show-signature", "--format=%as %an")
-    day, _, author = repository.text("log", *options, revision, "--", path).partition(" ")
-    return FirstCommit(author, day) if day else None

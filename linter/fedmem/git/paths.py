@@ -1,4 +1,4 @@
-"""The other places on this machine that a repository's settings lead to."""
+"""The folders and key files on this machine that a repository's settings lead to."""
 
 import os
 import re
@@ -6,37 +6,60 @@ from pathlib import Path
 
 from fedmem.git.repository import Repository
 
+# A file that is named in `git credential-store --file FILE`, `ssh -i FILE` or `ssh -o IdentityFile=FILE`.
+_FILE_ARGUMENT = re.compile(r"""(?:--file[= ]| -i ?|IdentityFile[= ])("[^"]*"|'[^']*'|\S+)""")
+
 
 def common_dir(repository: Repository) -> Path:
-    """The folder with the history, which all of a repository's worktrees share."""
-    return Path(repository.text("rev-parse", "--path-format=absolute", "--git-common-dir")).resolve()
+    """Return the folder that holds the history, which all of a repository's worktrees share."""
+    folder = repository.text("rev-parse", "--path-format=absolute", "--git-common-dir")
+    return Path(folder).resolve()
 
 
 def worktrees(repository: Repository) -> list[Path]:
-    records = repository.records("worktree", "list", "--porcelain", "-z")
-    return [Path(record.removeprefix("worktree ")).resolve() for record in records if record.startswith("worktree ")]
+    """Return the root of each of the repository's worktrees, including the main one."""
+    roots = []
+    for record in repository.records("worktree", "list", "--porcelain", "-z"):
+        if record.startswith("worktree "):
+            roots.append(Path(record.removeprefix("worktree ")).resolve())
+    return roots
 
 
 def local_copies(repository: Repository) -> list[Path]:
-    """The remotes that are folders, and the stores that it borrows objects from."""
-    places = [url.removeprefix("file://") for url in _values(repository, r"^remote\..*\.(push)?url$")]
-    counts = repository.text("-c", "core.quotePath=false", "count-objects", "-v")
-    return _existing(repository, places + re.findall(r"^alternate: (.*)", counts, re.MULTILINE))
+    """Return the remotes that are folders, and the object stores that the repository borrows from."""
+    urls = _setting_values(repository, r"^remote\..*\.(push)?url$")
+    remotes = [url.removeprefix("file://") for url in urls]
+    # `count-objects -v` lists the borrowed stores. core.quotePath would escape non-ASCII characters in their paths.
+    report = repository.text("-c", "core.quotePath=false", "count-objects", "-v")
+    alternates = re.findall(r"^alternate: (.*)", report, re.MULTILINE)
+    return _existing_paths(repository, remotes + alternates)
 
 
 def key_files(repository: Repository) -> list[Path]:
-    """The signing keys, SSH identities and stores of passwords that the settings name."""
-    keys = [key.removesuffix(".pub") for key in _values(repository, r"^user\.signingkey$")]
-    commands = [*_values(repository, r"^(credential\..*helper|core\.sshcommand)$"), os.getenv("GIT_SSH_COMMAND", "")]
-    named = re.findall(r"""(?:--file[= ]| -i ?|IdentityFile[= ])("[^"]*"|'[^']*'|\S+)""", "\n".join(commands))
-    return _existing(repository, keys + [name.strip("\"'") for name in named])
+    """Return the signing keys, SSH identities and password stores that the settings name."""
+    # The setting may name the public key, and the private key is then beside it.
+    names = [key.removesuffix(".pub") for key in _setting_values(repository, r"^user\.signingkey$")]
+
+    commands = _setting_values(repository, r"^(credential\..*helper|core\.sshcommand)$")
+    commands.append(os.environ.get("GIT_SSH_COMMAND", ""))
+    for argument in _FILE_ARGUMENT.findall("\n".join(commands)):
+        names.append(argument.strip("\"'"))
+    return _existing_paths(repository, names)
 
 
-def _values(repository: Repository, names: str) -> list[str]:
-    records = os.fsdecode(repository.run("config", "-z", "--get-regexp", names, ok=(0, 1))).split("\0")
-    return [value for record in records if (value := record.partition("\n")[2])]
+def _setting_values(repository: Repository, name_pattern: str) -> list[str]:
+    values = []
+    for record in repository.records("config", "-z", "--get-regexp", name_pattern, ok=(0, 1)):
+        _name, _, value = record.partition("\n")
+        if value:
+            values.append(value)
+    return values
 
 
-def _existing(repository: Repository, places: list[str]) -> list[Path]:
-    paths = [repository.top / os.path.expandvars(os.path.expanduser(place)) for place in places]
-    return [path.resolve() for path in paths if os.path.exists(path)]
+def _existing_paths(repository: Repository, names: list[str]) -> list[Path]:
+    paths = []
+    for name in names:
+        path = repository.top / os.path.expandvars(os.path.expanduser(name))
+        if os.path.exists(path):
+            paths.append(path.resolve())
+    return paths

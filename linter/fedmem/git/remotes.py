@@ -1,20 +1,22 @@
-"""The remote branch that a clone follows, and talking to it."""
+"""The remote branch that a clone follows, and fetching from it and pushing to it."""
 
-import subprocess
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.git import history
-from fedmem.git.repository import Repository
+from fedmem.git import revisions
+from fedmem.git.repository import GitTimeout, Repository
 
-_SECONDS = 600  # a scheduled run must end, even on a connection that hangs
+# A scheduled sync must end, even if the connection hangs.
+_TIMEOUT_MINUTES = 10
 
 
 class RemoteError(FedmemError):
-    """The remote could not be reached, or said no."""
+    """The remote could not be reached, or it refused the request."""
 
 
 class Upstream(NamedTuple):
+    """A branch on a remote."""
+
     remote: str
     branch: str
 
@@ -23,36 +25,48 @@ class Upstream(NamedTuple):
 
     @property
     def tracking_ref(self) -> str:
+        """The local ref that records where the branch was at the last fetch."""
         return f"refs/remotes/{self}"
 
 
 def upstream_of(repository: Repository, branch: str) -> Upstream | None:
-    """What the branch is set to follow, else its namesake on `origin` or on the only remote."""
+    """Return the branch's configured upstream, or else the branch of the same name on `origin` or the only remote."""
     remotes = repository.text("remote").split()
-    remote, ref = (repository.setting(f"branch.{branch}.{key}") for key in ("remote", "merge"))
+    remote = repository.setting(f"branch.{branch}.remote")
+    ref = repository.setting(f"branch.{branch}.merge")
     if remote in remotes and ref:
         return Upstream(remote, ref.removeprefix("refs/heads/"))
-    if "origin" in remotes or len(remotes) == 1:
-        return Upstream("origin" if "origin" in remotes else remotes[0], branch)
+    if "origin" in remotes:
+        return Upstream("origin", branch)
+    if len(remotes) == 1:
+        return Upstream(remotes[0], branch)
     return None
 
 
 def ahead_and_behind(repository: Repository, upstream: Upstream) -> tuple[int, int]:
-    """As of the last fetch."""
+    """Return how many commits HEAD is ahead of the upstream and behind it, as of the last fetch."""
     if repository.resolve(upstream.tracking_ref) is None:
+        # --ignore-missing gives 0 for a branch that has no commit yet.
         return int(repository.text("rev-list", "--count", "--ignore-missing", "HEAD", "--")), 0
-    counts = repository.text("rev-list", "--count", "--left-right", f"HEAD...{upstream.tracking_ref}", "--").split()
-    return int(counts[0]), int(counts[1])
+    counts = repository.text("rev-list", "--count", "--left-right", f"HEAD...{upstream.tracking_ref}", "--")
+    ahead, behind = counts.split()
+    return int(ahead), int(behind)
 
 
 def fetch(repository: Repository, upstream: Upstream) -> str | None:
-    """The remote branch's tip, or None if the remote is empty."""
-    options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+    """Fetch the upstream and return its last commit, or None if the remote is empty."""
+    options = (
+        "--quiet",
+        "--no-tags",
+        "--no-recurse-submodules",
+        "--no-write-fetch-head",  # The user's own `git pull` may be about to read FETCH_HEAD.
+    )
+    # The "+" accepts a rewritten branch. `has_dropped` detects that afterwards.
     refspec = f"+refs/heads/{upstream.branch}:{upstream.tracking_ref}"
     try:
-        _talk(repository, "fetch", *options, "--", upstream.remote, refspec)
+        _run_remote_command(repository, "fetch", *options, "--", upstream.remote, refspec)
     except RemoteError:
-        branches = _talk(repository, "ls-remote", "--heads", "--", upstream.remote).split()
+        branches = _run_remote_command(repository, "ls-remote", "--heads", "--", upstream.remote).split()
         if not branches:
             return None
         if f"refs/heads/{upstream.branch}" in branches:
@@ -63,25 +77,26 @@ def fetch(repository: Repository, upstream: Upstream) -> str | None:
 
 
 def push(repository: Repository, upstream: Upstream, commit: str) -> None:
-    """Push exactly this commit, and only if that drops none."""
+    """Push this commit to the upstream. The push is never forced."""
+    # The last two options override settings that would push more than the commits that were checked.
     options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
-    _talk(repository, "push", *options, "--", upstream.remote, f"{commit}:refs/heads/{upstream.branch}")
+    _run_remote_command(repository, "push", *options, "--", upstream.remote, f"{commit}:refs/heads/{upstream.branch}")
 
 
 def has_dropped(repository: Repository, upstream: Upstream, tip: str) -> bool:
-    """Whether HEAD holds a commit that the remote branch once had, and no longer has."""
-    once = repository.text("merge-base", "--fork-point", upstream.tracking_ref, "HEAD", ok=(0, 1))
-    return bool(once) and not history.is_ancestor(repository, once, tip)
+    """Return whether HEAD holds a commit that the upstream once had, and no longer has at `tip`."""
+    # --fork-point searches the reflog for the last commit that HEAD shared with any earlier state of the upstream.
+    fork_point = repository.text("merge-base", "--fork-point", upstream.tracking_ref, "HEAD", ok=(0, 1))
+    if not fork_point:
+        return False
+    return not revisions.is_ancestor(repository, fork_point, tip)
 
 
-def _talk(repository: Repository, *arguments: str) -> str:
-    with repository.start(*arguments) as process:
-        try:
-            output, complaint = process.communicate(timeout=_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            raise RemoteError(f"git {arguments[0]} did not end within {_SECONDS // 60} minutes") from None
-    if process.returncode:
-        detail = complaint.decode(errors="replace").strip()
-        raise RemoteError(f"git {arguments[0]} failed: {detail}", "Nothing is lost; the next sync tries again.")
-    return output.decode(errors="replace")
+def _run_remote_command(repository: Repository, command: str, *arguments: str) -> str:
+    try:
+        result = repository.capture(command, *arguments, timeout=_TIMEOUT_MINUTES * 60)
+    except GitTimeout:
+        raise RemoteError(f"git {command} did not finish within {_TIMEOUT_MINUTES} minutes") from None
+    if result.status != 0:
+        raise RemoteError(f"git {command} failed: {result.stderr}", "Nothing is lost. The next sync tries again.")
+    return result.stdout.decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Making a repository, and what its first commit needs."""
+"""Setting up a repository: creating it, preparing its first commit, and finding where its hooks go."""
 
 import os
 from collections.abc import Iterator
@@ -6,90 +6,106 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fedmem.errors import FedmemError
-from fedmem.git import commits
-from fedmem.git.repository import GitError, Repository
+from fedmem.git import commits, index
+from fedmem.git.commits import knows_user as knows_user
+from fedmem.git.repository import Repository
+
+_FALLBACK_IDENTITY = {
+    "GIT_AUTHOR_NAME": "fedmem",
+    "GIT_AUTHOR_EMAIL": "fedmem@localhost",
+    "GIT_COMMITTER_NAME": "fedmem",
+    "GIT_COMMITTER_EMAIL": "fedmem@localhost",
+}
+
+
+# Creating a repository
 
 
 def create(folder: Path) -> Repository:
+    """Create a repository in `folder`. Its branch is `main`, unless the user's settings name another."""
     repository = Repository(folder, folder / ".git")
-    repository.run("init", "--quiet", f"--initial-branch={repository.setting('init.defaultBranch') or 'main'}")
+    branch = repository.setting("init.defaultBranch") or "main"
+    repository.run("init", "--quiet", f"--initial-branch={branch}")
     return repository
 
 
+def commit_as_is(folder: Path) -> None:
+    """Turn a scratch folder into a repository whose one commit holds its exact bytes, whatever the user's settings."""
+    repository = create(folder)
+    # These are stored in the repository, so that they also apply to any other program that runs git there.
+    repository.run("config", "--local", "core.autocrlf", "false")
+    repository.run("config", "--local", "core.excludesFile", os.devnull)
+    repository.run("config", "--local", "commit.gpgsign", "false")
+    repository.run("add", "--all", "--force")  # --force adds ignored files too.
+    with some_identity(repository):
+        commit = commits.create_commit(repository, index.write_tree(repository), [], "Scratch", sign=False)
+        commits.move_head(repository, None, commit)
+
+
+# Preparing the first commit
+
+
 def tracks(repository: Repository, folder: Path) -> bool:
-    """Whether any file in the folder is under version control."""
+    """Return whether any file in the folder is under version control."""
     return bool(repository.run("ls-files", "--", str(folder)))
 
 
 def remote_branches(repository: Repository) -> list[str]:
-    """By the names that `git switch` takes, the last changed first."""
-    options = ("--sort=-committerdate", "--format=%(refname:lstrip=3)")
-    return [name for name in repository.text("for-each-ref", *options, "refs/remotes").split() if name != "HEAD"]
+    """Return the remote branches by the names that `git switch` takes, most recently changed first."""
+    # lstrip=3 removes `refs/remotes/REMOTE/`.
+    output = repository.text("for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=3)", "refs/remotes")
+    return [name for name in output.split() if name != "HEAD"]
 
 
 def uncommitted_files(repository: Repository, parent: str | None, prefix: str) -> list[str]:
-    """The files under `prefix` that are neither in `parent` nor ignored, even if someone has staged them."""
-    with commits.side_index(repository, parent, []) as env:
+    """Return the files under `prefix` that are neither in the commit `parent` nor ignored, even if they are staged."""
+    with index.temporary_index(repository, parent) as env:
         paths = repository.records("ls-files", "-z", "--others", "--exclude-standard", "--", prefix or ".", env=env)
-    return [path.removeprefix(prefix) for path in paths if not path.endswith("/")]  # that would be a repository
+    # A path that ends in "/" is a nested repository.
+    return [path.removeprefix(prefix) for path in paths if not path.endswith("/")]
 
 
-def knows_user(repository: Repository) -> bool:
-    try:
-        repository.run("var", "GIT_COMMITTER_IDENT")
-    except GitError:
-        return False
-    return True
+def user_name() -> str | None:
+    """Return the user's name from their global git settings."""
+    home = Path.home()
+    return Repository(home, home).setting("user.name")
 
 
 @contextmanager
 def some_identity(repository: Repository) -> Iterator[None]:
-    """Lets git commit in fedmem's name if it does not know who the user is."""
-    before = dict(os.environ)
+    """Let git commit in fedmem's name inside the block, if it does not know who the user is."""
+    original = dict(os.environ)
     if not knows_user(repository):
-        for role in ("AUTHOR", "COMMITTER"):
-            os.environ.update({f"GIT_{role}_NAME": "fedmem", f"GIT_{role}_EMAIL": "fedmem@localhost"})
+        os.environ.update(_FALLBACK_IDENTITY)
     try:
         yield
     finally:
         os.environ.clear()
-        os.environ.update(before)
+        os.environ.update(original)
 
 
-def user_name() -> str | None:
-    return Repository(Path.home(), Path.home()).setting("user.name")
+# Hooks and aliases
 
 
 def hooks_folder(repository: Repository) -> Path:
-    """Where git looks for hooks, which a worktree or `core.hooksPath` changes."""
+    """Return the folder where git looks for hooks. A worktree or `core.hooksPath` can move it."""
     return repository.top / repository.text("rev-parse", "--git-path", "hooks")
 
 
-def set_alias(repository: Repository, name: str, command: str) -> None:
-    repository.run("config", "--local", f"alias.{name}", f"!{command}")
-
-
-def commit_as_is(folder: Path) -> None:
-    """Make a scratch folder into a repository that holds its exact bytes, whatever the user's settings."""
-    repository = create(folder)
-    for setting in (("core.autocrlf", "false"), ("core.excludesFile", os.devnull), ("commit.gpgsign", "false")):
-        repository.run("config", "--local", *setting)
-    repository.run("add", "--all", "--force")
-    with some_identity(repository):
-        commits.commit_index(repository, {}, None, "Scratch")
-
-
 def bare_hooks_folder(folder: Path) -> Path:
+    """Return the hooks folder of a bare repository. Raise an error if other repositories may share it."""
     folder = folder.resolve()
     repository = Repository(folder, folder)
     if not (folder / "HEAD").is_file() or repository.text("rev-parse", "--is-bare-repository") != "true":
-        raise FedmemError(f"{folder} is not a bare repository", "Name the one that is pushed to: `git init --bare`.")
-    hooks = (folder / repository.text("rev-parse", "--git-path", "hooks")).resolve()
+        remedy = "Name the repository that you push to. `git init --bare` creates one."
+        raise FedmemError(f"{folder} is not a bare repository", remedy)
+    hooks = hooks_folder(repository).resolve()
     if not hooks.is_relative_to(folder):
         remedy = "Run `git config core.hooksPath hooks` in the repository, and try again."
         raise FedmemError(f"core.hooksPath names {hooks}, whose hooks other repositories may run too", remedy)
     return hooks
 
 
-def has_branches(repository: Repository) -> bool:
-    return bool(repository.run("for-each-ref", "--count=1", "refs/heads"))
+def set_alias(repository: Repository, name: str, command: str) -> None:
+    """Make `git NAME` run a shell command in this repository."""
+    repository.run("config", "--local", f"alias.{name}", f"!{command}")

@@ -1,4 +1,7 @@
-"""Listing the files of the working tree, the index and commits, and what differs between them."""
+"""The files in a commit, the index or the working tree: listing them, comparing them and reading them.
+
+`prefix` is a folder of the repository that ends in "/", or "" for all of it. Paths in results are relative to it.
+"""
 
 import hashlib
 import os
@@ -10,16 +13,37 @@ from typing import NamedTuple
 from fedmem.errors import TooLarge
 from fedmem.git.repository import GitError, Repository
 
-ABSENT, PLAIN, EXECUTABLE, SYMLINK, NESTED_REPOSITORY = "000000", "100644", "100755", "120000", "160000"
+# Git's file modes.
+ABSENT = "000000"
+PLAIN = "100644"
+EXECUTABLE = "100755"
+SYMLINK = "120000"
+NESTED_REPOSITORY = "160000"
+
+# The options that make a diff command print what `parse_changes` reads.
+RAW_DIFF = (
+    "-r",
+    "--raw",
+    "-z",
+    "--no-abbrev",
+    "--no-renames",  # Rename detection would hide the path that a file was moved from.
+    "--ignore-submodules=none",  # A submodule setting could hide a nested repository.
+)
+
+# How many fields come before the path in a record of `git status --porcelain=v2`, by the record's first character.
+# The three kinds are a changed file, a file with a conflict, and an untracked file.
+_STATUS_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 
 
 class Listing(NamedTuple):
-    ids: dict[str, str]  # path -> content id
-    modes: dict[str, str]  # only for what is not a plain file
+    """A set of files, by path."""
+
+    ids: dict[str, str]  # the id of each file's content
+    modes: dict[str, str]  # the mode of each file that is not PLAIN
 
 
 class Change(NamedTuple):
-    """One path that differs. A move is a deletion and an addition; a missing side has the mode ABSENT."""
+    """One path that differs. A move is a deletion and an addition, and a missing side has the mode ABSENT."""
 
     path: str
     old_mode: str
@@ -28,140 +52,212 @@ class Change(NamedTuple):
     new_id: str
 
 
-def blob_id(data: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+class Status(NamedTuple):
+    """How the working tree compares with HEAD."""
+
+    head: str | None  # None before the first commit
+    paths: list[str]  # the paths that may differ from HEAD, without the ignored ones
 
 
-def empty_tree(repository: Repository) -> str:
-    return repository.text("hash-object", "-t", "tree", "--stdin")
+# Listing files
 
 
 def list_tree(repository: Repository, revision: str, prefix: str, within: Sequence[str] = ()) -> Listing:
-    """The files under `prefix` in a commit or tree, named relative to `prefix`."""
-    records = repository.records("ls-tree", "-r", "-z", revision, "--", *_pathspec(prefix, within))
-    rows = [record.partition("\t") for record in records]  # "MODE TYPE ID", then the path
-    ids = {path[len(prefix) :]: entry.rpartition(" ")[2] for entry, _, path in rows}
-    return Listing(ids, {path[len(prefix) :]: entry[:6] for entry, _, path in rows if entry[:6] != PLAIN})
+    """List the files in a commit or tree. `within` limits the listing to some files or folders."""
+    listing = Listing({}, {})
+    for record in repository.records("ls-tree", "-r", "-z", revision, "--", *_pathspecs(prefix, within)):
+        fields, _, path = record.partition("\t")
+        mode, _type, object_id = fields.split(" ")
+        path = path.removeprefix(prefix)
+        listing.ids[path] = object_id
+        if mode != PLAIN:
+            listing.modes[path] = mode
+    return listing
 
 
 def list_index(
     repository: Repository, prefix: str, within: Sequence[str] = (), env: Mapping[str, str] | None = None
 ) -> Listing:
-    return _listing(repository.records("ls-files", "--stage", "-z", "--", *_pathspec(prefix, within), env=env), prefix)
+    """List the files in the index. `env` may select a temporary index."""
+    records = repository.records("ls-files", "--stage", "-z", "--", *_pathspecs(prefix, within), env=env)
+    return _parse_index(records, prefix)
 
 
 def list_work_tree(repository: Repository, prefix: str, within: Sequence[str] = ()) -> tuple[Listing, set[str]]:
-    """The index's listing, and the paths that may differ from it on disk. Ignored files are left out."""
-    # -v tags each record, and shows in lower case the files that git was told not to look at.
+    """Return the index's listing, and the paths that may differ from it on disk. Ignored files are left out."""
+    # -v starts each record with a tag: "H" for a file in the index, "C" if it is also modified, and "?" if it is
+    # untracked. A file that git was told not to look at gets another tag, so it is treated as possibly different.
     options = ("-z", "-v", "--stage", "--cached", "--modified", "--others", "--exclude-standard")
-    records = repository.records("ls-files", *options, "--", *_pathspec(prefix, within))
-    unsure = {
-        (record[2:] if record[0] == "?" else record.partition("\t")[2])[len(prefix) :].rstrip("/")
-        for record in records
-        if record[0] != "H"
-    }
-    return _listing([record[2:] for record in records if record[0] == "H"], prefix), unsure
+    index_records = []
+    unsure = set()
+    for record in repository.records("ls-files", *options, "--", *_pathspecs(prefix, within)):
+        tag, _, rest = record.partition(" ")
+        if tag == "H":
+            index_records.append(rest)
+            continue
+        path = rest if tag == "?" else rest.partition("\t")[2]
+        unsure.add(path.removeprefix(prefix).rstrip("/"))
+    return _parse_index(index_records, prefix), unsure
+
+
+def _parse_index(records: list[str], prefix: str) -> Listing:
+    """Parse records of the form "MODE ID STAGE<tab>PATH"."""
+    listing = Listing({}, {})
+    for record in records:
+        fields, _, path = record.partition("\t")
+        mode, object_id, _stage = fields.split(" ")
+        path = path.removeprefix(prefix)
+        listing.ids[path] = object_id
+        if mode != PLAIN:
+            listing.modes[path] = mode
+    return listing
+
+
+def _pathspecs(prefix: str, within: Sequence[str] = ()) -> list[str]:
+    if within:
+        return [prefix + path for path in within]
+    return [prefix] if prefix else []
+
+
+# Comparing files
+
+
+def empty_tree(repository: Repository) -> str:
+    """Return the id of the tree with no files, which is what a first commit is compared with."""
+    return repository.text("hash-object", "-t", "tree", "--stdin")
 
 
 def staged_changes(
     repository: Repository, base: str, prefix: str = "", env: Mapping[str, str] | None = None
 ) -> list[Change]:
-    """How the index differs from the tree `base`, under `prefix`."""
+    """Return how the index differs from the commit or tree `base`. `env` may select a temporary index."""
+    # --ita-invisible-in-index leaves out the files of `git add --intent-to-add`, as a commit does.
     options = ("--cached", "--ita-invisible-in-index", *RAW_DIFF)
-    return parse_changes(repository.records("diff-index", *options, base, "--", *_pathspec(prefix), env=env), prefix)
+    records = repository.records("diff-index", *options, base, "--", *_pathspecs(prefix), env=env)
+    return parse_changes(records, prefix)
 
 
 def tree_changes(repository: Repository, old: str, new: str, prefix: str = "") -> list[Change]:
-    return parse_changes(repository.records("diff-tree", *RAW_DIFF, old, new, "--", *_pathspec(prefix)), prefix)
-
-
-# Rename detection would hide a move's source, and a submodule setting could hide a nested repository.
-RAW_DIFF = ("-r", "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+    """Return how two commits or trees differ."""
+    records = repository.records("diff-tree", *RAW_DIFF, old, new, "--", *_pathspecs(prefix))
+    return parse_changes(records, prefix)
 
 
 def parse_changes(records: Sequence[str], prefix: str = "") -> list[Change]:
-    """Read the records of a RAW_DIFF: ":OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS", then the path."""
-    pairs = zip(records[::2], records[1::2], strict=True)
-    return [Change(path[len(prefix) :], *entry[1:].split(" ")[:4]) for entry, path in pairs]
+    """Parse the output of a RAW_DIFF, in which each change is a record of fields and then a record with the path."""
+    changes = []
+    for fields, path in zip(records[::2], records[1::2], strict=True):
+        changes.append(parse_change(fields, path.removeprefix(prefix)))
+    return changes
 
 
-def _pathspec(prefix: str, within: Sequence[str] = ()) -> list[str]:
-    return [prefix + path for path in within] or ([prefix] if prefix else [])
+def parse_change(fields: str, path: str) -> Change:
+    """Parse ":OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS".
+
+    A merge has a colon, an old mode and an old id for each parent. The old side of the result comes from a parent
+    that lacks the file, or else from the first parent.
+    """
+    parent_count = fields.count(":")
+    *values, _status = fields.lstrip(":").split(" ")
+    *old_modes, new_mode = values[: parent_count + 1]
+    *old_ids, new_id = values[parent_count + 1 :]
+    parent = old_modes.index(ABSENT) if ABSENT in old_modes else 0
+    return Change(path, old_modes[parent], new_mode, old_ids[parent], new_id)
 
 
-def _listing(records: list[str], prefix: str) -> Listing:
-    """Read records of the form "MODE ID STAGE<tab>PATH", whose columns have one width in a repository."""
-    tab = records[0].index("\t") if records else 0
-    path = tab + 1 + len(prefix)
-    ids = {record[path:]: record[7 : tab - 2] for record in records}
-    return Listing(ids, {record[path:]: record[:6] for record in records if record[:6] != PLAIN})
+def status(repository: Repository, prefix: str) -> Status:
+    """Return HEAD's id and the paths that are not committed, from one run of git."""
+    options = (
+        "--porcelain=v2",
+        "-z",
+        "--branch",  # This adds a record with HEAD's id.
+        "--no-ahead-behind",  # Counting commits takes time, and the counts are not used.
+        "--no-renames",  # List both paths of a move.
+        "--untracked-files=all",  # List the files in a new folder, and not only the folder.
+        "--ignore-submodules=all",  # Do not run git in nested repositories.
+    )
+    head = None
+    paths = []
+    for record in repository.records("status", *options, "--", prefix or "."):
+        kind = record[0]
+        if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
+            head = record.removeprefix("# branch.oid ")
+        elif kind in _STATUS_FIELDS_BEFORE_PATH:
+            path = record.split(" ", _STATUS_FIELDS_BEFORE_PATH[kind])[-1]
+            paths.append(path.removeprefix(prefix).rstrip("/"))
+    return Status(head, paths)
+
+
+class StatusQuery(NamedTuple):
+    """The arguments of a call to `status`."""
+
+    repository: Repository
+    prefix: str
+
+    def result(self) -> Status:
+        return status(self.repository, self.prefix)
+
+
+# Reading files
+
+
+def blob_id(data: bytes) -> str:
+    """Return the SHA-1 id that git gives to a file with this content."""
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
 class Blobs:
+    """Reads file contents by id from one `git cat-file` process, which starts when it is first needed."""
+
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._process: subprocess.Popen[bytes] | None = None
-        self._requested: list[str] = []  # the next one last
-        self._owner = os.getpid()
+        self._pending: list[str] = []  # The ids that were requested and not yet read. The next one is last.
+        self._creator_pid = os.getpid()
 
     def __reduce__(self) -> tuple[type["Blobs"], tuple[Repository]]:
-        return Blobs, (self._repository,)  # a worker process starts its own git
+        # A copy that is sent to a worker process starts its own git.
+        return Blobs, (self._repository,)
 
     def __del__(self) -> None:
         self.close()
 
     def request(self, object_ids: Sequence[str]) -> None:
-        """Have git start on a few dozen objects, which are then read in this order, without a wait for each."""
-        if self._requested:  # and never read
+        """Ask git for a few dozen objects at once, so that reading them in this order does not wait for each."""
+        if self._pending:
+            # The answers to an earlier request were never read, and they would come first.
             self.close()
         if self._process is None:
             self._process = self._repository.start("cat-file", "--batch")
         assert self._process.stdin
         self._process.stdin.write("".join(f"{object_id}\n" for object_id in object_ids).encode())
         self._process.stdin.flush()
-        self._requested = list(reversed(object_ids))
+        self._pending = list(reversed(object_ids))
 
     def read(self, object_id: str, limit: int, name: str = "the file") -> bytes:
-        if self._requested[-1:] != [object_id]:
+        """Return an object's content. Raise TooLarge if it has more than `limit` bytes. Errors call it `name`."""
+        if not self._pending or self._pending[-1] != object_id:
             self.request([object_id])
-        self._requested.pop()
+        self._pending.pop()
+
         assert self._process and self._process.stdout
-        header = self._process.stdout.readline().split()  # "ID TYPE SIZE", or "ID missing"
+        header = self._process.stdout.readline().split()  # This is "ID TYPE SIZE" or "ID missing".
         if len(header) != 3:
             raise GitError(f"git cannot read {name} (object {object_id})", "Run `git fsck`.")
         size = int(header[2])
         if size > limit:
-            self.close()  # quicker than reading past it
+            self.close()  # Restarting git is faster than reading past the content.
             raise TooLarge(size, limit, name)
-        return self._process.stdout.read(size + 1)[:-1]
+        content = self._process.stdout.read(size)
+        self._process.stdout.read(1)  # A newline follows each object.
+        return content
 
     def close(self) -> None:
-        process, self._process, self._requested = self._process, None, []
-        if process and self._owner == os.getpid():
+        """Stop git. A later read starts it again."""
+        process = self._process
+        self._process = None
+        self._pending = []
+        # A forked worker inherits this object, and must not stop its parent's git.
+        if process and self._creator_pid == os.getpid():
             with suppress(OSError), process:
                 process.kill()
-
-
-_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}  # by the kind of a `status --porcelain=v2` record
-
-
-class StatusQuery:
-    """Asks git what is not committed under `prefix`. Git works on it until `result` is called."""
-
-    def __init__(self, repository: Repository, prefix: str) -> None:
-        self._prefix = prefix
-        options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
-        self._process = repository.start("status", *options, "--ignore-submodules=all", "--", prefix or ".")
-
-    def result(self) -> tuple[str | None, list[str]]:
-        """HEAD's id, and the paths that may differ from it on disk. Ignored files are left out."""
-        output, complaint = self._process.communicate()
-        if self._process.returncode:
-            raise GitError(f"git status failed: {complaint.decode(errors='replace').strip()}")
-        head, paths = None, []
-        for record in os.fsdecode(output).split("\0")[:-1]:
-            if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
-                head = record.rpartition(" ")[2]
-            elif skipped := _FIELDS_BEFORE_PATH.get(record[0]):
-                paths.append(record.split(" ", skipped)[-1][len(self._prefix) :].rstrip("/"))
-        return head, paths

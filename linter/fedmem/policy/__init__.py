@@ -1,1 +1,1 @@
-"""The write policy for git commits: agents change only the inbox, and people change the rest."""
+"""The write policy for git commits: agents may change only the inbox, and people change the rest."""

@@ -1,72 +1,84 @@
-"""The hook at both message stages: refuse an agent's protected change, and then stamp the commit."""
+"""Stamping the message of a commit, from git's prepare-commit-msg and commit-msg hooks.
 
-from __future__ import annotations
+This runs twice in every commit that a person makes, so it must not import the linter.
+"""
 
 import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 
 from fedmem.actor import Actor
+from fedmem.git.repository import comment_mark
 from fedmem.policy import stamps
 
-# The runner sets this at the first stage only, and only if the message did not start empty.
-_SOURCE = "PRE_COMMIT_COMMIT_MSG_SOURCE"
-_SCISSORS = r"(?m)^\S+ -{24} >8 -{24}\r?$"  # git drops this line and all below it
+# The hook runner sets this variable only for prepare-commit-msg, and only if the message did not start empty.
+_SOURCE_VARIABLE = "PRE_COMMIT_COMMIT_MSG_SOURCE"
+# Git drops this line and everything below it.
+_SCISSORS_LINE = re.compile(r"(?m)^\S+ -{24} >8 -{24}\r?$")
+_SIGN_OFF_LINE = re.compile(r"(?m)^Signed-off-by: .*")
+_SAVED_TEMPLATE = "FEDMEM_TEMPLATE"
 
 
 def stamp_message(file: str, actor: Actor, is_from_listed_device: Callable[[str], bool]) -> None:
     """Record the actor in the commit message in `file`."""
-    if actor.is_agent or not _is_replayed(file, is_from_listed_device):
-        _stamp(file, stamps.stamp_for(actor))
+    message_file = Path(file)
+    git_dir = message_file.parent
+    message = message_file.read_bytes().decode(errors="surrogateescape")
+
+    if not actor.is_agent and _is_rebasing(git_dir):
+        # A rebase replays commits that the person has not looked at, so each keeps its stamp or stays without one.
+        # The exception is a commit from a listed device. It has no stamp, and is about to get another committer.
+        if stamps.values(message, stamps.ACTOR):
+            return
+        if not is_from_listed_device("CHERRY_PICK_HEAD"):
+            return
+
+    text, comments = _split_off_comments(stamps.unstamped(message))
+    # Git aborts the commit if the message is blank or an unedited template, and a stamp would prevent that.
+    if not _is_blank(text) and not _is_unedited_template(git_dir, text):
+        text = stamps.stamped(text, stamps.stamp_for(actor))
+    message_file.write_bytes((text + comments).encode(errors="surrogateescape"))
 
 
 def is_amending() -> bool:
-    return os.environ.get(_SOURCE) == "commit" and os.environ.get("PRE_COMMIT_COMMIT_OBJECT_NAME") == "HEAD"
+    """Return whether the hook runner says that this commit reuses HEAD's message, as `git commit --amend` does."""
+    return os.environ.get(_SOURCE_VARIABLE) == "commit" and os.environ.get("PRE_COMMIT_COMMIT_OBJECT_NAME") == "HEAD"
 
 
-def _is_replayed(file: str, is_from_listed_device: Callable[[str], bool]) -> bool:
-    """A rebase replays commits unseen, so each keeps the stamp that it has, or its lack of one."""
-    git_dir = os.path.dirname(file)
-    if not all(os.path.exists(os.path.join(git_dir, name)) for name in ("rebase-merge", "CHERRY_PICK_HEAD")):
-        return False
-
-    with open(file, encoding="utf-8", errors="replace") as stream:
-        return bool(stamps.values(stream.read(), stamps.ACTOR)) or not is_from_listed_device("CHERRY_PICK_HEAD")
+def _is_rebasing(git_dir: Path) -> bool:
+    return (git_dir / "rebase-merge").exists() and (git_dir / "CHERRY_PICK_HEAD").exists()
 
 
-def _stamp(file: str, actor: str) -> None:
-    with open(file, encoding="utf-8", errors="surrogateescape", newline="") as stream:
-        text, rest = _split(stamps.unstamped(stream.read()))
-    # Git aborts on a message that is blank or an untouched template, and a stamp would make it neither.
-    aborts = not re.sub(r"(?m)^Signed-off-by: .*", "", text).strip() or _is_template(file, text)
-    with open(file, "w", encoding="utf-8", errors="surrogateescape", newline="") as stream:
-        stream.write((text if aborts else stamps.stamped(text, actor)) + rest)
-
-
-def _split(message: str) -> tuple[str, str]:
-    """The message's text, and the comments below it, which git drops if an editor was opened."""
-    text = re.split(_SCISSORS, message, maxsplit=1)[0]
-    if os.environ.get("GIT_EDITOR") != ":":  # that is git's sign that it opens none
-        from fedmem.git.repository import comment_mark
-
-        lines, mark = text.splitlines(keepends=True), comment_mark()
+def _split_off_comments(message: str) -> tuple[str, str]:
+    """Return the message's text and the comments below it, which git drops if it opens an editor."""
+    text = _SCISSORS_LINE.split(message, maxsplit=1)[0]
+    # Git sets GIT_EDITOR to ":" when it opens no editor.
+    if os.environ.get("GIT_EDITOR") != ":":
+        mark = comment_mark()
+        lines = text.splitlines(keepends=True)
         while lines and (lines[-1].startswith(mark) or not lines[-1].strip()):
             lines.pop()
         text = "".join(lines)
-    return text, message[len(text) :]
+    return text, message.removeprefix(text)
 
 
-def _is_template(file: str, text: str) -> bool:
-    """Only the first stage is told that the message is a template, so it leaves the text for the second."""
-    kept = os.path.join(os.path.dirname(file), "FEDMEM_TEMPLATE")
+def _is_blank(text: str) -> bool:
+    return not _SIGN_OFF_LINE.sub("", text).strip()
+
+
+def _is_unedited_template(git_dir: Path, text: str) -> bool:
+    """Return whether the text is still the user's commit template.
+
+    Only the first hook is told that the message is a template, so it saves the text for the second to compare with.
+    """
+    saved = git_dir / _SAVED_TEMPLATE
     words = " ".join(text.split()).encode(errors="surrogateescape")
-    if os.environ.get(_SOURCE) == "template":
-        with open(kept, "wb") as stream:
-            stream.write(words)
+    if os.environ.get(_SOURCE_VARIABLE) == "template":
+        saved.write_bytes(words)
         return True
-    if not os.path.exists(kept):
+    if not saved.exists():
         return False
-    with open(kept, "rb") as stream:
-        template = stream.read()
-    os.remove(kept)
-    return _SOURCE not in os.environ and words == template
+    template = saved.read_bytes()
+    saved.unlink()
+    return _SOURCE_VARIABLE not in os.environ and words == template

@@ -1,19 +1,24 @@
-"""The merge that nobody needs to vouch for, since it holds only what its two sides hold.
+"""The neutral merge of two commits, which needs no person's approval because it holds only what they hold.
 
-`fedmem sync` makes it and the history check accepts it. It is git's own result, except that lists keep both sides'
-entries even where git reads no attributes, derived files are made afresh, and an edit of a suggestion never follows
-that suggestion out of the inbox.
+`fedmem sync` makes this merge, and the write policy accepts it. It is git's automatic merge with three differences:
+
+- Lists keep the new entries of both sides, even where git does not read .gitattributes.
+- Generated files are generated again.
+- An edit to a suggestion never follows that suggestion out of the inbox.
+
+Paths here are relative to the vault, except in `Merge.conflicts`.
 """
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from fedmem import limits
 from fedmem.access import write_deny_reason
-from fedmem.git import history, merges, trees
-from fedmem.git.merges import Entry, Merge
+from fedmem.git import index, merges, revisions, trees
+from fedmem.git.index import Entry
+from fedmem.git.merges import Merge
 from fedmem.git.repository import Repository
 from fedmem.git.trees import Blobs, Change
 from fedmem.markdown.text import newline_of
@@ -23,162 +28,238 @@ from fedmem.vault.plan import Edit, Plan
 from fedmem.vault.skills import refresh_index
 from fedmem.vault.snapshot import Snapshot, Stored
 
-_LISTS = (layout.REVIEW_LOG, layout.SESSION_LOG, layout.PACK_USAGE_LOG, layout.MEMORY, layout.USER)
-_DERIVED: dict[str, Callable[[Plan, Snapshot], None]] = {
+_LIST_FILES = (layout.REVIEW_LOG, layout.SESSION_LOG, layout.PACK_USAGE_LOG, layout.MEMORY, layout.USER)
+# Each generated file, and the function that brings it up to date.
+_GENERATORS: dict[str, Callable[[Plan, Snapshot], None]] = {
     layout.SKILL_INDEX: refresh_index,
     layout.PACK_STATUS: plan_pack_status,
 }
 
 
-class Versions(NamedTuple):
+class _Versions(NamedTuple):
+    """A file's content in the common ancestor and on each side."""
+
     base: bytes
     ours: bytes
     theirs: bytes
 
 
-class Sides:
-    """Two commits, what each changed in the vault since they parted, and git's own merge of them."""
+class ThreeWayMerge:
+    """Two commits, what each changed in the vault since their common ancestor, and git's automatic merge of them."""
 
-    def __init__(self, repository: Repository, prefix: str, parents: Sequence[str], own: Merge) -> None:
-        self.repository, self.prefix, self.own = repository, prefix, own
-        self._bases = history.merge_bases(repository, *parents)
-        base = self._bases[0] if self._bases else trees.empty_tree(repository)
-        self._ours, self._theirs = (
-            {change.path: change for change in trees.tree_changes(repository, base, parent, prefix)}
-            for parent in parents
-        )
+    def __init__(
+        self, repository: Repository, prefix: str, ours: str, theirs: str, git_merge: Merge | None = None
+    ) -> None:
+        """Compare the commits. Pass `git_merge` if git's merge of them is already known."""
+        self._repository = repository
+        self._prefix = prefix
         self._blobs = Blobs(repository)
-        both = self._ours.keys() & self._theirs.keys()
-        self._disputed = {path for path in both if _after(self._ours[path]) != _after(self._theirs[path])}
+        self._git_merge = git_merge or merges.merge(repository, ours, theirs)
+
+        self._bases = revisions.merge_bases(repository, ours, theirs)
+        base = self._bases[0] if self._bases else trees.empty_tree(repository)
+        self._ours = self._changes_by_path(base, ours)
+        self._theirs = self._changes_by_path(base, theirs)
+
+        # A path is disputed if both sides changed it, with different results.
+        self._disputed: set[str] = set()
+        for path in self._ours.keys() & self._theirs.keys():
+            if _new_entry(self._ours[path]) != _new_entry(self._theirs[path]):
+                self._disputed.add(path)
 
     def neutral(self) -> Merge:
-        """Its conflicts are what only a person can settle."""
-        if len(self._bases) != 1:  # with several, what one side changed has no single answer
-            return self.own._replace(conflicts=self.own.conflicts | self._named(self._carried()))
+        """Return the neutral merge. Its conflicts are those that only a person can resolve."""
+        conflicts = self._git_merge.conflicts | self._with_prefix(self._files_with_inbox_edits())
+        if len(self._bases) != 1:
+            # Without exactly one common ancestor, there is no single answer to what each side changed.
+            return Merge(self._git_merge.tree, conflicts)
+
+        # Git treats a deleted file and any similar new one as a move, and suggestions all look alike. So its guesses
+        # are kept only for protected files, and only if one side deleted such a file while the other changed it.
+        keep_moves = any(_is_protected(path) and self._is_deleted(path) for path in self._disputed)
         entries: dict[str, Entry] = {}
-        # Git pairs a deleted file with any similar new one, and suggestions are all alike. So its guesses at moves
-        # stand only if a memory was moved on one side and changed on the other.
-        moved = any(write_deny_reason(path) and self._is_deleted(path) for path in self._disputed)
-        carried = self._carried()
-        for path, change in {**self._ours, **self._theirs}.items():
+        for path, change in (self._ours | self._theirs).items():
             if path in self._disputed:
-                entries.update(self._settle(path))
-            elif not (moved and write_deny_reason(path)):
-                entries[path] = _after(change)
-        tree = self._with(self.own.tree, entries)
-        if derived := self._derive(tree):
-            tree = self._with(tree, derived)
-        unsettled = (self.own.conflicts | self._named(carried)) - self._named({*entries, *derived})
-        return Merge(tree, unsettled)
+                entries.update(self._resolve(path))
+            elif not (keep_moves and _is_protected(path)):
+                entries[path] = _new_entry(change)
+        tree = self._tree_with(self._git_merge.tree, entries)
 
-    def suspects(self) -> set[str]:
-        """The files for which git's own result is not to be trusted."""
-        conflicts = (path for path in self.own.conflicts if path.startswith(self.prefix))
-        return {path.removeprefix(self.prefix) for path in conflicts} | self._carried()
+        generated = self._resolve_generated_files(tree)
+        if generated:
+            tree = self._tree_with(tree, generated)
+        resolved = entries.keys() | generated.keys()
+        return Merge(tree, conflicts - self._with_prefix(resolved))
 
-    def is_reordering(self, change: Change) -> bool:
-        """Whether two merges of a list differ only in the order or the repeats of lines, as git's and ours may."""
-        is_merged_list = change.path in self._disputed and _is_list(change.path)
-        if not is_merged_list or {change.old_mode, change.new_mode} != {trees.PLAIN}:
-            return False
-        return set(self._read(change.old_id).splitlines()) == set(self._read(change.new_id).splitlines())
+    def manual_changes(self, tree: str) -> list[Change]:
+        """Return the changes in the merged `tree` that come neither from git's clean merge nor from the neutral one."""
+        # A file for which git's result cannot be trusted counts as changed, even if it matches that result.
+        candidates = {}
+        for path in self._untrusted_files():
+            candidates[path] = Change(path, old_mode=trees.PLAIN, new_mode=trees.PLAIN, old_id="", new_id="")
+        candidates.update(self._changes_by_path(self._git_merge.tree, tree))
+        if not candidates:
+            return []
 
-    def _carried(self) -> set[str]:
-        """The new files into which git may have carried an edit made in the inbox."""
+        neutral = self.neutral()
+        differences = self._changes_by_path(neutral.tree, tree)
+        manual = []
+        for path in sorted(candidates):
+            had_conflict = self._prefix + path in neutral.conflicts
+            differs = path in differences and not self._is_reordered_list(differences[path])
+            if had_conflict or differs:
+                manual.append(candidates[path])
+        return manual
+
+    def _untrusted_files(self) -> set[str]:
+        """Return the files that have a conflict in git's merge, or that may hold an edit made in the inbox."""
+        paths = self._files_with_inbox_edits()
+        for path in self._git_merge.conflicts:
+            if path.startswith(self._prefix):
+                paths.add(path.removeprefix(self._prefix))
+        return paths
+
+    def _files_with_inbox_edits(self) -> set[str]:
+        """Return the new files into which git may have carried an edit, taking them for a moved suggestion."""
         if not any(layout.in_inbox(path) and self._is_deleted(path) for path in self._disputed):
             return set()
-        added = (change for change in (*self._ours.values(), *self._theirs.values()) if change.old_mode == trees.ABSENT)
-        merged = trees.list_tree(self.repository, self.own.tree, self.prefix).ids
-        return {change.path for change in added if merged.get(change.path) != change.new_id} - self._disputed
+        merged_ids = trees.list_tree(self._repository, self._git_merge.tree, self._prefix).ids
+        paths = set()
+        for change in [*self._ours.values(), *self._theirs.values()]:
+            if change.old_mode == trees.ABSENT and merged_ids.get(change.path) != change.new_id:
+                paths.add(change.path)
+        return paths - self._disputed
 
-    def _is_deleted(self, path: str) -> bool:
-        return trees.ABSENT in (self._ours[path].new_mode, self._theirs[path].new_mode)
+    def _is_reordered_list(self, change: Change) -> bool:
+        """Return whether two merges of a list differ only in the order or repeats of lines, as git's and ours may."""
+        if change.path not in self._disputed or not _is_list(change.path):
+            return False
+        if change.old_mode != trees.PLAIN or change.new_mode != trees.PLAIN:
+            return False
+        old_lines = set(self._read(change.old_id).splitlines())
+        new_lines = set(self._read(change.new_id).splitlines())
+        return old_lines == new_lines
 
-    def _settle(self, path: str) -> dict[str, Entry]:
-        """For a file that both sides changed. Nothing means that git's own result stands."""
-        ours, theirs = self._ours[path], self._theirs[path]
-        in_inbox = write_deny_reason(path) is None
-        if in_inbox and self._is_deleted(path):  # reviewed on one side and edited on the other: it waits again
-            return {path: _after(theirs if ours.new_mode == trees.ABSENT else ours)}
-        grows = path == layout.DROP_BOX or _is_list(path)
-        # The drop box's entries have no one form, and lines that two of them share are no repeats.
-        if grows and (versions := self._versions(path)) and (joined := _both_additions(versions, once=not in_inbox)):
-            return {path: merges.store(self.repository, joined)}
-        if not in_inbox or self.prefix + path not in self.own.conflicts:
-            return {}
-        return {path: _after(theirs), f"{layout.INBOX}/{layout.stem(path)}-{ours.new_id[:8]}.md": _after(ours)}
+    def _resolve(self, path: str) -> dict[str, Entry]:
+        """Return the entries that resolve a disputed path. With no entries, git's result is kept."""
+        ours = self._ours[path]
+        theirs = self._theirs[path]
+        in_inbox = not _is_protected(path)
 
-    def _derive(self, tree: str) -> dict[str, Entry]:
-        """Each derived file that both sides changed, unless they also differ in what a person wrote there."""
+        if in_inbox and self._is_deleted(path):
+            # One side reviewed the suggestion and the other edited it, so the edited one waits for review again.
+            edited = theirs if ours.new_mode == trees.ABSENT else ours
+            return {path: _new_entry(edited)}
+
+        if path == layout.DROP_BOX or _is_list(path):
+            versions = self._versions(path)
+            if versions is not None:
+                # The drop box's entries have no fixed form, so a line that two of them share is not a duplicate.
+                joined = _join_additions(versions, skip_duplicates=not in_inbox)
+                if joined:
+                    return {path: index.store_file(self._repository, joined)}
+
+        if in_inbox and self._prefix + path in self._git_merge.conflicts:
+            # Keep both versions of the suggestion, with ours under a new name.
+            our_path = f"{layout.INBOX}/{layout.stem(path)}-{ours.new_id[:8]}.md"
+            return {path: _new_entry(theirs), our_path: _new_entry(ours)}
+        return {}
+
+    def _resolve_generated_files(self, tree: str) -> dict[str, Entry]:
+        """Regenerate each disputed generated file from `tree`, unless the sides disagree in its hand-written text."""
         entries = {}
-        for path in self._disputed.intersection(_DERIVED):
-            if versions := self._versions(path):
-                snapshot = Stored(self.repository, trees.list_tree(self.repository, tree, self.prefix))
-                base, ours, theirs = (_afresh(path, data, snapshot) for data in versions)
-                if ours == theirs or base in (ours, theirs):
-                    entries[path] = merges.store(self.repository, theirs if ours == base else ours)
+        for path in self._disputed.intersection(_GENERATORS):
+            versions = self._versions(path)
+            if versions is None:
+                continue
+            snapshot = Stored(self._repository, trees.list_tree(self._repository, tree, self._prefix))
+            base = _regenerate(path, versions.base, snapshot)
+            ours = _regenerate(path, versions.ours, snapshot)
+            theirs = _regenerate(path, versions.theirs, snapshot)
+            if ours == base:
+                entries[path] = index.store_file(self._repository, theirs)
+            elif theirs in (base, ours):
+                entries[path] = index.store_file(self._repository, ours)
         return entries
 
-    def _versions(self, path: str) -> Versions | None:
-        ours, theirs = self._ours[path], self._theirs[path]
-        if {ours.new_mode, theirs.new_mode} != {trees.PLAIN}:
+    def _is_deleted(self, path: str) -> bool:
+        """Return whether either side deleted a disputed path."""
+        return trees.ABSENT in (self._ours[path].new_mode, self._theirs[path].new_mode)
+
+    def _versions(self, path: str) -> _Versions | None:
+        """Return the versions of a disputed path, or None unless it is a plain file on both sides."""
+        ours = self._ours[path]
+        theirs = self._theirs[path]
+        if ours.new_mode != trees.PLAIN or theirs.new_mode != trees.PLAIN:
             return None
         base = self._read(ours.old_id) if ours.old_mode == trees.PLAIN else b""
-        return Versions(base, self._read(ours.new_id), self._read(theirs.new_id))
+        return _Versions(base, self._read(ours.new_id), self._read(theirs.new_id))
 
-    def _read(self, blob: str) -> bytes:
-        return self._blobs.read(blob, limits.FILE_BYTES)
+    def _read(self, blob_id: str) -> bytes:
+        return self._blobs.read(blob_id, limits.FILE_BYTES)
 
-    def _with(self, tree: str, entries: dict[str, Entry]) -> str:
-        return merges.tree_with(self.repository, tree, {self.prefix + path: each for path, each in entries.items()})
+    def _changes_by_path(self, old: str, new: str) -> dict[str, Change]:
+        return {change.path: change for change in trees.tree_changes(self._repository, old, new, self._prefix)}
 
-    def _named(self, paths: Collection[str]) -> set[str]:
-        return {self.prefix + path for path in paths}
+    def _tree_with(self, tree: str, entries: dict[str, Entry]) -> str:
+        prefixed = {self._prefix + path: entry for path, entry in entries.items()}
+        return index.tree_with(self._repository, tree, prefixed)
 
-
-def own_changes(sides: Sides, tree: str) -> list[Change]:
-    """What whoever merged put into `tree`: all that is neither git's clean result nor the neutral one."""
-    repository, prefix = sides.repository, sides.prefix
-    changes = {path: Change(path, trees.PLAIN, trees.PLAIN, "", "") for path in sides.suspects()}
-    changes.update((change.path, change) for change in trees.tree_changes(repository, sides.own.tree, tree, prefix))
-    if not changes:
-        return []
-    neutral = sides.neutral()
-    rest = trees.tree_changes(repository, neutral.tree, tree, prefix)
-    differing = {change.path for change in rest if not sides.is_reordering(change)}
-    return [changes[path] for path in sorted(changes) if path in differing or prefix + path in neutral.conflicts]
+    def _with_prefix(self, paths: Iterable[str]) -> set[str]:
+        return {self._prefix + path for path in paths}
 
 
-def _after(change: Change) -> Entry:
+def _new_entry(change: Change) -> Entry:
     return Entry(change.new_mode, change.new_id)
 
 
+def _is_protected(path: str) -> bool:
+    return write_deny_reason(path) is not None
+
+
 def _is_list(path: str) -> bool:
-    """Whether review adds to the end of this file, an entry at a time."""
-    return path in _LISTS or tool_patterns.is_ledger(path)
+    """Return whether this is a file that review appends to, one entry at a time."""
+    return path in _LIST_FILES or tool_patterns.is_ledger(path)
 
 
-def _both_additions(versions: Versions, *, once: bool) -> bytes | None:
-    """If one side only added to the end, the other's file with that added; with `once`, less what both added."""
-    base, ours, theirs = versions
-    for grown, other in ((theirs, ours), (ours, theirs)):
-        if grown.startswith(base):
-            shared = Counter(map(bytes.strip, _entries(other) if once else ()))
-            shared.subtract(map(bytes.strip, _entries(base)))
-            kept = [other if other.endswith(b"\n") or not other else other + newline_of(other)]
-            for entry in _entries(grown[len(base) :]):
-                shared[entry.strip()] -= 1
-                kept += [entry] * (shared[entry.strip()] < 0)
-            return b"".join(kept)
-    return None
+def _join_additions(versions: _Versions, *, skip_duplicates: bool) -> bytes | None:
+    """If one side only appended to the file, return the other side's version with those entries appended.
+
+    With `skip_duplicates`, an entry that both sides added appears once.
+    """
+    if versions.theirs.startswith(versions.base):
+        appended = versions.theirs.removeprefix(versions.base)
+        other = versions.ours
+    elif versions.ours.startswith(versions.base):
+        appended = versions.ours.removeprefix(versions.base)
+        other = versions.theirs
+    else:
+        return None
+
+    added_by_other: Counter[bytes] = Counter()
+    if skip_duplicates:
+        added_by_other.update(entry.strip() for entry in _list_entries(other))
+        added_by_other.subtract(entry.strip() for entry in _list_entries(versions.base))
+
+    parts = [other]
+    if other and not other.endswith(b"\n"):
+        parts.append(newline_of(other))
+    for entry in _list_entries(appended):
+        if added_by_other[entry.strip()] > 0:
+            added_by_other[entry.strip()] -= 1
+        else:
+            parts.append(entry)
+    return b"".join(parts)
 
 
-def _entries(data: bytes) -> list[bytes]:
-    """Each line with the indented and blank ones below it."""
-    return list(filter(None, re.split(rb"(?m)^(?=\S)", data)))
+def _list_entries(data: bytes) -> list[bytes]:
+    """Split a file into entries. An entry is an unindented line with the indented and blank lines below it."""
+    return [entry for entry in re.split(rb"(?m)^(?=\S)", data) if entry]
 
 
-def _afresh(path: str, data: bytes, snapshot: Snapshot) -> bytes:
-    plan = Plan(None, [Edit(path, data, data)])  # it knows the file already, so it never looks at the disk
-    _DERIVED[path](plan, snapshot)
+def _regenerate(path: str, data: bytes, snapshot: Snapshot) -> bytes:
+    """Return `data`, a version of a generated file, with its generated parts brought up to date with `snapshot`."""
+    # The plan starts with the file's content, so it never reads the disk.
+    plan = Plan(None, [Edit(path, data, data)])
+    _GENERATORS[path](plan, snapshot)
     return plan.read(path) or b""

@@ -1,14 +1,11 @@
-"""Who counts as a person, as the settings in a commit have it."""
-
-from __future__ import annotations
+"""The [policy] settings, which say whose commits count as a person's, as they are in a given commit."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from fedmem import limits
 from fedmem.errors import FedmemError
-from fedmem.git import trees
-from fedmem.git.history import versions_named
+from fedmem.git import history, trees
 from fedmem.git.repository import Repository
 from fedmem.git.trees import Blobs
 from fedmem.vault import layout
@@ -17,65 +14,94 @@ from fedmem.vault.config import Config, is_signer, load_config
 
 
 class Policy(NamedTuple):
-    adversarial: bool = False
-    devices: frozenset[str] = frozenset()
-    signers: frozenset[str] = frozenset()
-    # False while the settings cannot be read. The other fields are then the last that could be, and they admit only
-    # a mend of the settings and a ratification.
-    parsed_ok: bool = True
+    """What shows that a person made a commit."""
+
+    adversarial: bool = False  # If true, only a signature counts. Otherwise a stamp or a listed device does.
+    devices: frozenset[str] = frozenset()  # committers' email addresses, in lower case
+    signers: frozenset[str] = frozenset()  # lines of an allowed-signers file
+    # This is False while the settings are missing or broken. The other fields then hold the last valid settings,
+    # and a person may only fix the settings or ratify commits.
+    is_valid: bool = True
 
     @classmethod
-    def of(cls, config: Config) -> Policy:
-        section = config.policy
-        adversarial = section.mode == "adversarial"
-        signers = frozenset(line.strip() for line in section.signers)
-        devices = frozenset(address.strip().lower() for address in section.devices) - {""}
-        return cls(adversarial, devices, signers, parsed_ok=not adversarial or any(map(is_signer, signers)))
+    def from_config(cls, config: Config) -> "Policy":
+        """Return the policy in a vault's settings. Adversarial mode is valid only with a well-formed signer."""
+        adversarial = config.policy.mode == "adversarial"
+        devices = frozenset(address.strip().lower() for address in config.policy.devices) - {""}
+        signers = frozenset(line.strip() for line in config.policy.signers)
+        has_signer = any(is_signer(line) for line in signers)
+        return cls(adversarial, devices, signers, is_valid=has_signer or not adversarial)
 
-    def amended(self, before: Sequence[Policy], after: Policy) -> Policy:
-        """With only what a commit changed, so that it does not also approve what an earlier one slipped in."""
-        if not after.parsed_ok:
-            return self._replace(parsed_ok=False)
-        if not (before and all(each.parsed_ok for each in before)):
+    def lists_device(self, committer: str) -> bool:
+        """Return whether this email address belongs to a listed device."""
+        return committer.lower() in self.devices
+
+    def amended(self, before: Sequence["Policy"], after: "Policy") -> "Policy":
+        """Return this policy with the edits of one commit, given the policies in its parents and in itself.
+
+        Only the differences are applied, so that the commit does not also approve what an earlier one slipped in.
+        """
+        if not after.is_valid:
+            return self._replace(is_valid=False)
+        if not before or not all(policy.is_valid for policy in before):
             return after
-        devices = frozenset[str]().union(*(each.devices for each in before))
-        signers = frozenset[str]().union(*(each.signers for each in before))
-        kept = any(each.adversarial == after.adversarial for each in before)
+
+        mode_changed = all(policy.adversarial != after.adversarial for policy in before)
         return Policy(
-            self.adversarial if kept else after.adversarial,
-            self.devices - (devices - after.devices) | (after.devices - devices),
-            self.signers - (signers - after.signers) | (after.signers - signers),
+            adversarial=after.adversarial if mode_changed else self.adversarial,
+            devices=_apply_edits(self.devices, [policy.devices for policy in before], after.devices),
+            signers=_apply_edits(self.signers, [policy.signers for policy in before], after.signers),
         )
 
 
-UNREADABLE = Policy(parsed_ok=False)
+_INVALID = Policy(is_valid=False)
 
 
-class Policies:
-    """Reads the policy of a vault's commits."""
+class PolicyReader:
+    """Reads the policy from a vault's commits."""
 
     def __init__(self, repository: Repository, prefix: str, cache: Cache) -> None:
-        self._repository, self._path, self._cache = repository, prefix + layout.CONFIG, cache
+        self._repository = repository
+        self._path = prefix + layout.CONFIG
+        self._cache = cache
         self._blobs = Blobs(repository)
 
     def in_force(self, commit: str) -> Policy | None:
-        """The policy for what follows `commit`. None if no settings were ever committed, here or in another folder."""
+        """Return the policy for the commits after `commit`, or None if no folder has ever had a settings file."""
         current = self.written_in(commit)
-        if current and current.parsed_ok:
+        if current is not None and current.is_valid:
             return current
-        versions = versions_named(self._repository, commit, layout.CONFIG)
+
+        versions = history.versions_named(self._repository, commit, layout.CONFIG)
         if not versions:
             return None
-        own = [version for version in versions if version.path == self._path]
-        readable = (policy for version in own or versions if (policy := self.read(version.new_id)).parsed_ok)
-        return next(readable, UNREADABLE)._replace(parsed_ok=False)
+        # Fall back on the last valid settings. Another folder's count only if this folder never had any.
+        versions_here = [version for version in versions if version.path == self._path]
+        for version in versions_here or versions:
+            policy = self.read(version.new_id)
+            if policy.is_valid:
+                return policy._replace(is_valid=False)
+        return _INVALID
 
     def written_in(self, commit: str) -> Policy | None:
-        blob = trees.list_tree(self._repository, commit, "", [self._path]).ids.get(self._path)
-        return self.read(blob) if blob else None
+        """Return the policy in this commit's settings file, or None if it has no such file."""
+        listing = trees.list_tree(self._repository, commit, "", [self._path])
+        if self._path not in listing.ids:
+            return None
+        return self.read(listing.ids[self._path])
 
-    def read(self, blob: str) -> Policy:
+    def read(self, blob_id: str) -> Policy:
+        """Return the policy in one version of the settings file. It is invalid if the file cannot be read."""
         try:
-            return Policy.of(load_config(self._blobs.read(blob, limits.NOTE_BYTES), self._cache))
+            data = self._blobs.read(blob_id, limits.NOTE_BYTES)
+            return Policy.from_config(load_config(data, self._cache))
         except FedmemError:
-            return UNREADABLE
+            return _INVALID
+
+
+def _apply_edits(current: frozenset[str], before: Sequence[frozenset[str]], after: frozenset[str]) -> frozenset[str]:
+    """Return `current` with the additions and removals that turn the sets in `before` into `after`."""
+    old = frozenset[str]().union(*before)
+    removed = old - after
+    added = after - old
+    return (current - removed) | added
