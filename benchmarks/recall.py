@@ -1,4 +1,4 @@
-"""Search and context as whole processes, for a person and for an agent; and a first index against a cold lint."""
+"""Time search and context as whole processes, for a person and an agent, and a first index against a cold lint."""
 
 import shutil
 import sys
@@ -31,7 +31,7 @@ def run(bench: Bench) -> None:
     }
     edits = count()
 
-    def forget() -> None:
+    def delete_caches() -> None:
         shutil.rmtree(vault / ".git" / "fedmem", ignore_errors=True)
 
     def edit() -> None:
@@ -42,8 +42,9 @@ def run(bench: Bench) -> None:
         edit()
         bench.run(["git", "commit", "-qam", "Edit a note\n\nMemory-Actor: human"], vault)
 
-    lint = bench.time([bench.fedmem, "lint"], vault, ok=(0, 1), before=forget, runs=1)
-    bench.row("first index", bench.time(commands["search"], vault, before=forget, runs=1), "a cold lint", lint)
+    lint = bench.time([bench.fedmem, "lint"], vault, ok=(0, 1), before=delete_caches, runs=1)
+    first_index = bench.time(commands["search"], vault, before=delete_caches, runs=1)
+    bench.row("first index", first_index, "a cold lint", lint)
     for name, command in commands.items():
         for actor, env in ACTORS.items():
             bench.row(f"{name}, {actor}, warm", bench.time(command, vault, env=env))

@@ -10,7 +10,7 @@ import re
 import statistics
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fedmem.access import Access
 from fedmem.actor import PERSON
@@ -18,38 +18,62 @@ from fedmem.index.reader import reader_for
 from fedmem.recall.search import search
 from fedmem.vault.vault import Vault
 
-Question = tuple[str, set[str]]  # its text, and the notes that hold its evidence
+_FOLDER = "20-domains/chats"
+
+
+class Question(NamedTuple):
+    text: str
+    evidence: set[str]  # The notes that hold its answer.
+
+
+def write_sessions(root: Path, number: int, conversation: dict[str, Any]) -> dict[str, str]:
+    """Write each session of a conversation as a note, and return the paths by the session's number."""
+    paths = {}
+    for key, turns in conversation.items():
+        session = re.fullmatch(r"session_(\d+)", key)
+        if session is None:
+            continue
+        path = f"{_FOLDER}/c{number}s{session[1]}.md"
+        time = conversation[f"{key}_date_time"]
+        bullets = "".join(f"- **{turn['speaker']}:** {turn['text']}\n" for turn in turns)
+        (root / path).write_bytes(f"# Chat at {time}\n\n{bullets}".encode())
+        paths[session[1]] = path
+    return paths
 
 
 def write_notes(root: Path, samples: list[dict[str, Any]]) -> list[Question]:
-    """The questions that have usable evidence."""
+    """Write every conversation, and return the questions that have usable evidence."""
+    (root / _FOLDER).mkdir(parents=True)
     questions = []
-    (root / "20-domains/chats").mkdir(parents=True)
     for number, sample in enumerate(samples):
-        conversation, paths = sample["conversation"], {}
-        for key, turns in conversation.items():
-            if session := re.fullmatch(r"session_(\d+)", key):
-                paths[session[1]] = path = f"20-domains/chats/c{number}s{session[1]}.md"
-                bullets = "".join(f"- **{turn['speaker']}:** {turn['text']}\n" for turn in turns)
-                (root / path).write_bytes(f"# Chat at {conversation[f'{key}_date_time']}\n\n{bullets}".encode())
-        for each in sample["qa"]:
-            cited = re.findall(r"D(\d+):", " ".join(each.get("evidence", ())))
-            if evidence := {paths[session] for session in cited if session in paths}:
-                questions.append((each["question"], evidence))
+        paths = write_sessions(root, number, sample["conversation"])
+        for item in sample["qa"]:
+            cited_sessions = re.findall(r"D(\d+):", " ".join(item.get("evidence", ())))
+            evidence = {paths[session] for session in cited_sessions if session in paths}
+            if evidence:
+                questions.append(Question(item["question"], evidence))
     return questions
 
 
 def score(root: Path, questions: list[Question]) -> tuple[float, float]:
-    """Recall@5, and the mean reciprocal rank over the top 10."""
+    """Return recall@5, and the mean reciprocal rank over the top 10."""
     vault = Vault(root)
-    vault.state_dir = root.parent / "state"  # not the user's own cache
+    vault.state_dir = root.parent / "state"  # This keeps the index out of the user's own cache.
     reader = reader_for(vault, Access(PERSON))
-    recalls, ranks = [], []
-    for question, evidence in questions:
-        found = [hit.path for hit in search(reader, question, limit=10)]
-        recalls.append(len(evidence.intersection(found[:5])) / len(evidence))
-        ranks.append(next((1 / rank for rank, path in enumerate(found, 1) if path in evidence), 0))
-    return statistics.mean(recalls), statistics.mean(ranks)
+    recalls = []
+    reciprocal_ranks = []
+    for question in questions:
+        found = [hit.path for hit in search(reader, question.text, limit=10)]
+        recalls.append(len(question.evidence.intersection(found[:5])) / len(question.evidence))
+        reciprocal_ranks.append(_reciprocal_rank(found, question.evidence))
+    return statistics.mean(recalls), statistics.mean(reciprocal_ranks)
+
+
+def _reciprocal_rank(found: list[str], evidence: set[str]) -> float:
+    for rank, path in enumerate(found, 1):
+        if path in evidence:
+            return 1 / rank
+    return 0
 
 
 def main() -> None:

@@ -5,8 +5,8 @@ import pytest
 from fedmem.access import Access
 from fedmem.actor import PERSON
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
-from fedmem.capture.session_index import index_file
 from fedmem.capture.session_search import search_sessions
+from fedmem.index.conversations import index_file
 from fedmem.index.reader import reader_for
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, bug_in
@@ -22,12 +22,12 @@ def index(machine):
     return index_file(Vault(machine.vault.root))
 
 
-def test_all_six_clients_are_searched_and_no_tool_result(machine, vault):
-    for client in AGENTS_WITH_TRANSCRIPTS:
-        machine.install(client)
+def test_all_six_agents_are_searched_and_no_tool_result(machine, vault):
+    for agent in AGENTS_WITH_TRANSCRIPTS:
+        machine.install(agent)
     results = machine.site.json("search", "--sessions", "what were the null dates?")["results"]
-    assert {(each["agent"], each["snippet"]) for each in results} == {
-        (client, bug_in(client)) for client in AGENTS_WITH_TRANSCRIPTS
+    assert {(result["agent"], result["snippet"]) for result in results} == {
+        (agent, bug_in(agent)) for agent in AGENTS_WITH_TRANSCRIPTS
     }
     assert search(machine, "toolresult") == []
     assert search(machine, "hermes null date", limit=1) == [bug_in("hermes")]

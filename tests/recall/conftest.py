@@ -66,7 +66,7 @@ def run(memory, monkeypatch, capsys):
     def run(*arguments, agent=False, cwd=None):
         monkeypatch.chdir(cwd or memory.root)
         monkeypatch.setenv("FEDMEM_ACTOR", "agent" if agent else "human")
-        code = run_with_error_handler(app.main, [str(each) for each in arguments])
+        code = run_with_error_handler(app.main, [str(argument) for argument in arguments])
         out, err = capsys.readouterr()
         return SimpleNamespace(code=code, out=out, err=err, json=lambda: json.loads(out))
 

@@ -26,7 +26,7 @@ def served(memory, run):
 
     def served(*options, **how):
         result = run("search", "cache", "--format", "json", *options, **how)
-        paths = [each["path"] for each in result.json()["results"]] if result.code == 0 else None
+        paths = [hit["path"] for hit in result.json()["results"]] if result.code == 0 else None
         return result.code or {name for name, path in NOTES.items() if path in paths}
 
     return served

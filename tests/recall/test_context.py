@@ -18,7 +18,7 @@ LONG = "# Long\nThe first line.\n\n## Part\nIts lead.\n" + "More of the same. " 
 
 
 def pack(*use, rest=""):
-    return {PACK: "# Context Pack: work\nGoal: Ship it.\n\nUse:\n" + "".join(f"- {each}\n" for each in use) + rest}
+    return {PACK: "# Context Pack: work\nGoal: Ship it.\n\nUse:\n" + "".join(f"- {bullet}\n" for bullet in use) + rest}
 
 
 def sources(memory, **options):
@@ -155,6 +155,14 @@ def test_stale_sources_and_overdue_reviews_are_warned_of_by_gits_dates(memory):
     assert len(assemble(memory.reader(as_of=date(2026, 4, 15)), "work").warnings) == 2
 
 
+def test_an_approved_decision_does_not_go_stale(memory):
+    files = {**pack("/70-decisions/", f"/{D}/"), "70-decisions/a.md": decision("a"), f"{D}/old.md": "x"}
+    memory.add(files, date="2026-02-01")
+    late = assemble(memory.reader(as_of=date(2026, 12, 1)), "work")
+    assert [source.block.path for source in late.sources] == ["70-decisions/a.md", f"{D}/old.md"]
+    assert late.warnings == [f"{D}/old.md: stale: unchanged since 2026-02-01, past the pack's limit of 90 days"]
+
+
 def test_the_output_is_the_same_from_run_to_run(memory):
     memory.add({**pack(f"/{D}/"), **{f"{D}/{n}.md": LONG for n in range(9)}}, date="2026-02-01")
     first, second = (
@@ -189,11 +197,11 @@ def test_the_templates_packs_assemble_without_a_warning(vault):
 
 def test_three_bad_marks_in_a_row_flag_a_pack(vault, run):
     def mark(*marks, **how):
-        for each in marks:
-            assert run("context", "code-work", *(["--mark", each] if each else []), cwd=vault.root, **how).code == 0
+        for given in marks:
+            assert run("context", "code-work", *(["--mark", given] if given else []), cwd=vault.root, **how).code == 0
 
     def flagged():
-        in_lint = [each["path"] for each in vault.findings() if each["rule"] == "pack/flagged"]
+        in_lint = [finding["path"] for finding in vault.findings() if finding["rule"] == "pack/flagged"]
         return in_lint, "code-work" in vault.git("show", f"HEAD:{STATUS}")
 
     before = vault.read(STATUS)

@@ -115,7 +115,7 @@ def test_a_damaged_index_is_rebuilt(memory, damage):
     memory.reader()
     data = index_file(memory).read_bytes()
     if damage == "zeroed":
-        start = data.index(b'["approved"') - 3  # with the header of its row
+        start = data.index(b'{"trust": "approved"') - 4  # with the header of its row
         data = data[:start] + bytes(20) + data[start + 20 :]
     elif isinstance(damage, int):
         page = random.Random(damage).randrange(len(data) // 4096) * 4096

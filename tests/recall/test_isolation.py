@@ -45,11 +45,12 @@ GLOBS += ["/90-inbox/", "/99-archive/", "/20-domains/", "last 3 entries of /10-p
 
 
 def note(rng, word, fields, mentions=()):
+    bullets = "".join(f"- {mention}\n" for mention in mentions)
     text = (
         f"---\n{fields}\nid: {word}\ntags: [{word}]\ndate: 2026-02-0{rng.randint(1, 9)}\n"
         "rule-override: company/stack\n---\n"
         f"# {word} {rng.choice(WORDS)}\n{' '.join(rng.choices(WORDS, k=rng.randint(1, 30)))} {word}\n\n"
-        f"Use:\n{''.join(f'- {each}{chr(10)}' for each in mentions)}\nSources of truth: {' and '.join(mentions[-2:])}\n"
+        f"Use:\n{bullets}\nSources of truth: {' and '.join(mentions[-2:])}\n"
     )
     return rng.choice(["", "\ufeff"]) + text.replace("\n", rng.choice(["\n", "\r\n"]))
 
@@ -72,8 +73,8 @@ def fill(memory, seed, variant):
     for number, path in enumerate(served):
         forms = ["/{path}", "[[{name}]]", "[[{path}|{name}]]", "[{name}](/{quoted})", "`{path}` ![[hidden.png]]"]
         mentions = rng.sample(GLOBS, 3) + [
-            rng.choice(forms).format(path=each, name=each.rpartition("/")[2][:-3], quoted=each.replace(" ", "%20"))
-            for each in rng.sample(linkable, 3)
+            rng.choice(forms).format(path=link, name=link.rpartition("/")[2][:-3], quoted=link.replace(" ", "%20"))
+            for link in rng.sample(linkable, 3)
         ]
         files[path] = note(rng, f"served{number}x", rng.choice(TRUSTED), mentions)
 
@@ -105,6 +106,11 @@ def fill(memory, seed, variant):
     return served, list(hidden)[:16]
 
 
+def shown_parts(document):
+    """Return a document without the two fields that are only for fedmem's own use."""
+    return document._replace(fields={}, assets=[])
+
+
 def outputs(reader, seed, paths):
     rng = random.Random(seed)
     queries = [*WORDS, "hidden*", "globex", *(" ".join(rng.sample(WORDS, 3)) for _ in range(3))]
@@ -118,7 +124,7 @@ def outputs(reader, seed, paths):
             lambda pack=pack, size=size: assemble(reader, pack.path, budget=size).data() for size in (200, 900, 90_000)
         ]
     for path in [*paths, "70-decisions/successor.md"]:
-        calls += [lambda path=path: reader.read(path)[-5:], lambda path=path: history.chain(reader, path)]
+        calls += [lambda path=path: shown_parts(reader.read(path)), lambda path=path: history.chain(reader, path)]
         calls += [lambda path=path: assemble(reader, path).text]
     for call in calls:
         try:

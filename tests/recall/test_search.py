@@ -144,6 +144,14 @@ def test_words_that_stand_together_outrank_scattered_ones(memory):
     assert names(search(memory.reader(), "cache expires")) == ["b", "a"]
 
 
+@pytest.mark.parametrize(("query", "order"), [("queue worker", ["b", "a"]), ("worker queue", ["a", "b"])])
+def test_words_in_the_order_of_the_query_outrank_the_same_words_reversed(memory, query, order):
+    memory.add({f"{D}/a.md": "The worker queue stalls.", f"{D}/b.md": "The queue worker stalls."})
+    hits = search(memory.reader(), query)
+    assert names(hits) == order
+    assert hits[0].score > hits[1].score
+
+
 def test_an_unverified_note_follows_any_approved_one_that_matches_as_much(memory):
     memory.add(
         {
@@ -171,7 +179,7 @@ def test_the_inbox_and_history_are_searched_on_request_and_labelled(memory, run)
 
     def found(*options):
         results = run("search", "cache", "--project", "site", "--format", "json", *options).json()["results"]
-        return {each["path"]: each["labels"] for each in results}
+        return {hit["path"]: hit["labels"] for hit in results}
 
     current = {"70-decisions/new.md": []}
     assert found() == current

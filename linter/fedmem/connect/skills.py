@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from fedmem.git.trees import EXECUTABLE
+from fedmem.index.filters import Filter
 from fedmem.index.reader import Document, Reader
-from fedmem.index.store import UNDER, under
 from fedmem.markdown.edits import render_note
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault import layout
@@ -27,7 +27,7 @@ def render_skills(reader: Reader) -> dict[str, dict[str, SkillFile]]:
     """Return each approved skill in the reader's scope by name, with its files by their paths in its folder."""
     skills = {}
     supporting_notes = []
-    for note in reader.documents(UNDER, under(PUBLISHED)):
+    for note in reader.documents(Filter(folder=PUBLISHED)):
         if note.status != "approved":
             continue
         if note.kind == "skill":

@@ -1,157 +1,209 @@
-"""Whether a suggestion is already waiting, known or rejected. Only what its own project may see is compared."""
-
-from __future__ import annotations
+"""Comparing a suggestion with the inbox, the review log and memory. Only what its own project may see is compared."""
 
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from fedmem.access import Access
 from fedmem.actor import AGENT
 from fedmem.errors import FedmemError
 from fedmem.inbox import drop_box
 from fedmem.inbox.files import files_on_disk, parse_bytes
-from fedmem.index.query import MAX_CHARACTERS, parse
-from fedmem.index.reader import IS_MANUAL
-from fedmem.recall.ranking import rank, snippet, with_marks
+from fedmem.index.filters import Filter
+from fedmem.index.query import MAX_CHARACTERS, Term, parse
+from fedmem.index.reader import Reader, reader_for
+from fedmem.markdown.blocks import line_item
+from fedmem.recall.ranking import rank
+from fedmem.recall.snippets import remove_marks, snippet
 from fedmem.vault import layout, logs
 from fedmem.vault.logs import Event, parse_events
 from fedmem.vault.suggestions import OWNERS, Suggestion, wording
 from fedmem.vault.vault import Vault
 
-if TYPE_CHECKING:
-    from fedmem.index.reader import Reader
+_PHRASE_WORDS = 12  # This many are enough to pick out a few notes.
+_MAX_CANDIDATES = 20
+_DIGEST_FIELD = re.compile(rb'\ndigest: "?([0-9a-f]{12})')
+_NO_DIGEST = ""
+_HEADING_OR_SECTION_SIGN = re.compile(r"\s*(?:§|#+) +")
 
-Match = tuple[Literal["waiting", "known", "rejected"], str, str]  # what it is, a suggestion's id, and a path
+_MAX_SIMILAR = 3
+_MAX_SIMILAR_TERMS = 6  # The longest words say most, and each word costs a query.
+_MIN_SHARED_TERMS = 2
+_EXCERPT_CHARACTERS = 160
+_NEGATION = re.compile(r"(?i)\b(?:not|no|never|avoid|without|não|nunca|sem)\b|n['’]t\b")
 
-_PHRASE_WORDS = 12  # enough to pick out a few notes
-_CANDIDATES = 20
-_DIGEST = re.compile(rb'\ndigest: "?([0-9a-f]{12})')
+
+class Match(NamedTuple):
+    """What a suggestion repeats."""
+
+    status: Literal["waiting", "known", "rejected"]
+    id: str  # The earlier suggestion's id. It is empty for a known note.
+    path: str  # The file that says the same. It is empty for a rejected suggestion.
+
+
+class Similar(NamedTuple):
+    """A served note on the same subject as a suggestion."""
+
+    path: str
+    excerpt: str
+    may_conflict: bool  # Both are decisions, or only one has a negation, or their numbers differ.
 
 
 class Duplicates:
+    """Finds what a suggestion repeats. It keeps what it reads, so one instance can check many suggestions."""
+
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
         self._readers: dict[tuple[str | None, str | None], Reader | None] = {}
 
     def find(self, suggestion: Suggestion) -> Match | None:
-        if suggestion.type != "tool_pattern":  # each report counts, however often the same thing is seen
-            for other in filter(None, map(self._waiting_with, _keys(suggestion))):
-                return "waiting", other.id, other.path
+        """Return the pending suggestion, rejection or note that a suggestion repeats, if there is one."""
+        if suggestion.type != "tool_pattern":  # Each report of a pattern counts, however often it is seen.
+            for key in _keys(suggestion):
+                pending = self._pending_with(key)
+                if pending:
+                    return Match("waiting", id=pending.id, path=pending.path)
         return self.decided(suggestion)
 
     def decided(self, suggestion: Suggestion) -> Match | None:
-        histories = [events for key in _keys(suggestion) if (events := self._history(key))]
-        for events in filter(logs.turned_down, histories):
-            return "rejected", events[-1].fields.get("id", ""), ""
-        became = [event.fields.get("to", "") for events in histories for event in events]
-        path = None if suggestion.type == "tool_pattern" else self._known(suggestion, became)
-        return ("known", "", path) if path else None
+        """Return the rejection or the note that a suggestion repeats, if there is one."""
+        destinations = []
+        for key in _keys(suggestion):
+            events = self._review_events(key)
+            if events and logs.turned_down(events):
+                return Match("rejected", id=events[-1].fields.get("id", ""), path="")
+            destinations += [event.fields.get("to", "") for event in events]
+        if suggestion.type == "tool_pattern":
+            return None
+        path = self._note_that_says(suggestion, destinations)
+        return Match("known", id="", path=path) if path else None
 
     def add(self, suggestion: Suggestion) -> None:
-        self._parsed.setdefault(suggestion.key, suggestion)
+        """Count a suggestion as pending, although it is not written yet."""
+        self._pending.setdefault(suggestion.key, suggestion)
 
-    def _known(self, suggestion: Suggestion, became: list[str]) -> str | None:
-        """A served note that says it, or that it `became` in an earlier review, perhaps in other words."""
+    def reader(self, suggestion: Suggestion) -> Reader | None:
+        """Return what an agent with this suggestion's scope is served, or None if that scope is not committed yet."""
+        project = suggestion.project
+        client = suggestion.get("client")
+        if (project, client) not in self._readers:
+            try:
+                self._readers[project, client] = reader_for(self._vault, Access(AGENT), project=project, client=client)
+            except FedmemError:
+                self._readers[project, client] = None
+        return self._readers[project, client]
+
+    def _note_that_says(self, suggestion: Suggestion, destinations: list[str]) -> str | None:
+        """Return a served note that has the suggestion's text, or that an earlier review made of it in any words."""
         reader = self.reader(suggestion)
         if reader is None:
             return None
-        edited = [path for path in became if path not in (layout.MEMORY, layout.USER)]
-        if edited and (found := reader.documents_at(edited)):
-            return found[0].path
-        from fedmem.index.query import Term
+        # MEMORY.md and USER.md hold many entries, so that they are served does not show that this one still is.
+        own_notes = [path for path in destinations if path not in (layout.MEMORY, layout.USER)]
+        still_served = reader.documents_at(own_notes)
+        if still_served:
+            return still_served[0].path
 
-        phrase = Term(" ".join(suggestion.text.split()[:_PHRASE_WORDS])).phrase
-        query = f"FROM words CROSS JOIN files ON files.id = words.rowid WHERE words MATCH ? AND {reader.admits()}"
-        rows = reader.store.rows(f"SELECT path {query} LIMIT {_CANDIDATES}", (phrase,))
-        notes = reader.documents_at([path for (path,) in rows]) if rows else []
-        return next((note.path for note in notes if _says(note.text, suggestion.text)), None)
+        opening_words = Term(" ".join(suggestion.text.split()[:_PHRASE_WORDS]))
+        for document in reader.candidates([opening_words], Filter(), _MAX_CANDIDATES):
+            if _says(document.text, suggestion.text):
+                return document.path
+        return None
 
-    def reader(self, suggestion: Suggestion) -> Reader | None:
-        """What an agent with this suggestion's scope is served. None if that scope is not committed yet."""
-        from fedmem.index.reader import reader_for
-
-        scope = project, client = suggestion.project, suggestion.get("client")
-        if scope not in self._readers:
-            try:
-                self._readers[scope] = reader_for(self._vault, Access(AGENT), project=project, client=client)
-            except FedmemError:
-                self._readers[scope] = None
-        return self._readers[scope]
-
-    def _history(self, key: str) -> list[Event]:
-        if key.encode() not in self._log:
+    def _review_events(self, key: str) -> list[Event]:
+        """Return the review log's events for one digest, without parsing the log's other lines."""
+        wanted = key.encode()
+        if wanted not in self._review_log:
             return []
-        rows = [row.decode(errors="replace") for row in self._log.splitlines() if key.encode() in row]
-        return logs.grouped(parse_events("\n".join(rows)), "digest").get(key, [])
+        lines = [line.decode(errors="replace") for line in self._review_log.splitlines() if wanted in line]
+        return logs.grouped(parse_events("\n".join(lines)), "digest").get(key, [])
 
     @cached_property
-    def _log(self) -> bytes:
+    def _review_log(self) -> bytes:
         file = self._vault.root / layout.REVIEW_LOG
         return file.read_bytes() if file.is_file() else b""
 
-    def _waiting_with(self, key: str) -> Suggestion | None:
-        """A `digest` field spares parsing every file, but anyone may have edited the text under it."""
-        if key not in self._parsed:
-            for path, data in self._files.pop(key, {}).items() | self._files.pop("", {}).items():
-                self._parsed |= {each.key: each for each in parse_bytes(path, data)}
-        return self._parsed.get(key)
+    def _pending_with(self, key: str) -> Suggestion | None:
+        """Return the pending suggestion with this key, parsing only the files that may hold it.
+
+        A file's `digest` field says where to look. It proves nothing, since anyone may have edited the text under it.
+        """
+        if key not in self._pending:
+            files = self._unparsed_files.pop(key, {}) | self._unparsed_files.pop(_NO_DIGEST, {})
+            for path, data in files.items():
+                for suggestion in parse_bytes(path, data):
+                    self._pending[suggestion.key] = suggestion
+        return self._pending.get(key)
 
     @cached_property
-    def _parsed(self) -> dict[str, Suggestion]:
-        return {each.key: each for each in drop_box.peek(self._vault)}
+    def _pending(self) -> dict[str, Suggestion]:
+        """The pending suggestions that have been parsed so far, by key."""
+        return {suggestion.key: suggestion for suggestion in drop_box.peek(self._vault)}
 
     @cached_property
-    def _files(self) -> dict[str, dict[str, bytes]]:
-        """The inbox's files, by the digest that each states."""
-        found: dict[str, dict[str, bytes]] = {}
+    def _unparsed_files(self) -> dict[str, dict[str, bytes]]:
+        """The content of the inbox's files, by the digest that each states and then by path."""
+        files: dict[str, dict[str, bytes]] = {}
         for path, data in files_on_disk(self._vault):
-            stated = _DIGEST.search(data)
-            found.setdefault(stated[1].decode() if stated else "", {})[path] = data
-        return found
-
-
-def _keys(suggestion: Suggestion) -> list[str]:
-    """Its own, and that of the same text said for everyone."""
-    shared = {name: value for name, value in suggestion.fields.items() if name not in OWNERS}
-    return list(dict.fromkeys((suggestion.key, suggestion._replace(fields=shared).key)))
-
-
-def _says(note: str, text: str) -> bool:
-    """Whether whole sentences of a note are this text: "do not use X" does not say "use X"."""
-    rows = [re.sub(r"^\s*(?:[-*+§]|#+|\d+[.)]) +", "\n\n", row) for row in note.split("\n")]
-    said = " ¶ ".join(map(wording, re.split(r"\n\s*\n", "\n".join(rows))))
-    whole = rf"(?:^|[.!?。¶] ){re.escape(wording(text))}(?:[.!。](?: |$)| ¶|$)"
-    return wording(note) == wording(text) or bool(re.search(whole, said))
-
-
-_SHOWN = 3
-_TERMS = 6  # the longest words tell most, and each word costs a query
-_SNIPPET_CHARACTERS = 160
-_NEGATION = re.compile(r"(?i)\b(?:not|no|never|avoid|without|não|nunca|sem)\b|n['’]t\b")
-
-
-class Similar(NamedTuple):
-    path: str
-    excerpt: str
-    may_conflict: bool  # it is a decision too, or only one of the two has a negation, or their numbers differ
+            stated = _DIGEST_FIELD.search(data)
+            key = stated[1].decode() if stated else _NO_DIGEST
+            files.setdefault(key, {})[path] = data
+        return files
 
 
 def similar_to(suggestion: Suggestion, duplicates: Duplicates) -> list[Similar]:
-    """The served notes in its scope that share at least half of its main words. Looking counts as no recall."""
+    """Return the served notes that share at least half of a suggestion's main words. This counts as no recall."""
     reader = duplicates.reader(suggestion)
     words = parse(suggestion.text[:MAX_CHARACTERS].replace('"', " ").replace("*", " "))
-    terms = sorted(words, key=lambda term: -len(term.text))[:_TERMS]
-    found = []
-    for each in rank(reader, terms, _SHOWN, only=(f"NOT {IS_MANUAL}", ())).notes if reader and terms else ():
-        shared = len(each.passage.terms)
-        if 2 * shared >= max(len(terms), 3) or shared == len(terms):
-            excerpt = with_marks(snippet(each.marked, _SNIPPET_CHARACTERS), "", "")
-            both_decide = suggestion.type == each.document.kind == "decision"
-            found.append(Similar(each.document.source, excerpt, both_decide or _differ(suggestion.text, excerpt)))
-    return found
+    terms = sorted(words, key=lambda term: -len(term.text))[:_MAX_SIMILAR_TERMS]
+    if reader is None or not terms:
+        return []
+
+    similar = []
+    for note in rank(reader, terms, Filter(manual=False), _MAX_SIMILAR).notes:
+        shared = len(note.passage.terms)
+        if shared < len(terms) / 2 or shared < min(_MIN_SHARED_TERMS, len(terms)):
+            continue
+        excerpt = remove_marks(snippet(note.marked, _EXCERPT_CHARACTERS))
+        both_are_decisions = suggestion.type == "decision" and note.document.kind == "decision"
+        may_conflict = both_are_decisions or _may_disagree(suggestion.text, excerpt)
+        similar.append(Similar(note.document.source, excerpt, may_conflict))
+    return similar
 
 
-def _differ(one: str, other: str) -> bool:
-    mine, theirs = (set(re.findall(r"\d+", text)) for text in (one, other))
-    return bool(_NEGATION.search(one)) != bool(_NEGATION.search(other)) or bool(mine and theirs and mine - theirs)
+def _keys(suggestion: Suggestion) -> list[str]:
+    """Return a suggestion's key, and the key that it would have if it named no owner."""
+    shared_fields = {name: value for name, value in suggestion.fields.items() if name not in OWNERS}
+    shared = suggestion._replace(fields=shared_fields)
+    return list(dict.fromkeys((suggestion.key, shared.key)))
+
+
+def _says(note_text: str, text: str) -> bool:
+    """Return whether whole sentences of a note are this text. "Do not use X" does not say "use X"."""
+    wanted = wording(text)
+    if wording(note_text) == wanted:
+        return True
+    separated = "\n".join(map(_marker_to_break, note_text.split("\n")))
+    paragraphs = re.split(r"\n\s*\n", separated)
+    said = " ¶ ".join(map(wording, paragraphs))
+    as_whole_sentences = rf"(?:^|[.!?。¶] ){re.escape(wanted)}(?:[.!。](?: |$)| ¶|$)"
+    return bool(re.search(as_whole_sentences, said))
+
+
+def _marker_to_break(line: str) -> str:
+    """Replace the marker of a heading, a `§` entry or a list item with a paragraph break."""
+    marker = _HEADING_OR_SECTION_SIGN.match(line)
+    if marker:
+        return "\n\n" + line[marker.end() :]
+    item = line_item(line)
+    if item:
+        return "\n\n" + line[item.content_start :]
+    return line
+
+
+def _may_disagree(text: str, excerpt: str) -> bool:
+    if bool(_NEGATION.search(text)) != bool(_NEGATION.search(excerpt)):
+        return True
+    new_numbers = set(re.findall(r"\d+", text))
+    known_numbers = set(re.findall(r"\d+", excerpt))
+    return bool(known_numbers) and not new_numbers <= known_numbers

@@ -1,88 +1,105 @@
-"""A note in scope may name one that is not. This takes such links and paths out of the text that is served."""
+"""Removing, from a text that is served, the links and paths that name a withheld note."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
 
+from fedmem.markdown.links import link_target
 from fedmem.markdown.text import fold
 from fedmem.vault import layout
 from fedmem.vault.layout import name_key
+from fedmem.vault.links import link_name
 from fedmem.vault.scope import Scope, ScopeIndex
 
 _WITHHELD = "[withheld]"
+_WITHHELD_SHORT = "[-]"
 
 # Every branch starts with a fixed character, which lets `re` skip to the next candidate.
-_LINK = r"\[(?:\[(?P<wiki>[^\[\]\n]+)\]\]|[^\[\]\n]*\]\((?P<url>[^()\n]+)\))"
+_LINK = r"\[(?:\[[^\[\]\n]+\]\]|[^\[\]\n]*\]\([^()\n]+\))"
 # A file's name may hold spaces, so a path runs to `.md` if that comes before another path starts.
-_REST = r"(?:(?:(?!\s/|\s\d\d-)[^\n`()\[\]]){0,200}?\.[mM][dD]\b|[^\s`()\[\]]*)"
-_PATH = rf"[0-9][09]-[A-Za-z-]{{5,14}}[/\\]{_REST}"
-_OWNED = rf"({layout.PROJECTS}|{layout.CLIENTS})/+(?=([^/]*))"
+_REST_OF_PATH = r"(?:(?:(?!\s/|\s\d\d-)[^\n`()\[\]]){0,200}?\.[mM][dD]\b|[^\s`()\[\]]*)"
+_PATH = rf"[0-9][09]-[A-Za-z-]{{5,14}}[/\\]{_REST_OF_PATH}"
+_MEMBER_FOLDER = rf"({layout.PROJECTS}|{layout.CLIENTS})/+(?=([^/]*))"
 
-Lookup = Callable[[Collection[str]], Iterable[tuple[str, bool]]]
+
+class NamedFile(NamedTuple):
+    path: str
+    withheld: bool  # The reader may not even see its name.
+
+
+FindFiles = Callable[[Collection[str]], Iterable[NamedFile]]
 
 
 class LinkRedactor:
-    """`lookup` gives the files that have some link names, each with whether it is withheld.
+    """Redacts links for one scope. `find_files` returns every file, served or not, that has one of some link names."""
 
-    A screened text is never longer than it was, so it still fits any budget that it fitted.
-    """
+    def __init__(self, scope_index: ScopeIndex, scope: Scope, find_files: FindFiles) -> None:
+        self._find_files = find_files
+        self._own_members = {layout.PROJECTS: set(scope.projects), layout.CLIENTS: {scope.client or ""}}
+        self._all_members = {layout.PROJECTS: scope_index.names["project"], layout.CLIENTS: scope_index.names["client"]}
 
-    def __init__(self, owners: ScopeIndex, scope: Scope, lookup: Lookup) -> None:
-        self._lookup = lookup
-        self._own = {layout.PROJECTS: set(scope.projects), layout.CLIENTS: {scope.client or ""}}
-        self._known = {layout.PROJECTS: owners.names["project"], layout.CLIENTS: owners.names["client"]}
-
-    def __call__(self, texts: Sequence[str]) -> list[str]:
-        found = [match for text in texts for pattern in (_LINK, _PATH) for match in re.finditer(pattern, text)]
-        hidden = self._hidden({match[0]: _target(match) for match in found}) if found else set()
-        if not hidden:
+    def redact(self, texts: Sequence[str]) -> list[str]:
+        """Return the redacted texts. None gets longer, so each still fits any budget that it fitted."""
+        links = set()
+        for text in texts:
+            links.update(re.findall(_LINK, text))
+            links.update(re.findall(_PATH, text))
+        withheld = self._withheld_links(links)
+        if not withheld:
             return list(texts)
 
-        def shown(match: re.Match[str]) -> str:
-            if match[0] not in hidden:
-                return match[0]
-            return _WITHHELD if len(match[0]) >= len(_WITHHELD) else "[-]"
+        def replace(match: re.Match[str]) -> str:
+            link = match[0]
+            if link not in withheld:
+                return link
+            return _WITHHELD if len(link) >= len(_WITHHELD) else _WITHHELD_SHORT
 
-        return [re.sub(_PATH, shown, re.sub(_LINK, shown, text)) for text in texts]
+        without_links = [re.sub(_LINK, replace, text) for text in texts]
+        return [re.sub(_PATH, replace, text) for text in without_links]
 
-    def _hidden(self, targets: dict[str, str]) -> set[str]:
-        from fedmem.vault.links import link_name
+    def _withheld_links(self, links: Collection[str]) -> set[str]:
+        targets = {link: _target(link) for link in links}
+        names = {link: link_name(target) for link, target in targets.items()}
+        files_by_name: dict[str, list[NamedFile]] = {}
+        for file in self._find_files(set(names.values())):
+            files_by_name.setdefault(link_name(file.path), []).append(file)
 
-        names = {target: link_name(target) for target in targets.values()}
-        files: dict[str, list[tuple[str, bool]]] = {}
-        for path, withheld in self._lookup(set(names.values())):
-            files.setdefault(link_name(path), []).append((path, withheld))
-        return {
-            written
-            for written, target in targets.items()
-            if self._is_anothers(target) or _all_withheld(target, files.get(names[target], ()))
-        }
+        withheld = set()
+        for link, target in targets.items():
+            files = files_by_name.get(names[link], [])
+            if self._leads_out_of_scope(target) or _means_only_withheld(target, files):
+                withheld.add(link)
+        return withheld
 
-    def _is_anothers(self, target: str) -> bool:
-        """Whether it leads into the folder of another client or project, be there such a file or not."""
-        for folder, rest in re.findall(_OWNED, target) if "0-" in target else ():
-            # Prose may follow the folder's name, which may itself hold spaces: the longest known name is meant.
-            ends = [match.end() for match in re.finditer(r"[\w-]+|\W", rest)]
-            names = (name_key(rest[:end]) for end in reversed(ends))
-            name = next((name for name in names if name in self._known[folder]), None)
-            if name and name not in self._own[folder]:
+    def _leads_out_of_scope(self, target: str) -> bool:
+        """Return whether a target is in another client's or project's folder, even if there is no such file."""
+        for folder, rest in re.findall(_MEMBER_FOLDER, target):
+            member = self._member_at_start(folder, rest)
+            if member and member not in self._own_members[folder]:
                 return True
         return False
 
+    def _member_at_start(self, folder: str, text: str) -> str | None:
+        """Return the longest known name that a text starts with. A name may hold spaces, and prose may follow it."""
+        word_ends = [match.end() for match in re.finditer(r"[\w-]+|\W", text)]
+        for end in reversed(word_ends):
+            name = name_key(text[:end])
+            if name in self._all_members[folder]:
+                return name
+        return None
 
-def _target(match: re.Match[str]) -> str:
-    parts = match.groupdict()
-    written = parts.get("wiki") or match[0]
-    if url := parts.get("url"):
-        from urllib.parse import unquote
 
-        written = unquote(url.partition(' "')[0].strip("<> "))
-    return fold(written.partition("|")[0].partition("#")[0].replace("\\", "/").strip().rstrip("/"))
+def _target(link: str) -> str:
+    """Return the file that a link or a bare path names, in the form in which paths are compared."""
+    file = re.split("[|#]", link_target(link), maxsplit=1)[0]
+    return fold(file.replace("\\", "/").strip().rstrip("/"))
 
 
-def _all_withheld(target: str, files: Sequence[tuple[str, bool]]) -> bool:
-    """A name that also fits a served note gives nothing away."""
-    if not any(withheld for _, withheld in files):
+def _means_only_withheld(target: str, files: Sequence[NamedFile]) -> bool:
+    """Return whether every file that a target may mean is withheld. A name that fits a served note reveals nothing."""
+    if not any(file.withheld for file in files):
         return False
-    ending = "/" + re.sub(r"^(?:\.{0,2}/)+", "", target).removesuffix(".md")
-    meant = [withheld for path, withheld in files if f"/{fold(path)}".removesuffix(".md").endswith(ending)]
-    return bool(meant) and all(meant)
+    relative = re.sub(r"^(?:\.{0,2}/)+", "", target)
+    ending = "/" + relative.removesuffix(".md")
+    meant = [file for file in files if f"/{fold(file.path)}".removesuffix(".md").endswith(ending)]
+    return bool(meant) and all(file.withheld for file in meant)

@@ -1,102 +1,137 @@
-"""Text as FTS5 should see it, and any question as a query that FTS5 accepts.
+"""Preparing text for SQLite's full-text search (FTS5), and turning any question into a query that it accepts.
 
 Create a table with `tokenize = TOKENIZER`, fill it with `indexed(text)`, and search it with `expression(parse(query))`.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.index.words import FORMS, STOP_WORDS
+from fedmem.index.words import IRREGULAR_FORMS, STOP_WORDS
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 MAX_CHARACTERS = 10_000
 MAX_TERMS = 64
 
-_GAP = "\u2063"  # an invisible separator: it ends a token, and `plain` takes it out again
-# These stay uncompiled until a text needs them: wide ranges take milliseconds to compile.
-_UNSPACED = "[\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]+"
-_VARIANTS = "[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f]+"  # ligatures, wide and narrow forms
-_QUOTES = str.maketrans("“”„«»’", '"""""\'')
+_SEPARATOR = "\u2063"  # This invisible character ends a token, and `plain` takes it out again.
+# These stay uncompiled until a text needs them, because wide ranges take milliseconds to compile.
+_UNSPACED_SCRIPT = "[\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]+"
+_LIGATURES_AND_WIDTHS = "[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f]+"
+
+_STRAIGHT_QUOTES = str.maketrans("“”„«»’", '"""""\'')
+_WORD = r"(?P<word>[^\W_](?:[^,;!?()\[\]{}\"|–—…]*[^\W_])?)(?P<star>\*?)"
+_COMPOUND_WORD = r"[^\W\d_]+(?:[-/][^\W\d_]+)+"
+_IDENTIFIER = r"[^\W\d_][-_]\d|\w_\w|\w/\w+\.\w"
 
 
 class Term(NamedTuple):
-    """Words that must stand together, in this order."""
+    """One word of a query, or several that must stand together in this order."""
 
     text: str
-    required: bool = False  # it was quoted
-    prefix: bool = False  # it ended in `*`
+    required: bool = False  # It was quoted.
+    prefix: bool = False  # It ended in `*`.
 
     @property
     def forms(self) -> tuple[str, ...]:
-        """The spellings that count as this term. One in capitals, such as `LED`, is a name."""
-        exact = self.required or self.prefix or self.text.isupper()
-        return (self.text,) if exact else FORMS.get(self.text.lower(), (self.text,))
+        """The spellings that count as this term. A term in capitals, such as `LED`, is a name and has only one."""
+        if self.required or self.prefix or self.text.isupper():
+            return (self.text,)
+        return IRREGULAR_FORMS.get(self.text.lower(), (self.text,))
 
     @property
     def phrase(self) -> str:
-        quoted = ('"' + indexed(form).replace('"', '""') + '"' + "*" * self.prefix for form in self.forms)
-        return f"({' OR '.join(quoted)})"
+        """The FTS5 expression that matches any of its forms."""
+        star = "*" if self.prefix else ""
+        phrases = []
+        for form in self.forms:
+            escaped = indexed(form).replace('"', '""')
+            phrases.append(f'"{escaped}"{star}')
+        return f"({' OR '.join(phrases)})"
 
     @property
     def is_identifier(self) -> bool:
-        """Such as `ADR-0042`, `retry_limit` or `src/app.py`."""
-        return bool(re.search(r"[^\W\d_][-_]\d|\w_\w|\w/\w+\.\w", self.text))
+        """Whether it looks like `ADR-0042`, `retry_limit` or `src/app.py`."""
+        return bool(re.search(_IDENTIFIER, self.text))
 
 
 def indexed(text: str) -> str:
-    """Scripts written without spaces get one token a character, so that a word of any length is a phrase."""
+    """Return a text as FTS5 should see it.
+
+    A script that is written without spaces gets one token for each character, so that a word of any length is a phrase.
+    """
     if text.isascii():
         return text
-    return re.sub(_UNSPACED, lambda run: _GAP + _GAP.join(run[0]) + _GAP, _normal(text))
+    return re.sub(_UNSPACED_SCRIPT, _separate_characters, _normalize(text))
 
 
 def plain(text: str) -> str:
-    """Undo `indexed`, in what FTS5's `highlight` or `snippet` gives back."""
-    return text.replace(_GAP, "")
+    """Undo `indexed`, in what FTS5's `highlight` or `snippet` returns."""
+    return text.replace(_SEPARATOR, "")
 
 
 def parse(query: str) -> list[Term]:
-    """A query's terms. Stop words are dropped, unless they are all that there is."""
+    """Return a query's terms, with the quoted ones first. Stop words are dropped, unless there is nothing else."""
     if len(query) > MAX_CHARACTERS:
         raise FedmemError(f"the query has {len(query):,} characters, past the limit of {MAX_CHARACTERS:,}")
-    # An argument that is not UTF-8 holds surrogates, and NUL would end the query early.
-    text = _normal(query.encode(errors="replace").decode()).replace("\0", " ").translate(_QUOTES)
+    text = query.encode(errors="replace").decode()  # An argument that is not UTF-8 holds surrogates.
+    text = _normalize(text).translate(_STRAIGHT_QUOTES)
+    text = text.replace("\0", " ")  # NUL would end the query early.
+
     parts = re.split(r'"([^"]*)"', text)
-    phrases = [Term(" ".join(part.split()), required=True) for part in parts[1::2] if re.search(r"[^\W_]", part)]
-    words = [term for word in " ".join(parts[::2]).split() for term in _terms_in(word)]
-    telling = [term for term in words if not is_stop_word(term)]
-    terms = {term.phrase.lower(): term for term in (*(telling if telling or phrases else words), *phrases)}
-    return sorted(terms.values(), key=lambda term: not term.required)[:MAX_TERMS]
+    unquoted_parts = parts[::2]
+    quoted_parts = parts[1::2]
+    phrases = [Term(" ".join(part.split()), required=True) for part in quoted_parts if re.search(r"[^\W_]", part)]
+    words: list[Term] = []
+    for written in " ".join(unquoted_parts).split():
+        words += _terms_in(written)
+    meaningful_words = [term for term in words if not is_stop_word(term)]
+    if meaningful_words or phrases:
+        words = meaningful_words
+
+    distinct = {term.phrase.lower(): term for term in words + phrases}
+    required_first = sorted(distinct.values(), key=lambda term: not term.required)
+    return required_first[:MAX_TERMS]
 
 
-def expression(terms: Iterable[Term]) -> str:
-    """What to give MATCH: every quoted phrase, or else any term. With no terms, it matches nothing."""
-    terms = list(terms)
+def expression(terms: Sequence[Term]) -> str:
+    """Return the FTS5 expression that matches every required term, or else any term. No terms match nothing."""
+    required = [term.phrase for term in terms if term.required]
     any_term = " OR ".join(term.phrase for term in terms) or '""'
-    return " AND ".join([*(term.phrase for term in terms if term.required), f"({any_term})"])
+    return " AND ".join([*required, f"({any_term})"])
 
 
 def is_stop_word(term: Term) -> bool:
-    acronym = len(term.text) > 1 and term.text.isupper() and term.text not in ("AND", "OR", "NOT")  # IT, US
-    return term.text.lower() in STOP_WORDS and not (acronym or term.prefix or term.required)
+    """Return whether a term is too common to search for. An acronym such as `IT` or `US` is not."""
+    is_acronym = len(term.text) > 1 and term.text.isupper() and term.text not in ("AND", "OR", "NOT")
+    if is_acronym or term.prefix or term.required:
+        return False
+    return term.text.lower() in STOP_WORDS
 
 
-def _normal(text: str) -> str:
+def _separate_characters(run: re.Match[str]) -> str:
+    return _SEPARATOR + _SEPARATOR.join(run[0]) + _SEPARATOR
+
+
+def _normalize(text: str) -> str:
     if text.isascii():
         return text
-    return re.sub(_VARIANTS, lambda run: unicodedata.normalize("NFKC", run[0]), unicodedata.normalize("NFC", text))
+    composed = unicodedata.normalize("NFC", text)
+    return re.sub(_LIGATURES_AND_WIDTHS, lambda run: unicodedata.normalize("NFKC", run[0]), composed)
 
 
 def _terms_in(written: str) -> Iterator[Term]:
-    pieces = [written] if written.isascii() else re.split(f"({_UNSPACED})", written)
-    for run in pieces[1::2]:  # where its words end is unknown, so any two neighbours may be one
-        yield from (Term(run[start : start + 2]) for start in range(max(len(run) - 1, 1)))
+    """Yield the terms in a piece of a query that holds no space."""
+    pieces = [written] if written.isascii() else re.split(f"({_UNSPACED_SCRIPT})", written)
+    for run in pieces[1::2]:
+        # Where the words of such a script end is unknown, so any two neighbouring characters may be one.
+        for start in range(max(len(run) - 1, 1)):
+            yield Term(run[start : start + 2])
     for piece in pieces[::2]:
-        for match in re.finditer(r"[^\W_](?:[^,;!?()\[\]{}\"|–—…]*[^\W_])?(\*?)", piece):
-            word = match[0].rstrip("*").removesuffix("'s")
-            yield Term(word, prefix=bool(match[1]))
-            if re.fullmatch(r"[^\W\d_]+(?:[-/][^\W\d_]+)+", word):  # a compound, which a note may spell apart
-                yield from map(Term, re.split("[-/]", word))
+        for match in re.finditer(_WORD, piece):
+            word = match["word"].removesuffix("'s")
+            yield Term(word, prefix=bool(match["star"]))
+            if re.fullmatch(_COMPOUND_WORD, word):  # A note may spell it as separate words.
+                for part in re.split("[-/]", word):
+                    yield Term(part)

@@ -1,45 +1,42 @@
-"""The one place that applies Trust and Scope. All recall reads the vault through a Reader.
+"""Reading the index on behalf of one actor. All recall goes through a Reader, which applies trust and scope.
 
-A Reader is the vault at one moment, and is quick to make: a long-lived process makes one for each request.
+A Reader is the vault at one moment, and is quick to make, so a long-lived process makes one for each request.
 """
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterable, Sequence
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from fedmem.access import Access, ScopeRequest
+from fedmem.db import placeholders, transaction
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git.history import commit_on
-from fedmem.index.link_redactor import LinkRedactor
-from fedmem.index.store import UNDER, Store, View, marks, transaction, under
-from fedmem.index.update import Progress, Target, refresh
-from fedmem.index.usage import count_recalls
-from fedmem.index.visibility import State, Visibility
+from fedmem.git import history
+from fedmem.index.filters import IS_IN_INBOX, Condition, Filter
+from fedmem.index.link_redactor import LinkRedactor, NamedFile
+from fedmem.index.query import Term, expression
+from fedmem.index.refresh import Target, refresh
+from fedmem.index.store import Store, TreeName, id_list, in_chunks
+from fedmem.index.update import Progress, Update
+from fedmem.index.usage import add_recalls
+from fedmem.index.visibility import TreeState, Visibility
 from fedmem.markdown.text import fold
 from fedmem.vault import layout
 from fedmem.vault.config import Config
+from fedmem.vault.links import Resolver, link_name
 from fedmem.vault.note import Header, Note
+from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.trust import SERVED, Trust
+from fedmem.vault.vault import Vault
 
-if TYPE_CHECKING:
-    import sqlite3
+NAME_WEIGHT = 2  # A word in a note's title or other names counts as this many in its text.
 
-    from fedmem.vault.vault import Vault
+_EVERY_SERVED_FILE = Filter()
+_FILES_BY_WORDS = "words CROSS JOIN files ON files.id = words.rowid"  # CROSS makes SQLite start from the words.
 
-if TYPE_CHECKING:
-    from fedmem.vault.vault import Vault
-
-# They tell how to use the vault, and hold no memory.
-FOLDER_PAGES = frozenset(f"{folder}/README.md" for folder in (*layout.FOLDERS, layout.TOOL_PATTERNS))
-_MANUAL = (
-    *sorted(FOLDER_PAGES),
-    *(layout.CONTRACT, layout.SKILL_INDEX, "README.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
-    *(f"{layout.PACKS}/{name}.md" for name in ("architecture-review", "code-work", "writing-style")),
-)
-IS_MANUAL = f"(path IN {_MANUAL} OR path GLOB '{layout.ADAPTERS}/*/README.md')"
+# These fields of a Document are shown to the reader, so links to withheld notes are taken out of them.
+_SCREENED_FIELDS = ("title", "names", "abstract", "outline", "text")
 
 
 class Document(NamedTuple):
@@ -48,14 +45,14 @@ class Document(NamedTuple):
     path: str
     kind: str
     status: Trust
-    labels: tuple[str, ...]  # what to tell whoever is given it: "unverified", "uncommitted", "inbox" …
-    fields: dict[str, Any]  # for fedmem's own use, not screened
-    assets: list[str]  # the targets of its links to files that are not notes, as written
+    labels: tuple[str, ...]  # What to tell whoever is given it, such as "unverified", "uncommitted" or "inbox".
+    fields: dict[str, Any]  # These are for fedmem's own use, and are not screened.
+    assets: list[str]  # The targets of its links to files that are not notes, as written and not screened.
     title: str
-    names: str  # all that it goes by: title, file name, id, aliases and tags
+    names: str  # Its title, file name, id, aliases and tags, one to a line.
     abstract: str
     outline: str
-    text: str  # without the frontmatter
+    text: str  # The frontmatter is left out.
 
     @property
     def header(self) -> Header:
@@ -63,37 +60,55 @@ class Document(NamedTuple):
 
     @property
     def note(self) -> Note:
-        note = Note(self.path, "")
-        note.fields, note.text, note.body = self.fields, self.text, self.text
-        return note
+        return Note.from_parts(self.path, self.fields, self.text)
 
     @property
     def untitled(self) -> str:
-        """Its text, less a title on the first line."""
-        return (self.text.partition("\n")[2] if self.text.startswith("# ") else self.text).strip()
+        """Its text, without a title on the first line."""
+        first_line, _, rest = self.text.partition("\n")
+        if first_line.startswith("# "):
+            return rest.strip()
+        return self.text.strip()
 
     @property
     def source(self) -> str:
-        """Its path, with its labels."""
-        return f"{self.path} [{', '.join(self.labels)}]" if self.labels else self.path
+        """Its path, followed by its labels."""
+        if not self.labels:
+            return self.path
+        return f"{self.path} [{', '.join(self.labels)}]"
+
+
+class CorpusSize(NamedTuple):
+    notes: int
+    mean_length: float  # This is counted in characters.
 
 
 class Reader:
-    """Make one with `reader_for`."""
+    """The notes that one actor may have, in one scope. Make one with `reader_for`."""
 
     def __init__(
-        self, target: Target, access: Access, request: ScopeRequest, as_of: date | None, progress: Progress | None
+        self, vault: Vault, access: Access, request: ScopeRequest, as_of: date | None, progress: Progress | None
     ) -> None:
-        self.vault, self.agent, self.as_of = target.vault, access.is_agent, as_of
+        self.vault = vault
         self.access = access
-        self.commit = _commit_on(target, as_of) if as_of else target.commit
-        update = partial(refresh, target=target, work=not (self.agent or as_of), progress=progress)
-        self.store = Store(self.vault.state_dir, update, self._add_past if as_of else None)
-        self._present: View = "work" if target.dirty else "head"
-        self._view: View = "past" if as_of else self._present
-        state = State(*self.store.rows("SELECT state FROM views WHERE name = ?", (self._present,))[0][0])
-        self.config = Config(state.config)  # for an agent, as committed
-        self.owners = state.owners()
+        self.as_of = as_of
+
+        from_disk = access.sees_uncommitted and as_of is None
+        target = Target.on_disk(vault) if from_disk else Target.committed(vault)
+        self.commit = target.commit
+        add_past = None
+        if as_of:
+            self.commit = _commit_on(target, as_of)
+            add_past = partial(_add_past, vault=vault, commit=self.commit)
+        update = partial(refresh, target=target, from_disk=from_disk, progress=progress)
+        self._store = Store(vault.state_dir, update, add_past)
+        self._present_tree: TreeName = "work" if target.uncommitted else "head"
+        self._tree: TreeName = "past" if as_of else self._present_tree
+
+        [(stored,)] = self._store.rows("SELECT state FROM trees WHERE name = ?", (self._present_tree,))
+        state = TreeState(**stored)
+        self.config = Config(state.config)  # For an agent, these are the committed settings.
+        self.owners = ScopeIndex.from_dict(state.scope_index)
         self.scope = access.scope(request, self.owners)
 
     @property
@@ -102,174 +117,253 @@ class Reader:
 
     @property
     def wider(self) -> str:
-        """For a person who named no scope and found nothing, how to look further."""
-        is_narrow = not (self.agent or self.scope.everything or self.scope.project or self.scope.client)
-        owned = self.owners.names["project"] or self.owners.names["client"]
-        return "Only shared notes were read: add --project NAME, --client NAME or --all." if is_narrow and owned else ""
+        """Advice on looking further, for a person who named no scope and found nothing. It is empty otherwise."""
+        if self.access.is_agent or self.scope.everything or self.scope.project or self.scope.client:
+            return ""
+        if not self.owners.names["project"] and not self.owners.names["client"]:
+            return ""
+        return "Only shared notes were read: add --project NAME, --client NAME or --all."
 
     @property
     def project_folder(self) -> str | None:
-        return f"{layout.PROJECTS}/{self.owners.names['project'][self.scope.project]}" if self.scope.project else None
+        if not self.scope.project:
+            return None
+        return f"{layout.PROJECTS}/{self.owners.folder_name('project', self.scope.project)}"
 
-    def admits(self, trusts: Collection[Trust] = SERVED) -> str:
-        """The SQL condition on `files` that every query must have."""
-        self.access.require_trusts(trusts)
-        return self._condition(trusts)
+    # Notes and files
 
     def read(self, path: str) -> Document:
-        """Raises one and the same Refusal for a note that is missing, withheld or out of scope."""
-        if found := self.find(path):
-            count_recalls(self, [found.path])
-            return found
-        raise Refusal("there is no such note in this scope", "Give a path as `search` or `context` shows it.")
-
-    def find(self, path: str) -> Document | None:
-        from fedmem.vault.links import link_name
-
-        path = path.encode(errors="replace").decode().replace("\\", "/").removeprefix("./").lstrip("/")
-        alike = self.documents("name = ? AND kind != 'file'", (link_name(path),), screened=False)
+        """Return the note at a path, in any letter case. A missing note and a withheld one raise the same Refusal."""
+        path = path.encode(errors="replace").decode()
+        path = path.replace("\\", "/").removeprefix("./").lstrip("/")
+        same_name = self.documents(Filter(names=[link_name(path)], exclude_kinds=["file"]), screened=False)
         spellings = (fold(path), fold(path) + ".md")
-        found = [each for each in alike if fold(each.path) in spellings]
-        return self.screened([min(found, key=lambda each: each.path != path)])[0] if found else None
+        found = [document for document in same_name if fold(document.path) in spellings]
+        if not found:
+            raise Refusal("there is no such note in this scope", "Give a path as `search` or `context` shows it.")
+        closest = min(found, key=lambda document: document.path != path)
+        self.count_recalls([closest.path])
+        return self._screen_documents([closest])[0]
 
-    def paths(
-        self, folders: Collection[str] | None = None, *, trusts: Collection[Trust] = SERVED, most: int = -1
-    ) -> list[str]:
-        """Every file served, notes and assets; with `folders`, those under them, and at `most` so many of each."""
-        query = f"SELECT path FROM files WHERE {self.admits(trusts)}"
-        if folders is None:
-            return [path for (path,) in self.store.rows(query)]
-        return [
-            path
-            for name in folders
-            for (path,) in self.store.rows(f"{query} AND {UNDER} LIMIT ?", (*under(name), most))
-        ]
+    def documents(self, wanted: Filter, *, screened: bool = True) -> list[Document]:
+        """Return the wanted notes in order of path. Without `screened`, pass any text that is shown to `screen`."""
+        documents = self._load_documents(self._condition(wanted))
+        return self._screen_documents(documents) if screened else documents
 
-    def select(self, columns: str, paths: Sequence[str], condition: str) -> list[Any]:
-        """Columns of `files`, for those of the paths that are served."""
-        query = f"SELECT {columns} FROM files WHERE {self.admits()} AND {condition} AND path IN"
-        return self.store.rows_among(query, paths)
-
-    def assets_of(self, documents: Sequence[Document]) -> dict[str, list[str]]:
-        """For each note, the served files that it embeds or links to, other than notes."""
-        from fedmem.vault.links import Resolver, link_name
-
-        names = {link_name(target) for document in documents for target in document.assets}
-        rows = self.store.rows_among(
-            f"SELECT path FROM files WHERE {self.admits()} AND kind = 'file' AND name IN", names
-        )
-        resolve = Resolver(path for (path,) in rows).resolve
-        return {
-            each.path: sorted({path for target in each.assets if (path := resolve(target, each.path))})
-            for each in documents
-        }
-
-    def documents(
-        self,
-        condition: str,
-        arguments: Sequence[object] = (),
-        *,
-        trusts: Collection[Trust] = SERVED,
-        screened: bool = True,
+    def documents_at(
+        self, paths: Sequence[str], *, trusts: frozenset[Trust] = SERVED, screened: bool = True
     ) -> list[Document]:
-        """The notes that also meet an SQL condition on `files` and `notes`, by path."""
-        found = self._documents(f"{self.admits(trusts)} AND ({condition})", arguments)
-        return self.screened(found) if screened else found
+        """Return the notes at these paths in the order given, skipping those that the reader may not have."""
+        documents = self.documents(Filter(trusts=trusts, paths=paths), screened=screened)
+        by_path = {document.path: document for document in documents}
+        return [by_path[path] for path in paths if path in by_path]
 
-    def documents_at(self, paths: Sequence[str], **options: Any) -> list[Document]:
-        """Those of the paths that may be had, in the order given."""
-        found = {each.path: each for each in self.documents(f"path IN ({marks(paths)})", paths, **options)}
-        return [found[path] for path in paths if path in found]
+    def headers(self, wanted: Filter) -> dict[str, Header]:
+        """Return the header of each wanted note by its path, without reading any text."""
+        return {header.path: header for header, _ in self._load_headers(self._condition(wanted))}
 
-    def headers(self, condition: str, arguments: Sequence[object] = ()) -> dict[str, Header]:
-        """Like `documents`, without reading any text."""
-        return {header.path: header for header, _ in self._headers(f"{self.admits()} AND ({condition})", arguments)}
+    def paths(self, wanted: Filter = _EVERY_SERVED_FILE, *, limit: int | None = None) -> list[str]:
+        """Return the paths of the wanted notes and other files, in no particular order."""
+        condition = self._condition(wanted)
+        query = f"SELECT path FROM files WHERE {condition.sql}"
+        if limit is not None:
+            query += f" LIMIT {limit:d}"
+        return [path for (path,) in self._store.rows(query, condition.arguments)]
 
     def decisions(self) -> list[tuple[Header, Trust]]:
-        """The decisions that a chain may show: for an agent the current and the superseded, for a person all."""
-        trusts = [trust for trust in self._trusts if self.access.sees_in_history(trust)]
-        return self._headers(f"{self._condition(trusts)} AND kind = 'decision'", ())
+        """Return the decisions that a chain may list, each with its trust. They include superseded ones."""
+        trusts = set(self._trust_in_scope.values()) - {"unreadable"}
+        condition = Condition(self._in_scope_sql(set(filter(self.access.sees_in_history, trusts))))
+        condition.add_filter(Filter(kinds=["decision"]))
+        return self._load_headers(condition)
 
-    def record(self, path: str) -> str:
-        """The text of one of the archive's own files, to look something up in and never to serve."""
-        rows = self.store.rows(f"SELECT body FROM files JOIN notes USING (id) WHERE path = ? AND {self._view}", (path,))
-        return rows[0][0] if rows else ""
+    def assets_of(self, documents: Sequence[Document]) -> dict[str, list[str]]:
+        """Return, by each note's path, the served files other than notes that it embeds or links to."""
+        names: set[str] = set()
+        for document in documents:
+            names.update(map(link_name, document.assets))
+        files = []
+        for chunk in in_chunks(names):
+            files += self.paths(Filter(names=chunk, kinds=["file"]))
 
-    def screened(self, documents: Sequence[Document]) -> list[Document]:
-        texts = iter(self.screen([text for document in documents for text in document[-5:]]))
-        return [Document._make((*document[:-5], *(next(texts) for _ in range(5)))) for document in documents]
+        resolver = Resolver(files)
+        assets = {}
+        for document in documents:
+            resolved = {resolver.resolve(target, document.path) for target in document.assets}
+            assets[document.path] = sorted(filter(None, resolved))
+        return assets
+
+    def last_changed(self, paths: Collection[str]) -> dict[str, date]:
+        """Return the day on which each served note was last committed. An uncommitted version is left out."""
+        committed_tree = "past" if self.as_of else "head"
+        days = {}
+        undated_ids = {}
+        for chunk in in_chunks(paths):
+            condition = self._condition(Filter(paths=chunk))
+            query = f"SELECT id, path, changed FROM files WHERE {condition.sql} AND {committed_tree} IS NOT NULL"
+            for file_id, path, changed in self._store.rows(query, condition.arguments):
+                if changed and not self.as_of:  # The stored day is that of the `head` tree.
+                    days[path] = date.fromisoformat(changed)
+                else:
+                    undated_ids[path] = file_id
+        if undated_ids and self.commit:
+            from_git = history.last_changed(self.vault.git, self.commit, self.vault.prefix, undated_ids)
+            updates = [(day.isoformat(), undated_ids[path]) for path, day in from_git.items()]
+            self._store.try_to_write("UPDATE files SET changed = ? WHERE id = ?", updates)
+            days.update(from_git)
+        return days
+
+    def unserved_text(self, path: str) -> str:
+        """Return the text of one of the archive's logs, whatever the scope. Look things up in it, but never show it."""
+        query = f"SELECT body FROM files JOIN notes USING (id) WHERE path = ? AND {self._tree}"
+        return "".join(body for (body,) in self._store.rows(query, (path,)))
+
+    def count_recalls(self, paths: Collection[str]) -> None:
+        """Record that these notes were served. Looking at the past is not a use of today's note."""
+        if self.as_of is None:
+            add_recalls(self.vault, paths)
+
+    # Searching by words
+
+    def candidates(self, terms: Sequence[Term], wanted: Filter, limit: int) -> list[Document]:
+        """Return, in order of path, the wanted notes that FTS5 finds best for these terms."""
+        condition = self._condition(wanted)
+        query = f"""
+            SELECT files.id FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql}
+            ORDER BY bm25(words, {NAME_WEIGHT}), path LIMIT ?
+        """
+        ids = [file_id for (file_id,) in self._store.rows(query, (expression(terms), *condition.arguments, limit))]
+        if not ids:
+            return []
+        condition.add(f"files.id IN ({id_list(ids)})")
+        return self._screen_documents(self._load_documents(condition))
+
+    def term_counts(self, terms: Sequence[Term], trusts: frozenset[Trust]) -> dict[Term, int]:
+        """Return how many notes in scope hold each term, in the order of the terms."""
+        condition = self._condition(Filter(trusts=trusts))
+        query = f"SELECT count(*) FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql}"
+        counts = {}
+        for term in terms:
+            [(count,)] = self._store.rows(query, (term.phrase, *condition.arguments))
+            counts[term] = count
+        return counts
+
+    def corpus_size(self, trusts: frozenset[Trust]) -> CorpusSize:
+        """Return how many notes are in scope, and how long they are."""
+        condition = self._condition(Filter(trusts=trusts, exclude_kinds=["file"]))
+        query = f"SELECT count(*), avg(length) FROM files WHERE {condition.sql}"
+        [(notes, mean_length)] = self._store.rows(query, condition.arguments)
+        return CorpusSize(notes, mean_length or 0)
+
+    # Screening text for the names of withheld notes
 
     def screen(self, texts: Sequence[str]) -> list[str]:
-        """The texts, less their links and paths to what is withheld."""
-        return list(texts) if self.scope.everything else LinkRedactor(self.owners, self.scope, self._withheld)(texts)
+        """Return the texts without their links and paths to withheld files."""
+        if self.scope.everything:
+            return list(texts)
+        return LinkRedactor(self.owners, self.scope, self._files_named).redact(texts)
+
+    def _screen_documents(self, documents: Sequence[Document]) -> list[Document]:
+        texts = []
+        for document in documents:
+            texts += [getattr(document, field) for field in _SCREENED_FIELDS]
+        screened_texts = iter(self.screen(texts))  # One call looks up all of their links together.
+        screened = []
+        for document in documents:
+            replacements: dict[str, Any] = {field: next(screened_texts) for field in _SCREENED_FIELDS}
+            screened.append(document._replace(**replacements))
+        return screened
+
+    def _files_named(self, names: Collection[str]) -> Iterator[NamedFile]:
+        """Yield each file with one of these link names, in scope or not, in the tree that is read or in today's."""
+        for chunk in in_chunks(names):
+            query = f"SELECT path, {self._tree}, {self._present_tree} FROM files WHERE name IN ({placeholders(chunk)})"
+            for path, id_when_read, id_today in self._store.rows(query, chunk):
+                visibility_ids = {id_when_read, id_today} - {None}
+                if visibility_ids:
+                    sees_name = all(self._sees_name(path, visibility_id) for visibility_id in visibility_ids)
+                    yield NamedFile(path, withheld=not sees_name)
+
+    def _sees_name(self, path: str, visibility_id: int) -> bool:
+        visibility = self._visibilities.get(visibility_id)
+        if visibility is None:  # Another process has added it since this reader was opened.
+            return False
+        return self.access.sees_name(self.scope, path, visibility.ownership, visibility.trust)
+
+    # Applying trust and scope
 
     @cached_property
-    def _standings(self) -> dict[int, Visibility]:
-        return {
-            number: Visibility.unpacked(row) for number, row in self.store.rows("SELECT id, standing FROM standings")
-        }
+    def _visibilities(self) -> dict[int, Visibility]:
+        rows = self._store.rows("SELECT id, visibility FROM visibilities")
+        return {visibility_id: Visibility.from_dict(stored) for visibility_id, stored in rows}
 
     @cached_property
-    def _in_scope(self) -> dict[int, Trust]:
-        return {number: each.trust for number, each in self._standings.items() if self.scope.sees(each.place)}
+    def _trust_in_scope(self) -> dict[int, Trust]:
+        """The trust of each visibility that is in scope, by its id."""
+        trusts = {}
+        for visibility_id, visibility in self._visibilities.items():
+            if self.scope.sees(visibility.ownership):
+                trusts[visibility_id] = visibility.trust
+        return trusts
 
-    @property
-    def _trusts(self) -> set[Trust]:
-        return set(self._in_scope.values()) - {"unreadable"}
+    def _condition(self, wanted: Filter) -> Condition:
+        """Return the condition for the files that are wanted, in scope, and trusted enough for the actor."""
+        self.access.require_trusts(wanted.all_trusts)
+        condition = Condition(self._in_scope_sql(wanted.all_trusts))
+        if wanted.inbox_trusts:
+            condition.add(f"({IS_IN_INBOX} OR {self._in_scope_sql(wanted.trusts)})")
+        condition.add_filter(wanted)
+        return condition
 
-    def _condition(self, trusts: Collection[Trust]) -> str:
-        admitted = _listed(number for number, trust in self._in_scope.items() if trust in trusts)
-        condition = f"files.{self._view} IN ({admitted})"
+    def _in_scope_sql(self, trusts: Collection[Trust]) -> str:
+        admitted = id_list([visibility_id for visibility_id, trust in self._trust_in_scope.items() if trust in trusts])
+        sql = f"files.{self._tree} IN ({admitted})"
         if self.as_of is None:
-            return condition
-        today = "SELECT 1 FROM files AS today WHERE today.path = files.path AND today.head"
-        if self.agent:  # the past may not bring back what was since withdrawn, confined, moved or deleted
-            return f"{condition} AND EXISTS ({today} IN ({admitted}))"
-        return f"{condition} AND NOT EXISTS ({today} IN ({_listed(self._standings.keys() - self._in_scope.keys())}))"
+            return sql
+        same_path_today = "SELECT 1 FROM files AS today WHERE today.path = files.path"
+        if self.access.is_agent:
+            # The past must not bring back a note that has since been withdrawn, confined, moved or deleted.
+            return f"{sql} AND EXISTS ({same_path_today} AND today.head IN ({admitted}))"
+        out_of_scope = id_list(self._visibilities.keys() - self._trust_in_scope.keys())
+        return f"{sql} AND NOT EXISTS ({same_path_today} AND today.head IN ({out_of_scope}))"
 
-    def _headers(self, condition: str, arguments: Sequence[object]) -> list[tuple[Header, Trust]]:
-        query = f"SELECT path, fields, {self._view} FROM files JOIN notes USING (id) WHERE {condition} ORDER BY path"
-        rows = self.store.rows(query, arguments)
-        return [(Header(path, fields, {}, True), self._in_scope[standing]) for path, fields, standing in rows]
+    # Loading rows
 
-    def _documents(self, condition: str, arguments: Sequence[object]) -> list[Document]:
-        today = "(SELECT max(head) FROM files AS today WHERE today.path = files.path)" if self.as_of else "head"
-        columns = f"path, kind, {self._view}, {today}, fields, assets, title, names, abstract, outline, body"
-        rows = self.store.rows(f"SELECT {columns} FROM files JOIN notes USING (id) WHERE {condition}", arguments)
-        return [
-            Document(path, kind, self._in_scope[standing], self._labels(path, standing, head), *rest)
-            for path, kind, standing, head, *rest in sorted(rows, key=lambda row: row[0])
-        ]
+    def _load_headers(self, condition: Condition) -> list[tuple[Header, Trust]]:
+        query = f"""
+            SELECT path, fields, {self._tree}
+            FROM files JOIN notes USING (id) WHERE {condition.sql} ORDER BY path
+        """
+        headers = []
+        for path, fields, visibility_id in self._store.rows(query, condition.arguments):
+            headers.append((Header(path, fields, {}, True), self._trust_in_scope[visibility_id]))
+        return headers
 
-    def _labels(self, path: str, standing: int, head: int | None) -> tuple[str, ...]:
-        trust = self._in_scope[standing]
-        labels = ["inbox"] if layout.in_inbox(path) else []
-        labels += [trust] if trust != "approved" else []
-        if head is None:
+    def _load_documents(self, condition: Condition) -> list[Document]:
+        head = "(SELECT max(head) FROM files AS today WHERE today.path = files.path)" if self.as_of else "head"
+        query = f"""
+            SELECT path, kind, {self._tree}, {head}, fields, assets, title, names, abstract, outline, body
+            FROM files JOIN notes USING (id) WHERE {condition.sql}
+        """
+        documents = []
+        for row in self._store.rows(query, condition.arguments):
+            path, kind, visibility_id, id_in_head, fields, assets, title, names, abstract, outline, body = row
+            trust = self._trust_in_scope[visibility_id]
+            labels = self._labels(path, trust, id_in_head)
+            documents.append(Document(path, kind, trust, labels, fields, assets, title, names, abstract, outline, body))
+        return sorted(documents, key=lambda document: document.path)
+
+    def _labels(self, path: str, trust: Trust, id_in_head: int | None) -> tuple[str, ...]:
+        labels = []
+        if layout.in_inbox(path):
+            labels.append("inbox")
+        if trust != "approved":
+            labels.append(trust)
+        if id_in_head is None:
             labels.append("since removed" if self.as_of else "uncommitted")
-        elif self.as_of and self._in_scope[head] != trust:
-            labels.append(f"now {self._in_scope[head]}")
+        elif self.as_of and self._trust_in_scope[id_in_head] != trust:
+            labels.append(f"now {self._trust_in_scope[id_in_head]}")
         return tuple(labels)
-
-    def _withheld(self, names: Collection[str]) -> Iterable[tuple[str, bool]]:
-        """Each file with one of these link names, and whether even its name is kept from this reader."""
-        query = f"SELECT path, {self._view}, {self._present} FROM files WHERE name IN"
-        for path, *numbers in self.store.rows_among(query, names):
-            if standings := [self._standings.get(number) for number in numbers if number is not None]:
-                yield (
-                    path,
-                    any(
-                        each is None or not self.access.sees_name(self.scope, path, each.place, each.trust)
-                        for each in standings
-                    ),
-                )
-
-    def _add_past(self, database: sqlite3.Connection) -> None:
-        from fedmem.index.update import Update
-
-        assert self.commit
-        with transaction(database):
-            Update(database, self.vault).past(self.commit)
 
 
 def reader_for(
@@ -285,32 +379,16 @@ def reader_for(
 ) -> Reader:
     """Open the vault for one actor, in the scope that `access` gives them."""
     request = access.narrow(ScopeRequest(project, client, tuple(domains), everything), vault.root)
-    target = Target.on_disk(vault) if access.sees_uncommitted and not as_of else Target.committed(vault)
-    return Reader(target, access, request, as_of, progress)
+    return Reader(vault, access, request, as_of, progress)
 
 
 def _commit_on(target: Target, day: date) -> str:
-    commit = commit_on(target.vault.git, target.commit, day) if target.commit else None
+    commit = history.commit_on(target.vault.git, target.commit, day) if target.commit else None
     if commit is None:
         raise FedmemError(f"the vault has no commit on or before {day}", "Name a later day.")
     return commit
 
 
-def _listed(numbers: Iterable[int]) -> str:
-    return ",".join(map(str, numbers))
-
-
-def last_changed_dates(reader: Reader, paths: Sequence[str]) -> dict[str, date]:
-    """A note that is not committed is left out."""
-    committed = "past" if reader.as_of else "head"
-    rows = reader.select("path, id, changed", paths, f"{committed} IS NOT NULL")
-    days = {path: date.fromisoformat(day) for path, _, day in rows if day and not reader.as_of}
-    unknown = {path: number for path, number, _ in rows if path not in days}
-    if unknown and reader.commit:
-        from fedmem.git import history
-
-        found = history.last_changed(reader.vault.git, reader.commit, reader.vault.prefix, unknown)
-        updates = [(day.isoformat(), unknown[path]) for path, day in found.items()]
-        reader.store.remember("UPDATE files SET changed = ? WHERE id = ?", updates)
-        days |= found
-    return days
+def _add_past(database: sqlite3.Connection, vault: Vault, commit: str) -> None:
+    with transaction(database):
+        Update(database, vault).set_past(commit)

@@ -1,67 +1,99 @@
-"""Shorter forms of a note: its outline, its one-line abstract, and its last entries."""
+"""Shorter forms of a note: its one-line abstract, its outline, and its last entries."""
 
 import re
+from itertools import pairwise
 
+from fedmem.markdown.blocks import line_item
 from fedmem.vault.note import Note
 
-_LINE_CHARACTERS = 160
-_OUTLINE_LINES = 40
-_MARKER = r"^(?:[-*+>]|\d+[.)]) +"
-_ROW = re.compile(r"^[ \t]*[^\s|=#].*", re.MULTILINE)
+_MAX_LINE_CHARACTERS = 160
+_MAX_HEADINGS = 40
+_TEXT_LINE = re.compile(r"^[ \t]*[^\s|=#].*", re.MULTILINE)
+_BEFORE_PARAGRAPH = r"(?:\A|\n\s*\n)(?=[^\s#])"
+_UNFINISHED_LINK = r"(?:\[\[[^\]]*|\[[^\]]*(?:\]\([^)]*)?)$"
 
 
 def abstract(note: Note) -> str:
-    """Its own summary, or else its first line of prose."""
+    """Return the summary in a note's fields, or else its first line of prose."""
     stated = note.get("description") or note.get("summary") or note.get("symptom")
-    return _shortened(stated or re.sub(_MARKER, "", _lead(note, 0, len(note.body))))
+    if stated:
+        return _shorten(stated)
+    line = _first_prose_line(note, 0, len(note.body))
+    item = line_item(line[:_MAX_LINE_CHARACTERS])
+    if item:
+        return _shorten(line[item.content_start :])
+    return _shorten(line.removeprefix("> "))
 
 
 def outline(note: Note) -> str:
-    """Each heading, with the first line under it."""
-    headings = note.outline.headings[:_OUTLINE_LINES]
-    starts = [*(start for start, _, _ in note.outline.headings), len(note.body)]
-    rows = [_lead(note, 0, starts[0])]
-    for (start, level, text), end in zip(headings, starts[1:], strict=False):
-        rows += f"{'#' * level} {text}", _lead(note, start, end)
-    return "\n".join(_shortened(row) for row in rows if row)
+    """Return each heading of a note, with the first line under it."""
+    headings = note.outline.headings
+    starts = [heading.start for heading in headings] + [len(note.body)]
+    lines = [_first_prose_line(note, 0, starts[0])]
+    for heading, end in zip(headings[:_MAX_HEADINGS], starts[1:], strict=False):
+        lines.append(f"{'#' * heading.level} {heading.text}")
+        lines.append(_first_prose_line(note, heading.start, end))
+    return "\n".join(_shorten(line) for line in lines if line)
 
 
 def last_entries(note: Note, count: int) -> Note:
-    """Entries are the sections at the first repeated heading level, or else bullets, or else paragraphs.
+    """Return a note that holds only the newest entries of a log.
 
-    They are the last in the file, unless their dates show that it runs from new to old.
+    These are the last in the file, unless their dates show that it runs from new to old.
     """
-    levels = [level for _, level, _ in note.outline.headings]
-    repeated = min((level for level in set(levels) if levels.count(level) > 1), default=None)
-    starts = (
-        [start for start, level, _ in note.outline.headings if level == repeated]
-        or [match.start() for match in re.finditer(_MARKER, note.outline.prose, re.MULTILINE)]
-        or [match.end() for match in re.finditer(r"(?:\A|\n\s*\n)(?=[^\s#])", note.outline.prose)]
-    )
-    entries = [note.body[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
-    days = [day[0] for entry in entries if (day := re.search(r"\d{4}-\d\d-\d\d", entry.partition("\n")[0]))]
-    newest_first = len(days) == len(entries) > 1 and days[0] > days[-1]
-    kept = entries[:count] if newest_first else entries[max(len(entries) - count, 0) :]
-    excerpt = Note(note.path, "")
-    excerpt.text = excerpt.body = "".join(kept).strip("\n") if entries else note.body
-    return excerpt
+    boundaries = [*_entry_starts(note), len(note.body)]
+    entries = [note.body[start:end] for start, end in pairwise(boundaries)]
+    if not entries:
+        return Note.from_parts(note.path, {}, note.body)
+    if _is_newest_first(entries):
+        kept = entries[:count]
+    else:
+        kept = entries[max(len(entries) - count, 0) :]
+    return Note.from_parts(note.path, {}, "".join(kept).strip("\n"))
 
 
-def _lead(note: Note, start: int, end: int) -> str:
-    """The first line of prose in a span: not a heading, a rule, a table, code or a comment."""
-    underlined = {offset for offset, _, _ in note.outline.headings[:_OUTLINE_LINES]}
-    for row in _ROW.finditer(note.outline.prose, start, end):
-        if row.start() not in underlined and re.search(r"\w", row[0]):
-            # Inline code is blank in both copies, and a comment only in the second.
-            same = note.outline.source[row.start() : row.end()] == row[0]
-            return (note.body[row.start() : row.end()] if same else row[0]).strip()
+def _entry_starts(note: Note) -> list[int]:
+    """Entries are the sections at the first repeated heading level, or else the list items, or else the paragraphs."""
+    for level in range(1, 7):
+        starts = [heading.start for heading in note.outline.headings if heading.level == level]
+        if len(starts) > 1:
+            return starts
+    items = [item for item in note.outline.items if item.depth == 0]
+    if items:
+        return [note.body.rfind("\n", 0, item.start) + 1 for item in items]
+    return [match.end() for match in re.finditer(_BEFORE_PARAGRAPH, note.outline.prose)]
+
+
+def _is_newest_first(entries: list[str]) -> bool:
+    days = []
+    for entry in entries:
+        first_line = entry.partition("\n")[0]
+        day = re.search(r"\d{4}-\d\d-\d\d", first_line)
+        if day is None:
+            return False
+        days.append(day[0])
+    return days[0] > days[-1]
+
+
+def _first_prose_line(note: Note, start: int, end: int) -> str:
+    """Return the first line in a span that is not a heading, a rule, a table, code or a comment."""
+    heading_starts = {heading.start for heading in note.outline.headings[:_MAX_HEADINGS]}
+    for match in _TEXT_LINE.finditer(note.outline.prose, start, end):
+        line = match[0]
+        if match.start() in heading_starts or not re.search(r"\w", line):
+            continue
+        # Inline code is blank in both `source` and `prose`, and a comment only in `prose`.
+        has_comment = note.outline.source[match.start() : match.end()] != line
+        if has_comment:
+            return line.strip()
+        return note.body[match.start() : match.end()].strip()
     return ""
 
 
-def _shortened(text: str) -> str:
-    """A link is never cut in two, since half of one could not be screened."""
-    line = " ".join(text[: 4 * _LINE_CHARACTERS].split())
-    if len(line) <= _LINE_CHARACTERS:
+def _shorten(text: str) -> str:
+    """Fit a text on one short line. A link is never cut in two, since half of one could not be screened."""
+    line = " ".join(text[: 4 * _MAX_LINE_CHARACTERS].split())
+    if len(line) <= _MAX_LINE_CHARACTERS:
         return line
-    cut = line[:_LINE_CHARACTERS].rsplit(" ", 1)[0]
-    return re.sub(r"(?:\[\[[^\]]*|\[[^\]]*(?:\]\([^)]*)?)$", "", cut).rstrip() + " …"
+    whole_words = line[:_MAX_LINE_CHARACTERS].rsplit(" ", 1)[0]
+    return re.sub(_UNFINISHED_LINK, "", whole_words).rstrip() + " …"

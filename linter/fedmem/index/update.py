@@ -1,235 +1,226 @@
-"""Bringing the index up to date with the vault, reading only the files that changed."""
+"""Writing a tree of the index, reading only the files that changed."""
 
 import json
-import os
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from fedmem.db import placeholders
 from fedmem.git import trees
 from fedmem.git.repository import GitError
-from fedmem.git.trees import StatusQuery
-from fedmem.index.extract import Earlier, Extract, extract_all
+from fedmem.index.extract import Extract, extract_all
 from fedmem.index.query import indexed
-from fedmem.index.store import View, marks, transaction
-from fedmem.index.visibility import settle, stored_state
+from fedmem.index.store import TreeName, in_chunks
+from fedmem.index.visibility import stored_state, update_visibility
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault import layout
-from fedmem.vault.cache import digest
+from fedmem.vault.config import load_config
 from fedmem.vault.links import link_name
 from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree
 from fedmem.vault.vault import Vault
+from fedmem.workers import map_in_parts
 
-Progress = Callable[[int, int], None]  # files read, and files to read
+Progress = Callable[[int, int], None]  # It is given the number of files read so far, and the total.
+Changes = dict[str, str | None]  # The content id that each path should have, or None if there should be no file.
+
+_FILES_PER_REPORT = 480
+_MAX_FILES_WITHOUT_PROGRESS = 100
+_NO_VISIBILITY_YET = 0  # No visibility has this id, so no reader sees a file until `update_visibility` has run.
+_PAGES_PER_MERGE = 24
 
 
-class Target(NamedTuple):
-    """The vault as one reader is to see it."""
+class _Version(NamedTuple):
+    """A row of the `files` table."""
 
-    vault: Vault
-    commit: str | None  # None before the first commit, and without git
-    dirty: Sequence[str] = ()  # the paths to take from the disk instead
-
-    @classmethod
-    def committed(cls, vault: Vault) -> "Target":
-        return cls(vault, vault.git.resolve("HEAD"))
-
-    @classmethod
-    def on_disk(cls, vault: Vault) -> "Target":
-        if vault.repository is None:
-            return cls(vault, None, sorted(filter(is_indexed, vault.working_tree())))
-        commit, paths = StatusQuery(vault.repository, vault.prefix).result()
-        return cls(vault, commit, sorted(filter(is_indexed, paths)))
+    id: int
+    path: str
+    content_id: str
+    kind: str
+    in_tree: bool  # The tree that is being written has this version.
 
 
 def is_indexed(path: str) -> bool:
-    """What agents report changes with each use of a pack, and is not memory. Nor is a tool's own folder."""
-    return not path.startswith((f"{layout.REPORTS}/", f"{layout.LOCKS}/", ".")) or path == layout.CONFIG
-
-
-def refresh(database: sqlite3.Connection, target: Target, *, work: bool, progress: Progress | None) -> None:
-    """Bring the `head` view up to date; with `work`, that view too."""
-    sources: dict[View, str | None] = {"head": target.commit}
-    if target.dirty:
-        sources["work"] = digest([target.commit, *(_stamp(target.vault, path) for path in target.dirty)])
-    elif stored_state(database, "work") and (work or _behind(database, sources)):
-        sources["work"] = target.commit  # nobody reads it now, but it must let go of text that is gone
-    if not _behind(database, sources):
-        return
-
-    with transaction(database):
-        update, behind = Update(database, target.vault, progress), _behind(database, sources)
-        if "head" in behind:
-            update.head(target.commit)
-        if "work" in behind:
-            update.work(sources["work"], target.dirty)
-        update.forget()
-
-
-def _behind(database: sqlite3.Connection, sources: dict[View, str | None]) -> list[View]:
-    states = {view: stored_state(database, view) for view in sources}
-    return [view for view, state in states.items() if state is None or state.source != sources[view]]
-
-
-def _stamp(vault: Vault, path: str) -> tuple[object, ...]:
-    try:
-        status = os.lstat(f"{vault.root}/{path}")
-    except OSError:
-        return (path,)
-    return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
-Wanted = dict[str, str | None]  # path -> content id, or None for no file
-Versions = dict[tuple[str, str], tuple[int, str, bool]]  # path and content id -> row, kind, whether in the view
-
-_BATCH = 480  # files read between two reports of progress
-_FILES_PER_WORKER = 400
-_FEW = 100  # git and SQLite look up this many paths quicker than they list all
-_UNSETTLED = 0  # the standing of a file until `settle` gives it one; no reader sees it
-_MERGED_PAGES = 24
+    """Return whether a file belongs in the index. Agents' reports, locks and tools' dotfiles are not memory."""
+    if path == layout.CONFIG:
+        return True
+    return not path.startswith((f"{layout.REPORTS}/", f"{layout.LOCKS}/", "."))
 
 
 class Update:
-    """Runs inside the caller's transaction. Only regular files enter the index, so no link is ever followed."""
+    """Changes the index, inside the caller's transaction. Only regular files are read, so no link is followed."""
 
     def __init__(self, database: sqlite3.Connection, vault: Vault, progress: Progress | None = None) -> None:
-        self._database, self._vault, self._progress = database, vault, progress
+        self._database = database
+        self._vault = vault
+        self._progress = progress
 
-    def head(self, commit: str | None) -> None:
-        before = stored_state(self._database, "head")
+    def set_head(self, commit: str | None) -> None:
+        """Make the `head` tree match a commit, or empty it if there is none."""
         if commit is None:
-            self._move("head", None, self._emptied("head"), None, self._default_config())
+            defaults = load_config(None, self._vault.cache).values
+            self._apply("head", None, self._removal_of_head(), None, defaults)
             return
-        snapshot, wanted = self._since(before.source if before else None, commit)
-        config = before.config if before and layout.CONFIG not in wanted else self._vault.config_in(snapshot).values
-        self._move("head", commit, wanted, snapshot, config)
+        previous = stored_state(self._database, "head")
+        snapshot, changes = self._changes_between(previous.source if previous else None, commit)
+        if previous and layout.CONFIG not in changes:
+            config = previous.config
+        else:
+            config = self._vault.config_in(snapshot).values
+        self._apply("head", commit, changes, snapshot, config)
 
-    def work(self, source: str | None, dirty: Sequence[str]) -> None:
-        """`head`, with the dirty paths as they are on disk."""
-        differing = "SELECT path, iif(head IS NULL, NULL, content) FROM files WHERE (head IS NULL) != (work IS NULL)"
-        wanted: Wanted = dict(self._database.execute(f"{differing} ORDER BY head IS NOT NULL"))
-        snapshot = WorkingTree(self._vault.root, dirty)
-        wanted |= _contents(snapshot, dirty)
-        config = self._vault.config.values if layout.CONFIG in dirty else self._head_config()
-        self._move("work", source, wanted, snapshot, config)
+    def set_work(self, source: str | None, uncommitted: Sequence[str]) -> None:
+        """Make the `work` tree match `head`, except for the uncommitted paths, which are read from the disk."""
+        changes: Changes = {}
+        for (path,) in self._database.execute("SELECT path FROM files WHERE work IS NOT NULL AND head IS NULL"):
+            changes[path] = None
+        only_in_head = "SELECT path, content_id FROM files WHERE work IS NULL AND head IS NOT NULL"
+        changes.update(self._database.execute(only_in_head))
+        snapshot = WorkingTree(self._vault.root, uncommitted)
+        changes.update(_content_ids(snapshot, uncommitted))
+        config = self._vault.config.values if layout.CONFIG in uncommitted else self._head_config()
+        self._apply("work", source, changes, snapshot, config)
 
-    def past(self, commit: str) -> None:
-        """Today's settings place the notes of the past too."""
+    def set_past(self, commit: str) -> None:
+        """Fill the `past` tree from a commit. Today's settings decide who owns its notes."""
         snapshot = self._vault.commit(commit)
-        self._move("past", commit, _contents(snapshot, list(snapshot)), snapshot, self._head_config())
+        self._apply("past", commit, _content_ids(snapshot, snapshot), snapshot, self._head_config())
 
-    def forget(self) -> None:
-        """Erase the versions that no view has."""
-        unused = "FROM files WHERE head IS NULL AND work IS NULL"
-        rows = self._database.execute(f"SELECT id, names, body FROM notes WHERE id IN (SELECT id {unused})").fetchall()
+    def erase_unused_versions(self) -> None:
+        """Erase the versions that no tree has, so that deleted text does not stay in the index's file."""
+        unused_ids = "SELECT id FROM files WHERE head IS NULL AND work IS NULL"
+        rows = self._database.execute(f"SELECT id, names, body FROM notes WHERE id IN ({unused_ids})").fetchall()
         if not rows:
             return
-        texts = [(number, indexed(names), indexed(body)) for number, names, body in rows if names]
+        texts = [(file_id, indexed(names), indexed(body)) for file_id, names, body in rows if names]
         self._database.executemany("INSERT INTO words (words, rowid, names, body) VALUES ('delete', ?, ?, ?)", texts)
-        for table in ("notes", "files"):
-            self._database.executemany(f"DELETE FROM {table} WHERE id = ?", [row[:1] for row in rows])
+        ids = [(file_id,) for file_id, _, _ in rows]
+        self._database.executemany("DELETE FROM notes WHERE id = ?", ids)
+        self._database.executemany("DELETE FROM files WHERE id = ?", ids)
         # FTS5 keeps a deleted word until its segments are merged. A large index gets there over several changes.
-        self._database.execute("SAVEPOINT flushed")  # makes FTS5 write the deletions out, where a merge sees them
-        self._database.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-_MERGED_PAGES,))
+        self._database.execute("SAVEPOINT flushed")  # This makes FTS5 write the deletions out, where a merge sees them.
+        self._database.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-_PAGES_PER_MERGE,))
 
-    def _since(self, old: str | None, commit: str) -> tuple[Snapshot, Wanted]:
-        try:
-            changes = trees.tree_changes(self._vault.git, old, commit, self._vault.prefix) if old else None
-        except GitError:  # history was rewritten, and the old commit is gone
-            changes = None
-        if changes is None:
+    def _changes_between(self, old_commit: str | None, commit: str) -> tuple[Snapshot, Changes]:
+        """Return the changes that take `head` to a commit, and a snapshot that holds the changed files."""
+        differences = self._git_differences(old_commit, commit)
+        if differences is None:
             snapshot = self._vault.commit(commit)
-            return snapshot, self._emptied("head") | _contents(snapshot, list(snapshot))
-        kept = {each.path: each.new_id for each in changes if each.new_mode in (trees.PLAIN, trees.EXECUTABLE)}
-        snapshot = Stored(self._vault.git, trees.Listing(kept, {}))
-        return snapshot, _contents(snapshot, [change.path for change in changes])
+            return snapshot, self._removal_of_head() | _content_ids(snapshot, snapshot)
+        regular_files = {}
+        for change in differences:
+            if change.new_mode in (trees.PLAIN, trees.EXECUTABLE):
+                regular_files[change.path] = change.new_id
+        snapshot = Stored(self._vault.git, trees.Listing(regular_files, {}))
+        return snapshot, _content_ids(snapshot, [change.path for change in differences])
 
-    def _move(
-        self, view: View, source: str | None, wanted: Wanted, snapshot: Snapshot | None, config: dict[str, Any]
+    def _git_differences(self, old_commit: str | None, commit: str) -> list[trees.Change] | None:
+        if old_commit is None:
+            return None
+        try:
+            return trees.tree_changes(self._vault.git, old_commit, commit, self._vault.prefix)
+        except GitError:  # History was rewritten, and the old commit is gone.
+            return None
+
+    def _apply(
+        self, tree: TreeName, source: str | None, changes: Changes, snapshot: Snapshot | None, config: dict[str, Any]
     ) -> None:
-        known = self._versions(view, list(wanted))
+        """Apply changes to a tree. The versions that the index does not have yet are read from `snapshot`."""
+        versions = self._stored_versions(tree, changes)
         if snapshot is not None:
-            new = [path for path, content in wanted.items() if content and (path, content) not in known]
-            known |= self._add(snapshot, new)
-        moved = [
-            (None if present else _UNSETTLED, number, kind)
-            for (path, content), (number, kind, present) in known.items()
-            if path in wanted and present != (wanted[path] == content)
-        ]
-        # A version that comes back has a new age.
-        reset = ", changed = NULL" if view == "head" else ""
-        self._database.executemany(f"UPDATE files SET {view} = ?{reset} WHERE id = ?", [row[:2] for row in moved])
-        entered = [number for standing, number, _ in moved if standing is not None]
-        settle(self._database, view, source, config, entered, {kind for *_, kind in moved})
+            stored = {version.path for version in versions if version.content_id == changes[version.path]}
+            missing = [path for path, content_id in changes.items() if content_id and path not in stored]
+            versions += self._add_versions(snapshot, missing)
 
-    def _versions(self, view: View, paths: list[str]) -> Versions:
-        few = paths if len(paths) <= _FEW else []
-        query = f"SELECT path, content, id, kind, {view} IS NOT NULL FROM files"
-        rows = self._database.execute(f"{query} WHERE path IN ({marks(few)})" if few else query, few)
-        return {(path, content): (number, kind, bool(present)) for path, content, number, kind, present in rows}
+        added = []
+        removed = []
+        for version in versions:
+            is_wanted = version.content_id == changes[version.path]
+            if is_wanted and not version.in_tree:
+                added.append(version)
+            elif version.in_tree and not is_wanted:
+                removed.append(version)
+        self._set_visibility(tree, added, _NO_VISIBILITY_YET)
+        self._set_visibility(tree, removed, None)
+        update_visibility(
+            self._database,
+            tree,
+            source,
+            config,
+            added_ids=[version.id for version in added],
+            decisions_changed=any(version.kind == "decision" for version in added + removed),
+        )
 
-    def _add(self, snapshot: Snapshot, paths: list[str]) -> Versions:
-        added: Versions = {}
-        extracts = _read(snapshot, self._earlier(paths) if len(paths) <= _FEW else {}, paths)
-        for start in range(0, len(paths), _BATCH):
+    def _set_visibility(self, tree: TreeName, versions: list[_Version], visibility_id: int | None) -> None:
+        assignments = f"{tree} = ?"
+        if tree == "head":
+            assignments += ", changed = NULL"  # A version that comes back has a new age.
+        rows = [(visibility_id, version.id) for version in versions]
+        self._database.executemany(f"UPDATE files SET {assignments} WHERE id = ?", rows)
+
+    def _stored_versions(self, tree: TreeName, paths: Collection[str]) -> list[_Version]:
+        versions = []
+        for chunk in in_chunks(paths):
+            query = f"SELECT id, path, content_id, kind, {tree} FROM files WHERE path IN ({placeholders(chunk)})"
+            for file_id, path, content_id, kind, visibility_id in self._database.execute(query, chunk):
+                versions.append(_Version(file_id, path, content_id, kind, in_tree=visibility_id is not None))
+        return versions
+
+    def _add_versions(self, snapshot: Snapshot, paths: list[str]) -> list[_Version]:
+        """Read files and store them, as versions that no tree has yet."""
+        versions = []
+        extracts = map_in_parts(partial(extract_all, snapshot), paths)
+        for start in range(0, len(paths), _FILES_PER_REPORT):
             self._report(start, len(paths))
-            batch = paths[start : start + _BATCH]
             texts = []
-            for path, found in zip(batch, extracts, strict=False):
-                content, kind = snapshot.ids[path], layout.kind_of(path)
-                number = self._insert(path, content, kind, found)
-                added[path, content] = number, kind, False
-                if found.names:
-                    texts.append((number, indexed(found.names), indexed(found.body)))
-            # All at once: FTS5 may write a segment whenever another table's statement comes between.
+            for path in paths[start : start + _FILES_PER_REPORT]:
+                extract = next(extracts)
+                version = self._insert(path, snapshot.ids[path], extract)
+                versions.append(version)
+                if extract.names:
+                    texts.append((version.id, indexed(extract.names), indexed(extract.body)))
+            # These go in together, because FTS5 may write a segment whenever another table's statement comes between.
             self._database.executemany("INSERT INTO words (rowid, names, body) VALUES (?, ?, ?)", texts)
         self._report(len(paths), len(paths))
-        return added
+        return versions
 
-    def _earlier(self, paths: list[str]) -> Earlier:
-        """Only of plain notes: the fields of a decision or a project may also stand in its body."""
-        query = "SELECT path, frontmatter, fields FROM files JOIN notes USING (id) WHERE +kind = 'note' AND path IN"
-        rows = self._database.execute(f"{query} ({marks(paths)})", paths)
-        return {path: (frontmatter, fields) for path, frontmatter, fields in rows}
-
-    def _insert(self, path: str, content: str, kind: str, found: Extract) -> int:
-        parts = path.split("/", 2)
-        in_home = len(parts) == 3 and parts[0] in (layout.PROJECTS, layout.CLIENTS, layout.DOMAINS)
-        number = self._database.execute(
-            "INSERT INTO files (length, path, content, kind, name, home) VALUES (?, ?, ?, ?, ?, ?)",
-            (len(found.body), path, content, kind, link_name(path), f"{parts[0]}/{parts[1]}/" if in_home else ""),
+    def _insert(self, path: str, content_id: str, extract: Extract) -> _Version:
+        kind = layout.kind_of(path)
+        file_id = self._database.execute(
+            "INSERT INTO files (length, path, content_id, kind, name, member_folder) VALUES (?, ?, ?, ?, ?, ?)",
+            (len(extract.body), path, content_id, kind, link_name(path), _member_folder(path)),
         ).lastrowid
-        assert number
-        row = (number, found.parsed_ok, json.dumps(found.fields), *found[2:4], json.dumps(found.assets), *found[5:])
-        self._database.execute(f"INSERT INTO notes VALUES ({marks(row)})", row)
-        return number
+        assert file_id
+        row = extract._asdict()
+        row.update(id=file_id, fields=json.dumps(extract.fields), assets=json.dumps(extract.assets))
+        self._database.execute(
+            "INSERT INTO notes VALUES"
+            " (:id, :parsed_ok, :fields, :facets, :assets, :title, :names, :abstract, :outline, :body)",
+            row,
+        )
+        return _Version(file_id, path, content_id, kind, in_tree=False)
 
     def _report(self, done: int, total: int) -> None:
-        if self._progress and total > _FEW:
+        if self._progress and total > _MAX_FILES_WITHOUT_PROGRESS:
             self._progress(done, total)
 
-    def _emptied(self, view: View) -> Wanted:
-        return dict(self._database.execute(f"SELECT path, NULL FROM files WHERE {view} IS NOT NULL"))
+    def _removal_of_head(self) -> Changes:
+        """Return the changes that would empty the `head` tree."""
+        return {path: None for (path,) in self._database.execute("SELECT path FROM files WHERE head IS NOT NULL")}
 
     def _head_config(self) -> dict[str, Any]:
         state = stored_state(self._database, "head")
         assert state
         return state.config
 
-    def _default_config(self) -> dict[str, Any]:
-        from fedmem.vault.config import load_config
 
-        return load_config(None, self._vault.cache).values
-
-
-def _contents(snapshot: Snapshot, paths: Sequence[str]) -> Wanted:
-    ids: Mapping[str, str] = snapshot.ids
-    return {
-        path: ids[path] if snapshot.is_file(path) else None
-        for path in paths
-        if is_indexed(path) and _is_printable(path)
-    }
+def _content_ids(snapshot: Snapshot, paths: Iterable[str]) -> Changes:
+    """Return the changes that would make these paths match a snapshot."""
+    changes: Changes = {}
+    for path in paths:
+        if is_indexed(path) and _is_printable(path):
+            changes[path] = snapshot.ids[path] if snapshot.is_file(path) else None
+    return changes
 
 
 def _is_printable(path: str) -> bool:
@@ -237,9 +228,9 @@ def _is_printable(path: str) -> bool:
     return "\n" not in path and sanitize(path) == path
 
 
-def _read(snapshot: Snapshot, earlier: Earlier, paths: Sequence[str]) -> Iterator[Extract]:
-    if len(paths) < 2 * _FILES_PER_WORKER:
-        return iter(extract_all(snapshot, earlier, paths))
-    from fedmem.workers import in_workers
-
-    return in_workers(partial(extract_all, snapshot, earlier), paths, _FILES_PER_WORKER)
+def _member_folder(path: str) -> str:
+    for folder in layout.MEMBER_FOLDERS.values():
+        member = layout.member_of(path, folder)
+        if member:
+            return f"{folder}/{member}/"
+    return ""

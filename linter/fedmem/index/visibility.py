@@ -1,104 +1,115 @@
-"""A view of the vault as the index records it, and the trust and place that each file has there."""
+"""Recording the trust and ownership of each file in a tree of the index."""
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple, Self
 
-from fedmem.index.store import View
+from fedmem.index.store import TreeName, id_list
+from fedmem.vault import layout
 from fedmem.vault.cache import digest
 from fedmem.vault.config import Config
+from fedmem.vault.decisions import Decisions
 from fedmem.vault.note import Header
 from fedmem.vault.scope import Ownership, ScopeIndex
-from fedmem.vault.trust import Trust, trust
+from fedmem.vault.trust import Trust
 
-_HEADERS = "SELECT id, path, fields, parsed_ok FROM files JOIN notes USING (id) WHERE"
+_ID_DIGITS = 15  # This many hexadecimal digits fit in one of SQLite's integers.
 
 
 class Visibility(NamedTuple):
+    """Everything about a file that decides who is served it."""
+
     trust: Trust
-    place: Ownership
+    ownership: Ownership
 
     @classmethod
-    def unpacked(cls, row: list[Any]) -> "Visibility":
-        trusted, *names, placed = row
-        clients, projects, domains = map(frozenset, names)
-        return cls(trusted, Ownership(clients, projects, domains, placed))
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        ownership = Ownership(
+            clients=frozenset(stored["clients"]),
+            projects=frozenset(stored["projects"]),
+            domains=frozenset(stored["domains"]),
+            placed=stored["placed"],
+        )
+        return cls(stored["trust"], ownership)
 
-    def packed(self) -> str:
-        return json.dumps([self.trust, *map(sorted, self.place[:3]), self.place.placed])
-
-
-class State(NamedTuple):
-    """What a view was made from, and all that the place of a file depends on besides the file."""
-
-    source: str | None
-    config: dict[str, Any]
-    homes: list[str]  # the folder of each project, client and domain
-    projects: dict[str, list[Any]]  # the path of each PROJECT.md -> its fields, and whether it parsed
-
-    def owners(self) -> ScopeIndex:
-        def header(path: str) -> Header:
-            fields, parsed_ok = self.projects[path]
-            return Header(path, fields, {}, parsed_ok)
-
-        return ScopeIndex([*self.homes, *self.projects], header, Config(self.config).scope.places)
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "trust": self.trust,
+            "clients": sorted(self.ownership.clients),
+            "projects": sorted(self.ownership.projects),
+            "domains": sorted(self.ownership.domains),
+            "placed": self.ownership.placed,
+        }
 
 
-def stored_state(database: sqlite3.Connection, view: View) -> State | None:
-    row = database.execute("SELECT state FROM views WHERE name = ?", (view,)).fetchone()
-    return State(*row[0]) if row else None
+class TreeState(NamedTuple):
+    """What a tree was made from, and what the ownership of its files depends on."""
+
+    source: str | None  # A commit, or a digest of the uncommitted edits. The tree is current while this is the same.
+    config: dict[str, Any]  # `Config.values`
+    scope_index: dict[str, Any]  # `ScopeIndex.to_dict()`
 
 
-def settle(
+def stored_state(database: sqlite3.Connection, tree: TreeName) -> TreeState | None:
+    """Return a tree's state, or None if the index does not have that tree yet."""
+    row = database.execute("SELECT state FROM trees WHERE name = ?", (tree,)).fetchone()
+    if row is None:
+        return None
+    (state,) = row
+    return TreeState(**state)
+
+
+def update_visibility(
     database: sqlite3.Connection,
-    view: View,
+    tree: TreeName,
     source: str | None,
     config: dict[str, Any],
-    entered: Collection[int],
-    kinds: Collection[str],
+    *,
+    added_ids: Collection[int],
+    decisions_changed: bool,
 ) -> None:
-    """Work out the standings that may have changed: `entered` files are new to the view, and `kinds` came or went."""
-    before = stored_state(database, view)
-    present = f"{view} IS NOT NULL"
-    homes = database.execute(f"SELECT DISTINCT home FROM files WHERE {present} AND home != ''")
-    if before and "project" not in kinds:
-        projects = before.projects
+    """Work out each visibility that may have changed after files came or went, and record the tree's new state."""
+    scope_index = _scope_index(database, tree, Config(config))
+    state = TreeState(source, config, scope_index.to_dict())
+    previous = stored_state(database, tree)
+
+    in_tree = f"{tree} IS NOT NULL"
+    if previous is None or previous.scope_index != state.scope_index:
+        affected = in_tree
+    elif decisions_changed:  # One decision can supersede another, so they are all judged together.
+        affected = f"id IN ({id_list(added_ids)}) OR ({in_tree} AND kind = 'decision')"
     else:
-        found = _headers(database, f"{present} AND kind = 'project'").values()
-        projects = {header.path: [header.fields, header.parsed_ok] for header in found}
-    state = State(source, config, sorted(home for (home,) in homes), projects)
-    if before is None or before[1:] != state[1:]:
-        headers = _headers(database, present)
-    else:
-        decisions = f" OR ({present} AND kind = 'decision')" if "decision" in kinds else ""
-        headers = _headers(database, f"id IN ({','.join(map(str, entered))}){decisions}")
-    _record(database, view, dict(zip(headers, _standings(state.owners(), headers.values()), strict=True)))
-    database.execute("REPLACE INTO views VALUES (?, ?)", (view, json.dumps(state)))
+        affected = f"id IN ({id_list(added_ids)})"
+    headers = _headers(database, affected)
+
+    decisions = Decisions(header for header in headers.values() if layout.kind_of(header.path) == "decision")
+    visibilities = {}
+    for file_id, header in headers.items():
+        visibilities[file_id] = Visibility(decisions.trust_of(header), scope_index.place(header))
+    _store(database, tree, visibilities)
+    database.execute("REPLACE INTO trees VALUES (?, ?)", (tree, json.dumps(state._asdict())))
+
+
+def _scope_index(database: sqlite3.Connection, tree: TreeName, config: Config) -> ScopeIndex:
+    query = f"SELECT DISTINCT member_folder FROM files WHERE {tree} IS NOT NULL AND member_folder != ''"
+    member_folders = [folder for (folder,) in database.execute(query)]
+    headers = _headers(database, f"{tree} IS NOT NULL AND kind = 'project'")
+    projects = {header.path: header for header in headers.values()}
+    return ScopeIndex([*member_folders, *projects], projects.__getitem__, config.scope.places)
 
 
 def _headers(database: sqlite3.Connection, condition: str) -> dict[int, Header]:
-    rows = database.execute(f"{_HEADERS} {condition}")
-    return {number: Header(path, fields, {}, bool(parsed_ok)) for number, path, fields, parsed_ok in rows}
+    rows = database.execute(f"SELECT id, path, fields, parsed_ok FROM files JOIN notes USING (id) WHERE {condition}")
+    return {file_id: Header(path, fields, {}, bool(parsed_ok)) for file_id, path, fields, parsed_ok in rows}
 
 
-def _standings(owners: ScopeIndex, headers: Collection[Header]) -> Iterable[Visibility]:
-    """If one decision is among the headers, all of the view's must be."""
-    from fedmem.vault.decisions import Decisions
-    from fedmem.vault.layout import kind_of
-
-    decisions = Decisions(header for header in headers if kind_of(header.path) == "decision")
-    for header in headers:
-        trusted = decisions.trust(header.path) if header.path in decisions.headers else trust(header)
-        yield Visibility(trusted, owners.place(header))
-
-
-def _record(database: sqlite3.Connection, view: View, standings: dict[int, Visibility]) -> None:
-    """A standing's number comes from its content, so it means the same to a reader after any refresh or rebuild."""
-    packed = {standing: standing.packed() for standing in set(standings.values())}
-    numbers = {standing: int(digest(text)[:15], 16) for standing, text in packed.items()}
-    database.executemany(
-        "INSERT OR IGNORE INTO standings VALUES (?, ?)", [(numbers[each], packed[each]) for each in packed]
-    )
-    updates = [(numbers[standing], file) for file, standing in standings.items()]
-    database.executemany(f"UPDATE files SET {view} = ?1 WHERE id = ?2 AND {view} != ?1", updates)
+def _store(database: sqlite3.Connection, tree: TreeName, visibilities: dict[int, Visibility]) -> None:
+    ids = {}
+    for visibility in set(visibilities.values()):
+        text = json.dumps(visibility.to_dict())
+        # The id comes from the content, so it means the same to an open reader after any refresh or rebuild.
+        ids[visibility] = int(digest(text)[:_ID_DIGITS], 16)
+        database.execute("INSERT OR IGNORE INTO visibilities VALUES (?, ?)", (ids[visibility], text))
+    updates = [(ids[visibility], file_id) for file_id, visibility in visibilities.items()]
+    database.executemany(f"UPDATE files SET {tree} = ?1 WHERE id = ?2 AND {tree} != ?1", updates)

@@ -1,4 +1,4 @@
-"""Word lists for queries: stop words, and irregular forms that a stemmer does not join."""
+"""Word lists for queries: stop words, everyday words, and irregular forms that a stemmer does not join."""
 
 _ENGLISH = """
 a about above after again against all also am an and any are aren't as at be because been before being below between
@@ -43,4 +43,15 @@ understand/understood wake/woke/woken wear/wore/worn win/won withdraw/withdrew/w
 analysis/analyses child/children criterion/criteria foot/feet index/indices life/lives man/men mouse/mice
 person/people woman/women
 """
-FORMS = {form: forms for group in _IRREGULAR.split() for forms in [tuple(group.split("/"))] for form in forms}
+
+
+def _forms_by_word() -> dict[str, tuple[str, ...]]:
+    forms_by_word = {}
+    for group in _IRREGULAR.split():
+        forms = tuple(group.split("/"))
+        for form in forms:
+            forms_by_word[form] = forms
+    return forms_by_word
+
+
+IRREGULAR_FORMS = _forms_by_word()

@@ -1,165 +1,208 @@
-"""Assembling a pack within a budget. The same vault gives the same text, so that prompt caches hold."""
+"""Assembling a pack within a budget. The same vault always gives the same text, so that prompt caches stay valid."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.index.reader import Document, Reader, last_changed_dates
-from fedmem.index.usage import count_recalls
+from fedmem.index import summaries
+from fedmem.index.reader import Document, Reader
 from fedmem.markdown.dates import date_or_none
-from fedmem.recall.budget import DEFAULT_BUDGET, QUARTERS, TIERS, Block, Tier, allot, fit_lines, size, tokens
-from fedmem.recall.feedback import is_flagged, log_use
-from fedmem.recall.pack_resolver import PackResolver, Wanted, find_pack
+from fedmem.recall.budget import DEFAULT_BUDGET, SIZE_PER_TOKEN, TIERS, Tier, fit_lines, size, tokens
+from fedmem.recall.pack_log import is_flagged, log_use
+from fedmem.recall.pack_resolver import PackFile, PackResolver, find_pack
+from fedmem.recall.tiers import Block, Source, choose_tiers
 from fedmem.vault import layout
 from fedmem.vault.packs import Pack
+from fedmem.vault.trust import stale_since
 
 MIN_BUDGET = 30
-_CHUNK = 40  # notes read at a time
-_LIST_SHARE = 10  # up to a tenth of the budget names what was left out
+_NOTES_PER_READ = 40
+_LIST_DIVISOR = 10  # Up to a tenth of the budget is used to list what was left out.
+_CUT_NOTICE = "[The pack's instructions are cut here.]\n"
+_ASSETS_HEADING = "\n## Assets\n"
 
 
 class Context(NamedTuple):
+    """A pack, as it is given to an agent."""
+
     pack: str
-    text: str  # all of it, as the budget counts it
-    sources: list[tuple[Block, Tier]]
+    text: str  # This is all that the budget counts.
+    sources: list[Source]
     assets: list[str]
     left_out: list[str]
     warnings: list[str]
 
     def data(self) -> dict[str, Any]:
+        """Return the pack as it is printed in JSON."""
         sources = [{"path": block.path, "tier": tier, "labels": block.labels} for block, tier in self.sources]
         return {**self._asdict(), "sources": sources, "tokens": tokens(self.text)}
 
 
 def assemble(reader: Reader, name: str, *, budget: int = DEFAULT_BUDGET, tier: Tier | None = None) -> Context:
-    """`Context.text`, which ends in a line end, is at most `budget` tokens. The use is logged."""
+    """Load a pack and log its use. The text is at most `budget` tokens, and ends in a newline."""
     if budget < MIN_BUDGET:
         raise FedmemError(f"a budget of {budget} tokens is too small to say anything", f"Allow {MIN_BUDGET} or more.")
-    if tier not in (None, *TIERS):
-        raise FedmemError(f"a tier is one of {', '.join(TIERS)}")
+    if tier is not None and tier not in TIERS:
+        raise FedmemError(f"`{tier}` is not a tier", f"Use one of {', '.join(TIERS)}.")
     document = find_pack(reader, name)
-    gathered = PackResolver(reader, document)
-    wanted = gathered.wanted()
-    files = [each.path for each in wanted if not layout.is_note(each.path)]
-    notes = [each for each in wanted if layout.is_note(each.path)] if files else wanted
-    warnings = list(_pack_warnings(reader, gathered.pack))
+    resolver = PackResolver(reader, document)
+    files = resolver.files()
+    notes = [file for file in files if layout.is_note(file.path)]
+    other_paths = [file.path for file in files if not layout.is_note(file.path)]
+    room = budget * SIZE_PER_TOKEN - size(_left_out_heading(len(files)))
 
-    room = budget * QUARTERS - size(_left_out_heading(len(wanted)))
-    opening = "".join(f"Warning: {warning}.\n" for warning in warnings)
-    opening += f"{gathered.instructions().strip()}\n\nPack: {document.source}\n"
-    head = fit_lines(opening, room, "[The pack's instructions are cut here.]\n", size)
-    room -= size(head)
+    warnings = _pack_warnings(reader, resolver.pack)
+    opening = f"{_warning_lines(warnings)}{resolver.instructions().strip()}\n\nPack: {document.source}\n"
+    text = fit_lines(opening, room, _CUT_NOTICE, size)
+    room -= size(text)
 
-    named = [each for each in notes if each.named]
-    rest = [each for each in notes if not each.named]
-    blocks = _Blocks(reader, gathered.pack, list(_within_reach((*named, *rest), room)))
-    listing = size(_fit_list("", [each.path for each in wanted], room // _LIST_SHARE)[1])
-    chosen = allot(blocks.of(named), blocks.of(rest), room, listing, tier)
-    sources = [chosen[each.path] for each in notes if each.path in chosen]
-    body = "".join(reader.screen([block.texts[level] for block, level in sources]))
+    longest_list = _bullets(_fitting_paths([file.path for file in files], room // _LIST_DIVISOR))
+    chosen = _choose_sources(reader, resolver.pack, notes, room=room, room_for_list=size(longest_list), tier=tier)
+    sources = [chosen[note.path] for note in notes if note.path in chosen]
+    body = "".join(reader.screen([source.block.texts[source.tier] for source in sources]))
+    text += body
     room -= size(body)
 
-    assets, asset_text = _fit_list("\n## Assets\n", files, room)
-    left_out = [each.path for each in notes if each.path not in chosen] + files[len(assets) :]
-    _, names = _fit_list("", left_out, room - size(asset_text))
-    text = head + body + asset_text + (_left_out_heading(len(left_out)) + names if left_out else "")
+    listed_assets = _fitting_paths(other_paths, room - size(_ASSETS_HEADING))
+    if listed_assets:
+        section = _ASSETS_HEADING + _bullets(listed_assets)
+        text += section
+        room -= size(section)
+
+    left_out = [note.path for note in notes if note.path not in chosen]
+    left_out += other_paths[len(listed_assets) :]
+    if left_out:
+        text += _left_out_heading(len(left_out)) + _bullets(_fitting_paths(left_out, room))
+
+    linked_assets = []
+    for source in sources:
+        linked_assets += source.block.assets
+        warnings += [f"{source.block.path}: {warning}" for warning in source.block.warnings]
+    assets = list(dict.fromkeys(linked_assets + listed_assets))
 
     log_use(reader, document.path)
-    count_recalls(reader, chosen)
-    assets = list(dict.fromkeys([*(asset for block, _ in sources for asset in block.assets), *assets]))
-    warnings += [f"{block.path}: {warning}" for block, _ in sources for warning in block.warnings]
+    reader.count_recalls(chosen.keys())
     return Context(document.path, text, sources, assets, left_out, warnings)
 
 
-def _within_reach(notes: Sequence[Wanted], room: int) -> Iterator[str]:
-    """The notes whose headings alone would fill the room. No later one is likely to be given."""
-    for each in notes:
-        yield each.path
-        if (room := room - size(f"\n## Source: {each.path}\n")) < 0:
-            return
+def _choose_sources(
+    reader: Reader, pack: Pack, notes: Sequence[PackFile], *, room: int, room_for_list: int, tier: Tier | None
+) -> dict[str, Source]:
+    named = [note for note in notes if note.named]
+    from_folders = [note for note in notes if not note.named]
+    loader = _BlockLoader(reader, pack, _likely_paths(named + from_folders, room))
+    return choose_tiers(
+        loader.blocks(named), loader.blocks(from_folders), room=room, room_for_list=room_for_list, only_tier=tier
+    )
 
 
-def _pack_warnings(reader: Reader, pack: Pack) -> Iterator[str]:
+def _likely_paths(notes: Sequence[PackFile], room: int) -> list[str]:
+    """Return the first notes, whose headings alone would fill the room. No later one is likely to be given."""
+    paths = []
+    for note in notes:
+        paths.append(note.path)
+        room -= size(_source_heading(note.path))
+        if room < 0:
+            break
+    return paths
+
+
+def _pack_warnings(reader: Reader, pack: Pack) -> list[str]:
+    warnings = []
     if pack.next_review and pack.next_review < reader.today:
-        yield f"this pack's review is overdue since {pack.next_review}"
+        warnings.append(f"this pack's review is overdue since {pack.next_review}")
     if is_flagged(reader, pack.path):
-        yield "this pack is flagged, after three bad reports in a row"
+        warnings.append("this pack is flagged, after three bad reports in a row")
+    return warnings
 
 
-def _one_line(document: Document) -> str:
-    """A short note's title is often the start of its text."""
-    if document.abstract.startswith(document.title.rstrip(" …")):
+class _BlockLoader:
+    """Reads a pack's notes as they are needed, and writes each at every tier. The texts are not yet screened."""
+
+    def __init__(self, reader: Reader, pack: Pack, likely_paths: Sequence[str]) -> None:
+        self._reader = reader
+        self._max_age_days = pack.max_age_days or reader.config.packs.max_age_days
+        # Each question to git walks the history, so the dates that will probably be needed are asked for together.
+        self._changed = reader.last_changed(likely_paths)
+        self._dated_paths = set(likely_paths)
+
+    def blocks(self, notes: Sequence[PackFile]) -> Iterator[Block]:
+        for start in range(0, len(notes), _NOTES_PER_READ):
+            batch = {note.path: note for note in notes[start : start + _NOTES_PER_READ]}
+            self._changed.update(self._reader.last_changed(batch.keys() - self._dated_paths))
+            documents = self._reader.documents_at(list(batch), screened=False)
+            assets = self._reader.assets_of(documents)
+            for document in documents:
+                yield self._block(document, batch[document.path].last_entries, assets[document.path])
+
+    def _block(self, document: Document, last_entries: int | None, assets: list[str]) -> Block:
+        source = document.source
+        if last_entries is not None:
+            document = _with_last_entries(document, last_entries)
+            source += f", last {last_entries} entries"
+        warnings = self._warnings(document)
+        before = _warning_lines(warnings)
+        after = "".join(f"Asset: {asset}\n" for asset in assets)
+
+        def text(heading: str, content: str) -> str:
+            return f"{_source_heading(heading)}{before}{content}\n{after}"
+
+        texts: dict[Tier, str] = {
+            "full": text(source, document.text),
+            "outline": text(f"{source} (outline)", document.outline),
+            "abstract": text(f"{source} (abstract)", _title_and_abstract(document)),
+        }
+        return Block(document.path, document.labels, texts, assets, warnings)
+
+    def _warnings(self, document: Document) -> list[str]:
+        today = self._reader.today
+        warnings = []
+        changed = self._changed.get(document.path)
+        if changed:
+            since = stale_since(document.header, changed, today, self._max_age_days)
+            if since:
+                warnings.append(f"stale: unchanged since {since}, past the pack's limit of {self._max_age_days} days")
+        due = date_or_none(document.header.get("next_review"))
+        if due and due < today:
+            warnings.append(f"its review is overdue since {due}")
+        return warnings
+
+
+def _with_last_entries(document: Document, count: int) -> Document:
+    note = summaries.last_entries(document.note, count)
+    return document._replace(text=note.body, outline=summaries.outline(note), abstract=summaries.abstract(note))
+
+
+def _title_and_abstract(document: Document) -> str:
+    if document.abstract.startswith(document.title.rstrip(" …")):  # A short note's title is often its first words.
         return document.abstract
-    return ": ".join(filter(None, (document.title, document.abstract)))
+    if not document.abstract:
+        return document.title
+    return f"{document.title}: {document.abstract}"
+
+
+def _source_heading(source: str) -> str:
+    return f"\n## Source: {source}\n"
 
 
 def _left_out_heading(count: int) -> str:
     return f"\n## Left out for the budget: {count}\n"
 
 
-def _bullet(path: str) -> str:
-    return f"- {path}\n"
+def _warning_lines(warnings: Sequence[str]) -> str:
+    return "".join(f"Warning: {warning}.\n" for warning in warnings)
 
 
-def _fit_list(heading: str, paths: Sequence[str], room: int) -> tuple[list[str], str]:
-    room -= size(heading)
+def _bullets(paths: Sequence[str]) -> str:
+    return "".join(f"- {path}\n" for path in paths)
+
+
+def _fitting_paths(paths: Sequence[str], room: int) -> list[str]:
+    """Return as many of the first paths as fit in `room` as bullets."""
     kept = []
     for path in paths:
-        room -= size(_bullet(path))
+        room -= size(_bullets([path]))
         if room < 0:
             break
         kept.append(path)
-    return kept, heading + "".join(map(_bullet, kept)) if kept else ""
-
-
-class _Blocks:
-    """Each note at every tier, with its source, warnings and assets. The texts are not yet screened."""
-
-    def __init__(self, reader: Reader, pack: Pack, paths: Sequence[str]) -> None:
-        self._reader = reader
-        self._changed = last_changed_dates(reader, paths)  # at once, since asking git walks the history
-        self._dated = set(paths)
-        self._age_limit: int = pack.max_age_days or reader.config.packs.max_age_days
-
-    def of(self, wanted: Sequence[Wanted]) -> Iterator[Block]:
-        for start in range(0, len(wanted), _CHUNK):
-            last = {each.path: each.last for each in wanted[start : start + _CHUNK]}
-            self._changed |= last_changed_dates(self._reader, list(last.keys() - self._dated))
-            documents = self._reader.documents_at(list(last), screened=False)
-            assets = self._reader.assets_of(documents)
-            yield from (self._block(each, last[each.path], assets[each.path]) for each in documents)
-
-    def _block(self, document: Document, last: int | None, assets: list[str]) -> Block:
-        source = document.source
-        if last is not None:
-            from fedmem.index import summaries
-
-            note = summaries.last_entries(document.note, last)
-            document = document._replace(
-                text=note.body, outline=summaries.outline(note), abstract=summaries.abstract(note)
-            )
-            source += f", last {last} entries"
-        warnings = list(self._warnings(document))
-        notices = "".join(f"Warning: {warning}.\n" for warning in warnings)
-        listed = "".join(f"Asset: {asset}\n" for asset in assets)
-        forms: dict[Tier, str] = {
-            "full": document.text,
-            "outline": document.outline,
-            "abstract": _one_line(document),
-        }
-        texts = {
-            tier: f"\n## Source: {source}{f' ({tier})' * (tier != 'full')}\n{notices}{form}\n{listed}"
-            for tier, form in forms.items()
-        }
-        return Block(document.path, document.labels, texts, assets, warnings)
-
-    def _warnings(self, document: Document) -> Iterator[str]:
-        """A review makes a note as fresh as a change does."""
-        today, header = self._reader.today, document.header
-        if changed := self._changed.get(document.path):
-            checked = max(changed, date_or_none(header.get("review_date")) or date.min)
-            if (today - checked).days > self._age_limit:
-                yield f"stale: unchanged since {checked}, past the pack's limit of {self._age_limit} days"
-        if (due := date_or_none(header.get("next_review"))) and due < today:
-            yield f"its review is overdue since {due}"
+    return kept

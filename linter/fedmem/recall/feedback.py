@@ -1,64 +1,44 @@
-"""Logging each use of a pack, and how it went. Reports wait in the inbox until review folds them into the archive."""
+"""Marking how useful a pack was, and flagging one that keeps being marked bad."""
 
-from contextlib import suppress
-from datetime import UTC, datetime
-
-from fedmem.errors import FedmemError, Refusal
+from fedmem.actor import Actor
+from fedmem.errors import FedmemError
 from fedmem.index.reader import Reader
+from fedmem.policy.commit import commit_paths
+from fedmem.recall.pack_log import write_report
 from fedmem.vault import layout, logs
-from fedmem.vault.pack_usage import MARKS, USED, flagged_packs, listed_packs, plan_pack_status
+from fedmem.vault.pack_usage import MARKS, flagged_packs, plan_pack_status
 from fedmem.vault.plan import Plan
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.vault import Vault
 
-_RECORDS = (layout.PACKS, layout.REPORTS, layout.PACK_USAGE_LOG, layout.PACK_STATUS)
-
-
-def log_use(reader: Reader, pack: str) -> None:
-    """A vault that cannot be written is still read, and looking at the past is not a use."""
-    if reader.as_of is None:
-        with suppress(OSError, Refusal):
-            _report(reader, USED, pack)
+_USAGE_PATHS = (layout.PACKS, layout.REPORTS, layout.PACK_USAGE_LOG, layout.PACK_STATUS)
 
 
 def mark_use(reader: Reader, pack: str, mark: str) -> bool:
-    """Report how a pack served, and return whether it is now flagged.
+    """Report how useful a pack was, and return whether it is now flagged.
 
-    A person's mark also updates and commits pack-status.md. An agent's gets there at the next review.
+    A person's mark also updates and commits pack-status.md. An agent's mark gets there at the next review.
     """
     if mark not in MARKS:
-        raise FedmemError(f"a mark is one of {', '.join(MARKS)}")
-    vault = reader.vault
-    _report(reader, mark, pack)
-    records = vault.working_tree(_RECORDS)
-    if not reader.agent:
-        from fedmem.policy.commit import commit_paths
-
-        with vault.lock():
-            plan = Plan(vault.root)
-            plan_pack_status(plan, records)
-            plan.apply()
-            if plan.paths and vault.repository and _was_committed(vault, records):
-                commit_paths(
-                    vault,
-                    reader.access.actor,
-                    [*plan.paths, *logs.reports(records, "pack")],
-                    "Update the status of the packs",
-                )
-    return pack in flagged_packs(records)
+        raise FedmemError(f"`{mark}` is not a mark", f"Use one of {', '.join(MARKS)}.")
+    write_report(reader, mark, pack)
+    usage = reader.vault.working_tree(_USAGE_PATHS)
+    if not reader.access.is_agent:
+        _update_pack_status(reader.vault, reader.access.actor, usage)
+    return pack in flagged_packs(usage)
 
 
-def is_flagged(reader: Reader, pack: str) -> bool:
-    return pack in listed_packs(reader.record(layout.PACK_STATUS))
+def _update_pack_status(vault: Vault, actor: Actor, usage: Snapshot) -> None:
+    with vault.lock():
+        plan = Plan(vault.root)
+        plan_pack_status(plan, usage)
+        plan.apply()
+        # Someone else's edit to pack-status.md must not become part of a commit that is stamped as a person's.
+        if plan.paths and vault.repository and _status_was_committed(vault, usage):
+            paths = [*plan.paths, *logs.reports(usage, "pack")]
+            commit_paths(vault, actor, paths, "Update the status of the packs")
 
 
-def _was_committed(vault: Vault, before: Snapshot) -> bool:
-    """Someone else's edit to pack-status.md must not ride along in a commit stamped as a person's."""
-    return vault.commit(within=[layout.PACK_STATUS]).ids.get(layout.PACK_STATUS) == before.ids.get(layout.PACK_STATUS)
-
-
-def _report(reader: Reader, action: str, pack: str) -> None:
-    """It names no project or task: every agent can read the inbox."""
-    time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # marks within one second must keep their order
-    by = reader.access.actor.name
-    logs.report(reader.vault.root, "pack", logs.Event(time, action, {"pack": pack, "by": by}))
+def _status_was_committed(vault: Vault, before: Snapshot) -> bool:
+    committed = vault.commit(within=[layout.PACK_STATUS])
+    return committed.ids.get(layout.PACK_STATUS) == before.ids.get(layout.PACK_STATUS)

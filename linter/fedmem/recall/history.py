@@ -1,16 +1,17 @@
-"""A decision's chain: what it replaced and what replaced it, with who and when."""
+"""A decision's chain: what it replaced and what replaced it, with who decided and when."""
 
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.git.history import first_commit
 from fedmem.index.reader import Reader
+from fedmem.scan.sanitize import one_line
 from fedmem.vault.decisions import Decisions, decision_id
-from fedmem.vault.trust import SERVED, Trust
+from fedmem.vault.trust import Trust
 
 
 class Step(NamedTuple):
-    """Of a superseded decision an agent is told the id, who and when: its title and path are empty."""
+    """One decision in a chain. For an agent, the title and path of a superseded decision are empty."""
 
     id: str
     status: Trust
@@ -21,37 +22,40 @@ class Step(NamedTuple):
     labels: tuple[str, ...]
     committed_by: str
     committed_on: str
-    supersedes: list[int]  # places in the chain, since two decisions may share an id
+    supersedes: list[int]  # These are indexes into the chain, since two decisions may share an id.
 
 
 def chain(reader: Reader, reference: str) -> list[Step]:
-    """The decisions joined to one by `supersedes`, oldest first.
+    """Return the decisions that `supersedes` connects to this one, oldest first.
 
-    The chain stops where the scope does. An agent gets it only if it leads to a decision that holds.
+    The chain stops where the scope does. An agent gets it only if it leads to a decision that is in force.
     """
-    known = reader.decisions()
-    decisions, trusts = Decisions(header for header, _ in known), {header.path: trust for header, trust in known}
+    listed = reader.decisions()
+    decisions = Decisions(header for header, _ in listed)
+    trusts = {header.path: trust for header, trust in listed}
     start = decisions.find(reference)
     paths = decisions.chain(start) if start else []
-    if not paths or (reader.agent and SERVED.isdisjoint(trusts[path] for path in paths)):
+
+    readable_trusts = frozenset(trusts[path] for path in paths if reader.access.sees_trust(trusts[path]))
+    if not readable_trusts:
         remedy = reader.wider or "Find its id with `fedmem search --type decision WORDS`."
         raise FedmemError("there is no such decision in this scope", remedy)
-    readable = SERVED if reader.agent else set(trusts.values())
-    documents = {each.path: each for each in reader.documents_at(paths, trusts=readable)}
+    documents = {document.path: document for document in reader.documents_at(paths, trusts=readable_trusts)}
+
     steps = []
     for path in paths:
-        header, document = decisions.headers[path], documents.get(path)
-        added = first_commit(reader.vault.git, reader.commit, reader.vault.prefix + path) if reader.commit else None
-        author, day = added or ("", "")
+        header = decisions.headers[path]
+        document = documents.get(path)
+        author, day = _author_and_day(reader, path)
         step = Step(
-            id=_line(decision_id(header)),
+            id=one_line(decision_id(header)),
             status=trusts[path],
             date=decisions.day(path),
-            owner=_line(", ".join(header.items("owner") or header.items("approved_by"))),
+            owner=one_line(", ".join(header.items("owner") or header.items("approved_by"))),
             title=document.title if document else "",
             path=document.path if document else "",
             labels=document.labels if document else (),
-            committed_by=_line(author),
+            committed_by=one_line(author),
             committed_on=day,
             supersedes=[paths.index(old) for old in decisions.predecessors(path)],
         )
@@ -59,7 +63,8 @@ def chain(reader: Reader, reference: str) -> list[Step]:
     return steps
 
 
-def _line(text: str) -> str:
-    from fedmem.scan.sanitize import sanitize
-
-    return " ".join(sanitize(text).split())
+def _author_and_day(reader: Reader, path: str) -> tuple[str, str]:
+    """Return who first committed a file and when, or two empty strings if nobody has."""
+    if reader.commit is None:
+        return "", ""
+    return first_commit(reader.vault.git, reader.commit, reader.vault.prefix + path) or ("", "")

@@ -1,164 +1,241 @@
-"""The packs in a reader's scope."""
+"""Finding the context packs in a reader's scope, and the files that one of them asks for."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.index.reader import FOLDER_PAGES, Document, Reader, last_changed_dates
-from fedmem.index.store import UNDER, under
-from fedmem.markdown import text
+from fedmem.index.filters import FOLDER_PAGES, Filter
+from fedmem.index.reader import Document, Reader
 from fedmem.markdown.dates import date_or_none
+from fedmem.markdown.text import fold
 from fedmem.vault import layout
 from fedmem.vault.layout import name_key
 from fedmem.vault.note import Header
 from fedmem.vault.pack_sources import Sources
 from fedmem.vault.packs import PLACEHOLDER, Item, Pack, Target, read_pack
-from fedmem.vault.trust import SERVED
+from fedmem.vault.schemas import did_you_mean
+
+_PACKS = Filter(kinds=["pack"])
+_UNVERIFIED = Filter(trusts=frozenset({"unverified"}))
+_AFTER_ANY_DATE = "~"  # An uncommitted note has no date, and counts as the newest.
 
 
 class Listed(NamedTuple):
+    """A pack in the list of packs. The fields are the JSON keys."""
+
     name: str
     path: str
     goal: str
-    usual: bool  # the project's PROJECT.md names it
+    usual: bool  # The project's PROJECT.md names it.
+
+
+class PackFile(NamedTuple):
+    """A file that a pack asks for."""
+
+    path: str
+    named: bool  # A bullet names this very file, and not a folder or a glob.
+    last_entries: int | None  # Only this many of its last entries are wanted.
 
 
 def list_packs(reader: Reader) -> list[Listed]:
-    """The project's usual packs come first."""
-    projects = reader.headers("kind = 'project'").values() if reader.scope.project else ()
-    usual = {name_key(layout.stem(name)) for project in projects for name in project.items("packs")}
-    listed = [
-        Listed(name, pack.path, pack.abstract.removeprefix("Goal:").strip(), name_key(name) in usual)
-        for pack in reader.documents("kind = 'pack'")
-        for name in [layout.stem(pack.path)]
-    ]
-    return sorted(listed, key=lambda pack: not pack.usual)
+    """Return the packs in scope, with the project's usual ones first."""
+    usual_names: set[str] = set()
+    if reader.scope.project:
+        for project in reader.headers(Filter(kinds=["project"])).values():
+            usual_names.update(name_key(layout.stem(name)) for name in project.items("packs"))
+    packs = []
+    for document in reader.documents(_PACKS):
+        name = layout.stem(document.path)
+        goal = document.abstract.removeprefix("Goal:").strip()
+        packs.append(Listed(name, document.path, goal, usual=name_key(name) in usual_names))
+    return sorted(packs, key=lambda pack: not pack.usual)
 
 
 def find_pack(reader: Reader, name: str) -> Document:
-    """By name, path or title, not yet screened. One out of scope fails just as one that does not exist."""
-    paths = list(reader.headers("kind = 'pack'"))
-    ending = "/" + name_key(name.replace("\\", "/").removeprefix("./").lstrip("/")).removesuffix(".md") + ".md"
-    found = [path for path in paths if name_key(f"/{path}").endswith(ending)]
-    if found:
-        return reader.documents("path = ?", (min(found, key=len),), screened=False)[0]
-    for pack in reader.documents("kind = 'pack'", screened=False):
-        if name_key(pack.title.rpartition(":")[2]) == name_key(name):
-            return pack
-    from fedmem.vault.schemas import did_you_mean
+    """Return the pack with this name, path or title, not yet screened. One out of scope fails like a missing one."""
+    paths = sorted(reader.paths(_PACKS))
+    relative = name.replace("\\", "/").removeprefix("./").lstrip("/")
+    ending = f"/{name_key(relative).removesuffix('.md')}.md"
+    matching = [path for path in paths if name_key(f"/{path}").endswith(ending)]
+    if matching:
+        return reader.documents_at([min(matching, key=len)], screened=False)[0]
 
+    for document in reader.documents(_PACKS, screened=False):
+        name_in_title = document.title.rpartition(":")[2]  # A title reads "Context Pack: NAME".
+        if name_key(name_in_title) == name_key(name):
+            return document
     hint = did_you_mean(name, map(layout.stem, paths))
     raise FedmemError("there is no such pack in this scope", f"{hint}`fedmem context` lists the packs.")
 
 
-class Wanted(NamedTuple):
-    path: str
-    named: bool  # a bullet means this file alone, not a folder or a glob
-    last: int | None  # only so many of its last entries
-
-
 class PackResolver:
-    """Only files that the reader is served are looked at, so no bullet can reach or reveal another."""
+    """Turns a pack's bullets into files. It looks only at served files, so no bullet can load or reveal another."""
 
     def __init__(self, reader: Reader, document: Document) -> None:
-        self._reader, self._document = reader, document
-        self.pack = _filled_in(read_pack(document.note), reader.project_folder)
+        self._reader = reader
+        self._document = document
         self._headers: dict[str, Header] = {}
-        self._sources = Sources(_candidates(reader, self.pack), self._header)
+        self.pack = read_pack(document.note)
+        if reader.project_folder:
+            self.pack = _fill_in_project(self.pack, reader.project_folder)
+        self._sources = Sources(_candidate_paths(reader, self.pack), self._header)
 
     def instructions(self) -> str:
-        """The pack's text, less the bullets that stand for files and the lines that name what is withheld."""
-        use = {item.line for item in self.pack.use if item.targets}
-        avoid = {item.line for item in self.pack.avoid if item.targets and not self._reaches(item)}
-        dropped = use | avoid
-        if "use" in self.pack.sections and len(use) == len(self.pack.use):
-            dropped.add(self.pack.sections["use"].line)
-        rows = [row for line, row in enumerate(self._document.text.split("\n"), 1) if line not in dropped]
-        rows = [row for row, shown in zip(rows, self._reader.screen(rows), strict=True) if row == shown]
-        return "\n".join(row for row, above in zip(rows, ["", *rows], strict=False) if row.strip() or above.strip())
+        """Return the pack's text, without the bullets that stand for files and the lines that name withheld ones."""
+        dropped = self._file_bullet_lines()
+        lines = [line for number, line in enumerate(self._document.text.split("\n"), 1) if number not in dropped]
+        kept: list[str] = []
+        for line, screened in zip(lines, self._reader.screen(lines), strict=True):
+            follows_text = bool(kept) and bool(kept[-1].strip())
+            if line == screened and (line.strip() or follows_text):
+                kept.append(line)
+        return "\n".join(kept)
 
-    def wanted(self) -> list[Wanted]:
-        """In the pack's order; within a bullet by path, but decisions newest first. Unverified notes come last."""
-        found: dict[str, Wanted] = {}
+    def files(self) -> list[PackFile]:
+        """Return the files in the order of the pack's bullets, except that unverified notes come last."""
+        files: dict[str, PackFile] = {}
         for item, paths in self._sources.of(self.pack):
-            named = len(paths) <= len(item.targets) and all(
-                _names_a_file(target.readings, paths) for target in item.targets
-            )
-            for path in paths if named else self._ordered(item, self._less_blurbs(paths)):
-                if path != self.pack.path and path not in found:
-                    found[path] = Wanted(path, named, item.last if named else None)
-        unverified = set(self._reader.paths(trusts=SERVED - {"approved"}))
-        return sorted(found.values(), key=lambda each: each.path in unverified) if unverified else list(found.values())
+            if _names_each_file(item, paths):
+                found = [PackFile(path, named=True, last_entries=item.last) for path in paths]
+            else:
+                found = [PackFile(path, named=False, last_entries=None) for path in self._folder_files(item, paths)]
+            for file in found:
+                files.setdefault(file.path, file)
+        files.pop(self.pack.path, None)
+        unverified = set(self._reader.paths(_UNVERIFIED))
+        return sorted(files.values(), key=lambda file: file.path in unverified)
 
-    def _less_blurbs(self, paths: list[str]) -> list[str]:
-        """Less the pages that explain the vault's own folders, and any README that has only its title."""
-        readmes = self._reader.documents_at([path for path in paths if path.endswith("/README.md")], screened=False)
-        blurbs = FOLDER_PAGES.union(each.path for each in readmes if not each.untitled)
-        return [path for path in paths if path not in blurbs]
+    def _file_bullet_lines(self) -> set[int]:
+        """Return the lines of the Use bullets that name files, and of the Avoid bullets that name no served file."""
+        lines = {item.line for item in self.pack.use if item.targets}
+        if "use" in self.pack.sections and len(lines) == len(self.pack.use):
+            lines.add(self.pack.sections["use"].line)  # Nothing is left under the label.
+        for item in self.pack.avoid:
+            if not all(self._sources.match(self.pack, target).paths for target in item.targets):
+                lines.add(item.line)
+        return lines
 
-    def _ordered(self, item: Item, paths: list[str]) -> list[str]:
-        """A folder's README or index explains it, and is not one of its last entries."""
+    def _folder_files(self, item: Item, paths: list[str]) -> list[str]:
+        """Select and order the files of a folder or a glob. They go by path, but decisions go newest first."""
+        paths = self._without_folder_pages(paths)
         if item.last is not None:
-            notes = [
-                path for path in paths if layout.is_note(path) and layout.stem(path).lower() not in ("readme", "index")
-            ]
-            changed = last_changed_dates(self._reader, notes)
-            return sorted(notes, key=lambda path: (self._day(path) or str(changed.get(path, "~")), path))[::-1][
-                : item.last
-            ]
-        days = {path: self._day(path) for path in paths if "decisions/" in path}
-        return sorted(paths, key=lambda path: days.get(path, ""), reverse=True) if days else paths
+            return self._newest_notes(paths)[: item.last]
+        days = {path: self._stated_day(path) for path in paths if "decisions/" in path}
+        return sorted(paths, key=lambda path: days.get(path, ""), reverse=True)
 
-    def _day(self, path: str) -> str:
-        return str(date_or_none(self._header(path).get("date")) or "")
+    def _without_folder_pages(self, paths: list[str]) -> list[str]:
+        """Leave out the pages that explain the vault's own folders, and any README that has only a title."""
+        readme_paths = [path for path in paths if path.endswith("/README.md")]
+        readmes = self._reader.documents_at(readme_paths, screened=False)
+        skipped = FOLDER_PAGES.union(readme.path for readme in readmes if not readme.untitled)
+        return [path for path in paths if path not in skipped]
 
-    def _reaches(self, item: Item) -> bool:
-        return all(self._sources.match(self.pack, target).paths for target in item.targets)
+    def _newest_notes(self, paths: list[str]) -> list[str]:
+        """Return the notes from new to old. A folder's README or index explains it, and is not one of its entries."""
+        notes = []
+        for path in paths:
+            file_name = path.rpartition("/")[2]
+            if layout.is_note(path) and file_name.lower() not in layout.GUIDE_FILES:
+                notes.append(path)
+        changed = self._reader.last_changed(notes)
+        days = {path: self._stated_day(path) or str(changed.get(path, _AFTER_ANY_DATE)) for path in notes}
+        return sorted(notes, key=lambda path: (days[path], path), reverse=True)
+
+    def _stated_day(self, path: str) -> str:
+        day = date_or_none(self._header(path).get("date"))
+        return day.isoformat() if day else ""
 
     def _header(self, path: str) -> Header:
-        if path not in self._headers:  # its neighbours will be asked for next
+        if path not in self._headers:
+            # The other notes in its folder will be asked for next, so they are loaded together.
             folder = path.rpartition("/")[0]
-            self._headers |= self._reader.headers(*((UNDER, under(folder)) if folder else ("path = ?", (path,))))
+            wanted = Filter(folder=folder) if folder else Filter(paths=[path])
+            self._headers.update(self._reader.headers(wanted))
         return self._headers.get(path) or Header(path, {}, {}, False)
 
 
-def _filled_in(pack: Pack, project_folder: str | None) -> Pack:
-    """With the project at hand for `10-projects/<project>`. Any other placeholder stands for all that is in scope."""
-    if project_folder is None:
-        return pack
-    pattern = f"{layout.PROJECTS}/(?:{PLACEHOLDER.pattern})"
+def _fill_in_project(pack: Pack, project_folder: str) -> Pack:
+    """Replace `10-projects/<project>` with the project's folder. Any other placeholder means all that is in scope."""
+    pattern = re.compile(f"{layout.PROJECTS}/(?:{PLACEHOLDER.pattern})")
 
-    def filled(target: Target) -> Target:
-        return target._replace(
-            readings=tuple(re.sub(pattern, lambda _: project_folder, each) for each in target.readings)
-        )
+    def fill_in(target: Target) -> Target:
+        readings = [pattern.sub(lambda _: project_folder, reading) for reading in target.readings]
+        return target._replace(readings=tuple(readings))
 
-    return pack._replace(use=[item._replace(targets=tuple(map(filled, item.targets))) for item in pack.use])
+    use = [item._replace(targets=tuple(map(fill_in, item.targets))) for item in pack.use]
+    return pack._replace(use=use)
 
 
-def _names_a_file(readings: Sequence[str], paths: Sequence[str]) -> bool:
-    names = {text.fold(layout.stem(path)) for path in paths}
-    return any(text.fold(layout.stem(reading.replace("\\", "/").partition("#")[0])) in names for reading in readings)
+def _names_each_file(item: Item, paths: Sequence[str]) -> bool:
+    """Return whether a bullet names its files one by one, and not by a folder or a glob."""
+    if len(paths) > len(item.targets):
+        return False
+    file_names = {fold(layout.stem(path)) for path in paths}
+    for target in item.targets:
+        written_names = {_file_name(reading) for reading in target.readings}
+        if file_names.isdisjoint(written_names):
+            return False
+    return True
 
 
-def _candidates(reader: Reader, pack: Pack) -> list[str]:
-    """The served files that the pack's paths could mean. A large vault has many more, which take time to list."""
-    used, avoided = ([target for item in items for target in item.targets] for items in (pack.use, pack.avoid))
-    if any(each.linked or ".." in each.readings[0] or _top(each) not in layout.FOLDERS for each in (*used, *avoided)):
+def _file_name(reading: str) -> str:
+    path = reading.replace("\\", "/").partition("#")[0]
+    return fold(layout.stem(path))
+
+
+def _candidate_paths(reader: Reader, pack: Pack) -> list[str]:
+    """Return the served files that the pack's paths could mean.
+
+    Every served file would do, but listing and matching them all takes tens of milliseconds in a large vault.
+    """
+    used = _targets(pack.use)
+    avoided = _targets(pack.avoid)
+    if any(map(_may_be_anywhere, used + avoided)):
         return reader.paths()
-    # Of a whole domain that is only avoided, one file is enough to show that it is in scope.
-    whole = {target: folder for target in avoided if (folder := _domain(reader, target, whole=True))}
-    listed = {_domain(reader, each) or _top(each) for each in (*used, *(set(avoided) - whole.keys()))}
-    return reader.paths(listed) + reader.paths(set(whole.values()) - listed, most=1)
+
+    folders = {_folder_around(reader, target) for target in used}
+    avoided_domains = set()
+    for target in avoided:
+        folder = _folder_around(reader, target)
+        if _is_whole_domain(target, folder):
+            avoided_domains.add(folder)
+        else:
+            folders.add(folder)
+
+    paths = []
+    for folder in sorted(folders):
+        paths += reader.paths(Filter(folder=folder))
+    for folder in sorted(avoided_domains - folders):
+        paths += reader.paths(Filter(folder=folder), limit=1)  # One file shows that the domain is in scope.
+    return paths
 
 
-def _top(target: Target) -> str:
+def _targets(items: Sequence[Item]) -> list[Target]:
+    targets: list[Target] = []
+    for item in items:
+        targets += item.targets
+    return targets
+
+
+def _may_be_anywhere(target: Target) -> bool:
+    return target.linked or ".." in target.readings[0] or _top_folder(target) not in layout.FOLDERS
+
+
+def _top_folder(target: Target) -> str:
     return target.readings[-1].lstrip("/").partition("/")[0]
 
 
-def _domain(reader: Reader, target: Target, *, whole: bool = False) -> str | None:
-    """The domain's folder that a target lies in, or with `whole`, that it is."""
-    top, name, rest = [*target.readings[0].lstrip("/").split("/", 2), "", ""][:3]
-    known = top == layout.DOMAINS and name in reader.owners.names["domain"].values()
-    return f"{top}/{name}" if known and not (whole and rest not in ("", "*", "**")) else None
+def _folder_around(reader: Reader, target: Target) -> str:
+    """Return the folder of the domain that a target is in, or else its top folder."""
+    top, _, rest = target.readings[0].lstrip("/").partition("/")
+    domain = rest.partition("/")[0]
+    if top == layout.DOMAINS and domain in reader.owners.folder_names("domain"):
+        return f"{top}/{domain}"
+    return _top_folder(target)
+
+
+def _is_whole_domain(target: Target, folder: str) -> bool:
+    if not folder.startswith(f"{layout.DOMAINS}/"):
+        return False
+    return target.readings[0].lstrip("/").removeprefix(folder) in ("", "/", "/*", "/**")

@@ -1,74 +1,114 @@
 """Recall's results as text, for the command line, MCP and the brief."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from fedmem.recall.history import Step
 from fedmem.recall.pack_resolver import Listed
-from fedmem.recall.ranking import with_marks
 from fedmem.recall.rules import LEVELS, EffectiveRule
 from fedmem.recall.search import Hit
+from fedmem.recall.snippets import remove_marks, replace_marks
+
+_INDENT = "\n  "
+
+
+def render_hits(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) -> str:
+    """Return search results, with the two strings of `highlight` around each match."""
+    if not hits:
+        return "No note in scope matches."
+    before_match, after_match = highlight
+    blocks = []
+    for hit in hits:
+        lines = [f"{hit.path} [{', '.join(hit.labels)}]" if hit.labels else hit.path]
+        snippet_repeats_title = remove_marks(hit.marked).startswith(hit.title.rstrip(" …"))
+        if not snippet_repeats_title:
+            lines.append(hit.title)
+        lines.append(replace_marks(hit.marked, before_match, after_match))
+        blocks.append(_join_filled(_INDENT, lines))
+    return "\n\n".join(blocks)
+
+
+def render_packs(packs: Sequence[Listed]) -> str:
+    if not packs:
+        return "No pack is in scope."
+    lines = []
+    for pack in packs:
+        line = f"- {pack.name}"
+        if pack.usual:
+            line += " (usual here)"
+        if pack.goal:
+            line += f": {pack.goal}"
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def render_rules(rules: Sequence[EffectiveRule]) -> str:
+    if not rules:
+        return "No rule is set."
+    sections = []
+    for level, heading in LEVELS.items():
+        lines = [_rule_line(rule) for rule in rules if rule.level == level]
+        if lines:
+            sections.append("\n".join([f"## {heading}", *lines]))
+    return "\n\n".join(sections)
+
+
+def _rule_line(rule: EffectiveRule) -> str:
+    line = f"- {rule.key}: {rule.text}" if rule.key else f"- {rule.text}"
+    override = rule.override
+    if override:
+        approval = f"approved by {override.approved_by}" if override.approved_by else ""
+        details = _join_filled(", ", [override.date, approval, rule.source])
+        return f"{line} [override {override.id}: {details}. It takes precedence over: {override.replaces}]"
+    source_has_labels = rule.source.endswith("]")
+    if source_has_labels:
+        return f"{line} ({rule.source})"
+    return line
 
 
 def render_history(steps: Sequence[Step]) -> str:
     blocks = []
     for step in steps:
         labels = ", ".join(dict.fromkeys((step.status, *step.labels)))
-        rows = [
-            step.title if step.title != step.id else "",
-            step.path,
-            step.owner and f"decided by {step.owner}",
-            step.committed_on and f"committed by {step.committed_by} on {step.committed_on}",
-            ", ".join(f"supersedes {steps[old].id}" for old in step.supersedes),
-        ]
-        blocks.append("\n  ".join([f"{step.date or 'undated'}  {step.id} [{labels}]", *filter(None, rows)]))
+        lines = [f"{step.date or 'undated'}  {step.id} [{labels}]"]
+        if step.title != step.id:
+            lines.append(step.title)
+        lines.append(step.path)
+        if step.owner:
+            lines.append(f"decided by {step.owner}")
+        if step.committed_on:
+            lines.append(f"committed by {step.committed_by} on {step.committed_on}")
+        lines.append(", ".join(f"supersedes {steps[old].id}" for old in step.supersedes))
+        blocks.append(_join_filled(_INDENT, lines))
     return "\n\n".join(blocks)
 
 
 def render_mermaid(steps: Sequence[Step]) -> str:
-    rows = ["flowchart LR"]
+    """Return a decision's chain as a Mermaid flowchart."""
+    lines = ["flowchart LR"]
     for number, step in enumerate(steps):
-        facts = ", ".join(filter(None, (step.status, step.date, step.owner)))
-        lines = filter(None, dict.fromkeys((step.id, step.title, facts)))
-        rows.append(f'    d{number}["{"<br/>".join(map(_as_text, lines))}"]')
+        facts = _join_filled(", ", [step.status, step.date, step.owner])
+        parts = dict.fromkeys((step.id, step.title, facts))
+        label = _join_filled("<br/>", map(_escape_mermaid, parts))
+        lines.append(f'    d{number}["{label}"]')
     for number, step in enumerate(steps):
-        arrow = "-.->|would be superseded by|" if step.status in ("pending", "wrong") else "-->|superseded by|"
-        rows += [f"    d{old} {arrow} d{number}" for old in step.supersedes]
-    return "\n".join(rows)
+        if step.status in ("pending", "wrong"):
+            arrow = "-.->|would be superseded by|"
+        else:
+            arrow = "-->|superseded by|"
+        for old in step.supersedes:
+            lines.append(f"    d{old} {arrow} d{number}")
+    return "\n".join(lines)
 
 
-def _as_text(text: str) -> str:
-    """Anything that Mermaid, Markdown or HTML could act on becomes a character reference."""
-    return "".join(mark if mark.isalnum() or mark in " ,.-" else f"#{ord(mark)};" for mark in text)
+def _escape_mermaid(text: str) -> str:
+    """Turn anything that Mermaid, Markdown or HTML could act on into a character reference."""
+    escaped = []
+    for character in text:
+        is_plain = character.isalnum() or character in " ,.-"
+        escaped.append(character if is_plain else f"#{ord(character)};")
+    return "".join(escaped)
 
 
-def render_hits(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) -> str:
-    blocks = []
-    for hit in hits:
-        labels = f" [{', '.join(hit.labels)}]" if hit.labels else ""
-        repeated = with_marks(hit.marked, "", "").startswith(hit.title.rstrip(" …"))
-        rows = [hit.path + labels, "" if repeated else hit.title, with_marks(hit.marked, *highlight)]
-        blocks.append("\n  ".join(filter(None, rows)))
-    return "\n\n".join(blocks) or "No note in scope matches."
-
-
-def render_rules(rules: Sequence[EffectiveRule]) -> str:
-    sections = [
-        "\n".join([f"## {heading}", *rows])
-        for level, heading in LEVELS.items()
-        if (rows := [_row(rule) for rule in rules if rule.level == level])
-    ]
-    return "\n\n".join(sections) or "No rule is set."
-
-
-def _row(rule: EffectiveRule) -> str:
-    row = f"- {rule.key}: {rule.text}" if rule.key else f"- {rule.text}"
-    if rule.override is None:
-        return row + (f" ({rule.source})" if rule.source.endswith("]") else "")
-    name, day, approver, replaces = rule.override
-    details = ", ".join(filter(None, (day, approver and f"approved by {approver}", rule.source)))
-    return f"{row} [override {name}: {details}. It takes precedence over: {replaces}]"
-
-
-def render_packs(packs: Sequence[Listed]) -> str:
-    rows = [f"- {pack.name}{' (usual here)' * pack.usual}: {pack.goal}".removesuffix(": ") for pack in packs]
-    return "\n".join(rows) or "No pack is in scope."
+def _join_filled(separator: str, parts: Iterable[str]) -> str:
+    """Join the parts that are not empty."""
+    return separator.join(part for part in parts if part)

@@ -1,76 +1,117 @@
-"""The rules in force for a scope: the company's, the developer's and the project's, with overrides in place."""
+"""The rules in force for a scope: the company's, the developer's and the project's, with overrides applied."""
 
 import re
+from collections.abc import Collection
 from datetime import date
 from typing import Any, NamedTuple
 
+from fedmem.index.filters import Filter
 from fedmem.index.reader import Document, Reader
-from fedmem.index.store import UNDER, under
 from fedmem.markdown.dates import date_or_none
 from fedmem.vault import layout
+from fedmem.vault.decisions import decision_id, is_override
 from fedmem.vault.rules import overridden, read_rules
-from fedmem.vault.trust import SERVED
 
+# The heading of each level, in order of precedence.
 LEVELS = {"company": "Company Rules", "dev": "Dev Rules", "project": "Project Rules"}
-_IS_OVERRIDE = """kind = 'decision' AND instr(fields, '"rule_override"')"""
-_SCOPE = r"(?im)^(?:#+ +(?:scope|escopo):?$|\**(?:scope|escopo):\**)\s*([^#\s].*(?:\n[^#\s].*)*)"
+
+_APPROVED_OVERRIDES = Filter(trusts=frozenset({"approved"}), kinds=["decision"], types=["override"])
+_SCOPE_PARAGRAPH = r"(?im)^(?:#+ +(?:scope|escopo):?$|\**(?:scope|escopo):\**)\s*([^#\s].*(?:\n[^#\s].*)*)"
 
 
 class Override(NamedTuple):
     id: str
     date: str
     approved_by: str
-    replaces: str  # the rule's own text
+    replaces: str  # The text of the rule that it overrides.
 
 
 class EffectiveRule(NamedTuple):
     level: str
     key: str
     text: str
-    source: str  # the note that states it, with its labels
+    source: str  # The note that states it, with its labels.
     override: Override | None = None
 
     def data(self) -> dict[str, Any]:
-        return {**self._asdict(), "override": self.override and self.override._asdict()}
+        """Return the rule as it is printed in JSON."""
+        override = self.override._asdict() if self.override else None
+        return {**self._asdict(), "override": override}
 
 
 def effective_rules(reader: Reader) -> list[EffectiveRule]:
-    """In order of precedence. Of several approved overrides of one rule, the newest by its `date` holds."""
-    books = [(book, tuple(LEVELS)) for book in reader.documents_at([layout.RULES])]
-    overrides: dict[tuple[str, str], Document] = {}
-    if folder := reader.project_folder:
-        own = reader.documents(f"{UNDER} AND (kind = 'project' OR name = 'rules')", under(folder))
-        books += [(book, ("project",)) for book in own]  # a project cannot add to the company's rules
-        overrides = _overrides(reader)
-    rules = [
-        EffectiveRule(rule.level, rule.key, rule.text, book.source)
-        for book, levels in books
-        for rule in read_rules(book.note)
-        if rule.level in levels
-    ]
-    rules.sort(key=lambda rule: list(LEVELS).index(rule.level))
-    return [_in_place(rule, overrides.get((rule.level, rule.key)) if rule.key else None) for rule in rules]
+    """Return the rules in order of precedence. Of several approved overrides of one rule, the newest applies."""
+    rules = []
+    for document in reader.documents_at([layout.RULES]):
+        rules += _rules_in(document, LEVELS)
+    if reader.project_folder is None:
+        return _by_precedence(rules)
+
+    for document in _project_rule_files(reader, reader.project_folder):
+        rules += _rules_in(document, ["project"])  # A project cannot add to the company's rules.
+    overrides = _overrides(reader)
+    in_force = []
+    for rule in _by_precedence(rules):
+        override = overrides.get((rule.level, rule.key))
+        if rule.key and override:
+            in_force.append(_apply_override(rule, override))
+        else:
+            in_force.append(rule)
+    return in_force
+
+
+def _rules_in(document: Document, levels: Collection[str]) -> list[EffectiveRule]:
+    rules = [rule for rule in read_rules(document.note) if rule.level in levels]
+    return [EffectiveRule(rule.level, rule.key, rule.text, document.source) for rule in rules]
+
+
+def _by_precedence(rules: list[EffectiveRule]) -> list[EffectiveRule]:
+    levels = list(LEVELS)
+    return sorted(rules, key=lambda rule: levels.index(rule.level))
+
+
+def _project_rule_files(reader: Reader, folder: str) -> list[Document]:
+    """Return a project's PROJECT.md and every RULES.md in its folder."""
+    documents = reader.documents(Filter(folder=folder, kinds=["project"]))
+    documents += reader.documents(Filter(folder=folder, names=["rules"]))
+    return sorted(documents, key=lambda document: document.path)
 
 
 def _overrides(reader: Reader) -> dict[tuple[str, str], Document]:
-    """An override holds only in the project that it is confined to, so one in the shared folder holds nowhere."""
-    found = [
-        each
-        for each in reader.documents(_IS_OVERRIDE, trusts=SERVED - {"unverified"})
-        if reader.scope.project in reader.owners.place(each.header).projects
-    ]
-    found.sort(key=lambda each: date_or_none(each.header.get("date")) or date.min)
-    return {overridden(each.header.get("rule_override") or ""): each for each in found}
+    """Return the project's newest override of each rule, by the rule's level and key.
+
+    An override applies only in the project that owns it, so one in the shared folder applies nowhere.
+    """
+    overrides = {}
+    for document in sorted(reader.documents(_APPROVED_OVERRIDES), key=lambda document: _day(document) or date.min):
+        header = document.header
+        if is_override(header) and reader.scope.project in reader.owners.place(header).projects:
+            overrides[overridden(header.get("rule_override") or "")] = document
+    return overrides
 
 
-def _in_place(rule: EffectiveRule, document: Document | None) -> EffectiveRule:
-    if document is None:
-        return rule
-    header = document.header
-    name, day = header.get("id") or layout.stem(document.path), str(date_or_none(header.get("date")) or "")
-    title = "" if document.title in (name, layout.stem(document.path)) else document.title.removeprefix("Override:")
-    text = ". ".join(filter(None, (title.strip(" ."), document.abstract)))
-    if scope := re.search(_SCOPE, document.text):  # without its limits, an exception would read as the whole rule
+def _apply_override(rule: EffectiveRule, document: Document) -> EffectiveRule:
+    day = _day(document)
+    override = Override(
+        id=decision_id(document.header),
+        date=day.isoformat() if day else "",
+        approved_by=", ".join(document.header.items("approved_by")),
+        replaces=rule.text,
+    )
+    return rule._replace(text=_override_text(document), source=document.source, override=override)
+
+
+def _override_text(document: Document) -> str:
+    """Sum up an override in one line: its title, its first line of prose, and its limits."""
+    title = ""
+    if document.title not in (decision_id(document.header), layout.stem(document.path)):
+        title = document.title.removeprefix("Override:").strip(" .")
+    text = ". ".join(filter(None, (title, document.abstract)))
+    scope = re.search(_SCOPE_PARAGRAPH, document.text)
+    if scope:  # Without its limits, an exception would read as the whole rule.
         text += f" Scope: {' '.join(scope[1].split())}"
-    override = Override(name, day, ", ".join(header.items("approved_by")), rule.text)
-    return rule._replace(text=text, source=document.source, override=override)
+    return text
+
+
+def _day(document: Document) -> date | None:
+    return date_or_none(document.header.get("date"))

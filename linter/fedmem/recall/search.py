@@ -4,24 +4,27 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.index.extract import filter_on
-from fedmem.index.query import parse
-from fedmem.index.reader import IS_MANUAL, Reader
-from fedmem.index.usage import count_recalls
-from fedmem.markdown import text
-from fedmem.recall.ranking import rank, snippet, with_marks
-from fedmem.vault import layout
+from fedmem.index.filters import Filter
+from fedmem.index.query import Term, parse
+from fedmem.index.reader import Reader
+from fedmem.markdown.text import fold
+from fedmem.recall.ranking import rank
+from fedmem.recall.snippets import replace_marks, snippet
+from fedmem.recall.word_scores import ScoredNote
 from fedmem.vault.trust import MEANINGS, SERVED, Trust
 
 _MAX_RESULTS = 1000
 _SNIPPET_CHARACTERS = 220
 _HISTORY: frozenset[Trust] = frozenset({"superseded", "archived"})
+_PENDING: frozenset[Trust] = frozenset({"pending"})
 
 
 class Hit(NamedTuple):
+    """One result of a search."""
+
     path: str
     title: str
-    marked: str  # the snippet, for `snippets.with_marks`
+    marked: str  # The snippet, with marks for `snippets.replace_marks` around the matches.
     score: float
     status: Trust
     type: str
@@ -29,10 +32,19 @@ class Hit(NamedTuple):
 
     @property
     def snippet(self) -> str:
-        return with_marks(self.marked, "**", "**")
+        return replace_marks(self.marked, "**", "**")
 
     def data(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("path", "title", "snippet", "score", "status", "type", "labels")}
+        """Return the result as it is printed in JSON."""
+        return {
+            "path": self.path,
+            "title": self.title,
+            "snippet": self.snippet,
+            "score": self.score,
+            "status": self.status,
+            "type": self.type,
+            "labels": self.labels,
+        }
 
 
 def search(
@@ -46,43 +58,58 @@ def search(
     inbox: bool = False,
     history: bool = False,
 ) -> list[Hit]:
-    """The best notes first. An agent is refused the inbox, history, and any status that is not served."""
+    """Return the best notes first. An agent is refused the inbox, history, and any status that is not served."""
     if not 1 <= limit <= _MAX_RESULTS:
         raise FedmemError(f"the limit must be from 1 to {_MAX_RESULTS}")
-    trusts = {*SERVED, *(_HISTORY if history else ())}
-    condition, arguments = filter_on(types, tags)
-    in_inbox = f"path GLOB '{layout.INBOX}/*'"
-    if statuses:
-        trusts = set(map(_meaning, statuses))
-        condition += "" if inbox else f" AND NOT {in_inbox}"
-    elif inbox:
-        condition += f" AND ({in_inbox} OR {reader.admits(trusts)})"
-        trusts.add("pending")
+    wanted = _trust_filter(statuses, inbox=inbox, history=history)._replace(types=types, tags=tags)
     terms = parse(query)
-    is_memory = "1" if types else f"NOT {IS_MANUAL}"
-    found = rank(reader, terms, limit, trusts=trusts, only=(f"{condition} AND {is_memory}", arguments)).notes
-    if not types and not any(each.terms.issuperset(terms) for each in found):
-        # The vault's own manual shares a word or two with almost any question, so it must hold them all.
-        every = [term._replace(required=True) for term in terms]
-        found += rank(reader, every, limit, trusts=trusts, only=(f"{condition} AND {IS_MANUAL}", arguments)).notes
-    hits = [
-        Hit(
-            note.path,
-            note.title,
-            snippet(each.marked, _SNIPPET_CHARACTERS),
-            each.score,
-            note.status,
-            note.kind,
-            note.labels,
-        )
-        for each in sorted(found, key=lambda each: -each.score)[:limit]
-        for note in [each.document]
-    ]
-    count_recalls(reader, [hit.path for hit in hits])
+    if types:
+        notes = rank(reader, terms, wanted, limit).notes
+    else:
+        notes = _rank_memory_then_manual(reader, terms, wanted, limit)
+    hits = [_hit(note) for note in notes]
+    reader.count_recalls([hit.path for hit in hits])
     return hits
 
 
-def _meaning(status: str) -> Trust:
-    if meaning := MEANINGS.get(text.fold(status).strip()):
-        return meaning
-    raise FedmemError(f"`{status}` is not a status", f"Use one of {', '.join(dict.fromkeys(MEANINGS.values()))}.")
+def _trust_filter(statuses: Sequence[str], *, inbox: bool, history: bool) -> Filter:
+    if statuses:
+        return Filter(trusts=frozenset(map(_trust_of_status, statuses)), inbox=inbox)
+    trusts = SERVED | _HISTORY if history else SERVED
+    if inbox:
+        return Filter(trusts=trusts, inbox_trusts=_PENDING)
+    return Filter(trusts=trusts)
+
+
+def _trust_of_status(status: str) -> Trust:
+    trust = MEANINGS.get(fold(status).strip())
+    if trust is None:
+        known = ", ".join(dict.fromkeys(MEANINGS.values()))
+        raise FedmemError(f"`{status}` is not a status", f"Use one of {known}.")
+    return trust
+
+
+def _rank_memory_then_manual(reader: Reader, terms: Sequence[Term], wanted: Filter, limit: int) -> list[ScoredNote]:
+    """Rank the notes, and add the pages of the vault's manual that hold every term if no note does.
+
+    The manual shares a word or two with almost any question, so it would otherwise crowd the results.
+    """
+    notes = rank(reader, terms, wanted._replace(manual=False), limit).notes
+    if any(note.terms.issuperset(terms) for note in notes):
+        return notes
+    all_required = [term._replace(required=True) for term in terms]
+    pages = rank(reader, all_required, wanted._replace(manual=True), limit).notes
+    return sorted(notes + pages, key=lambda note: -note.score)[:limit]
+
+
+def _hit(note: ScoredNote) -> Hit:
+    document = note.document
+    return Hit(
+        path=document.path,
+        title=document.title,
+        marked=snippet(note.marked, _SNIPPET_CHARACTERS),
+        score=note.score,
+        status=document.status,
+        type=document.kind,
+        labels=document.labels,
+    )

@@ -1,0 +1,87 @@
+"""The `Filter` that tells a Reader which notes are wanted, and its translation into SQL."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from fedmem.db import placeholders
+from fedmem.index.facets import facet
+from fedmem.vault import layout
+from fedmem.vault.trust import SERVED, Trust
+
+# The vault's manual is the pages from the template that explain how to use the vault. They hold no memory.
+FOLDER_PAGES = frozenset(f"{folder}/README.md" for folder in (*layout.FOLDERS, layout.TOOL_PATTERNS))
+_MANUAL_PAGES = (
+    *sorted(FOLDER_PAGES),
+    layout.CONTRACT,
+    layout.SKILL_INDEX,
+    "README.md",
+    "AGENTS.md",
+    "CLAUDE.md",
+    "GEMINI.md",
+    f"{layout.PACKS}/architecture-review.md",
+    f"{layout.PACKS}/code-work.md",
+    f"{layout.PACKS}/writing-style.md",
+)
+_IS_MANUAL = f"(path IN ({placeholders(_MANUAL_PAGES)}) OR path GLOB '{layout.ADAPTERS}/*/README.md')"
+
+IS_IN_INBOX = f"path GLOB '{layout.INBOX}/*'"
+
+
+class Filter(NamedTuple):
+    """The notes that are wanted. A note must meet every field, and the default is every served note.
+
+    No filter widens a reader's scope, and an agent is refused any trust level that is not served.
+    """
+
+    trusts: frozenset[Trust] = SERVED
+    inbox_trusts: frozenset[Trust] = frozenset()  # These further levels are wanted only inside the inbox.
+    folder: str | None = None  # The note is at any depth under this folder.
+    paths: Collection[str] | None = None
+    names: Collection[str] | None = None  # These are compared with the note's `link_name`.
+    kinds: Collection[layout.Kind] | None = None
+    exclude_paths: Collection[str] = ()
+    exclude_kinds: Collection[layout.Kind] = ()
+    types: Collection[str] = ()  # The note has any of these, as its kind or in its `type` field.
+    tags: Collection[str] = ()  # The note has all of these.
+    inbox: bool = True  # False leaves the inbox out.
+    manual: bool | None = None  # True wants only the vault's manual, and False leaves it out.
+
+    @property
+    def all_trusts(self) -> frozenset[Trust]:
+        return self.trusts | self.inbox_trusts
+
+
+class Condition:
+    """An SQL condition on the `files` table, built from clauses that must all hold."""
+
+    def __init__(self, clause: str) -> None:
+        self.sql = clause
+        self.arguments: list[object] = []
+
+    def add(self, clause: str, arguments: Collection[object] = ()) -> None:
+        self.sql += f" AND {clause}"
+        self.arguments.extend(arguments)
+
+    def add_filter(self, wanted: Filter) -> None:
+        """Add a clause for each field of a filter, except for the trust levels, which only a Reader can apply."""
+        if wanted.folder is not None:
+            # `0` is the character after `/`. Unlike GLOB, a range needs no escaping.
+            self.add("path >= ? AND path < ?", (f"{wanted.folder}/", f"{wanted.folder}0"))
+        for column, values in (("path", wanted.paths), ("name", wanted.names), ("kind", wanted.kinds)):
+            if values is not None:
+                self.add(f"{column} IN ({placeholders(values)})", values)
+        for column, values in (("path", wanted.exclude_paths), ("kind", wanted.exclude_kinds)):
+            if values:
+                self.add(f"{column} NOT IN ({placeholders(values)})", values)
+        if wanted.types:
+            self._add_any_facet([facet("type", name) for name in wanted.types])
+        for tag in wanted.tags:
+            self._add_any_facet([facet("tag", tag)])
+        if not wanted.inbox:
+            self.add(f"NOT {IS_IN_INBOX}")
+        if wanted.manual is not None:
+            self.add(_IS_MANUAL if wanted.manual else f"NOT {_IS_MANUAL}", _MANUAL_PAGES)
+
+    def _add_any_facet(self, facets: list[str]) -> None:
+        has_any = " OR ".join("instr(facets, ?)" for _ in facets)
+        self.add(f"EXISTS (SELECT 1 FROM notes WHERE notes.id = files.id AND ({has_any}))", facets)
