@@ -6,7 +6,7 @@ from fedmem.vault.vault import Vault
 
 @pytest.fixture
 def lint(vault):
-    """Lay files over the vault (None deletes one), and lint it in this process."""
+    """Return a function that writes files to the vault (None deletes one) and lints it in this process."""
 
     def run(files=()):
         for path, content in dict(files).items():
@@ -21,5 +21,5 @@ def lint(vault):
 
 @pytest.fixture
 def found(lint):
-    """The same, as (rule, line) pairs."""
+    """Return a function like `lint` that gives (rule, line) pairs."""
     return lambda files=(): [(finding.rule, finding.line) for finding in lint(files)]

@@ -1,7 +1,10 @@
 """Cached, parallel and plain runs agree, and no input crashes a parser."""
 
+import os
 import random
+import sys
 from datetime import date
+from multiprocessing.process import BaseProcess
 
 import pytest
 from hypothesis import given, settings
@@ -26,9 +29,12 @@ SETTINGS = ["", '[lint]\nexclude = ["Daily"]\n', '[lint.severity]\nlink = "error
 
 
 def change_something(vault, chance):
+    """Delete, move or write one random note, decision, pack or setting."""
     name, other = chance.sample("abcd", 2)
     path = f"{chance.choice(FOLDERS)}/{name}.md"
-    ours = [file for folder in (*FOLDERS, "70-decisions") for file in sorted((vault.root / folder).glob("?.md"))]
+    ours = []
+    for folder in (*FOLDERS, "70-decisions"):
+        ours += sorted((vault.root / folder).glob("?.md"))
     match chance.randrange(8):
         case 0 if ours:
             chance.choice(ours).unlink()
@@ -45,6 +51,25 @@ def change_something(vault, chance):
             head = chance.choice(["", "---\nclient: globex\n---\n", "---\na: b: c\n---\n", "---\nstatus: wrong\n---\n"])
             rows = [f"[[{other}]]", f"[[{other}#Top]]", "# Top", made_up_token(), "Words."]
             vault.write(path, head + "\n\n".join(chance.sample(rows, 2)) + "\n")
+
+
+def lint_in_workers(vault, monkeypatch):
+    """Lint with no cache, sharing even this small vault between two processes on any machine."""
+    started = []
+    start = BaseProcess.start
+
+    def record_and_start(process):
+        started.append(process)
+        start(process)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "cpu_count", lambda: 2)
+        patch.setattr(workers, "MIN_ITEMS_PER_WORKER", 5)
+        patch.setattr(workers, "_ITEMS_PER_PART", 5)
+        patch.setattr(BaseProcess, "start", record_and_start)
+        findings = engine.lint_tree(Vault(vault.root, cached=False))
+    assert len(started) >= 2
+    return findings
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -69,11 +94,30 @@ def test_cached_parallel_and_plain_runs_agree_after_any_change(vault, seed, monk
         plain = engine.lint_tree(Vault(vault.root, cached=False))
         assert engine.lint_tree(Vault(vault.root)) == plain
         if step % 8 == 0:
-            with monkeypatch.context() as patch:
-                patch.setattr(workers, "MIN_ITEMS_PER_WORKER", 5)
-                assert engine.lint_tree(Vault(vault.root, cached=False)) == plain
+            assert lint_in_workers(vault, monkeypatch) == plain
         seen.update(finding.rule for finding in plain)
     assert len(seen) > 4
+
+
+def test_a_warm_lint_notices_that_a_linked_heading_was_renamed(found):
+    # An edit of a file at the vault's root never takes the shortcut for prose edits, so these are in a domain.
+    source, target = "20-domains/writing/a.md", "20-domains/writing/b.md"
+    assert found({source: "[[b#Plan]]\n", target: "# Plan\n"}) == []
+    assert found({target: "# Schedule\n"}) == [("link/fragment", 1)]
+    assert found({target: "# Plan\n"}) == []
+
+
+def test_a_warm_lint_loads_no_parser(vault):
+    vault.fedmem("lint")
+    result = vault.run(sys.executable, "-X", "importtime", "-m", "fedmem", "lint")
+    assert result.stdout == "No findings.\n"
+    loaded = set(result.stderr.split())
+    assert "fedmem.lint.packing" in loaded
+    assert loaded.isdisjoint({"yaml", "jsonschema", "re2", "pyromark"})
+
+
+def identity(finding):
+    return (finding.rule, finding.severity, finding.path, finding.line, finding.column, finding.message)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -84,22 +128,26 @@ def test_staged_reports_every_error_that_a_change_causes_and_no_old_one(vault, s
         change_something(vault, chance)
         vault.git("add", "-A")
         changed = set(vault.git("diff", "--cached", "--name-only", "--no-renames").split("\n"))
-        after, staged = engine.lint_tree(Vault(vault.root)), lint_staged(Vault(vault.root), PERSON)
-        due = [each for each in after if each.path in changed or each[:6] not in [old[:6] for old in before]]
-        assert {each for each in due if each.severity == "error"} <= set(staged) <= set(due)
+        after = engine.lint_tree(Vault(vault.root))
+        staged = set(lint_staged(Vault(vault.root), PERSON))
+        old = set(map(identity, before))
+        relevant = {finding for finding in after if finding.path in changed or identity(finding) not in old}
+        errors = {finding for finding in relevant if finding.severity == "error"}
+        assert errors <= staged <= relevant
         vault.commit()
         before = after
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: data.replace(b"gone", b"lost")])
-def test_a_damaged_cache_changes_nothing(vault, found, damage):
-    expected = vault.write("a.md", "[[gone]]\n") and engine.lint_tree(Vault(vault.root))
+def test_a_damaged_cache_changes_nothing(vault, damage):
+    vault.write("a.md", "[[gone]]\n")
+    expected = engine.lint_tree(Vault(vault.root))
     for file in (vault.root / ".git/fedmem").glob("cache-*"):
         file.write_bytes(damage(file.read_bytes()))
     assert engine.lint_tree(Vault(vault.root)) == expected
 
 
-class Nothing(Snapshot):
+class EmptySnapshot(Snapshot):
     def read(self, path, limit=0):
         raise AssertionError
 
@@ -114,11 +162,12 @@ PATHS = ["a.md", "70-decisions/a.md", "60-context-packs/a.md", "50-skills/publis
 
 @settings(max_examples=600)
 @given(st.sampled_from(PATHS), st.sampled_from(["", "---\na: "]), st.lists(st.sampled_from(PIECES), max_size=30))
-def test_no_text_crashes_a_parser_or_yields_a_place_outside_it(path, opening, pieces):
+def test_no_text_crashes_a_parser_or_yields_a_position_outside_it(path, opening, pieces):
     text = opening + "".join(pieces) + ("\n---\n" if opening else "")
-    facts = view.Facts(*inspect(Overlay(Nothing(Listing({}, {})), {path: text.encode()}), [path])[0])
+    snapshot = Overlay(EmptySnapshot(Listing({}, {})), {path: text.encode()})
+    [facts] = inspect(snapshot, [path])
     lines = len(text.replace("\r", "\n").split("\n"))
-    assert all(1 <= row[3] <= lines and row[4] >= 1 for row in facts.findings)
+    assert all(1 <= finding.line <= lines and finding.column >= 1 for finding in facts.findings)
     note = Note(path, text.replace("\r", "\n"))
     assert all(item.line <= lines for item in read_pack(note).use)
     assert all(rule.line <= lines for rule in rules.read_rules(note))

@@ -1,4 +1,4 @@
-"""Each rule's examples, which are also its page."""
+"""Each rule's bad and good examples, which its page shows, do what the page says."""
 
 import pytest
 
@@ -33,7 +33,7 @@ def test_the_good_example_is_quiet(rule, lint):
 
 
 @rules_with("fixable")
-def test_the_fix_mends_the_bad_example_and_settles(rule, vault, lint):
+def test_the_fix_corrects_the_bad_example_and_settles(rule, vault, lint):
     lint(rule.bad)
     opened = Vault(vault.root)
     plan, count = plan_fixes(opened, lambda snapshot: lint_tree(opened, snapshot))

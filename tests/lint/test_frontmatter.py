@@ -1,9 +1,12 @@
 """Frontmatter as people really write it."""
 
+from datetime import date
+
 import pytest
 
+from fedmem.markdown.dates import parse_date
 from fedmem.vault.note import Note
-from tests.support import decision
+from tests.support import Folder, decision
 
 NOTE = "20-domains/engineering/a.md"
 DECISION = "70-decisions/a.md"
@@ -74,10 +77,6 @@ def test_values_keep_their_spelling(written, value):
     ],
 )
 def test_dates_in_any_clear_spelling(day, found):
-    from datetime import date
-
-    from fedmem.markdown.dates import parse_date
-
     text = decision("a", date=day)
     assert found({DECISION: text, "Daily/2026-03-15.md": ""}) == []
     assert parse_date(Note(DECISION, text).get("date")) == date(2026, 3, 15)
@@ -144,7 +143,7 @@ def test_ordinary_notes_are_quiet(text, found):
         (front("tags: #a #b"), "comment", 2, "quotes"),
     ],
 )
-def test_each_fault_is_one_located_finding_with_its_remedy(text, rule, line, advice, lint):
+def test_each_error_is_one_located_finding_with_its_remedy(text, rule, line, advice, lint):
     [finding] = lint({NOTE: text})
     assert (finding.rule, finding.line) == (f"frontmatter/{rule}", line)
     assert advice in finding.remedy
@@ -168,8 +167,6 @@ def test_obsidians_template_folder_is_not_checked(found):
 
 
 def test_a_decision_at_any_depth_needs_its_fields_from_any_folder(vault):
-    from tests.support import Folder
-
     vault.write("70-decisions/x/y/a.md", "# Only a heading\n")
     [finding] = Folder(vault.root / "20-domains").findings()
     assert (finding["rule"], finding["path"]) == ("frontmatter/required", "70-decisions/x/y/a.md")

@@ -38,7 +38,10 @@ def test_limits_hold_under_a_cap_on_memory_and_time(vault, make, rule):
     vault.write("60-context-packs/long.md", "Goal: a\nAvoid: b\nValidity: c\nUse:\n- " + "a/ [ ` domain " * 9000)
     result = vault.run(sys.executable, "-c", CAPPED, "lint", "--format", "concise", A)
     assert (result.stderr, result.returncode in (0, 1)) == ("", True)
-    assert f"[{rule}]" in result.stdout if rule else result.returncode == 0
+    if rule:
+        assert f"[{rule}]" in result.stdout
+    else:
+        assert result.returncode == 0
 
 
 @pytest.mark.parametrize("staged", [False, True])
@@ -46,12 +49,9 @@ def test_an_oversized_file_is_never_passed_as_free_of_secrets(vault, staged):
     vault.write("90-inbox/big.md", "a line\n" * 1_600_000 + made_up_token())
     vault.write(A, "a line\n" * 700_000 + made_up_token())
     vault.git("add", "-A")
-    errors = [
-        (each["path"], each["rule"][:6])
-        for each in vault.findings(*["--staged"] * staged)
-        if each["severity"] == "error"
-    ]
-    assert errors == [(A, "size/n"), (A, "secret"), ("90-inbox/big.md", "size/f")]
+    findings = vault.findings("--staged") if staged else vault.findings()
+    errors = [(finding["path"], finding["rule"]) for finding in findings if finding["severity"] == "error"]
+    assert errors == [(A, "size/note"), (A, "secret/token"), ("90-inbox/big.md", "size/file")]
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-16-be", "utf-32"])
@@ -86,7 +86,9 @@ def test_symlinks_are_never_followed(vault, lint, tmp_path, committed):
     os.mkfifo(vault.root / "pipe.md")
     if committed:
         vault.commit()
-    assert [(each.path, each.rule) for each in lint()] == [(name, "layout/symlink") for name in list(links)[:5]]
+    assert [(finding.path, finding.rule) for finding in lint()] == [
+        (name, "layout/symlink") for name in list(links)[:5]
+    ]
 
 
 def test_a_nested_repository_is_reported(vault, found):
@@ -97,7 +99,7 @@ def test_a_nested_repository_is_reported(vault, found):
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_name_that_is_not_utf8(vault):
     vault.write(os.fsdecode(b"caf\xe9.md"), "[[gone]]\n")
-    assert [each["rule"] for each in vault.findings()] == ["link/missing"]
+    assert [finding["rule"] for finding in vault.findings()] == ["link/missing"]
     assert vault.fedmem("lint", "--write-baseline").returncode == 0
     assert vault.findings() == []
 

@@ -2,7 +2,11 @@
 
 import pytest
 
+from fedmem.lint.engine import view_of
 from fedmem.lint.rules.examples import pack
+from fedmem.vault.note import Note
+from fedmem.vault.scope import named
+from fedmem.vault.vault import Vault
 from tests.support import decision
 
 PACK = "60-context-packs/release.md"
@@ -75,9 +79,6 @@ def test_a_pack_in_the_guides_form_reports_only_its_missing_paths(change, lint):
 
 
 def test_filters_and_avoid_decide_a_packs_sources(vault):
-    from fedmem.lint.engine import view_of
-    from fedmem.vault.vault import Vault
-
     files = {
         "70-decisions/a.md": decision("a", domain="writing"),
         "70-decisions/b.md": decision("b"),
@@ -87,10 +88,11 @@ def test_filters_and_avoid_decide_a_packs_sources(vault):
         vault.write(path, text)
     opened = Vault(vault.root)
     view = view_of(opened, opened.working_tree())
-    [read] = [each for each in view.packs if each.path == PACK]
+    [read] = [parsed for parsed in view.packs if parsed.path == PACK]
     used = view.sources.of(read)
     assert [paths for _, paths in used[:4]] == [[path] for path in (*WRITING, "70-decisions/a.md")]
-    assert (used[2][0].last, read.max_age_days, str(read.next_review)) == (5, 30, "2099-01-01")
+    last_five_entries, _ = used[2]
+    assert (last_five_entries.last, read.max_age_days, str(read.next_review)) == (5, 30, "2099-01-01")
 
 
 @pytest.mark.parametrize("path", ["../../x.md", "/20-domains/../../x.md", "~/notes/x.md", "C:\\notes\\x.md"])
@@ -101,7 +103,7 @@ def test_a_pack_cannot_leave_the_vault(path, found):
 def test_a_sources_age_comes_from_git_and_its_review_date(vault, lint):
     vault.write("20-domains/writing/STYLE.md", "---\nreview_date: 2020-01-01\n---\n")
     vault.commit(date="2020-01-01")
-    [finding] = [each for each in lint(pack("/20-domains/writing/STYLE.md")) if each.path == PACK]
+    [finding] = [finding for finding in lint(pack("/20-domains/writing/STYLE.md")) if finding.path == PACK]
     assert (finding.rule, finding.severity) == ("pack/stale-source", "warning")
     assert "2020-01-01" in finding.message
     vault.write("20-domains/writing/STYLE.md", "---\nreview_date: 2099-01-01\n---\n")
@@ -143,7 +145,7 @@ def test_two_live_ends_of_one_chain_are_found_at_any_distance(lint):
     chain = {"a": ("superseded", "[]"), "b": ("superseded", "[a]"), "c": ("approved", "[b]"), "d": ("approved", "[a]")}
     files = {f"70-decisions/{n}.md": decision(n, status, supersedes=old) for n, (status, old) in chain.items()}
     [finding] = lint(files)
-    assert (finding.rule, finding.path, finding.related[0]) == (
+    assert (finding.rule, finding.path, finding.related.path) == (
         "decision/two-successors",
         "70-decisions/d.md",
         "70-decisions/c.md",
@@ -276,16 +278,13 @@ def test_a_fix_keeps_what_a_person_added_to_a_status(lint):
 def test_a_decisions_scope_fails_closed(text, rules, seen_by_globex, vault, found):
     assert [rule for rule, _ in found({"70-decisions/a.md": text.format(status="approved", supersedes="")})] == rules
     results = vault.json("search", "database", "--client", "globex")["results"]
-    assert ("70-decisions/a.md" in [each["path"] for each in results]) == seen_by_globex
+    assert ("70-decisions/a.md" in [result["path"] for result in results]) == seen_by_globex
 
 
 @pytest.mark.parametrize(
     "domains", ["/20-domains/engineering/, writing", "engineering and writing (mostly)", "\n- engineering\n- writing"]
 )
 def test_the_guides_project_context(domains, vault, found):
-    from fedmem.vault.note import Note
-    from fedmem.vault.scope import named
-
     text = f"# Project: x\nRelevant domains: {domains}\nRelevant context packs: code-work (main)\n"
     text += "## Stack\n- Client: React\n"
     assert found({"10-projects/x/PROJECT_CONTEXT.md": text}) == []

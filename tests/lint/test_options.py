@@ -49,7 +49,7 @@ def test_severity_and_excludes_in_the_settings(lint):
         ("format = 1\nowner = \n", 2, "syntax"),
     ],
 )
-def test_a_fault_in_the_settings_is_located(settings, line, advice, lint):
+def test_an_error_in_the_settings_is_reported_at_its_line(settings, line, advice, lint):
     [finding] = lint({".fedmem.toml": settings})
     assert (finding.rule, finding.line) == ("layout/config", line)
     assert advice in finding.remedy
@@ -62,6 +62,7 @@ def test_a_fault_in_the_settings_is_located(settings, line, advice, lint):
         "{token} %% fedmem: allow secret -- a revoked sample %%",
         "# T\n\n<!-- fedmem: allow secret, link/missing -- samples -->\n\n{token} [[gone]]\n",
         "# T\n<!-- fedmem: allow secret -- a revoked sample -->\n```\nx\n{token}\n```\n",
+        "# T\n%% fedmem: allow secret -- a revoked sample %%\n````\n```\n{token}\n````\n",
         "```sh\nexport X={token} # fedmem: allow secret -- a revoked sample\n```\n",
         "---\nkey: {token}\n---\n<!-- fedmem: allow secret -- a revoked sample -->\n",
         "Write `<!-- fedmem: allow RULE -- reason -->` to make an exception.\n",
@@ -76,24 +77,17 @@ def test_an_exception_covers_only_its_own_line_and_rule(found):
     assert found({A: text}) == [("link/missing", 3), ("layout/allow", 3)]
 
 
+@pytest.mark.parametrize("path", [A, "notes.txt"])
+def test_an_exception_before_a_fenced_block_ends_with_the_block(path, found):
+    text = f"# T\n<!-- fedmem: allow secret -- a sample -->\n```\n{made_up_token()}\n```\n{made_up_token(2)}\n"
+    assert found({path: text}) == [("secret/token", 6)]
+
+
 def test_nothing_silences_a_secret_in_the_inbox(vault):
     vault.write("90-inbox/x.txt", f"{made_up_token()} <!-- fedmem: allow secret -- trust me -->\n")
     vault.write(".fedmem.toml", 'format = 1\n[lint]\nexclude = ["90-inbox"]\nseverity = {secret = "off"}\n')
     vault.fedmem("lint", "--write-baseline")
     assert [rule.partition("/")[0] for rule in rules(vault)] == ["secret"]
-
-
-def test_a_baseline_survives_moved_lines_and_accepts_nothing_new(vault):
-    vault.write(A, f"[[gone]]\n\n{made_up_token()}\n")
-    assert vault.fedmem("lint", "--write-baseline").returncode == 0
-    baseline = vault.read(".fedmem-baseline")
-    assert made_up_token() not in baseline
-    vault.write(A, "A new line.\r\n\r\n" + vault.read(A))
-    vault.git("add", "-A")
-    assert rules(vault) == rules(vault, "--staged") == []
-    assert vault.read(".fedmem-baseline") == baseline
-    vault.write(A, f"[[gone]]\n[[gone]]\n{made_up_token(2)}\n")
-    assert [(each["rule"][:4], each["line"]) for each in vault.findings()] == [("link", 2), ("secr", 3)]
 
 
 def test_fixes_touch_only_their_own_bytes_and_diff_changes_nothing(vault):

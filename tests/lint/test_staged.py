@@ -1,6 +1,7 @@
-"""`--staged` judges what will be committed."""
+"""`--staged` checks what will be committed."""
 
 import gc
+import shutil
 
 import pytest
 
@@ -18,11 +19,15 @@ BROKEN = "---\ntitle: a: b\n---\n"
 
 
 def staged(vault, before, change):
+    """Commit the files in `before`, stage those in `change` (None deletes one), and lint what is staged."""
     for path, text in before.items():
         vault.write(path, text)
     vault.commit()
     for path, text in change.items():
-        vault.git("rm", "-q", path) if text is None else vault.git("add", vault.write(path, text))
+        if text is None:
+            vault.git("rm", "-q", path)
+        else:
+            vault.git("add", vault.write(path, text))
     return [(finding.rule, finding.path) for finding in lint_staged(Vault(vault.root), PERSON)]
 
 
@@ -68,18 +73,16 @@ def test_the_index_is_judged_and_not_the_working_tree(vault):
     vault.git("add", vault.write(A, "[[b]]\n"))
     vault.write(B, BROKEN)
     vault.write(A, BROKEN)
-    assert [(each["rule"], each["path"]) for each in vault.findings("--staged")] == [("link/missing", A)]
+    assert [(finding["rule"], finding["path"]) for finding in vault.findings("--staged")] == [("link/missing", A)]
 
 
 def test_a_vault_in_a_subfolder_is_found_from_the_repositorys_root(vault, tmp_path):
-    import shutil
-
     outer = Folder(tmp_path / "outer")
     shutil.copytree(vault.root, outer.root / "my memory", ignore=shutil.ignore_patterns(".git"))
     outer.git("init", "-q")
     outer.commit()
     outer.git("add", outer.write(f"my memory/{A}", BROKEN), outer.write("other.md", BROKEN))
-    assert [each["path"] for each in outer.findings("--staged")] == [A]
+    assert [finding["path"] for finding in outer.findings("--staged")] == [A]
     assert f"file=my memory/{A}," in outer.fedmem("lint", "--format", "github").stdout
 
 
@@ -101,7 +104,7 @@ def test_fedmems_own_commit_holds_only_its_files_and_is_checked(vault):
 
 def test_a_run_leaves_no_git_process_for_the_collector(vault):
     def readers():
-        return sum(isinstance(each, Blobs) for each in gc.get_objects())
+        return sum(isinstance(item, Blobs) for item in gc.get_objects())
 
     gc.collect()
     before = readers()

@@ -1,1 +1,8 @@
-"""The linter: rules observe, the engine decides."""
+"""The linter.
+
+- `rules/` holds the rules and their checks, and `catalog` lists them. Start there to add a rule.
+- `engine` runs the checks, and `incremental` decides which of them a change makes necessary.
+- `inspection` reads each file into `facts`, and a `view` gives the facts of the whole vault to the checks.
+- `suppress` drops the findings that inline `allows`, the settings or the `baseline` silence.
+- `reports` prints findings, and `rule_pages` documents the rules.
+"""

@@ -1,55 +1,94 @@
-"""Inline exceptions: `<!-- fedmem: allow RULE -- reason -->`."""
-
-from __future__ import annotations
+"""Parsing the inline comments that silence a finding: `<!-- fedmem: allow RULE -- reason -->`."""
 
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
 
-if TYPE_CHECKING:
-    from fedmem.lint.view import File
+from fedmem import limits
+from fedmem.lint.facts import Allow, File
+from fedmem.markdown.blocks import outline
 
-_MARKER = re.compile(r"(?:<!--|%%|#|//) *fedmem: *allow\b([^\n]*?)(?:-->|%%|$)", re.MULTILINE | re.IGNORECASE)
-_LONGEST_NAMES = 500
-_FENCE = r"\s*(```+|~~~+)"
-
-
-class Allow(NamedTuple):
-    rules: tuple[str, ...]  # ids or families
-    has_reason: bool
-    line: int
-    column: int
-    first: int  # the lines that it covers
-    last: int
-    in_code: bool  # it may be an example, so it is never reported
+_COMMENT = re.compile(r"(?:<!--|%%|#|//) *fedmem: *allow\b([^\n]*?)(?:-->|%%|$)", re.MULTILINE | re.IGNORECASE)
+_BEFORE_REASON = r"\s(?:--|—|–)(?:\s|$)"
+_MAX_RULE_CHARACTERS = 500
+_MAX_LINES_AHEAD = 20
 
 
-def allows_in(file: File) -> Iterator[Allow]:
-    """A marker after text covers its line. One alone covers the next line or fenced block.
+def allows_in(file: File) -> list[Allow]:
+    """Return a file's allow comments, each with the lines that it covers.
 
-    Alone at the top of the body it covers the frontmatter too, and findings about the whole file.
+    A comment after other text covers its own line. On a line of its own, it covers the next line or fenced block.
+    At the top of the body, it also covers the frontmatter and findings about the whole file.
     """
     if "fedmem:" not in file.text:
-        return
-    rows = ["", *file.text.split("\n")]
-    note = file.note
-    shift = len(file.text) - len(note.body) if note else 0
-    top = next((line for line in range(note.body_line if note else 1, len(rows)) if rows[line].strip()), 0)
-    for match in _MARKER.finditer(file.text):
+        return []
+    matches = list(_COMMENT.finditer(file.text))
+    if not matches:
+        return []
+
+    rows = ["", *file.text.split("\n")]  # indexed by line number
+    top_line = _first_line_of_body(file, rows)
+    fenced_blocks = _fenced_blocks(file)
+    allows = []
+    for match in matches:
         line, column = file.lines.place(match.start())
-        names, *reason = re.split(r"\s(?:--|—|–)(?:\s|$)", match[1], maxsplit=1)
-        first = last = line
-        if not rows[line][: column - 1].strip(" \t>"):
-            first, last = 1 if line == top else line, _end_of_next(rows, line)
-        in_code = bool(note and match.start() >= shift and note.outline.source[match.start() - shift] == " ")
-        rules = tuple(names[:_LONGEST_NAMES].lower().replace(",", " ").split())
-        yield Allow(rules, bool("".join(reason).strip()), line, column, first, last, in_code)
+        first_line = last_line = line
+        text_before = rows[line][: column - 1].strip(" \t>")
+        if not text_before:
+            next_line = _next_line_with_content(rows, line)
+            last_line = fenced_blocks.get(next_line, next_line)
+            if line == top_line:
+                first_line = 1
+
+        names, *reason = re.split(_BEFORE_REASON, match[1], maxsplit=1)
+        allow = Allow(
+            rules=tuple(names[:_MAX_RULE_CHARACTERS].lower().replace(",", " ").split()),
+            has_reason=bool("".join(reason).strip()),
+            line=line,
+            column=column,
+            first_line=first_line,
+            last_line=last_line,
+            in_code=_is_in_code(file, match.start()),
+        )
+        allows.append(allow)
+    return allows
 
 
-def _end_of_next(rows: list[str], line: int) -> int:
-    ahead = range(line + 1, min(line + 20, len(rows)))
-    following = next((at for at in ahead if rows[at].strip() and not _MARKER.match(rows[at].lstrip())), line)
-    fence = re.match(_FENCE, rows[following])
-    if fence is None:
-        return following
-    return next((at for at in range(following + 1, len(rows)) if rows[at].strip().startswith(fence[1])), len(rows))
+def _first_line_of_body(file: File, rows: list[str]) -> int | None:
+    start = file.note.body_line if file.note else 1
+    for line in range(start, len(rows)):
+        if rows[line].strip():
+            return line
+    return None
+
+
+def _next_line_with_content(rows: list[str], line: int) -> int:
+    """Return the next line that is neither blank nor another allow comment, or `line` if none follows soon."""
+    for candidate in range(line + 1, min(line + _MAX_LINES_AHEAD, len(rows))):
+        row = rows[candidate].lstrip()
+        if row and not _COMMENT.match(row):
+            return candidate
+    return line
+
+
+def _fenced_blocks(file: File) -> dict[int, int]:
+    """Map the first line of each fenced code block to its last line."""
+    if file.note:
+        body = file.note.outline
+    elif len(file.text) <= limits.NOTE_BYTES:
+        body = outline(file.text)
+    else:
+        return {}
+    body_offset = len(file.text) - len(body.source)
+    last_lines = {}
+    for block in body.code_blocks:
+        if block.fenced:
+            first_line, _ = file.lines.place(body_offset + block.start)
+            last_line, _ = file.lines.place(body_offset + block.end - 1)
+            last_lines[first_line] = last_line
+    return last_lines
+
+
+def _is_in_code(file: File, offset: int) -> bool:
+    if file.note is None:
+        return False
+    offset_in_body = offset - (len(file.text) - len(file.note.body))
+    return offset_in_body >= 0 and file.note.outline.source[offset_in_body] == " "  # `source` has its code blanked.

@@ -1,17 +1,20 @@
-"""Every rule, and the checks that observe them.
+"""The tables of all rules and checks.
 
-A module lists its RULES, and has any of three checks. `check_file` sees one file, and is cached by its content.
-`check_notes` judges each note in focus against the rest of the vault. `check_vault` judges the vault's structure,
-which editing the prose of an ordinary note cannot change.
+To add a rule:
+
+1. Declare a `Rule`, with a bad and a good example, in its family's module under `rules/`. Add it to the `RULES` there.
+2. Yield `RULE.at(...)` from one of the module's checks. If the module or the check is new, add it to a table below.
+3. Run `fedmem explain --all > docs/rules.md`. The examples run as tests, in tests/lint/test_examples.py.
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
+from fedmem.lint.facts import File
 from fedmem.lint.model import Finding, Rule
 from fedmem.lint.rules import (
     adapter,
     checklist,
-    custom_schemas,
     decision,
     files,
     frontmatter,
@@ -19,45 +22,69 @@ from fedmem.lint.rules import (
     inbox,
     link,
     pack,
-    pack_usage,
     policy,
     scope,
     secret,
     settings,
     size,
     skill,
-    tool_pattern,
 )
-from fedmem.lint.view import File, View
+from fedmem.lint.view import View
 
-_MODULES = (
-    settings,
-    files,
-    frontmatter,
-    custom_schemas,
-    decision,
-    pack,
-    skill,
-    adapter,
-    link,
-    scope,
-    secret,
-    hidden,
-    size,
-    checklist,
-    policy,
-    pack_usage,
-    inbox,
-    tool_pattern,
-)
+_ALL_RULES = [
+    *adapter.RULES,
+    *checklist.RULES,
+    *decision.RULES,
+    *files.RULES,  # the `layout` rules about single files
+    *frontmatter.RULES,
+    *hidden.RULES,
+    *inbox.RULES,
+    *link.RULES,
+    *pack.RULES,
+    *policy.RULES,
+    *scope.RULES,
+    *secret.RULES,
+    *settings.RULES,  # the `layout` rules about the vault's folders and settings
+    *size.RULES,
+    *skill.RULES,
+]
+RULES: dict[str, Rule] = {rule.id: rule for rule in _ALL_RULES}
 
-RULES: dict[str, Rule] = {rule.id: rule for module in _MODULES for rule in module.RULES}
+# A file check sees one file and nothing else. Its findings are cached until that file changes.
 FILE_CHECKS: list[Callable[[File], Iterable[Finding]]] = [
-    module.check_file for module in _MODULES if hasattr(module, "check_file")
+    decision.check_file,
+    files.check_file,
+    frontmatter.check_file,
+    hidden.check_file,
+    inbox.check_file,
+    link.check_file,
+    secret.check_file,
+    settings.check_file,
+    size.check_file,
+    skill.check_file,
+    skill.check_tool_pattern,
 ]
+
+# A note check compares each file in `view.focused` with the rest of the vault. It runs after every change.
 NOTE_CHECKS: list[Callable[[View], Iterable[Finding]]] = [
-    module.check_notes for module in _MODULES if hasattr(module, "check_notes")
+    files.check_notes,
+    frontmatter.check_custom_schemas,
+    link.check_notes,
+    scope.check_notes,
+    secret.check_file_names,
 ]
-STRUCTURE_CHECKS: list[Callable[[View], Iterable[Finding]]] = [
-    module.check_vault for module in _MODULES if hasattr(module, "check_vault")
+
+# A vault check looks at the vault's structure. It is skipped when a change only edits the prose of ordinary notes,
+# or only adds a shared note or a suggestion, so it must not depend on those.
+VAULT_CHECKS: list[Callable[[View], Iterable[Finding]]] = [
+    adapter.check_vault,
+    checklist.check_vault,
+    decision.check_vault,
+    inbox.check_vault,
+    pack.check_vault,
+    policy.check_vault,
+    scope.check_vault,
+    settings.check_vault,
+    partial(settings.check_severities, rule_ids=RULES),
+    skill.check_index,
 ]

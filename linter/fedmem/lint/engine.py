@@ -1,19 +1,18 @@
-"""Running the rules on a whole snapshot, or on what is about to be committed.
-
-The rules are imported only when they must run, which they need not in a vault that has not changed.
-"""
-
-from __future__ import annotations
+"""The linter's entry points: check a snapshot or a staged change, plan fixes, and write the baseline."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
-from typing import TYPE_CHECKING
 
 from fedmem.git import trees
-from fedmem.lint import suppress
+from fedmem.lint import incremental
+from fedmem.lint.baseline import render_baseline
+from fedmem.lint.catalog import NOTE_CHECKS, VAULT_CHECKS
+from fedmem.lint.inspection import inspect
 from fedmem.lint.model import Finding, Fix, in_order, names_rule
-from fedmem.lint.suppress import is_binding
+from fedmem.lint.packing import pack_findings, unpack_findings
+from fedmem.lint.suppress import apply_suppressions, is_mandatory
+from fedmem.lint.view import FACTS_CACHE, View
 from fedmem.markdown.edits import replace_spans
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
@@ -21,45 +20,99 @@ from fedmem.vault.plan import Edit, Plan
 from fedmem.vault.snapshot import Overlay, Snapshot, Stored
 from fedmem.vault.vault import Vault
 
-if TYPE_CHECKING:
-    from fedmem.lint.view import View
+_FINDINGS_CACHE = "findings"  # the name that the last run's findings are cached under
+_MAX_FIX_PASSES = 20  # One fix can uncover another, since YAML reports its syntax errors one at a time.
 
 
 def view_of(vault: Vault, snapshot: Snapshot, focus: Collection[str] | None = None) -> View:
-    from fedmem.lint.inspection import inspect
-    from fedmem.lint.view import View
-
+    """Return a view of a snapshot. `focus` is the set of files whose findings are wanted, or None for all."""
     return View(vault, snapshot, inspect, focus)
+
+
+def _run_checks(view: View, *, baseline: bool = True, vault_checks: bool = True) -> list[Finding]:
+    findings: list[Finding] = []
+    for facts in view.focused.values():  # The file checks run when a file's facts are computed.
+        findings += facts.findings
+    for check in NOTE_CHECKS:
+        findings += check(view)
+    if vault_checks:
+        for check in VAULT_CHECKS:
+            findings += check(view)
+    return apply_suppressions(view, findings, baseline=baseline)
+
+
+def selected(findings: list[Finding], select: Collection[str], ignore: Collection[str]) -> list[Finding]:
+    """Filter findings by `--select` and `--ignore`. The write policy's findings are always kept."""
+    kept_rules = set()
+    for rule in {finding.rule for finding in findings}:
+        is_selected = not select or names_rule(select, rule)
+        if rule.startswith("policy/") or (is_selected and not names_rule(ignore, rule)):
+            kept_rules.add(rule)
+    return [finding for finding in findings if finding.rule in kept_rules]
+
+
+# Checking a snapshot
 
 
 def lint_tree(
     vault: Vault, snapshot: Snapshot | None = None, paths: Sequence[str] = (), *, baseline: bool = True
 ) -> list[Finding]:
-    """The findings in the working tree, or in another snapshot. `paths` narrows them to some files and folders."""
+    """Return the findings in a snapshot, by default the working tree. `paths` limits them to some files and folders."""
     tree = snapshot or vault.working_tree()
-    if paths:
-        folders = tuple(f"{path}/" for path in paths)
-        focus = {path for path in tree if path.startswith(folders)}.union(paths)
-        return [each for each in _run(view_of(vault, tree, focus), baseline) if each.path in focus]
+    if not paths:
+        return _lint_everything(vault, tree, baseline)
+    folders = tuple(f"{path}/" for path in paths)
+    focus = {path for path in tree if path.startswith(folders)}
+    focus.update(paths)
+    findings = _run_checks(view_of(vault, tree, focus), baseline=baseline)
+    return [finding for finding in findings if finding.path in focus]
 
-    # Findings are a function of the files, their history and the day.
-    head = vault.repository and vault.repository.resolve("HEAD")
-    key = {"": digest("\0".join([*tree, repr((tree.modes, head, date.today(), baseline))]))}
-    ids = " ".join(tree.ids.values())
+
+def _lint_everything(vault: Vault, tree: Snapshot, baseline: bool) -> list[Finding]:
+    """Return all findings, reusing the last run's if nothing has changed or only prose was edited.
+
+    Both shortcuts must agree with a full run. They are kept because, at 10,000 notes, that takes several times as long.
+    """
+    # Findings depend on the files' names, modes and contents, on their history, and on the day.
+    # All but the contents go into the key, so a cached entry lists the same files in the same order.
+    head = vault.repository.resolve("HEAD") if vault.repository else None
+    circumstances = repr((tree.modes, head, date.today(), baseline))
+    key = {"": digest("\0".join([*tree, circumstances]))}
+    content_ids = " ".join(tree.ids.values())
+
     findings = None
-    if last := vault.cache.known("findings", key).get(""):
-        findings = list(map(Finding.unpacked, last[1]))
-        if last[0] == ids:
-            return findings
-        edited = {
-            path: old for (path, new), old in zip(tree.ids.items(), last[0].split(" "), strict=True) if old != new
-        }
-        findings = _after_edits(view_of(vault, tree, edited), edited, findings, baseline)
+    last_run = vault.cache.known(_FINDINGS_CACHE, key).get("")
+    if last_run:
+        old_content_ids, rows = last_run
+        old_findings = unpack_findings(rows)
+        if old_content_ids == content_ids:
+            return old_findings
+        old_ids = dict(zip(tree.ids, old_content_ids.split(" "), strict=True))
+        findings = _update_after_prose_edits(vault, tree, old_ids, old_findings, baseline)
+
     if findings is None:
-        findings = _run(view_of(vault, tree), baseline)
-        vault.cache.keep_only("facts", tree)
-    vault.cache.keep("findings", key, {"": (ids, [finding.packed() for finding in findings])})
+        findings = _run_checks(view_of(vault, tree), baseline=baseline)
+        vault.cache.keep_only(FACTS_CACHE, tree)
+    vault.cache.keep(_FINDINGS_CACHE, key, {"": (content_ids, pack_findings(findings))})
     return findings
+
+
+def _update_after_prose_edits(
+    vault: Vault, tree: Snapshot, old_ids: Mapping[str, str], old_findings: list[Finding], baseline: bool
+) -> list[Finding] | None:
+    """Check only the edited files again. Return None if an edit may have changed another file's findings."""
+    edited = {path: old_ids[path] for path, new_id in tree.ids.items() if new_id != old_ids[path]}
+    view = view_of(vault, tree, edited)
+    if not incremental.edits_affect_no_other_file(view, edited):
+        return None
+    findings = [finding for finding in old_findings if finding.path not in edited]
+    for finding in _run_checks(view, baseline=baseline, vault_checks=False):
+        if finding.path in edited:
+            findings.append(finding)
+    return in_order(findings)
+
+
+# Checking a staged change
 
 
 def lint_changes(
@@ -67,99 +120,88 @@ def lint_changes(
 ) -> list[Finding]:
     """Return the findings in the staged files, and the new findings that the changes cause in other files.
 
-    `changes` is what the index changes from the commit or tree `base`. `env` may name another index.
+    `changes` is how the index differs from the commit or tree `base`. `env` may name another index.
     """
-    from fedmem.lint import incremental
-
     if not changes:
         return []
     changed = {change.path for change in changes}
-    edited = {change.path: change.old_id for change in changes if change.old_mode == change.new_mode == trees.PLAIN}
+    old_ids = {change.path: change.old_id for change in changes if change.old_mode == change.new_mode == trees.PLAIN}
+    old_versions = Stored(vault.git, trees.Listing(old_ids, {}))
+    old_facts = view_of(vault, old_versions).facts_of(old_ids)
+
     view = view_of(vault, vault.index(env=env), changed)
-    before = view.with_snapshot(Stored(vault.git, trees.Listing(edited, {}))).facts_of(edited)
     view.facts_of(changed)
-    view.focus = changed | incremental.reached(view, list(changes), before)
-    contained = view.focus == changed and all(
-        incremental.is_contained(view, change, before.get(change.path)) for change in changes
+    view.focus = changed | incremental.affected_files(view, changes, old_facts)
+
+    # Most commits need no vault checks. Skipping them saves a delay that a person would feel at every commit.
+    is_contained = view.focus == changed and all(
+        incremental.is_contained(view, change, old_facts.get(change.path)) for change in changes
     )
-    found = _run(view, structure=not contained)
-    if elsewhere := {finding.path for finding in found} - changed:
-        old: Counter[object] = Counter(finding[:6] for finding in _run(view_of(vault, vault.commit(base), elsewhere)))
-        found = [finding for finding in found if finding.path in changed or _is_new(finding, old)]
-    return found
+    findings = _run_checks(view, vault_checks=not is_contained)
+
+    other_files = {finding.path for finding in findings} - changed
+    if not other_files:
+        return findings
+    old_findings = _run_checks(view_of(vault, vault.commit(base), other_files))
+    return _without(findings, [finding for finding in old_findings if finding.path in other_files])
 
 
-def selected(findings: list[Finding], select: Collection[str], ignore: Collection[str]) -> list[Finding]:
-    """The findings that `--select` and `--ignore` leave. The write policy's always stay."""
-    rules = {finding.rule for finding in findings}
-    chosen = {rule for rule in rules if (not select or names_rule(select, rule)) and not names_rule(ignore, rule)}
-    return [finding for finding in findings if finding.rule in chosen or finding.rule.startswith("policy/")]
+def _without(findings: list[Finding], old_findings: list[Finding]) -> list[Finding]:
+    """Remove one finding for each old one with the same rule, severity, position and message."""
+
+    def identity(finding: Finding) -> tuple[object, ...]:
+        return (finding.rule, finding.severity, finding.path, finding.line, finding.column, finding.message)
+
+    unmatched = Counter(map(identity, old_findings))
+    new_findings = []
+    for finding in findings:
+        if unmatched[identity(finding)] > 0:
+            unmatched[identity(finding)] -= 1
+        else:
+            new_findings.append(finding)
+    return new_findings
 
 
-def _run(view: View, baseline: bool = True, *, structure: bool = True) -> list[Finding]:
-    from fedmem.lint.catalog import NOTE_CHECKS, STRUCTURE_CHECKS
-    from fedmem.lint.suppress import decide
-
-    observed = [Finding.unpacked(row) for facts in view.focused.values() for row in facts.findings]
-    for check in NOTE_CHECKS + STRUCTURE_CHECKS if structure else NOTE_CHECKS:
-        observed += check(view)
-    return decide(view, observed, baseline=baseline)
-
-
-def _after_edits(view: View, old_ids: Mapping[str, str], old: list[Finding], baseline: bool) -> list[Finding] | None:
-    """The last run's findings brought up to date, if no edit since can have changed another file's."""
-    from fedmem.lint.incremental import is_prose_edit
-    from fedmem.lint.view import Facts
-
-    before = {path: Facts(*row) for path, row in view.vault.cache.known("facts", old_ids).items()}
-    after = view.focused
-    if not before.keys() == after.keys() == old_ids.keys():
-        return None
-    if not all(
-        is_prose_edit(path, before[path], now) and before[path].anchors == now.anchors for path, now in after.items()
-    ):
-        return None
-    kept = [each for each in old if each.path not in after]
-    return in_order(kept + [each for each in _run(view, baseline, structure=False) if each.path in after])
-
-
-def _is_new(finding: Finding, old: Counter[object]) -> bool:
-    """Findings are told apart by rule, severity, place and message."""
-    old[finding[:6]] -= 1
-    return old[finding[:6]] < 0
-
-
-_MAX_PASSES = 20  # one fix can uncover another: YAML shows its syntax errors one at a time
+# `--fix` and `--write-baseline`
 
 
 def plan_fixes(vault: Vault, lint: Callable[[Snapshot], list[Finding]]) -> tuple[Plan, int]:
-    """The edits after which `lint` offers no more fixes, and how many findings they mend."""
+    """Apply fixes in memory until `lint` offers no more. Return the edits, and the number of fixes in them."""
     tree = vault.working_tree()
     original: dict[str, bytes] = {}
     fixed: dict[str, bytes] = {}
     count = 0
-    for _ in range(_MAX_PASSES):
-        offered: dict[str, set[Fix]] = {}
+    for _ in range(_MAX_FIX_PASSES):
+        fixes_by_path: dict[str, set[Fix]] = {}
         for finding in lint(Overlay(tree, fixed)):
             if finding.fix:
-                offered.setdefault(finding.path, set()).add(finding.fix)
-        if not offered:
+                fixes_by_path.setdefault(finding.path, set()).add(finding.fix)
+        if not fixes_by_path:
             break
-        for path, fixes in offered.items():
-            data = fixed.get(path) or original.setdefault(path, tree.read(path))
-            apart: list[Fix] = []
-            for fix in sorted(fixes):
-                if not apart or apart[-1].end < fix.start:
-                    apart.append(fix)
-            fixed[path], count = replace_spans(data, apart), count + len(apart)
-    return Plan(vault.root, [Edit(path, original[path], data) for path, data in sorted(fixed.items())]), count
+        for path, offered in fixes_by_path.items():
+            if path not in original:
+                original[path] = tree.read(path)
+            fixes = _non_overlapping(offered)
+            fixed[path] = replace_spans(fixed.get(path, original[path]), fixes)
+            count += len(fixes)
+    edits = [Edit(path, original[path], fixed[path]) for path in sorted(fixed)]
+    return Plan(vault.root, edits), count
+
+
+def _non_overlapping(fixes: Iterable[Fix]) -> list[Fix]:
+    """Return the fixes in order, less any that touches the one before it. The next pass offers that one again."""
+    kept: list[Fix] = []
+    for fix in sorted(fixes):
+        if not kept or kept[-1].end < fix.start:
+            kept.append(fix)
+    return kept
 
 
 def write_baseline(vault: Vault) -> int:
-    """Accept the working tree's findings, and return how many. Binding ones are never accepted."""
+    """Accept the working tree's findings, except for the mandatory ones. Return how many were accepted."""
     tree = vault.working_tree()
-    findings = [finding for finding in lint_tree(vault, tree, baseline=False) if not is_binding(finding)]
+    findings = [finding for finding in lint_tree(vault, tree, baseline=False) if not is_mandatory(finding)]
     plan = Plan(vault.root)
-    plan.write(layout.BASELINE, suppress.render_baseline(tree, findings))
+    plan.write(layout.BASELINE, render_baseline(tree, findings))
     plan.apply()
     return len(findings)

@@ -1,16 +1,15 @@
-"""Reading each file once: its own findings, and what other files' rules need to know of it."""
+"""Reading a file, running the file checks on it, and summarising it as `Facts`."""
 
 import codecs
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
-from fedmem import limits
 from fedmem.errors import TooLarge
 from fedmem.lint.allows import allows_in
 from fedmem.lint.catalog import FILE_CHECKS
+from fedmem.lint.facts import NO_FACTS, Facts, File
 from fedmem.lint.model import Finding
-from fedmem.lint.rules import files
-from fedmem.lint.view import NO_FACTS, Facts, File
+from fedmem.lint.rules import files, size
 from fedmem.markdown.text import Lines, decode
 from fedmem.scan.secrets import Secret, find_secrets, mask
 from fedmem.vault import layout
@@ -18,63 +17,95 @@ from fedmem.vault.links import anchors_in, links_in
 from fedmem.vault.note import GOVERNING, Note
 from fedmem.vault.snapshot import Snapshot
 
-# Of an ordinary note, other files' rules read only these.
-_SHARED_FIELDS = GOVERNING | {"aliases", "alias", "review_date", "next_review"}
+# These are the only fields of an ordinary note that are cached. Add a field here before a note check reads it.
+_CACHED_FIELDS = GOVERNING | {"aliases", "alias", "review_date", "next_review"}
 
 
-def inspect(snapshot: Snapshot, paths: Sequence[str]) -> list[tuple[Any, ...]]:
-    """The Facts of each file in one of `snapshot.batches`, which go through each step together."""
+class _Content(NamedTuple):
+    path: str
+    text: str  # as much as can be scanned for secrets
+    errors: list[Finding]  # why the file cannot be parsed as a note
+
+
+def inspect(snapshot: Snapshot, paths: Sequence[str]) -> list[Facts]:
+    """Return the facts of each file in a small batch.
+
+    Each step is done for the whole batch before the next one starts, which is faster (see `snapshot.batches`).
+    """
     snapshot.expect(paths)
     contents = [_read(snapshot, path) for path in paths]
-    scanned = [find_secrets(text) for text, _ in contents]
-    batch = [_parse(path, *content, secrets) for path, content, secrets in zip(paths, contents, scanned, strict=True)]
+    secrets = [find_secrets(content.text) for content in contents]
+    batch = list(map(_parse, contents, secrets))
     for file in batch:
-        _ = file.note and file.note.outline
-    findings = [refusals for _, refusals in contents]
+        if file.note:
+            _ = file.note.outline  # This parses the Markdown now, as a step of its own.
+
+    findings = {content.path: list(content.errors) for content in contents}
     for check in FILE_CHECKS:
-        for file, found in zip(batch, findings, strict=True):
-            found += check(file)
-    return list(map(_facts, batch, findings))
+        for file in batch:
+            findings[file.path] += check(file)
+    return [_summarise(file, findings[file.path]) for file in batch]
 
 
-def _read(snapshot: Snapshot, path: str) -> tuple[str, list[Finding]]:
-    """The text to scan, and why it cannot be parsed as a note, if it cannot."""
+def _read(snapshot: Snapshot, path: str) -> _Content:
     try:
         data = snapshot.read(path)
     except TooLarge as error:
-        return "", [files.too_large(path, error.size)]
+        return _Content(path, "", [size.file_too_large(path, error.size)])
     except OSError as error:
-        return "", [files.unreadable(path, error)]
-    is_note = layout.is_note(path)
+        return _Content(path, "", [files.unreadable(path, error)])
+
     try:
         text = decode(data)
     except UnicodeDecodeError as error:
-        if not is_note and b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "", []  # an image, or the like
-        # Keys are ASCII, so they show in any other encoding once its padding is gone.
-        text = decode(data.replace(b"\0", b"").decode(errors="replace").encode())
-        return text, [files.not_utf8(path, data.count(b"\n", 0, error.start) + 1)] if is_note else []
+        return _read_other_encoding(path, data, error)
+
+    if not layout.is_note(path):
+        return _Content(path, text.replace("\0", ""), [])
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        return text.replace("\0", ""), [files.holds_nul(path, line)] if is_note else []
-    return text, list(files.note_limits(path, len(data), text)) if is_note and len(
-        data
-    ) > limits.LINE_CHARACTERS else []
+        return _Content(path, text.replace("\0", ""), [files.has_nul_byte(path, line)])
+    return _Content(path, text, list(size.check_note_limits(path, len(data), text)))
 
 
-def _parse(path: str, text: str, refusals: list[Finding], secrets: list[Secret]) -> File:
-    text = mask(text, secrets) if secrets else text
-    return File(path, text, secrets, Lines(text), Note(path, text) if layout.is_note(path) and not refusals else None)
+def _read_other_encoding(path: str, data: bytes, error: UnicodeDecodeError) -> _Content:
+    errors = []
+    if layout.is_note(path):
+        line = data.count(b"\n", 0, error.start) + 1
+        errors.append(files.not_utf8(path, line))
+    elif b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return _Content(path, "", [])  # It is an image or another binary file.
+    # Secrets are ASCII, so they can be found in any encoding once the padding bytes are removed.
+    readable = data.replace(b"\0", b"").decode(errors="replace")
+    return _Content(path, decode(readable.encode()), errors)
 
 
-def _facts(file: File, findings: list[Finding]) -> tuple[Any, ...]:
-    if file.secrets:  # a fix is made from the masked text, and would write the mask
+def _parse(content: _Content, secrets: list[Secret]) -> File:
+    text = mask(content.text, secrets) if secrets else content.text
+    note = None
+    if layout.is_note(content.path) and not content.errors:
+        note = Note(content.path, text)
+    return File(path=content.path, text=text, secrets=secrets, lines=Lines(text), note=note)
+
+
+def _summarise(file: File, findings: list[Finding]) -> Facts:
+    if file.secrets:
+        # A fix is made from the masked text, so it could write the mask over the secret.
         findings = [finding._replace(fix=None) for finding in findings]
-    packed, allows = tuple(map(Finding.packed, findings)), tuple(map(tuple, allows_in(file)))
+
     note = file.note
     if note is None:
-        return tuple(NO_FACTS._replace(findings=packed, parsed_ok=not layout.is_note(file.path), allows=allows))
-    keys = note.fields.keys() & _SHARED_FIELDS if note.kind == "note" else note.fields.keys()
-    fields, places = {key: note.fields[key] for key in keys}, {key: note.places[key] for key in keys}
-    links, anchors = tuple(map(tuple, links_in(note))), tuple(anchors_in(note))
-    return tuple(Facts(packed, fields, places, note.parsed_ok, links, anchors, allows))
+        return NO_FACTS._replace(findings=findings, parsed_ok=not layout.is_note(file.path), allows=allows_in(file))
+
+    keys = list(note.fields)
+    if note.kind == "note":
+        keys = [key for key in keys if key in _CACHED_FIELDS]
+    return Facts(
+        findings=findings,
+        fields={key: note.fields[key] for key in keys},
+        positions={key: note.places[key] for key in keys},
+        parsed_ok=note.parsed_ok,
+        links=links_in(note),
+        anchors=anchors_in(note),
+        allows=allows_in(file),
+    )

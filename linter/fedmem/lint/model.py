@@ -1,50 +1,63 @@
-"""Rules and findings, as immutable data."""
+"""Rules, and the findings and fixes that they produce."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
+Position = tuple[int, int]  # a line and a column, both counted from 1
+
+TOP: Position = (1, 1)  # the position of a finding about a whole file
+
+
+class Location(NamedTuple):
+    path: str
+    line: int
 
 
 class Fix(NamedTuple):
-    """A safe fix: `text` in place of a span of the finding's file. Places are (line, column), from 1."""
+    """A safe fix, which replaces a span of the finding's file with `text`."""
 
-    start: tuple[int, int]
-    end: tuple[int, int]
+    start: Position
+    end: Position
     text: str
 
 
 class Finding(NamedTuple):
+    """One problem at one position in a file."""
+
     rule: str
     severity: Severity
     path: str
     line: int
     column: int
-    message: str
-    remedy: str
-    length: int = 0  # of the cause, in characters, if known
-    related: tuple[str, int] | None = None  # a second path and line
+    message: str  # what is wrong, with a lower-case start and no full stop
+    remedy: str  # what to do about it, in full sentences
+    length: int = 0  # how many characters are underlined, or 0 if that is not known
+    related: Location | None = None  # a second line to look at
     fix: Fix | None = None
-    commit: str | None = None  # where it was found, if not in the files at hand
+    commit: str | None = None  # the commit that it was found in, if it comes from the history
+    # The name or value that it is about, if the underlined text does not show that. It is never printed.
+    # The baseline uses it to tell findings on one line apart without depending on their wording.
+    subject: str = ""
 
-    def packed(self) -> tuple[Any, ...]:
-        """As plain tuples, for the cache."""
-        return (*self[:-2], self.fix and tuple(self.fix), self.commit)
-
-    @classmethod
-    def unpacked(cls, row: tuple[Any, ...]) -> "Finding":
-        finding = cls._make(row)
-        return finding._replace(fix=Fix(*finding.fix)) if finding.fix else finding
+    def source_line(self, read_lines: Callable[[str], Sequence[str]]) -> str:
+        """Return the line that it points at, or an empty string if it is about a whole file or an earlier commit."""
+        is_about_whole_file = (self.line, self.column) == TOP and not self.length
+        if is_about_whole_file or self.commit:
+            return ""
+        lines = read_lines(self.path)
+        return lines[self.line - 1] if self.line <= len(lines) else ""
 
 
 class Rule(NamedTuple):
-    """One declaration feeds `fedmem explain`, the rule reference, SARIF and the tests.
+    """A rule's declaration, which `fedmem explain`, docs/rules.md, SARIF reports and the tests all read.
 
-    `bad` and `good` are files laid over a new vault (None deletes one): the first must give this rule's finding,
-    the second no finding at all. A rule about commits, which files cannot show, leaves them empty.
+    `bad` and `good` are example files, which the tests write into a new vault. A value of None deletes the file.
+    `bad` must give a finding of this rule, and `good` no finding at all. A rule that files alone cannot show, such
+    as one about commits, leaves both empty.
     """
 
-    id: str
+    id: str  # FAMILY/NAME
     severity: Severity
     summary: str
     why: str
@@ -55,26 +68,50 @@ class Rule(NamedTuple):
     def at(
         self,
         path: str,
-        place: tuple[int, int],
+        position: Position,
         message: str,
         remedy: str,
         *,
         length: int = 0,
-        related: tuple[str, int] | None = None,
+        related: Location | None = None,
         fix: Fix | None = None,
         commit: str | None = None,
+        subject: str = "",
         severity: Severity | None = None,
     ) -> Finding:
-        return Finding(self.id, severity or self.severity, path, *place, message, remedy, length, related, fix, commit)
+        """Return a finding of this rule. `severity` overrides the rule's default."""
+        line, column = position
+        return Finding(
+            rule=self.id,
+            severity=severity or self.severity,
+            path=path,
+            line=line,
+            column=column,
+            message=message,
+            remedy=remedy,
+            length=length,
+            related=related,
+            fix=fix,
+            commit=commit,
+            subject=subject,
+        )
 
 
-def names_rule(names: Iterable[str], rule: str) -> bool:
-    """Whether a rule's id or its family is among `names`."""
-    return not {rule, rule.partition("/")[0]}.isdisjoint(names)
+def family_of(rule_id: str) -> str:
+    """Return the part of a rule's id before the slash."""
+    return rule_id.partition("/")[0]
+
+
+def names_rule(names: Iterable[str], rule_id: str) -> bool:
+    """Return whether `names` includes a rule's id or its family."""
+    return not {rule_id, family_of(rule_id)}.isdisjoint(names)
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """Sort findings by file, position and rule."""
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
 
 
-TOP = (1, 1)  # the place of a finding about a whole file
+def code_list(names: Iterable[str]) -> str:
+    """Join names for a message, each in backticks."""
+    return ", ".join(f"`{name}`" for name in names)

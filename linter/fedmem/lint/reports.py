@@ -1,221 +1,280 @@
-"""Findings as text for people, and in the formats that programs read."""
+"""Printing findings: as text for people, and as JSON, SARIF, GitHub and GitLab reports for programs."""
 
+import json
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import click
 
-from fedmem.lint.model import TOP, Finding
+from fedmem.lint.catalog import RULES
+from fedmem.lint.model import Finding, Location, Rule
+from fedmem.output import Safe, echo, plural
 from fedmem.scan.sanitize import sanitize
-from fedmem.scan.secrets import find_secrets, mask
+from fedmem.scan.secrets import mask_secrets
 from fedmem.vault.cache import digest
 from fedmem.vault.snapshot import Snapshot
 
 FORMATS = ("text", "concise", "json", "sarif", "github", "gitlab")
 
+_MAX_EXCERPTS = 100  # A longer report has one line for each finding, and excerpts only for its first errors.
+_EXCERPT_WIDTH = 110
+_MAX_UNDERLINE = 80
+_CONTEXT_BEFORE_UNDERLINE = 25  # in a line that is too long to show from its start
+_COLOURS = {"error": "red", "warning": "yellow"}
+_SECURITY_FAMILIES = ("secret/", "hidden/", "policy/")
+
+
+class _Excerpt(NamedTuple):
+    before: str
+    underlined: str
+    after: str
+
 
 def show(
     findings: Sequence[Finding], output_format: str, prefix: str, snapshot: Callable[[], Snapshot], strict: bool = False
 ) -> int:
-    """Print the report, and return the exit code."""
-    if output_format in ("text", "concise") and not findings:
-        print("No findings.")
-    elif report := _render(_cleaned(findings), output_format, prefix, snapshot):
-        from fedmem.output import Safe, echo
+    """Print a report, and return the exit code.
 
-        echo(Safe(report))
-    return int(any(strict or finding.severity == "error" for finding in findings))
+    `prefix` is the vault's folder within its repository. `snapshot` is called only if excerpts are shown.
+    """
+    report = _render(_sanitized(findings), output_format, prefix, snapshot)
+    if report:
+        echo(Safe(report))  # Its parts were sanitised before colours and JSON's escapes were added.
+    has_failed = any(strict or finding.severity == "error" for finding in findings)
+    return 1 if has_failed else 0
 
 
 def _render(findings: Sequence[Finding], output_format: str, prefix: str, snapshot: Callable[[], Snapshot]) -> str:
-    """`snapshot` is asked for only if excerpts are shown."""
-    if output_format in ("text", "concise"):
-        rows = full(findings, cache(snapshot)) if output_format == "text" else concise(findings)
-        return "\n".join([*rows, summary(findings)])
-
-    import json
-
+    if output_format == "text":
+        return "\n".join([*_full_text(findings, cache(snapshot)), _summary(findings)])
+    if output_format == "concise":
+        return "\n".join([*_concise_text(findings), _summary(findings)])
     if output_format == "github":
-        return "\n".join(as_github(findings, prefix))
-    if output_format == "json":
-        return json.dumps(as_json(findings), ensure_ascii=False)
-    report = as_sarif if output_format == "sarif" else as_gitlab
-    return json.dumps(report(findings, prefix), ensure_ascii=False)
+        return "\n".join(_github_command(finding, prefix) for finding in findings)
+    if output_format == "gitlab":
+        return json.dumps(_gitlab_report(findings, prefix), ensure_ascii=False)
+    if output_format == "sarif":
+        return json.dumps(_sarif_report(findings, prefix), ensure_ascii=False)
+    return json.dumps(_json_report(findings), ensure_ascii=False)
 
 
-def _cleaned(findings: Sequence[Finding]) -> list[Finding]:
-    from fedmem.scan.sanitize import sanitize
+def _sanitized(findings: Sequence[Finding]) -> Sequence[Finding]:
+    """Return the findings with secrets redacted, and with newlines and control characters spelt out."""
+    texts: set[str] = set()
+    for finding in findings:
+        texts.update((finding.path, finding.message, finding.remedy))
+        if finding.related:
+            texts.add(finding.related.path)
 
-    @cache
-    def line(text: str) -> str:
-        return sanitize(text).replace("\n", "\\n")
-
-    def cleaned(each: Finding) -> Finding:
-        related = each.related and (line(each.related[0]), each.related[1])
-        return each._replace(
-            path=line(each.path), message=line(each.message), remedy=line(each.remedy), related=related
-        )
-
-    # Nearly always there is nothing to clean, which one pass over everything shows much sooner than one for each.
-    texts = {text for each in findings for text in (each.path, each.message, each.remedy, *(each.related or ())[:1])}
+    # There is nearly always nothing to change. With thousands of findings, one scan shows that much sooner than many.
     joined = "\n".join(texts)
-    return list(findings if joined.count("\n") < len(texts) and sanitize(joined) == joined else map(cleaned, findings))
+    has_newlines = joined.count("\n") >= len(texts)
+    if not has_newlines and sanitize(joined) == joined:
+        return findings
+
+    safe = {text: sanitize(text).replace("\n", "\\n") for text in texts}
+    sanitized = []
+    for finding in findings:
+        if finding.related:
+            finding = finding._replace(related=Location(safe[finding.related.path], finding.related.line))
+        finding = finding._replace(path=safe[finding.path], message=safe[finding.message], remedy=safe[finding.remedy])
+        sanitized.append(finding)
+    return sanitized
 
 
-MAX_EXCERPTS = 100  # a longer report has one line a finding, and excerpts only for its first errors
-_EXCERPT_WIDTH = 110
-_COLOURS = {"error": "red", "warning": "yellow"}
+# Text for people
 
 
-def concise(findings: Sequence[Finding]) -> Iterator[str]:
-    labels = {severity: click.style(severity, fg=colour, bold=True) for severity, colour in _COLOURS.items()}
-    for each in findings:
-        yield f"{_where(each)}: {labels[each.severity]}[{each.rule}] {each.message}. {each.remedy}"
-
-
-def full(findings: Sequence[Finding], snapshot: Callable[[], Snapshot]) -> Iterator[str]:
-    if len(findings) > MAX_EXCERPTS:
-        errors = [each for each in findings if each.severity == "error"]
-        yield from concise([each for each in findings if each.severity != "error"] + errors[MAX_EXCERPTS:])
-        yield ""
-        findings = errors[:MAX_EXCERPTS]
-
-    @lru_cache(maxsize=1)
-    def rows(path: str) -> list[str]:
-        text = snapshot().text(path) or ""
-        return mask(text, find_secrets(text)).split("\n")
-
-    for each in findings:
-        colour, gutter = _COLOURS[each.severity], " " * len(str(each.line))
-        yield click.style(f"{each.severity}[{each.rule}]", fg=colour, bold=True) + click.style(
-            f": {each.message}", bold=True
-        )
-        yield f"{gutter}{_dim('-->')} {_where(each)}"
-        whole_file = (each.line, each.column) == TOP and not each.length
-        row = "" if each.commit or whole_file else "".join(rows(each.path)[each.line - 1 : each.line])
-        if row.strip():
-            before, cause, after = _pieces(row, each)
-            yield f"{_dim(f'{each.line} |')} {before}{cause}{after}"
-            yield f"{gutter}{_dim(' |')} {' ' * _width(before)}{click.style('^' * max(_width(cause), 1), fg=colour)}"
-        if each.related:
-            yield f"{gutter} {_dim('= see:')} {each.related[0]}:{each.related[1]}"
-        yield f"{gutter} {_dim('= help:')} {each.remedy}"
-        yield ""
-
-
-def summary(findings: Sequence[Finding]) -> str:
+def _summary(findings: Sequence[Finding]) -> str:
     if not findings:
         return "No findings."
-    errors = sum(each.severity == "error" for each in findings)
-    counts = [(errors, "error"), (len(findings) - errors, "warning")]
-    text = " and ".join(f"{count:,} {name}{'s' * (count > 1)}" for count, name in counts if count)
-    fixable = sum(each.fix is not None for each in findings)
-    return f"Found {text}." + (f" `fedmem lint --fix` mends {fixable:,}." if fixable else "")
+    severities = Counter(finding.severity for finding in findings)
+    counts = []
+    if severities["error"]:
+        counts.append(plural(severities["error"], "error"))
+    if severities["warning"]:
+        counts.append(plural(severities["warning"], "warning"))
+    summary = f"Found {' and '.join(counts)}."
+
+    fixable = sum(1 for finding in findings if finding.fix)
+    if fixable:
+        summary += f" {fixable:,} fixable with `--fix`."
+    return summary
+
+
+def _concise_text(findings: Sequence[Finding]) -> Iterator[str]:
+    labels = {severity: click.style(severity, fg=colour, bold=True) for severity, colour in _COLOURS.items()}
+    for finding in findings:
+        yield f"{_where(finding)}: {labels[finding.severity]}[{finding.rule}] {finding.message}. {finding.remedy}"
+
+
+def _full_text(findings: Sequence[Finding], snapshot: Callable[[], Snapshot]) -> Iterator[str]:
+    if len(findings) > _MAX_EXCERPTS:
+        errors = [finding for finding in findings if finding.severity == "error"]
+        warnings = [finding for finding in findings if finding.severity != "error"]
+        yield from _concise_text(warnings + errors[_MAX_EXCERPTS:])
+        yield ""
+        findings = errors[:_MAX_EXCERPTS]
+
+    @lru_cache(maxsize=1)  # Findings are sorted by file.
+    def read_lines(path: str) -> list[str]:
+        return mask_secrets(snapshot().text(path) or "").split("\n")
+
+    for finding in findings:
+        yield from _with_excerpt(finding, finding.source_line(read_lines))
+        yield ""
+
+
+def _with_excerpt(finding: Finding, source_line: str) -> Iterator[str]:
+    colour = _COLOURS[finding.severity]
+    gutter = " " * len(str(finding.line))
+    label = click.style(f"{finding.severity}[{finding.rule}]", fg=colour, bold=True)
+    yield label + click.style(f": {finding.message}", bold=True)
+    yield f"{gutter}{_blue('-->')} {_where(finding)}"
+    if source_line.strip():
+        excerpt = _excerpt(source_line, finding)
+        indent = " " * _display_width(excerpt.before)
+        carets = "^" * max(_display_width(excerpt.underlined), 1)
+        yield f"{_blue(f'{finding.line} |')} {excerpt.before}{excerpt.underlined}{excerpt.after}"
+        yield f"{gutter}{_blue(' |')} {indent}{click.style(carets, fg=colour)}"
+    if finding.related:
+        yield f"{gutter} {_blue('= see:')} {finding.related.path}:{finding.related.line}"
+    yield f"{gutter} {_blue('= help:')} {finding.remedy}"
+
+
+def _excerpt(source_line: str, finding: Finding) -> _Excerpt:
+    """Split a line around the finding's text, and cut it to fit a screen."""
+    start = finding.column - 1
+    end = start + min(finding.length or 1, _MAX_UNDERLINE)
+    left = 0
+    if end > _EXCERPT_WIDTH:
+        left = max(start - _CONTEXT_BEFORE_UNDERLINE, 0)
+    right = left + _EXCERPT_WIDTH
+
+    before = source_line[left:start]
+    if left > 0:
+        before = "..." + before
+    after = source_line[end:right]
+    if len(source_line) > right:
+        after += "..."
+    return _Excerpt(_printable(before), _printable(source_line[start:end]), _printable(after))
+
+
+def _printable(text: str) -> str:
+    return sanitize(text).replace("\t", " ")
+
+
+def _display_width(text: str) -> int:
+    """Return how many terminal cells a text takes."""
+    width = 0
+    for character in text:
+        if not unicodedata.combining(character):
+            is_wide = unicodedata.east_asian_width(character) in ("W", "F")
+            width += 2 if is_wide else 1
+    return width
 
 
 def _where(finding: Finding) -> str:
-    commit = f" (commit {finding.commit[:10]})" if finding.commit else ""
-    return f"{finding.path}:{finding.line}:{finding.column}{commit}"
+    return f"{finding.path}:{finding.line}:{finding.column}{_commit_suffix(finding)}"
 
 
-def _dim(text: str) -> str:
+def _commit_suffix(finding: Finding) -> str:
+    return f" (commit {finding.commit[:10]})" if finding.commit else ""
+
+
+def _blue(text: str) -> str:
     return click.style(text, fg="blue")
 
 
-def _pieces(row: str, finding: Finding) -> tuple[str, ...]:
-    """The line before, at and after the cause, cut to fit a screen."""
-    start = finding.column - 1
-    end = start + min(finding.length or 1, _EXCERPT_WIDTH - 30)
-    left = 0 if end <= _EXCERPT_WIDTH else max(start - 25, 0)
-    right = left + _EXCERPT_WIDTH
-    pieces = ("..." * (left > 0) + row[left:start], row[start:end], row[end:right] + "..." * (len(row) > right))
-    return tuple(sanitize(piece).replace("\t", " ") for piece in pieces)
+# Reports for programs
 
 
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+def _json_report(findings: Sequence[Finding]) -> dict[str, Any]:
+    return {"version": 1, "findings": [_json_finding(finding) for finding in findings]}
 
 
-def as_json(findings: Sequence[Finding]) -> dict[str, Any]:
-    return {"version": 1, "findings": [_plain(each) for each in findings]}
+def _json_finding(finding: Finding) -> dict[str, Any]:
+    related = None
+    if finding.related:
+        related = {"path": finding.related.path, "line": finding.related.line}
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "path": finding.path,
+        "line": finding.line,
+        "column": finding.column,
+        "message": finding.message,
+        "remedy": finding.remedy,
+        "length": finding.length,
+        "related": related,
+        "commit": finding.commit,
+        "fixable": finding.fix is not None,
+    }
 
 
-def _plain(finding: Finding) -> dict[str, Any]:
-    fields = finding._asdict()
-    fields["related"] = finding.related and {"path": finding.related[0], "line": finding.related[1]}
-    fields["fixable"] = fields.pop("fix") is not None
-    return fields
+def _github_command(finding: Finding, prefix: str) -> str:
+    """Return a workflow command, which GitHub shows as an annotation beside the line."""
+    file = _github_property(prefix + finding.path)
+    title = _github_property(finding.rule)
+    text = _github_text(f"{finding.path}:{finding.line}: {_description(finding)}")
+    return f"::{finding.severity} file={file},line={finding.line},col={finding.column},title={title}::{text}"
 
 
-def as_github(findings: Sequence[Finding], prefix: str) -> Iterator[str]:
-    """Workflow commands, which GitHub shows beside the lines."""
-
-    def data(text: str) -> str:
-        return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
-
-    def setting(text: str) -> str:
-        return data(text).replace(":", "%3A").replace(",", "%2C")
-
-    for each in findings:
-        place = f"file={setting(prefix + each.path)},line={each.line},col={each.column},title={setting(each.rule)}"
-        yield f"::{each.severity} {place}::{data(f'{each.path}:{each.line}: {_sentence(each)}')}"
+def _github_text(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
 
-def as_gitlab(findings: Sequence[Finding], prefix: str) -> list[dict[str, Any]]:
-    """A Code Quality report."""
-    return [
-        {
+def _github_property(text: str) -> str:
+    return _github_text(text).replace(":", "%3A").replace(",", "%2C")
+
+
+def _gitlab_report(findings: Sequence[Finding], prefix: str) -> list[dict[str, Any]]:
+    """Return a GitLab Code Quality report."""
+    issues = []
+    for finding, fingerprint in _with_fingerprints(findings):
+        issue = {
             "type": "issue",
-            "check_name": each.rule,
-            "description": _sentence(each),
-            "categories": ["Security" if each.rule.startswith(("secret", "hidden", "policy")) else "Clarity"],
-            "severity": "major" if each.severity == "error" else "minor",
+            "check_name": finding.rule,
+            "description": _description(finding),
+            "categories": ["Security" if finding.rule.startswith(_SECURITY_FAMILIES) else "Clarity"],
+            "severity": "major" if finding.severity == "error" else "minor",
             "fingerprint": fingerprint,
-            "location": {"path": prefix + each.path, "lines": {"begin": each.line, "end": each.line}},
+            "location": {"path": prefix + finding.path, "lines": {"begin": finding.line, "end": finding.line}},
         }
-        for each, fingerprint in _fingerprinted(findings)
-    ]
+        issues.append(issue)
+    return issues
 
 
-def as_sarif(findings: Sequence[Finding], prefix: str) -> dict[str, Any]:
+def _sarif_report(findings: Sequence[Finding], prefix: str) -> dict[str, Any]:
     from importlib.metadata import version
 
-    from fedmem.lint.catalog import RULES
-
-    used = sorted({each.rule for each in findings})
-    rules = [
-        {
-            "id": rule.id,
-            "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": rule.why},
-            "help": {"text": f"{rule.why} See `fedmem explain {rule.id}`."},
-            "defaultConfiguration": {"level": rule.severity},
+    rule_ids = sorted({finding.rule for finding in findings})
+    results = []
+    for finding, fingerprint in _with_fingerprints(findings):
+        region = {
+            "startLine": finding.line,
+            "startColumn": finding.column,
+            "endColumn": finding.column + finding.length,
         }
-        for rule in map(RULES.__getitem__, used)
-    ]
-
-    def location(path: str, **region: int) -> dict[str, Any]:
-        uri = quote(prefix + path, errors="replace")
-        return {"physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": region}}
-
-    results = [
-        {
-            "ruleId": each.rule,
-            "ruleIndex": used.index(each.rule),
-            "level": each.severity,
-            "message": {"text": _sentence(each)},
-            "locations": [
-                location(each.path, startLine=each.line, startColumn=each.column, endColumn=each.column + each.length)
-            ],
-            "relatedLocations": [location(each.related[0], startLine=each.related[1])] if each.related else [],
+        related = []
+        if finding.related:
+            related.append(_sarif_location(prefix + finding.related.path, {"startLine": finding.related.line}))
+        result = {
+            "ruleId": finding.rule,
+            "ruleIndex": rule_ids.index(finding.rule),
+            "level": finding.severity,
+            "message": {"text": _description(finding)},
+            "locations": [_sarif_location(prefix + finding.path, region)],
+            "relatedLocations": related,
             "partialFingerprints": {"fedmem/v1": fingerprint},
         }
-        for each, fingerprint in _fingerprinted(findings)
-    ]
+        results.append(result)
+
+    rules = [_sarif_rule(RULES[rule_id]) for rule_id in rule_ids]
     tool = {"driver": {"name": "fedmem", "version": version("fedmem"), "rules": rules}}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -224,15 +283,29 @@ def as_sarif(findings: Sequence[Finding], prefix: str) -> dict[str, Any]:
     }
 
 
-def _sentence(finding: Finding) -> str:
-    commit = f" (commit {finding.commit[:10]})" if finding.commit else ""
-    return f"{finding.message}{commit}. {finding.remedy}"
+def _sarif_rule(rule: Rule) -> dict[str, Any]:
+    return {
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.why},
+        "help": {"text": f"{rule.why} See `fedmem explain {rule.id}`."},
+        "defaultConfiguration": {"level": rule.severity},
+    }
 
 
-def _fingerprinted(findings: Sequence[Finding]) -> Iterator[tuple[Finding, str]]:
-    """Each finding with a name that is unique, and stays when lines move."""
+def _sarif_location(path: str, region: dict[str, int]) -> dict[str, Any]:
+    artifact = {"uri": quote(path, errors="replace"), "uriBaseId": "%SRCROOT%"}
+    return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
+
+
+def _description(finding: Finding) -> str:
+    return f"{finding.message}{_commit_suffix(finding)}. {finding.remedy}"
+
+
+def _with_fingerprints(findings: Sequence[Finding]) -> Iterator[tuple[Finding, str]]:
+    """Pair each finding with an id that is unique in the report, and that stays the same when lines move."""
     seen: Counter[tuple[str | None, ...]] = Counter()
-    for each in findings:
-        key = (each.rule, each.path, each.message, each.commit)
+    for finding in findings:
+        key = (finding.rule, finding.path, finding.message, finding.commit)
         seen[key] += 1
-        yield each, digest((key, seen[key]))[:32]
+        yield finding, digest((key, seen[key]))[:32]

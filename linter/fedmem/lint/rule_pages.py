@@ -1,43 +1,64 @@
-"""A rule's page, for `fedmem explain` and the rule reference."""
+"""The rules' documentation, as `fedmem explain` prints it and docs/rules.md holds it."""
 
 from collections.abc import Mapping, Sequence
 
 from fedmem.lint.model import Rule
 
-_LONGEST_ROW = 100
+_MAX_EXAMPLE_WIDTH = 100
 
 _INTRODUCTION = """\
 # Rules
 
-`fedmem explain --all` writes this page from the rules, and their examples run as tests: each is laid over a new
-vault with the clients `acme` and `globex`. [The linter](linter.md) says how to choose, soften and silence rules.
+`fedmem explain --all` generates this page from the rules. The examples also run as tests: each is written into a new
+vault that has the clients `acme` and `globex`. [The linter](linter.md) explains how to select rules, change their
+severity and silence them.
 """
 
 
-def page(rule: Rule) -> str:
-    facts = rule.severity.title() + (". `--fix` can mend it." if rule.fixable else ".")
-    parts = [f"## {rule.id}", f"{rule.summary} {rule.why}", facts]
-    same = {path for path in rule.good if rule.bad.get(path, "") == rule.good[path]}
-    if rule.bad:
-        parts += ["Reported:", _files(rule.bad)]
-    if good := {path: text for path, text in rule.good.items() if path not in same}:
-        parts += ["Not reported:", _files(good)]
-    return "\n\n".join(parts) + "\n"
-
-
 def reference(rules: Sequence[Rule]) -> str:
-    rows = [f"| [{rule.id}](#{rule.id.replace('/', '')}) | {rule.severity} | {rule.summary} |\n" for rule in rules]
-    return "\n".join(
-        [_INTRODUCTION, "| Rule | Default | Reports |\n|---|---|---|\n" + "".join(rows), *map(page, rules)]
-    )
+    """Return a table of the rules, followed by each rule's page."""
+    table = "| Rule | Default | Reports |\n|---|---|---|\n"
+    for rule in rules:
+        anchor = rule.id.replace("/", "")
+        table += f"| [{rule.id}](#{anchor}) | {rule.severity} | {rule.summary} |\n"
+    return "\n".join([_INTRODUCTION, table, *map(page, rules)])
 
 
-def _files(files: Mapping[str, str | None]) -> str:
-    shown = [f"==> {path}{' (deleted)' if text is None else ''}\n{_rows(text or '')}" for path, text in files.items()]
-    return f"````text\n{''.join(shown)}````"
+def page(rule: Rule) -> str:
+    """Return one rule's description and examples, as Markdown."""
+    status = f"{rule.severity.title()}."
+    if rule.fixable:
+        status += " Fixable with `--fix`."
+    paragraphs = [f"## {rule.id}", f"{rule.summary} {rule.why}", status]
+
+    if rule.bad:
+        paragraphs += ["Reported:", _example(rule.bad)]
+    # A file that is the same in both examples is shown only once.
+    good = {path: text for path, text in rule.good.items() if rule.bad.get(path, "") != text}
+    if good:
+        paragraphs += ["Not reported:", _example(good)]
+    return "\n\n".join(paragraphs) + "\n"
 
 
-def _rows(text: str) -> str:
-    """Indented, so that an example's merge markers are not taken for real ones; what is invisible is spelt out."""
-    rows = ["".join(each if each.isprintable() else ascii(each)[1:-1] for each in row) for row in text.splitlines()]
-    return "".join(f"    {row[:_LONGEST_ROW]}{'...' * (len(row) > _LONGEST_ROW)}".rstrip() + "\n" for row in rows)
+def _example(files: Mapping[str, str | None]) -> str:
+    lines = ["````text"]
+    for path, text in files.items():
+        if text is None:
+            lines.append(f"==> {path} (deleted)")
+        else:
+            lines.append(f"==> {path}")
+            lines += map(_example_line, text.splitlines())
+    lines.append("````")
+    return "\n".join(lines)
+
+
+def _example_line(line: str) -> str:
+    """Escape invisible characters and cut a long line. Indent it, so that an example's merge markers are inert."""
+    line = "".join(map(_escape, line))
+    if len(line) > _MAX_EXAMPLE_WIDTH:
+        line = line[:_MAX_EXAMPLE_WIDTH] + "..."
+    return f"    {line}".rstrip()
+
+
+def _escape(character: str) -> str:
+    return character if character.isprintable() else ascii(character).strip("'")

@@ -1,1 +1,1 @@
-"""One module per family of rules; `lint.catalog` lists them."""
+"""The rules, with one module for each family. `lint.catalog` lists them, and explains how to add one."""

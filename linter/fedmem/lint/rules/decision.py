@@ -1,207 +1,286 @@
-"""Decisions must form chains with one live end, and overrides must name a rule that exists."""
+"""The `decision` rules: each chain of decisions must end in one current record, and an override must name a rule."""
 
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from fedmem.lint.model import Finding, Fix, Rule
+from fedmem.lint.facts import File
+from fedmem.lint.model import Finding, Fix, Location, Rule
 from fedmem.lint.rules.examples import decision
-from fedmem.lint.view import File, View
+from fedmem.lint.view import View
 from fedmem.vault import layout, trust
 from fedmem.vault.decisions import Decisions, decision_id, is_override
 from fedmem.vault.note import Header
+from fedmem.vault.rules import overridden, read_rules
 from fedmem.vault.schemas import did_you_mean
 
-_OLD, _NEW = decision("mysql", "superseded"), decision("postgres", more="supersedes: [mysql]\n")
-_RULEBOOK = {layout.RULES: "## Company Rules\n\n- stack: Never MongoDB.\n"}
+_COMMON_STATUSES = ("approved", "pending", "superseded", "accepted", "proposed", "rejected", "deprecated", "archived")
+_MAX_HINTS = 20  # Each "Did you mean" looks through every id.
+_MAX_CYCLES = 20  # Each one takes a pass over the whole graph.
+_MAX_NAMES_SHOWN = 12
+_MAX_QUOTE = 60
+
+_OLD = decision("mysql", "superseded")
+_NEW = decision("postgres", more="supersedes: [mysql]\n")
+_RULES_FILE = {layout.RULES: "## Company Rules\n\n- stack: Never MongoDB.\n"}
+_OVERRIDE_PATH = "10-projects/site/70-decisions/mongo.md"
 _OVERRIDE = "---\nid: mongo\ndate: 2026-06-01\nstatus: approved\napproved-by: me\nrule-override: company/stack\n---\n"
-_IN_PROJECT = "10-projects/site/70-decisions/mongo.md"
 
 STATUS = Rule(
     "decision/status",
     "error",
     "A decision's status is not a known word.",
-    "It would count as pending, and never be served.",
+    "The decision would count as pending, and would never be served to agents.",
     bad=decision("postgres", "aproved"),
     good=decision("postgres", "Accepted"),
 )
 DUPLICATE_ID = Rule(
     "decision/duplicate-id",
     "error",
-    "Two decisions have one id.",
-    "`supersedes` could mean either.",
+    "Two decisions have the same id.",
+    "A `supersedes` field that names the id could mean either of them.",
     bad={**decision("db"), "70-decisions/copy.md": decision("db")["70-decisions/db.md"]},
     good={**decision("db"), **decision("cache")},
 )
-UNKNOWN = Rule(
+UNKNOWN_REFERENCE = Rule(
     "decision/unknown-reference",
     "error",
-    "`supersedes` or `superseded-by` names no decision.",
-    "The decision that was meant stays in force.",
+    "`supersedes` or `superseded-by` names a decision that does not exist.",
+    "The decision that should have been replaced stays in force.",
     bad=_NEW,
     good={**_OLD, **_NEW},
 )
 CYCLE = Rule(
     "decision/cycle",
     "error",
-    "Decisions supersede each other in a circle.",
-    "None of them is the newest.",
+    "Decisions supersede each other in a cycle.",
+    "There is no way to tell which of them is current.",
     bad={**_NEW, **decision("mysql", "superseded", "supersedes: [postgres]\n")},
     good={**_OLD, **_NEW},
 )
 ONE_SIDED = Rule(
     "decision/one-sided",
     "error",
-    "Only one of the two records says that a decision was superseded.",
-    "An agent that opens the old record alone would follow it. A pending decision retires nothing. A superseded "
-    "record that nothing replaces is a warning; call it `deprecated` if it was simply withdrawn.",
+    "The old and the new decision disagree about whether the old one is superseded.",
+    "An agent that opens only the old decision would follow it. A pending decision supersedes nothing. A decision "
+    "that is marked superseded but has no successor is only a warning; mark it `deprecated` if it was withdrawn.",
     bad={**decision("mysql"), **_NEW},
     good={**_OLD, **_NEW},
     fixable=True,
 )
-FORK = Rule(
+TWO_SUCCESSORS = Rule(
     "decision/two-successors",
     "error",
-    "Two live decisions replace the same one.",
-    "Both would be served, and they answer the same question.",
+    "Two current decisions supersede the same one.",
+    "Agents would be given two answers to the same question.",
     bad={**_OLD, **_NEW, **decision("sqlite", more="supersedes: [mysql]\n")},
     good={**_OLD, **_NEW, **decision("sqlite", "pending", "supersedes: [mysql]\n")},
 )
 OVERRIDE = Rule(
     "decision/override",
     "error",
-    "An override names a rule that RULES.md does not have, or belongs to no project.",
-    "It would change nothing.",
-    bad={**_RULEBOOK, _IN_PROJECT: _OVERRIDE.replace("stack", "stak")},
-    good={**_RULEBOOK, _IN_PROJECT: _OVERRIDE},
+    "An override names a rule that is not in RULES.md, or belongs to no project.",
+    "The override would have no effect.",
+    bad={**_RULES_FILE, _OVERRIDE_PATH: _OVERRIDE.replace("stack", "stak")},
+    good={**_RULES_FILE, _OVERRIDE_PATH: _OVERRIDE},
 )
-RULES = [STATUS, DUPLICATE_ID, UNKNOWN, CYCLE, ONE_SIDED, FORK, OVERRIDE]
-
-_MAX_HINTS = 20  # each looks through every id
+RULES = [STATUS, DUPLICATE_ID, UNKNOWN_REFERENCE, CYCLE, ONE_SIDED, TWO_SUCCESSORS, OVERRIDE]
 
 
 def check_file(file: File) -> Iterator[Finding]:
     note = file.note
-    if note and note.kind == "decision" and note.parsed_ok and (written := note.get("status")):
-        words = ("approved", "pending", "superseded", "accepted", "proposed", "rejected", "deprecated", "archived")
-        if trust.stated(note) is None or " | " in written:
-            remedy = f"{did_you_mean(written, words)}Use approved, pending or superseded."
-            message = f"`{written[:60]}` is not a decision's status"
-            yield STATUS.at(note.path, note.place("status"), message, remedy, length=len(written))
+    if note is None or note.kind != "decision" or not note.parsed_ok:
+        return
+    status = note.get("status")
+    if not status:
+        return
+    is_unfilled_template = " | " in status  # as in `approved | pending`
+    if trust.stated(note) is None or is_unfilled_template:
+        message = f"`{status[:_MAX_QUOTE]}` is not a valid status for a decision"
+        remedy = f"{did_you_mean(status, _COMMON_STATUSES)}Use approved, pending or superseded."
+        yield STATUS.at(note.path, note.place("status"), message, remedy, length=len(status))
 
 
 def check_vault(view: View) -> Iterator[Finding]:
     decisions = view.decisions
-    yield from _duplicates(decisions)
-    yield from _unknown(decisions)
-    yield from _cycles(decisions)
-    yield from _forks(decisions)
+    yield from _check_duplicate_ids(decisions)
+    yield from _check_references(decisions)
+    yield from _check_cycles(decisions)
+    yield from _check_successors(decisions)
     for header in decisions.headers.values():
         if header.parsed_ok:
-            yield from _sides(view, header)
+            yield from _check_both_sides_agree(view, header)
         if is_override(header):
-            yield from _override(view, header)
+            yield from _check_override(view, header)
 
 
-def _duplicates(decisions: Decisions) -> Iterator[Finding]:
+def _field_location(header: Header, key: str) -> Location:
+    line, _ = header.place(key)
+    return Location(header.path, line)
+
+
+def _check_duplicate_ids(decisions: Decisions) -> Iterator[Finding]:
     for paths in decisions.by_id.values():
-        if len(paths) > 1:
-            first, *others = [decisions.headers[path] for path in paths]
-            for other in others:
-                if other.get("id") or first.get("id"):  # file names may repeat in different folders
-                    message = f"the id `{decision_id(other)}` is also that of {first.path}"
-                    related = (first.path, first.place("id")[0])
-                    yield DUPLICATE_ID.at(other.path, other.place("id"), message, "Rename one.", related=related)
+        first, *others = [decisions.headers[path] for path in paths]
+        for other in others:
+            if not first.get("id") and not other.get("id"):
+                continue  # Both go by their file names, which may repeat in different folders.
+            message = f"the id `{decision_id(other)}` is already used by {first.path}"
+            remedy = "Give one of them another id."
+            related = _field_location(first, "id")
+            yield DUPLICATE_ID.at(other.path, other.place("id"), message, remedy, related=related, subject=first.path)
 
 
-def _unknown(decisions: Decisions) -> Iterator[Finding]:
-    unknown = [
-        (header, key, reference)
-        for header in decisions.headers.values()
-        for key in ("supersedes", "superseded_by")
-        if key in header.fields
-        for reference in header.items(key)
-        if decisions.find(reference) is None
-    ]
-    for number, (header, key, reference) in enumerate(unknown):
-        hint = did_you_mean(reference, map(decision_id, decisions.headers.values())) if number < _MAX_HINTS else ""
-        remedy = f"{hint}Name a decision's `id`; a replaced record stays in the vault."
-        yield UNKNOWN.at(header.path, header.place(key), f"there is no decision `{reference}`", remedy)
+def _check_references(decisions: Decisions) -> Iterator[Finding]:
+    hints_left = _MAX_HINTS
+    for header in decisions.headers.values():
+        for key, reference in _unknown_references(decisions, header):
+            remedy = "Use the `id` of an existing decision. Keep a decision in the vault after it is superseded."
+            if hints_left:
+                hints_left -= 1
+                remedy = did_you_mean(reference, map(decision_id, decisions.headers.values())) + remedy
+            message = f"there is no decision `{reference}`"
+            yield UNKNOWN_REFERENCE.at(header.path, header.place(key), message, remedy, subject=reference)
 
 
-def _cycles(decisions: Decisions) -> Iterator[Finding]:
+def _unknown_references(decisions: Decisions, header: Header) -> Iterator[tuple[str, str]]:
+    """Yield the field and the text of each reference that names no decision."""
+    for key in ("supersedes", "superseded_by"):
+        for reference in header.items(key):
+            if decisions.find(reference) is None:
+                yield key, reference
+
+
+def _check_cycles(decisions: Decisions) -> Iterator[Finding]:
     graph = dict(decisions.successors)
-    for _ in range(_MAX_HINTS):
-        try:
-            TopologicalSorter(graph).prepare()
+    for _ in range(_MAX_CYCLES):
+        cycle = _find_cycle(graph)
+        if not cycle:
             return
-        except CycleError as error:
-            cycle: list[str] = error.args[1]
-        names = [decision_id(decisions.headers[path]) for path in cycle]
         header = decisions.headers[cycle[0]]
-        message = f"these supersede each other in a circle: {' -> '.join(names[:12])}"
-        yield CYCLE.at(header.path, header.place("supersedes"), message, "Only the newer record names the older.")
-        graph = {path: newer for path, newer in graph.items() if path not in cycle}
+        ids = " -> ".join(decision_id(decisions.headers[path]) for path in cycle[:_MAX_NAMES_SHOWN])
+        message = f"these decisions supersede each other in a cycle: {ids}"
+        remedy = "Remove `supersedes` from the older decision. Only the newer one names the other."
+        yield CYCLE.at(header.path, header.place("supersedes"), message, remedy, subject=ids)
+        for path in cycle:
+            graph.pop(path, None)
 
 
-def _sides(view: View, header: Header) -> Iterator[Finding]:
-    decisions, path, place = view.decisions, header.path, header.place("status")
-    written = header.get("status") or ""
-    if (newer := decisions.retired_by(path)) and trust.trust(header) in trust.SERVED:
-        successor = decisions.headers[newer[0]]
-        message = f"`{decision_id(successor)}` supersedes this decision, but it still says `{written}`"
-        related = (successor.path, successor.place("supersedes")[0])
-        bare = written.isalpha() and view.text(path).split("\n")[place[0] - 1][place[1] - 1 :].startswith(written)
-        in_circle = path in decisions.retired_by(successor.path)
-        fix = Fix(place, (place[0], place[1] + len(written)), "superseded") if bare and not in_circle else None
-        remedy = "Set its status to `superseded`."
-        yield ONE_SIDED.at(path, place, message, remedy, length=len(written), related=related, fix=fix)
+def _find_cycle(graph: dict[str, list[str]]) -> list[str]:
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        _, cycle = error.args
+        return list(cycle)
+    return []
+
+
+def _check_both_sides_agree(view: View, header: Header) -> Iterator[Finding]:
+    decisions = view.decisions
+    path = header.path
+    successors = decisions.retired_by(path)
+    if successors and trust.trust(header) in trust.SERVED:
+        yield _not_marked_superseded(view, header, decisions.headers[successors[0]])
         return
-    claimed = [found for name in header.items("superseded_by") if (found := decisions.find(name, path))]
+
     remedy = f"Add `supersedes: [{decision_id(header)}]` to the approved decision that replaces it."
-    if silent := [other for other in claimed if other not in decisions.successors.get(path, ())]:
-        message = f"this says that {silent[0]} supersedes it, but that record does not"
-        yield ONE_SIDED.at(path, header.place("superseded_by"), message, remedy, related=(silent[0], 1))
-    elif not newer and written.lower().startswith("super"):
-        message = "this is marked superseded, but no approved decision supersedes it"
-        remedy += " If nothing does, call it `deprecated`."
-        yield ONE_SIDED.at(path, place, message, remedy, length=len(written), severity="warning")
+    for reference in header.items("superseded_by"):
+        claimed = decisions.find(reference, path)
+        if claimed and claimed not in decisions.successors.get(path, ()):
+            message = f"this decision says that {claimed} supersedes it, but that one does not say so"
+            position = header.place("superseded_by")
+            yield ONE_SIDED.at(path, position, message, remedy, related=Location(claimed, 1), subject=claimed)
+            return
+
+    status = header.get("status") or ""
+    if not successors and status.lower().startswith("super"):
+        message = "this decision is marked superseded, but no approved decision supersedes it"
+        remedy += " If there is none, set the status to `deprecated`."
+        yield ONE_SIDED.at(path, header.place("status"), message, remedy, length=len(status), severity="warning")
 
 
-def _forks(decisions: Decisions) -> Iterator[Finding]:
-    """Walk back from each live decision. Where two walks meet, both replace that record; the later one stops."""
-    reached: dict[str, str] = {}
+def _not_marked_superseded(view: View, header: Header, successor: Header) -> Finding:
+    status = header.get("status") or ""
+    line, column = header.place("status")
+
+    # Only a single unquoted word is replaced. In a cycle, a person must decide which decision is the old one.
+    fix = None
+    is_in_cycle = header.path in view.decisions.retired_by(successor.path)
+    if status.isalpha() and not is_in_cycle:
+        source_line = view.text(header.path).split("\n")[line - 1]
+        if source_line.startswith(status, column - 1):
+            fix = Fix((line, column), (line, column + len(status)), "superseded")
+
+    return ONE_SIDED.at(
+        header.path,
+        (line, column),
+        f"`{decision_id(successor)}` supersedes this decision, but its status is still `{status}`",
+        "Set its status to `superseded`.",
+        length=len(status),
+        related=_field_location(successor, "supersedes"),
+        fix=fix,
+        subject=successor.path,
+    )
+
+
+def _check_successors(decisions: Decisions) -> Iterator[Finding]:
+    """Report two current decisions that supersede the same one, directly or through others."""
+    replaced_by: dict[str, str] = {}
     for path, header in decisions.headers.items():
-        ahead = [path] if "supersedes" in header.fields and decisions.trust(path) in trust.SERVED else []
-        met: dict[str, str] = {}
-        while ahead:
-            newer = ahead.pop()
-            for old in decisions.predecessors(newer) if decisions.took_effect(newer) else ():
-                if old not in reached:
-                    reached[old] = path
-                    ahead.append(old)
-                elif reached[old] != path:
-                    met.setdefault(reached[old], old)
-        for rival, old in met.items():
-            names = decision_id(decisions.headers[rival]), decision_id(decisions.headers[old])
-            message = f"this and `{names[0]}` both replace `{names[1]}`, and both are in force"
-            related = (rival, decisions.headers[rival].place("supersedes")[0])
-            remedy = "Let the newer one supersede the other."
-            yield FORK.at(path, header.place("supersedes"), message, remedy, related=related)
+        if "supersedes" not in header.fields or decisions.trust(path) not in trust.SERVED:
+            continue
+        for rival_path, old_path in _claim_predecessors(decisions, path, replaced_by).items():
+            rival = decisions.headers[rival_path]
+            old_id = decision_id(decisions.headers[old_path])
+            yield TWO_SUCCESSORS.at(
+                path,
+                header.place("supersedes"),
+                f"this decision and `{decision_id(rival)}` both supersede `{old_id}`, and both are in force",
+                "Make the newer of the two supersede the other.",
+                related=_field_location(rival, "supersedes"),
+                subject=f"{rival_path} {old_path}",
+            )
 
 
-def _override(view: View, header: Header) -> Iterator[Finding]:
-    from fedmem.vault.rules import overridden, read_rules
+def _claim_predecessors(decisions: Decisions, current: str, replaced_by: dict[str, str]) -> dict[str, str]:
+    """Walk back from a current decision, and record in `replaced_by` that it replaces each one on the way.
 
-    reference, place = header.get("rule_override") or "", header.place("rule_override")
+    The walk stops at a decision that another current one has claimed, so each is visited once in all.
+    Return a map from each such rival to the first decision that both replace.
+    """
+    rivals: dict[str, str] = {}
+    to_visit = [current]
+    while to_visit:
+        path = to_visit.pop()
+        if not decisions.took_effect(path):
+            continue
+        for old in decisions.predecessors(path):
+            if old not in replaced_by:
+                replaced_by[old] = current
+                to_visit.append(old)
+            elif replaced_by[old] != current:
+                rivals.setdefault(replaced_by[old], old)
+    return rivals
+
+
+def _check_override(view: View, header: Header) -> Iterator[Finding]:
+    reference = header.get("rule_override") or ""
     if "/" not in reference or view.decisions.trust(header.path) not in (*trust.SERVED, "pending"):
         return
-    if not view.owners.place(header).projects:
+    position = header.place("rule_override")
+    if not view.ownership(header.path).projects:
         remedy = f"Move it to {layout.PROJECTS}/PROJECT/{layout.DECISIONS}/."
-        yield OVERRIDE.at(header.path, place, "the override belongs to no project", remedy)
-    rules = [(rule.level, rule.key) for rule in read_rules(view.note(layout.RULES)) if rule.key]
-    if layout.RULES in view.snapshot and overridden(reference) not in rules:
-        known = ["/".join(rule) for rule in rules]
-        remedy = did_you_mean("/".join(overridden(reference)), known) or "Add the rule as a `key: text` bullet. "
-        remedy += f"It has {', '.join(known[:12]) or 'no rules yet'}."
-        message = f"{layout.RULES} has no rule `{reference}`"
-        yield OVERRIDE.at(header.path, place, message, remedy, length=len(reference), related=(layout.RULES, 1))
+        yield OVERRIDE.at(header.path, position, "the override belongs to no project", remedy)
+
+    if layout.RULES not in view.snapshot:
+        return
+    known = [f"{rule.level}/{rule.key}" for rule in read_rules(view.note(layout.RULES)) if rule.key]
+    wanted = "/".join(overridden(reference))
+    if wanted in known:
+        return
+    remedy = did_you_mean(wanted, known) or "Add the rule there as a `key: text` bullet. "
+    if known:
+        remedy += f"Its rules include {', '.join(known[:_MAX_NAMES_SHOWN])}."
+    else:
+        remedy += "It has no rules yet."
+    message = f"{layout.RULES} has no rule `{reference}`"
+    yield OVERRIDE.at(header.path, position, message, remedy, length=len(reference), related=Location(layout.RULES, 1))

@@ -1,22 +1,27 @@
-"""Files that cannot be read as notes, or cannot be checked out everywhere."""
+"""The `layout` rules about single files: each must be readable, and git must be able to check it out anywhere."""
 
 import posixpath
 import re
 from collections.abc import Iterator
 
-from fedmem import limits
 from fedmem.git import trees
+from fedmem.lint.facts import File
 from fedmem.lint.model import TOP, Finding, Rule
 from fedmem.lint.rules.examples import NOTE
-from fedmem.lint.view import File, View
+from fedmem.lint.view import View
 from fedmem.markdown.text import fold, fold_all
 from fedmem.vault.snapshot import Snapshot
+
+_CONFLICT_START = "<" * 7
+_CONFLICT_END = ">" * 7
+_INVALID_ON_WINDOWS = r'(?i)[<>:"|?*\\\x01-\x1f]|[. ]/|/(?:con|prn|aux|nul|com\d|lpt\d)[./]'  # searched in "/PATH/"
+_MAX_SYMLINK_HOPS = 40
 
 ENCODING = Rule(
     "layout/encoding",
     "error",
     "A note is not UTF-8 text.",
-    "Obsidian and agents read UTF-8, so the note would be garbled, and it is never served.",
+    "Obsidian and agents read UTF-8, so the note would look garbled. It is never served to agents.",
     bad={NOTE: "Q\0u\0e\0u\0e\0s\0"},
     good={NOTE: "Queues\n"},
 )
@@ -24,67 +29,50 @@ UNREADABLE = Rule(
     "layout/unreadable",
     "error",
     "A file cannot be opened.",
-    "What cannot be read cannot be checked for secrets.",
+    "The linter cannot check it for secrets.",
 )
 SYMLINK = Rule(
     "layout/symlink",
     "error",
-    "A symbolic link loops, dangles or leaves the vault.",
-    "It means something else on each machine, and can lead an agent to files outside the vault. fedmem never reads "
-    "through a link.",
+    "A symbolic link loops, is broken, or points outside the vault.",
+    "It means something different on each machine, and can lead an agent to files outside the vault. fedmem itself "
+    "never follows a symbolic link.",
 )
-NESTED = Rule(
+NESTED_REPOSITORY = Rule(
     "layout/nested-repository",
     "warning",
-    "A folder is a git repository of its own.",
-    "Its files are not part of the vault: they are not checked, served or synced.",
+    "A folder is a separate git repository.",
+    "Its files are not part of the vault, so they are not checked, served or synced.",
 )
-COLLISION = Rule(
+NAME_COLLISION = Rule(
     "layout/name-collision",
     "error",
     "Two names differ only in letter case or Unicode form.",
-    "macOS and Windows hold only one of them, so a checkout there loses the other.",
+    "macOS and Windows treat them as the same name, so a checkout there loses one of the files.",
     bad={NOTE: "# A\n", "20-domains/engineering/Queues.md": "# B\n"},
     good={NOTE: "# A\n"},
 )
-PORTABLE = Rule(
+INVALID_NAME = Rule(
     "layout/name",
     "warning",
     "A name is not allowed on Windows.",
-    'Git cannot check out a name with any of `< > : " | ? * \\`, a final dot or space, or a name such as `aux`.',
+    'There, git cannot check out a name with any of `< > : " | ? * \\`, a name that ends in a dot or a space, or a '
+    "reserved name such as `aux`.",
     bad={"20-domains/engineering/aux.md": "# Auxiliary\n"},
     good={"20-domains/engineering/auxiliary.md": "# Auxiliary\n"},
 )
 MERGE_MARKER = Rule(
     "layout/merge-marker",
     "error",
-    "A merge conflict was left in a file.",
-    "An agent would read both sides as true. Markers inside a code block are taken as an example.",
-    bad={NOTE: "<" * 7 + " HEAD\nRetry twice.\n=======\nNever retry.\n" + ">" * 7 + " laptop\n"},
+    "A file has an unresolved merge conflict.",
+    "An agent would take both sides as true. Markers inside a code block count as an example, and are not reported.",
+    bad={NOTE: f"{_CONFLICT_START} HEAD\nRetry twice.\n=======\nNever retry.\n{_CONFLICT_END} laptop\n"},
     good={NOTE: "Retry twice.\n"},
 )
-FILE_SIZE = Rule(
-    "size/file",
-    "error",
-    "A file is over 10 MB.",
-    "Git keeps every version for ever, and a file this large is not scanned for secrets. Keep videos and data sets "
-    "elsewhere, and link to them.",
-)
-NOTE_SIZE = Rule(
-    "size/note",
-    "error",
-    "A note is over 4 MB, or has a line of over 1,000,000 characters.",
-    "It is still scanned for secrets, but it is not parsed.",
-)
-RULES = [ENCODING, UNREADABLE, SYMLINK, NESTED, COLLISION, PORTABLE, MERGE_MARKER, FILE_SIZE, NOTE_SIZE]
-
-_NOT_ON_WINDOWS = r'(?i)[<>:"|?*\\\x01-\x1f]|[. ]/|/(?:con|prn|aux|nul|com\d|lpt\d)[./]'  # in "/PATH/"
-_MAX_HOPS = 40
+RULES = [ENCODING, UNREADABLE, SYMLINK, NESTED_REPOSITORY, NAME_COLLISION, INVALID_NAME, MERGE_MARKER]
 
 
-def too_large(path: str, size: int) -> Finding:
-    message = f"the file has {size / 2**20:.1f} MB, past the limit of 10 MB, so it was not scanned for secrets"
-    return FILE_SIZE.at(path, TOP, message, "Keep it outside the vault, and link to it.")
+# `inspection` reports these three while it reads a file.
 
 
 def unreadable(path: str, error: OSError) -> Finding:
@@ -95,31 +83,25 @@ def not_utf8(path: str, line: int) -> Finding:
     return ENCODING.at(path, (line, 1), "the note is not UTF-8 text", "Save it again with the UTF-8 encoding.")
 
 
-def holds_nul(path: str, line: int) -> Finding:
-    remedy = "Save it again with the UTF-8 encoding, or delete the byte."
-    return ENCODING.at(path, (line, 1), "the note has a NUL byte, as UTF-16 and binary files do", remedy)
-
-
-def note_limits(path: str, size: int, text: str) -> Iterator[Finding]:
-    if size > limits.NOTE_BYTES:
-        message = f"the note has {size / 2**20:.1f} MB, past the limit of 4 MB"
-        yield NOTE_SIZE.at(path, TOP, message, "Split it into several notes.")
-        return
-    for line, row in enumerate(text.split("\n"), 1):
-        if len(row) > limits.LINE_CHARACTERS:
-            message = f"the line has {len(row):,} characters, past the limit of {limits.LINE_CHARACTERS:,}"
-            yield NOTE_SIZE.at(path, (line, 1), message, "Move embedded data to a file of its own.")
+def has_nul_byte(path: str, line: int) -> Finding:
+    message = "the note has a NUL byte, so it may be UTF-16 or binary"
+    return ENCODING.at(path, (line, 1), message, "Save it again with the UTF-8 encoding, or delete the byte.")
 
 
 def check_file(file: File) -> Iterator[Finding]:
-    if "<" * 7 not in file.text:
+    if _CONFLICT_START not in file.text:
         return
-    note = file.note
-    text = file.text[: len(file.text) - len(note.body)] + note.outline.source if note else file.text
-    closing = text.rfind("\n" + ">" * 7)
-    for match in re.finditer(r"^<{7}(?: |$)", text[: max(closing, 0)], re.MULTILINE):
-        remedy = "Keep the side that is right, and delete the three marker lines."
-        yield MERGE_MARKER.at(file.path, file.lines.place(match.start()), "unresolved merge conflict", remedy, length=7)
+    text = file.text
+    if file.note:
+        frontmatter = text.removesuffix(file.note.body)
+        text = frontmatter + file.note.outline.source  # Code blocks are blanked there.
+
+    # A start marker counts only if an end marker comes after it.
+    before_last_end, _, _ = text.rpartition(f"\n{_CONFLICT_END}")
+    for match in re.finditer(rf"^{_CONFLICT_START}(?: |$)", before_last_end, re.MULTILINE):
+        position = file.lines.place(match.start())
+        remedy = "Keep the correct side, and delete the three marker lines."
+        yield MERGE_MARKER.at(file.path, position, "unresolved merge conflict", remedy, length=len(_CONFLICT_START))
 
 
 def check_notes(view: View) -> Iterator[Finding]:
@@ -127,45 +109,62 @@ def check_notes(view: View) -> Iterator[Finding]:
     for path, mode in snapshot.modes.items():
         if mode == trees.NESTED_REPOSITORY:
             remedy = "Move it out of the vault, or remove its `.git` to make its files part of the vault."
-            yield NESTED.at(path, TOP, "the folder is another git repository", remedy)
-        elif mode == trees.SYMLINK and (fault := _symlink_fault(snapshot, path)):
-            yield SYMLINK.at(
-                path, TOP, f"the symbolic link {fault}", "Replace it with a copy, or with a Markdown link."
-            )
-    yield from _not_on_windows(list(snapshot if view.focus is None else filter(snapshot.__contains__, view.focus)))
-    yield from _collisions(snapshot)
+            yield NESTED_REPOSITORY.at(path, TOP, "the folder is a separate git repository", remedy)
+        elif mode == trees.SYMLINK:
+            yield from _check_symlink(snapshot, path)
+
+    candidates = snapshot if view.focus is None else view.focus
+    yield from _check_windows_names([path for path in candidates if path in snapshot])
+    yield from _check_name_collisions(snapshot)
 
 
-def _not_on_windows(paths: list[str]) -> Iterator[Finding]:
+def _check_symlink(snapshot: Snapshot, path: str) -> Iterator[Finding]:
+    def finding(subject: str, problem: str) -> Finding:
+        remedy = "Replace it with a copy, or with a Markdown link."
+        return SYMLINK.at(path, TOP, f"the symbolic link {problem}", remedy, subject=subject)
+
+    link = path
+    for _ in range(_MAX_SYMLINK_HOPS):
+        written = snapshot.read(link).decode(errors="replace").replace("\\", "/")
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(link), written))
+        if target.startswith(("/", "../")) or target == ".." or ":" in written:
+            yield finding("outside", "points outside the vault")
+            return
+        if target == "." or link.startswith(f"{target}/"):
+            yield finding("parent", "points to a folder that contains it")
+            return
+        if snapshot.modes.get(target) != trees.SYMLINK:
+            if target not in snapshot and target not in snapshot.folders:
+                yield finding("broken", "points to a file that does not exist")
+            return
+        link = target
+    yield finding("loop", "is part of a loop")
+
+
+def _check_windows_names(paths: list[str]) -> Iterator[Finding]:
     import re2
 
-    # One pass over all the names is much quicker than one each, and nearly always finds nothing.
-    if re2.search(_NOT_ON_WINDOWS, f"/{'/'.join(paths)}/".encode(errors="replace").decode()):
-        for path in paths:
-            if match := re.search(_NOT_ON_WINDOWS, f"/{path}/"):
-                yield PORTABLE.at(path, TOP, f"Windows cannot hold a name with `{match[0].strip('/')}`", "Rename it.")
+    # One search of all the names nearly always finds nothing, and is much quicker than a search of each.
+    all_names = f"/{'/'.join(paths)}/".encode(errors="replace").decode()
+    if not re2.search(_INVALID_ON_WINDOWS, all_names):
+        return
+    for path in paths:
+        match = re.search(_INVALID_ON_WINDOWS, f"/{path}/")
+        if match:
+            message = f"Windows does not allow a name with `{match[0].strip('/')}`"
+            yield INVALID_NAME.at(path, TOP, message, "Rename it.")
 
 
-def _symlink_fault(snapshot: Snapshot, path: str) -> str | None:
-    for _ in range(_MAX_HOPS):
-        link, target = path, snapshot.read(path).decode(errors="replace").replace("\\", "/")
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
-        if path.startswith(("/", "../")) or path == ".." or ":" in target:
-            return "leaves the vault"
-        if path == "." or link.startswith(path + "/"):
-            return "loops back to a folder above it"
-        if snapshot.modes.get(path) != trees.SYMLINK:
-            return None if path in snapshot or path in snapshot.folders else "points to nothing"
-    return "loops"
-
-
-def _collisions(snapshot: Snapshot) -> Iterator[Finding]:
+def _check_name_collisions(snapshot: Snapshot) -> Iterator[Finding]:
     names = [*snapshot, *snapshot.folders]
     if len(set(fold_all(names))) == len(names):
         return
-    first: dict[str, str] = {}
+    first_spellings: dict[str, str] = {}
     for name in sorted(names):
-        other = first.setdefault(fold(name), name)
-        if other != name and posixpath.dirname(other) == posixpath.dirname(name):
-            path = name if name in snapshot else snapshot.under(name)[0]
-            yield COLLISION.at(path, TOP, f"`{name}` and `{other}` are one name on macOS and Windows", "Rename one.")
+        other = first_spellings.setdefault(fold(name), name)
+        # If two folders collide, that is reported once, and not again for each name inside them.
+        if other == name or posixpath.dirname(other) != posixpath.dirname(name):
+            continue
+        path = name if name in snapshot else snapshot.under(name)[0]
+        message = f"`{name}` and `{other}` are the same name on macOS and Windows"
+        yield NAME_COLLISION.at(path, TOP, message, "Rename one of them.", subject=other)

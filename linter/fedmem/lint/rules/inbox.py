@@ -1,15 +1,22 @@
-"""Suggestions and their verdicts. These are warnings: an agent's mistake must never block a person's commit."""
+"""The `inbox` rules, about suggestions and their review.
+
+All of them are warnings, because an agent's mistake must never block a person's commit.
+"""
 
 from collections.abc import Iterator
 
-from fedmem.lint.model import TOP, Finding, Rule
-from fedmem.lint.view import File, View
+from fedmem.lint.facts import File
+from fedmem.lint.model import TOP, Finding, Location, Position, Rule, code_list
+from fedmem.lint.view import View
 from fedmem.vault import layout, logs
-from fedmem.vault.logs import Event, parse_events
-from fedmem.vault.suggestions import is_suggestion_file
+from fedmem.vault.schemas import schema
+from fedmem.vault.suggestion_parser import completed, parse_entries, parse_file, preamble_length
+from fedmem.vault.suggestions import Suggestion, arrival_times, days_since, is_suggestion_file
 
-_FILE = "90-inbox/3f9c1a2b4c5d.md"
-_TEXT = (
+_FIX_OR_REVIEW = "Fix it, or approve or reject it with `fedmem review`."
+
+_SUGGESTION_PATH = "90-inbox/3f9c1a2b4c5d.md"
+_SUGGESTION = (
     "---\nid: 3f9c1a2b4c5d\ndate: 2026-03-15\nsource: codex\ntype: fact\nconfidence: {}\nrisk: low\n---\n"
     "Deploys take ten minutes.\n"
 )
@@ -20,102 +27,114 @@ _REJECTED = "- 2026-03-16T10:00:00Z rejected id=3f9c1a2b4c5d\n"
 MALFORMED = Rule(
     "inbox/malformed",
     "warning",
-    "A suggestion, or an entry in the drop box, cannot be read in full.",
-    "Review still shows it, but it never promotes itself.",
-    bad={_FILE: _TEXT.format("certain")},
-    good={_FILE: _TEXT.format("verified")},
+    "A suggestion, or an entry in the drop box, has a missing or invalid field.",
+    "`fedmem review` still shows it, but it is never promoted automatically.",
+    bad={_SUGGESTION_PATH: _SUGGESTION.format("certain")},
+    good={_SUGGESTION_PATH: _SUGGESTION.format("verified")},
 )
 STALE = Rule(
     "inbox/stale",
     "warning",
     "Suggestions have waited longer than `inbox.stale_days`.",
-    "No agent is served a suggestion. The wait counts from when the vault got its text, not from its `date`.",
+    "Agents cannot use a suggestion until it is accepted. The wait is counted from when its text reached the vault, "
+    "not from its `date` field.",
 )
-OPPOSED = Rule(
+OPPOSITE_VERDICTS = Rule(
     "inbox/opposite-verdicts",
     "warning",
-    "One suggestion was accepted and also rejected, or became two notes.",
-    "Two clones reviewed it, and git merged both verdicts without a conflict. What was accepted is being served.",
+    "One suggestion was both accepted and rejected, or became two notes.",
+    "It was reviewed in two clones, and git merged both results without a conflict. The accepted note is being served "
+    "to agents.",
     bad={layout.REVIEW_LOG: _APPROVED + _REJECTED, _NOTE: "Deploys take ten minutes.\n"},
     good={layout.REVIEW_LOG: _APPROVED, _NOTE: "Deploys take ten minutes.\n"},
 )
-RULES = [MALFORMED, STALE, OPPOSED]
-
-_REMEDY = "Mend it, or settle it with `fedmem review`."
+RULES = [MALFORMED, STALE, OPPOSITE_VERDICTS]
 
 
 def check_file(file: File) -> Iterator[Finding]:
     if file.path == layout.DROP_BOX:
-        yield from _drop_box(file)
+        yield from _check_drop_box(file)
     elif is_suggestion_file(file.path):
-        yield from _suggestion(file)
+        yield from _check_suggestion(file)
 
 
 def check_vault(view: View) -> Iterator[Finding]:
-    yield from _long_waits(view)
+    if view.focus is None:  # No change to a file makes a suggestion older.
+        yield from _check_waiting_times(view)
     if view.in_focus(layout.REVIEW_LOG) and layout.REVIEW_LOG in view.snapshot:
-        yield from _opposite_verdicts(view)
+        yield from _check_review_log(view)
 
 
-def _drop_box(file: File) -> Iterator[Finding]:
-    from fedmem.vault.suggestion_parser import completed, parse_entries, preamble_length
-    from fedmem.vault.suggestions import Suggestion
-
+def _check_drop_box(file: File) -> Iterator[Finding]:
     data = file.text.encode()
-    length = preamble_length(data)
-    for entry in parse_entries(data[length:].decode(), data.count(b"\n", 0, length) + 1):
-        for fault in completed(Suggestion("", file.path, entry.fields, entry.text, entry.faults)).faults:
-            yield MALFORMED.at(file.path, (entry.line, 1), f"in this entry, {fault}", _REMEDY)
+    start = preamble_length(data)
+    first_line = data.count(b"\n", 0, start) + 1
+    for entry in parse_entries(data[start:].decode(), first_line):
+        suggestion = completed(Suggestion("", file.path, entry.fields, entry.text, entry.faults))
+        for problem in suggestion.faults:
+            message = f"in this entry, {problem}"
+            yield MALFORMED.at(file.path, (entry.line, 1), message, _FIX_OR_REVIEW, subject=_field_in(problem))
 
 
-def _suggestion(file: File) -> Iterator[Finding]:
-    from fedmem.vault.schemas import schema
-    from fedmem.vault.suggestion_parser import parse_file
+def _check_suggestion(file: File) -> Iterator[Finding]:
+    for suggestion in parse_file(file.path, file.text):
+        for problem in suggestion.faults:
+            field = _field_in(problem)
+            position: Position = file.note.place(field) if file.note and field else TOP
+            yield MALFORMED.at(file.path, position, f"in this suggestion, {problem}", _FIX_OR_REVIEW, subject=field)
 
-    for each in parse_file(file.path, file.text):
-        for fault in each.faults:
-            place = file.note.place(fault.split("`")[1]) if file.note and fault.startswith("`") else TOP
-            yield MALFORMED.at(file.path, place, f"in this suggestion, {fault}", _REMEDY)
-        missing = [f"`{name}`" for name in schema("suggestion")["required"] if name not in each.fields]
-        if missing and not each.faults and each.fields.get("id") == each.id:
-            yield MALFORMED.at(file.path, TOP, f"this suggestion has no {', '.join(missing)}", _REMEDY)
+        # A free-form note may leave fields out. A file that states its own id is expected to have them all.
+        states_own_id = suggestion.fields.get("id") == suggestion.id
+        missing = [name for name in schema("suggestion")["required"] if name not in suggestion.fields]
+        if missing and states_own_id and not suggestion.faults:
+            message = f"this suggestion is missing {code_list(missing)}"
+            yield MALFORMED.at(file.path, TOP, message, _FIX_OR_REVIEW, subject=" ".join(missing))
 
 
-def _long_waits(view: View) -> Iterator[Finding]:
-    """One finding, at the oldest: a neglected inbox should not bury the rest of the report."""
-    paths = [path for path in view.snapshot.under(layout.INBOX) if is_suggestion_file(path)]
-    if view.focus is not None or not paths:  # no commit makes a suggestion older
+def _field_in(problem: str) -> str:
+    """Return the field whose name, in backticks, starts the description of a problem. It may have none."""
+    if not problem.startswith("`"):
+        return ""
+    return problem.removeprefix("`").partition("`")[0]
+
+
+def _check_waiting_times(view: View) -> Iterator[Finding]:
+    """Report only the oldest stale suggestion, so that a neglected inbox does not bury the rest of the report."""
+    ids = {path: view.snapshot.ids[path] for path in view.snapshot.under(layout.INBOX) if is_suggestion_file(path)}
+    if not ids:
         return
-    from fedmem.vault.suggestions import arrival_times, days_since
+    max_days = view.config.inbox.stale_days
+    stale = [(time, path) for path, time in arrival_times(view.vault, ids).items() if days_since(time) > max_days]
+    if not stale:
+        return
+    oldest_time, oldest_path = min(stale)
+    message = f"this suggestion has waited {days_since(oldest_time)} days"
+    if len(stale) > 1:
+        message += f", and {len(stale) - 1} more have waited over {max_days} days"
+    yield STALE.at(oldest_path, TOP, message, "Run `fedmem review`.")
 
-    since = arrival_times(view.vault, {path: view.snapshot.ids[path] for path in paths})
-    limit = view.config.inbox.stale_days
-    if stale := sorted((when, path) for path, when in since.items() if days_since(when) > limit):
-        others = f", and {len(stale) - 1} more have waited over {limit}" if len(stale) > 1 else ""
-        message = f"this suggestion has waited {days_since(stale[0][0])} days{others}"
-        yield STALE.at(stale[0][1], TOP, message, "Run `fedmem review`.")
 
-
-def _opposite_verdicts(view: View) -> Iterator[Finding]:
+def _check_review_log(view: View) -> Iterator[Finding]:
     text = view.text(layout.REVIEW_LOG)
-    for name, events in logs.grouped(parse_events(text), "id").items():
-        if len(events) == 1:
-            continue
-        notes = _unsettled_notes(view, events)
+    for suggestion_id, events in logs.grouped(logs.parse_events(text), "id").items():
+        notes = _unconfirmed_notes(view, events)
         if notes and any(event.action == logs.REJECTED for event in events):
-            message = f"suggestion {name} was rejected, and also accepted as {notes[0]}"
+            message = f"suggestion {suggestion_id} was rejected, and also accepted as {notes[0]}"
         elif len(notes) > 1:
-            message = f"suggestion {name} became both {notes[0]} and {notes[1]}"
+            message = f"suggestion {suggestion_id} became both {notes[0]} and {notes[1]}"
         else:
             continue
-        line = text.count("\n", 0, max(text.rfind(f" id={name}"), 0)) + 1
-        remedy = f"Run `fedmem review --confirm {notes[0]}` to keep that, or --wrong to withdraw it."
-        yield OPPOSED.at(layout.REVIEW_LOG, (line, 1), message, remedy, related=(notes[0], 1))
+        last_mention = max(text.rfind(f" id={suggestion_id}"), 0)
+        line = text.count("\n", 0, last_mention) + 1
+        note = notes[0]
+        remedy = f"Run `fedmem review --confirm {note}` to keep that note, or use `--wrong` instead to withdraw it."
+        related = Location(note, 1)
+        yield OPPOSITE_VERDICTS.at(layout.REVIEW_LOG, (line, 1), message, remedy, related=related, subject=note)
 
 
-def _unsettled_notes(view: View, events: list[Event]) -> list[str]:
-    """The notes that it became, unless a person has had the last word or they are gone."""
+def _unconfirmed_notes(view: View, events: list[logs.Event]) -> list[str]:
+    """Return the existing notes that a suggestion became, unless a person has since confirmed or withdrawn it."""
     if events[-1].action in (logs.CONFIRMED, logs.WRONG):
         return []
-    became = {event.fields.get("to", "") for event in events if event.action in logs.ACCEPTING}
-    return sorted(path for path in became if path in view.snapshot)
+    paths = {event.fields.get("to", "") for event in events if event.action in logs.ACCEPTING}
+    return sorted(path for path in paths if path in view.snapshot)

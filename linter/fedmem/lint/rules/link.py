@@ -1,134 +1,173 @@
-"""Links, resolved as Obsidian resolves them."""
+"""The `link` rules: every link must lead to a file, and to a heading or block if it names one."""
 
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cache
 
+from fedmem.lint.facts import File
 from fedmem.lint.model import Finding, Fix, Rule, Severity
 from fedmem.lint.rules.examples import NOTE
-from fedmem.lint.view import File, View
-from fedmem.markdown import text
+from fedmem.lint.view import ResolvedLink, View
+from fedmem.markdown.text import fold
 from fedmem.vault import layout
-from fedmem.vault.links import Link, anchor_key
+from fedmem.vault.links import anchor_key
 from fedmem.vault.schemas import did_you_mean
 
+# What looks like the destination of a Markdown link to a file, whether or not it has a space in it.
+_DESTINATION = r"(?i)\]\(([^()<>\n\":]{1,250}\.(?:md|png|jpe?g|gif|svg|webp|pdf)(?:#[^()\n]{0,200})?)\)"
+_ALWAYS_VALID_FRAGMENT = r"L\d+(?:-L\d+)?|\[\^.*\]|top"  # GitHub's line numbers, a footnote, or the top of the page
+_MAX_HEADINGS_FOR_HINT = 100
+
 _TARGET = {"20-domains/engineering/retries.md": "# Retries\n\n## Back-off\n\nWait longer each time. ^wait\n"}
-_STRICTER = "It is an error in packs, decisions and adapters, which agents follow, and a warning elsewhere."
+_SEVERITY = "This is an error in packs, decisions and adapters, because agents follow their links."
 
 MISSING = Rule(
     "link/missing",
     "warning",
-    "A link or embed leads to no file.",
-    f"Links are matched as in Obsidian: by vault path, relative path or name, in any letter case. {_STRICTER}",
+    "A link or embed points to a file that does not exist.",
+    f"Links are resolved as in Obsidian: by vault path, relative path or name, in any letter case. {_SEVERITY}",
     bad={**_TARGET, NOTE: "See [[retrys]].\n"},
     good={**_TARGET, NOTE: "See [[Retries]].\n"},
 )
 FRAGMENT = Rule(
     "link/fragment",
     "warning",
-    "A link names a heading or block that its note does not have.",
-    f"A heading's case and punctuation do not matter. {_STRICTER}",
+    "A link points to a heading or block that does not exist.",
+    f"A heading's letter case and punctuation do not matter. {_SEVERITY}",
     bad={**_TARGET, NOTE: "See [[retries#Limits]].\n"},
     good={**_TARGET, NOTE: "See [[retries#back off]] and [[retries#^wait]].\n"},
 )
 SPACE = Rule(
     "link/space",
     "warning",
-    "A Markdown link has a bare space in its destination.",
-    "It is shown as plain text, and nothing checks it.",
+    "A Markdown link has an unescaped space in its destination.",
+    "It is displayed as plain text instead of a link, and its target is not checked.",
     bad={"20-domains/engineering/retry plan.md": "# Plan\n", NOTE: "See [the plan](retry plan.md).\n"},
     good={"20-domains/engineering/retry plan.md": "# Plan\n", NOTE: "See [the plan](retry%20plan.md).\n"},
     fixable=True,
 )
 RULES = [MISSING, FRAGMENT, SPACE]
 
-_SPACED = re.compile(r"\]\(([^()<>\n\":]{1,250}\.(?:md|png|jpe?g|gif|svg|webp|pdf)(?:#[^()\n]{0,200})?)\)", re.I)
-_MAX_HEADINGS = 100  # that a hint compares a fragment with
-
 
 def check_file(file: File) -> Iterator[Finding]:
     note = file.note
     if note is None or note.body.count("](") <= len(note.outline.links):
-        return
-    shift = len(note.text) - len(note.body)
-    for match in _SPACED.finditer(note.outline.prose):
-        if " " in match[1].strip():
-            start, end = file.lines.place(shift + match.start(1)), file.lines.place(shift + match.end(1))
-            fix = Fix(start, end, note.body[match.start(1) : match.end(1)].strip().replace(" ", "%20"))
-            message = "a destination with a space in it makes no link"
-            yield SPACE.at(note.path, start, message, f"Write `{fix.text}`.", length=len(match[1]), fix=fix)
+        return  # Everything that looks like a link is one.
+    body_offset = len(note.text) - len(note.body)
+    for match in re.finditer(_DESTINATION, note.outline.prose):
+        if " " not in match[1].strip():
+            continue
+        start, end = match.span(1)
+        escaped = note.body[start:end].strip().replace(" ", "%20")
+        fix = Fix(file.lines.place(body_offset + start), file.lines.place(body_offset + end), escaped)
+        message = "this is not a link, because its destination has a space in it"
+        yield SPACE.at(note.path, fix.start, message, f"Write `{escaped}`.", length=end - start, fix=fix)
 
 
 def check_notes(view: View) -> Iterator[Finding]:
-    @cache
-    def aliases() -> dict[str, str]:
-        named = [path for path, facts in view.facts_of(view.snapshot).items() if facts.fields]
-        headers = [view.header(path) for path in named if not layout.in_inbox(path)]
-        return {text.fold(name): each.path for each in headers for name in each.items("aliases") + each.items("alias")}
-
-    @cache
-    def remedy_for(target: str) -> str:
-        if aliased := aliases().get(text.fold(target)):
-            return f"That is an alias, which is no target. Write `[[{layout.stem(aliased)}|{target}]]`."
-        near = view.near_names.suggest(target)
-        return f"Did you mean `{near}`?" if near else "Create it, or correct the link."
-
-    @cache
-    def anchors(path: str) -> frozenset[str]:
-        return frozenset(map(_key, view.facts(path).anchors))
-
-    @cache
-    def nearest_anchor(path: str, fragment: str) -> str:
-        return did_you_mean(fragment, view.facts(path).anchors[:_MAX_HEADINGS]).strip()
-
-    view.facts_of({found for _, row, found in view.resolved_links if found and row[1]})
-    for path, row, found in view.resolved_links:
-        if found is None:
-            link = Link(*row)
-            if not _is_folder(view, path, link.target):
-                message = f"there is no `{link.target}` in the vault"
-                yield _finding(view, MISSING, path, link, message, remedy_for(link.target))
-        elif (
-            row[1] and row[1] not in (facts := view.facts(found)).anchors and facts.parsed_ok and layout.is_note(found)
-        ):
-            link = Link(*row)
-            if not _has(anchors(found), link.fragment):
-                what = "block" if link.fragment.startswith("^") else "heading"
-                message = f"{'this note' if found == path else found} has no {what} `{link.fragment}`"
-                remedy = nearest_anchor(found, link.fragment) or f"Name a {what} that is there."
-                yield _finding(view, FRAGMENT, path, link, message, remedy)
+    yield from _check_targets(view)
+    yield from _check_fragments(view)
 
 
-def _finding(view: View, rule: Rule, path: str, link: Link, message: str, remedy: str) -> Finding:
-    severity = _severity(path)
-    if severity == "error" and any(line == link.line for line, _ in view.facts(path).places.values()):
-        severity = "warning"  # a date or an owner written as a link
-    return rule.at(path, (link.line, link.column), message, remedy, length=link.length, severity=severity)
+def _check_targets(view: View) -> Iterator[Finding]:
+    broken = [resolved for resolved in view.resolved_links if resolved.target is None]
+    broken = [resolved for resolved in broken if not _leads_to_folder(view, resolved)]
+    if not broken:
+        return
+    notes_by_alias = _notes_by_alias(view)
+    targets = {resolved.link.target for resolved in broken}
+    remedies = {target: _remedy_for_missing(view, target, notes_by_alias) for target in targets}
+    for resolved in broken:
+        target = resolved.link.target
+        yield _finding(view, MISSING, resolved, f"there is no `{target}` in the vault", remedies[target])
 
 
-@cache
-def _severity(path: str) -> Severity:
-    followed = layout.kind_of(path) in ("pack", "decision") or path.startswith(layout.ADAPTERS)
-    return "error" if followed else "warning"
-
-
-def _is_folder(view: View, source: str, target: str) -> bool:
-    """Git hosts show a link to a folder, and READMEs use them."""
+def _leads_to_folder(view: View, resolved: ResolvedLink) -> bool:
+    """Return whether a link names a folder. Git hosts can show one, and READMEs often link to them."""
+    target = resolved.link.target
     if "/" not in target and target not in layout.FOLDERS:
         return False
-    beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
-    return beside == "." or not view.snapshot.folders.isdisjoint((target.strip("/"), beside))
+    relative = posixpath.normpath(posixpath.join(posixpath.dirname(resolved.source), target))
+    folders = view.snapshot.folders
+    return relative == "." or relative in folders or target.strip("/") in folders
 
 
-def _key(anchor: str) -> str:
+def _notes_by_alias(view: View) -> dict[str, str]:
+    notes = {}
+    for path, facts in view.all_facts.items():
+        has_aliases = "aliases" in facts.fields or "alias" in facts.fields
+        if has_aliases and not layout.in_inbox(path):
+            header = view.header(path)
+            for alias in header.items("aliases") + header.items("alias"):
+                notes[fold(alias)] = path
+    return notes
+
+
+def _remedy_for_missing(view: View, target: str, notes_by_alias: dict[str, str]) -> str:
+    aliased = notes_by_alias.get(fold(target))
+    if aliased:
+        return f"That is an alias, and a link must use the note's name. Write `[[{layout.stem(aliased)}|{target}]]`."
+    similar = view.near_names.suggest(target)
+    if similar:
+        return f"Did you mean `{similar}`?"
+    return "Create it, or correct the link."
+
+
+def _check_fragments(view: View) -> Iterator[Finding]:
+    links_by_target: dict[str, list[ResolvedLink]] = {}
+    for resolved in view.resolved_links:
+        if resolved.link.fragment and resolved.target and layout.is_note(resolved.target):
+            links_by_target.setdefault(resolved.target, []).append(resolved)
+    for target, facts in view.facts_of(links_by_target).items():
+        if facts.parsed_ok:
+            yield from _check_links_to(view, target, facts.anchors, links_by_target[target])
+
+
+def _check_links_to(view: View, target: str, anchors: list[str], links: list[ResolvedLink]) -> Iterator[Finding]:
+    """Check the fragments of the links to one note."""
+    not_verbatim = {resolved.link.fragment for resolved in links}.difference(anchors)
+    if not not_verbatim:
+        return
+    keys = set(map(_anchor_key, anchors))
+    hints = {}  # for each broken fragment
+    for fragment in not_verbatim:
+        if not _is_valid_fragment(fragment, keys):
+            hints[fragment] = did_you_mean(fragment, anchors[:_MAX_HEADINGS_FOR_HINT]).strip()
+
+    for resolved in links:
+        fragment = resolved.link.fragment
+        if fragment in hints:
+            kind = "block" if fragment.startswith("^") else "heading"
+            note = "this note" if target == resolved.source else target
+            remedy = hints[fragment] or f"Link to a {kind} that exists."
+            yield _finding(view, FRAGMENT, resolved, f"{note} has no {kind} `{fragment}`", remedy)
+
+
+def _anchor_key(anchor: str) -> str:
     return anchor.lower() if anchor.startswith("^") else anchor_key(anchor)
 
 
-def _has(anchors: frozenset[str], fragment: str) -> bool:
-    """`A#B` is B under A. GitHub tells repeated headings apart with `-1`, and names lines `L10`."""
-    if _key(fragment) in anchors or _key(re.sub(r"-\d+$", "", fragment)) in anchors:
+def _is_valid_fragment(fragment: str, keys: set[str]) -> bool:
+    without_counter = re.sub(r"-\d+$", "", fragment)  # GitHub tells repeated headings apart with `-1`.
+    if _anchor_key(fragment) in keys or _anchor_key(without_counter) in keys:
         return True
-    if re.fullmatch(r"L\d+(?:-L\d+)?|\[\^.*\]|top", fragment):
+    if re.fullmatch(_ALWAYS_VALID_FRAGMENT, fragment):
         return True
-    return all(_key(part) in anchors for part in fragment.split("#") if part)
+    return all(_anchor_key(part) in keys for part in fragment.split("#") if part)  # `A#B` is heading B under A.
+
+
+def _finding(view: View, rule: Rule, resolved: ResolvedLink, message: str, remedy: str) -> Finding:
+    link = resolved.link
+    severity = _severity(view, resolved)
+    return rule.at(resolved.source, (link.line, link.column), message, remedy, length=link.length, severity=severity)
+
+
+def _severity(view: View, resolved: ResolvedLink) -> Severity:
+    source = resolved.source
+    agents_follow_it = layout.kind_of(source) in ("pack", "decision") or source.startswith(layout.ADAPTERS)
+    if not agents_follow_it:
+        return "warning"
+    for line, _ in view.facts(source).positions.values():
+        if line == resolved.link.line:
+            return "warning"  # It is a field, such as a date or an owner, that is written as a link.
+    return "error"

@@ -1,37 +1,54 @@
-"""One client's notes must not reach work for another."""
+"""The `scope` rules: one client's notes must not reach the work for another client."""
 
 from collections.abc import Iterator
 
-from fedmem.lint.model import Finding, Rule
-from fedmem.lint.rules.examples import ACME_NOTE, NOTE, pack
+from fedmem.lint.model import Finding, Position, Rule, Severity
+from fedmem.lint.rules import examples
+from fedmem.lint.rules.examples import ACME_NOTE, NOTE
 from fedmem.lint.view import View
+from fedmem.markdown.links import link_target
 from fedmem.vault import layout
 from fedmem.vault.note import Header
+from fedmem.vault.pack_sources import Match
+from fedmem.vault.packs import PLACEHOLDER, Item, Pack
 from fedmem.vault.schemas import did_you_mean
+
+# The fields that can give a note a client, directly or through a project.
+_CLIENT_FIELDS = ("client", "clients", "project", "projects")
+# The fields that name a client, domain or project, and which of those each names.
+_KIND_BY_FIELD = {
+    "client": "client",
+    "clients": "client",
+    "domain": "domain",
+    "domains": "domain",
+    "project": "project",
+    "projects": "project",
+}
+_FIELDS_WITH_NAMES = frozenset({*_KIND_BY_FIELD, "packs", "scope"})
 
 CROSS_CLIENT = Rule(
     "scope/cross-client",
     "error",
-    "A client's note, project or pack links to, uses or supersedes another client's.",
-    "An agent that follows the link carries one client's notes into the other's work.",
+    "One client's note, project or pack links to, uses or supersedes another client's note.",
+    "An agent that follows the reference brings one client's notes into its work for the other.",
     bad={**ACME_NOTE, "30-clients/globex/quote.md": "Same as [[rates]].\n"},
     good={**ACME_NOTE, "30-clients/acme/quote.md": "Same as [[rates]].\n"},
 )
-SHARED = Rule(
+SHARED_USES_CLIENT = Rule(
     "scope/shared-uses-client",
     "error",
     "A shared note or pack links to or uses a client's note.",
-    "Every project reads shared notes. Confine the note or pack with `client:`. In a pack, a `<project>` or "
-    "`<client>` placeholder stands for whichever is in scope.",
-    bad={**ACME_NOTE, **pack("/30-clients/acme/rates.md")},
-    good={**ACME_NOTE, **pack("/30-clients/<client>/")},
+    "Every project can read shared notes. Restrict the note or pack to that client with a `client:` field. In a pack, "
+    "a `<project>` or `<client>` placeholder stands for the one that the agent is working on.",
+    bad={**ACME_NOTE, **examples.pack("/30-clients/acme/rates.md")},
+    good={**ACME_NOTE, **examples.pack("/30-clients/<client>/")},
 )
 UNKNOWN = Rule(
     "scope/unknown",
     "error",
     "A field names a domain, project, client or pack that does not exist.",
-    "The note would be served to nobody, or not to those who need it. A `domain` on an ordinary note is only a "
-    "warning, and notes outside the eleven folders may use these fields as they like.",
+    "The note would not be served to the agents that need it. An unknown `domain` in an ordinary note is only a "
+    "warning, and notes outside the eleven standard folders are not checked.",
     bad={NOTE: "---\nclient: acmee\n---\n"},
     good={NOTE: "---\nclient: acme\n---\n"},
 )
@@ -39,103 +56,174 @@ TWO_CLIENTS = Rule(
     "scope/two-clients",
     "error",
     "A note belongs to two clients.",
-    "Its folder and its fields disagree, so it is served to neither.",
+    "Its folder and its fields disagree, so it is served to neither client's agents.",
     bad={"30-clients/acme/rates.md": "---\nclient: globex\n---\n"},
     good=ACME_NOTE,
 )
-RULES = [CROSS_CLIENT, SHARED, UNKNOWN, TWO_CLIENTS]
-
-_FIELDS = {"client": "client", "clients": "client", "project": "project", "projects": "project"}
-_NAMING = {**_FIELDS, "domain": "domain", "domains": "domain"}
-_NAMING_FIELDS = frozenset({*_NAMING, "packs", "scope"})
-_NOT_MEMORY = (layout.INBOX, layout.ARCHIVE)
+RULES = [CROSS_CLIENT, SHARED_USES_CLIENT, UNKNOWN, TWO_CLIENTS]
 
 
 def check_notes(view: View) -> Iterator[Finding]:
     domains = view.snapshot.members(layout.DOMAINS)
     for path, facts in view.focused.items():
-        naming = _NAMING_FIELDS.intersection(facts.fields)
-        usual = naming == {"domain"} and facts.fields["domain"] in domains
-        if naming and not usual and not path.startswith(_NOT_MEMORY):
-            yield from _names(view, view.header(path))
-    targets = {found for _, _, found in view.resolved_links if found}
-    view.facts_of(targets)
-    if confined := {path for path in targets if _clients(view, path)}:
-        for path, (_, _, line, column, length), found in view.resolved_links:
-            if found in confined:
-                yield from _crossing(view, path, (line, column), "links to", found, length)
+        fields = _FIELDS_WITH_NAMES.intersection(facts.fields)
+        # Most notes name nothing, or only a domain as its folder spells it. Those need no closer look.
+        if not fields or (fields == {"domain"} and facts.fields["domain"] in domains):
+            continue
+        top_folder = path.partition("/")[0]
+        if top_folder in layout.FOLDERS and top_folder not in (layout.INBOX, layout.ARCHIVE):
+            yield from _check_fields(view, view.header(path))
+    yield from _check_links(view)
 
 
 def check_vault(view: View) -> Iterator[Finding]:
-    from fedmem.vault.packs import PLACEHOLDER
-
     for old, successors in view.decisions.successors.items():
         for new in successors:
-            yield from _crossing(view, new, view.header(new).place("supersedes"), "supersedes", old)
-    for each in view.packs:
-        own = _clients(view, each.path)
-        for item, kept in view.sources.of(each):
-            for name in set(item.domains if item.targets else ()) - view.owners.names["domain"].keys():
-                remedy = did_you_mean(name, view.owners.names["domain"].values()) or "Name a folder of 20-domains/."
-                yield UNKNOWN.at(each.path, (item.line, 1), f"there is no domain `{name}`", remedy.strip())
-            for target in item.targets:
-                match = view.sources.match(each, target)
-                # Recall filters a shared folder note by note; only naming a client's own files is the pack's fault.
-                starts = (layout.CLIENTS, layout.PROJECTS) if len(match.paths) > 1 else ("",)
-                whichever = match.placeholder and PLACEHOLDER.search("/".join(match.written.strip("/").split("/")[:2]))
-                named = [] if target.linked or whichever else [path for path in match.paths if path.startswith(starts)]
-                if first := next((path for path in sorted({*named} & {*kept}) if _clients(view, path) - own), None):
-                    yield from _crossing(view, each.path, (item.line, target.column), "uses", first, len(match.written))
+            yield from _check_reference(view, new, view.header(new).place("supersedes"), "supersedes", old)
+    for pack in view.packs:
+        for item, used_paths in view.sources.of(pack):
+            if item.targets:
+                yield from _check_domain_filter(view, pack, item)
+                yield from _check_pack_bullet(view, pack, item, set(used_paths))
 
 
-def _clients(view: View, path: str) -> frozenset[str]:
-    by_place = path.startswith((layout.CLIENTS, layout.PROJECTS, layout.DECISIONS)) or view.config.scope.places
-    if by_place or not _FIELDS.keys().isdisjoint(view.facts(path).fields):
-        place = view.place(path)
-        return place.clients if place.placed else frozenset()
-    return frozenset()
+# Names that do not exist
 
 
-def _crossing(
-    view: View, source: str, place: tuple[int, int], verb: str, target: str, length: int = 0
-) -> Iterator[Finding]:
-    own = _clients(view, source)
-    if not (others := _clients(view, target) - own) or not view.place(source).placed:
+def _check_fields(view: View, header: Header) -> Iterator[Finding]:
+    unknown_names = list(_check_names(view, header))
+    yield from unknown_names
+    yield from _check_decision_scope(view, header)
+    if "packs" in header.fields and layout.kind_of(header.path) == "project":
+        yield from _check_pack_names(view, header)
+    if not unknown_names:  # A misspelt client would count as a second one.
+        yield from _check_single_client(view, header)
+
+
+def _check_names(view: View, header: Header) -> Iterator[Finding]:
+    scope_index = view.owners
+    for field, kind in _KIND_BY_FIELD.items():
+        for name in header.items(field):
+            if scope_index.has(kind, name):
+                continue
+            severity: Severity = "error"
+            if kind == "domain" and layout.kind_of(header.path) in ("note", "skill", "tool-pattern"):
+                severity = "warning"
+            message = f"there is no {kind} `{name}`"
+            hint = did_you_mean(name, scope_index.folder_names(kind)).strip()
+            remedy = hint or f"Add it with `fedmem new {kind} NAME`."
+            yield UNKNOWN.at(header.path, header.place(field), message, remedy, subject=name, severity=severity)
+
+
+def _check_decision_scope(view: View, header: Header) -> Iterator[Finding]:
+    for kind, name in view.owners.scoped(header):
+        if kind:
+            continue
+        known = []
+        for known_kind in layout.MEMBER_FOLDERS:
+            known += view.owners.folder_names(known_kind)
+        message = f"there is no domain, project or client `{name}`"
+        remedy = did_you_mean(name, known)
+        remedy += "Name one that exists, or write `global`. Until then, the decision is not served."
+        yield UNKNOWN.at(header.path, header.place("scope"), message, remedy, subject=name)
+
+
+def _check_pack_names(view: View, project: Header) -> Iterator[Finding]:
+    known = {layout.name_key(pack.name): pack.name for pack in view.packs}
+    for name in project.items("packs"):
+        if layout.name_key(layout.stem(link_target(name))) not in known:
+            remedy = did_you_mean(name, known.values()).strip() or "Add it with `fedmem new pack NAME`."
+            yield UNKNOWN.at(project.path, project.place("packs"), f"there is no pack `{name}`", remedy, subject=name)
+
+
+def _check_domain_filter(view: View, pack: Pack, item: Item) -> Iterator[Finding]:
+    for name in item.domains:
+        if not view.owners.has("domain", name):
+            hint = did_you_mean(name, view.owners.folder_names("domain")).strip()
+            remedy = hint or "Use the name of a folder in 20-domains/."
+            yield UNKNOWN.at(pack.path, (item.line, 1), f"there is no domain `{name}`", remedy, subject=name)
+
+
+def _check_single_client(view: View, header: Header) -> Iterator[Finding]:
+    fields = [field for field in _CLIENT_FIELDS if field in header.fields]
+    if not fields:
         return
-    whose = f"{verb} {target}, which is {min(others)}'s"
-    if own:
-        remedy = "Remove it. What both clients may know belongs in a domain."
-        yield CROSS_CLIENT.at(source, place, f"a note of {min(own)} {whose}", remedy, length=length)
-    else:
-        remedy = f"Remove it, or confine this file with `client: {min(others)}`."
-        yield SHARED.at(source, place, f"a file that belongs to no client {whose}", remedy, length=length)
-
-
-def _names(view: View, header: Header) -> Iterator[Finding]:
-    path, owners = header.path, view.owners
-    if path.partition("/")[0] not in layout.FOLDERS:
-        return
-    unknown = False
-    for key in sorted(_NAMING.keys() & header.fields.keys()):
-        kind = _NAMING[key]
-        for name in header.items(key):
-            if layout.name_key(name) not in owners.names[kind]:
-                unknown = True
-                remedy = did_you_mean(name, owners.names[kind].values()) or f"Add it with `fedmem new {kind} NAME`."
-                finding = UNKNOWN.at(path, header.place(key), f"there is no {kind} `{name}`", remedy.strip())
-                lenient = kind == "domain" and layout.kind_of(path) in ("note", "skill", "tool-pattern")
-                yield finding._replace(severity="warning") if lenient else finding
-    for name in (name for kind, name in owners.scoped(header) if not kind):
-        every = [folder for names in owners.names.values() for folder in names.values()]
-        remedy = f"{did_you_mean(name, every)}Name one that exists, or write `global`. Until then it is not served."
-        yield UNKNOWN.at(path, header.place("scope"), f"there is no domain, project or client `{name}`", remedy)
-    if "packs" in header.fields and layout.kind_of(path) == "project":
-        packs = {layout.name_key(each.name): each.name for each in view.packs}
-        for name in header.items("packs"):
-            if layout.name_key(layout.stem(name.strip("[]`"))) not in packs:
-                remedy = did_you_mean(name, packs.values()) or "Add it with `fedmem new pack NAME`."
-                yield UNKNOWN.at(path, header.place("packs"), f"there is no pack `{name}`", remedy.strip())
-    key = next((key for key in _FIELDS if key in header.fields), "")
-    if key and not unknown and len(clients := sorted(owners.place(header).clients)) > 1:
+    clients = sorted(view.ownership(header.path).clients)
+    if len(clients) > 1:
         message = f"the note belongs to both {clients[0]} and {clients[1]}"
-        yield TWO_CLIENTS.at(path, header.place(key), message, "Correct the field, or move the note.")
+        remedy = "Correct the field, or move the note."
+        yield TWO_CLIENTS.at(header.path, header.place(fields[0]), message, remedy, subject=" ".join(clients))
+
+
+# References to another client's notes
+
+
+def _check_links(view: View) -> Iterator[Finding]:
+    targets = {resolved.target for resolved in view.resolved_links if resolved.target}
+    view.facts_of(targets)
+    client_files = {path for path in targets if _clients_of(view, path)}
+    for source, link, target in view.resolved_links:
+        if target in client_files:
+            yield from _check_reference(view, source, (link.line, link.column), "links to", target, link.length)
+
+
+def _check_pack_bullet(view: View, pack: Pack, item: Item, used_paths: set[str]) -> Iterator[Finding]:
+    """Report, for each path in a Use bullet, the first file that it takes from a client other than the pack's."""
+    own_clients = _clients_of(view, pack.path)
+    for target in item.targets:
+        match = view.sources.match(pack, target)
+        if target.linked or _stands_for_current_owner(match):  # `_check_links` covers a link.
+            continue
+        for path in sorted(used_paths.intersection(_named_files(match))):
+            if _clients_of(view, path) - own_clients:
+                position = (item.line, target.column)
+                yield from _check_reference(view, pack.path, position, "uses", path, len(match.written))
+                break
+
+
+def _stands_for_current_owner(match: Match) -> bool:
+    """Return whether a path has a placeholder in place of the client or project, as `/30-clients/<client>/` has."""
+    if not match.placeholder:
+        return False
+    first_two_parts = match.written.strip("/").split("/")[:2]
+    return PLACEHOLDER.search("/".join(first_two_parts)) is not None
+
+
+def _named_files(match: Match) -> list[str]:
+    """Return the files that a pack is responsible for having named.
+
+    A shared folder is filtered note by note when a pack is served, so a client's note in one is not the pack's error.
+    """
+    if len(match.paths) == 1:
+        return match.paths
+    return [path for path in match.paths if path.startswith((layout.CLIENTS, layout.PROJECTS))]
+
+
+def _check_reference(
+    view: View, source: str, position: Position, verb: str, target: str, length: int = 0
+) -> Iterator[Finding]:
+    """Report a reference from `source` to `target` if the target has a client that the source does not."""
+    own_clients = _clients_of(view, source)
+    other_clients = _clients_of(view, target) - own_clients
+    if not other_clients or not view.ownership(source).placed:
+        return
+    other = min(other_clients)
+    if own_clients:
+        rule = CROSS_CLIENT
+        message = f"this file belongs to {min(own_clients)}, but {verb} {target}, which belongs to {other}"
+        remedy = "Remove the reference. If both clients may know this, move it to a domain's notes."
+    else:
+        rule = SHARED_USES_CLIENT
+        message = f"this file is shared by all clients, but {verb} {target}, which belongs to {other}"
+        remedy = f"Remove the reference, or restrict this file with `client: {other}`."
+    yield rule.at(source, position, message, remedy, length=length, subject=f"{target} {other}")
+
+
+def _clients_of(view: View, path: str) -> frozenset[str]:
+    # Working out the ownership of every linked note is slow, and most can be seen at once to have no client.
+    folder_may_set_client = path.startswith((layout.CLIENTS, layout.PROJECTS, layout.DECISIONS))
+    has_client_field = not view.facts(path).fields.keys().isdisjoint(_CLIENT_FIELDS)
+    if not (folder_may_set_client or has_client_field or view.config.scope.places):
+        return frozenset()
+    ownership = view.ownership(path)
+    return ownership.clients if ownership.placed else frozenset()

@@ -1,36 +1,39 @@
-"""The vault's folders, its settings, and exceptions to the rules."""
+"""The `layout` rules about the vault as a whole: its required files, its settings, and its allow comments."""
 
 import re
 from collections.abc import Collection, Iterator
 
-from fedmem.lint.allows import Allow
-from fedmem.lint.model import TOP, Finding, Rule
+from fedmem.lint.facts import Allow, File
+from fedmem.lint.model import TOP, Finding, Position, Rule, family_of
 from fedmem.lint.rules.examples import NOTE
-from fedmem.lint.view import File, View
+from fedmem.lint.view import View
 from fedmem.scan.secrets import redact
 from fedmem.vault import layout
 from fedmem.vault.config import line_of
 from fedmem.vault.schemas import did_you_mean
 
+_REQUIRED_FILES = (layout.CONFIG, layout.CONTRACT, layout.RULES, layout.DROP_BOX)
+_GUIDE_PLACEHOLDER = r"\[(?:SEU NOME|SEU NICHO|DATA|nome|YOUR NAME)\](?![(\]])"
+
 MISSING = Rule(
     "layout/missing",
     "error",
-    "One of the eleven folders, the contract, the rules, the drop box or the settings is missing.",
-    "Agents and packs find things by these names. Git keeps no empty folder, so each needs a file.",
+    "One of the eleven standard folders, the contract, RULES.md, the drop box or the settings file is missing.",
+    "Agents and packs find things by these names. Git does not track empty folders, so each folder needs a file.",
     bad={layout.RULES: None},
 )
 CONFIG = Rule(
     "layout/config",
     "error",
     "`.fedmem.toml` is not valid.",
-    "A misspelt setting would otherwise do nothing, silently. Until the file is mended the linter uses the defaults.",
+    "A misspelt setting would otherwise be ignored silently. The linter uses the defaults until the file is fixed.",
     bad={layout.CONFIG: 'format = 1\n[lint]\nexlude = ["Clippings"]\n'},
     good={layout.CONFIG: 'format = 1\n[lint]\nexclude = ["Clippings"]\n'},
 )
 PLACEHOLDER = Rule(
     "layout/placeholder",
     "warning",
-    "A global file still has one of the guide's placeholders.",
+    "A file in 00-global/ still has one of the guide's placeholders.",
     "Every agent reads these files in every session.",
     bad={layout.USER: "- Name: [SEU NOME]\n"},
     good={layout.USER: "- Writes in British English.\n"},
@@ -38,58 +41,86 @@ PLACEHOLDER = Rule(
 ALLOW = Rule(
     "layout/allow",
     "warning",
-    "An inline `fedmem: allow` is unused, names no known rule, or gives no reason.",
-    "An exception that outlives its cause hides the next real finding.",
+    "A `fedmem: allow` comment is unused, names no known rule, or gives no reason.",
+    "A comment that is no longer needed would hide the next real finding on its line.",
     bad={NOTE: "Retry twice. <!-- fedmem: allow link/missing -- not written yet -->\n"},
     good={NOTE: "See [[retries]]. <!-- fedmem: allow link/missing -- not written yet -->\n"},
 )
 RULES = [MISSING, CONFIG, PLACEHOLDER, ALLOW]
 
-REQUIRED_FILES = (layout.CONFIG, layout.CONTRACT, layout.RULES, layout.DROP_BOX)
-_PLACEHOLDER = r"\[(?:SEU NOME|SEU NICHO|DATA|nome|YOUR NAME)\](?![(\]])"
-
 
 def check_file(file: File) -> Iterator[Finding]:
-    if file.note and file.path.startswith(layout.GLOBAL):
-        for match in re.finditer(_PLACEHOLDER, file.text):
-            place, remedy = file.lines.place(match.start()), "Fill it in, or delete the line."
-            yield PLACEHOLDER.at(file.path, place, f"`{match[0]}` was never filled in", remedy, length=len(match[0]))
+    if file.note is None or not file.path.startswith(layout.GLOBAL):
+        return
+    for match in re.finditer(_GUIDE_PLACEHOLDER, file.text):
+        placeholder = match[0]
+        position = file.lines.place(match.start())
+        message = f"`{placeholder}` was never filled in"
+        yield PLACEHOLDER.at(file.path, position, message, "Fill it in, or delete the line.", length=len(placeholder))
 
 
 def check_vault(view: View) -> Iterator[Finding]:
-    from fedmem.lint.catalog import RULES as EVERY_RULE
-
     for path in missing_parts(view):
-        what = "file" if path in REQUIRED_FILES else "folder"
+        kind = "file" if path in _REQUIRED_FILES else "folder"
         remedy = "Restore it from git, or run `fedmem init .` in the vault to add what is missing."
-        yield MISSING.at(path, TOP, f"the {what} `{path}` is missing", remedy)
-    for fault in view.config_faults:
-        yield CONFIG.at(layout.CONFIG, (fault.line, 1), redact(fault.message), fault.remedy)
-    for name in view.config.lint.severity:
-        if hint := unknown_rule(name, EVERY_RULE):
-            line = line_of(view.text(layout.CONFIG), ("lint", "severity", name))
-            yield CONFIG.at(layout.CONFIG, (line, 1), f"there is no rule `{name}`", hint)
+        yield MISSING.at(path, TOP, f"the {kind} `{path}` is missing", remedy)
+    for problem in view.config_problems:
+        yield CONFIG.at(layout.CONFIG, (problem.line, 1), redact(problem.message), problem.remedy)
 
 
 def missing_parts(view: View) -> list[str]:
-    """A missing folder stands for the files that it should hold."""
-    folders = [folder for folder in layout.FOLDERS if folder not in view.snapshot.folders]
-    files = [path for path in REQUIRED_FILES if not view.snapshot.is_file(path)]
-    return folders + [path for path in files if path.partition("/")[0] not in folders]
+    """Return the required folders and files that are missing. The files of a missing folder are not listed."""
+    missing = [folder for folder in layout.FOLDERS if folder not in view.snapshot.folders]
+    for path in _REQUIRED_FILES:
+        top_folder = path.partition("/")[0]
+        if not view.snapshot.is_file(path) and top_folder not in missing:
+            missing.append(path)
+    return missing
 
 
-def unknown_rule(name: str, rules: Collection[str]) -> str | None:
-    """What to say if `name` is neither a rule's id nor a family."""
-    known = {*rules, *(rule.partition("/")[0] for rule in rules)}
-    return None if name in known else f"{did_you_mean(name, sorted(known))}`fedmem explain` lists the rules."
+def setting_position(view: View, *keys: str) -> Position:
+    """Return the position of a setting in .fedmem.toml."""
+    return line_of(view.text(layout.CONFIG), keys), 1
 
 
-def check_allow(path: str, allow: Allow, used: bool, rules: Collection[str]) -> Iterator[Finding]:
-    place = (allow.line, allow.column)
-    unknown = [(name, remedy) for name in allow.rules or ("",) if (remedy := unknown_rule(name, rules))]
-    for name, remedy in unknown:
-        yield ALLOW.at(path, place, f"there is no rule `{name}`" if name else "the marker names no rule", remedy)
-    if not unknown and not used:
-        yield ALLOW.at(path, place, f"nothing here needs `allow {', '.join(allow.rules)}`", "Delete the marker.")
-    elif not unknown and not allow.has_reason:
-        yield ALLOW.at(path, place, "the exception gives no reason", "Write `fedmem: allow RULE -- why it is fine`.")
+# The functions below are given the ids of all rules, since the catalog that lists them imports this module.
+
+
+def unknown_rule(name: str, rule_ids: Collection[str]) -> str | None:
+    """Return a remedy if `name` is neither a rule's id nor a family, and None if it is one."""
+    known = {*rule_ids, *map(family_of, rule_ids)}
+    if name in known:
+        return None
+    return f"{did_you_mean(name, sorted(known))}`fedmem explain` lists the rules."
+
+
+def check_severities(view: View, rule_ids: Collection[str]) -> Iterator[Finding]:
+    """Check the rule names in the `lint.severity` setting."""
+    for name in view.config.lint.severity:
+        remedy = unknown_rule(name, rule_ids)
+        if remedy:
+            position = setting_position(view, "lint", "severity", name)
+            yield CONFIG.at(layout.CONFIG, position, f"there is no rule `{name}`", remedy, subject=name)
+
+
+def check_allow(path: str, allow: Allow, *, is_used: bool, rule_ids: Collection[str]) -> list[Finding]:
+    """Check one allow comment. `is_used` tells whether it silenced a finding."""
+    position = (allow.line, allow.column)
+    if not allow.rules:
+        remedy = "Write `fedmem: allow RULE -- reason`. `fedmem explain` lists the rules."
+        return [ALLOW.at(path, position, "the allow comment names no rule", remedy)]
+
+    unknown = []
+    for name in allow.rules:
+        hint = unknown_rule(name, rule_ids)
+        if hint:
+            unknown.append(ALLOW.at(path, position, f"there is no rule `{name}`", hint, subject=name))
+    if unknown:
+        return unknown
+
+    if not is_used:
+        message = f"`allow {', '.join(allow.rules)}` silences no finding"
+        return [ALLOW.at(path, position, message, "Delete the comment.", subject="unused")]
+    if not allow.has_reason:
+        return [ALLOW.at(path, position, "the allow comment gives no reason", "Write `fedmem: allow RULE -- reason`.")]
+    return []

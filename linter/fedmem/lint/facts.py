@@ -1,0 +1,46 @@
+"""What the linter knows about one file: all of it while the file is inspected, and a summary afterwards."""
+
+from typing import Any, NamedTuple
+
+from fedmem.lint.model import Finding, Position
+from fedmem.markdown.links import Link
+from fedmem.markdown.text import Lines
+from fedmem.scan.secrets import Secret
+from fedmem.vault.note import Note
+
+
+class File(NamedTuple):
+    """A text file, as a file check sees it. Its secrets are already masked, so no rule can quote or cache one."""
+
+    path: str
+    text: str
+    secrets: list[Secret]
+    lines: Lines
+    note: Note | None  # None if the file is not a note, or is too large or not UTF-8
+
+
+class Allow(NamedTuple):
+    """An inline `fedmem: allow RULE -- reason` comment."""
+
+    rules: tuple[str, ...]  # ids or families
+    has_reason: bool
+    line: int
+    column: int
+    first_line: int  # the lines whose findings it silences
+    last_line: int
+    in_code: bool  # A comment in code may be an example, so it is never reported as unused.
+
+
+class Facts(NamedTuple):
+    """The summary of a file that is cached between runs. It is all that most checks know of the file."""
+
+    findings: list[Finding]  # from the file checks
+    fields: dict[str, Any]  # from the frontmatter
+    positions: dict[str, Position]  # of each field's value
+    parsed_ok: bool
+    links: list[Link]
+    anchors: list[str]  # the headings and block ids that a link can point to
+    allows: list[Allow]
+
+
+NO_FACTS = Facts(findings=[], fields={}, positions={}, parsed_ok=True, links=[], anchors=[], allows=[])
