@@ -7,8 +7,8 @@ from tests.capture.labelled import HELD_OUT, SETS, read_turns, score
 
 _JUDGE = """
 import sys
-from fedmem.capture.cue_judge import Judge
-Judge({"languages": ["en", "pt"], "cues": {}})(*sys.argv[1:])
+from fedmem.capture.cue_judge import CueJudge
+CueJudge({"languages": ["en", "pt"], "cues": {}})(*sys.argv[1:])
 """
 _TURNS = {
     "no cue word": ("Add a health route.", "Done."),

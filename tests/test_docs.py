@@ -15,6 +15,7 @@ def blocks(page, language="sh"):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="the commands are for a POSIX shell")
 def test_the_readme_and_the_tutorial_run(source, home):
     Folder(home).git("clone", "-q", source.root, "fedmem")

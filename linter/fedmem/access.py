@@ -159,7 +159,7 @@ class Access:
         """
         if self._sees_findings(root):
             return lambda rule, path: True
-        if self.connection is None or not self.connection.binds(repository_key(str(root))):
+        if self.connection is None or not self.connection.applies_to(repository_key(str(root))):
             self.require_findings(root)
         return lambda rule, path: rule.startswith("policy/") or layout.in_inbox(path)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from fedmem.agents.model import Answer, Event
     from fedmem.capture.harvest import HarvestReport
-    from fedmem.capture.session_search import Said
+    from fedmem.capture.session_search import SessionHit
     from fedmem.connect.connection import Change
     from fedmem.inbox.pending import PendingSuggestion
     from fedmem.inbox.propose import Proposed
@@ -29,15 +29,15 @@ if TYPE_CHECKING:
     from fedmem.lint.rules.checklist import Result
     from fedmem.recall.budget import Tier
     from fedmem.recall.context import Context
-    from fedmem.recall.history import Step
-    from fedmem.recall.pack_resolver import Listed
+    from fedmem.recall.history import ChainStep
+    from fedmem.recall.pack_resolver import ListedPack
     from fedmem.recall.rules import EffectiveRule
     from fedmem.recall.search import Hit
     from fedmem.review.notes import Recalled
     from fedmem.review.promotion import PromotionResult
     from fedmem.review.session import ReviewSession
     from fedmem.sandbox.inbox import Delivery
-    from fedmem.scaffold.init import Outcome
+    from fedmem.scaffold.init import InitResult
     from fedmem.scaffold.update import Update
     from fedmem.session.context import SessionContext
     from fedmem.status.checks import HealthCheck
@@ -129,7 +129,7 @@ class Memory:
             history=history,
         )
 
-    def search_sessions(self, query: str, *, limit: int = 10, notify: Notify = _ignore) -> list[Said]:
+    def search_sessions(self, query: str, *, limit: int = 10, notify: Notify = _ignore) -> list[SessionHit]:
         """Return the messages in agents' past conversations that match."""
         from fedmem.capture.session_search import search_sessions
 
@@ -137,7 +137,7 @@ class Memory:
 
     def scope_hint(self) -> str:
         """Return advice on looking further, for a person who named no scope and found nothing."""
-        return self._reader().wider
+        return self._reader().scope_hint
 
     def read(self, path: str) -> Document:
         """Return one note, by its path in the vault."""
@@ -149,13 +149,13 @@ class Memory:
 
         return effective_rules(self._reader())
 
-    def history(self, decision: str) -> list[Step]:
+    def history(self, decision: str) -> list[ChainStep]:
         """Return what a decision replaced and what replaced it, oldest first."""
         from fedmem.recall.history import chain
 
         return chain(self._reader(), decision)
 
-    def packs(self) -> list[Listed]:
+    def packs(self) -> list[ListedPack]:
         """Return the context packs in scope."""
         from fedmem.recall.pack_resolver import list_packs
 
@@ -170,12 +170,12 @@ class Memory:
 
     def mark_pack(self, pack: str, mark: str) -> tuple[str, bool]:
         """Record how useful a pack was. Return its path, and whether it is now flagged for review."""
-        from fedmem.recall.feedback import mark_use
+        from fedmem.recall.feedback import mark_pack
         from fedmem.recall.pack_resolver import find_pack
 
         reader = self._reader()
         path = find_pack(reader, pack).path
-        return path, mark_use(reader, path, mark)
+        return path, mark_pack(reader, path, mark)
 
     def mcp_tools(self) -> list[str]:
         """Return the MCP tools that the committed settings offer in this scope."""
@@ -233,7 +233,7 @@ class Memory:
         from fedmem.review.committed import CommittedVault
 
         self.access.require_person("review suggestions")
-        return matching(pending_suggestions(self.vault), filters, CommittedVault(self.vault).owners)
+        return matching(pending_suggestions(self.vault), filters, CommittedVault(self.vault).scope_index)
 
     def notes_to_confirm(self) -> list[Recalled]:
         """Return the unverified notes that were recalled most."""
@@ -412,7 +412,7 @@ class Memory:
 
     # Making and changing a vault
 
-    def init(self, data: Sequence[str] = (), *, ask: bool = False, subfolder: bool = False) -> Outcome:
+    def init(self, data: Sequence[str] = (), *, ask: bool = False, subfolder: bool = False) -> InitResult:
         """Make a vault in the named folder, adopt the notes there, or install the hooks in a clone."""
         from pathlib import Path
 
@@ -468,10 +468,12 @@ class Memory:
         hide: Sequence[Path],
     ) -> int:
         """Run a command with the vault read-only but for new suggestions, and return its exit status."""
-        from fedmem.sandbox.plan_mounts import Shared
+        from fedmem.sandbox.plan_mounts import SharedPaths
         from fedmem.sandbox.run import run_confined
 
-        return run_confined(self.vault, self.access, command, self._request.project, Shared(read, write, hide), report)
+        return run_confined(
+            self.vault, self.access, command, self._request.project, SharedPaths(read, write, hide), report
+        )
 
 
 # Use cases that do not start from a vault

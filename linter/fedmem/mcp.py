@@ -19,10 +19,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fedmem.api import Memory
 from fedmem.errors import FedmemError, Refusal
-from fedmem.output import echo_notice
+from fedmem.output import echo_notice, sanitized
 from fedmem.recall.budget import DEFAULT_BUDGET
 from fedmem.recall.render import render_history, render_hits, render_packs, render_rules
-from fedmem.scan.sanitize import sanitize
 from fedmem.vault.layout import slug
 from fedmem.vault.suggestions import UNCLASSIFIED, choices
 
@@ -116,7 +115,7 @@ class Tools:
             tool=tool,
             fix=fix,
         )
-        return sanitize(result.message)
+        return sanitized(result.message)
 
 
 def _agent_name(request: Context) -> str:
@@ -154,7 +153,7 @@ def _guarded(memory: Memory, tool: Callable[Arguments, str]) -> Callable[Argumen
                 raise Refusal(f"the vault's settings no longer offer `{tool.__name__}` here")
             return tool(*arguments, **options)
         except FedmemError as error:
-            reason = sanitize(str(error))
+            reason = sanitized(str(error))
         except OSError as error:
             reason = f"the vault could not be used: {error.strerror}"
         # Raised outside the `except`, it does not carry an open database off to another thread in its traceback.

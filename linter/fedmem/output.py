@@ -18,7 +18,7 @@ class Safe(str):
 
 def styled(text: str, **style: Any) -> Safe:
     """Return text in one of `click.style`'s styles."""
-    return Safe(click.style(_sanitized(text), **style))
+    return Safe(click.style(sanitized(text), **style))
 
 
 def echo(*parts: str, err: bool = False, newline: bool = True) -> None:
@@ -28,7 +28,7 @@ def echo(*parts: str, err: bool = False, newline: bool = True) -> None:
         color = False
     elif os.environ.get("FORCE_COLOR"):
         color = True
-    click.echo("".join(map(_sanitized, parts)), err=err, nl=newline, color=color)
+    click.echo("".join(map(sanitized, parts)), err=err, nl=newline, color=color)
 
 
 def echo_notice(text: str) -> None:
@@ -49,13 +49,13 @@ def plural(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def _sanitized(text: str) -> str:
+def sanitized(text: str) -> str:
     return text if isinstance(text, Safe) else sanitize(text)
 
 
 def _sanitized_data(value: Any) -> Any:
     if isinstance(value, str):
-        return _sanitized(value)
+        return sanitized(value)
     if isinstance(value, dict):
         return {_sanitized_data(key): _sanitized_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

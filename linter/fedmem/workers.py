@@ -28,13 +28,8 @@ def map_in_parts(job: Callable[[Sequence[Item]], list[Result]], items: Sequence[
     A large job is shared among processes, so `job`, the items and the results must be picklable.
     Results arrive while the workers go on, so the caller's own work on them overlaps with theirs.
     """
-    return in_workers(job, items, MIN_ITEMS_PER_WORKER)
-
-
-def in_workers(job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], least: int) -> Iterator[Result]:
-    """Do what `map_in_parts` does, with at least `least` items for each process."""
     parts = [items[start : start + _ITEMS_PER_PART] for start in range(0, len(items), _ITEMS_PER_PART)]
-    worker_count = min(os.cpu_count() or 1, _MAX_WORKERS, len(items) // least)
+    worker_count = min(os.cpu_count() or 1, _MAX_WORKERS, len(items) // MIN_ITEMS_PER_WORKER)
     if worker_count < 2:
         for part in parts:
             yield from job(part)

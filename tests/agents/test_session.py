@@ -71,7 +71,7 @@ def test_the_brief_fits_each_clients_cap(machine, vault, code):
     vault.commit()
     for name in ("claude", "codex", "hermes"):
         told = machine.told(name, "prompt" if name == "hermes" else "start", code, text=QUESTION)
-        assert 7_000 < load_agent(name).PROFILE.size(told) <= 10_000
+        assert 7_000 < load_agent(name).PROFILE.measure(told) <= 10_000
         assert "lighthouse" in told and told.endswith("</fedmem-memory>")
 
 

@@ -291,7 +291,7 @@ def test_any_text_comes_back_from_its_file(text, source):
     fields = {"id": "abc", "source": escape_controls(source), "escaped": escape_controls(text) != text}
     (read,) = parse_file("90-inbox/abc.md", render(fields, escape_controls(text)).decode())
     assert yaml.safe_load(render(fields, "").decode().removesuffix("---\n\n")) == fields
-    assert (read.exact_text, read.faults) == (text, ()) and read.fields.keys() <= fields.keys()
+    assert (read.exact_text, read.problems) == (text, ()) and read.fields.keys() <= fields.keys()
 
 
 @pytest.mark.parametrize("opening", ["```", "~~~ sh", "````\n```", "```\n~~~", "<!--", "<div>"])

@@ -27,6 +27,8 @@ for number in range(50):
 """
 APPENDER = """
 import sys, time
+
+pytestmark = pytest.mark.slow
 for number in range(50):
     with open(sys.argv[2], "a") as stream:
         time.sleep(0.1)  # so that the drop box is often taken while it is open

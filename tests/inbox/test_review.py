@@ -260,7 +260,7 @@ def test_stats_count_the_last_verdict_on_each_suggestion(inbox):
     inbox.append(LOG, inbox.read(LOG) + "- 2026-03-01 10:00 — **human_approved** — an old line\n")
     found = stats.verdicts(inbox.vault)
     assert sorted(verdict.action for verdict in found) == ["approved", "deferred", "rejected"]
-    assert [(rate.source, rate.share) for rate in stats.rates_by_source(found)] == [("codex", 0.5)]
+    assert [(rate.source, rate.approved_share) for rate in stats.rates_by_source(found)] == [("codex", 0.5)]
 
 
 def test_malformed_and_long_waiting_suggestions_are_only_warnings(inbox):

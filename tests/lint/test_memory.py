@@ -5,7 +5,7 @@ import pytest
 from fedmem.lint.engine import view_of
 from fedmem.lint.rules.examples import pack
 from fedmem.vault.note import Note
-from fedmem.vault.scope import named
+from fedmem.vault.scope import names_in_fields
 from fedmem.vault.vault import Vault
 from tests.support import decision
 
@@ -89,7 +89,7 @@ def test_filters_and_avoid_decide_a_packs_sources(vault):
     opened = Vault(vault.root)
     view = view_of(opened, opened.working_tree())
     [read] = [parsed for parsed in view.packs if parsed.path == PACK]
-    used = view.sources.of(read)
+    used = view.sources.used_by(read)
     assert [paths for _, paths in used[:4]] == [[path] for path in (*WRITING, "70-decisions/a.md")]
     last_five_entries, _ = used[2]
     assert (last_five_entries.last, read.max_age_days, str(read.next_review)) == (5, 30, "2099-01-01")
@@ -288,7 +288,7 @@ def test_the_guides_project_context(domains, vault, found):
     text = f"# Project: x\nRelevant domains: {domains}\nRelevant context packs: code-work (main)\n"
     text += "## Stack\n- Client: React\n"
     assert found({"10-projects/x/PROJECT_CONTEXT.md": text}) == []
-    assert named(Note("10-projects/x/PROJECT_CONTEXT.md", text), "domain") == ["engineering", "writing"]
+    assert names_in_fields(Note("10-projects/x/PROJECT_CONTEXT.md", text), "domain") == ["engineering", "writing"]
 
 
 def test_prices_hide_no_link(found):

@@ -8,6 +8,8 @@ import pytest
 from tests.policy.people import NO_HOOKS, PHONE, RULES, done, judged, set_policy, shell, turn_adversarial
 from tests.support import AGENT, Folder
 
+pytestmark = pytest.mark.slow
+
 
 class Way(NamedTuple):
     act: str  # the agent's commands

@@ -5,6 +5,8 @@ import pytest
 from tests.agents.harness import CLIENTS, COMMANDS, Agent
 from tests.support import Folder
 
+pytestmark = pytest.mark.slow
+
 
 class OutsideAgent(Agent):
     def _confinement(self, folder, exchange):

@@ -12,7 +12,7 @@ from tests.support import Folder, decision
 ZEROS = "0" * 40
 WORKFLOW = ".github/workflows/fedmem.yml"
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the gates run on Linux")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="the gates run on Linux")]
 
 
 def github(checkout, base):

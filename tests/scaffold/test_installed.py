@@ -12,6 +12,8 @@ from fedmem.git.origin import origin_of
 from tests.scaffold.making import commit_through_hooks, pin_of
 from tests.support import Folder
 
+pytestmark = pytest.mark.slow
+
 PUBLIC = "https://git.example.invalid/fedmem.git"
 
 

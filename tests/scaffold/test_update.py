@@ -11,6 +11,8 @@ from fedmem.vault.vault import Vault
 from tests.scaffold.making import committed_copy, contents, in_template, pin_of
 from tests.support import AGENT, Folder
 
+pytestmark = pytest.mark.slow
+
 CONTRACT = f"template/{layout.CONTRACT}.jinja"
 FOLLOWING = {layout.CONTRACT, ".copier-answers.yml", ".pre-commit-config.yaml", ".github/workflows/fedmem.yml"}
 ADAPTERS = ["claude", "codex", "cursor", "gemini"]

@@ -11,7 +11,10 @@ import pytest
 from tests.stress import conditions as on
 from tests.stress.world import COMMANDS
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the conditions are made with POSIX tools")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="the conditions are made with POSIX tools"),
+]
 
 WORKS = None
 FULL, READ_ONLY = "No space left on device", "Read-only file system"

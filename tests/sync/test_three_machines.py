@@ -9,6 +9,8 @@ import pytest
 from tests.policy.people import judged
 from tests.sync.machines import entry, sync_all
 
+pytestmark = pytest.mark.slow
+
 STEPS = 60
 TYPES = ("fact", "decision", "preference", "workflow", "skill")
 

@@ -20,7 +20,7 @@ PROFILE = Profile(
     entry_point="CLAUDE.md",
     instruction_names=("claude.md", "claude.local.md"),
     mcp_files=(".mcp.json", ".claude/settings.json"),
-    skills=".claude/skills",
+    skills_folder=".claude/skills",
     state_files=("~/.claude.json",),
     conversation_paths=("projects", "file-history", "history.jsonl"),
 )

@@ -17,7 +17,7 @@ PROFILE = Profile(
     hides_agents_md=("AGENTS.override.md",),
     instruction_names=("agents.override.md",),
     mcp_files=(".codex/config.toml",),
-    size=lambda text: len(text.encode()),  # it counts four bytes as a token
+    measure=lambda text: len(text.encode()),  # it counts four bytes as a token
     conversation_paths=("sessions", "archived_sessions", "history.jsonl"),
 )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fedmem.agents.model import Answer, Event, Kind, Payload, part, text
+from fedmem.agents.model import Answer, Event, Kind, Payload, object_field, text_field
 from fedmem.agents.setup import Addition, Setup
 
 EVENTS: dict[str, Kind] = {
@@ -19,20 +19,20 @@ TIMEOUT_SECONDS: dict[Kind, int] = {"start": 60, "prompt": 20, "tool": 20, "repl
 
 def read_event(payload: Payload, name: str, events: Mapping[str, Kind] = EVENTS) -> Event | None:
     """Parse a payload, or return None if its event is not one of `events`."""
-    name = text(payload, "hook_event_name", "hookEventName") or name
+    name = text_field(payload, "hook_event_name", "hookEventName") or name
     if name not in events:
         return None
     return Event(
         kind=events[name],
         name=name,
-        session=text(payload, "session_id", "sessionId"),
-        cwd=text(payload, "cwd"),
-        cause=text(payload, "source"),
-        prompt=text(payload, "prompt"),
-        reply=text(payload, "last_assistant_message", "prompt_response"),
-        model=text(payload, "model"),
-        tool=text(payload, "tool_name"),
-        arguments=part(payload, "tool_input"),
+        session=text_field(payload, "session_id", "sessionId"),
+        cwd=text_field(payload, "cwd"),
+        cause=text_field(payload, "source"),
+        prompt=text_field(payload, "prompt"),
+        reply=text_field(payload, "last_assistant_message", "prompt_response"),
+        model=text_field(payload, "model"),
+        tool=text_field(payload, "tool_name"),
+        arguments=object_field(payload, "tool_input"),
     )
 
 

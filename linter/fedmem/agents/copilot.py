@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from fedmem.agents import common_hooks, records
-from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, guess_event_name, text
+from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, guess_event_name, text_field
 from fedmem.agents.records import Message, Record, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup
 
@@ -62,8 +62,8 @@ def read_event(payload: Payload, name: str) -> Event | None:
     if event is None:
         return None
     return event._replace(
-        transcript=text(payload, "transcriptPath", "transcript_path"),
-        tool=text(payload, "toolName", "tool_name"),
+        transcript=text_field(payload, "transcriptPath", "transcript_path"),
+        tool=text_field(payload, "toolName", "tool_name"),
         arguments=_tool_arguments(payload),
     )
 

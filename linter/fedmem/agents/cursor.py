@@ -1,7 +1,7 @@
 """Cursor. This follows its documentation, and has not been run against the program."""
 
 from fedmem.agents import common_hooks
-from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, text
+from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, text_field
 from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
@@ -16,7 +16,7 @@ PROFILE = Profile(
     instruction_files=("AGENTS.md", ".cursor/rules/", ".cursorrules"),
     instruction_suffixes=(".mdc",),
     mcp_files=(".cursor/mcp.json",),
-    deaf_to=("prompt",),
+    ignores_answers_to=("prompt",),
     runs_claudes_hooks=True,
     conversation_paths=("chats", "projects"),
 )
@@ -36,10 +36,10 @@ def read_event(payload: Payload, name: str) -> Event | None:
         return None
     workspace = _workspace(payload)
     return event._replace(
-        session=text(payload, "conversation_id", "session_id"),
+        session=text_field(payload, "conversation_id", "session_id"),
         cwd=event.cwd or workspace,
         folder=workspace,
-        reply=text(payload, "text"),
+        reply=text_field(payload, "text"),
     )
 
 

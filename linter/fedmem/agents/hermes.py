@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from fedmem.agents import common_hooks, records
-from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, part, text
+from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, object_field, text_field
 from fedmem.agents.records import MemoryFile, Message, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup
 
@@ -49,14 +49,14 @@ def read_event(payload: Payload, name: str) -> Event | None:
     event = common_hooks.read_event(payload, name, _EVENTS)
     if event is None:
         return None
-    extra = part(payload, "extra")
+    extra = object_field(payload, "extra")
     if event.kind != "tool" and extra.get("platform") == "subagent":
         return None  # a sub-agent's prompt was written by an agent, and not by a person
     return event._replace(
-        opens=event.kind == "prompt",
-        prompt=text(extra, "user_message"),
-        reply=text(extra, "assistant_response"),
-        model=text(extra, "model"),
+        starts_session=event.kind == "prompt",
+        prompt=text_field(extra, "user_message"),
+        reply=text_field(extra, "assistant_response"),
+        model=text_field(extra, "model"),
     )
 
 

@@ -24,7 +24,9 @@ class Event(NamedTuple):
     cwd: str
     folder: str = ""  # where the session began, if `cwd` changes as the agent moves around
     cause: str = ""  # why a session starts: it is new, resumed, or compacted
-    opens: bool = False  # whether this prompt also counts as the start, for an agent with no usable start event
+    starts_session: bool = (
+        False  # whether this prompt also counts as the start, for an agent with no usable start event
+    )
     prompt: str = ""
     reply: str = ""
     transcript: str = ""  # the file that holds the reply, if the event does not
@@ -90,15 +92,15 @@ class Profile(NamedTuple):
     mcp_files: tuple[str, ...] = ()
 
     # How much text a hook can give to the model without it being cut, less a margin.
-    cap: int = 9_500
+    max_context_size: int = 9_500
     # Measures text in the unit of `cap`.
-    size: Callable[[str], int] = len
+    measure: Callable[[str], int] = len
     # The events whose answer never reaches the model.
-    deaf_to: tuple[Kind, ...] = ()
+    ignores_answers_to: tuple[Kind, ...] = ()
     # Where the brief goes if no hook can deliver it.
     brief_file: BriefFile | None = None
     # The folder in a repository that its skills are copied to.
-    skills: str = ".agents/skills"
+    skills_folder: str = ".agents/skills"
     # Whether it looks in that folder without being told.
     finds_skills: bool = True
     # Whether git's hooks run when it commits.
@@ -155,7 +157,7 @@ def real_sender(name: str, payload: Payload) -> str:
     return sender(payload) if sender else name
 
 
-def text(payload: Payload, *keys: str) -> str:
+def text_field(payload: Payload, *keys: str) -> str:
     """Return the first of these fields that is a non-empty string, or else an empty string."""
     for key in keys:
         value = payload.get(key)
@@ -164,7 +166,7 @@ def text(payload: Payload, *keys: str) -> str:
     return ""
 
 
-def part(payload: Payload, key: str) -> Payload:
+def object_field(payload: Payload, key: str) -> Payload:
     """Return a field that is a JSON object, or else an empty object."""
     value = payload.get(key)
     return value if isinstance(value, dict) else {}

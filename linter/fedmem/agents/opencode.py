@@ -5,7 +5,17 @@ import os
 from collections.abc import Iterator
 
 from fedmem.agents import records
-from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, guess_event_name, part, text
+from fedmem.agents.model import (
+    Answer,
+    Event,
+    Folder,
+    Kind,
+    Payload,
+    Profile,
+    guess_event_name,
+    object_field,
+    text_field,
+)
 from fedmem.agents.records import Message, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup, server_command
 
@@ -63,21 +73,21 @@ _PARTS_QUERY = """
 
 
 def read_event(payload: Payload, name: str) -> Event | None:
-    details = part(payload, "input") or part(payload, "properties")
-    output = part(payload, "output")
-    name = name or text(payload, "type") or guess_event_name(output, _EVENT_NAMES_BY_FIELD)
+    details = object_field(payload, "input") or object_field(payload, "properties")
+    output = object_field(payload, "output")
+    name = name or text_field(payload, "type") or guess_event_name(output, _EVENT_NAMES_BY_FIELD)
     if name not in _EVENTS:
         return None
     return Event(
         kind=_EVENTS[name],
         name=name,
-        session=text(details, "sessionID"),
-        cwd=text(payload, "cwd") or text(part(details, "info"), "directory"),
+        session=text_field(details, "sessionID"),
+        cwd=text_field(payload, "cwd") or text_field(object_field(details, "info"), "directory"),
         prompt=_prompt(output.get("parts")),
-        reply=text(output, "text"),
-        model=text(payload, "model"),
-        tool=text(details, "tool"),
-        arguments=part(output, "args"),
+        reply=text_field(output, "text"),
+        model=text_field(payload, "model"),
+        tool=text_field(details, "tool"),
+        arguments=object_field(output, "args"),
     )
 
 
@@ -88,7 +98,7 @@ def _prompt(parts: object) -> str:
     texts = []
     for item in parts:
         if isinstance(item, dict) and item.get("type") == "text" and not item.get("synthetic"):
-            texts.append(text(item, "text"))
+            texts.append(text_field(item, "text"))
     return unquote_prompt("\n".join(texts))
 
 

@@ -23,7 +23,7 @@ Skipped = Counter[Literal["cut_off", "unknown", "too_large", "unreadable"]]
 class Transcript(NamedTuple):
     """Where one conversation is stored."""
 
-    client: str  # the agent's name
+    agent: str  # the agent's name
     path: str  # its own file, or the database that holds it
     session: str = ""
     folder: str = ""  # where the agent was started; empty if that was not recorded

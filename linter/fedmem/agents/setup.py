@@ -22,7 +22,7 @@ class Addition(NamedTuple):
 class Setup(NamedTuple):
     """What one agent is being set up for. Its methods take file names that are relative to `home`."""
 
-    client: str  # the agent's name
+    agent: str  # the agent's name
     home: str | os.PathLike[str]  # the agent's settings folder
     vaults: Sequence[str]  # every vault that a repository is connected to
     mcp: bool  # whether the MCP server is wanted
@@ -33,7 +33,7 @@ class Setup(NamedTuple):
 
     def hook_command(self, *arguments: str) -> list[str]:
         """Return the command that runs this agent's hook."""
-        return _fedmem_command("hook", self.client, *arguments)
+        return _fedmem_command("hook", self.agent, *arguments)
 
     def hook_line(self, *arguments: str) -> str:
         """Return the same command, quoted for a POSIX shell."""

@@ -1,6 +1,6 @@
 """Windsurf's Cascade agent. This follows its documentation, and has not been run against the program."""
 
-from fedmem.agents.model import Answer, BriefFile, Event, Folder, Kind, Payload, Profile, part, text
+from fedmem.agents.model import Answer, BriefFile, Event, Folder, Kind, Payload, Profile, object_field, text_field
 from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
@@ -14,9 +14,9 @@ PROFILE = Profile(
     ),
     instruction_files=("AGENTS.md", ".devin/rules/", ".windsurf/rules/", ".windsurfrules"),
     mcp_files=(".devin/mcp_config.json",),
-    deaf_to=("start", "prompt"),
+    ignores_answers_to=("start", "prompt"),
     brief_file=BriefFile(path=".windsurf/rules/fedmem.md", header="---\ntrigger: always_on\n---\n"),
-    skills=".windsurf/skills",
+    skills_folder=".windsurf/skills",
 )
 
 _EVENTS: dict[str, Kind] = {
@@ -31,18 +31,18 @@ _TOOLS_BY_EVENT = {"pre_write_code": "write", "pre_read_code": "read", "pre_run_
 
 
 def read_event(payload: Payload, name: str) -> Event | None:
-    name = text(payload, "agent_action_name") or name
+    name = text_field(payload, "agent_action_name") or name
     if name not in _EVENTS:
         return None
-    details = part(payload, "tool_info")
+    details = object_field(payload, "tool_info")
     return Event(
         kind=_EVENTS[name],
         name=name,
-        session=text(payload, "trajectory_id"),
+        session=text_field(payload, "trajectory_id"),
         cwd="",  # its hooks run at the workspace's root
-        opens=_EVENTS[name] == "prompt",
-        prompt=text(details, "user_prompt"),
-        reply=text(details, "response"),
+        starts_session=_EVENTS[name] == "prompt",
+        prompt=text_field(details, "user_prompt"),
+        reply=text_field(details, "response"),
         tool=_TOOLS_BY_EVENT.get(name, ""),
         arguments=details,
     )

@@ -20,13 +20,13 @@ class Conversation(NamedTuple):
     project: str
 
 
-class Connected:
+class ConnectedRepositories:
     """The repositories that are connected to one vault."""
 
     def __init__(self, vault: Vault) -> None:
         self.projects: dict[str, str] = {}  # each repository's project, by the repository's git folder
         for connection in connections():
-            if Path(connection.vault) == vault.root and connection.binds(connection.repository):
+            if Path(connection.vault) == vault.root and connection.applies_to(connection.repository):
                 self.projects[connection.repository] = connection.project
         self.project_of = cache(self._project_of)
 
@@ -50,7 +50,7 @@ class Connected:
     def messages(self, conversation: Conversation, skipped: Skipped) -> Iterator[Message]:
         """Yield what was said while the agent was in the project. What was said elsewhere may be another client's."""
         transcript = conversation.transcript
-        for message in reader(transcript.client).messages(transcript, skipped):
+        for message in reader(transcript.agent).messages(transcript, skipped):
             if message.folder and self.project_of(message.folder) != conversation.project:
                 continue
             text = spoken(message.text)
@@ -68,7 +68,7 @@ class Connected:
         return self.projects.get(key) if key else None
 
 
-def occasionally(say: Callable[[str], None] | None) -> Callable[[str], None]:
+def throttled_progress(say: Callable[[str], None] | None) -> Callable[[str], None]:
     """Return a progress function that passes a message on to `say` at most once every two seconds."""
     last_said = time.monotonic()
 

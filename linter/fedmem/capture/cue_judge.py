@@ -190,9 +190,9 @@ class _Message:
             return False
         if re.search(f"{language.trivial}|{language.hedge}", match.string):
             return False
-        if self._message_has(language.unmended):
+        if self._message_has(language.unfixed):
             return False
-        if cue.need == "firm" or self._message_has(language.mended):
+        if cue.need == "firm" or self._message_has(language.fixed):
             return True
         if not self._message_has(language.changed):
             return False
@@ -257,7 +257,7 @@ class _Message:
 
     def _describes_fix(self, sentence: Sentence) -> bool:
         for language in self._languages:
-            if re.search(language.mended, sentence.words) or re.search(language.changed, sentence.words):
+            if re.search(language.fixed, sentence.words) or re.search(language.changed, sentence.words):
                 return True
         return False
 

@@ -98,8 +98,8 @@ class Language(NamedTuple):
     trouble: str  # The person reports a bug.
     pointer: str  # A sentence about a fix that refers back to the previous sentence for the bug.
     changed: str  # Something was done about a bug.
-    mended: str  # The bug is fixed.
-    unmended: str  # The bug is not fixed, or not yet.
+    fixed: str  # The bug is fixed.
+    unfixed: str  # The bug is not fixed, or not yet.
     trivial: str  # A bug that teaches nothing.
 
 

@@ -40,7 +40,7 @@ _BUILD = (
     r"(?:build|host|store|keep|version|serve|ship|distribute|rewrite|model|manage|authenticate|persist|expose|"
     r"package|license)"
 )
-_FAULT = (
+_BUG_WORDS = (
     r"(?:bug|issue|problem|error|failure|crash|leak|race|deadlock|regression|flak\w+|hang|timeout|slow\w+|exception|"
     r"segfault|panic|[45]\d\d)e?s?"
 )
@@ -293,10 +293,10 @@ _BUGS = (
     bug("cause|culprit", rf"{_CAUSE}(?: was| turned out to be)[:,]? "),
     bug("cause|culprit", rf"{_CAUSE}(?: is| found:|:| -) ", "settled"),
     bug("root cause", rf"{_CAUSE}(?::| -) (?=.*{_PAST})"),
-    bug("caused by", rf"(?=.*\b{_FAULT}\b.{{0,60}} (?:was|were) (?:being )?@)"),
+    bug("caused by", rf"(?=.*\b{_BUG_WORDS}\b.{{0,60}} (?:was|were) (?:being )?@)"),
     bug(
         "caused by|due to|came from|coming from|down to|stemmed from",
-        rf"(?=.*\b(?:{_FAULT}|was|were|turns out)\b.{{0,60}}@)",
+        rf"(?=.*\b(?:{_BUG_WORDS}|was|were|turns out)\b.{{0,60}}@)",
         "settled",
     ),
     bug(
@@ -305,7 +305,8 @@ _BUGS = (
     ),
     bug(
         " was| turned out| is that",
-        rf"the (?:\w+ )?{_FAULT}(?: here)?@(?: to be)?[:,]? (?!fixed|resolved|not|already|report|introduced|closed)",
+        rf"the (?:\w+ )?{_BUG_WORDS}(?: here)?@(?: to be)?[:,]? "
+        r"(?!fixed|resolved|not|already|report|introduced|closed)",
         "settled",
     ),
     bug(
@@ -320,19 +321,19 @@ _BUGS = (
         rf"(?=(?!i |we |you )(?:(?!\bi ).)*{_PAST}.*@ ?(?! ?(?:you|i|we|no|nothing|there)\b).*{_PAST})",
         "suspect",
     ),
-    bug("it was|that was|this was", rf"@ an? (?=[\w -]{{0,40}}\b(?:{_FAULT}|{_GRAVE}|mismatch))", "settled"),
+    bug("it was|that was|this was", rf"@ an? (?=[\w -]{{0,40}}\b(?:{_BUG_WORDS}|{_GRAVE}|mismatch))", "settled"),
     bug("came from|were coming from|was coming from", r"(?=the .{3,60} @ )", "suspect"),
     bug("which caused|causing|which is why|that is why", rf"(?=.*{_PAST})(?=.*@)", "settled"),
     bug(
         "turned out|turns out|found it|found the|figured it out|tracked it down|traced",
         rf"(?:it |i )?@(?<!the)(?: that| to be|[:,]| -| .{{1,50}} to)? (?=.*{_PAST})|"
-        rf"(?:i )?found the {_FAULT}(?:[:,]| -) ",
+        rf"(?:i )?found the {_BUG_WORDS}(?:[:,]| -) ",
         "settled",
     ),
     bug("fixed|resolved|solved|fixes", rf"{_FIXED}(?=.*\b(?:by \w+ing|because|caused by)\b)"),
     bug(
         "fixed|resolved|solved",
-        rf"{_FIXED}(?=.*\b{_GRAVE}.* \w+ \w+|.*\b{_FAULT}(?: [^,]{{1,50}})?(?::| -|;| where| that| which| when) )",
+        rf"{_FIXED}(?=.*\b{_GRAVE}.* \w+ \w+|.*\b{_BUG_WORDS}(?: [^,]{{1,50}})?(?::| -|;| where| that| which| when) )",
     ),
     bug(
         "fixed|resolved|solved",
@@ -341,9 +342,9 @@ _BUGS = (
     ),
     bug(
         "fixed|resolved|solved|gone",
-        rf"(?=.*\b{_FAULT}\b.{{0,60}} (?:is|was|has been|are|were) (?:now )?@(?: now)?(?: by \w+ing|: | - |; ))",
+        rf"(?=.*\b{_BUG_WORDS}\b.{{0,60}} (?:is|was|has been|are|were) (?:now )?@(?: now)?(?: by \w+ing|: | - |; ))",
     ),
-    bug("fixed|resolved|solved", rf"(?=\w+ing .{{5,100}} @ (?:it|the [\w -]{{0,30}}{_FAULT})\b)"),
+    bug("fixed|resolved|solved", rf"(?=\w+ing .{{5,100}} @ (?:it|the [\w -]{{0,30}}{_BUG_WORDS})\b)"),
     bug("fix was|solution was", r"the @ (?:to |\w+ing |an? )"),
 )
 
@@ -376,7 +377,7 @@ ENGLISH = Language(
             "found it",
             "fixed|found|tracked|figured",
             rf"(?:i |i have |it is |this is )?(?:found and )?(?:fixed|found|tracked (?:it|this) down|figured it out)"
-            rf"(?: it| now| the [\w -]{{0,40}}{_FAULT})?",
+            rf"(?: it| now| the [\w -]{{0,40}}{_BUG_WORDS})?",
         ),
     ),
     opening=(
@@ -474,14 +475,14 @@ ENGLISH = Language(
         r"pinned|bumped|raised|reordered|increased|swapped|adjusted|rewrote|normali[sz]ed|reverted|deleted|guarded|"
         r"disabled)\b"
     ),
-    mended=(
+    fixed=(
         r"\b(?:(?<!: )fixed(?![ -](?:width|height|size|point))|resolved(?! to)|solved|"
         r"(?:fixes|resolves|solves) (?:it|this|that|the)|the fix\b|fix:|patched|corrected|"
         r"(?:works?|working|pass(?:es|ing)?|green|stable|correct(?:ly)?) (?:\w+ )?(?:now|again)|"
         r"now (?:works?|pass|\w+ correctly)|no longer|(?:is|are) gone|went away|did the trick|sorted it|"
         r"regression test)"
     ),
-    unmended=(
+    unfixed=(
         r"\b(?:(?:(?:is|are|have|has|could|can|am) not|not yet) (?:yet |been |fully |really |actually |able to )*"
         r"(?:fix|resolv|solv|changed any|confirm|verif|reproduc)|did not (?:fix|help|solve)|"
         r"still (?:fail|crash|broke|happen|see|get|hang|leak|investigat|flak|occur|open|there|unknown|unclear)|"

@@ -10,7 +10,7 @@ from fedmem.access import Access
 from fedmem.agents.records import Skipped
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, Turn, turns
 from fedmem.capture.command_judge import CommandJudge
-from fedmem.capture.conversations import Connected, Conversation, occasionally
+from fedmem.capture.conversations import ConnectedRepositories, Conversation, throttled_progress
 from fedmem.capture.cue_judge import CueJudge
 from fedmem.capture.harvest_ledger import Ledger, LedgerKey
 from fedmem.capture.native_memory import native_memories
@@ -59,10 +59,10 @@ class HarvestReport(NamedTuple):
     added: list[tuple[Draft, Proposed]]
     counts: Counter[str]
     skipped: Skipped
-    faults: list[str]  # The messages of the errors that stopped part of the harvest.
+    errors: list[str]  # The messages of the errors that stopped part of the harvest.
 
     @property
-    def figures(self) -> dict[str, int]:
+    def stats(self) -> dict[str, int]:
         """Every count by its name, including those that are zero."""
         totals = dict.fromkeys(_COUNT_LABELS, 0)
         totals.update(self.counts.items())
@@ -86,14 +86,14 @@ class HarvestReport(NamedTuple):
                 "quarantined": result.outcome == "quarantined",
             }
             suggestions.append(suggestion)
-        return {"dry_run": self.dry_run, "suggestions": suggestions, "counts": self.figures}
+        return {"dry_run": self.dry_run, "suggestions": suggestions, "counts": self.stats}
 
     def text(self) -> str:
         """Return the report for a person to read."""
         lines = [_describe_suggestion(draft, result) for draft, result in self.added]
         if lines:
             lines.append("")
-        for name, count in self.figures.items():
+        for name, count in self.stats.items():
             if count or name == "read":
                 lines.append(f"{_COUNT_LABELS[name]}: {count:,}")
 
@@ -119,7 +119,7 @@ def _describe_suggestion(draft: Draft, result: Proposed) -> str:
 
 def harvest(vault: Vault, access: Access, options: Options, notify: Callable[[str], None]) -> HarvestReport:
     """Propose what earlier harvests have not. `notify` is given a line of progress now and then."""
-    connected = Connected(vault)
+    connected = ConnectedRepositories(vault)
     only_project = access.only_project(vault.root, "harvest")
     if only_project:
         connected.projects = {key: name for key, name in connected.projects.items() if name == only_project}
@@ -130,15 +130,15 @@ def harvest(vault: Vault, access: Access, options: Options, notify: Callable[[st
     harvester = _Harvester(vault, connected, options)
     if options.native:
         harvester.read_native_memories(general=only_project is None)
-    harvester.read_conversations(occasionally(notify))
+    harvester.read_conversations(throttled_progress(notify))
     return harvester.report
 
 
 class _Harvester:
     """Reads the sources of one harvest, and queues a draft for each thing worth keeping."""
 
-    def __init__(self, vault: Vault, connected: Connected, options: Options) -> None:
-        self.report = HarvestReport(dry_run=options.dry_run, added=[], counts=Counter(), skipped=Counter(), faults=[])
+    def __init__(self, vault: Vault, connected: ConnectedRepositories, options: Options) -> None:
+        self.report = HarvestReport(dry_run=options.dry_run, added=[], counts=Counter(), skipped=Counter(), errors=[])
         self._connected = connected
         self._agents = options.agents
         self._ledger = Ledger(vault, dry_run=options.dry_run)
@@ -150,12 +150,12 @@ class _Harvester:
     def read_native_memories(self, *, general: bool) -> None:
         """Propose the agents' own memories. With `general`, include those that belong to no project."""
         for memory, project in native_memories(self._connected, self.report.skipped, general=general):
-            if memory.client not in self._agents:
+            if memory.agent not in self._agents:
                 continue
             self.report.counts["memories"] += 1
             classification = _classify_model_text(memory.type)
             draft = captured_draft(
-                memory.text, classification, source=memory.client, project=project, model=None, origin=memory.text
+                memory.text, classification, source=memory.agent, project=project, model=None, origin=memory.text
             )
             self._queue.add(draft)
         self._queue.flush()
@@ -167,7 +167,7 @@ class _Harvester:
             for number, conversation in enumerate(conversations, 1):
                 self._read_conversation(conversation, f"conversation {number:,} of {len(conversations):,}", progress)
         except FedmemError as error:
-            self.report.faults.append(str(error))
+            self.report.errors.append(str(error))
         self._queue.flush()
 
     def _conversations_to_read(self) -> list[Conversation]:
@@ -294,7 +294,7 @@ class _DraftQueue:
             try:
                 self._propose(list(drafts.values()))
             except FedmemError as error:
-                self._report.faults.append(str(error))
+                self._report.errors.append(str(error))
             else:
                 self._ledger.add([*drafts, *read_keys])
 
@@ -336,7 +336,7 @@ def _draft_from_turns(
     draft = captured_draft(
         text,
         classification,
-        source=conversation.transcript.client,
+        source=conversation.transcript.agent,
         project=conversation.project,
         model=last_turn.model,
         origin=tuple(messages),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fedmem import limits
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.records import MemoryFile, MemoryFolder, Skipped
-from fedmem.capture.conversations import Connected
+from fedmem.capture.conversations import ConnectedRepositories
 from fedmem.markdown.text import decode
 from fedmem.vault import core_memory
 from fedmem.vault.note import Note
@@ -18,13 +18,13 @@ _LINK_TO_TOPIC_FILE = re.compile(r"\[[^\]]*\]\([^):]*\.md\)")
 
 
 class NativeMemory(NamedTuple):
-    client: str  # the agent's name
+    agent: str  # the agent's name
     text: str
     type: str  # "fact" or "preference"
 
 
 def native_memories(
-    connected: Connected, skipped: Skipped, *, general: bool
+    connected: ConnectedRepositories, skipped: Skipped, *, general: bool
 ) -> Iterator[tuple[NativeMemory, str | None]]:
     """Yield each memory about a connected repository, with its project.
 
@@ -57,7 +57,7 @@ def _memory_files() -> Iterator[tuple[str, MemoryFile]]:
                 yield name, file
 
 
-def _only_project(connected: Connected, folder: MemoryFolder) -> str | None:
+def _only_project(connected: ConnectedRepositories, folder: MemoryFolder) -> str | None:
     """Return the project that a folder's memory is about, or None if there is any doubt."""
     projects = {connected.project_of(working_folder) for working_folder in folder.working_folders}
     if len(projects) != 1:
@@ -107,7 +107,7 @@ def _list_entries(note: Note) -> Iterator[str]:
 def _read_text(path: Path, skipped: Skipped) -> str:
     """Return a file's text. A missing file is empty. So is one that is unreadable or too large, which is counted."""
     try:
-        if path.stat().st_size <= limits.NOTE_BYTES:
+        if path.stat().st_size <= limits.MAX_NOTE_BYTES:
             return decode(path.read_bytes())
     except FileNotFoundError:
         return ""

@@ -19,7 +19,7 @@ _ORDER = (
     r"(?:colo|expli|verifi|modifi|publi)(?:que|ca|car)|apa(?:gue|ga|gar)|faca|faz|fazer|mantenha|mantem|manter|ponha|"
     r"peca|de (?:push|commit|merge)|exponha)\b"
 )
-_FAULT = r"(?:bug|erro|problema|falha|crash|vazamento|travamento|lentidao|deadlock|regressao|timeout|[45]\d\d)s?"
+_BUG_WORDS = r"(?:bug|erro|problema|falha|crash|vazamento|travamento|lentidao|deadlock|regressao|timeout|[45]\d\d)s?"
 _GRAVE = (
     r"(?:vazamento|deadlock|crash|regressao|race condition|condicao de corrida|loop infinito|travamento|n\+1|"
     r"\w+exception)"
@@ -132,10 +132,10 @@ _BUGS = (
         "settled",
     ),
     bug("causa raiz", rf"(?:a )?@(?::| -) (?=.*{_PAST})"),
-    bug("causad|provocad", rf"(?=.*\b{_FAULT}\b.{{0,60}} (?:era|foi|eram|foram) @)"),
+    bug("causad|provocad", rf"(?=.*\b{_BUG_WORDS}\b.{{0,60}} (?:era|foi|eram|foram) @)"),
     bug(
         " era| estava| foi| vinha d",
-        rf"[oa] {_FAULT}(?: [\w ]{{1,40}}?)?@\w?[:,]? (?!corrigid|resolvid|reportad)",
+        rf"[oa] {_BUG_WORDS}(?: [\w ]{{1,40}}?)?@\w?[:,]? (?!corrigid|resolvid|reportad)",
         "settled",
     ),
     bug(
@@ -144,15 +144,18 @@ _BUGS = (
         "settled",
     ),
     bug("causava|o que fazia|causando|por isso", rf"(?=.*{_PAST})(?=.*@)", "settled"),
-    bug("achei|descobri|encontrei", rf"@(?: o {_FAULT})?(?: que|:| -|,) (?=.*{_PAST})", "settled"),
+    bug("achei|descobri|encontrei", rf"@(?: o {_BUG_WORDS})?(?: que|:| -|,) (?=.*{_PAST})", "settled"),
     bug(
         _FIXED,
-        rf"(?:{_WE}|{_FAULT} |foi )@(?:mos|[oa])?:? (?=.*\b"
+        rf"(?:{_WE}|{_BUG_WORDS} |foi )@(?:mos|[oa])?:? (?=.*\b"
         rf"(?:\w{{2,}}[aei]ndo(?<!quando)(?<!trabalhando)(?<!passando)(?<!falhando)(?<!investigando)|porque|"
         rf"causad[oa]|ao \w+r)\b|.*{_PAST}|.*\b{_GRAVE}.* \w+ \w+|"
-        rf".*\b{_FAULT}(?: [^,]{{1,50}})?(?::| -| que| em que| quando) )",
+        rf".*\b{_BUG_WORDS}(?: [^,]{{1,50}})?(?::| -| que| em que| quando) )",
     ),
-    bug("corrigid|resolvid", rf"(?=.*\b{_FAULT}\b.{{0,60}} (?:foi|esta|foram) @[oa]s?(?:: | - | com | ao | \w+ndo ))"),
+    bug(
+        "corrigid|resolvid",
+        rf"(?=.*\b{_BUG_WORDS}\b.{{0,60}} (?:foi|esta|foram) @[oa]s?(?:: | - | com | ao | \w+ndo ))",
+    ),
     bug("bug|problema", r"o @(?: d[oa] [\w ]{1,30}?)? (?:era|estava):? (?=que |uma? |n?[oa]s? |x+\b)"),
     bug(", entao |o que |fazendo com que", rf"(?=(?>.*?{_PAST})(?>.*?@).*(?:{_PAST}|sse\b))", "suspect"),
     bug("solucao foi|correcao foi", r"a @ "),
@@ -181,7 +184,7 @@ PORTUGUESE = Language(
         label(
             "achei",
             "corrigi|resolvi|achei|encontrei",
-            rf"(?:corrigi|resolvi|achei|encontrei)(?:do)?(?: [oa] {_FAULT}[\w -]{{0,30}})?",
+            rf"(?:corrigi|resolvi|achei|encontrei)(?:do)?(?: [oa] {_BUG_WORDS}[\w -]{{0,30}})?",
         ),
     ),
     opening=(
@@ -255,12 +258,12 @@ PORTUGUESE = Language(
     ),
     pointer=r"\b(?:corrigi|resolvi|consertei|arrumei) (?:isso|isto)\b",
     changed=r"\b(?:agora|troquei|adicionei|ajustei|mudei|alterei|removi|movi|coloquei|aumentei|atualizei)\b",
-    mended=(
+    fixed=(
         r"\b(?:corrigi(?!r)|resolvi|resolveu|consert(?:ei|ad)|arrumei|solucion(?:ei|ad)|a correcao\b|correcao:|"
         r"a solucao foi|volt(?:ou|aram) a|agora (?:\S+ ){0,4}(?:funciona|passa)|"
         r"(?:funciona|passa)\w* (?:agora|de novo)|sumiu|parou de|nao (?:acontece|ocorre) mais)"
     ),
-    unmended=(
+    unfixed=(
         r"\b(?:nao (?:\w+ ){0,2}(?:corrig|resolv|consert|consegui|confirm|funcionou|adiantou)|"
         r"(?:ainda|continua) (?:esta |estou )?(?:falha|quebra|acontec|trava|ocorr|investig|dando|da erro)|"
         r"quer que eu (?:corrija|aplique)|vou (?:corrigir|consertar)|posso (?:corrigir|aplicar))"

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
-from fedmem.capture.conversations import Connected, Conversation
+from fedmem.capture.conversations import ConnectedRepositories, Conversation
 from fedmem.index.conversations import ConversationIndex, ConversationRow, MessageRow
 from fedmem.vault.cache import code_version, digest
 from fedmem.vault.layout import name_key
@@ -14,7 +14,7 @@ _KEY_DIGITS = 24
 
 def refresh(index: ConversationIndex, vault: Vault, projects: Collection[str], progress: Callable[[str], None]) -> None:
     """Forget every conversation that is gone, and read the new or changed ones of these projects."""
-    connected = Connected(vault)
+    connected = ConnectedRepositories(vault)
     present = {_key(conversation): conversation for conversation in connected.conversations(Counter())}
     stored_versions = index.versions()
     index.forget(stored_versions.keys() - present.keys())
@@ -42,12 +42,12 @@ def _conversation_row(conversation: Conversation, version: str) -> ConversationR
         key=_key(conversation),
         version=version,
         project=name_key(conversation.project),
-        agent=transcript.client,
+        agent=transcript.agent,
         session=str(transcript.session),
         path=transcript.path,
     )
 
 
-def _message_rows(connected: Connected, conversation: Conversation) -> Iterator[MessageRow]:
+def _message_rows(connected: ConnectedRepositories, conversation: Conversation) -> Iterator[MessageRow]:
     for message in connected.messages(conversation, Counter()):
         yield MessageRow(speaker=message.speaker, date=message.date, text=message.text)

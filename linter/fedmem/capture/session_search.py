@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fedmem.capture.conversations import occasionally
+from fedmem.capture.conversations import throttled_progress
 from fedmem.capture.session_index import refresh
 from fedmem.index.conversations import ConversationIndex, MessageMatch, with_index
 from fedmem.index.query import parse
 from fedmem.index.reader import Reader
 
 
-class Said(NamedTuple):
+class SessionHit(NamedTuple):
     """A message that matches a query. Its texts hold no secret or control character. The fields are the JSON keys."""
 
     path: str  # The transcript's file on this machine.
@@ -27,23 +27,23 @@ class Said(NamedTuple):
 
 def search_sessions(
     reader: Reader, query: str, limit: int, progress: Callable[[str], None] | None = None
-) -> list[Said]:
+) -> list[SessionHit]:
     """Return the best messages from the conversations of the projects in scope, after indexing any new ones."""
     terms = parse(query)
-    projects = set(reader.owners.names["project"])
+    projects = set(reader.scope_index.names["project"])
     if not reader.scope.everything:
         projects &= reader.scope.projects
 
     def refresh_and_search(index: ConversationIndex) -> list[MessageMatch]:
-        refresh(index, reader.vault, projects, occasionally(progress))
+        refresh(index, reader.vault, projects, throttled_progress(progress))
         return index.search(terms, projects, limit)
 
     return [_result(match) for match in with_index(reader.vault, refresh_and_search)]
 
 
-def _result(match: MessageMatch) -> Said:
+def _result(match: MessageMatch) -> SessionHit:
     who = f"you, to {match.agent}" if match.speaker == "person" else match.agent
-    return Said(
+    return SessionHit(
         path=match.path,
         title=f"{match.date} {match.project}: {who}".strip(),
         snippet=match.snippet,

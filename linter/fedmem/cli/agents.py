@@ -76,7 +76,7 @@ def disconnect(repository: Path, yes: bool, dry_run: bool, vault_path: str | Non
 
 def _confirm_and_apply(change: "Change", *, yes: bool, dry_run: bool, unattended: bool) -> bool:
     """Show the changes, ask, and make them. Return whether they were made."""
-    if diff := change.visible.diff():
+    if diff := change.user_edits.diff():
         echo(diff)
     for edit in change.copies.plan.edits:
         if Path(edit.path).name != ".gitignore":

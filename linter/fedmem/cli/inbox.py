@@ -96,5 +96,5 @@ def harvest(
         echo_json(report.data())
     else:
         echo(report.text())
-    if report.faults:
-        raise FedmemError("\n".join(dict.fromkeys(report.faults)))
+    if report.errors:
+        raise FedmemError("\n".join(dict.fromkeys(report.errors)))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from fedmem.output import plural, styled
+from fedmem.output import plural, sanitized
 from fedmem.vault.suggestions import Suggestion
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def list_row(pending: PendingSuggestion) -> str:
         labels += "[quarantined] "
     if pending.deferred:
         labels += "[deferred] "
-    if suggestion.faults:
+    if suggestion.problems:
         labels += "[malformed] "
     owner = suggestion.project or suggestion.get("client")
     if owner:
@@ -135,7 +135,7 @@ def _warning_rows(pending: PendingSuggestion, shown: Suggestion) -> list[Row]:
         warnings.append("Deferred before")
     if shown.flag("captured"):
         warnings.append("Captured from a conversation, and not checked")
-    warnings += [f"Malformed: {problem}" for problem in shown.faults]
+    warnings += [f"Malformed: {problem}" for problem in shown.problems]
     return [Row(warning, "yellow") for warning in warnings]
 
 
@@ -253,7 +253,7 @@ def _wrap_rows(rows: Sequence[Row], width: int) -> list[Row]:
 def _wrap(text: str, width: int) -> list[str]:
     """Sanitise a text, and break it into lines of at most `width` columns."""
     # `styled` sanitises. That changes the text's length, so it cannot be left until the page is printed.
-    safe_text = click.unstyle(styled(text))
+    safe_text = sanitized(text)
     lines = []
     for line in safe_text.expandtabs(4).split("\n"):
         lines += _wrap_line(line, width)

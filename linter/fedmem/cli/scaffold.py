@@ -13,7 +13,7 @@ from fedmem.output import echo, echo_notice
 
 if TYPE_CHECKING:
     from fedmem.lint.model import Finding
-    from fedmem.scaffold.init import Outcome
+    from fedmem.scaffold.init import InitResult
 
 _MAX_LISTED = 15
 _OPTIONS_BY_KIND = {
@@ -59,7 +59,7 @@ def init(folder: str | None, defaults: bool, data: tuple[str, ...], subfolder: b
         )
 
 
-def _show_outcome(outcome: "Outcome") -> None:
+def _show_outcome(outcome: "InitResult") -> None:
     if outcome.files.added:
         echo(f"Wrote {len(outcome.files.added)} files in {outcome.vault.root}.")
     _show_list("Kept these files of yours in place of the template's:", outcome.files.kept)

@@ -15,8 +15,8 @@ from fedmem.access import Access
 from fedmem.actor import AGENT, PERSON
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.setup import Addition, Setup
-from fedmem.connect.copies import Changes
-from fedmem.connect.settings_files import Leftovers, home, ledger_file, plan_settings
+from fedmem.connect.copies import CopyChanges
+from fedmem.connect.settings_files import Leftovers, ledger_file, plan_settings, settings_folder
 from fedmem.errors import FedmemError
 from fedmem.index.reader import Reader, reader_for
 from fedmem.paths import Checkout, checkout_around, is_within
@@ -33,10 +33,10 @@ class Change(NamedTuple):
     connection: Connection
     settings: Plan  # It also covers fedmem's own files: the registry, the ledger and the repository's mark.
     leftovers: Leftovers
-    copies: Changes
+    copies: CopyChanges
 
     @property
-    def visible(self) -> Plan:
+    def user_edits(self) -> Plan:
         """The edits to show to the user, which are those to the agents' settings."""
         own_files = (registry_file(), ledger_file(), self.connection.mark)
         return Plan(None, [edit for edit in self.settings.edits if edit.path not in own_files])
@@ -84,7 +84,7 @@ def plan_connect(folder: Path, vault: Vault, project: str, names: Sequence[str],
     old = known.get(checkout.common, Connection(repository="", vault="", project=""))
     if not names:
         names = [name for name in AGENT_NAMES if _is_installed(name)]
-    chosen = [(name, str(home(name).absolute())) for name in names]
+    chosen = [(name, str(settings_folder(name).absolute())) for name in names]
     agents = _sorted_agents([*chosen, *old.agents])
     new = Connection(
         repository=checkout.common,
@@ -96,7 +96,7 @@ def plan_connect(folder: Path, vault: Vault, project: str, names: Sequence[str],
     )
     known[new.repository] = new
 
-    copies = Changes()
+    copies = CopyChanges()
     if old.vault != new.vault or old.project != new.project:
         copies.remove_all(checkout)
     for name in dict.fromkeys(name for name, _ in agents):
@@ -116,12 +116,12 @@ def plan_disconnect(folder: Path) -> Change | None:
     old = known.pop(checkout.common, None)
     if old is None:
         return None
-    copies = Changes()
+    copies = CopyChanges()
     copies.remove_all(checkout)
     return _plan_change(old, list(known.values()), copies)
 
 
-def _plan_change(changed: Connection, remaining: list[Connection], copies: Changes) -> Change:
+def _plan_change(changed: Connection, remaining: list[Connection], copies: CopyChanges) -> Change:
     """Plan the settings and the registry for `remaining`, which is every connection that will exist afterwards."""
     plan = Plan(None)
     leftovers = plan_settings(plan, _settings_needed(remaining))
@@ -169,7 +169,7 @@ def _require_checkout(folder: Path) -> Checkout:
 def _project_reader(vault: Vault, project: str) -> Reader:
     """Return a reader for what the project's agents will see. Raises FedmemError unless the project is committed."""
     committed = reader_for(vault, Access(AGENT))
-    if not committed.owners.has("project", project):
+    if not committed.scope_index.has("project", project):
         # A person's reader sees the working tree, so this raises a better error if the project is not there either.
         reader_for(vault, Access(PERSON), project=project)
         raise FedmemError(f"project {project} is not committed yet", "Commit it. Agents see only what is committed.")
@@ -177,4 +177,4 @@ def _project_reader(vault: Vault, project: str) -> Reader:
 
 
 def _is_installed(name: str) -> bool:
-    return home(name).is_dir() or shutil.which(name) is not None
+    return settings_folder(name).is_dir() or shutil.which(name) is not None

@@ -36,7 +36,7 @@ class Manifest(NamedTuple):
     bundles: list[dict[str, str]]  # for each bundle, the blob id of each file by its absolute path
 
 
-class Changes:
+class CopyChanges:
     """Planned edits to the copies in one repository."""
 
     def __init__(self) -> None:
@@ -129,7 +129,7 @@ class Changes:
         if profile.brief_file:
             brief_path = Path(checkout.top, profile.brief_file.path)
             gitignore = f"{_GITIGNORE_HEADER}/.gitignore\n/{brief_path.name}\n"
-            text = f"{profile.brief_file.header}{briefing(reader, profile)}\n"
+            text = f"{profile.brief_file.header}{fit_brief(reader, profile)}\n"
             bundles.append(
                 {str(brief_path.with_name(".gitignore")): gitignore.encode(), str(brief_path): text.encode()}
             )
@@ -155,7 +155,7 @@ class Changes:
 
 def refresh(checkout: Checkout, profiles: Iterable[Profile], reader: Reader) -> bool:
     """Bring these agents' copies up to date, and return whether any changed."""
-    changes = Changes()
+    changes = CopyChanges()
     for profile in profiles:
         if not changes.is_current(checkout, profile, reader):
             changes.update(checkout, profile, reader)
@@ -164,22 +164,22 @@ def refresh(checkout: Checkout, profiles: Iterable[Profile], reader: Reader) -> 
     return bool(changes.plan.edits)
 
 
-def briefing(reader: Reader, profile: Profile, notice: str = "", reserved: int = 0) -> str:
+def fit_brief(reader: Reader, profile: Profile, notice: str = "", reserved: int = 0) -> str:
     """Return the brief followed by `notice`, short enough for the agent to take whole.
 
     `reserved` is how much of the agent's limit to leave for the rest of the hook's answer.
     """
     tail = f"\n{notice}" if notice else ""
-    room = profile.cap - reserved - profile.size(tail)
+    room = profile.max_context_size - reserved - profile.measure(tail)
     text = brief(reader, room)
-    while profile.size(text) > room:  # the brief is cut by characters, but the agent may count bytes
-        characters = len(text) * room // profile.size(text) - 1
+    while profile.measure(text) > room:  # the brief is cut by characters, but the agent may count bytes
+        characters = len(text) * room // profile.measure(text) - 1
         text = brief(reader, characters)
     return text + tail
 
 
 def _skills_folder(checkout: Checkout, profile: Profile) -> str:
-    return os.path.realpath(os.path.join(checkout.top, profile.skills))
+    return os.path.realpath(os.path.join(checkout.top, profile.skills_folder))
 
 
 def _manifest_file(checkout: Checkout, profile: Profile) -> str:

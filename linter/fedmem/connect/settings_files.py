@@ -35,7 +35,7 @@ class Leftovers(NamedTuple):
     files: list[str]  # these still call fedmem, because the user changed what it added
 
 
-def home(agent: str) -> Path:
+def settings_folder(agent: str) -> Path:
     """Return the folder with the user's settings for an agent."""
     return Path(load_agent(agent).PROFILE.home.path())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fedmem.errors import FedmemError
 from fedmem.git import commits, index
-from fedmem.git.commits import knows_user as knows_user
+from fedmem.git.commits import knows_user
 from fedmem.git.repository import Repository
 
 _FALLBACK_IDENTITY = {

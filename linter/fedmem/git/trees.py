@@ -188,16 +188,6 @@ def status(repository: Repository, prefix: str) -> Status:
     return Status(head, paths)
 
 
-class StatusQuery(NamedTuple):
-    """The arguments of a call to `status`."""
-
-    repository: Repository
-    prefix: str
-
-    def result(self) -> Status:
-        return status(self.repository, self.prefix)
-
-
 # Reading files
 
 

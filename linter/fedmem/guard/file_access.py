@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
-from fedmem.agents.model import Payload, text
+from fedmem.agents.model import Payload, text_field
 
 if TYPE_CHECKING:
     from fedmem.guard.shell import Command
@@ -72,7 +72,7 @@ _VALUED = {
 def shell_line(tool: str, arguments: Payload) -> str:
     """The command that a tool call runs, if it runs one."""
     is_editor = "patch" in tool.lower() or "edit" in tool.lower()  # their `command` is a patch or a verb
-    return "" if is_editor else text(arguments, "command", "command_line", "cmd")
+    return "" if is_editor else text_field(arguments, "command", "command_line", "cmd")
 
 
 def of_tool(tool: str, arguments: Payload) -> Iterator[FileAccess]:

@@ -6,7 +6,7 @@ from glob import iglob
 from itertools import islice
 from typing import NamedTuple
 
-from fedmem.agents.model import Event, text
+from fedmem.agents.model import Event, text_field
 from fedmem.guard import bypass, file_access, shell
 from fedmem.guard.file_access import CHANGING_USES, FileAccess, Use
 from fedmem.paths import is_within
@@ -31,7 +31,7 @@ def inspect_call(context: SessionContext, event: Event) -> Iterator[str | VaultA
     if not line:
         yield from _inspect_files(context, context.cwd, file_access.of_tool(event.tool, event.arguments))
         return
-    folder = os.path.join(context.cwd, text(event.arguments, "workdir", "dir_path", "cwd"))
+    folder = os.path.join(context.cwd, text_field(event.arguments, "workdir", "dir_path", "cwd"))
     # A character that no path can hold would raise an error, and that would let the rest of the line through.
     printable_line = line.replace("\0", "").encode(errors="replace").decode()
     for command in shell.commands(printable_line, folder):

@@ -47,7 +47,7 @@ def _read_deny_reason(context: SessionContext, root: str, path: str, *, deep: bo
     try:
         if Access(AGENT, context.folder, context.connection).sees_every_file(vault.root):
             return None
-        scope_index = reader_for(vault, Access(AGENT)).owners
+        scope_index = reader_for(vault, Access(AGENT)).scope_index
         with suppress(FedmemError):  # a project that is gone sees only what is shared
             scope = scope_index.scope(context.connection.project) if context.connection else scope
         foreign = any(_foreign(vault, scope_index, scope, _spelled(path), deep))
@@ -63,7 +63,7 @@ def _foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, path: str, dee
     def by_place(name: str) -> bool:
         name += "/README.md" if (vault.root / name).is_dir() else ""  # a folder is whose its files are
         name = name.replace(f"{layout.LOCKS}/", f"{layout.PROJECTS}/", 1)
-        return not scope.owns(scope_index.place(Header(name, {}, {}, True)))
+        return not scope.owns(scope_index.ownership_of(Header(name, {}, {}, True)))
 
     outsiders = other_owners(scope_index, scope)
     if path.partition("/")[0].lower() == ".git":
@@ -89,14 +89,17 @@ def _says_it_is_foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, pat
     if not (layout.is_note(path) or path.startswith(_MIXED)) or not file.is_file():
         return False
     with file.open("rb") as stream:
-        data = stream.read(limits.NOTE_BYTES)
+        data = stream.read(limits.MAX_NOTE_BYTES)
     if path.startswith(_MIXED):
         return bool(names_in(data.decode(errors="replace"), outsiders))
     if not _MAY_NAME_AN_OWNER.search(data):
         return False
     note = Note(path, decode(data.decode(errors="replace").encode()))
     origin = note.get("origin_project") if path.startswith((layout.INBOX, layout.ARCHIVE)) else None
-    return not (note.parsed_ok and scope.owns(scope_index.place(note))) or layout.name_key(origin or "") in outsiders
+    return (
+        not (note.parsed_ok and scope.owns(scope_index.ownership_of(note)))
+        or layout.name_key(origin or "") in outsiders
+    )
 
 
 def _spelled(path: str) -> str:

@@ -19,7 +19,7 @@ from fedmem.inbox.files import REDACTED, decode, is_archived
 from fedmem.markdown.text import as_utf8
 from fedmem.vault import layout
 from fedmem.vault.plan import Plan, write_atomically
-from fedmem.vault.suggestion_parser import Entry, completed, parse_entries, preamble_length
+from fedmem.vault.suggestion_parser import Entry, parse_entries, preamble_length, with_implied_problems
 from fedmem.vault.suggestions import (
     DAY,
     UNCLASSIFIED,
@@ -55,8 +55,8 @@ def peek(vault: Vault) -> list[Suggestion]:
         for entry in _parse(vault, data):
             by_id[entry.id] = entry
     if _is_too_large(vault):
-        problem = f"it was not read: the drop box is past the limit of {limits.NOTE_BYTES:,} bytes"
-        by_id["drop-box"] = Suggestion(id="drop-box", path=layout.DROP_BOX, fields={}, text="", faults=(problem,))
+        problem = f"it was not read: the drop box is past the limit of {limits.MAX_NOTE_BYTES:,} bytes"
+        by_id["drop-box"] = Suggestion(id="drop-box", path=layout.DROP_BOX, fields={}, text="", problems=(problem,))
     return [entry for entry in by_id.values() if not (vault.root / path_for(entry.id)).exists()]
 
 
@@ -74,7 +74,7 @@ def file_for(entry: Suggestion) -> bytes:
     """Return the content of an entry's own file, with its problems. It is the same on any clone and any day."""
     fields: Fields = {"id": entry.id, "source": "unknown", **UNCLASSIFIED, **entry.fields}
     fields["id"] = entry.id  # The entry may have stated another.
-    fields["fault"] = "; ".join(entry.faults) or None
+    fields["fault"] = "; ".join(entry.problems) or None
     fields["digest"] = entry.key
     return render(fields, entry.text)
 
@@ -160,7 +160,7 @@ def _write_files(vault: Vault, old_box: Path) -> list[str]:
             plan.write(path, file_for(entry))
     plan.apply()
 
-    may_hold_secret = any(REDACTED in entry.faults for entry in entries)
+    may_hold_secret = any(REDACTED in entry.problems for entry in entries)
     if unread.data and not may_hold_secret:
         old_box.rename(old_box.with_suffix(f".{unread.box_size}"))
         return plan.paths
@@ -190,10 +190,12 @@ def _parse(vault: Vault, data: bytes) -> list[Suggestion]:
 
 
 def _as_suggestion(entry: Entry, box_was_redacted: bool) -> Suggestion:
-    problems = entry.faults
+    problems = entry.problems
     if box_was_redacted and ("(redacted)" in entry.written or "<U+" in entry.written):
         problems += (REDACTED,)
-    return completed(Suggestion(id="", path=layout.DROP_BOX, fields=entry.fields, text=entry.text, faults=problems))
+    return with_implied_problems(
+        Suggestion(id="", path=layout.DROP_BOX, fields=entry.fields, text=entry.text, problems=problems)
+    )
 
 
 def _entry_id(entry: Entry, occurrence: int) -> str:
@@ -219,7 +221,7 @@ def _read_box(vault: Vault) -> bytes:
 
 def _is_too_large(vault: Vault) -> bool:
     box = vault.root / layout.DROP_BOX
-    return box.is_file() and box.stat().st_size > limits.NOTE_BYTES
+    return box.is_file() and box.stat().st_size > limits.MAX_NOTE_BYTES
 
 
 def _committed_entries(vault: Vault) -> bytes:
@@ -227,7 +229,7 @@ def _committed_entries(vault: Vault) -> bytes:
     if not head.is_file(layout.DROP_BOX):
         return b""
     try:
-        return _without_preamble(head.read(layout.DROP_BOX, limits.NOTE_BYTES))
+        return _without_preamble(head.read(layout.DROP_BOX, limits.MAX_NOTE_BYTES))
     except TooLarge:
         return b""
 

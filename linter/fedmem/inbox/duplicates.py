@@ -70,7 +70,7 @@ class Duplicates:
         destinations = []
         for key in _keys(suggestion):
             events = self._review_events(key)
-            if events and logs.turned_down(events):
+            if events and logs.was_rejected(events):
                 return Match("rejected", id=events[-1].fields.get("id", ""), path="")
             destinations += [event.fields.get("to", "") for event in events]
         if suggestion.type == "tool_pattern":
@@ -116,7 +116,7 @@ class Duplicates:
         if wanted not in self._review_log:
             return []
         lines = [line.decode(errors="replace") for line in self._review_log.splitlines() if wanted in line]
-        return logs.grouped(parse_events("\n".join(lines)), "digest").get(key, [])
+        return logs.group_by_field(parse_events("\n".join(lines)), "digest").get(key, [])
 
     @cached_property
     def _review_log(self) -> bytes:

@@ -41,7 +41,7 @@ def parse_bytes(path: str, data: bytes) -> list[Suggestion]:
     suggestions = parse_file(path, decoded.text)
     if not decoded.was_redacted:
         return suggestions
-    return [suggestion._replace(faults=(*suggestion.faults, REDACTED)) for suggestion in suggestions]
+    return [suggestion._replace(problems=(*suggestion.problems, REDACTED)) for suggestion in suggestions]
 
 
 def read_files(vault: Vault, snapshot: Snapshot) -> list[Suggestion]:
@@ -66,14 +66,14 @@ def _parse_for_cache(snapshot: Snapshot, path: str) -> list[dict[str, Any]]:
 def _read_file(snapshot: Snapshot, path: str) -> list[Suggestion]:
     """Parse a file. One that cannot be read gives an empty suggestion that says why, so that a person sees it."""
     try:
-        return parse_bytes(path, snapshot.read(path, limits.NOTE_BYTES))
+        return parse_bytes(path, snapshot.read(path, limits.MAX_NOTE_BYTES))
     except FileNotFoundError:  # A review has just moved it.
         return []
     except TooLarge as error:
         problem = f"it was not read: {error.message}"
     except OSError as error:
         problem = f"it was not read: {error.strerror}"
-    return [Suggestion(id=short_hash(path), path=path, fields={}, text="", faults=(problem,))]
+    return [Suggestion(id=short_hash(path), path=path, fields={}, text="", problems=(problem,))]
 
 
 def files_on_disk(vault: Vault) -> Iterator[tuple[str, bytes]]:

@@ -50,7 +50,7 @@ class PendingSuggestion(NamedTuple):
     @property
     def can_batch_approve(self) -> bool:
         """Whether a person may approve it together with others, without opening it."""
-        if self.deferred or self.quarantine or self.suggestion.faults:
+        if self.deferred or self.quarantine or self.suggestion.problems:
             return False
         return self.suggestion.confidence == "verified" and self.suggestion.risk == "medium"
 
@@ -72,7 +72,7 @@ class PendingSuggestion(NamedTuple):
             "age_days": self.days,
             "deferred": self.deferred,
             "quarantined": self.quarantine,
-            "faults": suggestion.faults,
+            "faults": suggestion.problems,
         }
 
 

@@ -33,7 +33,7 @@ class Rate(NamedTuple):
     rejected: int
 
     @property
-    def share(self) -> float | None:
+    def approved_share(self) -> float | None:
         """The fraction approved, of those that a person judged. Promoted suggestions do not count."""
         judged = self.approved + self.rejected
         return self.approved / judged if judged else None
@@ -43,7 +43,7 @@ def verdicts(vault: Vault) -> list[Verdict]:
     """Return the last verdict on each suggestion, oldest first. One that two clones logged counts once."""
     logged = [event for event in read_review_log(vault) if event.action in logs.VERDICTS]
     found = []
-    for events in logs.grouped(logged, "id").values():
+    for events in logs.group_by_field(logged, "id").values():
         final = [event for event in events if event.action != logs.DEFERRED]
         last = final[-1] if final else events[-1]
         day = date_or_none(last.time)

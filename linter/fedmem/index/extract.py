@@ -55,7 +55,7 @@ def extract_all(snapshot: Snapshot, paths: Sequence[str]) -> list[Extract]:
 
 def _parse_notes(snapshot: Snapshot, paths: Sequence[str]) -> list[Note]:
     """Sanitise and parse each note, skipping unreadable ones."""
-    snapshot.expect(paths)
+    snapshot.prefetch(paths)
     texts = {}
     for path in paths:
         try:

@@ -108,19 +108,19 @@ class Reader:
         [(stored,)] = self._store.rows("SELECT state FROM trees WHERE name = ?", (self._present_tree,))
         state = TreeState(**stored)
         self.config = Config(state.config)  # For an agent, these are the committed settings.
-        self.owners = ScopeIndex.from_dict(state.scope_index)
-        self.scope = access.scope(request, self.owners)
+        self.scope_index = ScopeIndex.from_dict(state.scope_index)
+        self.scope = access.scope(request, self.scope_index)
 
     @property
     def today(self) -> date:
         return self.as_of or date.today()
 
     @property
-    def wider(self) -> str:
+    def scope_hint(self) -> str:
         """Advice on looking further, for a person who named no scope and found nothing. It is empty otherwise."""
         if self.access.is_agent or self.scope.everything or self.scope.project or self.scope.client:
             return ""
-        if not self.owners.names["project"] and not self.owners.names["client"]:
+        if not self.scope_index.names["project"] and not self.scope_index.names["client"]:
             return ""
         return "Only shared notes were read: add --project NAME, --client NAME or --all."
 
@@ -128,7 +128,7 @@ class Reader:
     def project_folder(self) -> str | None:
         if not self.scope.project:
             return None
-        return f"{layout.PROJECTS}/{self.owners.folder_name('project', self.scope.project)}"
+        return f"{layout.PROJECTS}/{self.scope_index.folder_name('project', self.scope.project)}"
 
     # Notes and files
 
@@ -261,7 +261,7 @@ class Reader:
         """Return the texts without their links and paths to withheld files."""
         if self.scope.everything:
             return list(texts)
-        return LinkRedactor(self.owners, self.scope, self._files_named).redact(texts)
+        return LinkRedactor(self.scope_index, self.scope, self._files_named).redact(texts)
 
     def _screen_documents(self, documents: Sequence[Document]) -> list[Document]:
         texts = []

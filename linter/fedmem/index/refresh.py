@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from fedmem.db import transaction
-from fedmem.git.trees import StatusQuery
+from fedmem.git import trees
 from fedmem.index.store import TreeName
 from fedmem.index.update import Progress, Update, is_indexed
 from fedmem.index.visibility import stored_state
@@ -31,7 +31,7 @@ class Target(NamedTuple):
     def on_disk(cls, vault: Vault) -> Self:
         if vault.repository is None:
             return cls(vault, None, sorted(filter(is_indexed, vault.working_tree())))
-        commit, paths = StatusQuery(vault.repository, vault.prefix).result()
+        commit, paths = trees.status(vault.repository, vault.prefix)
         return cls(vault, commit, sorted(filter(is_indexed, paths)))
 
 

@@ -29,7 +29,7 @@ class Visibility(NamedTuple):
             clients=frozenset(stored["clients"]),
             projects=frozenset(stored["projects"]),
             domains=frozenset(stored["domains"]),
-            placed=stored["placed"],
+            is_known=stored["placed"],
         )
         return cls(stored["trust"], ownership)
 
@@ -39,7 +39,7 @@ class Visibility(NamedTuple):
             "clients": sorted(self.ownership.clients),
             "projects": sorted(self.ownership.projects),
             "domains": sorted(self.ownership.domains),
-            "placed": self.ownership.placed,
+            "placed": self.ownership.is_known,
         }
 
 
@@ -86,7 +86,7 @@ def update_visibility(
     decisions = Decisions(header for header in headers.values() if layout.kind_of(header.path) == "decision")
     visibilities = {}
     for file_id, header in headers.items():
-        visibilities[file_id] = Visibility(decisions.trust_of(header), scope_index.place(header))
+        visibilities[file_id] = Visibility(decisions.trust_of(header), scope_index.ownership_of(header))
     _store(database, tree, visibilities)
     database.execute("REPLACE INTO trees VALUES (?, ?)", (tree, json.dumps(state._asdict())))
 

@@ -29,7 +29,7 @@ def allows_in(file: File) -> list[Allow]:
     fenced_blocks = _fenced_blocks(file)
     allows = []
     for match in matches:
-        line, column = file.lines.place(match.start())
+        line, column = file.lines.position(match.start())
         first_line = last_line = line
         text_before = rows[line][: column - 1].strip(" \t>")
         if not text_before:
@@ -73,7 +73,7 @@ def _fenced_blocks(file: File) -> dict[int, int]:
     """Map the first line of each fenced code block to its last line."""
     if file.note:
         body = file.note.outline
-    elif len(file.text) <= limits.NOTE_BYTES:
+    elif len(file.text) <= limits.MAX_NOTE_BYTES:
         body = outline(file.text)
     else:
         return {}
@@ -81,8 +81,8 @@ def _fenced_blocks(file: File) -> dict[int, int]:
     last_lines = {}
     for block in body.code_blocks:
         if block.fenced:
-            first_line, _ = file.lines.place(body_offset + block.start)
-            last_line, _ = file.lines.place(body_offset + block.end - 1)
+            first_line, _ = file.lines.position(body_offset + block.start)
+            last_line, _ = file.lines.position(body_offset + block.end - 1)
             last_lines[first_line] = last_line
     return last_lines
 

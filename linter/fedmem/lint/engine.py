@@ -81,7 +81,7 @@ def _lint_everything(vault: Vault, tree: Snapshot, baseline: bool) -> list[Findi
     content_ids = " ".join(tree.ids.values())
 
     findings = None
-    last_run = vault.cache.known(_FINDINGS_CACHE, key).get("")
+    last_run = vault.cache.lookup(_FINDINGS_CACHE, key).get("")
     if last_run:
         old_content_ids, rows = last_run
         old_findings = unpack_findings(rows)
@@ -93,7 +93,7 @@ def _lint_everything(vault: Vault, tree: Snapshot, baseline: bool) -> list[Findi
     if findings is None:
         findings = _run_checks(view_of(vault, tree), baseline=baseline)
         vault.cache.keep_only(FACTS_CACHE, tree)
-    vault.cache.keep(_FINDINGS_CACHE, key, {"": (content_ids, pack_findings(findings))})
+    vault.cache.store(_FINDINGS_CACHE, key, {"": (content_ids, pack_findings(findings))})
     return findings
 
 

@@ -18,7 +18,7 @@ def edits_affect_no_other_file(view: View, old_ids: Mapping[str, str]) -> bool:
 
     `old_ids` maps each edited file to its earlier content id. If that version is no longer cached, the answer is no.
     """
-    old_rows = view.vault.cache.known(FACTS_CACHE, old_ids)  # Computing the new facts overwrites these.
+    old_rows = view.vault.cache.lookup(FACTS_CACHE, old_ids)  # Computing the new facts overwrites these.
     new_facts = view.facts_of(old_ids)
     for path in old_ids:
         if path not in old_rows or path not in new_facts:

@@ -32,7 +32,7 @@ def inspect(snapshot: Snapshot, paths: Sequence[str]) -> list[Facts]:
 
     Each step is done for the whole batch before the next one starts, which is faster (see `snapshot.batches`).
     """
-    snapshot.expect(paths)
+    snapshot.prefetch(paths)
     contents = [_read(snapshot, path) for path in paths]
     secrets = [find_secrets(content.text) for content in contents]
     batch = list(map(_parse, contents, secrets))
@@ -103,7 +103,7 @@ def _summarise(file: File, findings: list[Finding]) -> Facts:
     return Facts(
         findings=findings,
         fields={key: note.fields[key] for key in keys},
-        positions={key: note.places[key] for key in keys},
+        positions={key: note.positions[key] for key in keys},
         parsed_ok=note.parsed_ok,
         links=links_in(note),
         anchors=anchors_in(note),

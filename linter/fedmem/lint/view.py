@@ -60,7 +60,7 @@ class View:
             self.config = vault.config_in(snapshot)
         except ConfigError as error:
             self.config = load_config(None, vault.cache)
-            self.config_problems = error.faults
+            self.config_problems = error.problems
         self._inspect = inspect
         self._facts: dict[str, Facts] = {}
         self._paths_by_kind: dict[str, list[str]] = {}
@@ -119,7 +119,7 @@ class View:
     def ownership(self, path: str) -> Ownership:
         """Return the clients, projects and domains that a file belongs to."""
         if path not in self._ownerships:
-            self._ownerships[path] = self.owners.place(self.header(path))
+            self._ownerships[path] = self.scope_index.ownership_of(self.header(path))
         return self._ownerships[path]
 
     def note(self, path: str) -> Note:
@@ -158,7 +158,7 @@ class View:
         return Decisions(map(self.header, self.of_kind("decision")))
 
     @cached_property
-    def owners(self) -> ScopeIndex:
+    def scope_index(self) -> ScopeIndex:
         self.of_kind("project")  # This loads every PROJECT.md in one query.
         return ScopeIndex.from_snapshot(self.snapshot, self.config, self._weak_header_reader())
 

@@ -57,7 +57,7 @@ class Lines:
         self._line = 1
         self._line_start = 0
 
-    def place(self, offset: int) -> Position:
+    def position(self, offset: int) -> Position:
         if offset >= self._offset:
             lines_moved = self._text.count("\n", self._offset, offset)
         else:

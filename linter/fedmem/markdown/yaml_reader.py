@@ -22,9 +22,9 @@ _SUBSTITUTES = "\U0010fff0\U0010fff1\U0010fff2"
 _HIDE_FALSE_LINE_ENDS = str.maketrans(_FALSE_LINE_ENDS, _SUBSTITUTES)
 _RESTORE_FALSE_LINE_ENDS = str.maketrans(_SUBSTITUTES, _FALSE_LINE_ENDS)
 
-_TOO_LONG = f"the frontmatter is longer than {limits.FRONTMATTER_CHARACTERS:,} characters"
-_TOO_DEEP = f"the frontmatter nests deeper than {limits.FRONTMATTER_DEPTH} levels"
-_TOO_MANY_VALUES = f"the frontmatter holds more than {limits.FRONTMATTER_VALUES:,} values, aliases expanded"
+_TOO_LONG = f"the frontmatter is longer than {limits.MAX_FRONTMATTER_CHARACTERS:,} characters"
+_TOO_DEEP = f"the frontmatter nests deeper than {limits.MAX_FRONTMATTER_DEPTH} levels"
+_TOO_MANY_VALUES = f"the frontmatter holds more than {limits.MAX_FRONTMATTER_VALUES:,} values, aliases expanded"
 
 
 class StrictHandler(YAMLHandler):
@@ -32,7 +32,7 @@ class StrictHandler(YAMLHandler):
 
     def load(self, fm: str, **kwargs: object) -> Any:
         """Return a Frontmatter, or raise FrontmatterError."""
-        if len(fm) > limits.FRONTMATTER_CHARACTERS:
+        if len(fm) > limits.MAX_FRONTMATTER_CHARACTERS:
             raise FrontmatterError("limit", _TOO_LONG)
         try:
             return _Builder().build(fm)
@@ -121,7 +121,7 @@ class _Builder:
         return parent.key is None and type(parent.value) is dict
 
     def _open(self, value: Any, event: Any) -> None:
-        if len(self.stack) == limits.FRONTMATTER_DEPTH:
+        if len(self.stack) == limits.MAX_FRONTMATTER_DEPTH:
             raise FrontmatterError("limit", _TOO_DEEP, event.start_mark.line)
         self.stack.append(_Collection(value, event, self.value_count))
         self.value_count += 1
@@ -141,14 +141,14 @@ class _Builder:
             raise FrontmatterError("syntax", message, start.line, start.column)
         value, size = self.anchors[event.anchor]
         self.value_count += size
-        if len(self.stack) + _depth(value) > limits.FRONTMATTER_DEPTH:
+        if len(self.stack) + _depth(value) > limits.MAX_FRONTMATTER_DEPTH:
             raise FrontmatterError("limit", _TOO_DEEP, start.line)
         self.last_end = event.end_mark
         self._add(value, start, None, size)
 
     def _add(self, value: Any, start: Any, anchor: str | None, size: int) -> None:
         """Put a finished value into the collection that is open."""
-        if self.value_count > limits.FRONTMATTER_VALUES:
+        if self.value_count > limits.MAX_FRONTMATTER_VALUES:
             raise FrontmatterError("limit", _TOO_MANY_VALUES, start.line)
         if anchor:
             self.anchors[anchor] = (value, size)

@@ -57,7 +57,7 @@ def _read_file(blobs: Blobs, mode: str, blob_id: str) -> bytes:
     if mode not in (trees.PLAIN, trees.EXECUTABLE):
         return b""
     try:
-        return blobs.read(blob_id, limits.FILE_BYTES)
+        return blobs.read(blob_id, limits.MAX_FILE_BYTES)
     except TooLarge:
         return b""
 
@@ -70,7 +70,7 @@ def _secrets_in(data: bytes) -> dict[str, set[int]]:
     lines = Lines(text)
     found: dict[str, set[int]] = {}
     for secret in find_secrets(text):
-        line, _column = lines.place(secret.start)
+        line, _column = lines.position(secret.start)
         found.setdefault(text[secret.start : secret.end], set()).add(line)
     return found
 

@@ -100,6 +100,6 @@ def _read_from_disk(vault: Vault, path: str) -> bytes:
     if not tree.is_file(path):
         return b""
     try:
-        return tree.read(path, limits.FILE_BYTES)
+        return tree.read(path, limits.MAX_FILE_BYTES)
     except (FedmemError, OSError):
         return b""

@@ -196,7 +196,7 @@ class ThreeWayMerge:
         return _Versions(base, self._read(ours.new_id), self._read(theirs.new_id))
 
     def _read(self, blob_id: str) -> bytes:
-        return self._blobs.read(blob_id, limits.FILE_BYTES)
+        return self._blobs.read(blob_id, limits.MAX_FILE_BYTES)
 
     def _changes_by_path(self, old: str, new: str) -> dict[str, Change]:
         return {change.path: change for change in trees.tree_changes(self._repository, old, new, self._prefix)}

@@ -93,7 +93,7 @@ class PolicyReader:
     def read(self, blob_id: str) -> Policy:
         """Return the policy in one version of the settings file. It is invalid if the file cannot be read."""
         try:
-            data = self._blobs.read(blob_id, limits.NOTE_BYTES)
+            data = self._blobs.read(blob_id, limits.MAX_NOTE_BYTES)
             return Policy.from_config(load_config(data, self._cache))
         except FedmemError:
             return _INVALID

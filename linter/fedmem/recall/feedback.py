@@ -14,7 +14,7 @@ from fedmem.vault.vault import Vault
 _USAGE_PATHS = (layout.PACKS, layout.REPORTS, layout.PACK_USAGE_LOG, layout.PACK_STATUS)
 
 
-def mark_use(reader: Reader, pack: str, mark: str) -> bool:
+def mark_pack(reader: Reader, pack: str, mark: str) -> bool:
     """Report how useful a pack was, and return whether it is now flagged.
 
     A person's mark also updates and commits pack-status.md. An agent's mark gets there at the next review.

@@ -10,7 +10,7 @@ from fedmem.vault.decisions import Decisions, decision_id
 from fedmem.vault.trust import Trust
 
 
-class Step(NamedTuple):
+class ChainStep(NamedTuple):
     """One decision in a chain. For an agent, the title and path of a superseded decision are empty."""
 
     id: str
@@ -25,7 +25,7 @@ class Step(NamedTuple):
     supersedes: list[int]  # These are indexes into the chain, since two decisions may share an id.
 
 
-def chain(reader: Reader, reference: str) -> list[Step]:
+def chain(reader: Reader, reference: str) -> list[ChainStep]:
     """Return the decisions that `supersedes` connects to this one, oldest first.
 
     The chain stops where the scope does. An agent gets it only if it leads to a decision that is in force.
@@ -38,7 +38,7 @@ def chain(reader: Reader, reference: str) -> list[Step]:
 
     readable_trusts = frozenset(trusts[path] for path in paths if reader.access.sees_trust(trusts[path]))
     if not readable_trusts:
-        remedy = reader.wider or "Find its id with `fedmem search --type decision WORDS`."
+        remedy = reader.scope_hint or "Find its id with `fedmem search --type decision WORDS`."
         raise FedmemError("there is no such decision in this scope", remedy)
     documents = {document.path: document for document in reader.documents_at(paths, trusts=readable_trusts)}
 
@@ -47,7 +47,7 @@ def chain(reader: Reader, reference: str) -> list[Step]:
         header = decisions.headers[path]
         document = documents.get(path)
         author, day = _author_and_day(reader, path)
-        step = Step(
+        step = ChainStep(
             id=one_line(decision_id(header)),
             status=trusts[path],
             date=decisions.day(path),

@@ -21,7 +21,7 @@ _UNVERIFIED = Filter(trusts=frozenset({"unverified"}))
 _AFTER_ANY_DATE = "~"  # An uncommitted note has no date, and counts as the newest.
 
 
-class Listed(NamedTuple):
+class ListedPack(NamedTuple):
     """A pack in the list of packs. The fields are the JSON keys."""
 
     name: str
@@ -38,7 +38,7 @@ class PackFile(NamedTuple):
     last_entries: int | None  # Only this many of its last entries are wanted.
 
 
-def list_packs(reader: Reader) -> list[Listed]:
+def list_packs(reader: Reader) -> list[ListedPack]:
     """Return the packs in scope, with the project's usual ones first."""
     usual_names: set[str] = set()
     if reader.scope.project:
@@ -48,7 +48,7 @@ def list_packs(reader: Reader) -> list[Listed]:
     for document in reader.documents(_PACKS):
         name = layout.stem(document.path)
         goal = document.abstract.removeprefix("Goal:").strip()
-        packs.append(Listed(name, document.path, goal, usual=name_key(name) in usual_names))
+        packs.append(ListedPack(name, document.path, goal, usual=name_key(name) in usual_names))
     return sorted(packs, key=lambda pack: not pack.usual)
 
 
@@ -95,7 +95,7 @@ class PackResolver:
     def files(self) -> list[PackFile]:
         """Return the files in the order of the pack's bullets, except that unverified notes come last."""
         files: dict[str, PackFile] = {}
-        for item, paths in self._sources.of(self.pack):
+        for item, paths in self._sources.used_by(self.pack):
             if _names_each_file(item, paths):
                 found = [PackFile(path, named=True, last_entries=item.last) for path in paths]
             else:
@@ -230,7 +230,7 @@ def _folder_around(reader: Reader, target: Target) -> str:
     """Return the folder of the domain that a target is in, or else its top folder."""
     top, _, rest = target.readings[0].lstrip("/").partition("/")
     domain = rest.partition("/")[0]
-    if top == layout.DOMAINS and domain in reader.owners.folder_names("domain"):
+    if top == layout.DOMAINS and domain in reader.scope_index.folder_names("domain"):
         return f"{top}/{domain}"
     return _top_folder(target)
 

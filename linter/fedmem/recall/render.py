@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from fedmem.recall.history import Step
-from fedmem.recall.pack_resolver import Listed
+from fedmem.recall.history import ChainStep
+from fedmem.recall.pack_resolver import ListedPack
 from fedmem.recall.rules import LEVELS, EffectiveRule
 from fedmem.recall.search import Hit
 from fedmem.recall.snippets import remove_marks, replace_marks
@@ -27,7 +27,7 @@ def render_hits(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) 
     return "\n\n".join(blocks)
 
 
-def render_packs(packs: Sequence[Listed]) -> str:
+def render_packs(packs: Sequence[ListedPack]) -> str:
     if not packs:
         return "No pack is in scope."
     lines = []
@@ -65,7 +65,7 @@ def _rule_line(rule: EffectiveRule) -> str:
     return line
 
 
-def render_history(steps: Sequence[Step]) -> str:
+def render_history(steps: Sequence[ChainStep]) -> str:
     blocks = []
     for step in steps:
         labels = ", ".join(dict.fromkeys((step.status, *step.labels)))
@@ -82,7 +82,7 @@ def render_history(steps: Sequence[Step]) -> str:
     return "\n\n".join(blocks)
 
 
-def render_mermaid(steps: Sequence[Step]) -> str:
+def render_mermaid(steps: Sequence[ChainStep]) -> str:
     """Return a decision's chain as a Mermaid flowchart."""
     lines = ["flowchart LR"]
     for number, step in enumerate(steps):

@@ -10,7 +10,7 @@ from fedmem.index.reader import Document, Reader
 from fedmem.markdown.dates import date_or_none
 from fedmem.vault import layout
 from fedmem.vault.decisions import decision_id, is_override
-from fedmem.vault.rules import overridden, read_rules
+from fedmem.vault.rules import parse_override, read_rules
 
 # The heading of each level, in order of precedence.
 LEVELS = {"company": "Company Rules", "dev": "Dev Rules", "project": "Project Rules"}
@@ -85,8 +85,8 @@ def _overrides(reader: Reader) -> dict[tuple[str, str], Document]:
     overrides = {}
     for document in sorted(reader.documents(_APPROVED_OVERRIDES), key=lambda document: _day(document) or date.min):
         header = document.header
-        if is_override(header) and reader.scope.project in reader.owners.place(header).projects:
-            overrides[overridden(header.get("rule_override") or "")] = document
+        if is_override(header) and reader.scope.project in reader.scope_index.ownership_of(header).projects:
+            overrides[parse_override(header.get("rule_override") or "")] = document
     return overrides
 
 

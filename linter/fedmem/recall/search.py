@@ -11,7 +11,7 @@ from fedmem.markdown.text import fold
 from fedmem.recall.ranking import rank
 from fedmem.recall.snippets import replace_marks, snippet
 from fedmem.recall.word_scores import ScoredNote
-from fedmem.vault.trust import MEANINGS, SERVED, Trust
+from fedmem.vault.trust import SERVED, TRUST_BY_STATUS, Trust
 
 _MAX_RESULTS = 1000
 _SNIPPET_CHARACTERS = 220
@@ -82,9 +82,9 @@ def _trust_filter(statuses: Sequence[str], *, inbox: bool, history: bool) -> Fil
 
 
 def _trust_of_status(status: str) -> Trust:
-    trust = MEANINGS.get(fold(status).strip())
+    trust = TRUST_BY_STATUS.get(fold(status).strip())
     if trust is None:
-        known = ", ".join(dict.fromkeys(MEANINGS.values()))
+        known = ", ".join(dict.fromkeys(TRUST_BY_STATUS.values()))
         raise FedmemError(f"`{status}` is not a status", f"Use one of {known}.")
     return trust
 

@@ -15,7 +15,7 @@ from fedmem.vault.decision_records import decision_fields, default_domains, doma
 from fedmem.vault.decisions import decision_id
 from fedmem.vault.note import Header
 from fedmem.vault.plan import Plan
-from fedmem.vault.scope import named
+from fedmem.vault.scope import names_in_fields
 from fedmem.vault.suggestions import MAX_CHARACTERS, PROVENANCE, Fields, Suggestion, render, short_hash
 
 # The approver of a suggestion that was promoted without a person.
@@ -189,7 +189,7 @@ def _create_file(plan: Plan, committed: CommittedVault, new: _NewFile) -> Writte
 def _note_fields(committed: CommittedVault, new: _NewFile) -> Fields:
     """Return the only fields that reach a note. A suggestion cannot give itself a status, an approver or a scope."""
     suggestion = new.suggestion
-    own_clients = destinations.clients_of(committed.owners, suggestion)
+    own_clients = destinations.clients_of(committed.scope_index, suggestion)
     leaves_its_client = not own_clients <= destinations.ownership_of(committed, new.to).clients
     return {
         "title": suggestion.title,
@@ -222,7 +222,7 @@ def _stated_domains(committed: CommittedVault, suggestion: Suggestion, file: str
     An unknown domain is refused, unless a person chose the destination.
     """
     try:
-        domains = destinations.domains_of(committed.owners, suggestion)
+        domains = destinations.domains_of(committed.scope_index, suggestion)
     except Refusal:
         if not is_chosen:
             raise
@@ -235,9 +235,9 @@ def _fallback_domains(committed: CommittedVault, new: _NewFile) -> list[str]:
     """Return the domains for a decision or skill that names none."""
     inherited = []
     for old in new.predecessors:
-        inherited += named(old, "domain")
+        inherited += names_in_fields(old, "domain")
     projects = destinations.ownership_of(committed, new.to).projects
-    return default_domains(committed.owners, projects, inherited) or committed.owners.folder_names("domain")
+    return default_domains(committed.scope_index, projects, inherited) or committed.scope_index.folder_names("domain")
 
 
 def _as_decision(fields: Fields, new: _NewFile, name: str, domains: list[str]) -> Fields:

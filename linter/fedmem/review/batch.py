@@ -98,7 +98,7 @@ def _apply_to_suggestions(transaction: Transaction, batch: Batch, filters: Filte
 
     if batch.approve_lazy:
         undecided = [pending for pending in waiting if pending.suggestion.id not in actions_by_id]
-        candidates = matching(undecided, filters, transaction.committed.owners)
+        candidates = matching(undecided, filters, transaction.committed.scope_index)
         outcomes += approve_all(transaction, [pending for pending in candidates if pending.can_batch_approve])
     return outcomes
 

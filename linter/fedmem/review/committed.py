@@ -28,7 +28,7 @@ class CommittedVault:
         self._known_unmodified: set[tuple[str, bytes | None]] = set()  # Paths, each with the content that it had.
 
     @cached_property
-    def owners(self) -> ScopeIndex:
+    def scope_index(self) -> ScopeIndex:
         view = view_of(self.vault, self._skeleton)  # It has each PROJECT.md already parsed in the cache.
         return ScopeIndex.from_snapshot(self._skeleton, self.config, view.header)
 

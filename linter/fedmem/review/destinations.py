@@ -38,9 +38,9 @@ def destination(
     elif predecessor_folder and _is_in_own_scope(committed, suggestion, predecessor_folder):
         path = predecessor_folder
     else:
-        return _default_destination(committed.owners, suggestion)
+        return _default_destination(committed.scope_index, suggestion)
 
-    own_clients = clients_of(committed.owners, suggestion)
+    own_clients = clients_of(committed.scope_index, suggestion)
     other_clients = ownership_of(committed, path).clients - own_clients
     if own_clients and other_clients:
         raise Refusal(f"it is about {', '.join(sorted(own_clients))}, and {path} is another client's", _REMEDY)
@@ -75,8 +75,8 @@ def ownership_of(committed: CommittedVault, path: str) -> Ownership:
     """Return who would own a note at this destination."""
     file = file_in(path)
     if file in committed.head:
-        return committed.owners.place(committed.head.note(file))
-    return committed.owners.place(Header(file, {}, {}, parsed_ok=True))
+        return committed.scope_index.ownership_of(committed.head.note(file))
+    return committed.scope_index.ownership_of(Header(file, {}, {}, parsed_ok=True))
 
 
 def is_allowed_name(path: str) -> bool:
@@ -134,7 +134,7 @@ def _is_in_own_scope(committed: CommittedVault, suggestion: Suggestion, path: st
     project = suggestion.get("project")
     if project and ownership.projects != {layout.name_key(project)}:
         return False
-    clients = clients_of(committed.owners, suggestion)
+    clients = clients_of(committed.scope_index, suggestion)
     return not clients or clients == ownership.clients
 
 
@@ -203,7 +203,7 @@ def _parse_destination(committed: CommittedVault, written: str, suggestion: Sugg
     parts = path.removeprefix("./").strip("/").split("/")
     top_folder = parts[0]
     if top_folder in _KIND_BY_FOLDER and len(parts) > 1:
-        parts[1] = _folder_name(committed.owners, _KIND_BY_FOLDER[top_folder], parts[1])
+        parts[1] = _folder_name(committed.scope_index, _KIND_BY_FOLDER[top_folder], parts[1])
     path = "/".join(parts)
 
     for core_file in core_memory.LIMITS:

@@ -10,7 +10,7 @@ from fedmem.scan.sanitize import require_safe
 from fedmem.scan.secrets import redact
 from fedmem.vault.note import field_key
 from fedmem.vault.plan import write_atomically
-from fedmem.vault.suggestion_parser import completed, normalise, parse_file
+from fedmem.vault.suggestion_parser import normalise, parse_file, with_implied_problems
 from fedmem.vault.suggestions import OWNERS, UNCLASSIFIED, Fields, Suggestion, path_for, render, trimmed
 from fedmem.vault.vault import Vault
 
@@ -54,7 +54,7 @@ def from_text(suggestion: Suggestion, text: str) -> Suggestion:
         raise FedmemError("the edited frontmatter is not closed, or has lost its `id`", "Edit it again.")
     edited = parsed[0]
     changes = {name: edited.fields.get(name) for name in _EDITABLE_FIELDS}
-    return _apply_changes(suggestion, changes, edited.text, edited.faults)
+    return _apply_changes(suggestion, changes, edited.text, edited.problems)
 
 
 def with_changes(suggestion: Suggestion, text: str | None, settings: Sequence[str]) -> Suggestion:
@@ -83,7 +83,7 @@ def _apply_changes(suggestion: Suggestion, changes: Fields, text: str, problems:
         if name in _EDITABLE_FIELDS:
             fields[name] = value
     fields = {name: value for name, value in fields.items() if value}
-    return completed(suggestion._replace(fields=fields, text=text, faults=()))
+    return with_implied_problems(suggestion._replace(fields=fields, text=text, problems=()))
 
 
 def save_draft(vault: Vault, suggestion: Suggestion, text: str) -> None:

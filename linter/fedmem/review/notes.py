@@ -53,7 +53,7 @@ def judge_note(committed: CommittedVault, name: str, verdict: str, reason: str, 
         plan.write(path, set_field(path, plan.read(path) or b"", "status", status))
 
     events = parse_events(decode(plan.read(layout.REVIEW_LOG) or b"").text)
-    earlier = logs.grouped(events, "note").get(path, [])
+    earlier = logs.group_by_field(events, "note").get(path, [])
     is_logged = bool(earlier) and earlier[-1].action == verdict
     if not has_status or not is_logged:
         suggestion_id = note.get("suggestion") or ""
@@ -86,7 +86,9 @@ def move_skill(committed: CommittedVault, name: str, stage: str, plan: Plan) -> 
         for reference in header.items("supersedes"):
             old = find_skill(view.snapshot, reference, "published")
             if old:
-                superseding.plan_retirement(plan, committed.after(plan), old, successor, view.owners.place(header))
+                superseding.plan_retirement(
+                    plan, committed.after(plan), old, successor, view.scope_index.ownership_of(header)
+                )
 
     new_path = plan_move(plan, committed.after(plan).snapshot, path, stage)
     skills.refresh_index(plan, committed.head)

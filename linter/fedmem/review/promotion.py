@@ -80,7 +80,9 @@ def _promote_each(committed: CommittedVault, promote: Callable[[Suggestion, str]
 def _destination_if_due(committed: CommittedVault, pending: PendingSuggestion) -> str:
     """Return the folder that a suggestion is promoted to. Raises Refusal, with the reason, if it must wait."""
     suggestion = pending.suggestion
-    reason = disabled_reason(committed) or _trust_problem(pending) or _content_problem(committed.owners, suggestion)
+    reason = (
+        disabled_reason(committed) or _trust_problem(pending) or _content_problem(committed.scope_index, suggestion)
+    )
     if reason:
         raise Refusal(reason)
     to = _destination(committed, suggestion)
@@ -97,8 +99,8 @@ def _trust_problem(pending: PendingSuggestion) -> str | None:
         return f"it is quarantined: {pending.quarantine}"
     if pending.deferred:
         return "a person deferred it"
-    if suggestion.faults:
-        return "; ".join(suggestion.faults)
+    if suggestion.problems:
+        return "; ".join(suggestion.problems)
     if suggestion.risk == "high":
         return "its risk is high, so it needs explicit approval"
     if suggestion.confidence != "verified":
@@ -133,7 +135,7 @@ def _content_problem(scope_index: ScopeIndex, suggestion: Suggestion) -> str | N
 
 def _destination(committed: CommittedVault, suggestion: Suggestion) -> str:
     """Return a folder in the suggestion's project. Without a project, it is a domain or the published skills."""
-    destinations.domains_of(committed.owners, suggestion)  # This refuses a domain that does not exist.
+    destinations.domains_of(committed.scope_index, suggestion)  # This refuses a domain that does not exist.
     confined = suggestion._replace(fields={**suggestion.fields, "project": suggestion.project})
     to = destinations.destination(committed, confined)
     file = destinations.file_in(to)

@@ -88,7 +88,7 @@ class ReviewQueue:
                 waiting.append(result.pending)
         transaction.save()
 
-        waiting = matching(waiting, filters, self._committed.owners)
+        waiting = matching(waiting, filters, self._committed.scope_index)
         self.promoted_count = len(promoted)
         self._total = len(waiting)
         self._state = _State(entries=self._in_order(waiting, filters), outcomes=promoted, plan=transaction.plan)
@@ -259,7 +259,7 @@ class ReviewQueue:
 
     def destinations(self) -> list[str]:
         """Return the usual destinations, for a person to pick from."""
-        return destinations.offered(self._committed.owners)
+        return destinations.offered(self._committed.scope_index)
 
     def set_destination(self, item: SuggestionItem, to: str) -> None:
         """Choose the folder or note that an approval writes to. An empty `to` keeps the present one."""

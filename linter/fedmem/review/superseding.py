@@ -66,7 +66,7 @@ def can_be_retired(path: str) -> bool:
 
 def plan_retirement(plan: Plan, view: View, old: str, new: str, new_ownership: Ownership) -> None:
     """Plan to retire `old` in favour of a successor. `new` is the successor's path, or another path in its folder."""
-    if not has_same_readers(view.owners.place(view.header(old)), new_ownership):
+    if not has_same_readers(view.scope_index.ownership_of(view.header(old)), new_ownership):
         raise Refusal(f"it cannot supersede {old}, which belongs to a different project or client", _REMEDY)
     kind = layout.kind_of(old)
     if new == old and kind != "skill":

@@ -73,11 +73,11 @@ def _log_verdict(plan: Plan, action: str, suggestion: Suggestion, **details: str
 
 
 def _archive_suggestion(plan: Plan, suggestion: Suggestion) -> None:
-    limit = f"{limits.NOTE_BYTES:,} bytes"
+    limit = f"{limits.MAX_NOTE_BYTES:,} bytes"
     if suggestion.path == layout.DROP_BOX:  # It was appended during this review, or the box is too large to read.
         raise Refusal("it is still in the drop box", f"Run the review again. The box holds up to {limit}.")
     data = plan.read(suggestion.path)
-    if data and len(data) > limits.NOTE_BYTES:
+    if data and len(data) > limits.MAX_NOTE_BYTES:
         raise Refusal(f"{suggestion.path} is past the limit of {limit}", "Shorten it, or move it out of the vault.")
     if data is None or not _still_holds(data, suggestion):
         raise Refusal(f"{suggestion.path} changed since it was read", "Review it again.")

@@ -155,8 +155,8 @@ def _added_content(path: str, file: Path, seed: _Seed | None) -> bytes:
     if not stat.S_ISREG(status.st_mode):
         raise Refusal("an agent may write only plain files")
     old_size = seed.size if seed else 0
-    if status.st_size > old_size + limits.NOTE_BYTES:
-        raise TooLarge(status.st_size, limits.NOTE_BYTES)
+    if status.st_size > old_size + limits.MAX_NOTE_BYTES:
+        raise TooLarge(status.st_size, limits.MAX_NOTE_BYTES)
 
     added = file.read_bytes()
     if seed and trees.blob_id(added[: seed.size]) == seed.blob_id:  # the file still starts with its old content

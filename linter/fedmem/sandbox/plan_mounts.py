@@ -24,7 +24,7 @@ from fedmem.vault.cache import digest
 from fedmem.vault.vault import Vault
 
 
-class Shared(NamedTuple):
+class SharedPaths(NamedTuple):
     """The paths that the user names with --read, --write and --hide."""
 
     read: Sequence[Path] = ()
@@ -32,7 +32,9 @@ class Shared(NamedTuple):
     hide: Sequence[Path] = ()
 
 
-def plan_mounts(session: SandboxInbox, reader: Reader | None, here: Path, command: str, shared: Shared) -> list[Mount]:
+def plan_mounts(
+    session: SandboxInbox, reader: Reader | None, here: Path, command: str, shared: SharedPaths
+) -> list[Mount]:
     """Prepare the session's folder, and return the mounts for running `command` in the folder `here`.
 
     With a reader, everything outside the reader's scope is hidden. Without one, the whole vault can be read.
@@ -108,7 +110,7 @@ def _vault_copies(vault: Vault) -> list[Path]:
 
 def _other_work_paths(reader: Reader) -> Iterator[Path]:
     """Yield the user's other vaults, and the repositories of projects outside the reader's client."""
-    for connection in other_work(reader.owners, reader.scope, reader.vault.root):
+    for connection in other_work(reader.scope_index, reader.scope, reader.vault.root):
         vault_root = Path(connection.vault).resolve()
         if vault_root != reader.vault.root:
             yield vault_root
@@ -125,7 +127,7 @@ def _require_outside(paths: Sequence[Path], protected: Sequence[Path]) -> None:
 
 
 def _granted_mounts(
-    command: str, reader: Reader | None, workspace: Path | None, code: Repository | None, shared: Shared
+    command: str, reader: Reader | None, workspace: Path | None, code: Repository | None, shared: SharedPaths
 ) -> list[Mount]:
     """Return what the command needs for its work: programs, agents' state, the code, and what the user shares."""
     conversations = _conversations_folder(reader) if reader else None

@@ -10,7 +10,7 @@ from fedmem.index.reader import Reader, reader_for
 from fedmem.sandbox import host
 from fedmem.sandbox.bubblewrap import Mount, Sandbox, find_program
 from fedmem.sandbox.inbox import Delivery, SandboxInbox
-from fedmem.sandbox.plan_mounts import Shared, plan_mounts
+from fedmem.sandbox.plan_mounts import SharedPaths, plan_mounts
 from fedmem.vault import layout
 from fedmem.vault.vault import Vault
 
@@ -20,7 +20,7 @@ def run_confined(
     access: Access,
     command: Sequence[str],
     project: str | None,
-    shared: Shared,
+    shared: SharedPaths,
     report: Callable[[Delivery], None],
 ) -> int:
     """Run a command in the sandbox and return its exit status. `report` is called for the files left in the inbox."""

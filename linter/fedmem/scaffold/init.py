@@ -37,7 +37,7 @@ class FirstCommit(NamedTuple):
     withheld: list[str]  # The files that were left out as unsafe.
 
 
-class Outcome(NamedTuple):
+class InitResult(NamedTuple):
     """What `fedmem init` did."""
 
     vault: Vault
@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
     hook_failure: str | None  # Why the git hooks could not be installed.
 
 
-def initialize(folder: Path, access: Access, data: answers.Answers, *, ask: bool, subfolder: bool) -> Outcome:
+def initialize(folder: Path, access: Access, data: answers.Answers, *, ask: bool, subfolder: bool) -> InitResult:
     """Give a folder whichever it lacks of the template's files, a repository, a first commit and the git hooks."""
     root = folder.expanduser().resolve()
     _require_usable_folder(root)
@@ -81,7 +81,7 @@ def initialize(folder: Path, access: Access, data: answers.Answers, *, ask: bool
         git_hooks.install_hooks(vault)
     except Refusal as refusal:
         hook_failure = str(refusal)
-    return Outcome(
+    return InitResult(
         vault=vault, files=files, commit=commit, findings=findings, notices=notices, hook_failure=hook_failure
     )
 
@@ -109,7 +109,7 @@ def _repository_to_join(root: Path, *, subfolder: bool) -> Repository | None:
     if repository.top != root and not subfolder and not setup.tracks(repository, root):
         return None
     _require_checked_out(repository)
-    if setup.knows_user(repository):
+    if commits.knows_user(repository):
         commits.require_ready(repository)
     return repository
 
@@ -170,7 +170,7 @@ def _first_commit_candidates(vault: Vault, files: AppliedTemplate) -> set[str]:
 
 def _first_commit_notices(vault: Vault) -> list[str]:
     notices = []
-    if not setup.knows_user(vault.git):
+    if not commits.knows_user(vault.git):
         notices.append(_NO_IDENTITY_NOTICE)
 
     for path in CI_FILES:

@@ -16,7 +16,7 @@ from fedmem.vault.decisions import Decisions, decision_id, plan_supersede
 from fedmem.vault.layout import MEMBER_FOLDERS
 from fedmem.vault.note import Header
 from fedmem.vault.plan import Plan
-from fedmem.vault.rules import overridden, read_rules
+from fedmem.vault.rules import parse_override, read_rules
 from fedmem.vault.schemas import did_you_mean
 from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.skills import skill_name
@@ -202,13 +202,13 @@ class _Scaffolder:
         if layout.RULES in self._snapshot:
             rules = read_rules(self._snapshot.note(layout.RULES))
             known = [f"{rule.level}/{rule.key}" for rule in rules if rule.key]
-        if "/".join(overridden(reference)) not in known:
+        if "/".join(parse_override(reference)) not in known:
             listed = ", ".join(known) or "no rules yet"
             raise FedmemError(f"{layout.RULES} has no rule `{reference}`", f"It has {listed}.")
 
     def _inherit_owner(self, predecessors: list[Header], requested: _Owner) -> _Owner:
         """Return the owner of the decisions that are being superseded, which their successor must share."""
-        ownerships = [self._scope_index.place(header) for header in predecessors]
+        ownerships = [self._scope_index.ownership_of(header) for header in predecessors]
         first = ownerships[0]
         inherited = self.resolve_owner(min(first.clients, default=None), min(first.projects, default=None), [])
         if (

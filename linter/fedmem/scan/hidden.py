@@ -203,7 +203,7 @@ def _is_quoted(line_so_far: str) -> bool:
     return bool(re.search("[“«「][^”»」]*$", line_so_far))
 
 
-def decoded(run: str) -> str:
+def decode_invisible(run: str) -> str:
     """Return the text that a run of tag characters or variation selectors spells, or "" if it spells none."""
     data = bytearray()
     for code_point in map(ord, run):
@@ -217,7 +217,7 @@ def decoded(run: str) -> str:
     return text
 
 
-def named(run: str) -> str:
+def describe_characters(run: str) -> str:
     """Describe a run of characters by its first code point, as in `U+200B and 3 more`."""
     first = f"U+{ord(run[0]):04X}"
     if len(run) == 1:

@@ -3,7 +3,7 @@
 import re
 
 from fedmem.errors import Refusal
-from fedmem.scan.hidden import CHARACTER_DETECTORS, CONTROL, find_hidden, named
+from fedmem.scan.hidden import CHARACTER_DETECTORS, CONTROL, describe_characters, find_hidden
 from fedmem.scan.scanner import Scanner, rewrite
 from fedmem.scan.secrets import find_secrets, redact
 
@@ -27,7 +27,7 @@ def sanitize(text: str) -> str:
 
 
 def _spell_out(characters: str) -> str:
-    return f"<{named(characters)}>"
+    return f"<{describe_characters(characters)}>"
 
 
 def one_line(text: str) -> str:

@@ -26,7 +26,7 @@ class Activity(NamedTuple):
 
 class HookError(NamedTuple):
     time: float
-    client: str
+    agent: str
     event: str
     message: str  # safe to print
 

@@ -21,7 +21,7 @@ class SessionContext:
         known = _known_connections(agent, event)
         self.connection: Connection | None = None
         for connection in known:
-            if self.checkout and connection.binds(self.checkout.common):
+            if self.checkout and connection.applies_to(self.checkout.common):
                 self.connection = connection
 
         self.vault = self.connection.vault if self.connection else vault_around(self.folder)

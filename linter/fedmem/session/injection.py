@@ -49,20 +49,20 @@ class _Injection:
             lock_notice = self._session.log.sign_in()
         with self._session.logging_errors():
             skills_changed = self._refresh_copies()
-        if "start" in self._profile.deaf_to:
+        if "start" in self._profile.ignores_answers_to:
             return Answer()
 
         notices = "\n".join(filter(None, (lock_notice, self._skills_notice())))
         notice = fenced("notice", notices) if notices else ""
-        reserved = MATCH_CHARACTERS if self._event.opens else 0
-        brief = copies.briefing(self._reader, self._profile, notice, reserved)
+        reserved = MATCH_CHARACTERS if self._event.starts_session else 0
+        brief = copies.fit_brief(self._reader, self._profile, notice, reserved)
         return Answer(context=brief, skills_changed=skills_changed)
 
     def on_prompt(self) -> Answer:
         with self._session.logging_errors():
             self._keep_prompt()
         brief = ""
-        if self._event.opens and self._state.get("opened") is None:
+        if self._event.starts_session and self._state.get("opened") is None:
             brief = self.on_start().context
         with self._session.logging_errors():
             self._refresh_copies()
@@ -88,9 +88,9 @@ class _Injection:
         checkout = self._context.checkout
         if self._profile.finds_skills or not self._context.connection or not checkout:
             return ""
-        if not Path(checkout.top, self._profile.skills).is_dir():
+        if not Path(checkout.top, self._profile.skills_folder).is_dir():
             return ""
-        return f"The skills for this project are in {self._profile.skills}/."
+        return f"The skills for this project are in {self._profile.skills_folder}/."
 
     def _keep_prompt(self) -> None:
         """Most agents do not repeat the prompt at the end of the turn, where capture needs it."""
@@ -104,12 +104,14 @@ class _Injection:
     def _task(self, prompt: str) -> str:
         """Return what the session's report quotes. It enters the vault unreviewed, so it must name no other owner."""
         first_line = " ".join(prompt.strip().partition("\n")[0].split())
-        if not self._session.project or names_in(first_line, other_owners(self._reader.owners, self._reader.scope)):
+        if not self._session.project or names_in(
+            first_line, other_owners(self._reader.scope_index, self._reader.scope)
+        ):
             return ""
         return first_line[:_TASK_CHARACTERS]
 
     def _matching_notes(self) -> str:
-        if "prompt" in self._profile.deaf_to:
+        if "prompt" in self._profile.ignores_answers_to:
             return ""
         shown = self._state.items("shown")
         text, paths = clear_matches(self._reader, self._event.prompt, exclude=shown, max_characters=MATCH_CHARACTERS)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.git.trees import StatusQuery
+from fedmem.git import trees
 from fedmem.inbox import stats
 from fedmem.inbox.pending import pending_suggestions
 from fedmem.lint.model import Finding
@@ -98,7 +98,7 @@ def _check_uncommitted(vault: Vault) -> HealthCheck:
         return HealthCheck(
             name="uncommitted", ok=False, summary="the vault is not in a git repository", command="fedmem init ."
         )
-    _head, changed = StatusQuery(vault.git, vault.prefix).result()
+    _head, changed = trees.status(vault.git, vault.prefix)
     protected = [path for path in changed if not layout.in_inbox(path)]
     summary = "no changes outside the inbox"
     if protected:
@@ -207,12 +207,12 @@ def _check_approval_rates(vault: Vault) -> HealthCheck:
     parts = []
     rates = {}
     for rate in stats.rates_by_source(stats.verdicts(vault)):
-        if rate.share is None:
+        if rate.approved_share is None:
             continue
         reviewed = rate.approved + rate.rejected
-        if reviewed >= _MIN_REVIEWED and rate.share < _MIN_APPROVED_SHARE:
+        if reviewed >= _MIN_REVIEWED and rate.approved_share < _MIN_APPROVED_SHARE:
             ok = False
-        parts.append(f"{rate.source} {rate.share:.0%} of {reviewed}")
+        parts.append(f"{rate.source} {rate.approved_share:.0%} of {reviewed}")
         rates[rate.source] = rate._asdict()
     return HealthCheck(
         name="approved",
@@ -292,7 +292,7 @@ def _check_agents() -> list[HealthCheck]:
 
     messages_by_agent: dict[str, list[str]] = {}
     for logged in reversed(recent_errors()):
-        messages_by_agent.setdefault(logged.client, []).append(f"{logged.event}: {logged.message}")
+        messages_by_agent.setdefault(logged.agent, []).append(f"{logged.event}: {logged.message}")
     return [_check_agent(agent, messages_by_agent.get(agent.name, [])) for agent in agents]
 
 

@@ -19,7 +19,7 @@ ComputeBatch = Callable[[Sequence[str]], Iterable[Any]]  # It gives one value fo
 _SCHEMA = "CREATE TABLE IF NOT EXISTS kept (name, path, id, checksum, data, PRIMARY KEY (name, path))"
 _BUSY_TIMEOUT_SECONDS = 0.5
 _MAX_VERSIONS = 3  # The pinned hook and the user's own install may differ, and should not evict each other.
-_FILES_PER_WORKER = 400  # The most paths that one query lists. For more, it reads every row.
+_MAX_PATHS_PER_QUERY = 400  # The most paths that one query lists. For more, it reads every row.
 
 
 @cache
@@ -68,7 +68,7 @@ class Cache:
 
     def derive_batches(self, name: str, ids: Mapping[str, str], compute: ComputeBatch) -> dict[str, Any]:
         """Do what `derive` does, for a `compute` that is quicker on several paths at once."""
-        values = self.known(name, ids)
+        values = self.lookup(name, ids)
         missing = [path for path in ids if path not in values]
         if not missing:
             return values
@@ -79,11 +79,11 @@ class Cache:
             values[path] = marshal.loads(data)
         return values
 
-    def known(self, name: str, ids: Mapping[str, str]) -> dict[str, Any]:
+    def lookup(self, name: str, ids: Mapping[str, str]) -> dict[str, Any]:
         """Return the values that are already stored for these paths and content ids."""
         query = "SELECT path, id, checksum, data FROM kept WHERE name = ?"
         arguments: list[str | bytes] = [name]
-        if len(ids) <= _FILES_PER_WORKER:
+        if len(ids) <= _MAX_PATHS_PER_QUERY:
             query += f" AND path IN ({db.placeholders(ids)})"
             arguments += [os.fsencode(path) for path in ids]
         rows = self._run(lambda database: database.execute(query, arguments).fetchall())
@@ -98,7 +98,7 @@ class Cache:
                 values[path] = marshal.loads(data)
         return values
 
-    def keep(self, name: str, ids: Mapping[str, str], values: Mapping[str, Any]) -> None:
+    def store(self, name: str, ids: Mapping[str, str], values: Mapping[str, Any]) -> None:
         """Store values that the caller has computed."""
         self._store(name, ids, {path: marshal.dumps(value) for path, value in values.items()})
 

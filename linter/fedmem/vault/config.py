@@ -91,7 +91,7 @@ class ConfigError(FedmemError):
         first = problems[0]
         super().__init__(f"{layout.CONFIG}:{first.line}: {first.message}", first.remedy)
         self.args = (problems,)  # Unpickling calls the constructor with these.
-        self.faults = problems
+        self.problems = problems
 
 
 def load_config(data: bytes | None, cache: Cache) -> Config:

@@ -23,7 +23,7 @@ class Connection(NamedTuple):
     mcp: bool = False
     mark: str = ""  # A file in git's folder. Another clone made at the same path would lack it.
 
-    def binds(self, repository: str | None) -> bool:
+    def applies_to(self, repository: str | None) -> bool:
         """Return whether this connection applies to the repository with this `repository_key`."""
         if self.repository != repository:
             return False
@@ -83,6 +83,6 @@ def connection_for(folder: str) -> Connection | None:
         return None
     key = repository_key(folder)
     for connection in known:
-        if connection.binds(key):
+        if connection.applies_to(key):
             return connection
     return None

@@ -48,7 +48,7 @@ def _top_level_item_lines(note: Note) -> set[int]:
     lines = Lines(note.body)
     found = set()
     for item in note.outline.items:
-        line, column = lines.place(item.start)
+        line, column = lines.position(item.start)
         line_start = item.start - (column - 1)
         if item.depth == 0 and not note.body[line_start : item.start].strip():
             found.add(note.body_line + line - 1)

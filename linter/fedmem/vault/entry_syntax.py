@@ -143,12 +143,12 @@ def _closed_fences(lines: list[str]) -> dict[int, int]:
         for block in outline(text).code_blocks:
             if not block.fenced:
                 continue
-            first_line, _ = positions.place(block.start)
+            first_line, _ = positions.position(block.start)
             if block.end == len(text):
                 markers = tuple(marker for marker in markers if not text.startswith(marker, block.start))
                 start += first_line
                 break
-            last_line, _ = positions.place(block.end - 1)
+            last_line, _ = positions.position(block.end - 1)
             fences[start + first_line - 1] = start + last_line - 1
         else:
             return fences

@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fedmem.markdown.blocks import MarkdownLink
-from fedmem.markdown.links import WIKILINK, split_url, split_wikilink
-from fedmem.markdown.links import Link as Link
+from fedmem.markdown.links import WIKILINK, Link, split_url, split_wikilink
 from fedmem.markdown.text import Lines, fold, fold_all
 from fedmem.vault.layout import is_note
 from fedmem.vault.note import Note
@@ -37,7 +36,7 @@ def links_in(note: Note) -> list[Link]:
         destination = span.target + span.fragment
         if not destination or "{{" in destination or "<%" in destination:
             continue
-        line, column = lines.place(span.start)
+        line, column = lines.position(span.start)
         links.append(Link(span.target.strip(), span.fragment.strip(), line, column, length=span.end - span.start))
     return links
 

@@ -65,7 +65,7 @@ def parse_events(text: str) -> list[Event]:
     return events
 
 
-def grouped(events: Iterable[Event], field: str) -> dict[str, list[Event]]:
+def group_by_field(events: Iterable[Event], field: str) -> dict[str, list[Event]]:
     """Group events by a field, such as a suggestion's `id` or `digest`. Each group is oldest first."""
     groups: dict[str, list[Event]] = {}
     for event in _oldest_first(events):
@@ -75,7 +75,7 @@ def grouped(events: Iterable[Event], field: str) -> dict[str, list[Event]]:
     return groups
 
 
-def turned_down(events: Iterable[Event]) -> bool:
+def was_rejected(events: Iterable[Event]) -> bool:
     """Tell whether the last of these events, deferrals aside, rejects a suggestion or marks a note as wrong."""
     actions = [event.action for event in events if event.action != DEFERRED]
     return bool(actions) and actions[-1] in (REJECTED, WRONG)

@@ -53,7 +53,7 @@ class Header:
     def __init__(self, path: str, fields: dict[str, Any], places: dict[str, Position], parsed_ok: bool) -> None:
         self.path = path
         self.fields = fields
-        self.places = places
+        self.positions = places
         self.parsed_ok = parsed_ok  # False if some field may not have been read; such a note is never served
 
     def get(self, key: str) -> str | None:
@@ -79,9 +79,9 @@ class Header:
             items = [str(value)]
         return [item.strip() for item in items if item.strip()]
 
-    def place(self, key: str) -> Position:
+    def position(self, key: str) -> Position:
         """Return the position of a field's value, or the top of the file if the field is missing."""
-        return self.places.get(key, (1, 1))
+        return self.positions.get(key, (1, 1))
 
 
 class Note(Header):
@@ -169,11 +169,11 @@ class Note(Header):
             name = field_key(key.name)
             value = self.meta[key.name]
             if name in GOVERNING and self.fields.get(name, value) != value:  # such as `Status` beside `status`
-                earlier_line, _ = self.places[name]
+                earlier_line, _ = self.positions[name]
                 self._report_duplicate(DuplicateKey(key.name, key.line, earlier_line - self.yaml_line))
             column = key.start.column + 1 if key.start.line == key.line else 1
             self.fields[name] = value
-            self.places[name] = (self.yaml_line + key.line, column)
+            self.positions[name] = (self.yaml_line + key.line, column)
 
     def _report_duplicate(self, duplicate: DuplicateKey) -> None:
         line = self.yaml_line + duplicate.line
@@ -196,7 +196,7 @@ class Note(Header):
             return
         for name, value in metadata.items():
             self.fields.setdefault(field_key(name), value)
-            self.places.setdefault(field_key(name), self.places["metadata"])
+            self.positions.setdefault(field_key(name), self.positions["metadata"])
 
     def _read_labels(self) -> None:
         """Read `Label: value` lines, unless the frontmatter is broken or already gives the main fields."""
@@ -206,7 +206,7 @@ class Note(Header):
             if field.name in self.fields:
                 continue
             self.fields[field.name] = field.value
-            self.places[field.name] = field.position
+            self.positions[field.name] = field.position
             if field.name == "status":
                 self.labelled = True
 
@@ -239,7 +239,7 @@ def set_field(path: str, data: bytes, name: str, value: object) -> bytes:
 
     old_value = note.fields.get(field_key(name))
     if note.labelled and old_value:
-        line, column = note.place(field_key(name))
+        line, column = note.position(field_key(name))
         plain_value = ", ".join(map(str, flatten(value)))
         return replace_span(data, (line, column), (line, column + len(old_value)), plain_value)
 

@@ -14,7 +14,7 @@ from fedmem.vault.layout import glob_matcher, is_glob, name_key
 from fedmem.vault.links import Resolver
 from fedmem.vault.note import Header
 from fedmem.vault.packs import PLACEHOLDER, Item, Pack, Target
-from fedmem.vault.scope import named
+from fedmem.vault.scope import names_in_fields
 from fedmem.vault.trust import trust
 
 
@@ -37,7 +37,7 @@ class Sources:
         self._matches: dict[tuple[str, Target], Match] = {}
         self._sources: dict[str, list[tuple[Item, list[str]]]] = {}
 
-    def of(self, pack: Pack) -> list[tuple[Item, list[str]]]:
+    def used_by(self, pack: Pack) -> list[tuple[Item, list[str]]]:
         """Return each Use bullet with its files, less those under Avoid.
 
         A conditional Avoid removes some of a bullet's files, but is ignored where it would remove them all.
@@ -168,7 +168,7 @@ def _passes_filters(item: Item, header: Header) -> bool:
 
 def _domains_of(header: Header) -> set[str]:
     """Return the domains that a note's fields name, and the one whose folder holds it."""
-    domains = set(named(header, "domain"))
+    domains = set(names_in_fields(header, "domain"))
     domains.update(name_key(name) for name in header.items("scope"))
     domains.add(name_key(layout.member_of(header.path, layout.DOMAINS) or ""))
     return domains

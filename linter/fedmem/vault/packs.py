@@ -10,7 +10,7 @@ from fedmem.markdown.labels import Section, sections
 from fedmem.markdown.links import link_target, split_url
 from fedmem.vault import layout
 from fedmem.vault.note import Note
-from fedmem.vault.trust import MEANINGS
+from fedmem.vault.trust import TRUST_BY_STATUS
 
 # The section that each label opens.
 LABELS = {
@@ -192,7 +192,7 @@ def _split_targets(text: str, column: int) -> tuple[list[Target], str]:
 def _statuses(words: str, about_decisions: bool) -> tuple[str, ...]:
     if not about_decisions and "status" not in words:
         return ()
-    meanings = [MEANINGS[word] for word in re.findall(r"\w+", words) if word in MEANINGS]
+    meanings = [TRUST_BY_STATUS[word] for word in re.findall(r"\w+", words) if word in TRUST_BY_STATUS]
     return tuple(dict.fromkeys(meanings))
 
 

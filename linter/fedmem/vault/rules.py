@@ -49,7 +49,7 @@ def read_rules(note: Note) -> list[Rule]:
     return rules
 
 
-def overridden(reference: str) -> tuple[str, str]:
+def parse_override(reference: str) -> tuple[str, str]:
     """Return the level and key that a `rule-override` names: `company/stack/mongodb` is ("company", "stack")."""
     level, _, rest = reference.strip("/ ").partition("/")
     key = rest.partition("/")[0]

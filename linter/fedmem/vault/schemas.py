@@ -24,7 +24,7 @@ _TYPE_NAMES = {
 }
 
 
-class Fault(NamedTuple):
+class SchemaProblem(NamedTuple):
     """One way in which data does not match a schema."""
 
     path: KeyPath  # It leads to the wrong value, or to where a missing field should be.
@@ -77,12 +77,12 @@ def _check_date(value: object) -> bool:
     return True
 
 
-def check(checker: Any, data: object) -> list[Fault]:
+def check(checker: Any, data: object) -> list[SchemaProblem]:
     """Check a whole document with a `validator`, and return each problem once."""
     return list(dict.fromkeys(_problems(checker, data, ())))
 
 
-def check_fields(name: str, fields: Mapping[str, Any]) -> list[Fault]:
+def check_fields(name: str, fields: Mapping[str, Any]) -> list[SchemaProblem]:
     """Check a note's `fields` against one of fedmem's schemas. Those constrain each field on its own."""
     known = _fields_of(name)
     problems = []
@@ -123,7 +123,7 @@ def _is_free_text(value: object, field: _Field) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def _check_field(name: str, key: str, value_as_json: str) -> tuple[Fault, ...]:
+def _check_field(name: str, key: str, value_as_json: str) -> tuple[SchemaProblem, ...]:
     """Check one value. Most values recur across a vault, so the result is cached."""
     field = _fields_of(name)[key]
     value = json.loads(value_as_json)
@@ -137,7 +137,7 @@ def _field_validator(name: str, key: str) -> Any:
     return validator(_fields_of(name)[key].rules)
 
 
-def _problems(checker: Any, data: object, base: KeyPath) -> Iterator[Fault]:
+def _problems(checker: Any, data: object, base: KeyPath) -> Iterator[SchemaProblem]:
     for error in checker.iter_errors(data):
         path = (*base, *error.absolute_path)
         rules = error.schema if isinstance(error.schema, dict) else {}
@@ -153,19 +153,19 @@ def _problems(checker: Any, data: object, base: KeyPath) -> Iterator[Fault]:
             yield _wrong_value(path, error, rules)
 
 
-def _missing(path: KeyPath, rules: Any) -> Fault:
+def _missing(path: KeyPath, rules: Any) -> SchemaProblem:
     description = rules.get("description", "") if isinstance(rules, dict) else ""
     remedy = f"Add `{path[-1]}`. {description}"
-    return Fault(path, missing=True, message=f"`{_dotted(path)}` is missing", remedy=remedy.strip())
+    return SchemaProblem(path, missing=True, message=f"`{_dotted(path)}` is missing", remedy=remedy.strip())
 
 
-def _unknown_key(parent: KeyPath, name: str, properties: Mapping[str, Any]) -> Fault:
+def _unknown_key(parent: KeyPath, name: str, properties: Mapping[str, Any]) -> SchemaProblem:
     path = (*parent, name)
     remedy = did_you_mean(name, properties) or f"The keys here are {', '.join(properties)}."
-    return Fault(path, missing=False, message=f"`{_dotted(path)}` is not a known key", remedy=remedy.strip())
+    return SchemaProblem(path, missing=False, message=f"`{_dotted(path)}` is not a known key", remedy=remedy.strip())
 
 
-def _wrong_value(path: KeyPath, error: Any, rules: Mapping[str, Any]) -> Fault:
+def _wrong_value(path: KeyPath, error: Any, rules: Mapping[str, Any]) -> SchemaProblem:
     hint = ""
     if error.validator == "enum":
         hint = did_you_mean(str(error.instance), error.validator_value)
@@ -173,7 +173,7 @@ def _wrong_value(path: KeyPath, error: Any, rules: Mapping[str, Any]) -> Fault:
     if not remedy:
         remedy = "Change the value to fit the schema."
     subject = _dotted(path) or "the frontmatter"
-    return Fault(path, missing=False, message=f"`{subject}` {_describe(error)}", remedy=remedy.strip())
+    return SchemaProblem(path, missing=False, message=f"`{subject}` {_describe(error)}", remedy=remedy.strip())
 
 
 def _describe(error: Any) -> str:

@@ -33,7 +33,7 @@ class Ownership(NamedTuple):
     domains: frozenset[str]
     # False if the owner is unknown: a decision's `Scope:` names nothing that exists, or the note is outside the
     # standard folders and the `scope.places` setting does not cover it.
-    placed: bool = True
+    is_known: bool = True
 
 
 class Scope(NamedTuple):
@@ -49,7 +49,7 @@ class Scope(NamedTuple):
         """Return whether the reader may see a note with this ownership."""
         if self.everything:
             return True
-        if not ownership.placed or not self.owns(ownership):
+        if not ownership.is_known or not self.owns(ownership):
             return False
         if ownership.clients or ownership.projects:
             return True  # Domains only narrow down the shared notes.
@@ -171,7 +171,7 @@ class ScopeIndex:
     def _named_by_projects(self, kind: str) -> dict[str, set[str]]:
         names: dict[str, set[str]] = {}
         for header in self._project_headers:
-            names.setdefault(_project_key(header), set()).update(named(header, kind))
+            names.setdefault(_project_key(header), set()).update(names_in_fields(header, kind))
         return names
 
     def scope(self, project: str | None = None, client: str | None = None, domains: Iterable[str] = ()) -> Scope:
@@ -201,7 +201,7 @@ class ScopeIndex:
             domains=asked_domains or frozenset(self.project_domains.get(project, ())),
         )
 
-    def place(self, header: Header) -> Ownership:
+    def ownership_of(self, header: Header) -> Ownership:
         """Return who a note belongs to, going by its folder, its fields and the settings."""
         folder = header.path.rpartition("/")[0]
         file_name_may_matter = "/" not in folder or self.places or folder.lower().startswith(layout.ARCHIVE)
@@ -227,7 +227,7 @@ class ScopeIndex:
                     if name:
                         names[kind].add(name_key(name))
 
-        for kind, key in self.scoped(header):
+        for kind, key in self.names_in_scope_field(header):
             if kind:
                 names[kind].add(key)
             else:
@@ -241,10 +241,10 @@ class ScopeIndex:
             clients=frozenset(names["client"]),
             projects=frozenset(names["project"]),
             domains=frozenset(names["domain"]),
-            placed=is_known,
+            is_known=is_known,
         )
 
-    def scoped(self, header: Header) -> list[tuple[str, str]]:
+    def names_in_scope_field(self, header: Header) -> list[tuple[str, str]]:
         """Return the kind and key of each name in a decision's `Scope:`. The kind of an unknown name is empty."""
         if "scope" not in header.fields or layout.kind_of(header.path) != "decision":
             return []
@@ -265,7 +265,7 @@ class ScopeIndex:
         return "", name_key(written)
 
 
-def named(header: Header, kind: str) -> list[str]:
+def names_in_fields(header: Header, kind: str) -> list[str]:
     """Return the keys of the clients, projects or domains that a note's fields name."""
     names = header.items(kind) + header.items(kind + "s")
     return [name_key(name) for name in names]
@@ -288,10 +288,10 @@ def _project_key(header: Header) -> str:
 def _names_from_folder_and_fields(header: Header, kind: str) -> set[str]:
     member = _member_by_path(header.path, MEMBER_FOLDERS[kind])
     if not member:
-        return set(named(header, kind))
+        return set(names_in_fields(header, kind))
     if kind == "domain":
         return {name_key(member)}  # Inside a domain's folder, the `domain` field is only a topic.
-    return {name_key(member), *named(header, kind)}
+    return {name_key(member), *names_in_fields(header, kind)}
 
 
 def _member_by_path(path: str, folder: str) -> str | None:

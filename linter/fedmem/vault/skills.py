@@ -9,7 +9,7 @@ from fedmem.markdown.text import Lines, decode
 from fedmem.vault import layout
 from fedmem.vault.note import Header, Note
 from fedmem.vault.plan import Plan
-from fedmem.vault.scope import named
+from fedmem.vault.scope import names_in_fields
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.trust import SERVED, trust
 
@@ -42,7 +42,7 @@ def render_index(skills: Iterable[Header]) -> str:
     by_domain: dict[str, list[str]] = {}
     by_agent: dict[str, list[str]] = {}
     for skill in skills:
-        if trust(skill) not in SERVED or named(skill, "client") or named(skill, "project"):
+        if trust(skill) not in SERVED or names_in_fields(skill, "client") or names_in_fields(skill, "project"):
             continue
         link = _link_to(skill)
         for domain in skill.items("domain") or ["any"]:
@@ -80,7 +80,7 @@ def refresh_index(plan: Plan, snapshot: Snapshot) -> None:
     start, end = span
     if text[start:end].strip() != listing.strip():
         lines = Lines(text)
-        plan.write(layout.SKILL_INDEX, replace_span(data, lines.place(start), lines.place(end), listing))
+        plan.write(layout.SKILL_INDEX, replace_span(data, lines.position(start), lines.position(end), listing))
 
 
 def _published_after(plan: Plan, snapshot: Snapshot) -> list[Note]:

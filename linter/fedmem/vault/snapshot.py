@@ -44,10 +44,10 @@ class Snapshot(ABC):
         return {**self.__dict__, "_notes": {}}
 
     @abstractmethod
-    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+    def read(self, path: str, limit: int = limits.MAX_FILE_BYTES) -> bytes:
         """Return a file's bytes, or a symlink's target, as links are never followed. Raises TooLarge past `limit`."""
 
-    def expect(self, paths: Sequence[str]) -> None:  # noqa: B027
+    def prefetch(self, paths: Sequence[str]) -> None:  # noqa: B027
         """Announce that these few dozen files will be read next, in this order, so that they can be fetched early."""
 
     def is_file(self, path: str) -> bool:
@@ -59,7 +59,7 @@ class Snapshot(ABC):
         if not self.is_file(path):
             return None
         try:
-            return decode(self.read(path, limits.NOTE_BYTES))
+            return decode(self.read(path, limits.MAX_NOTE_BYTES))
         except (TooLarge, UnicodeDecodeError):
             return None
 
@@ -119,10 +119,10 @@ class Stored(Snapshot):
         super().__init__(listing)
         self._blobs = Blobs(repository)
 
-    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+    def read(self, path: str, limit: int = limits.MAX_FILE_BYTES) -> bytes:
         return self._blobs.read(self.ids[path], limit, path)
 
-    def expect(self, paths: Sequence[str]) -> None:
+    def prefetch(self, paths: Sequence[str]) -> None:
         if paths:
             self._blobs.request([self.ids[path] for path in paths])
 
@@ -141,7 +141,7 @@ class WorkingTree(Snapshot):
             else:
                 self.ids[path] = content_id
 
-    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+    def read(self, path: str, limit: int = limits.MAX_FILE_BYTES) -> bytes:
         file = f"{self._root}/{path}"
         if self.modes.get(path) == trees.SYMLINK and os.path.islink(file):
             return os.fsencode(os.readlink(file))
@@ -186,7 +186,7 @@ class Overlay(Snapshot):
             ids[path] = trees.blob_id(data)
         super().__init__(trees.Listing(ids, modes))
 
-    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+    def read(self, path: str, limit: int = limits.MAX_FILE_BYTES) -> bytes:
         if path in self._files:
             return self._files[path]
         return self._base.read(path, limit)

@@ -83,7 +83,7 @@ class Entry(NamedTuple):
     written: str  # the whole entry, as it is in the file
     fields: Fields
     text: str
-    faults: tuple[str, ...]
+    problems: tuple[str, ...]
 
 
 # Files
@@ -98,10 +98,12 @@ def parse_file(path: str, text: str) -> list[Suggestion]:
         fields, problems = normalise(_read_block(parts["frontmatter"].split("\n")))
         if fields.get("id") == name and _ID.fullmatch(name):
             problems += [problem.message for problem in Note(path, text).problems]
-            return [completed(Suggestion(name, path, fields, text_of(parts["body"]), faults=tuple(problems)))]
+            return [
+                with_implied_problems(Suggestion(name, path, fields, text_of(parts["body"]), problems=tuple(problems)))
+            ]
 
-    entries = parse_entries(text) or [Entry(line=1, written="", fields={}, text="", faults=())]
-    if len(entries) == 1 and entries[0].faults == (UNPARSED,) and fields:
+    entries = parse_entries(text) or [Entry(line=1, written="", fields={}, text="", problems=())]
+    if len(entries) == 1 and entries[0].problems == (UNPARSED,) and fields:
         # This is an ordinary note. Its own fields are kept, so that its `client` still confines it.
         entries = [entries[0]._replace(fields=fields)]
 
@@ -110,14 +112,14 @@ def parse_file(path: str, text: str) -> list[Suggestion]:
     suggestions = []
     for number, entry in enumerate(entries):
         digest = short_hash(path, str(number), entry.written)[:8]
-        suggestion = Suggestion(f"{id_prefix}-{digest}", path, entry.fields, entry.text, faults=entry.faults)
-        suggestions.append(completed(suggestion))
+        suggestion = Suggestion(f"{id_prefix}-{digest}", path, entry.fields, entry.text, problems=entry.problems)
+        suggestions.append(with_implied_problems(suggestion))
     return suggestions
 
 
-def completed(suggestion: Suggestion) -> Suggestion:
+def with_implied_problems(suggestion: Suggestion) -> Suggestion:
     """Add the problems that a suggestion's fields record or imply. A tool pattern's text defaults to its symptom."""
-    problems = list(suggestion.faults)
+    problems = list(suggestion.problems)
     recorded = suggestion.get("fault")
     if recorded:
         problems.append(recorded)
@@ -132,7 +134,7 @@ def completed(suggestion: Suggestion) -> Suggestion:
         problems.append("it has no text")
     if len(text) > MAX_CHARACTERS:
         problems.append(f"its text is past the limit of {MAX_CHARACTERS:,} characters")
-    return suggestion._replace(text=text, faults=tuple(dict.fromkeys(problems)))
+    return suggestion._replace(text=text, problems=tuple(dict.fromkeys(problems)))
 
 
 def preamble_length(data: bytes) -> int:
@@ -166,7 +168,7 @@ def _parse_entry(lines: list[str], first_line: int) -> Entry:
         body_start = len(lines)  # the `---` that closes its block went to the next entry, which it also opens
     if body_start is None:
         line = first_line + _count_leading_blanks(lines)
-        return Entry(line, written, fields={}, text=written, faults=(UNPARSED,))
+        return Entry(line, written, fields={}, text=written, problems=(UNPARSED,))
 
     body = lines[body_start:]
     while body and _is_filler(body[-1]):

@@ -37,7 +37,7 @@ class Suggestion(NamedTuple):
     path: str  # the drop box, until a review gives the entry a file of its own
     fields: Fields
     text: str
-    faults: tuple[str, ...] = ()  # what could not be read; such a suggestion is never promoted automatically
+    problems: tuple[str, ...] = ()  # what could not be read; such a suggestion is never promoted automatically
     content: str = ""  # the id of the file's content
 
     def get(self, field: str) -> str | None:

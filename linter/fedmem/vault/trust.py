@@ -33,15 +33,15 @@ def _levels_by_word() -> dict[str, Trust]:
     return levels
 
 
-MEANINGS = _levels_by_word()
+TRUST_BY_STATUS = _levels_by_word()
 
 
-def stated(header: Header) -> Trust | None:
+def stated_trust(header: Header) -> Trust | None:
     """Return the level that the `status` field states, or None if fedmem does not know the word.
 
     Only the first word counts, so `Superseded by ADR-7` means superseded. In a list, any other level beats approved.
     """
-    levels = [MEANINGS.get(_first_word(status)) for status in header.items("status")]
+    levels = [TRUST_BY_STATUS.get(_first_word(status)) for status in header.items("status")]
     for level in levels:
         if level is not None and level != "approved":
             return level
@@ -61,7 +61,7 @@ def trust(header: Header) -> Trust:
     if not header.parsed_ok:
         return "unreadable"
     path = header.path
-    level = stated(header)
+    level = stated_trust(header)
     if layout.in_inbox(path) or path.startswith(f"{layout.SKILLS}/proposed/"):
         return "quarantined" if level == "quarantined" else "pending"
     if path.startswith(f"{layout.ARCHIVE}/"):

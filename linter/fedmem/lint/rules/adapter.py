@@ -181,7 +181,7 @@ def _check_imports(view: View, path: str) -> Iterator[Finding]:
         return
     lines = Lines(text)
     for match in re.finditer(_IMPORT, outline(text).prose):
-        position = lines.place(match.start())
+        position = lines.position(match.start())
         length = len(match[0])
         target = match[1]
         is_outside_vault = target.startswith(("/", "../"))
@@ -191,7 +191,7 @@ def _check_imports(view: View, path: str) -> Iterator[Finding]:
             yield IGNORED_IMPORT.at(path, position, message, remedy, length=length)
         elif path == "GEMINI.md" and not re.match(r"[./A-Za-z]", target):
             message = "Gemini CLI ignores an import that does not start with `.`, `/` or a letter"
-            target_start = lines.place(match.start(1))
+            target_start = lines.position(match.start(1))
             fix = Fix(target_start, target_start, "./")
             yield IGNORED_IMPORT.at(path, position, message, f"Write `@./{target}`.", length=length, fix=fix)
         elif path == "AGENTS.md" and layout.INBOX not in text:

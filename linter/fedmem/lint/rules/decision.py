@@ -10,7 +10,7 @@ from fedmem.lint.view import View
 from fedmem.vault import layout, trust
 from fedmem.vault.decisions import Decisions, decision_id, is_override
 from fedmem.vault.note import Header
-from fedmem.vault.rules import overridden, read_rules
+from fedmem.vault.rules import parse_override, read_rules
 from fedmem.vault.schemas import did_you_mean
 
 _COMMON_STATUSES = ("approved", "pending", "superseded", "accepted", "proposed", "rejected", "deprecated", "archived")
@@ -94,10 +94,10 @@ def check_file(file: File) -> Iterator[Finding]:
     if not status:
         return
     is_unfilled_template = " | " in status  # as in `approved | pending`
-    if trust.stated(note) is None or is_unfilled_template:
+    if trust.stated_trust(note) is None or is_unfilled_template:
         message = f"`{status[:_MAX_QUOTE]}` is not a valid status for a decision"
         remedy = f"{did_you_mean(status, _COMMON_STATUSES)}Use approved, pending or superseded."
-        yield STATUS.at(note.path, note.place("status"), message, remedy, length=len(status))
+        yield STATUS.at(note.path, note.position("status"), message, remedy, length=len(status))
 
 
 def check_vault(view: View) -> Iterator[Finding]:
@@ -114,7 +114,7 @@ def check_vault(view: View) -> Iterator[Finding]:
 
 
 def _field_location(header: Header, key: str) -> Location:
-    line, _ = header.place(key)
+    line, _ = header.position(key)
     return Location(header.path, line)
 
 
@@ -127,7 +127,9 @@ def _check_duplicate_ids(decisions: Decisions) -> Iterator[Finding]:
             message = f"the id `{decision_id(other)}` is already used by {first.path}"
             remedy = "Give one of them another id."
             related = _field_location(first, "id")
-            yield DUPLICATE_ID.at(other.path, other.place("id"), message, remedy, related=related, subject=first.path)
+            yield DUPLICATE_ID.at(
+                other.path, other.position("id"), message, remedy, related=related, subject=first.path
+            )
 
 
 def _check_references(decisions: Decisions) -> Iterator[Finding]:
@@ -139,7 +141,7 @@ def _check_references(decisions: Decisions) -> Iterator[Finding]:
                 hints_left -= 1
                 remedy = did_you_mean(reference, map(decision_id, decisions.headers.values())) + remedy
             message = f"there is no decision `{reference}`"
-            yield UNKNOWN_REFERENCE.at(header.path, header.place(key), message, remedy, subject=reference)
+            yield UNKNOWN_REFERENCE.at(header.path, header.position(key), message, remedy, subject=reference)
 
 
 def _unknown_references(decisions: Decisions, header: Header) -> Iterator[tuple[str, str]]:
@@ -160,7 +162,7 @@ def _check_cycles(decisions: Decisions) -> Iterator[Finding]:
         ids = " -> ".join(decision_id(decisions.headers[path]) for path in cycle[:_MAX_NAMES_SHOWN])
         message = f"these decisions supersede each other in a cycle: {ids}"
         remedy = "Remove `supersedes` from the older decision. Only the newer one names the other."
-        yield CYCLE.at(header.path, header.place("supersedes"), message, remedy, subject=ids)
+        yield CYCLE.at(header.path, header.position("supersedes"), message, remedy, subject=ids)
         for path in cycle:
             graph.pop(path, None)
 
@@ -187,7 +189,7 @@ def _check_both_sides_agree(view: View, header: Header) -> Iterator[Finding]:
         claimed = decisions.find(reference, path)
         if claimed and claimed not in decisions.successors.get(path, ()):
             message = f"this decision says that {claimed} supersedes it, but that one does not say so"
-            position = header.place("superseded_by")
+            position = header.position("superseded_by")
             yield ONE_SIDED.at(path, position, message, remedy, related=Location(claimed, 1), subject=claimed)
             return
 
@@ -195,12 +197,12 @@ def _check_both_sides_agree(view: View, header: Header) -> Iterator[Finding]:
     if not successors and status.lower().startswith("super"):
         message = "this decision is marked superseded, but no approved decision supersedes it"
         remedy += " If there is none, set the status to `deprecated`."
-        yield ONE_SIDED.at(path, header.place("status"), message, remedy, length=len(status), severity="warning")
+        yield ONE_SIDED.at(path, header.position("status"), message, remedy, length=len(status), severity="warning")
 
 
 def _not_marked_superseded(view: View, header: Header, successor: Header) -> Finding:
     status = header.get("status") or ""
-    line, column = header.place("status")
+    line, column = header.position("status")
 
     # Only a single unquoted word is replaced. In a cycle, a person must decide which decision is the old one.
     fix = None
@@ -233,7 +235,7 @@ def _check_successors(decisions: Decisions) -> Iterator[Finding]:
             old_id = decision_id(decisions.headers[old_path])
             yield TWO_SUCCESSORS.at(
                 path,
-                header.place("supersedes"),
+                header.position("supersedes"),
                 f"this decision and `{decision_id(rival)}` both supersede `{old_id}`, and both are in force",
                 "Make the newer of the two supersede the other.",
                 related=_field_location(rival, "supersedes"),
@@ -266,7 +268,7 @@ def _check_override(view: View, header: Header) -> Iterator[Finding]:
     reference = header.get("rule_override") or ""
     if "/" not in reference or view.decisions.trust(header.path) not in (*trust.SERVED, "pending"):
         return
-    position = header.place("rule_override")
+    position = header.position("rule_override")
     if not view.ownership(header.path).projects:
         remedy = f"Move it to {layout.PROJECTS}/PROJECT/{layout.DECISIONS}/."
         yield OVERRIDE.at(header.path, position, "the override belongs to no project", remedy)
@@ -274,7 +276,7 @@ def _check_override(view: View, header: Header) -> Iterator[Finding]:
     if layout.RULES not in view.snapshot:
         return
     known = [f"{rule.level}/{rule.key}" for rule in read_rules(view.note(layout.RULES)) if rule.key]
-    wanted = "/".join(overridden(reference))
+    wanted = "/".join(parse_override(reference))
     if wanted in known:
         return
     remedy = did_you_mean(wanted, known) or "Add the rule there as a `key: text` bullet. "

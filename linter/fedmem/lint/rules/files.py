@@ -99,7 +99,7 @@ def check_file(file: File) -> Iterator[Finding]:
     # A start marker counts only if an end marker comes after it.
     before_last_end, _, _ = text.rpartition(f"\n{_CONFLICT_END}")
     for match in re.finditer(rf"^{_CONFLICT_START}(?: |$)", before_last_end, re.MULTILINE):
-        position = file.lines.place(match.start())
+        position = file.lines.position(match.start())
         remedy = "Keep the correct side, and delete the three marker lines."
         yield MERGE_MARKER.at(file.path, position, "unresolved merge conflict", remedy, length=len(_CONFLICT_START))
 

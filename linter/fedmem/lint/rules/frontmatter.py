@@ -244,13 +244,13 @@ def _check_unquoted_links(note: Note, key: Key, rows: list[str]) -> Iterator[Fin
 # fedmem's schemas
 
 
-def schema_finding(rule: Rule, note: Note, error: schemas.Fault) -> Finding:
+def schema_finding(rule: Rule, note: Note, error: schemas.SchemaProblem) -> Finding:
     """Return a schema error as a finding of `rule`, at the field that it is about."""
     key = field_key(str(error.path[0])) if error.path else ""
     value = note.fields.get(key)
     length = len(value) if isinstance(value, str) else 0
     subject = ".".join(map(str, error.path))
-    return rule.at(note.path, note.place(key), error.message, error.remedy, length=length, subject=subject)
+    return rule.at(note.path, note.position(key), error.message, error.remedy, length=length, subject=subject)
 
 
 def _built_in_schemas(note: Note) -> list[str]:

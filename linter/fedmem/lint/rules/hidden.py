@@ -65,7 +65,7 @@ def check_file(file: File) -> Iterator[Finding]:
     for span in hidden.find_hidden(file.text):
         # One pasted line of terminal output can hold dozens, so each kind is reported once on a line.
         # Split words are all reported, since each has its own fix.
-        line, _ = file.lines.place(span.start)
+        line, _ = file.lines.position(span.start)
         if span.kind == hidden.SPLIT_WORD or (span.kind, line) not in reported:
             reported.add((span.kind, line))
             yield _finding(file, span)
@@ -81,10 +81,10 @@ def _finding(file: File, span: Span) -> Finding:
         message = _describe_characters(span.kind, text)
         remedy = "Delete the characters, or type the line again."
 
-    position = file.lines.place(span.start)
+    position = file.lines.position(span.start)
     fix = None
     if span.kind == hidden.SPLIT_WORD:
-        fix = Fix(position, file.lines.place(span.end), "")
+        fix = Fix(position, file.lines.position(span.end), "")
 
     severity: Severity = rule.severity
     if layout.in_inbox(file.path):
@@ -96,8 +96,8 @@ def _finding(file: File, span: Span) -> Finding:
 
 
 def _describe_characters(kind: str, characters: str) -> str:
-    description = f"{kind} ({hidden.named(characters)})"
-    decoded = redact(hidden.decoded(characters))[:_MAX_QUOTE]
+    description = f"{kind} ({hidden.describe_characters(characters)})"
+    decoded = redact(hidden.decode_invisible(characters))[:_MAX_QUOTE]
     if decoded:
         description += f' that spells "{decoded}"'
     return description

@@ -10,7 +10,7 @@ from fedmem.lint.model import TOP, Finding, Location, Position, Rule, code_list
 from fedmem.lint.view import View
 from fedmem.vault import layout, logs
 from fedmem.vault.schemas import schema
-from fedmem.vault.suggestion_parser import completed, parse_entries, parse_file, preamble_length
+from fedmem.vault.suggestion_parser import parse_entries, parse_file, preamble_length, with_implied_problems
 from fedmem.vault.suggestions import Suggestion, arrival_times, days_since, is_suggestion_file
 
 _FIX_OR_REVIEW = "Fix it, or approve or reject it with `fedmem review`."
@@ -70,23 +70,23 @@ def _check_drop_box(file: File) -> Iterator[Finding]:
     start = preamble_length(data)
     first_line = data.count(b"\n", 0, start) + 1
     for entry in parse_entries(data[start:].decode(), first_line):
-        suggestion = completed(Suggestion("", file.path, entry.fields, entry.text, entry.faults))
-        for problem in suggestion.faults:
+        suggestion = with_implied_problems(Suggestion("", file.path, entry.fields, entry.text, entry.problems))
+        for problem in suggestion.problems:
             message = f"in this entry, {problem}"
             yield MALFORMED.at(file.path, (entry.line, 1), message, _FIX_OR_REVIEW, subject=_field_in(problem))
 
 
 def _check_suggestion(file: File) -> Iterator[Finding]:
     for suggestion in parse_file(file.path, file.text):
-        for problem in suggestion.faults:
+        for problem in suggestion.problems:
             field = _field_in(problem)
-            position: Position = file.note.place(field) if file.note and field else TOP
+            position: Position = file.note.position(field) if file.note and field else TOP
             yield MALFORMED.at(file.path, position, f"in this suggestion, {problem}", _FIX_OR_REVIEW, subject=field)
 
         # A free-form note may leave fields out. A file that states its own id is expected to have them all.
         states_own_id = suggestion.fields.get("id") == suggestion.id
         missing = [name for name in schema("suggestion")["required"] if name not in suggestion.fields]
-        if missing and states_own_id and not suggestion.faults:
+        if missing and states_own_id and not suggestion.problems:
             message = f"this suggestion is missing {code_list(missing)}"
             yield MALFORMED.at(file.path, TOP, message, _FIX_OR_REVIEW, subject=" ".join(missing))
 
@@ -116,7 +116,7 @@ def _check_waiting_times(view: View) -> Iterator[Finding]:
 
 def _check_review_log(view: View) -> Iterator[Finding]:
     text = view.text(layout.REVIEW_LOG)
-    for suggestion_id, events in logs.grouped(logs.parse_events(text), "id").items():
+    for suggestion_id, events in logs.group_by_field(logs.parse_events(text), "id").items():
         notes = _unconfirmed_notes(view, events)
         if notes and any(event.action == logs.REJECTED for event in events):
             message = f"suggestion {suggestion_id} was rejected, and also accepted as {notes[0]}"

@@ -59,7 +59,7 @@ def check_file(file: File) -> Iterator[Finding]:
             continue
         start, end = match.span(1)
         escaped = note.body[start:end].strip().replace(" ", "%20")
-        fix = Fix(file.lines.place(body_offset + start), file.lines.place(body_offset + end), escaped)
+        fix = Fix(file.lines.position(body_offset + start), file.lines.position(body_offset + end), escaped)
         message = "this is not a link, because its destination has a space in it"
         yield SPACE.at(note.path, fix.start, message, f"Write `{escaped}`.", length=end - start, fix=fix)
 

@@ -131,7 +131,7 @@ def _check_sections(pack: Pack) -> Iterator[Finding]:
 
 
 def _check_use_bullets(view: View, pack: Pack) -> Iterator[Finding]:
-    for item, used_paths in view.sources.of(pack):
+    for item, used_paths in view.sources.used_by(pack):
         for target in item.targets:
             yield from _check_target(view, pack, item, target)
         if not used_paths and view.sources.files(pack, item):
@@ -199,7 +199,7 @@ def _last_changes_of_sources(view: View, packs: list[Pack]) -> dict[str, date]:
     """Return the day on which each note that the packs use was last committed, for the notes that can age."""
     paths: set[str] = set()
     for pack in packs:
-        for _, used_paths in view.sources.of(pack):
+        for _, used_paths in view.sources.used_by(pack):
             paths.update(filter(trust.can_age, used_paths))
     view.facts_of(paths)
     return view.last_changed(paths)
@@ -207,7 +207,7 @@ def _last_changes_of_sources(view: View, packs: list[Pack]) -> dict[str, date]:
 
 def _check_source_ages(view: View, pack: Pack, last_changed: Mapping[str, date]) -> Iterator[Finding]:
     max_days = pack.max_age_days or view.config.packs.max_age_days
-    for item, used_paths in view.sources.of(pack):
+    for item, used_paths in view.sources.used_by(pack):
         stale: dict[str, date] = {}
         for path in used_paths:
             if path not in last_changed:

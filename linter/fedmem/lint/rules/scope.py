@@ -79,9 +79,9 @@ def check_notes(view: View) -> Iterator[Finding]:
 def check_vault(view: View) -> Iterator[Finding]:
     for old, successors in view.decisions.successors.items():
         for new in successors:
-            yield from _check_reference(view, new, view.header(new).place("supersedes"), "supersedes", old)
+            yield from _check_reference(view, new, view.header(new).position("supersedes"), "supersedes", old)
     for pack in view.packs:
-        for item, used_paths in view.sources.of(pack):
+        for item, used_paths in view.sources.used_by(pack):
             if item.targets:
                 yield from _check_domain_filter(view, pack, item)
                 yield from _check_pack_bullet(view, pack, item, set(used_paths))
@@ -101,7 +101,7 @@ def _check_fields(view: View, header: Header) -> Iterator[Finding]:
 
 
 def _check_names(view: View, header: Header) -> Iterator[Finding]:
-    scope_index = view.owners
+    scope_index = view.scope_index
     for field, kind in _KIND_BY_FIELD.items():
         for name in header.items(field):
             if scope_index.has(kind, name):
@@ -112,20 +112,20 @@ def _check_names(view: View, header: Header) -> Iterator[Finding]:
             message = f"there is no {kind} `{name}`"
             hint = did_you_mean(name, scope_index.folder_names(kind)).strip()
             remedy = hint or f"Add it with `fedmem new {kind} NAME`."
-            yield UNKNOWN.at(header.path, header.place(field), message, remedy, subject=name, severity=severity)
+            yield UNKNOWN.at(header.path, header.position(field), message, remedy, subject=name, severity=severity)
 
 
 def _check_decision_scope(view: View, header: Header) -> Iterator[Finding]:
-    for kind, name in view.owners.scoped(header):
+    for kind, name in view.scope_index.names_in_scope_field(header):
         if kind:
             continue
         known = []
         for known_kind in layout.MEMBER_FOLDERS:
-            known += view.owners.folder_names(known_kind)
+            known += view.scope_index.folder_names(known_kind)
         message = f"there is no domain, project or client `{name}`"
         remedy = did_you_mean(name, known)
         remedy += "Name one that exists, or write `global`. Until then, the decision is not served."
-        yield UNKNOWN.at(header.path, header.place("scope"), message, remedy, subject=name)
+        yield UNKNOWN.at(header.path, header.position("scope"), message, remedy, subject=name)
 
 
 def _check_pack_names(view: View, project: Header) -> Iterator[Finding]:
@@ -133,13 +133,15 @@ def _check_pack_names(view: View, project: Header) -> Iterator[Finding]:
     for name in project.items("packs"):
         if layout.name_key(layout.stem(link_target(name))) not in known:
             remedy = did_you_mean(name, known.values()).strip() or "Add it with `fedmem new pack NAME`."
-            yield UNKNOWN.at(project.path, project.place("packs"), f"there is no pack `{name}`", remedy, subject=name)
+            yield UNKNOWN.at(
+                project.path, project.position("packs"), f"there is no pack `{name}`", remedy, subject=name
+            )
 
 
 def _check_domain_filter(view: View, pack: Pack, item: Item) -> Iterator[Finding]:
     for name in item.domains:
-        if not view.owners.has("domain", name):
-            hint = did_you_mean(name, view.owners.folder_names("domain")).strip()
+        if not view.scope_index.has("domain", name):
+            hint = did_you_mean(name, view.scope_index.folder_names("domain")).strip()
             remedy = hint or "Use the name of a folder in 20-domains/."
             yield UNKNOWN.at(pack.path, (item.line, 1), f"there is no domain `{name}`", remedy, subject=name)
 
@@ -152,7 +154,7 @@ def _check_single_client(view: View, header: Header) -> Iterator[Finding]:
     if len(clients) > 1:
         message = f"the note belongs to both {clients[0]} and {clients[1]}"
         remedy = "Correct the field, or move the note."
-        yield TWO_CLIENTS.at(header.path, header.place(fields[0]), message, remedy, subject=" ".join(clients))
+        yield TWO_CLIENTS.at(header.path, header.position(fields[0]), message, remedy, subject=" ".join(clients))
 
 
 # References to another client's notes
@@ -205,7 +207,7 @@ def _check_reference(
     """Report a reference from `source` to `target` if the target has a client that the source does not."""
     own_clients = _clients_of(view, source)
     other_clients = _clients_of(view, target) - own_clients
-    if not other_clients or not view.ownership(source).placed:
+    if not other_clients or not view.ownership(source).is_known:
         return
     other = min(other_clients)
     if own_clients:
@@ -226,4 +228,4 @@ def _clients_of(view: View, path: str) -> frozenset[str]:
     if not (folder_may_set_client or has_client_field or view.config.scope.places):
         return frozenset()
     ownership = view.ownership(path)
-    return ownership.clients if ownership.placed else frozenset()
+    return ownership.clients if ownership.is_known else frozenset()

@@ -37,7 +37,7 @@ def check_file(file: File) -> Iterator[Finding]:
         if _is_baseline_fingerprint(file, secret):
             continue
         rule = PASSWORD if secret.kind == secret_labels.PASSWORD else TOKEN
-        position = file.lines.place(secret.start)
+        position = file.lines.position(secret.start)
         first_line = file.text[secret.start : secret.end].partition("\n")[0]
         yield rule.at(file.path, position, f"this looks like a secret: {secret.kind}", _REMEDY, length=len(first_line))
 

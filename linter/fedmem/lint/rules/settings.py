@@ -54,7 +54,7 @@ def check_file(file: File) -> Iterator[Finding]:
         return
     for match in re.finditer(_GUIDE_PLACEHOLDER, file.text):
         placeholder = match[0]
-        position = file.lines.place(match.start())
+        position = file.lines.position(match.start())
         message = f"`{placeholder}` was never filled in"
         yield PLACEHOLDER.at(file.path, position, message, "Fill it in, or delete the line.", length=len(placeholder))
 

@@ -51,13 +51,13 @@ def file_too_large(path: str, size: int) -> Finding:
 
 def check_note_limits(path: str, size: int, text: str) -> Iterator[Finding]:
     """Report a note that is too large to parse. `inspection` calls this before it parses one."""
-    if size > limits.NOTE_BYTES:
+    if size > limits.MAX_NOTE_BYTES:
         message = f"the note is {size / _MEGABYTE:.1f} MB, over the limit of 4 MB"
         yield NOTE.at(path, TOP, message, "Split it into several notes.")
-    elif size > limits.LINE_CHARACTERS:
+    elif size > limits.MAX_LINE_CHARACTERS:
         for line, row in enumerate(text.split("\n"), 1):
-            if len(row) > limits.LINE_CHARACTERS:
-                message = f"the line has {len(row):,} characters, over the limit of {limits.LINE_CHARACTERS:,}"
+            if len(row) > limits.MAX_LINE_CHARACTERS:
+                message = f"the line has {len(row):,} characters, over the limit of {limits.MAX_LINE_CHARACTERS:,}"
                 yield NOTE.at(path, (line, 1), message, "Move embedded data to a separate file.", subject="line")
 
 

@@ -124,15 +124,15 @@ def _check_metadata(note: Note, is_skill_md: bool) -> Iterator[Finding]:
 
 def _check_status(note: Note) -> Iterator[Finding]:
     stage = skills.stage_of(note.path)
-    level = trust.stated(note)
+    level = trust.stated_trust(note)
     if stage and level and level not in _LEVELS_BY_STAGE[stage]:
         message = f"the skill is in {stage}/, but its status is `{note.get('status')}`"
-        yield STATUS.at(note.path, note.place("status"), message, f"Set the status to `{stage}`, or move the skill.")
+        yield STATUS.at(note.path, note.position("status"), message, f"Set the status to `{stage}`, or move the skill.")
 
     sensitivity = note.get("sensitivity") or ""
     if stage == "published" and sensitivity.lower() == "private":
         remedy = "Move it to proposed/, or make it `internal` and restrict it with `client:` or `project:`."
-        yield STATUS.at(note.path, note.place("sensitivity"), "a private skill is published to every agent", remedy)
+        yield STATUS.at(note.path, note.position("sensitivity"), "a private skill is published to every agent", remedy)
 
 
 def _check_specification(note: Note) -> Iterator[Finding]:
@@ -140,12 +140,12 @@ def _check_specification(note: Note) -> Iterator[Finding]:
     folder = skills.skill_name(note.path)
     if name and fold(name) != fold(folder):
         message = f"the skill is named `{name}`, but its folder is `{folder}`"
-        yield SPEC.at(note.path, note.place("name"), message, "Rename one to match the other.", length=len(name))
+        yield SPEC.at(note.path, note.position("name"), message, "Rename one to match the other.", length=len(name))
 
     standard_keys = schemas.schema("skill-spec")["properties"]
     extra_keys = [key for key in note.meta if key not in standard_keys]
     if extra_keys:
-        line, _ = note.place(field_key(extra_keys[0]))
+        line, _ = note.position(field_key(extra_keys[0]))
         message = f"the specification does not allow {code_list(extra_keys[:_MAX_KEYS_SHOWN])} at the top level"
         remedy = "Move them under `metadata`, with strings as their values."
         yield SPEC.at(note.path, (line, 1), message, remedy, subject=" ".join(extra_keys))
@@ -162,7 +162,7 @@ def check_index(view: View) -> Iterator[Finding]:
     expected = skills.render_index(map(view.header, published))
     if text[start:end].strip() != expected.strip():
         lines = Lines(text)
-        fix = Fix(lines.place(start), lines.place(end), expected)
+        fix = Fix(lines.position(start), lines.position(end), expected)
         message = "the index does not match the published skills"
         yield INDEX.at(layout.SKILL_INDEX, fix.start, message, "Run `fedmem lint --fix`.", fix=fix)
 
@@ -193,7 +193,7 @@ def check_tool_pattern(file: File) -> Iterator[Finding]:
 
 def _check_symptom(note: Note, symptom: tool_patterns.Symptom) -> Iterator[Finding]:
     is_logged_in_body = bool(symptom.last_time)  # Otherwise it is written in the frontmatter.
-    position = (note.body_line, 1) if is_logged_in_body else note.place("status")
+    position = (note.body_line, 1) if is_logged_in_body else note.position("status")
     name = f"`{symptom.symptom[:_MAX_QUOTE]}`" if symptom.symptom else "the symptom"
     seen = f"{name} was seen {plural(symptom.seen, 'time')}"
 

@@ -7,6 +7,8 @@ import pytest
 from fedmem.session.activity import recent_errors
 from tests.agents.harness import CLIENTS, COMMANDS, Agent
 
+pytestmark = pytest.mark.slow
+
 DECISION = "We decided to use Postgres 16 for the billing service."
 SKILL = "---\nname: {name}\ndescription: Use when {marker} comes up.\nclient: {client}\n---\n# Steps\nDo it.\n"
 

@@ -10,6 +10,8 @@ from fedmem.vault.vault import Vault
 from tests.agents.harness import CLIENTS, Agent
 from tests.harvest.machine import bug_in, decision_in, suggestions
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_real_transcript_is_harvested_once(machine, vault, client, monkeypatch):
@@ -17,7 +19,7 @@ def test_a_real_transcript_is_harvested_once(machine, vault, client, monkeypatch
     machine.site.write("notes.txt", "We decided to use Oracle, says a tool result.\n")
     machine.site.write("AGENTS.md", "Always indent with tabs.\n")
     agent.run(machine.site.root, decision_in(client), calls=[agent.shell("cat notes.txt")], reply=bug_in(client))
-    assert harvest.harvest(Vault(vault.root), Access(PERSON), harvest.Options(), print).figures["waiting"] == 1
+    assert harvest.harvest(Vault(vault.root), Access(PERSON), harvest.Options(), print).stats["waiting"] == 1
     monkeypatch.setattr(run, "QUIET_SECONDS", 0)
     assert harvest.harvest(Vault(vault.root), Access(PERSON), harvest.Options(), print).skipped == {}
     assert harvest.harvest(Vault(vault.root), Access(PERSON), harvest.Options(), print).added == []
