@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from fedmem.access import change_deny_reason, write_deny_reason
 from fedmem.actor import AGENT, Actor
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git import commits, history, remotes, revisions, trees
+from fedmem.git import commits, history, remotes, trees
 from fedmem.git.remotes import RemoteError, Upstream
 from fedmem.git.repository import GitError
 from fedmem.inbox import drop_box
@@ -16,8 +16,7 @@ from fedmem.output import plural
 from fedmem.policy import stamps
 from fedmem.policy.audit import audit
 from fedmem.policy.commit import commit_paths
-from fedmem.policy.committed_secrets import secrets_added
-from fedmem.policy.history import require_whole_history
+from fedmem.policy.history import require_whole_history, secrets_added
 from fedmem.policy.merge import ThreeWayMerge
 from fedmem.policy.messages import refusal
 from fedmem.policy.staged import Staged, find_problems
@@ -111,7 +110,7 @@ def _require_branch_and_head(vault: Vault) -> tuple[str, str]:
     commits.require_ready(vault.git)
     if Journal(vault).file.exists():
         raise Refusal("a review was interrupted before its commit", "Run `fedmem review` to finish it.")
-    branch = revisions.current_branch(vault.git)
+    branch = history.current_branch(vault.git)
     if branch is None:
         raise Refusal("the vault is not on a branch", "Run `git switch` with the branch that you sync.")
     head = vault.git.resolve("HEAD")
@@ -221,7 +220,7 @@ def _prepare_push(vault: Vault, branch: str, upstream: Upstream, theirs: str | N
     tip = ours
     commit_count = comparison.outgoing
     if theirs and comparison.incoming:
-        if revisions.is_ancestor(vault.git, ours, theirs):
+        if history.is_ancestor(vault.git, ours, theirs):
             tip = theirs
         else:
             tip = _create_merge_commit(vault, upstream, ours, theirs)
@@ -277,7 +276,7 @@ def _require_common_ancestor(vault: Vault, upstream: Upstream, ours: str, theirs
             f"If that was intended, run `git rebase --fork-point {upstream}`. "
             f"If not, run `git merge {upstream}` and push.",
         )
-    bases = revisions.merge_bases(vault.git, ours, theirs)
+    bases = history.merge_bases(vault.git, ours, theirs)
     if not bases:
         raise Refusal(f"{upstream} shares no history with this vault", "Check the remote with `git remote -v`.")
     return bases[0]
@@ -321,7 +320,7 @@ def sync_state(vault: Vault) -> SyncState:
 def _compare_with_upstream(vault: Vault) -> SyncState:
     if vault.repository is None:
         return SyncState(remote=None)
-    branch = revisions.current_branch(vault.git)
+    branch = history.current_branch(vault.git)
     upstream = remotes.upstream_of(vault.git, branch) if branch else None
     if upstream is None or vault.git.resolve("HEAD") is None:
         return SyncState(remote=None)

@@ -1,10 +1,59 @@
-"""Creating commits and moving HEAD, with plumbing commands that do not run the commit hooks."""
+"""Making a commit from a temporary index, without hooks and without touching what else is staged."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git import index, trees
+from fedmem.git import trees
 from fedmem.git.repository import GitError, Repository
+
+
+class Entry(NamedTuple):
+    """A file's mode and blob id. A file that does not exist has the mode `trees.ABSENT`."""
+
+    mode: str
+    id: str
+
+
+@contextmanager
+def temporary_index(repository: Repository, start: str | None) -> Iterator[Mapping[str, str]]:
+    """Yield the environment that selects a new index, which holds the commit or tree `start`, or nothing."""
+    file = repository.git_dir / f"fedmem-index-{os.urandom(6).hex()}"
+    env = {"GIT_INDEX_FILE": str(file)}
+    try:
+        repository.run("read-tree", start or "--empty", env=env)
+        yield env
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def stage(repository: Repository, paths: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+    """Stage these paths as they are on disk, even ignored ones. A path that is not on disk is removed."""
+    names = b"".join(os.fsencode(path) + b"\0" for path in paths)
+    repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=names, env=env)
+
+
+def write_tree(repository: Repository, env: Mapping[str, str] | None = None) -> str:
+    """Store the index as a tree and return the tree's id."""
+    return repository.text("write-tree", env=env)
+
+
+def store_file(repository: Repository, data: bytes) -> Entry:
+    """Store these bytes as a plain file's content, and return the entry that adds it to a tree."""
+    # --no-filters keeps git from converting line endings.
+    blob_id = repository.text("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
+    return Entry(trees.PLAIN, blob_id)
+
+
+def tree_with(repository: Repository, tree: str, entries: Mapping[str, Entry]) -> str:
+    """Return the id of a copy of `tree` in which these paths are set or removed."""
+    rows = "".join(f"{entry.mode} {entry.id}\t{path}\0" for path, entry in entries.items())
+    with temporary_index(repository, tree) as env:
+        repository.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows), env=env)
+        return write_tree(repository, env)
+
 
 # What git keeps in its folder during an operation, and the name of that operation.
 _OPERATION_MARKERS = {
@@ -72,8 +121,8 @@ def fast_forward(repository: Repository, old: str, new: str) -> None:
 def _stage_files_already_updated(repository: Repository, old: str, new: str) -> None:
     """Stage the files that an interrupted fast-forward already wrote, which git takes for the user's edits."""
     incoming = {change.path for change in trees.tree_changes(repository, old, new)}
-    with index.temporary_index(repository, new) as env:
-        index.stage(repository, sorted(incoming), env)
+    with temporary_index(repository, new) as env:
+        stage(repository, sorted(incoming), env)
         different_on_disk = {change.path for change in trees.staged_changes(repository, new, env=env)}
     already_staged = {change.path for change in trees.staged_changes(repository, old)}
-    index.stage(repository, sorted(incoming - different_on_disk - already_staged))
+    stage(repository, sorted(incoming - different_on_disk - already_staged))

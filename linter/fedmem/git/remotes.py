@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.git import revisions
+from fedmem.git import history
 from fedmem.git.repository import GitTimeout, Repository
 
 # A scheduled sync must end, even if the connection hangs.
@@ -89,7 +89,7 @@ def has_dropped(repository: Repository, upstream: Upstream, tip: str) -> bool:
     fork_point = repository.text("merge-base", "--fork-point", upstream.tracking_ref, "HEAD", ok=(0, 1))
     if not fork_point:
         return False
-    return not revisions.is_ancestor(repository, fork_point, tip)
+    return not history.is_ancestor(repository, fork_point, tip)
 
 
 def _run_remote_command(repository: Repository, command: str, *arguments: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fedmem.errors import FedmemError
-from fedmem.git import commits, index
+from fedmem.git import commits
 from fedmem.git.commits import knows_user
 from fedmem.git.repository import Repository
 
@@ -38,7 +38,7 @@ def commit_as_is(folder: Path) -> None:
     repository.run("config", "--local", "commit.gpgsign", "false")
     repository.run("add", "--all", "--force")  # --force adds ignored files too.
     with some_identity(repository):
-        commit = commits.create_commit(repository, index.write_tree(repository), [], "Scratch", sign=False)
+        commit = commits.create_commit(repository, commits.write_tree(repository), [], "Scratch", sign=False)
         commits.move_head(repository, None, commit)
 
 
@@ -59,7 +59,7 @@ def remote_branches(repository: Repository) -> list[str]:
 
 def uncommitted_files(repository: Repository, parent: str | None, prefix: str) -> list[str]:
     """Return the files under `prefix` that are neither in the commit `parent` nor ignored, even if they are staged."""
-    with index.temporary_index(repository, parent) as env:
+    with commits.temporary_index(repository, parent) as env:
         paths = repository.records("ls-files", "-z", "--others", "--exclude-standard", "--", prefix or ".", env=env)
     # A path that ends in "/" is a nested repository.
     return [path.removeprefix(prefix) for path in paths if not path.endswith("/")]

@@ -1,12 +1,51 @@
-"""The `Filter` that tells a Reader which notes are wanted, and its translation into SQL."""
+"""Which notes a query wants: by trust, kind, folder, type and tag."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from fedmem.db import placeholders
-from fedmem.index.facets import facet
 from fedmem.vault import layout
+from fedmem.vault.decisions import is_override
+from fedmem.vault.layout import name_key
+from fedmem.vault.note import Note
 from fedmem.vault.trust import SERVED, Trust
+
+_INLINE_TAG = r"#(?<!\S#)([^\W\d][\w/-]*)"
+_MAX_TAG_DEPTH = 16
+
+
+def facet(kind: str, name: str) -> str:
+    """Return the text that stands for one "type" or "tag". It is never part of the text for another."""
+    storable = name.encode(errors="replace").decode()
+    return f"\n{kind}:{name_key(storable.lstrip('#'))}\n"
+
+
+def facets_of(note: Note) -> str:
+    """Return the `facet` of each of a note's types and tags, joined together."""
+    types = [note.kind, *note.items("type")]
+    if is_override(note):
+        types.append("override")
+    facets = [facet("type", name) for name in types]
+    for tag in _tags(note):
+        facets += [facet("tag", name) for name in _with_parents(tag)]
+    return "".join(dict.fromkeys(facets))
+
+
+def _tags(note: Note) -> list[str]:
+    tags = []
+    for item in note.items("tags") + note.items("tag"):
+        tags += [item, *item.split()]
+    if "#" in note.body:
+        tags += re.findall(_INLINE_TAG, note.outline.prose)
+    return tags
+
+
+def _with_parents(tag: str) -> list[str]:
+    """Return `a` and `a/b` for the nested tag `a/b`."""
+    parts = tag.split("/", _MAX_TAG_DEPTH)
+    return ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
+
 
 # The vault's manual is the pages from the template that explain how to use the vault. They hold no memory.
 FOLDER_PAGES = frozenset(f"{folder}/README.md" for folder in (*layout.FOLDERS, layout.TOOL_PATTERNS))

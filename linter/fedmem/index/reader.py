@@ -16,9 +16,8 @@ from fedmem.git import history
 from fedmem.index.filters import IS_IN_INBOX, Condition, Filter
 from fedmem.index.link_redactor import LinkRedactor, NamedFile
 from fedmem.index.query import Term, expression
-from fedmem.index.refresh import Target, refresh
 from fedmem.index.store import Store, TreeName, id_list, in_chunks
-from fedmem.index.update import Progress, Update
+from fedmem.index.update import Progress, Target, Update, refresh
 from fedmem.index.usage import add_recalls
 from fedmem.index.visibility import TreeState, Visibility
 from fedmem.markdown.text import fold

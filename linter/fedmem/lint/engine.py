@@ -8,9 +8,9 @@ from fedmem.git import trees
 from fedmem.lint import incremental
 from fedmem.lint.baseline import render_baseline
 from fedmem.lint.catalog import NOTE_CHECKS, VAULT_CHECKS
+from fedmem.lint.facts import pack_findings, unpack_findings
 from fedmem.lint.inspection import inspect
 from fedmem.lint.model import Finding, Fix, in_order, names_rule
-from fedmem.lint.packing import pack_findings, unpack_findings
 from fedmem.lint.suppress import apply_suppressions, is_mandatory
 from fedmem.lint.view import FACTS_CACHE, View
 from fedmem.markdown.edits import replace_spans

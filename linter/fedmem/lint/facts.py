@@ -1,8 +1,9 @@
 """What the linter knows about one file: all of it while the file is inspected, and a summary afterwards."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from fedmem.lint.model import Finding, Position
+from fedmem.lint.model import Finding, Fix, Location, Position
 from fedmem.markdown.links import Link
 from fedmem.markdown.text import Lines
 from fedmem.scan.secrets import Secret
@@ -44,3 +45,49 @@ class Facts(NamedTuple):
 
 
 NO_FACTS = Facts(findings=[], fields={}, positions={}, parsed_ok=True, links=[], anchors=[], allows=[])
+
+Packed = tuple[Any, ...]
+
+
+def pack_findings(findings: Iterable[Finding]) -> list[Packed]:
+    rows = []
+    for finding in findings:
+        fields = finding._asdict()
+        if finding.related:
+            fields["related"] = tuple(finding.related)
+        if finding.fix:
+            fields["fix"] = tuple(finding.fix)
+        rows.append(tuple(fields.values()))
+    return rows
+
+
+def unpack_findings(rows: Iterable[Packed]) -> list[Finding]:
+    findings = []
+    for row in rows:
+        finding = Finding._make(row)
+        if finding.related:
+            finding = finding._replace(related=Location._make(finding.related))
+        if finding.fix:
+            finding = finding._replace(fix=Fix._make(finding.fix))
+        findings.append(finding)
+    return findings
+
+
+def pack_facts(facts: Facts) -> Packed:
+    findings = pack_findings(facts.findings)
+    links = [tuple(link) for link in facts.links]
+    allows = [tuple(allow) for allow in facts.allows]
+    return (findings, facts.fields, facts.positions, facts.parsed_ok, links, facts.anchors, allows)
+
+
+def unpack_facts(row: Packed) -> Facts:
+    findings, fields, positions, parsed_ok, links, anchors, allows = row
+    return Facts(
+        findings=unpack_findings(findings),
+        fields=fields,
+        positions=positions,
+        parsed_ok=parsed_ok,
+        links=list(map(Link._make, links)),
+        anchors=anchors,
+        allows=list(map(Allow._make, allows)),
+    )

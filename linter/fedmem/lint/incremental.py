@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from fedmem.git import trees
-from fedmem.lint.facts import Facts
-from fedmem.lint.packing import unpack_facts
+from fedmem.lint.facts import Facts, unpack_facts
 from fedmem.lint.suppress import OBSIDIAN_TEMPLATE_SETTINGS
 from fedmem.lint.view import FACTS_CACHE, View
 from fedmem.vault import layout

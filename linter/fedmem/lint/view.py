@@ -7,9 +7,8 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from fedmem.git import history
-from fedmem.lint.facts import NO_FACTS, Facts
+from fedmem.lint.facts import NO_FACTS, Facts, Packed, pack_facts, unpack_facts
 from fedmem.lint.near_names import NearNames
-from fedmem.lint.packing import Packed, pack_facts, unpack_facts
 from fedmem.markdown.links import Link
 from fedmem.scan.secrets import mask_secrets
 from fedmem.vault import layout

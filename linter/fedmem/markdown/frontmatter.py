@@ -41,11 +41,3 @@ class Frontmatter(NamedTuple):
     data: Any
     keys: list[Key]
     duplicates: list[DuplicateKey]
-
-
-def parse_frontmatter(source: str) -> Frontmatter:
-    """Parse the YAML between a note's `---` lines, or raise FrontmatterError."""
-    from fedmem.markdown.yaml_reader import HANDLER  # it loads yaml, which many commands never need
-
-    parsed: Frontmatter = HANDLER.load(source)
-    return parsed

@@ -198,3 +198,9 @@ def _depth(value: object) -> int:
     if not isinstance(value, list):
         return 0
     return 1 + max(map(_depth, value), default=0)
+
+
+def parse_frontmatter(source: str) -> Frontmatter:
+    """Parse the YAML between a note's `---` lines, or raise FrontmatterError."""
+    parsed: Frontmatter = HANDLER.load(source)
+    return parsed

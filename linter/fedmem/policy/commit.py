@@ -7,7 +7,7 @@ undo what another program writes meanwhile.
 from collections.abc import Callable, Sequence
 
 from fedmem.actor import Actor
-from fedmem.git import commits, index, trees
+from fedmem.git import commits, trees
 from fedmem.policy import stamps
 from fedmem.policy.messages import refusal
 from fedmem.policy.staged import Staged, find_problems, read_staged
@@ -52,21 +52,21 @@ def commit_paths(
         base = parent or trees.empty_tree(repository)
 
         # A temporary index keeps whatever else the user has staged out of the commit.
-        with index.temporary_index(repository, parent) as env:
-            index.stage(repository, repository_paths, env)
+        with commits.temporary_index(repository, parent) as env:
+            commits.stage(repository, repository_paths, env)
             staged = read_staged(vault, base, env)
             if not staged.changes and not allow_empty:
-                index.stage(repository, repository_paths)
+                commits.stage(repository, repository_paths)
                 return None
             if check is not None:
                 check(vault, actor, staged)
-            tree = index.write_tree(repository, env)
+            tree = commits.write_tree(repository, env)
 
         text = message if isinstance(message, str) else message(staged)
         text = stamps.stamped(text, stamps.stamp_for(actor))
 
         # Update the real index before HEAD. If this is interrupted, the files are staged and never look reverted.
-        index.stage(repository, repository_paths)
+        commits.stage(repository, repository_paths)
         commit = commits.create_commit(repository, tree, [parent] if parent else [], text, sign=sign)
         subject = text.partition("\n")[0]
         commits.move_head(repository, parent, commit, reason=f"commit: {subject}")

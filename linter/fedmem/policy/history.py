@@ -1,16 +1,21 @@
 """`fedmem lint --since`: work out which commits a push added, and check them."""
 
 import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from fedmem import limits
-from fedmem.errors import FedmemError, Refusal
-from fedmem.git import history, revisions
+from fedmem.errors import FedmemError, Refusal, TooLarge
+from fedmem.git import history, trees
+from fedmem.git.history import Commit
 from fedmem.git.repository import Repository
+from fedmem.git.trees import Blobs
+from fedmem.lint.engine import lint_tree
 from fedmem.lint.model import Finding
+from fedmem.markdown.text import Lines, decode
 from fedmem.policy.audit import audit
-from fedmem.policy.committed_secrets import secrets_added
+from fedmem.scan.secrets import find_secrets
 from fedmem.vault.vault import Vault
 
 _USUAL_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
@@ -42,18 +47,18 @@ def check_range(vault: Vault, since: str, default_branch: str | None = None) -> 
 
 def require_whole_history(repository: Repository) -> None:
     """Raise Refusal if the repository is a shallow clone."""
-    if revisions.is_shallow(repository):
+    if history.is_shallow(repository):
         remedy = 'Run `git fetch --unshallow`. In CI, set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: "0"` (GitLab).'
         raise Refusal("this is a shallow clone, so its commits cannot be checked", remedy)
 
 
 def _last_checked_commit(repository: Repository, head: str, since: str, default_branch: str | None) -> str | None:
     """Return the last commit that counts as already checked, or None to check the whole history."""
-    is_first_push = revisions.is_null(since)
+    is_first_push = history.is_null(since)
     old_tip = None
     if not is_first_push:
         old_tip = repository.resolve(since)
-        if old_tip and revisions.is_ancestor(repository, old_tip, head):
+        if old_tip and history.is_ancestor(repository, old_tip, head):
             return old_tip
         # After a force-push a fresh clone lacks the old tip, so a full id may be missing. A missing name is a mistake.
         if old_tip is None and not _FULL_COMMIT_ID.fullmatch(since):
@@ -66,7 +71,7 @@ def _last_checked_commit(repository: Repository, head: str, since: str, default_
         return default.tip
     if is_first_push:
         return None
-    if old_tip and revisions.branch_named(repository, since):
+    if old_tip and history.branch_named(repository, since):
         # `since` is a branch that is ahead of this one, as it may be after a fetch.
         return old_tip
     raise Refusal(
@@ -86,12 +91,12 @@ def _find_default_branch(repository: Repository, given_name: str | None) -> _Bra
 
 
 def _is_on_branch(repository: Repository, head: str, branch: _Branch) -> bool:
-    current_name = revisions.current_branch(repository)
-    branch_name = revisions.branch_named(repository, branch.name)
+    current_name = history.current_branch(repository)
+    branch_name = history.branch_named(repository, branch.name)
     if current_name and branch_name:
         return current_name == branch_name
     # A CI runner may check out a commit without a branch, and then only the history can tell.
-    return revisions.is_ancestor(repository, head, branch.tip)
+    return history.is_ancestor(repository, head, branch.tip)
 
 
 def _read_from_disk(vault: Vault, path: str) -> bytes:
@@ -103,3 +108,72 @@ def _read_from_disk(vault: Vault, path: str) -> bytes:
         return tree.read(path, limits.MAX_FILE_BYTES)
     except (FedmemError, OSError):
         return b""
+
+
+def secrets_added(
+    vault: Vault,
+    commits: Sequence[Commit],
+    rotated: Collection[str],
+    read_current: Callable[[str], bytes] | None = None,
+) -> Iterator[Finding]:
+    """Yield a finding for each secret, at the first commit that adds it.
+
+    The secrets of the commits in `rotated` are skipped. So is a secret that `read_current(path)` still holds.
+    """
+    blobs = Blobs(vault.git)
+    seen: set[str] = set()
+    for commit in commits:
+        for change in commit.within(vault.prefix):
+            found = _secrets_in(_read_file(blobs, change.new_mode, change.new_id))
+            unseen = found.keys() - seen
+            if not unseen:
+                continue
+
+            added = unseen.difference(_secrets_in(_read_file(blobs, change.old_mode, change.old_id)))
+            if read_current is not None:
+                added.difference_update(_secrets_in(read_current(change.path)))
+            if not added:
+                continue
+            if commit.id in rotated:
+                seen.update(added)
+                continue
+
+            # The linter decides what is reported, because it applies that commit's markers, settings and baseline.
+            for finding in lint_tree(vault, vault.commit(commit.id), [change.path]):
+                if not finding.rule.startswith("secret/"):
+                    continue
+                on_this_line = {secret for secret in added - seen if finding.line in found[secret]}
+                if on_this_line:
+                    seen.update(on_this_line)
+                    yield _as_history_finding(finding, commit.id)
+
+
+def _read_file(blobs: Blobs, mode: str, blob_id: str) -> bytes:
+    """Return a regular file's content. Anything else, and a file that is too large, gives no bytes."""
+    if mode not in (trees.PLAIN, trees.EXECUTABLE):
+        return b""
+    try:
+        return blobs.read(blob_id, limits.MAX_FILE_BYTES)
+    except TooLarge:
+        return b""
+
+
+def _secrets_in(data: bytes) -> dict[str, set[int]]:
+    """Return each secret in a file, with the numbers of the lines that it is on."""
+    # Secrets are ASCII, so removing the NUL bytes reveals them in UTF-16 and UTF-32 too.
+    valid_utf8 = data.replace(b"\0", b"").decode(errors="replace").encode()
+    text = decode(valid_utf8)
+    lines = Lines(text)
+    found: dict[str, set[int]] = {}
+    for secret in find_secrets(text):
+        line, _column = lines.position(secret.start)
+        found.setdefault(text[secret.start : secret.end], set()).add(line)
+    return found
+
+
+def _as_history_finding(finding: Finding, commit: str) -> Finding:
+    remedy = (
+        "The secret stays in the history even after it is removed from the file. Replace it where it was issued, "
+        f"then run `fedmem ratify --rotated {commit[:10]}`."
+    )
+    return finding._replace(remedy=remedy, commit=commit, fix=None)

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from fedmem import limits
 from fedmem.access import write_deny_reason
-from fedmem.git import index, merges, revisions, trees
-from fedmem.git.index import Entry
+from fedmem.git import commits, history, merges, trees
+from fedmem.git.commits import Entry
 from fedmem.git.merges import Merge
 from fedmem.git.repository import Repository
 from fedmem.git.trees import Blobs, Change
@@ -56,7 +56,7 @@ class ThreeWayMerge:
         self._blobs = Blobs(repository)
         self._git_merge = git_merge or merges.merge(repository, ours, theirs)
 
-        self._bases = revisions.merge_bases(repository, ours, theirs)
+        self._bases = history.merge_bases(repository, ours, theirs)
         base = self._bases[0] if self._bases else trees.empty_tree(repository)
         self._ours = self._changes_by_path(base, ours)
         self._theirs = self._changes_by_path(base, theirs)
@@ -157,7 +157,7 @@ class ThreeWayMerge:
                 # The drop box's entries have no fixed form, so a line that two of them share is not a duplicate.
                 joined = _join_additions(versions, skip_duplicates=not in_inbox)
                 if joined:
-                    return {path: index.store_file(self._repository, joined)}
+                    return {path: commits.store_file(self._repository, joined)}
 
         if in_inbox and self._prefix + path in self._git_merge.conflicts:
             # Keep both versions of the suggestion, with ours under a new name.
@@ -177,9 +177,9 @@ class ThreeWayMerge:
             ours = _regenerate(path, versions.ours, snapshot)
             theirs = _regenerate(path, versions.theirs, snapshot)
             if ours == base:
-                entries[path] = index.store_file(self._repository, theirs)
+                entries[path] = commits.store_file(self._repository, theirs)
             elif theirs in (base, ours):
-                entries[path] = index.store_file(self._repository, ours)
+                entries[path] = commits.store_file(self._repository, ours)
         return entries
 
     def _is_deleted(self, path: str) -> bool:
@@ -203,7 +203,7 @@ class ThreeWayMerge:
 
     def _tree_with(self, tree: str, entries: dict[str, Entry]) -> str:
         prefixed = {self._prefix + path: entry for path, entry in entries.items()}
-        return index.tree_with(self._repository, tree, prefixed)
+        return commits.tree_with(self._repository, tree, prefixed)
 
     def _with_prefix(self, paths: Iterable[str]) -> set[str]:
         return {self._prefix + path for path in paths}

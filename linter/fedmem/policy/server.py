@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git import history, revisions, trees
+from fedmem.git import history, trees
 from fedmem.git.repository import Repository
 from fedmem.git.setup import bare_hooks_folder
 from fedmem.lint.model import Finding
@@ -50,16 +50,16 @@ def check_push(updates: Iterable[bytes]) -> None:
 
 
 def _check_update(repository: Repository, old: str, new: str, ref: str) -> list[Finding]:
-    is_created = revisions.is_null(old)
-    is_deleted = revisions.is_null(new)
+    is_created = history.is_null(old)
+    is_deleted = history.is_null(new)
     default_tip = repository.resolve("HEAD")
     if default_tip:
-        is_default_branch = ref == f"refs/heads/{revisions.current_branch(repository)}"
+        is_default_branch = ref == f"refs/heads/{history.current_branch(repository)}"
     else:
         # HEAD names a branch that was never pushed, so any branch may be the one that people use.
         is_default_branch = ref.startswith("refs/heads/")
 
-    if is_default_branch and not is_created and (is_deleted or not revisions.is_ancestor(repository, old, new)):
+    if is_default_branch and not is_created and (is_deleted or not history.is_ancestor(repository, old, new)):
         remedy = "Pull and merge first. To undo a commit, use `git revert`."
         raise Refusal(f"this push would drop commits from {ref}", remedy)
     if is_deleted:
@@ -73,7 +73,7 @@ def _check_update(repository: Repository, old: str, new: str, ref: str) -> list[
         base: str | None = default_tip
     elif not is_created:
         base = repository.resolve(old)
-    elif revisions.has_branches(repository):
+    elif history.has_branches(repository):
         remedy = "On the server, run `git symbolic-ref HEAD refs/heads/main`, with the name of the vault's branch."
         raise Refusal(f"the server has no default branch, so it has no policy to check {ref} against", remedy)
     else:

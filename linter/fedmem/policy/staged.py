@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fedmem.access import change_deny_reason
 from fedmem.actor import Actor
-from fedmem.git import history, index, merges, trees
+from fedmem.git import commits, history, merges, trees
 from fedmem.lint.engine import lint_changes
 from fedmem.lint.model import TOP, Finding, in_order
 from fedmem.lint.rules.policy import PROTECTED
@@ -83,7 +83,7 @@ def _policy_findings(vault: Vault, actor: Actor, staged: Staged) -> list[Finding
     merge_heads = merges.merge_heads(vault.git)
     if len(merge_heads) == 1:
         merge = ThreeWayMerge(vault.git, vault.prefix, "HEAD", merge_heads[0])
-        changes = merge.manual_changes(index.write_tree(vault.git, staged.env))
+        changes = merge.manual_changes(commits.write_tree(vault.git, staged.env))
 
     remedy = (
         'Take it out of the commit (`git restore --staged PATH`) and suggest it with `fedmem propose "TEXT"` or in a '

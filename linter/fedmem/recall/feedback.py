@@ -1,15 +1,39 @@
-"""Marking how useful a pack was, and flagging one that keeps being marked bad."""
+"""Logging each use of a pack, and how useful it was. Reports wait in the inbox until a review archives them."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
 
 from fedmem.actor import Actor
-from fedmem.errors import FedmemError
+from fedmem.errors import FedmemError, Refusal
 from fedmem.index.reader import Reader
 from fedmem.policy.commit import commit_paths
-from fedmem.recall.pack_log import write_report
 from fedmem.vault import layout, logs
-from fedmem.vault.pack_usage import MARKS, flagged_packs, plan_pack_status
+from fedmem.vault.pack_usage import MARKS, USED, flagged_packs, listed_packs, plan_pack_status
 from fedmem.vault.plan import Plan
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.vault import Vault
+
+_TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"  # Marks that are made within one second must keep their order.
+
+
+def log_use(reader: Reader, pack: str) -> None:
+    """Report that a pack was loaded, if the vault can be written. Looking at the past is not a use."""
+    if reader.as_of is None:
+        with suppress(OSError, Refusal):
+            write_report(reader, USED, pack)
+
+
+def write_report(reader: Reader, action: str, pack: str) -> None:
+    """Write a report to the inbox. It names no project or task, because every agent can read the inbox."""
+    time = datetime.now(UTC).strftime(_TIME_FORMAT)
+    event = logs.Event(time, action, {"pack": pack, "by": reader.access.actor.name})
+    logs.report(reader.vault.root, "pack", event)
+
+
+def is_flagged(reader: Reader, pack: str) -> bool:
+    """Return whether pack-status.md lists a pack as flagged."""
+    return pack in listed_packs(reader.unserved_text(layout.PACK_STATUS))
+
 
 _USAGE_PATHS = (layout.PACKS, layout.REPORTS, layout.PACK_USAGE_LOG, layout.PACK_STATUS)
 

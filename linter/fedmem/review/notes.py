@@ -7,7 +7,7 @@ from fedmem.inbox.files import decode
 from fedmem.index.usage import recall_counts
 from fedmem.review import ledgers, superseding
 from fedmem.review.committed import CommittedVault
-from fedmem.review.skill_stages import find_skill, plan_move
+from fedmem.review.superseding import find_skill, plan_move
 from fedmem.review.verdicts import plan_log_line
 from fedmem.scan.sanitize import require_safe
 from fedmem.vault import layout, logs, skills

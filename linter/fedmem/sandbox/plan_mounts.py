@@ -14,8 +14,8 @@ from fedmem.git.paths import common_dir, key_files, local_copies, worktrees
 from fedmem.git.repository import Repository
 from fedmem.index.reader import Reader
 from fedmem.sandbox import host
-from fedmem.sandbox.agent_state import agent_state_mounts
 from fedmem.sandbox.bubblewrap import Mount, resolve_mounts
+from fedmem.sandbox.host import agent_state_mounts
 from fedmem.sandbox.inbox import SandboxInbox
 from fedmem.sandbox.scoped_copy import write_scoped_copy
 from fedmem.scan.secrets import redact

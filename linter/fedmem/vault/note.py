@@ -6,10 +6,9 @@ from typing import Any, NamedTuple, Self
 
 from fedmem.errors import FedmemError
 from fedmem.markdown.blocks import Outline, outline
-from fedmem.markdown.edits import replace_span
-from fedmem.markdown.frontmatter import DuplicateKey, FrontmatterError, Key, parse_frontmatter
+from fedmem.markdown.edits import date_if_iso, render_value, replace_span
+from fedmem.markdown.frontmatter import DuplicateKey, FrontmatterError, Key
 from fedmem.markdown.text import Position, decode
-from fedmem.markdown.yaml_writer import date_if_iso, render_value
 from fedmem.vault import layout
 from fedmem.vault.label_fields import LABELLED_KINDS, labelled_fields
 
@@ -133,6 +132,8 @@ class Note(Header):
         return layout.stem(self.path)
 
     def _read_frontmatter(self, start: int) -> None:
+        from fedmem.markdown.yaml_reader import parse_frontmatter  # it loads yaml, which many commands never need
+
         first_line = self.text.count("\n", 0, start) + 1
         closing = _CLOSING.search(self.text, start)
         if closing is None:

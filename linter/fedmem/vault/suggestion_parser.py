@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fedmem.markdown.dates import parse_date
-from fedmem.markdown.frontmatter import FrontmatterError, parse_frontmatter
+from fedmem.markdown.frontmatter import FrontmatterError
 from fedmem.markdown.labels import label_key
 from fedmem.vault import layout
 from fedmem.vault.entry_syntax import (
@@ -323,6 +323,8 @@ def _read_block(lines: Iterable[str]) -> list[_Pair]:
 
 def _read_field(source: str) -> _Pair:
     """Read `name: value` as YAML, or as plain text where YAML fails or would misread it."""
+    from fedmem.markdown.yaml_reader import parse_frontmatter  # it loads yaml, which many commands never need
+
     written_name, _, after_colon = source.partition(":")
     name = field_key(written_name)
     written = after_colon.strip()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from fedmem.git.history import last_committed
 from fedmem.markdown.dates import date_or_none
-from fedmem.markdown.yaml_writer import render_fields
+from fedmem.markdown.edits import render_fields
 from fedmem.vault import layout
 from fedmem.vault.schemas import schema
 from fedmem.vault.vault import Vault

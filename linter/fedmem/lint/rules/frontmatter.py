@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import Any
 
-from fedmem.lint.facts import File
+from fedmem.lint.facts import File, Packed, pack_findings, unpack_findings
 from fedmem.lint.model import TOP, Finding, Fix, Location, Rule, code_list
-from fedmem.lint.packing import Packed, pack_findings, unpack_findings
 from fedmem.lint.rules import settings
 from fedmem.lint.rules.examples import NOTE, decision
 from fedmem.lint.view import View
