@@ -62,7 +62,7 @@ def test_answers_are_validated_and_never_above_hypothesis(machine, vault):
         {**FACT, "text": " "},
     ]
     report = run(machine, answering(machine, FACT | claims, {**FACT, "text": f"Use {SECRET}"}, *invalid))
-    assert (report.figures["invalid"], report.figures["unsafe"]) == (5, 1)
+    assert (report.stats["invalid"], report.stats["unsafe"]) == (5, 1)
     ((text, fields),) = suggestions(vault).items()
     assert (text, fields["confidence"], fields["project"]) == (FACT["text"], "hypothesis", "site")
     assert fields["captured"] and "destination" not in fields
@@ -94,7 +94,7 @@ def test_no_turn_is_judged_twice_nor_one_that_a_hook_captured(machine, vault):
 )
 def test_a_failure_loses_nothing(machine, code, message):
     machine.talk(machine.site, "Hello.")
-    (error,) = run(machine, Script(machine, code)).faults
+    (error,) = run(machine, Script(machine, code)).errors
     assert message in error and SECRET not in error
     assert len(run(machine, answering(machine, FACT)).added) == 1
 
@@ -102,15 +102,15 @@ def test_a_failure_loses_nothing(machine, code, message):
 def test_a_judge_that_hangs_is_stopped(machine, monkeypatch):
     monkeypatch.setattr(command_judge, "TIMEOUT_SECONDS", 0.1)
     machine.talk(machine.site, "Hello.")
-    assert "no answer" in run(machine, Script(machine, "time.sleep(600)")).faults[0]
+    assert "no answer" in run(machine, Script(machine, "time.sleep(600)")).errors[0]
 
 
 def test_a_run_goes_on_from_where_the_judge_failed(machine, vault):
     machine.talk(machine.site, "first " * (MAX_BATCH_CHARACTERS // 6), "Fine.", "second")
     calls = f"len(open({str(machine.home.root / 'judge.log')!r}).readlines())"
     script = Script(machine, f"print({json.dumps([FACT])!r}); sys.exit({calls} == 2)")
-    assert run(machine, script).faults and list(suggestions(vault)) == [FACT["text"]]
-    assert not run(machine, script).faults
+    assert run(machine, script).errors and list(suggestions(vault)) == [FACT["text"]]
+    assert not run(machine, script).errors
     assert ['"second"' in text for _, text in script.calls] == [False, True, True]
 
 

@@ -57,13 +57,13 @@ def test_a_dry_run_writes_nothing_and_foretells_the_real_one(machine, vault):
     foretold = [draft.text for draft, _ in run(machine, dry_run=True).added]
     assert vault.git("status", "--porcelain") == "" and not list(vault.root.rglob("harvest.*"))
     assert foretold == [draft.text for draft, _ in run(machine).added] == [DECISION]
-    assert run(machine, dry_run=True).figures["unchanged"] == 1
+    assert run(machine, dry_run=True).stats["unchanged"] == 1
 
 
 def test_a_transcript_that_is_being_written_waits(machine, vault):
     file = machine.talk(machine.site, DECISION)
     os.utime(file)
-    assert run(machine).figures["waiting"] == 1 and suggestions(vault) == {}
+    assert run(machine).stats["waiting"] == 1 and suggestions(vault) == {}
     age(file)
     assert len(run(machine).added) == 1
 

@@ -27,7 +27,7 @@ def test_hermes_entries_come_in_once_and_only_when_asked_for(machine, vault):
     machine.home.write(".hermes/memories/MEMORY.md", entries)
     machine.home.write(".hermes/memories/USER.md", "Likes short answers.")
     assert run(machine, native=False).added == []
-    assert run(machine).figures["unsafe"] == 1
+    assert run(machine).stats["unsafe"] == 1
     assert found(vault) == {
         "Builds run on ARM.\nSee § 4.": ("hermes", "fact", None),
         "Likes short answers.": ("hermes", "preference", None),
@@ -46,7 +46,7 @@ def test_claude_and_gemini_folders_keep_their_project(machine, vault):
     machine.home.write(".gemini/tmp/app/.project_root", str(machine.app.root))
     machine.home.write(".gemini/tmp/app/memory/MEMORY.md", "- The app ships weekly.\n")
     machine.home.write(".gemini/GEMINI.md", "Be brief.\n\n## Gemini Added Memories\n- Uses fish.\n\n## Mine\n- Own.\n")
-    assert run(machine).figures["unreadable"] == 1
+    assert run(machine).stats["unreadable"] == 1
     assert found(vault) == {
         "CI is slow.": ("claude", "fact", "site"),
         "Avoid: Mocks": ("claude", "fact", "site"),

@@ -18,6 +18,8 @@ from fedmem.vault.tool_patterns import symptoms
 from tests.inbox.support import BOX, DUE, LOG, Inbox, block
 from tests.support import decision
 
+pytestmark = pytest.mark.slow
+
 PROPOSER = """
 import sys, pathlib
 from fedmem.inbox.propose import propose
@@ -27,8 +29,6 @@ for number in range(50):
 """
 APPENDER = """
 import sys, time
-
-pytestmark = pytest.mark.slow
 for number in range(50):
     with open(sys.argv[2], "a") as stream:
         time.sleep(0.1)  # so that the drop box is often taken while it is open

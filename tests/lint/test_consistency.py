@@ -112,7 +112,7 @@ def test_a_warm_lint_loads_no_parser(vault):
     result = vault.run(sys.executable, "-X", "importtime", "-m", "fedmem", "lint")
     assert result.stdout == "No findings.\n"
     loaded = set(result.stderr.split())
-    assert "fedmem.lint.packing" in loaded
+    assert "fedmem.lint.facts" in loaded
     assert loaded.isdisjoint({"yaml", "jsonschema", "re2", "pyromark"})
 
 

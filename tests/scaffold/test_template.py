@@ -56,7 +56,7 @@ def test_the_hooks_refuse_what_they_should_and_pass_the_rest(vault, token):
     vault.run("pre-commit", "install")
     pack = vault.read("60-context-packs/code-work.md").replace("RULES.md", "GONE.md")
     refused = [
-        ("70-decisions/db.md", decision("db", "aproved"), None, "`aproved` is not a decision's status"),
+        ("70-decisions/db.md", decision("db", "aproved"), None, "`aproved` is not a valid status for a decision"),
         ("60-context-packs/code-work.md", pack, None, "GONE.md"),
         ("20-domains/writing/keys.md", f"The token is {token}\n", None, "secret/"),
         ("00-global/RULES.md", "# Rules\n", AGENT, "90-inbox"),
@@ -182,4 +182,4 @@ def test_the_settings_shown_as_comments_are_the_real_defaults(pristine):
     shown = pristine.read(layout.CONFIG)
     enabled = re.sub(r"(?m)^# (?=\[|\w+ = )", "", shown)
     assert "\n[inbox]" in enabled
-    assert load_config(enabled.encode(), Cache(None)) == load_config(shown.encode(), Cache(None))
+    assert load_config(enabled.encode(), Cache(None)).values == load_config(shown.encode(), Cache(None)).values

@@ -65,7 +65,7 @@ def test_a_project_with_two_clients_or_an_unreadable_file_has_no_scope(scope_ind
 
 
 def test_neither_client_sees_a_project_that_names_both(scope_index):
-    ownership = scope_index.place(Note("10-projects/joint/plan.md", "# Plan\n"))
+    ownership = scope_index.ownership_of(Note("10-projects/joint/plan.md", "# Plan\n"))
     assert ownership.clients == {"acme-corp", "globex"}
     assert scope_index.scope(client="acme-corp").projects == {"web-site"}
     for client in ownership.clients:
@@ -73,11 +73,11 @@ def test_neither_client_sees_a_project_that_names_both(scope_index):
 
 
 def test_a_note_outside_the_standard_folders_is_seen_only_if_the_settings_cover_it(scope_index):
-    meeting = scope_index.place(Note("meetings/may.md", "# May\n"))
+    meeting = scope_index.ownership_of(Note("meetings/may.md", "# May\n"))
     assert meeting == Ownership(clients={"globex"}, projects=set(), domains=set())
     scope = scope_index.scope(client="globex")
     assert scope.sees(meeting)
-    assert not scope.sees(scope_index.place(Note("drafts/may.md", "# May\n")))
+    assert not scope.sees(scope_index.ownership_of(Note("drafts/may.md", "# May\n")))
 
 
 def test_an_agent_that_searches_a_project_with_two_clients_is_shown_neither_clients_notes(vault):

@@ -42,5 +42,5 @@ def test_a_label_is_set_without_yaml_quotes() -> None:
 def test_proposing_does_not_import_yaml() -> None:
     program = "import sys, fedmem.inbox.propose; print(*sys.modules)"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert "fedmem.markdown.yaml_writer" in result.stdout.split()
+    assert "fedmem.markdown.edits" in result.stdout.split()
     assert "yaml" not in result.stdout.split()
