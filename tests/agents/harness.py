@@ -1,4 +1,4 @@
-"""Running a real agent client against the mock model.
+"""Running a real agent against the mock model.
 
 The client gets a network namespace with only loopback, a temporary home, and of this machine's files only its programs.
 """
@@ -137,13 +137,13 @@ class Run(NamedTuple):
 
 
 class Agent:
-    """One client, with settings in `home` that point it at the mock. It can write to `home` and `folders`."""
+    """One agent, with settings in `home` that point it at the mock. It can write to `home` and `folders`."""
 
     def __init__(self, name, home, *folders):
         self.name, self.home, self.folders = name, Path(home), folders
         self.installed = Path(os.environ.get(INSTALLED, "")).resolve()
         if INSTALLED not in os.environ or not (self.installed / "bin" / name).exists():
-            pytest.skip(f"needs the real client: run `.ci/install-agents FOLDER {name}` and set {INSTALLED}=FOLDER")
+            pytest.skip(f"needs the real agent: run `.ci/install-agents FOLDER {name}` and set {INSTALLED}=FOLDER")
         path, text = SETTINGS[name]
         if not (self.home / path).exists():
             Folder(home).write(path, text)

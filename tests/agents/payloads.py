@@ -30,8 +30,8 @@ EVENTS = {
 }
 
 
-def writing(client, path):
-    """The tool and the arguments with which a client writes a file."""
+def writing(agent, path):
+    """The tool and the arguments with which a agent writes a file."""
     path = str(path)
     return {
         "claude": ("Write", {"file_path": path, "content": "x"}),
@@ -42,12 +42,12 @@ def writing(client, path):
         "hermes": ("write_file", {"path": path, "content": "x"}),
         "cursor": ("Write", {"file_path": path}),
         "windsurf": ("", {"file_path": path}),
-    }[client]
+    }[agent]
 
 
-def payload(client, kind, cwd, *, session="one", text="", call=("", None), **more):
+def payload(agent, kind, cwd, *, session="one", text="", call=("", None), **more):
     """`text` is the prompt or the reply, and `call` a tool with its arguments."""
-    name, cwd, (tool, arguments) = EVENTS[client][kind], str(cwd), call
+    name, cwd, (tool, arguments) = EVENTS[agent][kind], str(cwd), call
     prompt, reply = (text, "") if kind == "prompt" else ("", text)
     common = {"hook_event_name": name, "session_id": session, "cwd": cwd, "tool_name": tool, "tool_input": arguments}
     said = {"parts": [{"type": "text", "text": prompt}], "text": reply, "args": arguments}
@@ -70,15 +70,15 @@ def payload(client, kind, cwd, *, session="one", text="", call=("", None), **mor
             "trajectory_id": session,
             "tool_info": {"user_prompt": prompt, "response": reply, **(arguments or {})},
         },
-    }[client] | more
+    }[agent] | more
 
 
-def denial(client, code, out, err):
-    """The reason for a refusal, if it is given in the way that this client obeys."""
-    if client == "windsurf":
+def denial(agent, code, out, err):
+    """The reason for a refusal, if it is given in the way that this agent obeys."""
+    if agent == "windsurf":
         return err if code == 2 else None
     assert code == 0
-    match client, json.loads(out or "{}"):
+    match agent, json.loads(out or "{}"):
         case (
             (
                 "claude" | "codex",
@@ -95,10 +95,10 @@ def denial(client, code, out, err):
     return None
 
 
-def context(client, out):
+def context(agent, out):
     if not out:
         return ""
     answer = json.loads(out)
-    if client in ("claude", "codex", "gemini"):
+    if agent in ("claude", "codex", "gemini"):
         return answer["hookSpecificOutput"]["additionalContext"]
-    return answer[{"copilot": "additionalContext", "cursor": "additional_context"}.get(client, "context")]
+    return answer[{"copilot": "additionalContext", "cursor": "additional_context"}.get(agent, "context")]

@@ -1,4 +1,4 @@
-"""The real clients, against the mock model. Skipped unless FEDMEM_TEST_AGENTS names where they are installed."""
+"""The real agents, against the mock model. Skipped unless FEDMEM_TEST_AGENTS names where they are installed."""
 
 import json
 

@@ -1,6 +1,6 @@
 """A person's machine, with connected repositories and the transcripts that agents left on it.
 
-`recorded/` holds one conversation from each real client, cut down to the fields that fedmem reads. Of any other kind
+`recorded/` holds one conversation from each real agent, cut down to the fields that fedmem reads. Of any other kind
 of record only the type is left.
 """
 

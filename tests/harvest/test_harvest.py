@@ -162,19 +162,19 @@ def test_one_agent_can_be_named(machine):
     assert {draft.source for draft, _ in run(machine, agents=["codex"]).added} == {"codex"}
 
 
-def test_a_damaged_or_lost_ledger_is_rebuilt_and_repeats_nothing(machine, vault):
+def test_a_damaged_or_lost_record_is_rebuilt_and_repeats_nothing(machine, vault):
     machine.talk(machine.site, DECISION)
     run(machine)
-    (ledger,) = vault.root.rglob("harvest.sqlite")
-    ledger.write_text("damaged " * 100)
+    (record,) = vault.root.rglob("harvest.sqlite")
+    record.write_text("damaged " * 100)
     report = run(machine)
     assert (report.added, report.counts["read"]) == ([], 1)
     assert run(machine).counts["unchanged"] == 1
-    ledger.unlink()
+    record.unlink()
     assert run(machine).added == []
 
 
-def test_a_ledger_that_cannot_be_opened_is_an_error(machine, vault):
+def test_a_record_that_cannot_be_opened_is_an_error(machine, vault):
     (Vault(vault.root).state_dir / "harvest.sqlite").mkdir(parents=True)
     with pytest.raises(FedmemError, match="can be written"):
         run(machine)

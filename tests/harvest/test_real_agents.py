@@ -1,4 +1,4 @@
-"""The readers against what each real client writes today. Skipped unless the clients are installed."""
+"""The readers against what each real agent writes today. Skipped unless the clients are installed."""
 
 import pytest
 

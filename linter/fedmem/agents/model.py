@@ -1,4 +1,13 @@
-"""The list of agents, and what each agent's file provides."""
+"""The list of agents, and what each agent's file provides.
+
+To add an agent:
+
+1. Write `agents/NAME.py`, as `Agent` below describes, and add the name to `AGENT_NAMES`.
+2. Add its payloads to tests/agents/payloads.py, and a row to the table in docs/agents.md.
+3. If it reads no AGENTS.md, or a vault needs settings for it, add it to `adapters` in copier.yml, with its files in
+   template/.
+4. To test the real program, add it to .ci/install-agents and tests/agents/harness.py.
+"""
 
 import os
 from collections.abc import Callable, Mapping
@@ -93,7 +102,7 @@ class Profile(NamedTuple):
 
     # How much text a hook can give to the model without it being cut, less a margin.
     max_context_size: int = 9_500
-    # Measures text in the unit of `cap`.
+    # Measures text in the unit of `max_context_size`.
     measure: Callable[[str], int] = len
     # The events whose answer never reaches the model.
     ignores_answers_to: tuple[Kind, ...] = ()

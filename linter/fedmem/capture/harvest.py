@@ -12,7 +12,7 @@ from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, Turn, turns
 from fedmem.capture.command_judge import CommandJudge
 from fedmem.capture.conversations import ConnectedRepositories, Conversation, throttled_progress
 from fedmem.capture.cue_judge import CueJudge
-from fedmem.capture.harvest_ledger import Ledger, LedgerKey
+from fedmem.capture.harvest_record import HarvestRecord, RecordKey
 from fedmem.capture.native_memory import native_memories
 from fedmem.capture.turn import CLASSIFICATION_BY_KIND, Classification, can_propose, captured_draft, propose_under_lock
 from fedmem.errors import FedmemError
@@ -141,8 +141,8 @@ class _Harvester:
         self.report = HarvestReport(dry_run=options.dry_run, added=[], counts=Counter(), skipped=Counter(), errors=[])
         self._connected = connected
         self._agents = options.agents
-        self._ledger = Ledger(vault, dry_run=options.dry_run)
-        self._queue = _DraftQueue(vault, self._ledger, self.report)
+        self._record = HarvestRecord(vault, dry_run=options.dry_run)
+        self._queue = _DraftQueue(vault, self._record, self.report)
         self._cue_judge = CueJudge(vault.config.capture)
         self._command_judge = CommandJudge(options.judge) if options.judge else None
         self._judged_by = "command" if options.judge else vault.config.capture
@@ -174,7 +174,7 @@ class _Harvester:
         """Return the conversations that have changed since the last harvest and are not in use, oldest first."""
         conversations = []
         for conversation in self._connected.conversations(self.report.skipped, self._agents):
-            if self._transcript_key(conversation) in self._ledger:
+            if self._transcript_key(conversation) in self._record:
                 self.report.counts["unchanged"] += 1
             elif abs(time.time() - conversation.transcript.written) < QUIET_SECONDS:
                 self.report.counts["waiting"] += 1
@@ -195,7 +195,7 @@ class _Harvester:
             else:
                 self._judge_by_cues(conversation, batch)
 
-        # A transcript that could not be read stays out of the ledger, so that the next harvest tries it again.
+        # A transcript that could not be read stays out of the record, so that the next harvest tries it again.
         if skipped["unreadable"] == unreadable_before:
             counts["read"] += 1
             self._queue.mark_read(conversation.project, [self._transcript_key(conversation)])
@@ -222,7 +222,7 @@ class _Harvester:
         drafts_by_turn = {}
         all_drafts = []
         for turn in batch:
-            if turn not in drafts_by_turn and _turn_key(conversation, turn) not in self._ledger:
+            if turn not in drafts_by_turn and _turn_key(conversation, turn) not in self._record:
                 drafts_by_turn[turn] = self._drafts_from_cues(conversation, turn)
                 all_drafts += drafts_by_turn[turn]
         known_texts = self._queue.already_proposed(all_drafts)
@@ -240,35 +240,35 @@ class _Harvester:
             drafts.append(_draft_from_turns(statement.text, classification, conversation, [turn]))
         return drafts
 
-    def _transcript_key(self, conversation: Conversation) -> LedgerKey:
+    def _transcript_key(self, conversation: Conversation) -> RecordKey:
         """The key includes how the transcript was judged, so that new cues are tried on old conversations."""
         transcript = conversation.transcript
         return "transcript", transcript.key, transcript.version, conversation.project, self._judged_by
 
 
 class _DraftQueue:
-    """Collects drafts by project and proposes them together. Nothing enters the ledger until they are proposed."""
+    """Collects drafts by project and proposes them together. Nothing enters the record until they are proposed."""
 
-    def __init__(self, vault: Vault, ledger: Ledger, report: HarvestReport) -> None:
+    def __init__(self, vault: Vault, record: HarvestRecord, report: HarvestReport) -> None:
         self._vault = vault
-        self._ledger = ledger
+        self._record = record
         self._report = report
-        self._drafts_by_project: dict[str | None, dict[LedgerKey, Draft]] = {}
-        self._read_by_project: dict[str | None, list[LedgerKey]] = {}
+        self._drafts_by_project: dict[str | None, dict[RecordKey, Draft]] = {}
+        self._read_by_project: dict[str | None, list[RecordKey]] = {}
 
     def add(self, draft: Draft) -> None:
         """Queue a draft, unless it is a repeat or is unsafe to store."""
         key = _draft_key(draft)
         queued = self._drafts_by_project.setdefault(draft.project, {})
-        if key in queued or key in self._ledger:
+        if key in queued or key in self._record:
             self._report.counts["repeated"] += 1
         elif can_propose(draft):
             queued[key] = draft
         else:
             self._report.counts["unsafe"] += 1
 
-    def mark_read(self, project: str, keys: Iterable[LedgerKey]) -> None:
-        """Have these keys added to the ledger once the project's drafts have been proposed."""
+    def mark_read(self, project: str, keys: Iterable[RecordKey]) -> None:
+        """Have these keys added to the record once the project's drafts have been proposed."""
         self._read_by_project.setdefault(project, []).extend(keys)
 
     def already_proposed(self, drafts: list[Draft]) -> set[str]:
@@ -281,7 +281,7 @@ class _DraftQueue:
             if draft.text in seen:
                 continue
             seen.add(draft.text)
-            if not result.is_new or _draft_key(draft) in self._ledger:
+            if not result.is_new or _draft_key(draft) in self._record:
                 known.add(draft.text)
         return known
 
@@ -296,7 +296,7 @@ class _DraftQueue:
             except FedmemError as error:
                 self._report.errors.append(str(error))
             else:
-                self._ledger.add([*drafts, *read_keys])
+                self._record.add([*drafts, *read_keys])
 
     def _propose(self, drafts: list[Draft]) -> None:
         results = self._preview(drafts) if self._report.dry_run else propose_under_lock(self._vault, drafts)
@@ -312,11 +312,11 @@ class _DraftQueue:
         return propose_many(self._vault, drafts, dry_run=True)
 
 
-def _draft_key(draft: Draft) -> LedgerKey:
+def _draft_key(draft: Draft) -> RecordKey:
     return "suggestion", draft.project, draft.text
 
 
-def _turn_key(conversation: Conversation, turn: Turn) -> LedgerKey:
+def _turn_key(conversation: Conversation, turn: Turn) -> RecordKey:
     return "turn", conversation.project, turn.person, turn.agent
 
 

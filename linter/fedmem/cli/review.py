@@ -44,7 +44,7 @@ class _MultiValueCommand(click.Command):
 @click.option("--approve", metavar="ID...", multiple=True, help="Write these suggestions as memory.")
 @click.option("--approve-lazy", is_flag=True, help="Approve all that are verified and of medium risk.")
 @click.option("--reject", metavar="ID...", multiple=True, help="Archive these, and skip them if they come again.")
-@click.option("--defer", metavar="ID...", multiple=True, help="Keep these waiting, and never promote them.")
+@click.option("--defer", metavar="ID...", multiple=True, help="Keep these waiting until you decide, with no promotion.")
 @click.option("--to", metavar="PATH", help="With --approve: the folder or note to write to.")
 @click.option("--text", metavar="TEXT", help="With --approve: the text to write instead.")
 @click.option("--set", "settings", metavar="FIELD=VALUE", multiple=True, help="With --approve: change a field first.")

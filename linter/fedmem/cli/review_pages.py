@@ -18,7 +18,7 @@ from fedmem.vault.suggestions import Suggestion
 if TYPE_CHECKING:
     from fedmem.inbox.pending import PendingSuggestion
     from fedmem.review.batch import Outcome
-    from fedmem.review.queue import BatchItem, NoteItem, SuggestionItem
+    from fedmem.review.queue import GroupItem, NoteItem, SuggestionItem
 
 _GUTTER = "│ "
 _RISK_COLOURS = {"low": "green", "medium": "yellow", "high": "red"}
@@ -71,7 +71,7 @@ def suggestion_page(item: SuggestionItem) -> Page:
     return Page(Row(heading, _RISK_COLOURS[shown.risk]), sections, keys)
 
 
-def batch_page(item: BatchItem) -> Page:
+def batch_page(item: GroupItem) -> Page:
     rows = []
     for pending in item.suggestions:
         suggestion = pending.suggestion

@@ -16,12 +16,12 @@ from fedmem.cli import review_pages as pages
 from fedmem.errors import FedmemError
 from fedmem.output import Safe, echo, plural
 
-if sys.platform != "win32":
-    import termios
-
 if TYPE_CHECKING:
     from fedmem.review.batch import Outcome
-    from fedmem.review.queue import BatchItem, NoteItem, ReviewQueue, SuggestionItem
+    from fedmem.review.queue import GroupItem, NoteItem, ReviewQueue, SuggestionItem
+
+if sys.platform != "win32":
+    import termios
 
 # These are q, Ctrl-C, Ctrl-D, and the empty read from a terminal that has closed.
 _QUIT_KEYS = ("q", "\x03", "\x04", "")
@@ -83,7 +83,7 @@ class Screen:
         elif key == "c" and item.text_to_consolidate:
             self._queue.consolidate(item, _open_editor(item.text_to_consolidate))
 
-    def _show_batch(self, item: BatchItem) -> None:
+    def _show_batch(self, item: GroupItem) -> None:
         key = self._ask(pages.batch_page(item))
         if key == "a":
             approved = self._queue.approve_batch(item)

@@ -5,7 +5,8 @@
 3. `order_by_trust` sorts them, keeping less trusted notes behind more trusted ones.
 
 Another ranker, such as one that compares meanings, supplies its own steps 1 and 2 and joins its scored notes to these
-in `rank`, before step 3. It must get its notes from the Reader, which applies trust and scope.
+in `rank`, before step 3, as one `ScoredNote` for each path with the scores combined. It must then run even when no word
+matches, and must get its notes from the Reader, which applies trust and scope.
 """
 
 from collections.abc import Sequence

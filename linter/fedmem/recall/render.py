@@ -1,12 +1,17 @@
 """Recall's results as text, for the command line, MCP and the brief."""
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
 
-from fedmem.recall.history import ChainStep
-from fedmem.recall.pack_resolver import ListedPack
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
 from fedmem.recall.rules import LEVELS, EffectiveRule
-from fedmem.recall.search import Hit
 from fedmem.recall.snippets import remove_marks, replace_marks
+
+if TYPE_CHECKING:
+    from fedmem.recall.history import ChainStep
+    from fedmem.recall.pack_resolver import ListedPack
+    from fedmem.recall.search import Hit
 
 _INDENT = "\n  "
 

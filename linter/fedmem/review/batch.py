@@ -112,7 +112,7 @@ def _give_verdict(transaction: Transaction, pending: PendingSuggestion, action: 
         if action == APPROVED:
             written = transaction.add(partial(verdicts.approve, committed, suggestion, _choice(pending, batch)))
             return Outcome(suggestion.id, action, path=written.path, remark=written.alert)
-        verdict = verdicts.reject if action == REJECTED else verdicts.defer
+        verdict = {REJECTED: verdicts.reject, DEFERRED: verdicts.defer}[action]
         transaction.add(partial(verdict, committed, suggestion, batch.reason or ""))
         return Outcome(suggestion.id, action)
     except FedmemError as error:

@@ -35,7 +35,7 @@ class SuggestionItem(NamedTuple):
         return self.error.draft if isinstance(self.error, CoreFull) else None
 
 
-class BatchItem(NamedTuple):
+class GroupItem(NamedTuple):
     """The suggestions that a person may approve all at once."""
 
     suggestions: list[PendingSuggestion]
@@ -118,7 +118,7 @@ class ReviewQueue:
         """What has been promoted or decided so far."""
         return self._state.outcomes
 
-    def current(self) -> SuggestionItem | BatchItem | NoteItem | None:
+    def current(self) -> SuggestionItem | GroupItem | NoteItem | None:
         """Return the item to decide next, or None after the last.
 
         The first time that a suggestion with an invalid saved draft comes up, this raises FedmemError to say so.
@@ -132,7 +132,7 @@ class ReviewQueue:
             text = self._committed.head.note(entry.path).body.strip()
             return NoteItem(path=entry.path, recalls=entry.recalls, text=text)
         paths = {pending.suggestion.id: self._default_destination(pending.suggestion) for pending in entry}
-        return BatchItem(suggestions=entry, destinations=paths)
+        return GroupItem(suggestions=entry, destinations=paths)
 
     def _suggestion_item(self, pending: PendingSuggestion) -> SuggestionItem:
         choice = self._choice(pending.suggestion)
@@ -187,7 +187,7 @@ class ReviewQueue:
         self._transaction.add(partial(verdicts.defer, self._committed, suggestion, ""))
         return self._record(Outcome(suggestion.id, DEFERRED))
 
-    def approve_batch(self, item: BatchItem) -> list[Outcome]:
+    def approve_batch(self, item: GroupItem) -> list[Outcome]:
         """Approve those that can be approved, and return their outcomes. The others come up again one by one."""
         outcomes = approve_all(self._transaction, item.suggestions)
         approved = [outcome for outcome in outcomes if not outcome.error]

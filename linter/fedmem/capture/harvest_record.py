@@ -13,13 +13,13 @@ from fedmem.vault.cache import digest
 from fedmem.vault.vault import Vault
 
 # The values that identify a transcript, a turn or a suggestion. The first says which of the three it is.
-LedgerKey = tuple[object, ...]
+RecordKey = tuple[object, ...]
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS taken (hash PRIMARY KEY) WITHOUT ROWID"
 _TIMEOUT_SECONDS = 60
 
 
-class Ledger:
+class HarvestRecord:
     """A set of keys that lasts from one harvest to the next. In a dry run, additions are not saved."""
 
     def __init__(self, vault: Vault, *, dry_run: bool) -> None:
@@ -29,10 +29,10 @@ class Ledger:
         if self._file.exists() or not dry_run:
             self._hashes = self._run(_select_hashes)
 
-    def __contains__(self, key: LedgerKey) -> bool:
+    def __contains__(self, key: RecordKey) -> bool:
         return _hash(key) in self._hashes
 
-    def add(self, keys: Iterable[LedgerKey]) -> None:
+    def add(self, keys: Iterable[RecordKey]) -> None:
         hashes = [_hash(key) for key in keys]
         if not self._dry_run:
             self._run(partial(_insert_hashes, hashes))
@@ -43,7 +43,7 @@ class Ledger:
             return db.run(self._file, _SCHEMA, job, timeout=_TIMEOUT_SECONDS)
         except (OSError, sqlite3.Error) as error:
             remedy = f"Check that {self._file} can be written."
-            raise FedmemError(f"the harvest ledger cannot be used: {error}", remedy) from None
+            raise FedmemError(f"the harvest record cannot be used: {error}", remedy) from None
 
 
 def _select_hashes(database: sqlite3.Connection) -> set[bytes]:
@@ -55,5 +55,5 @@ def _insert_hashes(hashes: list[bytes], database: sqlite3.Connection) -> None:
         database.executemany("REPLACE INTO taken VALUES (?)", [(value,) for value in hashes])
 
 
-def _hash(key: LedgerKey) -> bytes:
+def _hash(key: RecordKey) -> bytes:
     return bytes.fromhex(digest(key))[:16]
