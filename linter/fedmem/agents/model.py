@@ -42,6 +42,8 @@ class Event(NamedTuple):
     model: str = ""
     tool: str = ""
     arguments: Payload = MappingProxyType({})
+    from_subagent: bool = False  # whether an agent delegated this work, so that no person wrote the prompt
+    scripted: bool = False  # whether the run is headless, as with `claude -p`, so that a program may have written it
 
 
 class Answer(NamedTuple):
