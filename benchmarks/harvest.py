@@ -9,12 +9,18 @@ import time
 from pathlib import Path
 
 from benchmarks.harness import Bench
-from tests.capture.labelled import SETS, read_turns
 
 MEGABYTE = 1_000_000
 TRANSCRIPT_BYTES = 200 * MEGABYTE
 MAX_MEMORY = 150 * MEGABYTE
 _TOOL_CALLS = 6
+_PROMPTS = (
+    "Why do the webhook retries stop after the third attempt?",
+    "Add a health route, and run the tests.",
+    "The flag is defined but never read. Remove it.",
+    "We decided to use Postgres for orders.",
+)
+_REPORT = "I changed `worker.py` so that a failed job goes back on the queue, and added a test. All tests pass."
 
 
 def run(bench: Bench) -> None:
@@ -38,9 +44,8 @@ def run(bench: Bench) -> None:
 
 
 def _write(file: Path, repository: Path) -> int:
-    """Labelled turns, each made distinct and given a report, between tool results of 0.2 to 8 kB."""
-    said, chance = [turn for each in SETS for turn in read_turns(each)], random.Random(1)
-    reports = [turn.agent for turn in said if turn.agent and not turn.kinds]
+    """Turns, each made distinct and given a report, between tool results of 0.2 to 8 kB."""
+    chance = random.Random(1)
     file.parent.mkdir(parents=True)
     count = 0
     with file.open("w", encoding="utf-8") as stream:
@@ -50,11 +55,11 @@ def _write(file: Path, repository: Path) -> int:
             stream.write(json.dumps(fields | {"message": {"content": content}}) + "\n")
 
         while stream.tell() < TRANSCRIPT_BYTES:
-            turn, count = chance.choice(said), count + 1
-            record("user", f"Ticket {count}.\n\n{turn.person}")
+            count += 1
+            record("user", f"Ticket {count}.\n\n{chance.choice(_PROMPTS)}")
             for _ in range(_TOOL_CALLS):
                 record("user", [{"type": "tool_result", "content": "    return rows[0]\n" * chance.randint(10, 400)}])
-            reply = "\n\n".join([turn.agent, *chance.sample(reports, 4), f"That was ticket {count}."])
+            reply = "\n\n".join([*[_REPORT] * 5, f"That was ticket {count}."])
             record("assistant", [{"type": "text", "text": reply}])
     os.utime(file, (time.time() - 3600,) * 2)
     return count

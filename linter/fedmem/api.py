@@ -203,19 +203,17 @@ class Memory:
         return propose_many(self.vault, [draft])[0]
 
     def capture_turn(
-        self, *, person: str, agent: str, source: str, project: str, model: str | None = None
+        self, prompt: str, *, source: str, project: str, session: str | None = None, model: str | None = None
     ) -> list[Proposed]:
-        """Propose what one turn of a conversation stated. Most turns hold nothing."""
-        from fedmem.capture.cue_judge import CueJudge
+        """Propose what a person's prompt says in so many words should last. Most prompts hold nothing."""
+        from fedmem.capture.cues import find_statements
 
-        settings = self.vault.config.capture
-        statements = CueJudge(settings)(person, agent) if settings.enabled else []
+        statements = find_statements(prompt, self.vault.config.capture)
         if not statements:
             return []
-        from fedmem.capture.turn import propose_statements
+        from fedmem.capture.turn import Origin, propose_statements
 
-        origin = (person, agent)
-        return propose_statements(self.vault, statements, source=source, project=project, model=model, origin=origin)
+        return propose_statements(self.vault, statements, Origin(source, project, session, model))
 
     def harvest(
         self, agents: Sequence[str], *, judge: str | None, native: bool, dry_run: bool, notify: Notify = _ignore
@@ -516,7 +514,13 @@ def answer_agent(agent: str, event: Event) -> Answer:
     context = SessionContext(agent, event)
     if event.kind == "tool":
         reason = _tool_call_deny_reason(context, event)
+        if not reason and context.vault:
+            _note_if_proposal(context, event)
         return Answer(denial=f"fedmem: {reason}" if reason else "")
+
+    from fedmem.capture.privacy import mark_session
+
+    mark_session(agent, event.session, scripted=event.scripted and context.vault is not None)
     if context.vault is None:
         return Answer()
 
@@ -528,10 +532,11 @@ def answer_agent(agent: str, event: Event) -> Answer:
 
         return inject(session)
     if event.kind == "reply":
-        prompt, reply = session.end_turn()
+        prompt = session.end_turn()
         memory = Memory(context.vault, "agent", context.connection)
-        model = event.model or None
-        results = memory.capture_turn(person=prompt, agent=reply, source=agent, project=session.project, model=model)
+        results = memory.capture_turn(
+            prompt, source=agent, project=session.project, session=event.session, model=event.model
+        )
         session.record_suggestions(result.id for result in results if result.is_new)
     else:
         session.close()
@@ -551,6 +556,15 @@ def record_hook_error(agent: str, event: str, error: BaseException) -> str:
 
     activity.record_error(agent, event, error)
     return activity.describe(error)
+
+
+def _note_if_proposal(context: SessionContext, event: Event) -> None:
+    from fedmem.agents.proposals import is_proposal
+
+    if is_proposal(event.tool, event.arguments):
+        from fedmem.session.events import Session
+
+        Session(context, event).note_proposal()
 
 
 def _tool_call_deny_reason(context: SessionContext, event: Event) -> str | None:

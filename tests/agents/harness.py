@@ -141,6 +141,7 @@ class Agent:
 
     def __init__(self, name, home, *folders):
         self.name, self.home, self.folders = name, Path(home), folders
+        self.variables = {"FEDMEM_CAPTURE": "1"}  # a headless run stands in for a person's session
         self.installed = Path(os.environ.get(INSTALLED, "")).resolve()
         if INSTALLED not in os.environ or not (self.installed / "bin" / name).exists():
             pytest.skip(f"needs the real agent: run `.ci/install-agents FOLDER {name}` and set {INSTALLED}=FOLDER")
@@ -209,7 +210,8 @@ class Agent:
     def _environment(self):
         folders = (self.installed / "bin", Path(sys.executable).parent, *map(os.path.dirname, self._node()))
         path = os.pathsep.join(map(str, (*folders, "/usr/bin", "/bin")))
-        return {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", "SHELL": "/bin/bash", **VARIABLES[self.name]}
+        basics = {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
+        return {**basics, **VARIABLES[self.name], **self.variables}
 
     def _node(self):
         return [os.path.realpath(found) for found in [shutil.which("node")] if found]

@@ -69,7 +69,7 @@ def test_brief_refusal_and_capture_from_a_connected_repository(machine, vault, s
 
 
 @pytest.mark.parametrize("name", CLIENTS)
-def test_a_match_an_agents_own_finding_and_mcp(machine, vault, start, name):
+def test_a_match_and_mcp_and_no_capture_of_an_agents_words(machine, vault, start, name):
     agent = start(name)
     code = machine.connected("site", name, "--mcp")
     found = "The root cause was a stale lock file, and I fixed it by removing the lock on start."
@@ -88,7 +88,7 @@ def test_a_match_an_agents_own_finding_and_mcp(machine, vault, start, name):
     assert run.sent(0).count("retries seven times") == 1
     assert "florins" not in run.sent(0) and "florins" in run.sent()
     assert "no such note in this scope" in run.sent() and "doubloons" not in run.sent()
-    assert [each["text"] for each in machine.suggestions()] == [found]
+    assert [each["text"] for each in machine.suggestions()] == []
 
 
 def test_an_approved_decision_reaches_another_agent_and_no_other_client(machine, vault, start):

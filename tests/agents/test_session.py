@@ -131,7 +131,7 @@ def test_the_lock_is_advisory_and_the_work_is_recorded(machine, vault, code):
     machine.told("claude", "reply", code)
     machine.told("claude", "end", code)
     [fields] = [event.fields for event in reports(vault) if event.fields["agent"] == "claude"]
-    assert (fields["project"], fields["task"], fields["started"]) == ("site", DECISION, lock["started"])
+    assert (fields["project"], fields["started"]) == ("site", lock["started"])
     assert fields["suggested"] == machine.suggestions()[0]["id"]
     assert not (vault.root / LOCK).exists()
     assert vault.findings() == []
@@ -167,13 +167,6 @@ def test_a_secret_in_a_prompt_is_kept_nowhere(machine, vault, code):
     assert [each["text"] for each in machine.suggestions()] == [DECISION]
 
 
-def test_a_report_quotes_no_prompt_that_may_be_another_clients(machine, vault, code):
-    for folder, prompt in ((code, "Match the price that Globex pays."), (vault, "Their price is ten doubloons.")):
-        for kind in ("start", "prompt", "end"):
-            machine.told("claude", kind, folder, text=prompt)
-    assert ["task" in event.fields for event in reports(vault)] == [False, False]
-
-
 @pytest.mark.parametrize("name", ["copilot", "opencode"])
 def test_a_payload_that_does_not_name_its_event_is_told_by_its_shape(machine, vault, code, name, monkeypatch):
     monkeypatch.chdir(code.root)
@@ -195,7 +188,6 @@ def test_with_capture_off_no_word_of_a_prompt_is_kept(machine, vault, code):
     for kind in ("start", "prompt", "reply", "end"):
         machine.told("claude", kind, code, text=DECISION)
     assert machine.suggestions() == []
-    assert "task" not in reports(vault)[0].fields
 
 
 def test_in_the_vault_itself_only_shared_notes_are_injected(machine, vault, code):

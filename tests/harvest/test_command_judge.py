@@ -70,7 +70,7 @@ def test_answers_are_validated_and_never_above_hypothesis(machine, vault):
 
 def test_no_turn_is_judged_twice_nor_one_that_a_hook_captured(machine, vault):
     stated = "We decided to use Postgres."
-    Memory(vault.root).capture_turn(person=stated, agent="", source="claude", project="site")
+    Memory(vault.root).capture_turn(stated, source="claude", project="site")
     machine.talk(machine.site, stated, "Fine.", "First.", "Fine.")
     script = answering(machine)
     run(machine, script)

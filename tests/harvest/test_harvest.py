@@ -10,7 +10,7 @@ from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
 from fedmem.capture.harvest import Options, harvest
 from fedmem.errors import FedmemError
 from fedmem.vault.vault import Vault
-from tests.harvest.machine import SECRET, age, bug_in, claude_record, decision_in, suggestions
+from tests.harvest.machine import SECRET, age, claude_record, decision_in, suggestions
 from tests.support import AGENT, Folder
 
 DECISION = "We decided to use Postgres for orders."
@@ -29,17 +29,17 @@ def test_six_agents_are_harvested_once_and_only_read(machine, vault):
     for agent in AGENTS_WITH_TRANSCRIPTS:
         machine.install(agent)
     before = files(machine.home.root)
-    assert "Proposed 12 suggestions" in vault.fedmem("harvest").stdout
+    assert "Proposed 6 suggestions" in vault.fedmem("harvest").stdout
     found = suggestions(vault)
-    assert set(found) == {said(agent) for agent in AGENTS_WITH_TRANSCRIPTS for said in (decision_in, bug_in)}
+    assert set(found) == {decision_in(agent) for agent in AGENTS_WITH_TRANSCRIPTS}
     for agent in AGENTS_WITH_TRANSCRIPTS:
         fields = found[decision_in(agent)]
         assert (fields["source"], fields["runtime"], fields["project"]) == (agent, agent, "site")
-        assert fields["captured"] and fields["model"] and fields["source_hash"]
+        assert fields["captured"] and fields["model"] and fields["source_hash"] and fields["session"]
     second = vault.json("harvest")
     assert (second["suggestions"], second["counts"]["unchanged"], second["counts"]["read"]) == ([], 6, 0)
     assert files(machine.home.root) == before
-    assert len(vault.git("status", "--porcelain").splitlines()) == 12
+    assert len(vault.git("status", "--porcelain").splitlines()) == 6
     assert vault.findings() == []
 
 
@@ -80,8 +80,8 @@ def test_what_was_taken_is_not_taken_again_even_once_deleted(machine, vault):
 
 def test_what_a_hook_captured_is_not_proposed_again(machine, vault):
     machine.install("claude")
-    Memory(vault.root).capture_turn(person=decision_in("claude"), agent="", source="claude", project="site")
-    assert [draft.text for draft, _ in run(machine).added] == [bug_in("claude")]
+    Memory(vault.root).capture_turn(decision_in("claude"), source="claude", project="site")
+    assert run(machine).stats["repeated"] == 1 and list(suggestions(vault)) == [decision_in("claude")]
 
 
 def test_each_conversation_stays_with_its_own_project(machine, vault, tmp_path):

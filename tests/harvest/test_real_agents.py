@@ -23,4 +23,4 @@ def test_a_real_transcript_is_harvested_once(machine, vault, client, monkeypatch
     monkeypatch.setattr(run, "QUIET_SECONDS", 0)
     assert harvest.harvest(Vault(vault.root), Access(PERSON), harvest.Options(), print).skipped == {}
     assert harvest.harvest(Vault(vault.root), Access(PERSON), harvest.Options(), print).added == []
-    assert set(suggestions(vault)) == {decision_in(client), bug_in(client)}
+    assert set(suggestions(vault)) == {decision_in(client)}

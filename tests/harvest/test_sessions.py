@@ -102,3 +102,9 @@ def test_a_query_is_words_in_any_script(machine):
     assert search(machine, 'migracao AND (NEAR "') == ["A migração falhou."]
     assert search(machine, "迁移") == ["数据库迁移失败了"]
     assert search(machine, "*") == []
+
+
+def test_a_private_passage_and_the_reply_to_it_are_not_indexed(machine):
+    machine.talk(machine.site, "The kiwi. <PRIVATE>A walrus\nkiwi.", "A walrus, you say.", "Next.", "A ripe kiwi.")
+    assert sorted(search(machine, "kiwi")) == ["A ripe kiwi.", "The kiwi."]
+    assert b"walrus" not in index(machine).read_bytes()

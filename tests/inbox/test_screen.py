@@ -86,10 +86,10 @@ def test_promotion_then_the_batch_then_notes_to_confirm(inbox):
     inbox.ok("search", "brief", env=AGENT)
     inbox.propose("Due.", project="site", **DUE)
     for text in ("Lazy one.", "Lazy two."):
-        inbox.propose(text, confidence="verified", captured=True)
+        inbox.propose(text, confidence="verified")
     inbox.age(8)
     terminal = Terminal(inbox)
-    assert "Lazy one." in terminal.page and "Lazy two." in terminal.page and "not checked" in terminal.page
+    assert "Lazy one." in terminal.page and "Lazy two." in terminal.page
     assert "Be brief." in terminal.press("a")
     terminal.press("c")
     assert ": 1 promoted, 2 approved, 1 confirmed." in terminal.leave("\x03")

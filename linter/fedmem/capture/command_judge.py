@@ -13,9 +13,10 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import IO, NamedTuple
+from typing import IO
 
 from fedmem.agents.transcripts import Turn
+from fedmem.capture.cues import Statement
 from fedmem.errors import FedmemError
 from fedmem.scan.secrets import redact
 
@@ -42,20 +43,13 @@ _MAX_STDERR_CHARACTERS = 2000
 _POLL_SECONDS = 0.05
 
 
-class JudgeAnswer(NamedTuple):
-    """One thing that the judge found worth keeping."""
-
-    type: str
-    text: str
-
-
 class CommandJudge:
     """Runs a command once for each batch of turns. Raises FedmemError if the command is missing or fails."""
 
     def __init__(self, command: str) -> None:
         self._arguments = _parse_command(command)
 
-    def __call__(self, turns: Sequence[Turn]) -> tuple[list[JudgeAnswer], int]:
+    def __call__(self, turns: Sequence[Turn]) -> tuple[list[Statement], int]:
         """Return the judge's valid answers about these turns, and the number of invalid ones."""
         output = _run(self._arguments, _build_request(turns))
         items = _parse_array(output)
@@ -154,7 +148,7 @@ def _parse_array(output: bytes) -> list[object]:
     return parsed
 
 
-def _parse_answer(item: object) -> JudgeAnswer | None:
+def _parse_answer(item: object) -> Statement | None:
     """Return the answer in one item of the judge's array, or None if it is invalid."""
     if not isinstance(item, dict) or item.get("type") not in TYPES:
         return None
@@ -165,7 +159,7 @@ def _parse_answer(item: object) -> JudgeAnswer | None:
     text = text.encode(errors="replace").decode().strip()
     if not text or len(text) > MAX_TEXT_CHARACTERS:
         return None
-    return JudgeAnswer(type=item["type"], text=text)
+    return Statement(type=item["type"], text=text)
 
 
 def _exit_error(status: int, stderr: bytes) -> FedmemError:

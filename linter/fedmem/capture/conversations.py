@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from fedmem.agents.records import Message, Skipped, Transcript
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, reader
+from fedmem.capture import privacy
 from fedmem.capture.prose import spoken
 from fedmem.vault.connections import connections, repository_key
 from fedmem.vault.vault import Vault
@@ -38,19 +39,27 @@ class ConnectedRepositories:
     def conversations(
         self, skipped: Skipped, agents: Sequence[str] = AGENTS_WITH_TRANSCRIPTS
     ) -> Iterator[Conversation]:
-        """Yield these agents' conversations that began in a connected repository."""
+        """Yield these agents' conversations that began in a connected repository, except those with capture off."""
         if not self.projects:
             return
         for agent in agents:
             for transcript in reader(agent).transcripts(skipped):
                 project = self.project_of(transcript.folder)
-                if project:
+                if project and not privacy.has_mark(agent, transcript.session, "off"):
                     yield Conversation(transcript, project)
 
     def messages(self, conversation: Conversation, skipped: Skipped) -> Iterator[Message]:
-        """Yield what was said while the agent was in the project. What was said elsewhere may be another client's."""
+        """Yield what was said while the agent was in the project. What was said elsewhere may be another client's.
+
+        The reply to a prompt with a private passage is left out too, because it may repeat the passage.
+        """
         transcript = conversation.transcript
+        turn_is_private = False
         for message in reader(transcript.agent).messages(transcript, skipped):
+            if message.speaker == "person":
+                turn_is_private = privacy.has_private(message.text) or (turn_is_private and not spoken(message.text))
+            elif turn_is_private:
+                continue
             if message.folder and self.project_of(message.folder) != conversation.project:
                 continue
             text = spoken(message.text)

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from fedmem.access import Access
 from fedmem.agents.records import Skipped
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, Turn, turns
+from fedmem.capture import privacy
 from fedmem.capture.command_judge import CommandJudge
 from fedmem.capture.conversations import ConnectedRepositories, Conversation, throttled_progress
-from fedmem.capture.cue_judge import CueJudge
+from fedmem.capture.cues import Statement, find_statements
 from fedmem.capture.harvest_record import HarvestRecord, RecordKey
 from fedmem.capture.native_memory import native_memories
-from fedmem.capture.turn import CLASSIFICATION_BY_KIND, Classification, can_propose, captured_draft, propose_under_lock
+from fedmem.capture.turn import Origin, can_propose, captured_draft, propose_under_lock
 from fedmem.errors import FedmemError
 from fedmem.inbox.propose import Draft, Proposed, propose_many
 from fedmem.markdown.dates import date_or_none
@@ -32,6 +33,7 @@ _COUNT_LABELS = {
     "turns": "Turns in them",
     "unchanged": "Conversations unchanged since the last harvest",
     "waiting": "Conversations left for later, as they changed in the last five minutes",
+    "scripted": "Conversations left out, as a script ran them",
     "memories": "Entries of agents' own memory",
     "repeated": "Left out as proposed before",
     "unsafe": "Left out for a secret, hidden text or length",
@@ -143,7 +145,7 @@ class _Harvester:
         self._agents = options.agents
         self._record = HarvestRecord(vault, dry_run=options.dry_run)
         self._queue = _DraftQueue(vault, self._record, self.report)
-        self._cue_judge = CueJudge(vault.config.capture)
+        self._settings = vault.config.capture
         self._command_judge = CommandJudge(options.judge) if options.judge else None
         self._judged_by = "command" if options.judge else vault.config.capture
 
@@ -153,11 +155,8 @@ class _Harvester:
             if memory.agent not in self._agents:
                 continue
             self.report.counts["memories"] += 1
-            classification = _classify_model_text(memory.type)
-            draft = captured_draft(
-                memory.text, classification, source=memory.agent, project=project, model=None, origin=memory.text
-            )
-            self._queue.add(draft)
+            statement = Statement(memory.type, memory.text)
+            self._queue.add(captured_draft(statement, Origin(memory.agent, project), verbatim=False))
         self._queue.flush()
 
     def read_conversations(self, progress: Callable[[str], None]) -> None:
@@ -174,9 +173,12 @@ class _Harvester:
         """Return the conversations that have changed since the last harvest and are not in use, oldest first."""
         conversations = []
         for conversation in self._connected.conversations(self.report.skipped, self._agents):
-            if self._transcript_key(conversation) in self._record:
+            transcript = conversation.transcript
+            if not privacy.may_suggest_from(transcript.agent, transcript.session, scripted=False):
+                self.report.counts["scripted"] += 1
+            elif self._transcript_key(conversation) in self._record:
                 self.report.counts["unchanged"] += 1
-            elif abs(time.time() - conversation.transcript.written) < QUIET_SECONDS:
+            elif abs(time.time() - transcript.written) < QUIET_SECONDS:
                 self.report.counts["waiting"] += 1
             else:
                 conversations.append(conversation)
@@ -212,8 +214,7 @@ class _Harvester:
         answers, invalid_count = judge(new_turns)
         self.report.counts["invalid"] += invalid_count
         for answer in answers:
-            classification = _classify_model_text(answer.type)
-            self._queue.add(_draft_from_turns(answer.text, classification, conversation, new_turns))
+            self._queue.add(_draft_from_turn(answer, conversation, new_turns[-1], verbatim=False))
         self._queue.mark_read(conversation.project, [_turn_key(conversation, turn) for turn in batch])
         self._queue.flush()  # The answers may have cost money, so they are saved at once.
 
@@ -234,11 +235,8 @@ class _Harvester:
         return new_turns
 
     def _drafts_from_cues(self, conversation: Conversation, turn: Turn) -> list[Draft]:
-        drafts = []
-        for statement in self._cue_judge(turn.person, turn.agent):
-            classification = CLASSIFICATION_BY_KIND[statement.kind]
-            drafts.append(_draft_from_turns(statement.text, classification, conversation, [turn]))
-        return drafts
+        statements = find_statements(turn.person, self._settings)
+        return [_draft_from_turn(statement, conversation, turn, verbatim=True) for statement in statements]
 
     def _transcript_key(self, conversation: Conversation) -> RecordKey:
         """The key includes how the transcript was judged, so that new cues are tried on old conversations."""
@@ -320,29 +318,12 @@ def _turn_key(conversation: Conversation, turn: Turn) -> RecordKey:
     return "turn", conversation.project, turn.person, turn.agent
 
 
-def _classify_model_text(suggestion_type: str) -> Classification:
-    """Classify text that a model wrote, which is never more than a hypothesis."""
-    risk = "low" if suggestion_type == "preference" else "medium"
-    return Classification(type=suggestion_type, confidence="hypothesis", risk=risk)
-
-
-def _draft_from_turns(
-    text: str, classification: Classification, conversation: Conversation, source_turns: Sequence[Turn]
-) -> Draft:
-    messages = []
-    for turn in source_turns:
-        messages += [turn.person, turn.agent]
-    last_turn = source_turns[-1]
-    draft = captured_draft(
-        text,
-        classification,
-        source=conversation.transcript.agent,
-        project=conversation.project,
-        model=last_turn.model,
-        origin=tuple(messages),
-    )
+def _draft_from_turn(statement: Statement, conversation: Conversation, turn: Turn, *, verbatim: bool) -> Draft:
+    transcript = conversation.transcript
+    origin = Origin(transcript.agent, conversation.project, transcript.session, turn.model)
+    draft = captured_draft(statement, origin, verbatim=verbatim)
     # The date lets a reviewer tell an old decision, which may have been reversed since, from a new one.
-    day = date_or_none(last_turn.date)
+    day = date_or_none(turn.date)
     if day and day < date.today():
         return draft._replace(said=day.isoformat())
     return draft

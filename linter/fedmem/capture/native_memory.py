@@ -9,6 +9,7 @@ from fedmem import limits
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.records import MemoryFile, MemoryFolder, Skipped
 from fedmem.capture.conversations import ConnectedRepositories
+from fedmem.capture.privacy import without_private
 from fedmem.markdown.text import decode
 from fedmem.vault import core_memory
 from fedmem.vault.note import Note
@@ -108,7 +109,7 @@ def _read_text(path: Path, skipped: Skipped) -> str:
     """Return a file's text. A missing file is empty. So is one that is unreadable or too large, which is counted."""
     try:
         if path.stat().st_size <= limits.MAX_NOTE_BYTES:
-            return decode(path.read_bytes())
+            return without_private(decode(path.read_bytes()))
     except FileNotFoundError:
         return ""
     except (OSError, UnicodeDecodeError):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fedmem.capture.cues import normalize
+from fedmem.capture.privacy import without_private
 from fedmem.markdown.blocks import outline
 from fedmem.markdown.text import decode
 
@@ -33,14 +33,15 @@ _CODE_SIGNS = ("`", "~~~", "    ", "\t", "<!--")
 # This replaces each character of inline code and quotations, so that they count as words but match no cue.
 _MASK = "x"
 _MIN_WRAPPED_WIDTH = 60
+# Replaces accented letters and typographic apostrophes, and deletes asterisks and combining accents.
+_LETTERS = str.maketrans("áàâãéêíóôõúüç’‘", "aaaaeeiooouuc''", "*\ufeff\u0300\u0301\u0302\u0303\u0327")
+_SHORT_FORMS = {"don't": "do not", "dont ": "do not ", "'ve ": " have "}
 
 
 class Sentence(NamedTuple):
     start: int  # The offsets in the message.
     end: int
     words: str  # The normalized text, with code and quotations masked.
-    block: int  # The number of the paragraph, heading or list item that it is in.
-    in_list: bool
 
 
 class _Block(NamedTuple):
@@ -48,12 +49,11 @@ class _Block(NamedTuple):
 
     start: int
     end: int
-    is_list_item: bool
 
 
 def spoken(message: str) -> str:
-    """Return a message without injected text, and with `\\n` line ends. A message that is too long becomes empty."""
-    text = message
+    """Return a message without private or injected text, and with `\\n` line ends. One that is too long is empty."""
+    text = without_private(message)
     if "<" in text:
         text = re.sub(_INJECTED, "\n\n", text)
     if len(text) > MAX_MESSAGE_CHARACTERS:
@@ -62,11 +62,19 @@ def spoken(message: str) -> str:
     return decode(text.encode(errors="replace")).strip()
 
 
+def normalize(text: str) -> str:
+    """Return text in lower case, with single spaces, no accents or emphasis, and short forms written out."""
+    text = text.lower().translate(_LETTERS)
+    for short, full in _SHORT_FORMS.items():
+        text = text.replace(short, full)
+    return " ".join(text.split())
+
+
 def split_sentences(text: str) -> Iterator[Sentence]:
     """Yield the sentences of a message that `spoken` has cleaned."""
     masked = _mask_quotations(_mask_code(text))
     sentence_end = re.compile(_SENTENCE_END)
-    for number, block in enumerate(_split_blocks(masked)):
+    for block in _split_blocks(masked):
         ends = [match.end() for match in sentence_end.finditer(masked, block.start, block.end)]
         ends.append(block.end)
         start = block.start
@@ -74,13 +82,7 @@ def split_sentences(text: str) -> Iterator[Sentence]:
             part = masked[start:end]
             words = normalize(part)
             if words:
-                yield Sentence(
-                    start=end - len(part.lstrip()),
-                    end=start + len(part.rstrip()),
-                    words=words,
-                    block=number,
-                    in_list=block.is_list_item,
-                )
+                yield Sentence(start=end - len(part.lstrip()), end=start + len(part.rstrip()), words=words)
             start = end
 
 
@@ -124,8 +126,7 @@ def _split_blocks(text: str) -> list[_Block]:
         if previous_line and not marker.strip() and _continues(previous_line, content):
             blocks[-1] = blocks[-1]._replace(end=end)
         else:
-            is_list_item = bool(marker.strip("# \t"))
-            blocks.append(_Block(start + len(marker), end, is_list_item))
+            blocks.append(_Block(start + len(marker), end))
         is_heading = "#" in marker
         previous_line = "" if is_heading else content
     return blocks

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fedmem.capture.cue_judge import Statement
+from fedmem.capture.cues import Statement
 from fedmem.errors import Refusal
 from fedmem.inbox.propose import Draft, Proposed, propose_many
 from fedmem.scan.sanitize import is_safe
@@ -16,55 +16,40 @@ _LOCK_TIMEOUT_SECONDS = 20
 _MODEL_NAME = r"[\w.:/@+\[\] -]{1,200}"
 
 
-class Classification(NamedTuple):
-    """The three fields by which a suggestion is classified."""
+class Origin(NamedTuple):
+    """Where a statement was found."""
 
-    type: str
-    confidence: str
-    risk: str
-
-
-CLASSIFICATION_BY_KIND = {
-    "decision": Classification(type="decision", confidence="verified", risk="medium"),
-    "preference": Classification(type="preference", confidence="preference", risk="low"),
-    "bug": Classification(type="fact", confidence="verified", risk="low"),
-}
+    agent: str
+    project: str | None
+    session: str | None = None
+    model: str | None = None
 
 
-def propose_statements(
-    vault: Vault, statements: Sequence[Statement], *, source: str, project: str, model: str | None, origin: object
-) -> list[Proposed]:
-    """Propose each statement, leaving out any that holds a secret or hidden text."""
-    drafts = []
-    for statement in statements:
-        classification = CLASSIFICATION_BY_KIND[statement.kind]
-        draft = captured_draft(
-            statement.text, classification, source=source, project=project, model=model, origin=origin
-        )
-        if can_propose(draft):
-            drafts.append(draft)
-    return propose_under_lock(vault, drafts)
+def propose_statements(vault: Vault, statements: Sequence[Statement], origin: Origin) -> list[Proposed]:
+    """Propose each statement of a person's, leaving out any that holds a secret or hidden text."""
+    drafts = [captured_draft(statement, origin, verbatim=True) for statement in statements]
+    return propose_under_lock(vault, [draft for draft in drafts if can_propose(draft)])
 
 
-def captured_draft(
-    text: str, classification: Classification, *, source: str, project: str | None, model: str | None, origin: object
-) -> Draft:
-    """Return a draft that is confined to its project, and marked so that it is never promoted automatically.
+def captured_draft(statement: Statement, origin: Origin, *, verbatim: bool) -> Draft:
+    """Return a draft that is confined to its project, and marked so that a person must look at it.
 
-    `origin` is what the text was taken from. Only its hash is stored.
+    `verbatim` says that the text is the person's own words, and not a model's. Neither is ever verified.
     """
+    is_preference = statement.type == "preference"
     return Draft(
-        text=text,
-        source=source,
-        type=classification.type,
-        confidence=classification.confidence,
-        risk=classification.risk,
-        project=project,
-        origin_project=project,
+        text=statement.text,
+        source=origin.agent,
+        type=statement.type,
+        confidence="preference" if is_preference and verbatim else "hypothesis",
+        risk="low" if is_preference else "medium",
+        project=origin.project,
+        origin_project=origin.project,
         captured=True,
-        runtime=source,
-        model=_valid_model_name(model),
-        source_hash=digest(origin)[:12],
+        runtime=origin.agent,
+        model=_valid_model_name(origin.model),
+        session=origin.session,
+        source_hash=digest(statement.text)[:12],
     )
 
 

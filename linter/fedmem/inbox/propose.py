@@ -1,6 +1,7 @@
 """Adding suggestions to the inbox. This takes no lock, needs no write access to git's folder, and never commits."""
 
 import os
+import re
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, Literal, NamedTuple
@@ -8,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from fedmem.access import other_owner_refusal
 from fedmem.errors import FedmemError, Refusal
 from fedmem.inbox.duplicates import Duplicates
-from fedmem.scan.sanitize import require_safe
+from fedmem.scan.sanitize import is_safe, require_safe
 from fedmem.vault import layout, personas, suggestions
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import ScopeIndex
@@ -55,6 +56,7 @@ class Draft(NamedTuple):
     runtime: str | None = None
     model: str | None = None
     source_hash: str | None = None
+    session: str | None = None  # The id that `runtime` gave the conversation.
 
 
 class Proposed(NamedTuple):
@@ -143,6 +145,8 @@ def _with_folder_names(draft: Draft, scope_index: ScopeIndex) -> Draft:
 
 
 def _make_suggestion(draft: Draft, provenance: Fields) -> Suggestion:
+    if draft.session and not _is_session_id(draft.session):
+        draft = draft._replace(session=None)  # The suggestion matters more than where it came from.
     _require_valid(draft)
     original = draft.text.removeprefix("\ufeff").replace("\r\n", "\n")
     original = suggestions.trimmed(original) or draft.symptom or ""
@@ -156,6 +160,10 @@ def _make_suggestion(draft: Draft, provenance: Fields) -> Suggestion:
         fields["escaped"] = True
     suggestion = Suggestion(id=suggestion_id, path=suggestions.path_for(suggestion_id), fields=fields, text=text)
     return suggestion._replace(fields={**fields, "digest": suggestion.key})
+
+
+def _is_session_id(text: str) -> bool:
+    return bool(re.fullmatch(r"[\w.:-]{1,128}", text, re.ASCII)) and is_safe(f"session: {text}")
 
 
 def _stated_fields(draft: Draft) -> Fields:

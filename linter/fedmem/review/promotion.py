@@ -103,12 +103,12 @@ def _trust_problem(pending: PendingSuggestion) -> str | None:
         return "; ".join(suggestion.problems)
     if suggestion.risk == "high":
         return "its risk is high, so it needs explicit approval"
+    if suggestion.flag("captured"):
+        return "it was captured from a conversation, and nobody checked it"
     if suggestion.confidence != "verified":
         return f"its confidence is {suggestion.confidence}, so it needs explicit approval"
     if suggestion.risk == "medium":
         return "its risk is medium, so it waits for lazy approval"
-    if suggestion.flag("captured"):
-        return "it was captured from a conversation, and nobody checked it"
     return None
 
 

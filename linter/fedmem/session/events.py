@@ -1,12 +1,11 @@
 """One event of an agent's session in a connected repository or a vault, and the bookkeeping that goes with it."""
 
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from fedmem.agents.model import Event, load_agent
-from fedmem.agents.transcripts import last_reply
+from fedmem.capture import privacy
 from fedmem.errors import FedmemError
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
@@ -15,7 +14,6 @@ from fedmem.session.state import SessionState
 from fedmem.vault import layout
 from fedmem.vault.vault import Vault
 
-_REPLY_WAIT_SECONDS = 1.0
 _LOCK_RENEWAL_SECONDS = 120  # the lock lasts an hour, and reading it at every turn would be most of the hook's time
 
 
@@ -41,14 +39,32 @@ class Session:
         except Exception as error:
             activity.record_error(self.context.agent, self.event.name, error)
 
-    def end_turn(self) -> tuple[str, str]:
-        """Renew the session's lock, and return the turn's prompt and reply."""
-        prompt = self.event.prompt or self.state.get("prompt") or ""
-        reply = self.event.reply or self._wait_for_reply()
+    @property
+    def may_capture(self) -> bool:
+        """Whether this event's words are a person's, and nothing keeps them out of capture."""
+        if (
+            self.event.from_subagent
+            or privacy.mark_from_environment() == "off"
+            or not self.vault.config.capture.enabled
+        ):
+            return False
+        return privacy.may_suggest_from(self.context.agent, self.event.session, scripted=self.event.scripted)
+
+    def note_proposal(self) -> None:
+        """Record that the agent has proposed in this turn, so that capture does not add a second wording."""
+        self.state.put("proposed", "")
+
+    def end_turn(self) -> str:
+        """Renew the session's lock, and return the prompt to capture from, which may be empty."""
         with self.logging_errors():
             if self.state.claim("renewed", "", again_after=_LOCK_RENEWAL_SECONDS):
                 self.log.sign_in()
-        return prompt, reply
+        if self.event.from_subagent:
+            return ""
+        kept = self.state.take("prompt")
+        if not self.may_capture or self.state.get("proposed") is not None:
+            return ""
+        return self.event.prompt or kept or ""
 
     def record_suggestions(self, ids: Iterable[str]) -> None:
         """Keep the ids of new suggestions for the session's report."""
@@ -59,14 +75,3 @@ class Session:
         """Release the lock and write the session's report."""
         self.state.forget("opened", "prompt", "renewed")  # a resumed session still knows the notes that it was shown
         self.log.sign_out()
-
-    def _wait_for_reply(self) -> str:
-        """An agent may write the reply to its transcript only after it has called the hook."""
-        if not self.event.transcript:
-            return ""
-        deadline = time.monotonic() + _REPLY_WAIT_SECONDS
-        while True:
-            reply = last_reply(self.context.agent, self.event.transcript)
-            if reply or time.monotonic() >= deadline:
-                return reply
-            time.sleep(0.05)

@@ -3,9 +3,10 @@
 from functools import cached_property
 from pathlib import Path
 
-from fedmem.access import Access, names_in, other_owners
+from fedmem.access import Access
 from fedmem.actor import AGENT
 from fedmem.agents.model import Answer, load_agent
+from fedmem.capture.privacy import without_private
 from fedmem.connect import copies
 from fedmem.index.reader import Reader, reader_for
 from fedmem.recall.brief import fenced
@@ -15,7 +16,6 @@ from fedmem.session.events import Session
 
 MATCH_CHARACTERS = 1_800
 MAX_PROMPT_CHARACTERS = 100_000  # nothing is captured from a longer prompt
-_TASK_CHARACTERS = 100
 _DUPLICATE_START_SECONDS = 10
 
 
@@ -94,21 +94,11 @@ class _Injection:
 
     def _keep_prompt(self) -> None:
         """Most agents do not repeat the prompt at the end of the turn, where capture needs it."""
-        prompt = ""
-        if self._reader.config.capture.enabled and len(self._event.prompt) <= MAX_PROMPT_CHARACTERS:
-            prompt = _without_secrets(self._event.prompt)
-        self._state.put("prompt", prompt)
-        if self._state.get("task") is None:
-            self._state.claim("task", self._task(prompt))
-
-    def _task(self, prompt: str) -> str:
-        """Return what the session's report quotes. It enters the vault unreviewed, so it must name no other owner."""
-        first_line = " ".join(prompt.strip().partition("\n")[0].split())
-        if not self._session.project or names_in(
-            first_line, other_owners(self._reader.scope_index, self._reader.scope)
-        ):
-            return ""
-        return first_line[:_TASK_CHARACTERS]
+        if self._event.from_subagent:
+            return  # the person's turn is still going on
+        self._state.forget("prompt", "proposed")
+        if self._session.may_capture and len(self._event.prompt) <= MAX_PROMPT_CHARACTERS:
+            self._state.put("prompt", _without_secrets(without_private(self._event.prompt)))
 
     def _matching_notes(self) -> str:
         if "prompt" in self._profile.ignores_answers_to:

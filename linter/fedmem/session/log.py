@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from fedmem.errors import Refusal
 from fedmem.markdown.text import decode
-from fedmem.scan.sanitize import is_safe
 from fedmem.session.state import SessionState
 from fedmem.vault import layout, logs
 from fedmem.vault.cache import digest
@@ -65,14 +64,13 @@ class SessionLog(NamedTuple):
         )
 
     def sign_out(self) -> None:
-        """Release the lock, and leave the session's report in the inbox."""
+        """Release the lock, and leave the session's report in the inbox. It holds nothing that anybody typed."""
         started = self.state.take("started")
         if started is None:
             return
         lock = self._lock(started)
         if self.project:
             release(self.root, self.project, lock)
-        task = self.state.get("task") or ""
         fields = {
             "agent": lock.agent,
             "machine": lock.machine,
@@ -80,11 +78,10 @@ class SessionLog(NamedTuple):
             "session_id": lock.session_id,
             "started": lock.started,
             "project": self.project,
-            "task": task if is_safe(task) else "",  # a secret or hidden text would stop the vault's next commit
             "suggested": ",".join(sorted(self.state.items("suggested"))),
         }
         logs.report(self.root, "session", logs.Event(logs.now(), "session", fields))
-        self.state.forget("task", "suggested")
+        self.state.forget("suggested")
 
     def _lock(self, started: str) -> Lock:
         return Lock(self.agent, machine_name(), getuser(), started, digest(self.session)[:8])

@@ -56,7 +56,11 @@ class Suggestion(NamedTuple):
 
     @property
     def confidence(self) -> str:
-        return self._choice("confidence")
+        """What was picked out of a conversation is never verified, whatever its file says."""
+        confidence = self._choice("confidence")
+        if confidence == "verified" and self.flag("captured"):
+            return UNCLASSIFIED["confidence"]
+        return confidence
 
     @property
     def risk(self) -> str:

@@ -1,0 +1,91 @@
+"""What a person keeps out of capture, harvest and session search: private passages, and whole sessions.
+
+Only a hook can see a run's environment. It leaves an empty file in fedmem's private state, which later readers of the
+transcript look for. These files never lapse, because a transcript may be kept for any length of time.
+"""
+
+import os
+import re
+from typing import Literal
+
+from fedmem.paths import state_file
+from fedmem.vault.cache import digest
+
+VARIABLE = "FEDMEM_CAPTURE"
+OMISSION = "[…]"  # This stands for a private passage in the middle of a sentence.
+
+# The person turned capture "off" or "on" for the session, or said nothing and a script runs it.
+Mark = Literal["off", "on", "scripted"]
+
+_TAG = r"(?i)<(/?)private(?:\s[^<>]*)?>"
+
+
+def has_private(text: str) -> bool:
+    return without_private(text) != text
+
+
+def without_private(text: str) -> str:
+    """Remove each `<private>` passage. Passages may be nested, and one that is never closed runs to the end."""
+    if "<" not in text:
+        return text
+    kept = []
+    start = 0
+    depth = 0
+    for tag in re.finditer(_TAG, text):
+        is_closing = bool(tag[1])
+        if not is_closing:
+            if depth == 0:
+                before = text[start : tag.start()]
+                kept += [before, _gap_after(before)]
+            depth += 1
+        elif depth:
+            depth -= 1
+            start = tag.end()
+    if depth == 0:
+        kept.append(text[start:])
+    return "".join(kept)
+
+
+def _gap_after(before: str) -> str:
+    """A sentence that loses some words must show it, or it could seem to say something else."""
+    line = before.rpartition("\n")[2].strip()
+    if not line or line.endswith((".", "!", "?")):
+        return "\n\n"
+    return OMISSION
+
+
+def mark_from_environment() -> Mark | None:
+    """Return what FEDMEM_CAPTURE says. Any value that does not clearly turn capture on turns it off."""
+    value = os.environ.get(VARIABLE, "").strip().lower()
+    if not value:
+        return None
+    return "on" if value in ("1", "true", "yes", "on") else "off"
+
+
+def mark_session(agent: str, session: str, *, scripted: bool) -> None:
+    """Record what a hook can see about its session, for those who read the transcript later."""
+    mark = mark_from_environment()
+    if mark is None and scripted:
+        mark = "scripted"
+    if mark is None or not session:
+        return
+    file = _mark_file(agent, session, mark)
+    os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
+    os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
+
+
+def has_mark(agent: str, session: str, mark: Mark) -> bool:
+    return os.path.exists(_mark_file(agent, session, mark))
+
+
+def may_suggest_from(agent: str, session: str, *, scripted: bool) -> bool:
+    """Return whether a session's words may become suggestions. Once capture was turned off for it, they never may."""
+    if has_mark(agent, session, "off"):
+        return False
+    if has_mark(agent, session, "on") or mark_from_environment() == "on":
+        return True
+    return not scripted and not has_mark(agent, session, "scripted")
+
+
+def _mark_file(agent: str, session: str, mark: Mark) -> str:
+    return state_file("session-marks", f"{digest((agent, session))[:24]}.{mark}")

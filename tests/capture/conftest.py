@@ -1,0 +1,3 @@
+from tests.agents.conftest import machine
+
+__all__ = ["machine"]
