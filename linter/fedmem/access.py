@@ -5,9 +5,8 @@ sees only approved memory, and changes only the inbox. No refusal depends on wha
 """
 
 import os
-import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +15,6 @@ from fedmem.actor import AGENT, Actor
 from fedmem.agents.model import all_profiles
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import trees
-from fedmem.markdown.text import fold
 from fedmem.paths import is_within
 from fedmem.vault import layout
 from fedmem.vault.config import McpSettings
@@ -112,7 +110,8 @@ class Access:
             for domain in request.domains:
                 if name_key(domain) not in (allowed.domains or ()):
                     raise _too_wide(request.project)
-        return scope_index.scope(request.project, request.client, request.domains)
+        scope = scope_index.scope(request.project, request.client, request.domains)
+        return scope._replace(ignores_mentions=not (self.is_agent or request.project or request.client))
 
     @property
     def sees_uncommitted(self) -> bool:
@@ -251,14 +250,10 @@ def other_owners(scope_index: ScopeIndex, scope: Scope) -> set[str]:
     return {*scope_index.names["client"], *scope_index.names["project"]} - {scope.client, *scope.projects}
 
 
-def names_in(text: str, names: Collection[str]) -> set[str]:
-    """Return the clients or projects, of `names`, that a text mentions. Letter case and punctuation do not matter."""
-    words = _spaced_words(text)
-    return {name for name in names if _spaced_words(name) in words}
-
-
-def _spaced_words(text: str) -> str:
-    return " {} ".format(" ".join(re.findall(r"[^\W_]+", fold(text))))
+def names_other_work(scope_index: ScopeIndex, scope: Scope, text: str) -> bool:
+    """Return whether a log or a suggestion may name a client or project outside a scope. When in doubt, it does."""
+    outsiders = other_owners(scope_index, scope)
+    return any(mention.name.key in outsiders for mention in scope_index.owner_names.mentions("", text))
 
 
 # What may be changed

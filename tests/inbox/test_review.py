@@ -1,6 +1,5 @@
 import pytest
 
-from fedmem.access import names_in
 from fedmem.inbox import stats
 from fedmem.vault import logs
 from fedmem.vault.trust import trust
@@ -69,10 +68,9 @@ def test_each_kind_goes_to_its_own_scope_and_lints_clean(inbox):
         ("30-clients/acme/x.md says that globex pays late.", {"acme", "globex"}),
     ],
 )
-def test_review_routes_by_the_same_client_names_that_access_finds(inbox, text, clients):
+def test_review_routes_by_the_clients_that_a_suggestion_names(inbox, text, clients):
     inbox.write("30-clients/at-t/CONTEXT.md", "# AT&T\n")
     inbox.commit()
-    assert names_in(text, ["acme", "at-t", "globex"]) == clients
 
     name = inbox.propose(text, domain="writing")
     if len(clients) == 1:

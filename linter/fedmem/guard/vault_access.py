@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fedmem import limits
-from fedmem.access import Access, names_in, other_owners, write_deny_reason
+from fedmem.access import Access, names_other_work, other_owners, write_deny_reason
 from fedmem.actor import AGENT
 from fedmem.errors import FedmemError
 from fedmem.guard.file_access import CHANGING_USES
@@ -91,7 +91,7 @@ def _says_it_is_foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, pat
     with file.open("rb") as stream:
         data = stream.read(limits.MAX_NOTE_BYTES)
     if path.startswith(_MIXED):
-        return bool(names_in(data.decode(errors="replace"), outsiders))
+        return names_other_work(scope_index, scope, data.decode(errors="replace"))
     if not _MAY_NAME_AN_OWNER.search(data):
         return False
     note = Note(path, decode(data.decode(errors="replace").encode()))

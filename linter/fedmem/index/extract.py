@@ -11,6 +11,7 @@ from fedmem.markdown.blocks import Heading, Span
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault import layout
 from fedmem.vault.links import links_in
+from fedmem.vault.mentions import is_media
 from fedmem.vault.note import GOVERNING, Note
 from fedmem.vault.snapshot import Snapshot, batches
 
@@ -19,7 +20,7 @@ _NAME_FIELDS = ("id", "aliases", "alias", "tags")
 _BOOKKEEPING_FIELDS = GOVERNING | {
     *_NAME_FIELDS,
     *("title", "type", "tag", "scope", "date", "owner", "approved_by", "rule_override", "packs", "superseded_by"),
-    *("review_date", "review_by", "next_review", "max_age_days", "cssclasses", "confidence", "risk"),
+    *("review_date", "review_by", "next_review", "max_age_days", "cssclasses", "shared", "confidence", "risk"),
     *("source", "source_hash", "origin_project", "suggestion", "persona", "runtime", "model", "machine"),
 }
 # Of any other kind of note, only these fields are served.
@@ -40,18 +41,29 @@ class Extract(NamedTuple):
     abstract: str = ""
     outline: str = ""
     body: str = ""
+    source: str = ""  # The whole text, with its comments. It is never served, only checked for clients' names.
 
 
 def extract_all(snapshot: Snapshot, paths: Sequence[str]) -> list[Extract]:
-    """Return an Extract for each path, in order. It is empty for an unreadable note, and for any other file."""
+    """Return an Extract for each path, in order. Of an unreadable note or any other file, it holds little."""
     extracts = {}
     for batch in batches([path for path in paths if layout.is_note(path)]):
         for note in _parse_notes(snapshot, batch):
             extracts[note.path] = _extract(note)
     for path in paths:
         if path not in extracts:
-            extracts[path] = Extract(parsed_ok=not layout.is_note(path), fields={})
+            extracts[path] = Extract(parsed_ok=not layout.is_note(path), fields={}, source=_asset_text(snapshot, path))
     return [extracts[path] for path in paths]
+
+
+def _asset_text(snapshot: Snapshot, path: str) -> str:
+    """Return the text of a script or the like, which a skill's copy and the sandbox hand to an agent."""
+    if layout.is_note(path) or is_media(path):
+        return ""
+    try:
+        return sanitize(snapshot.text(path) or "")
+    except OSError:
+        return ""
 
 
 def _parse_notes(snapshot: Snapshot, paths: Sequence[str]) -> list[Note]:
@@ -72,7 +84,10 @@ def _parse(path: str, text: str) -> Note:
     note = Note(path, text)
     frontmatter = note.text.removesuffix(note.body)
     if "\\" in frontmatter:  # A YAML escape can spell a secret or a character that the file does not show.
-        note.fields = _sanitize_value(note.fields)
+        fields = _sanitize_value(note.fields)
+        if fields != note.fields:
+            note.fields = fields
+            note.text = "".join(f"{name}: {value}\n" for name, value in fields.items()) + note.body
     return note
 
 
@@ -89,6 +104,7 @@ def _sanitize_value(value: Any) -> Any:
 def _extract(note: Note) -> Extract:
     if not note.parsed_ok:
         return Extract(parsed_ok=False, fields=note.fields)
+    source = note.text
     note = without_hints(note)
     title = " ".join(note.title.split())[:_MAX_TITLE_CHARACTERS]
     body = _served_fields(note) + note.body.strip("\n")
@@ -105,6 +121,7 @@ def _extract(note: Note) -> Extract:
         abstract=abstract(note),
         outline=outline(note),
         body=body.rstrip(),
+        source=source,
     )
 
 

@@ -17,6 +17,8 @@ from fedmem.index.filters import IS_IN_INBOX, Condition, Filter
 from fedmem.index.link_redactor import LinkRedactor, NamedFile
 from fedmem.index.query import Term, expression
 from fedmem.index.store import Store, TreeName, id_list, in_chunks
+from fedmem.index.summaries import abstract as abstract_of
+from fedmem.index.summaries import outline as outline_of
 from fedmem.index.update import Progress, Target, Update, refresh
 from fedmem.index.usage import add_recalls
 from fedmem.index.visibility import TreeState, Visibility
@@ -262,6 +264,12 @@ class Reader:
             return list(texts)
         return LinkRedactor(self.scope_index, self.scope, self._files_named).redact(texts)
 
+    def without_withheld_entries(self, path: str, text: str) -> str:
+        """Return the text of a file that was read in some other way, less the entries that name another client."""
+        if self.scope.owns_every_line(self.scope_index.ownership_of(Note(path, text), text)):
+            return text
+        return self.scope_index.owner_names.without_entries(text, self.scope.client)
+
     def _screen_documents(self, documents: Sequence[Document]) -> list[Document]:
         texts = []
         for document in documents:
@@ -349,8 +357,23 @@ class Reader:
             path, kind, visibility_id, id_in_head, fields, assets, title, names, abstract, outline, body = row
             trust = self._trust_in_scope[visibility_id]
             labels = self._labels(path, trust, id_in_head)
-            documents.append(Document(path, kind, trust, labels, fields, assets, title, names, abstract, outline, body))
+            document = Document(path, kind, trust, labels, fields, assets, title, names, abstract, outline, body)
+            if not self.scope.owns_every_line(self._visibilities[visibility_id].ownership):
+                document = self._without_withheld_entries(document)
+            documents.append(document)
         return sorted(documents, key=lambda document: document.path)
+
+    def _without_withheld_entries(self, document: Document) -> Document:
+        """Take the entries that name another client out of a note, and out of all that was made from its text."""
+        keep = partial(self.scope_index.owner_names.without_entries, own_client=self.scope.client)
+        note = Note.from_parts(document.path, {}, keep(document.text))
+        return document._replace(
+            title=keep(document.title) or layout.stem(document.path),
+            names="\n".join(filter(keep, document.names.split("\n"))),
+            abstract=abstract_of(note),
+            outline=outline_of(note),
+            text=note.body,
+        )
 
     def _labels(self, path: str, trust: Trust, id_in_head: int | None) -> tuple[str, ...]:
         labels = []

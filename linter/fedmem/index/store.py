@@ -57,7 +57,7 @@ CREATE INDEX IF NOT EXISTS files_by_member_folder ON files (member_folder);
 -- The Extract of the row of `files` with the same id. It is kept apart so that `files` is quick to scan.
 CREATE TABLE IF NOT EXISTS notes (
     id INTEGER PRIMARY KEY, parsed_ok INTEGER, fields JSON, facets TEXT, assets JSON,
-    title TEXT, names TEXT, abstract TEXT, outline TEXT, body TEXT
+    title TEXT, names TEXT, abstract TEXT, outline TEXT, body TEXT, source TEXT
 );
 
 -- The full-text index of `notes`. Its rowid is the note's id.

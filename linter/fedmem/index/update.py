@@ -258,7 +258,7 @@ class Update:
         row.update(id=file_id, fields=json.dumps(extract.fields), assets=json.dumps(extract.assets))
         self._database.execute(
             "INSERT INTO notes VALUES"
-            " (:id, :parsed_ok, :fields, :facets, :assets, :title, :names, :abstract, :outline, :body)",
+            " (:id, :parsed_ok, :fields, :facets, :assets, :title, :names, :abstract, :outline, :body, :source)",
             row,
         )
         return _Version(file_id, path, content_id, kind, in_tree=False)

@@ -11,7 +11,7 @@ from fedmem.vault.cache import digest
 from fedmem.vault.config import Config
 from fedmem.vault.decisions import Decisions
 from fedmem.vault.note import Header
-from fedmem.vault.scope import Ownership, ScopeIndex
+from fedmem.vault.scope import Ownership, ScopeIndex, is_client_file
 from fedmem.vault.trust import Trust
 
 _ID_DIGITS = 15  # This many hexadecimal digits fit in one of SQLite's integers.
@@ -30,6 +30,8 @@ class Visibility(NamedTuple):
             projects=frozenset(stored["projects"]),
             domains=frozenset(stored["domains"]),
             is_known=stored["placed"],
+            named=frozenset(stored["named"]),
+            named_in_entries=frozenset(stored["named_in_entries"]),
         )
         return cls(stored["trust"], ownership)
 
@@ -40,6 +42,8 @@ class Visibility(NamedTuple):
             "projects": sorted(self.ownership.projects),
             "domains": sorted(self.ownership.domains),
             "placed": self.ownership.is_known,
+            "named": sorted(self.ownership.named),
+            "named_in_entries": sorted(self.ownership.named_in_entries),
         }
 
 
@@ -84,9 +88,15 @@ def update_visibility(
     headers = _headers(database, affected)
 
     decisions = Decisions(header for header in headers.values() if layout.kind_of(header.path) == "decision")
+    today = _scope_index(database, "head", Config(config)) if tree == "past" else None
     visibilities = {}
-    for file_id, header in headers.items():
-        visibilities[file_id] = Visibility(decisions.trust_of(header), scope_index.ownership_of(header))
+    for file_id, text in database.execute(f"SELECT id, source FROM files JOIN notes USING (id) WHERE {affected}"):
+        header = headers[file_id]
+        ownership = scope_index.ownership_of(header, text)
+        if today:  # An old note may name a client that has only since got its folder.
+            now = today.ownership_of(header, text)
+            ownership = ownership._replace(named=now.named, named_in_entries=now.named_in_entries)
+        visibilities[file_id] = Visibility(decisions.trust_of(header), ownership)
     _store(database, tree, visibilities)
     database.execute("REPLACE INTO trees VALUES (?, ?)", (tree, json.dumps(state._asdict())))
 
@@ -95,8 +105,11 @@ def _scope_index(database: sqlite3.Connection, tree: TreeName, config: Config) -
     query = f"SELECT DISTINCT member_folder FROM files WHERE {tree} IS NOT NULL AND member_folder != ''"
     member_folders = [folder for (folder,) in database.execute(query)]
     headers = _headers(database, f"{tree} IS NOT NULL AND kind = 'project'")
-    projects = {header.path: header for header in headers.values()}
-    return ScopeIndex([*member_folders, *projects], projects.__getitem__, config.scope.places)
+    by_path = {header.path: header for header in headers.values()}
+    for header in _headers(database, f"{tree} IS NOT NULL AND name = 'context'").values():
+        if is_client_file(header.path):
+            by_path[header.path] = header
+    return ScopeIndex([*member_folders, *by_path], by_path.__getitem__, config.scope.places)
 
 
 def _headers(database: sqlite3.Connection, condition: str) -> dict[int, Header]:

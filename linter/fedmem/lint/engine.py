@@ -12,7 +12,7 @@ from fedmem.lint.facts import pack_findings, unpack_findings
 from fedmem.lint.inspection import inspect
 from fedmem.lint.model import Finding, Fix, in_order, names_rule
 from fedmem.lint.suppress import apply_suppressions, is_mandatory
-from fedmem.lint.view import FACTS_CACHE, View
+from fedmem.lint.view import FACTS_CACHE, MENTIONS_CACHE, View
 from fedmem.markdown.edits import replace_spans
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
@@ -93,6 +93,7 @@ def _lint_everything(vault: Vault, tree: Snapshot, baseline: bool) -> list[Findi
     if findings is None:
         findings = _run_checks(view_of(vault, tree), baseline=baseline)
         vault.cache.keep_only(FACTS_CACHE, tree)
+        vault.cache.keep_only(MENTIONS_CACHE, tree)
     vault.cache.store(_FINDINGS_CACHE, key, {"": (content_ids, pack_findings(findings))})
     return findings
 

@@ -40,11 +40,14 @@ class Facts(NamedTuple):
     positions: dict[str, Position]  # of each field's value
     parsed_ok: bool
     links: list[Link]
+    commented_links: list[Link]  # An agent that opens the file reads these too, so they are checked for scope.
     anchors: list[str]  # the headings and block ids that a link can point to
     allows: list[Allow]
 
 
-NO_FACTS = Facts(findings=[], fields={}, positions={}, parsed_ok=True, links=[], anchors=[], allows=[])
+NO_FACTS = Facts(
+    findings=[], fields={}, positions={}, parsed_ok=True, links=[], commented_links=[], anchors=[], allows=[]
+)
 
 Packed = tuple[Any, ...]
 
@@ -76,18 +79,20 @@ def unpack_findings(rows: Iterable[Packed]) -> list[Finding]:
 def pack_facts(facts: Facts) -> Packed:
     findings = pack_findings(facts.findings)
     links = [tuple(link) for link in facts.links]
+    commented_links = [tuple(link) for link in facts.commented_links]
     allows = [tuple(allow) for allow in facts.allows]
-    return (findings, facts.fields, facts.positions, facts.parsed_ok, links, facts.anchors, allows)
+    return (findings, facts.fields, facts.positions, facts.parsed_ok, links, commented_links, facts.anchors, allows)
 
 
 def unpack_facts(row: Packed) -> Facts:
-    findings, fields, positions, parsed_ok, links, anchors, allows = row
+    findings, fields, positions, parsed_ok, links, commented_links, anchors, allows = row
     return Facts(
         findings=unpack_findings(findings),
         fields=fields,
         positions=positions,
         parsed_ok=parsed_ok,
         links=list(map(Link._make, links)),
+        commented_links=list(map(Link._make, commented_links)),
         anchors=anchors,
         allows=list(map(Allow._make, allows)),
     )

@@ -9,6 +9,7 @@ from fedmem.lint.suppress import OBSIDIAN_TEMPLATE_SETTINGS
 from fedmem.lint.view import FACTS_CACHE, View
 from fedmem.vault import layout
 from fedmem.vault.links import link_name
+from fedmem.vault.scope import is_client_file
 from fedmem.vault.trust import SERVED, trust
 
 
@@ -93,7 +94,7 @@ def _parent_folders(paths: Sequence[str]) -> set[str]:
 def _files_linking_to(view: View, names: set[str]) -> set[str]:
     sources_by_target: dict[str, list[str]] = {}
     for path, facts in view.all_facts.items():
-        for link in facts.links:
+        for link in facts.links + facts.commented_links:
             sources_by_target.setdefault(link.target, []).append(path)
 
     found = set()
@@ -104,14 +105,14 @@ def _files_linking_to(view: View, names: set[str]) -> set[str]:
 
 
 def _affects_every_file(view: View, changes: Sequence[trees.Change]) -> bool:
-    """Return whether the changes touch settings, schemas or a PROJECT.md, or add or remove a member folder.
+    """Return whether changes touch settings, schemas, a PROJECT.md or a CONTEXT.md, or add or remove a member folder.
 
     A member folder is the folder of one project, client or domain.
     """
     settings_files = {layout.CONFIG, layout.BASELINE, OBSIDIAN_TEMPLATE_SETTINGS, *view.config.lint.schemas.values()}
     member_folders = set()
     for change in changes:
-        if change.path in settings_files or layout.kind_of(change.path) == "project":
+        if change.path in settings_files or layout.is_project_file(change.path) or is_client_file(change.path):
             return True
         for parent in layout.MEMBER_FOLDERS.values():
             member = layout.member_of(change.path, parent)

@@ -1,6 +1,7 @@
 """Reading a file, running the file checks on it, and summarising it as `Facts`."""
 
 import codecs
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,15 +11,17 @@ from fedmem.lint.catalog import FILE_CHECKS
 from fedmem.lint.facts import NO_FACTS, Facts, File
 from fedmem.lint.model import Finding
 from fedmem.lint.rules import files, size
+from fedmem.markdown.links import Link
 from fedmem.markdown.text import Lines, decode
 from fedmem.scan.secrets import Secret, find_secrets, mask
 from fedmem.vault import layout
 from fedmem.vault.links import anchors_in, links_in
+from fedmem.vault.mentions import SHARED_FIELD
 from fedmem.vault.note import GOVERNING, Note
 from fedmem.vault.snapshot import Snapshot
 
 # These are the only fields of an ordinary note that are cached. Add a field here before a note check reads it.
-_CACHED_FIELDS = GOVERNING | {"aliases", "alias", "review_date", "next_review"}
+_CACHED_FIELDS = GOVERNING | {"aliases", "alias", "review_date", "next_review", SHARED_FIELD}
 
 
 class _Content(NamedTuple):
@@ -106,6 +109,15 @@ def _summarise(file: File, findings: list[Finding]) -> Facts:
         positions={key: note.positions[key] for key in keys},
         parsed_ok=note.parsed_ok,
         links=links_in(note),
+        commented_links=_commented_links(note),
         anchors=anchors_in(note),
         allows=allows_in(file),
     )
+
+
+def _commented_links(note: Note) -> list[Link]:
+    if not any("[" in note.body[start:end] for start, end in note.outline.comments):
+        return []
+    uncommented = re.sub("<!--|-->|%%", lambda match: "." * len(match[0]), note.text)
+    visible = links_in(note)
+    return [link for link in links_in(Note(note.path, uncommented)) if link not in visible]

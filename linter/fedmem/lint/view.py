@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from fedmem.vault.cache import digest
 from fedmem.vault.config import ConfigError, ConfigProblem, load_config
 from fedmem.vault.decisions import Decisions
 from fedmem.vault.links import Resolver
+from fedmem.vault.mentions import Mention, Name, Names, is_media
 from fedmem.vault.note import Header, Note
 from fedmem.vault.pack_sources import Sources
 from fedmem.vault.packs import Pack, read_pack
@@ -26,6 +28,7 @@ from fedmem.vault.vault import Vault
 Inspect = Callable[[Snapshot, Sequence[str]], list[Facts]]
 
 FACTS_CACHE = "facts"  # the name that facts are cached under
+MENTIONS_CACHE = "mentions"
 
 # Looking only in these folders saves classifying every path of a large vault.
 _FOLDER_OF_KIND = {
@@ -107,6 +110,17 @@ class View:
         if path not in self._facts:
             self.facts_of([path])
         return self._facts.get(path, NO_FACTS)
+
+    def client_mentions(self, paths: Iterable[str]) -> dict[str, list[Mention]]:
+        """Return where each file names a client's work. It is cached until the file or one of the names changes."""
+        names = self.scope_index.owner_names
+        names_id = digest((names.names, names.domains))[:16]
+        ids = {path: self.snapshot.ids[path] + names_id for path in paths}
+        rows = self.vault.cache.derive_batches(MENTIONS_CACHE, ids, partial(_find_mentions, names, self.snapshot))
+        mentions = {}
+        for path, packed in rows.items():
+            mentions[path] = [Mention(Name(*name), line, column, is_certain=True) for name, line, column in packed]
+        return mentions
 
     # Single files
 
@@ -214,3 +228,16 @@ class View:
 
 def _inspect_and_pack(inspect: Inspect, snapshot: Snapshot, paths: Sequence[str]) -> list[Packed]:
     return [pack_facts(facts) for facts in inspect(snapshot, paths)]
+
+
+def _find_mentions(names: Names, snapshot: Snapshot, paths: Sequence[str]) -> list[list[Packed]]:
+    snapshot.prefetch([path for path in paths if not is_media(path)])
+    rows = []
+    for path in paths:
+        text = None
+        if not is_media(path):
+            with suppress(OSError):  # A file check reports it.
+                text = snapshot.text(path)
+        mentions = names.client_mentions(path, text or "")
+        rows.append([(tuple(mention.name), mention.line, mention.column) for mention in mentions])
+    return rows

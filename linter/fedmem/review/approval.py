@@ -75,13 +75,32 @@ def plan_memory(
         ownership = destinations.ownership_of(committed, to)
         superseding.plan_retirement(plan, committed.after(plan), old.path, file, ownership)
 
+    is_persons_choice = bool(choice.to) and approver != AUTOMATIC
     if to in core_memory.LIMITS:
-        return _add_to_core_memory(plan, to, suggestion.text, choice.consolidated)
+        text = destinations.as_shared_entry(committed, suggestion.text) if is_persons_choice else suggestion.text
+        return _add_to_core_memory(plan, to, text, choice.consolidated)
+    written = _write_file(plan, committed, suggestion, to, approver, predecessors, is_chosen=bool(choice.to))
+    if is_persons_choice:
+        destinations.plan_sharing(plan, committed, written.path)
+    return written
+
+
+def _write_file(
+    plan: Plan,
+    committed: CommittedVault,
+    suggestion: Suggestion,
+    to: str,
+    approver: str,
+    predecessors: list[Header],
+    *,
+    is_chosen: bool,
+) -> Written:
+    file = destinations.file_in(to)
     if tool_patterns.is_ledger(file):
         return _add_to_ledger(plan, to, suggestion)
     if to == file and layout.kind_of(file) == "note" and plan.read(file) is not None:
         return _add_to_note(plan, file, suggestion, approver)
-    domains = _stated_domains(committed, suggestion, file, is_chosen=bool(choice.to))
+    domains = _stated_domains(committed, suggestion, file, is_chosen=is_chosen)
     new = _NewFile(suggestion=suggestion, to=to, approver=approver, domains=domains, predecessors=predecessors)
     return _create_file(plan, committed, new)
 

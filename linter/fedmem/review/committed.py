@@ -11,7 +11,7 @@ from fedmem.vault import layout
 from fedmem.vault.links import links_in
 from fedmem.vault.note import Note
 from fedmem.vault.plan import Edit, Plan
-from fedmem.vault.scope import ScopeIndex
+from fedmem.vault.scope import ScopeIndex, is_client_file
 from fedmem.vault.snapshot import Overlay, Snapshot, Stored
 from fedmem.vault.vault import Vault
 
@@ -85,7 +85,7 @@ class CommittedVault:
 
     @cached_property
     def _skeleton(self) -> Snapshot:
-        """The settings, each PROJECT.md, and one file of each folder.
+        """The settings, each PROJECT.md and CONTEXT.md, and one file of each folder.
 
         The review screen lints before it draws each page, and linting against a whole large vault makes a person wait.
         """
@@ -94,7 +94,7 @@ class CommittedVault:
         for path in self.head.ids:
             if is_memory(path):
                 one_per_folder[path.rpartition("/")[0]] = path
-            if path.startswith(layout.PROJECTS) and layout.kind_of(path) == "project":
+            if layout.is_project_file(path) or is_client_file(path):
                 project_files.append(path)
         settings = [layout.CONFIG, layout.BASELINE, *self.config.lint.schemas.values()]
         paths = [*one_per_folder.values(), *project_files, *settings]

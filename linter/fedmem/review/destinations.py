@@ -2,13 +2,16 @@
 
 import re
 
-from fedmem.access import names_in, write_deny_reason
+from fedmem.access import write_deny_reason
 from fedmem.errors import FedmemError, Refusal
+from fedmem.markdown.text import lenient_text
 from fedmem.review.committed import CommittedVault
 from fedmem.vault import core_memory, layout, skills, tool_patterns
-from fedmem.vault.note import Header
+from fedmem.vault.mentions import SHARED_FIELD, SHARED_MARK, Mention, clients_in
+from fedmem.vault.note import Header, Note, flatten, set_field
+from fedmem.vault.plan import Plan
 from fedmem.vault.scope import Ownership, ScopeIndex
-from fedmem.vault.suggestions import Suggestion
+from fedmem.vault.suggestions import PROVENANCE, Suggestion
 
 _SHARED_NOTES = f"{layout.GLOBAL}/notes"
 _PROPOSED_SKILLS = f"{layout.SKILLS}/proposed"
@@ -20,6 +23,9 @@ _SUBFOLDER_BY_TYPE = {"decision": layout.DECISIONS, "tool_pattern": tool_pattern
 _SHARED_BY_TYPE = {"decision": layout.DECISIONS, "tool_pattern": layout.TOOL_PATTERNS, "skill": skills.PUBLISHED}
 _NO_DOMAIN_BY_TYPE = {"preference": layout.USER, "workflow": layout.WORKFLOWS}
 
+# These fields say where a suggestion came from or goes. Any other, even a mistyped one, may name a client.
+_FIELDS_ABOUT_ORIGIN = frozenset({"id", "source", "client", "project", "origin_project", "destination", *PROVENANCE})
+
 _MAX_PATH_BYTES = 200
 _REMEDY = "Choose a destination (--to), such as 20-domains/NAME or 10-projects/NAME."
 
@@ -30,7 +36,8 @@ def destination(
     """Return where a suggestion goes. Raises Refusal if it may not go there.
 
     A person's choice comes first, then what the suggestion asks for, then the folder of the note that it supersedes,
-    and then the default. Only a person's choice can share what came from a client. Nothing gives it to another client.
+    and then the default. Only a person's choice can share what came from a client or names one. Nothing gives it to
+    another client.
     """
     requested = chosen or suggestion.get("destination")
     if requested:
@@ -38,14 +45,19 @@ def destination(
     elif predecessor_folder and _is_in_own_scope(committed, suggestion, predecessor_folder):
         path = predecessor_folder
     else:
-        return _default_destination(committed.scope_index, suggestion)
+        path = _default_destination(committed.scope_index, suggestion)
+        _require_no_other_client(committed, suggestion, path)
+        return path
 
     own_clients = clients_of(committed.scope_index, suggestion)
     other_clients = ownership_of(committed, path).clients - own_clients
     if own_clients and other_clients:
         raise Refusal(f"it is about {', '.join(sorted(own_clients))}, and {path} is another client's", _REMEDY)
-    if not chosen and not _is_in_own_scope(committed, suggestion, path):
+    if chosen:
+        return path
+    if not _is_in_own_scope(committed, suggestion, path):
         raise Refusal(f"it asks for {path}, which is outside its own project or client", _REMEDY)
+    _require_no_other_client(committed, suggestion, path)
     return path
 
 
@@ -89,6 +101,32 @@ def is_allowed_name(path: str) -> bool:
     return len(path.encode()) <= _MAX_PATH_BYTES
 
 
+# Sharing on purpose
+
+
+def plan_sharing(plan: Plan, committed: CommittedVault, path: str) -> None:
+    """Write `shared: true` in a shared note that a person's choice has made name a client.
+
+    A note that was already withheld stays so, because the person chose to share only the suggestion.
+    """
+    if path in committed.head and _named_clients(committed, committed.head.note(path)):
+        return
+    data = plan.read(path) or b""
+    if _named_clients(committed, Note(path, lenient_text(data))):
+        plan.write(path, set_field(path, data, SHARED_FIELD, True))
+
+
+def as_shared_entry(committed: CommittedVault, text: str) -> str:
+    """Return the text of an entry for core memory, marked as shared on purpose if it names a client."""
+    if committed.scope_index.owner_names.client_mentions("", text):
+        return f"{text} {SHARED_MARK}"
+    return text
+
+
+def _named_clients(committed: CommittedVault, note: Note) -> frozenset[str]:
+    return committed.scope_index.ownership_of(note, note.text).named
+
+
 # Who a suggestion is about
 
 
@@ -111,10 +149,32 @@ def clients_of(scope_index: ScopeIndex, suggestion: Suggestion) -> set[str]:
 
 
 def mentioned_clients(scope_index: ScopeIndex, suggestion: Suggestion) -> set[str]:
-    """Return the clients whose names appear in a suggestion's text, title, symptom or fix."""
-    fields = [suggestion.get(field) or "" for field in ("title", "symptom", "fix")]
-    text = "\n".join([suggestion.text, *fields])
-    return names_in(text, scope_index.names["client"])
+    """Return the clients that a suggestion certainly names, itself or by one of their projects."""
+    return set(clients_in(mention for mention in _mentions(scope_index, suggestion) if mention.is_certain))
+
+
+def _mentions(scope_index: ScopeIndex, suggestion: Suggestion) -> list[Mention]:
+    """Return the clients and projects in a suggestion's text, and in each field that says what it is about."""
+    lines = [suggestion.text, ""]
+    for field, value in suggestion.fields.items():
+        if field not in _FIELDS_ABOUT_ORIGIN:
+            lines.append(f"{field}: {', '.join(map(str, flatten(value)))}")
+    return scope_index.owner_names.mentions("", "\n".join(lines))
+
+
+def _require_no_other_client(committed: CommittedVault, suggestion: Suggestion, path: str) -> None:
+    """Refuse to put a suggestion where the work for one client could read what it says of another."""
+    ownership = ownership_of(committed, path)
+    if ownership.projects and not ownership.clients:
+        return  # Only that project reads it, and it has no client.
+    for mention in _mentions(committed.scope_index, suggestion):
+        name = mention.name
+        if ownership.clients.issuperset(name.clients):
+            continue
+        if mention.is_certain:
+            raise Refusal(f"it names the {name.kind} {name.key}, and {path} has other readers", _REMEDY)
+        if ownership.is_shared:
+            raise Refusal(f"it may be about the {name.kind} {name.key}, so it is not shared unasked", _REMEDY)
 
 
 def domains_of(scope_index: ScopeIndex, suggestion: Suggestion) -> list[str]:

@@ -60,7 +60,7 @@ def _read_files(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[st
         if layout.is_note(path):
             text = snapshot.text(path)
             if text is not None:
-                notes[path] = text
+                notes[path] = reader.without_withheld_entries(path, text)
         else:
             with suppress(TooLarge):  # the linter refuses such a file, and recall cannot serve it
                 files[path] = snapshot.read(path)

@@ -11,6 +11,7 @@ from fedmem.errors import FedmemError
 from fedmem.vault import layout
 from fedmem.vault.config import Config
 from fedmem.vault.layout import MEMBER_FOLDERS, name_key
+from fedmem.vault.mentions import IN_PATH, SHARED_FIELD, Mention, Name, Names, clients_in, is_withheld_by_entry
 from fedmem.vault.note import Header
 from fedmem.vault.schemas import did_you_mean
 from fedmem.vault.snapshot import Snapshot, WorkingTree
@@ -34,6 +35,14 @@ class Ownership(NamedTuple):
     # False if the owner is unknown: a decision's `Scope:` names nothing that exists, or the note is outside the
     # standard folders and the `scope.places` setting does not cover it.
     is_known: bool = True
+    # The clients that a shared note names. It is withheld from everyone else.
+    named: frozenset[str] = frozenset()
+    # The same for a file that every session needs, which loses only the entries that name them.
+    named_in_entries: frozenset[str] = frozenset()
+
+    @property
+    def is_shared(self) -> bool:
+        return not self.clients and not self.projects
 
 
 class Scope(NamedTuple):
@@ -44,6 +53,7 @@ class Scope(NamedTuple):
     projects: frozenset[str] = frozenset()
     domains: frozenset[str] | None = None  # None means every domain.
     everything: bool = False
+    ignores_mentions: bool = False  # A person who names no project or client finds all of their shared notes.
 
     def sees(self, ownership: Ownership) -> bool:
         """Return whether the reader may see a note with this ownership."""
@@ -51,32 +61,43 @@ class Scope(NamedTuple):
             return True
         if not ownership.is_known or not self.owns(ownership):
             return False
-        if ownership.clients or ownership.projects:
+        if not ownership.is_shared:
             return True  # Domains only narrow down the shared notes.
         if not ownership.domains or self.domains is None:
             return True
         return not ownership.domains.isdisjoint(self.domains)
 
     def owns(self, ownership: Ownership) -> bool:
-        """Return whether a note belongs to no client or project other than the reader's."""
+        """Return whether a note belongs to no client or project other than the reader's, and names none."""
         if self.everything:
             return True
+        if not self.may_hear_of(ownership.named):
+            return False
         return ownership.clients <= {self.client} and ownership.projects <= self.projects
+
+    def owns_every_line(self, ownership: Ownership) -> bool:
+        """Return whether the reader may open a file as it is, with no entry taken out."""
+        return self.owns(ownership) and self.may_hear_of(ownership.named_in_entries)
+
+    def may_hear_of(self, clients: frozenset[str]) -> bool:
+        """Return whether the reader may be given shared text that names these clients."""
+        return self.everything or self.ignores_mentions or clients <= {self.client}
 
 
 class ScopeIndex:
     """The vault's projects, clients and domains, and which belongs to which.
 
     Build one with `from_snapshot`, `from_disk` or `from_dict`. A "kind" is "project", "client" or "domain".
-    The PROJECT.md files are read only when an answer depends on them.
+    The PROJECT.md and CONTEXT.md files are read only when an answer depends on them.
     """
 
     def __init__(self, paths: Iterable[str], header: ReadHeader, places: Mapping[str, str]) -> None:
-        """`paths` holds each member's folder, ending in `/`, and each PROJECT.md. `places` is `scope.places`."""
+        """`paths` holds each member's folder, ending in `/`, and each PROJECT.md and CONTEXT.md."""
         paths = list(paths)
         self.names = {kind: _members(paths, folder) for kind, folder in MEMBER_FOLDERS.items()}  # key -> folder name
         self.places = places
         self._project_files = sorted(path for path in paths if layout.is_project_file(path))
+        self._client_files = sorted(path for path in paths if is_client_file(path))
         self._read_header = header
         self._ownership_by_folder: dict[tuple[str, str], Ownership] = {}
 
@@ -84,6 +105,7 @@ class ScopeIndex:
     def from_snapshot(cls, snapshot: Snapshot, config: Config, header: ReadHeader | None = None) -> Self:
         """Index a snapshot. Pass `header` if there is a quicker way to read a PROJECT.md than to parse it."""
         paths = [path for path in snapshot.under(layout.PROJECTS) if layout.is_project_file(path)]
+        paths += [path for path in snapshot.under(layout.CLIENTS) if is_client_file(path)]
         for folder in MEMBER_FOLDERS.values():
             paths += [f"{folder}/{name}/" for name in snapshot.members(folder)]
         return cls(paths, header or snapshot.note, config.scope.places)
@@ -101,6 +123,8 @@ class ScopeIndex:
                 paths.append(prefix)
                 if folder == layout.PROJECTS:
                     paths += [prefix + name for name in os.listdir(member) if name.lower() in layout.PROJECT_FILES]
+                elif folder == layout.CLIENTS:
+                    paths += [prefix + name for name in os.listdir(member) if is_client_file(prefix + name)]
         return cls(paths, partial(_read_from_disk, root), config.scope.places)
 
     @classmethod
@@ -109,6 +133,8 @@ class ScopeIndex:
         headers = {}
         for path, project in stored["projects"].items():
             headers[path] = Header(path, project["fields"], {}, project["parsed_ok"])
+        for path, aliases in stored["aliases"].items():
+            headers[path] = Header(path, {"aliases": aliases}, {}, True)
         return cls([*stored["folders"], *headers], headers.__getitem__, stored["places"])
 
     def to_dict(self) -> dict[str, Any]:
@@ -120,7 +146,7 @@ class ScopeIndex:
         for header in self._project_headers:
             fields = {name: header.fields[name] for name in _OWNERSHIP_FIELDS if name in header.fields}
             projects[header.path] = {"fields": fields, "parsed_ok": header.parsed_ok}
-        return {"folders": folders, "projects": projects, "places": dict(self.places)}
+        return {"folders": folders, "projects": projects, "aliases": self._aliases, "places": dict(self.places)}
 
     def has(self, kind: str, name: str) -> bool:
         """Return whether a project, client or domain exists, under any spelling of its name."""
@@ -168,6 +194,23 @@ class ScopeIndex:
     def _project_headers(self) -> list[Header]:
         return [self._read_header(path) for path in self._project_files]
 
+    @cached_property
+    def _aliases(self) -> dict[str, list[str]]:
+        """The other names of each client, by the path of its CONTEXT.md."""
+        headers = map(self._read_header, self._client_files)
+        return {header.path: header.items("aliases") + header.items("alias") for header in headers}
+
+    @cached_property
+    def owner_names(self) -> Names:
+        """Every name by which a text can mention a client or a project."""
+        names = [Name(folder, "client", key, (key,)) for key, folder in self.names["client"].items()]
+        for path, aliases in self._aliases.items():
+            key = name_key(path.split("/")[1])
+            names += [Name(alias, "client", key, (key,)) for alias in aliases]
+        for key, folder in self.names["project"].items():
+            names.append(Name(folder, "project", key, tuple(sorted(self.clients_of(key)))))
+        return Names(names, self.names["domain"])
+
     def _named_by_projects(self, kind: str) -> dict[str, set[str]]:
         names: dict[str, set[str]] = {}
         for header in self._project_headers:
@@ -201,8 +244,20 @@ class ScopeIndex:
             domains=asked_domains or frozenset(self.project_domains.get(project, ())),
         )
 
-    def ownership_of(self, header: Header) -> Ownership:
-        """Return who a note belongs to, going by its folder, its fields and the settings."""
+    def ownership_of(self, header: Header, text: str | None = None) -> Ownership:
+        """Return who a note belongs to, going by its folder, its fields and the settings.
+
+        Given the file's whole `text`, this also finds the clients that a shared file names. So for a file on disk,
+        `scope.owns_every_line(scope_index.ownership_of(Note(path, text), text))` says whether an agent may open it.
+        """
+        ownership = self._stated_ownership(header)
+        if text is None or not ownership.is_shared or not self.names["client"] or is_shared_on_purpose(header):
+            return ownership
+        found = self.owner_names.client_mentions(header.path, text)
+        whole = [mention for mention in found if withholds_whole_file(header.path, mention)]
+        return ownership._replace(named=clients_in(whole), named_in_entries=clients_in(found))
+
+    def _stated_ownership(self, header: Header) -> Ownership:
         folder = header.path.rpartition("/")[0]
         file_name_may_matter = "/" not in folder or self.places or folder.lower().startswith(layout.ARCHIVE)
         if file_name_may_matter or "scope" in header.fields:
@@ -263,6 +318,23 @@ class ScopeIndex:
                 if self.has(kind, spelling):
                     return kind, name_key(spelling)
         return "", name_key(written)
+
+
+def is_client_file(path: str) -> bool:
+    """Return whether a path is the CONTEXT.md of a client."""
+    return path.count("/") == 2 and path.startswith(f"{layout.CLIENTS}/") and path.lower().endswith("/context.md")
+
+
+def is_shared_on_purpose(header: Header) -> bool:
+    """Return whether a note says `shared: true`, so that the clients that it names do not confine it."""
+    return (header.get(SHARED_FIELD) or "").lower() in ("true", "yes")
+
+
+def withholds_whole_file(path: str, mention: Mention) -> bool:
+    """Return whether a mention costs other clients the whole of a shared file, and not only one entry of it."""
+    if not is_withheld_by_entry(path):
+        return True
+    return mention.line == IN_PATH and layout.kind_of(path) == "pack"
 
 
 def names_in_fields(header: Header, kind: str) -> list[str]:

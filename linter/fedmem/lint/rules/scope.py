@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from fedmem.lint.model import Finding, Position, Rule, Severity
 from fedmem.lint.rules import examples
 from fedmem.lint.rules.examples import ACME_NOTE, NOTE
-from fedmem.lint.view import View
+from fedmem.lint.view import ResolvedLink, View
 from fedmem.markdown.links import link_target
 from fedmem.vault import layout
+from fedmem.vault.mentions import IN_PATH, SHARED_MARK, Mention
 from fedmem.vault.note import Header
 from fedmem.vault.pack_sources import Match
 from fedmem.vault.packs import PLACEHOLDER, Item, Pack
 from fedmem.vault.schemas import did_you_mean
+from fedmem.vault.scope import is_shared_on_purpose, withholds_whole_file
 
 # The fields that can give a note a client, directly or through a project.
 _CLIENT_FIELDS = ("client", "clients", "project", "projects")
@@ -60,7 +62,26 @@ TWO_CLIENTS = Rule(
     bad={"30-clients/acme/rates.md": "---\nclient: globex\n---\n"},
     good=ACME_NOTE,
 )
-RULES = [CROSS_CLIENT, SHARED_USES_CLIENT, UNKNOWN, TWO_CLIENTS]
+NAMES_CLIENT = Rule(
+    "scope/names-client",
+    "warning",
+    "A shared note names a client, or a project of one, so it is withheld from all other work.",
+    "The name may be in the path, a field, a tag or the text. Confine the note with `client:`, or share it on purpose "
+    "with `shared: true`. A pack, and a file that every session loads, loses only the entry with the name; to share "
+    f"that entry, end it with `{SHARED_MARK}`. Silencing this rule does not share anything.",
+    bad={NOTE: "Globex pays 1200 a day.\n"},
+    good={NOTE: "---\nclient: globex\n---\nGlobex pays 1200 a day.\n"},
+)
+NAMES_OTHER_CLIENT = Rule(
+    "scope/names-other-client",
+    "warning",
+    "One client's note names another client, or a project of one.",
+    "The note is served to its own client's agents, who learn what it says of the other. If they may know that, add "
+    "`shared: true`, which leaves the note confined.",
+    bad={"30-clients/acme/rates.md": "Globex pays 1200 a day.\n"},
+    good=ACME_NOTE,
+)
+RULES = [NAMES_CLIENT, NAMES_OTHER_CLIENT, CROSS_CLIENT, SHARED_USES_CLIENT, UNKNOWN, TWO_CLIENTS]
 
 
 def check_notes(view: View) -> Iterator[Finding]:
@@ -74,6 +95,7 @@ def check_notes(view: View) -> Iterator[Finding]:
         if top_folder in layout.FOLDERS and top_folder not in (layout.INBOX, layout.ARCHIVE):
             yield from _check_fields(view, view.header(path))
     yield from _check_links(view)
+    yield from _check_mentions(view)
 
 
 def check_vault(view: View) -> Iterator[Finding]:
@@ -157,14 +179,66 @@ def _check_single_client(view: View, header: Header) -> Iterator[Finding]:
         yield TWO_CLIENTS.at(header.path, header.position(fields[0]), message, remedy, subject=" ".join(clients))
 
 
+# Notes that name a client
+
+
+def _check_mentions(view: View) -> Iterator[Finding]:
+    if not view.snapshot.members(layout.CLIENTS):
+        return
+    paths = [path for path in view.focused if not path.startswith((layout.INBOX, layout.ARCHIVE, "."))]
+    for path, mentions in view.client_mentions(paths).items():
+        if not mentions or is_shared_on_purpose(view.header(path)):
+            continue
+        ownership = view.ownership(path)
+        if not ownership.is_known or (ownership.projects and not ownership.clients):
+            continue  # No client's agents are served it.
+        reported = set()
+        for mention in mentions:
+            others = set(mention.name.clients) - ownership.clients
+            if not others:
+                continue
+            entry = None if withholds_whole_file(path, mention) else mention.line
+            if (min(others), entry) not in reported:
+                reported.add((min(others), entry))
+                yield _mention_finding(path, mention, min(others), ownership.clients)
+
+
+def _mention_finding(path: str, mention: Mention, client: str, own_clients: frozenset[str]) -> Finding:
+    named = f"the client {client}"
+    if mention.name.kind == "project":
+        named = f"{client}'s project {mention.name.key}"
+    position = (max(mention.line, 1), mention.column)
+
+    if own_clients:
+        message = f"this file is served to {min(own_clients)}, but names {named}"
+        remedy = "Remove the name. If this client may know it, add `shared: true`."
+        return NAMES_OTHER_CLIENT.at(path, position, message, remedy, subject=client)
+
+    what = "this file's path" if mention.line == IN_PATH else "this shared file"
+    remedy = f"Confine it with `client: {client}`, or share it on purpose with `shared: true`."
+    if not withholds_whole_file(path, mention):
+        what = "this entry"
+        remedy = f"Move it to {layout.CLIENTS}/{client}/, or share it on purpose by ending it with `{SHARED_MARK}`."
+    elif not layout.is_note(path):
+        remedy = f"Move it to {layout.CLIENTS}/{client}/, or remove the name."
+    message = f"{what} names {named}, so it is withheld from all other work"
+    return NAMES_CLIENT.at(path, position, message, remedy, subject=client)
+
+
 # References to another client's notes
 
 
 def _check_links(view: View) -> Iterator[Finding]:
-    targets = {resolved.target for resolved in view.resolved_links if resolved.target}
+    links = list(view.resolved_links)
+    for path, facts in view.focused.items():
+        if facts.commented_links and not path.startswith((layout.INBOX, layout.ARCHIVE)):
+            links += [
+                ResolvedLink(path, link, view.resolver.resolve(link.target, path)) for link in facts.commented_links
+            ]
+    targets = {resolved.target for resolved in links if resolved.target}
     view.facts_of(targets)
     client_files = {path for path in targets if _clients_of(view, path)}
-    for source, link, target in view.resolved_links:
+    for source, link, target in links:
         if target in client_files:
             yield from _check_reference(view, source, (link.line, link.column), "links to", target, link.length)
 

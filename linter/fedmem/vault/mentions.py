@@ -1,0 +1,331 @@
+"""The one check for "this names a client". Review, the linter, recall and the guard all use `Names.mentions`.
+
+A coined name, such as Globex, counts wherever it stands, in any letter case and with any accents or punctuation. An
+ordinary word, such as Apple or shop, is a certain mention only where it is used as a name.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from fedmem.markdown.text import Lines
+from fedmem.vault import layout
+
+SHARED_FIELD = "shared"  # `shared: true` shares a note on purpose.
+SHARED_MARK = "<!-- shared -->"  # This does the same for one entry.
+IN_PATH = 0  # The line of a mention that is in the file's path.
+
+# Every session needs these files, so only the entry that names a client is withheld.
+_FILES_OF_ENTRIES = (layout.CONTRACT, layout.RULES, layout.MEMORY, layout.USER, layout.SKILL_INDEX)
+_MEDIA = (".gif", ".jpeg", ".jpg", ".m4a", ".mov", ".mp3", ".mp4", ".pdf", ".png", ".wav", ".webp", ".zip")
+_LEGAL_FORMS = frozenset({"co", "corp", "corporation", "gmbh", "inc", "llc", "ltd", "ltda", "plc", "sa"})
+_PLAIN_LETTERS = str.maketrans({"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i", "’": "'"})
+_ACCENTS_AND_INVISIBLES = "[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]"
+_FIRST_UNSPACED_LETTER = "\u0e00"  # Thai, and the scripts of East Asia after it, need no space beside a name.
+_CONTEXT_CHARACTERS = 200
+
+# What stands before or after an ordinary word when it is used as a name.
+_KIND_WORDS = {"client": "(?:cliente?|customer|account)s?", "project": "(?:project|projeto|repo|repository)s?"}
+_LABEL = r"""[\s>*_+-]*(?:.*[\[(](?=[\w -]+::))?["']?(\w[\w -]{0,30}?)["'*_]*::?[*_]*(?=\s)"""
+_VALUE_START = r"""(?:^|[,;])[\s\["'*_#]*$"""
+_VALUE_END = r"""[\]"'*_).]*\s*(?:[,;]|$)|[\])]"""
+_ARTICLE = r"(?i)\b(?:an?|the|this|that|each|every|any|my|our|your|their|its|one|whole|per)\s+(?:\w+[ -])?$"
+_MID_SENTENCE = r"""[^\W_][,;]?[*_]*\s+[*_("']*$"""
+_ACTS = (
+    r"(?i) (?:agree[sd]|approve[sd]|ask(?:s|ed)|expects|insists|owes|paid|pays|prefers|refuse[sd]|said|says|signed|told"
+    r"|want(?:s|ed)|paga|pediu|prefere|quer)\b"
+)
+_STATES = r" (?:is|was|has|had|will|does|doesn't|won't|needs|uses|requires|gets)\b"
+# Neither a verb nor a capital letter shows that one of these is a name, as in "Next is the build" or "click Next".
+_OPENING_WORDS = frozenset({"next", "first", "last", "now", "here", "there", "this", "that", "it", "one", "today"})
+_BEFORE_BUTTON = r"(?i)\b(?:click|press|select|choose|tap|hit)(?: on)?\W+$"
+# These fields say what a note is, so `status: next` or `type: app` names nobody.
+_FIELDS_OF_KIND = frozenset({"status", "type", "kind", "domain", "domains", "risk", "tool", "title", "cssclasses"})
+
+_LIST_ITEM = r"\s*(?:[-*+]|\d+[.)])\s"
+_OWN_LINE = r"\s*(?:#{1,6}\s|\||§|---|```|~~~|<!--|[*_]*\w[\w -]{0,30}[*_]*::?[*_]*(?:\s|$))"
+
+
+class Name(NamedTuple):
+    """One way to name a client or a project."""
+
+    spelling: str  # a folder's name, or an alias
+    kind: str  # "client" or "project"
+    key: str  # the `name_key` of the client or project
+    clients: tuple[str, ...]  # whose work it stands for; a project may have no client
+
+
+class Mention(NamedTuple):
+    name: Name
+    line: int  # counted from 1, or IN_PATH
+    column: int
+    is_certain: bool  # False for an ordinary word that nothing marks as a name
+
+
+class Names:
+    """The names of a vault's clients and projects. `ScopeIndex.owner_names` builds it."""
+
+    def __init__(self, names: Iterable[Name], domains: Collection[str] = ()) -> None:
+        self.names = sorted(names)
+        self.domains = sorted(domains)
+        self._spellings = [(name, words) for name in self.names for words in _spellings(name)]
+
+    def mentions(self, path: str, text: str) -> list[Mention]:
+        """Return each place where a file's path or its whole text, with any frontmatter, names a client or project.
+
+        Pass an empty path for a text that is no file. To learn who may read a file, call `ScopeIndex.ownership_of`.
+        """
+        found = []
+        plain_path = _plain(_without_standard_folders(path))
+        for name, words, start, end in self._occurrences(plain_path):
+            is_certain = _is_folder_or_file(name, plain_path, start, end) or _is_coined(words)
+            found.append(Mention(name, IN_PATH, 1, is_certain))
+
+        plain = _plain(text)
+        lines = Lines(plain)
+        for name, words, start, end in self._occurrences(plain):
+            may_be_name = name.key not in self.domains or name.kind == "client"
+            is_certain = may_be_name and (_is_used_as_name(name, plain, start, end) or _is_coined(words))
+            found.append(Mention(name, *lines.position(start), is_certain))
+        return found
+
+    def client_mentions(self, path: str, text: str) -> list[Mention]:
+        """Return the certain mentions of a client's work in a file, less those in entries that are shared on purpose.
+
+        The client's or project's folder in a path to another note is left out, since recall removes such a path.
+        """
+        folders = rf"(?i)(?:{layout.CLIENTS}|{layout.PROJECTS})[/\\][\w.-]+"
+        if "0-" in text:
+            text = re.sub(folders, lambda match: "." * len(match[0]), text)
+        found = [mention for mention in self.mentions(path, text) if mention.is_certain and mention.name.clients]
+        if not found or SHARED_MARK not in text:
+            return found
+        lines = text.split("\n")
+        shared: set[int] = set()
+        for entry in _entries(lines):
+            if any(SHARED_MARK in lines[index] for index in entry):
+                shared.update(entry)
+        return [mention for mention in found if mention.line - 1 not in shared]
+
+    def without_entries(self, text: str, own_client: str | None) -> str:
+        """Return a text without the entries that name any client but `own_client`."""
+        naming = set()
+        for mention in self.client_mentions("", text):
+            if set(mention.name.clients) != {own_client}:
+                naming.add(mention.line - 1)
+        lines = text.split("\n")
+        withheld: set[int] = set()
+        for entry in _entries(lines):
+            if not naming.isdisjoint(entry):
+                withheld.update(range(entry.start, _end_of_subject(lines, entry)))
+        return "\n".join(line for index, line in enumerate(lines) if index not in withheld)
+
+    def _occurrences(self, plain: str) -> list[tuple[Name, tuple[str, ...], int, int]]:
+        """Return where each name stands, in order. A name inside a longer one, as in "Acme Labs", is left out."""
+        lower = plain.lower()
+        found = []
+        for name, words in self._spellings:
+            if words[0] in lower and words[-1] in lower:  # This is far quicker than the pattern.
+                for match in _pattern(words).finditer(plain):
+                    if _stands_alone(plain, *match.span()):
+                        found.append((name, words, match.start(), match.end()))
+
+        kept = []
+        widest = (-1, -1)
+        for name, words, start, end in sorted(found, key=lambda item: (item[2], -item[3])):
+            if end > widest[1] or (start, end) == widest:
+                widest = (start, end)
+                kept.append((name, words, start, end))
+        return kept
+
+
+def is_withheld_by_entry(path: str) -> bool:
+    """Return whether a file loses only the entries that name another client, and is otherwise served."""
+    return path in _FILES_OF_ENTRIES or layout.kind_of(path) == "pack"
+
+
+def is_media(path: str) -> bool:
+    """Return whether a file is an image, a recording or the like, of which only the path can be checked."""
+    return path.lower().endswith(_MEDIA)
+
+
+def clients_in(mentions: Iterable[Mention]) -> frozenset[str]:
+    """Return the keys of the clients whose work some mentions stand for."""
+    clients: set[str] = set()
+    for mention in mentions:
+        clients.update(mention.name.clients)
+    return frozenset(clients)
+
+
+# Finding a name
+
+
+def _plain(text: str) -> str:
+    """Return a text without accents, invisible characters and wide forms. Its letter case and lines stay."""
+    if text.isascii():
+        return text
+    bare = re.sub(_ACCENTS_AND_INVISIBLES, "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+def _spellings(name: Name) -> Iterator[tuple[str, ...]]:
+    """Yield the words of a name. "Acme Corp" is also called "Acme"."""
+    words = tuple(re.findall(r"[^\W_]+", _plain(name.spelling).lower()))
+    if words:
+        yield words
+    if name.kind == "client" and len(words) > 1 and words[-1] in _LEGAL_FORMS:
+        yield words[:-1]
+
+
+@cache
+def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(r"(?:%20|[\W_]{0,3}|\s+)".join(map(re.escape, words)), re.IGNORECASE)
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    return _is_word_break(text[start - 1 : start], text[start]) and _is_word_break(text[end - 1], text[end : end + 1])
+
+
+def _is_word_break(left: str, right: str) -> bool:
+    """A word also ends inside `globexApi` and `globex2026`, and beside a script that has no spaces."""
+    if not left.isalnum() or not right.isalnum() or max(left, right) >= _FIRST_UNSPACED_LETTER:
+        return True
+    return left.isdigit() != right.isdigit() or (left.islower() and right.isupper())
+
+
+def _is_coined(words: tuple[str, ...]) -> bool:
+    from fedmem.vault.ordinary_words import is_ordinary  # It loads gzip and a word list, which few runs need.
+
+    if len(words) > 1 and (words[-1] in _LEGAL_FORMS or any(len(word) == 1 or word.isdecimal() for word in words)):
+        return True  # such as `apple-inc`, `at-t` or `studio-54`
+    return not all(map(is_ordinary, words))
+
+
+def _without_standard_folders(path: str) -> str:
+    top, _, rest = path.partition("/")
+    if top == layout.DOMAINS:
+        return rest.partition("/")[2]
+    return rest if top in layout.FOLDERS else path
+
+
+# Telling whether an ordinary word is used as a name
+
+
+def _is_folder_or_file(name: Name, path: str, start: int, end: int) -> bool:
+    """A folder may bear either kind of name, but `api.md` is more likely about APIs than about the project `api`."""
+    if start and path[start - 1] != "/":
+        return False
+    return path[end : end + 1] == "/" or (name.kind == "client" and path[end:].lower() == ".md")
+
+
+def _is_used_as_name(name: Name, text: str, start: int, end: int) -> bool:
+    before = text[max(0, start - _CONTEXT_CHARACTERS) : start].rpartition("\n")[2]
+    after = text[end : end + _CONTEXT_CHARACTERS].partition("\n")[0]
+    if re.match(r"[^\W_]|\.[a-z]", after) or before[-1:].isalnum():
+        return False  # It is part of `nextPage` or `Next.js`.
+    if _is_called_so(name, before, after) or _is_marked_up(before, after):
+        return True
+    if _is_field_value(text, start, before, after):
+        return True
+    return _reads_as_name(name, text[start:end], before, after)
+
+
+def _is_called_so(name: Name, before: str, after: str) -> bool:
+    """Match "the shop project", "project shop" and the tag `client/apple`, but not "the next client"."""
+    kind = _KIND_WORDS[name.kind]
+    if re.search(rf"""(?i)(?<![^\W_]){kind}[/=][\["'`]*$""", before):
+        return True
+    if name.key in _OPENING_WORDS:
+        return False
+    if re.match(rf"""(?i)["'`*]* {kind}\b""", after):
+        return not re.search(r"(?i)\b(?:an?|each|every|any) (?:\w+ )?$", before)
+    return re.search(rf"""(?i)(?<![^\W_]){kind}[ _-]["'`*]*$""", before) is not None
+
+
+def _is_marked_up(before: str, after: str) -> bool:
+    """Match a name in backticks, a wikilink or a tag."""
+    if before.endswith("`") and after.startswith("`"):
+        return True
+    if before.endswith("[[") and after.startswith(("]]", "|", "#")):
+        return True
+    return re.search(r"(?:^|\s)#$", before) is not None and not re.match(r"[\w-]", after)
+
+
+def _is_field_value(text: str, start: int, before: str, after: str) -> bool:
+    """Match a whole value, or an item of a list, in frontmatter, an inline field or a label."""
+    if not re.match(_VALUE_END, after):
+        return False
+    label = re.match(_LABEL, before)
+    if label and re.search(_VALUE_START, before[label.end() :]):
+        return label[1].lower() not in _FIELDS_OF_KIND
+    if not re.fullmatch(r"""\s*- +["'#]*""", before):
+        return False
+    earlier = text[max(0, start - _CONTEXT_CHARACTERS * 5) : start]
+    key = re.search(r"(?m)^ *([\w-]+):[ \t]*\n(?: *- .*\n)*.*\Z", earlier)
+    return key is not None and key[1].lower() not in _FIELDS_OF_KIND
+
+
+def _reads_as_name(name: Name, written: str, before: str, after: str) -> bool:
+    """Match a possessive, a capital letter in mid-sentence, or the subject of a verb."""
+    has_article = re.search(_ARTICLE, before) is not None
+    if after.startswith("'s") and not has_article and not before.endswith("-"):
+        return True
+    if not written[0].isupper():
+        return name.kind == "client" and re.search("[-_]", written) is not None  # spelt as its folder is
+    if name.kind == "project" and (has_article or written.isupper()):
+        return False  # "the App" and "an API" are anyone's.
+    if name.kind == "client" and re.search(r"\W[A-Z]", written):
+        return True  # such as "Home Depot"
+    if re.match(_ACTS, after) or (re.match(_STATES, after) and name.key not in _OPENING_WORDS):
+        return True
+    if re.fullmatch(r"#+ +", before) and not after.strip():
+        return name.kind == "client" and name.key not in _OPENING_WORDS
+    if not re.search(_MID_SENTENCE, before) or re.search(_BEFORE_BUTTON, before):
+        return False
+    # In "Next Steps" and "Google App Engine", the capital belongs to a title or to a longer name.
+    is_in_longer_name = re.match(r"[ -][A-Z]", after) or re.search(r"\S +[A-Z]\w* $", before)
+    return not is_in_longer_name or (name.kind == "client" and name.key not in _OPENING_WORDS)
+
+
+# Entries
+
+
+def _entries(lines: list[str]) -> list[range]:
+    """Split lines into entries: a list item with all that is nested in it, a paragraph, a heading or a table's row."""
+    entries: list[range] = []
+    for index, line in enumerate(lines):
+        if not line.strip():
+            continue
+        if entries and _continues(lines, entries[-1], index):
+            entries[-1] = range(entries[-1].start, index + 1)
+        else:
+            entries.append(range(index, index + 1))
+    return entries
+
+
+def _continues(lines: list[str], entry: range, index: int) -> bool:
+    first, line = lines[entry.start], lines[index]
+    if re.match(_LIST_ITEM, first) and _indent(line) > _indent(first):
+        return True
+    if index > entry.stop or first.startswith(("#", "|", "§", "---")) or first.rstrip().endswith("-->"):
+        return False
+    return not re.match(_LIST_ITEM, line) and not re.match(_OWN_LINE, line)
+
+
+def _end_of_subject(lines: list[str], entry: range) -> int:
+    """Return where an entry ends, counting the section under a subheading and the list after a colon."""
+    end = entry.stop
+    heading = re.match(r"(#{2,6})\s", lines[entry.start])
+    if heading:
+        while end < len(lines) and not re.match(rf"#{{1,{len(heading[1])}}}\s", lines[end]):
+            end += 1
+    elif lines[end - 1].rstrip("*_ ").endswith(":") and not re.match(_LIST_ITEM, lines[entry.start]):
+        while end < len(lines) and re.match(rf"{_LIST_ITEM}|\s|$", lines[end]):
+            end += 1
+    return end
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
