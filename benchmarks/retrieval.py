@@ -1,32 +1,42 @@
-"""Retrieval quality on conversations in LoCoMo's format: `python -m benchmarks.retrieval DATA.json`.
+"""Retrieval quality: `python -m benchmarks.retrieval DATA.json [--model MODEL]`.
 
-Each session becomes one note, and all conversations are searched together, by the same code as `fedmem search`.
-The data is not part of this project. LoCoMo: Maharana et al. 2024, snap-research/LoCoMo, CC BY-NC 4.0.
+Questions are asked through the same call as `fedmem search`. The data is not part of this project, and has one of two
+forms:
+
+- LoCoMo's (Maharana et al. 2024, snap-research/LoCoMo, CC BY-NC 4.0). Each session becomes one note, and all
+  conversations are searched together.
+- `{"notes": {ID: text}, "questions": [{"question", "note", "kind"}], "no_answer": [prompt]}`.
+
+Each group of questions is also reported in two halves, so that one can be kept back from tuning.
 """
 
 import argparse
 import json
+import os
 import re
 import statistics
 import tempfile
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fedmem.access import Access
 from fedmem.actor import PERSON
+from fedmem.api import Memory
 from fedmem.index.reader import reader_for
-from fedmem.recall.search import search
-from fedmem.vault.vault import Vault
+from fedmem.recall.prompt_matches import clear_matches
 
 _FOLDER = "20-domains/chats"
+_MONTH = r"\b(January|February|March|April|May|June|July|August|September|October|November|December)\b"
 
 
 class Question(NamedTuple):
     text: str
     evidence: set[str]  # The notes that hold its answer.
+    group: str
 
 
-def write_sessions(root: Path, number: int, conversation: dict[str, Any]) -> dict[str, str]:
+def write_sessions(root: Path, number: int, conversation: dict[str, Any], date_field: bool) -> dict[str, str]:
     """Write each session of a conversation as a note, and return the paths by the session's number."""
     paths = {}
     for key, turns in conversation.items():
@@ -35,38 +45,65 @@ def write_sessions(root: Path, number: int, conversation: dict[str, Any]) -> dic
             continue
         path = f"{_FOLDER}/c{number}s{session[1]}.md"
         time = conversation[f"{key}_date_time"]
+        opening = f"# Chat at {time}"
+        if date_field:
+            day = datetime.strptime(time.partition(" on ")[2], "%d %B, %Y").date()
+            opening = f"---\ndate: {day}\n---\n# Chat"
         bullets = "".join(f"- **{turn['speaker']}:** {turn['text']}\n" for turn in turns)
-        (root / path).write_bytes(f"# Chat at {time}\n\n{bullets}".encode())
+        (root / path).write_bytes(f"{opening}\n\n{bullets}".encode())
         paths[session[1]] = path
     return paths
 
 
-def write_notes(root: Path, samples: list[dict[str, Any]]) -> list[Question]:
+def write_conversations(root: Path, samples: list[dict[str, Any]], date_field: bool) -> list[Question]:
     """Write every conversation, and return the questions that have usable evidence."""
-    (root / _FOLDER).mkdir(parents=True)
     questions = []
     for number, sample in enumerate(samples):
-        paths = write_sessions(root, number, sample["conversation"])
+        paths = write_sessions(root, number, sample["conversation"], date_field)
         for item in sample["qa"]:
             cited_sessions = re.findall(r"D(\d+):", " ".join(item.get("evidence", ())))
             evidence = {paths[session] for session in cited_sessions if session in paths}
-            if evidence:
-                questions.append(Question(item["question"], evidence))
+            if evidence and not date_field:
+                questions.append(Question(item["question"], evidence, "all"))
+            elif evidence and re.search(_MONTH, item["question"]):
+                questions.append(Question(item["question"], evidence, "dated"))
     return questions
 
 
-def score(root: Path, questions: list[Question]) -> tuple[float, float]:
-    """Return recall@5, and the mean reciprocal rank over the top 10."""
-    vault = Vault(root)
-    vault.state_dir = root.parent / "state"  # This keeps the index out of the user's own cache.
-    reader = reader_for(vault, Access(PERSON))
+def write_memories(root: Path, data: dict[str, Any]) -> list[Question]:
+    """Write each one-line memory as a note, and return the questions."""
+    for name, text in data["notes"].items():
+        (root / _FOLDER / f"{name}.md").write_bytes(f"{text}\n".encode())
+    return [Question(item["question"], {f"{_FOLDER}/{item['note']}.md"}, item["kind"]) for item in data["questions"]]
+
+
+def report(memory: Memory, group: str, questions: list[Question]) -> None:
+    """Print recall@5, and the mean reciprocal rank over the top 10."""
     recalls = []
-    reciprocal_ranks = []
+    ranks = []
     for question in questions:
-        found = [hit.path for hit in search(reader, question.text, limit=10)]
+        found = [hit.path for hit in memory.search(question.text, limit=10)]
         recalls.append(len(question.evidence.intersection(found[:5])) / len(question.evidence))
-        reciprocal_ranks.append(_reciprocal_rank(found, question.evidence))
-    return statistics.mean(recalls), statistics.mean(reciprocal_ranks)
+        ranks.append(_reciprocal_rank(found, question.evidence))
+    middle = len(questions) // 2
+    for name, part in ((group, slice(None)), ("  first half", slice(middle)), ("  second half", slice(middle, None))):
+        figures = f"recall@5 {statistics.mean(recalls[part]):.3f}, MRR {statistics.mean(ranks[part]):.3f}"
+        print(f"{name}, {len(recalls[part])} questions: {figures}")
+
+
+def report_prompts(memory: Memory, questions: list[Question], no_answer: list[str]) -> None:
+    """Print how often a prompt recalls the right note, and how often one with no answer recalls any."""
+    reader = reader_for(memory.vault, Access(PERSON))
+
+    def recalled(prompt: str) -> set[str]:
+        return set(clear_matches(reader, prompt, max_characters=2000)[1])
+
+    for group in dict.fromkeys(question.group for question in questions):
+        found = [bool(recalled(item.text) & item.evidence) for item in questions if item.group == group]
+        print(f"{group}, as prompts: {sum(found)} of {len(found)} recall their note")
+    print(
+        f"prompts with no answer: {sum(bool(recalled(prompt)) for prompt in no_answer)} of {len(no_answer)} recall one"
+    )
 
 
 def _reciprocal_rank(found: list[str], evidence: set[str]) -> float:
@@ -77,14 +114,30 @@ def _reciprocal_rank(found: list[str], evidence: set[str]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a JSON list of {conversation, qa}")
-    samples = json.loads(parser.parse_args().data.read_bytes())
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", help="also search by meaning, with this embedding model's name or folder")
+    parser.add_argument("--date-field", action="store_true", help="put LoCoMo's dates in frontmatter, not in titles")
+    options = parser.parse_args()
+    data = json.loads(options.data.read_bytes())
     with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder) / "vault"
-        questions = write_notes(root, samples)
-        recall, reciprocal_rank = score(root, questions)
-    print(f"{len(questions)} questions: recall@5 {recall:.3f}, MRR {reciprocal_rank:.3f}")
+        for name in ("HOME", "USERPROFILE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+            os.environ[name] = folder
+        root = Path(folder, "vault")
+        (root / _FOLDER).mkdir(parents=True)
+        (root / ".fedmem.toml").write_bytes(b"format = 1\n")
+        if isinstance(data, list):
+            questions = write_conversations(root, data, options.date_field)
+        else:
+            questions = write_memories(root, data)
+
+        memory = Memory(root, "human")
+        if options.model:
+            memory.install_embeddings(options.model, lambda done, total: None)
+        for group in dict.fromkeys(question.group for question in questions):
+            report(memory, group, [question for question in questions if question.group == group])
+        if isinstance(data, dict):
+            report_prompts(memory, questions, data["no_answer"])
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ settings.load_profile("seeded")
 
 # What pip needs to reach its index, and what Windows needs to start a process.
 KEPT = ("PIP_", "UV_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SYSTEMROOT", "PATHEXT", "COMSPEC")
+KEPT_FOR_MODELS = ("HF_ENDPOINT", "HF_HUB_")
 KEPT_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 TEST_SETTINGS = "FEDMEM_TEST_"
 GIT_CONFIG = "[user]\nname = Vault Owner\nemail = owner@example.org\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
@@ -32,7 +33,7 @@ def isolate(patch, home):
     (home / ".gitconfig").write_text(GIT_CONFIG)
     path = os.environ["PATH"].removeprefix(f"{Path(sys.executable).parent}{os.pathsep}")
     for name in list(os.environ):
-        if not name.upper().startswith((*KEPT, *KEPT_PROXIES, TEST_SETTINGS, "PYTEST_")):
+        if not name.upper().startswith((*KEPT, *KEPT_PROXIES, *KEPT_FOR_MODELS, TEST_SETTINGS, "PYTEST_")):
             patch.delenv(name)
     patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{path}")
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
@@ -88,3 +89,19 @@ def pristine(tmp_path_factory, source):
 def vault(tmp_path, pristine):
     """A committed vault from the real template, without git hooks. Project `site` is acme's, and `app` is globex's."""
     return Folder(shutil.copytree(pristine.root, tmp_path / "vault", symlinks=True))
+
+
+@pytest.fixture(scope="session")
+def downloaded_model(tmp_path_factory, pristine):
+    """The folder of the default embedding model, as `fedmem embeddings install` downloads it."""
+    data = tmp_path_factory.mktemp("data")
+    scratch = Folder(shutil.copytree(pristine.root, data / "vault"))
+    done = scratch.fedmem("embeddings", "install", env={"XDG_DATA_HOME": str(data)})
+    assert done.returncode == 0, done.stderr
+    return data / "fedmem" / "embeddings"
+
+
+@pytest.fixture
+def model(home, downloaded_model):
+    """The default embedding model, installed for this test's user. A test that uses it is slow."""
+    return shutil.copytree(downloaded_model, home / ".local/share/fedmem/embeddings")

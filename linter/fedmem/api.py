@@ -139,6 +139,15 @@ class Memory:
         """Return advice on looking further, for a person who named no scope and found nothing."""
         return self._reader().scope_hint
 
+    def meaning_hint(self) -> str:
+        """Return advice on search by meaning, for someone whose search by words found nothing."""
+        from fedmem.index.embedding_model import INSTALL_COMMAND, usable_model
+
+        if usable_model():
+            return ""
+        who = "the vault's owner can run" if self.access.is_agent else "run"
+        return f"Only words were compared. To search by meaning too, {who} `{INSTALL_COMMAND}`."
+
     def read(self, path: str) -> Document:
         """Return one note, by its path in the vault."""
         return self._reader().read(path)
@@ -183,6 +192,37 @@ class Memory:
 
         reader = self._reader()
         return mcp_tools(reader.config.mcp, reader.scope)
+
+    # Search by meaning
+
+    def install_embeddings(self, model: str | None, progress: Callable[[int, int], None]) -> str:
+        """Install an embedding model, make this vault's missing vectors, and return the model's name.
+
+        With no `model`, a working one is kept, and otherwise the default is downloaded.
+        """
+        from fedmem.index.embedding_model import load_model, usable_model
+        from fedmem.index.model_install import DEFAULT_MODEL, install_model
+        from fedmem.index.reader import reader_for
+
+        self.access.require_person("install an embedding model")
+        reader = reader_for(self.vault, self.access, everything=True)
+        if model or not usable_model():
+            install_model(model or DEFAULT_MODEL)
+        from fedmem.recall.meaning import Vectors
+
+        installed = load_model()
+        Vectors(reader, installed).build(progress)
+        return installed.manifest.name
+
+    def remove_embeddings(self) -> None:
+        """Delete the embedding model, and the vault's vectors if there is a vault."""
+        from fedmem.index.model_install import remove_model
+        from fedmem.index.vector_store import delete_vectors
+
+        self.access.require_person("remove the embedding model")
+        remove_model()
+        with suppress(FedmemError):
+            delete_vectors(self.vault.state_dir)
 
     # Suggestions
 

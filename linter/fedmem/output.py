@@ -2,6 +2,8 @@
 
 import json
 import os
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -34,6 +36,16 @@ def echo(*parts: str, err: bool = False, newline: bool = True) -> None:
 def echo_notice(text: str) -> None:
     """Print progress or a warning to standard error, apart from the command's result."""
     echo(text, err=True)
+
+
+def progress_line(verb: str, noun: str) -> Callable[[int, int], None]:
+    """Return a function that shows "Indexing 480 of 1,000 files" on one line, if standard error is a terminal."""
+
+    def show(done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            echo(Safe(f"\r{verb} {done:,} of {total:,} {noun}"), err=True, newline=done == total)
+
+    return show
 
 
 def echo_json(payload: dict[str, Any], *, safe: bool = False) -> None:

@@ -33,7 +33,7 @@ OUTCOMES = {
     on.full_temporary_folder: {(2, "TMPDIR"): "init"},
     on.read_only_vault: {WORKS: "status context hook-start", (2, READ_ONLY): "propose review"},
     on.read_only_home: {WORKS: "status hook-tool", (1, READ_ONLY): "init-again", (2, READ_ONLY): "disconnect"},
-    on.damaged_state: {WORKS: "status search hook-start", (2, "Delete "): "harvest disconnect"},
+    on.damaged_state: {WORKS: "status search hook-start harvest", (2, "Delete "): "disconnect"},
     on.misshapen_state: {WORKS: "status review"},
     on.damaged_connections: {WORKS: "status hook-tool", (2, "connections.json is damaged"): "search"},
     on.no_git: {WORKS: "propose hook-tool", (2, "git was not found"): "init lint", (0, "not found"): "hook-start"},

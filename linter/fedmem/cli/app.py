@@ -11,6 +11,7 @@ SECTIONS = {
     "Check it": {"lint": "lint", "explain": "lint", "checklist": "status", "status": "status"},
     "Remember": {"propose": "inbox", "review": "review", "promote": "review", "harvest": "inbox"},
     "Recall": {"search": "recall", "context": "recall", "rules": "recall", "history": "recall"},
+    "Search further": {"embeddings": "embeddings"},
     "Agents and machines": {
         "connect": "agents",
         "disconnect": "agents",

@@ -15,7 +15,7 @@ import click
 from fedmem.api import Memory
 from fedmem.cli.options import format_option, open_memory, vault_option
 from fedmem.markdown.dates import parse_date
-from fedmem.output import Safe, echo, echo_json, echo_notice
+from fedmem.output import Safe, echo, echo_json, echo_notice, progress_line
 from fedmem.recall.budget import DEFAULT_BUDGET, TIERS, Tier
 from fedmem.recall.render import render_history, render_hits, render_mermaid, render_packs, render_rules
 from fedmem.vault.pack_usage import MARKS
@@ -39,7 +39,7 @@ def scope_options(command: Command) -> Command:
     @wraps(command)
     def run(vault_path: str | None, as_of: str | None, **options: Any) -> None:
         scope = {name: options.pop(name) for name in ("project", "client", "domains", "everything")}
-        on_indexing = _show_progress if sys.stderr.isatty() else None
+        on_indexing = progress_line("Indexing", "files")
         command(open_memory(vault_path, as_of=_parse_day(as_of), on_indexing=on_indexing, **scope), **options)
 
     decorated: Command = run
@@ -55,10 +55,6 @@ def _parse_day(text: str | None) -> date | None:
         return parse_date(text)
     except ValueError as error:
         raise click.BadParameter(f"it {error}. Write it as YYYY-MM-DD.", param_hint="--as-of") from None
-
-
-def _show_progress(done: int, total: int) -> None:
-    echo(Safe(f"\rIndexing {done:,} of {total:,} files"), err=True, newline=done == total)
 
 
 def _print(output_format: str, data: dict[str, Any], text: str) -> None:
@@ -93,8 +89,9 @@ def search(
     use_bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     text = render_hits(hits, _BOLD) if use_bold else render_hits(hits)
     _print(output_format, {"results": [hit.data() for hit in hits]}, text)
-    if not hits and output_format == "text" and (hint := memory.scope_hint()):
-        echo_notice(Safe(hint))
+    if not hits and output_format == "text":
+        for hint in filter(None, (memory.scope_hint(), memory.meaning_hint())):
+            echo_notice(Safe(hint))
 
 
 def _search_sessions(memory: Memory, query: str, limit: int, output_format: str) -> None:

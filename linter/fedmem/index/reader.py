@@ -256,6 +256,14 @@ class Reader:
         [(notes, mean_length)] = self._store.rows(query, condition.arguments)
         return CorpusSize(notes, mean_length or 0)
 
+    # Searching by meaning
+
+    def text_keys(self, wanted: Filter) -> dict[str, int]:
+        """Return, by the path of each wanted note, the key that its vectors are stored under."""
+        condition = self._condition(wanted)
+        query = f"SELECT path, text_key FROM files WHERE text_key IS NOT NULL AND {condition.sql}"
+        return dict(self._store.rows(query, condition.arguments))
+
     # Screening text for the names of withheld notes
 
     def screen(self, texts: Sequence[str]) -> list[str]:

@@ -44,6 +44,7 @@ CREATE TABLE IF NOT EXISTS files (
     length INTEGER,  -- of its text, in characters
     path TEXT,
     content_id TEXT,
+    text_key INTEGER,  -- what its vectors are stored under, or NULL if it is not searched
     kind TEXT,
     name TEXT,  -- as a link would name it
     member_folder TEXT,  -- the folder of the project, client or domain that holds it, or ''

@@ -13,6 +13,7 @@ from fedmem.git.repository import GitError
 from fedmem.index.extract import Extract, extract_all
 from fedmem.index.query import indexed
 from fedmem.index.store import TreeName, in_chunks
+from fedmem.index.vector_store import keep_only_vectors, text_key
 from fedmem.index.visibility import stored_state, update_visibility
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault import layout
@@ -65,6 +66,11 @@ def refresh(database: sqlite3.Connection, target: Target, *, from_disk: bool, pr
         if "work" in outdated:
             update.set_work(sources["work"], target.uncommitted)
         update.erase_unused_versions()
+        keep_only_vectors(target.vault.state_dir, partial(_text_keys, database))
+
+
+def _text_keys(database: sqlite3.Connection) -> list[int]:
+    return [key for (key,) in database.execute("SELECT text_key FROM files")]
 
 
 def _outdated(database: sqlite3.Connection, sources: Sources) -> list[TreeName]:
@@ -249,9 +255,11 @@ class Update:
 
     def _insert(self, path: str, content_id: str, extract: Extract) -> _Version:
         kind = layout.kind_of(path)
+        key = text_key(extract.title, extract.body) if extract.names else None
         file_id = self._database.execute(
-            "INSERT INTO files (length, path, content_id, kind, name, member_folder) VALUES (?, ?, ?, ?, ?, ?)",
-            (len(extract.body), path, content_id, kind, link_name(path), _member_folder(path)),
+            "INSERT INTO files (length, path, content_id, text_key, kind, name, member_folder)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (len(extract.body), path, content_id, key, kind, link_name(path), _member_folder(path)),
         ).lastrowid
         assert file_id
         row = extract._asdict()

@@ -1,25 +1,40 @@
 """Ranking notes for a query, in separate steps.
 
-1. `retrieve_by_words` picks a few dozen candidates from the index.
-2. `score_by_words` gives each candidate a score. It is in `word_scores.py`.
+1. Each retriever picks a few dozen candidates: one by words, and one by meaning if a model is installed.
+2. `score_by_words` gives each candidate a score, and `_add_meaning` adds its similarity to that.
 3. `order_by_trust` sorts them, keeping less trusted notes behind more trusted ones.
 
-Another ranker, such as one that compares meanings, supplies its own steps 1 and 2 and joins its scored notes to these
-in `rank`, before step 3, as one `ScoredNote` for each path with the scores combined. It must then run even when no word
-matches, and must get its notes from the Reader, which applies trust and scope.
+Another ranker adds its candidates in step 1 and its share of the score in step 2. It must get its notes from the
+Reader, which applies trust and scope.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fedmem.index.embedding_model import Model, usable_model
 from fedmem.index.filters import Filter
 from fedmem.index.query import Term
 from fedmem.index.reader import Document, Reader
 from fedmem.index.term_positions import TextToMark, mark_terms
-from fedmem.recall.word_scores import NO_STATISTICS, ScoredNote, WordStatistics, score_by_words, word_statistics
+from fedmem.recall.word_scores import ScoredNote, WordStatistics, score_by_words, word_statistics
 
 _EXTRA_CANDIDATES = 30  # FTS5's order is rough, so more notes are scored than are asked for.
+_EXTRA_CANDIDATES_BY_MEANING = 5
 _SCORE_DIGITS = 4
+
+_MEANING_WEIGHT = 7
+# A note that shares no word with the query must be at least this similar, and half as similar as the closest note.
+_MIN_SIMILARITY = 0.15
+_ASSUMED_SIMILARITY = 0.5  # A note without vectors is taken to be this similar if it holds every term.
+_SIMILARITY_TOLERANCE = 0.1  # Two notes this close in similarity answer a query equally well.
+
+
+class Question(NamedTuple):
+    """The whole text of a query, for ranking by meaning."""
+
+    text: str
+    max_new_characters: int  # Notes without vectors get them now, up to this much text. Embedding 10,000 takes 0.15 s.
 
 
 class Ranking(NamedTuple):
@@ -27,13 +42,16 @@ class Ranking(NamedTuple):
     statistics: WordStatistics
 
 
-def rank(reader: Reader, terms: Sequence[Term], wanted: Filter, limit: int) -> Ranking:
-    """Return the best of the wanted notes, with their matches marked."""
-    candidates = retrieve_by_words(reader, terms, wanted, limit)
-    if not candidates:
-        return Ranking([], NO_STATISTICS)
+def rank(
+    reader: Reader, terms: Sequence[Term], wanted: Filter, limit: int, question: Question | None = None
+) -> Ranking:
+    """Return the best of the wanted notes, with their matches marked. Without `question`, only words count."""
     statistics = word_statistics(reader, terms, wanted.all_trusts)
-    scored = score_by_words(candidates, terms, statistics)
+    scored = score_by_words(retrieve_by_words(reader, terms, wanted, limit), terms, statistics)
+    if question and not _is_exact(terms, scored):
+        model = usable_model()
+        if model and model.knows_language(question.text):
+            scored = _rank_by_meaning(reader, model, question, wanted, limit, Ranking(scored, statistics))
     best = order_by_trust(scored)[:limit]
     return Ranking(_mark_matches(best, terms), statistics)
 
@@ -43,16 +61,73 @@ def retrieve_by_words(reader: Reader, terms: Sequence[Term], wanted: Filter, lim
     return reader.candidates(terms, wanted, limit + _EXTRA_CANDIDATES)
 
 
+def _is_exact(terms: Sequence[Term], scored: Sequence[ScoredNote]) -> bool:
+    """A quoted phrase, a prefix or an identifier asks for those very characters, and not for something like them."""
+    if any(term.required or term.prefix for term in terms) or all(term.is_identifier for term in terms):
+        return True
+    return any(term.is_identifier for note in scored for term in note.terms)
+
+
+def _rank_by_meaning(
+    reader: Reader, model: Model, question: Question, wanted: Filter, limit: int, by_words: Ranking
+) -> list[ScoredNote]:
+    """Add the notes that are closest in meaning to those found by words, and score them all in both ways."""
+    from fedmem.recall.meaning import Vectors
+
+    vectors = Vectors(reader, model)
+    query = model.embed(question.text)
+    wanted = wanted._replace(manual=False)
+    nearest = vectors.nearest(query, wanted, limit + _EXTRA_CANDIDATES_BY_MEANING, question.max_new_characters)
+    found = {note.document.path for note in by_words.notes}
+    others = reader.documents(wanted._replace(paths=[path for path in nearest if path not in found]))
+    statistics = by_words.statistics
+    notes = by_words.notes + score_by_words(others, list(statistics.weights), statistics, keep_unmatched=True)
+
+    likenesses = vectors.compare(query, wanted, [note.document for note in notes])
+    closest = max((likeness.similarity for likeness in likenesses.values()), default=0)
+    min_similarity = max(_MIN_SIMILARITY, closest / 2)
+    scored = []
+    for note in notes:
+        likeness = likenesses.get(note.document.path)
+        if likeness:
+            note = note._replace(similarity=likeness.similarity, similar_start=likeness.start)
+        if note.terms or (note.similarity or 0) >= min_similarity:
+            scored.append(_add_meaning(note, statistics))
+    return scored
+
+
+def _add_meaning(note: ScoredNote, statistics: WordStatistics) -> ScoredNote:
+    """Combine a note's word score with its similarity.
+
+    The word score is squared, so that a note with most of the words wins by them, and one stray word counts for little.
+    Fusing the two rankings by their ranks, which is usual, measured worse than words alone.
+    """
+    total_weight = sum(statistics.weights.values())
+    similarity = note.similarity
+    if similarity is None:
+        similarity = _ASSUMED_SIMILARITY * sum(statistics.weights[term] for term in note.terms) / total_weight
+    combined = (note.score / total_weight) ** 2 + _MEANING_WEIGHT * max(similarity, 0)
+    return note._replace(score=total_weight * math.sqrt(combined))
+
+
 def order_by_trust(notes: Sequence[ScoredNote]) -> list[ScoredNote]:
-    """Sort notes by score, lowering any score that would beat a more trusted note that holds all the same terms."""
+    """Sort notes by score, lowering any score that would beat a more trusted note that answers the query as well."""
     capped = []
     for note in notes:
         score = note.score
         for other in notes:
-            if _distrust(other) < _distrust(note) and other.terms >= note.terms:
+            if _distrust(other) < _distrust(note) and _answers_as_well(other, note):
                 score = min(score, other.score)
         capped.append(note._replace(score=round(score, _SCORE_DIGITS)))
     return sorted(capped, key=lambda note: (-note.score, _distrust(note), note.document.path))
+
+
+def _answers_as_well(note: ScoredNote, other: ScoredNote) -> bool:
+    if not note.terms >= other.terms:
+        return False
+    if note.similarity is None or other.similarity is None:
+        return bool(other.terms)
+    return note.similarity >= other.similarity - _SIMILARITY_TOLERANCE
 
 
 def _distrust(note: ScoredNote) -> int:
@@ -64,6 +139,12 @@ def _distrust(note: ScoredNote) -> int:
 
 
 def _mark_matches(notes: Sequence[ScoredNote], terms: Sequence[Term]) -> list[ScoredNote]:
-    texts = [TextToMark(note.document.text, focus=note.passage.start) for note in notes]
+    """Fill in each note's `marked`. One that was found only by meaning starts at its closest passage."""
+    if not notes:
+        return []
+    texts = []
+    for note in notes:
+        start = 0 if note.terms else note.similar_start
+        texts.append(TextToMark(note.document.text[start:], focus=note.passage.start))
     marked_texts = mark_terms(texts, terms)
     return [note._replace(marked=marked) for note, marked in zip(notes, marked_texts, strict=True)]

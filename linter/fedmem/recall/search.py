@@ -8,13 +8,15 @@ from fedmem.index.filters import Filter
 from fedmem.index.query import Term, parse
 from fedmem.index.reader import Reader
 from fedmem.markdown.text import fold
-from fedmem.recall.ranking import rank
+from fedmem.recall.ranking import Question, rank
 from fedmem.recall.snippets import replace_marks, snippet
 from fedmem.recall.word_scores import ScoredNote
 from fedmem.vault.trust import SERVED, TRUST_BY_STATUS, Trust
 
 _MAX_RESULTS = 1000
 _SNIPPET_CHARACTERS = 220
+_MAX_NEW_CHARACTERS = 200_000
+_BY_MEANING = "similar in meaning"
 _HISTORY: frozenset[Trust] = frozenset({"superseded", "archived"})
 _PENDING: frozenset[Trust] = frozenset({"pending"})
 
@@ -63,10 +65,11 @@ def search(
         raise FedmemError(f"the limit must be from 1 to {_MAX_RESULTS}")
     wanted = _trust_filter(statuses, inbox=inbox, history=history)._replace(types=types, tags=tags)
     terms = parse(query)
+    question = Question(query, _MAX_NEW_CHARACTERS)
     if types:
-        notes = rank(reader, terms, wanted, limit).notes
+        notes = rank(reader, terms, wanted, limit, question).notes
     else:
-        notes = _rank_memory_then_manual(reader, terms, wanted, limit)
+        notes = _rank_memory_then_manual(reader, terms, wanted, limit, question)
     hits = [_hit(note) for note in notes]
     reader.count_recalls([hit.path for hit in hits])
     return hits
@@ -89,12 +92,14 @@ def _trust_of_status(status: str) -> Trust:
     return trust
 
 
-def _rank_memory_then_manual(reader: Reader, terms: Sequence[Term], wanted: Filter, limit: int) -> list[ScoredNote]:
+def _rank_memory_then_manual(
+    reader: Reader, terms: Sequence[Term], wanted: Filter, limit: int, question: Question
+) -> list[ScoredNote]:
     """Rank the notes, and add the pages of the vault's manual that hold every term if no note does.
 
     The manual shares a word or two with almost any question, so it would otherwise crowd the results.
     """
-    notes = rank(reader, terms, wanted._replace(manual=False), limit).notes
+    notes = rank(reader, terms, wanted._replace(manual=False), limit, question).notes
     if any(note.terms.issuperset(terms) for note in notes):
         return notes
     all_required = [term._replace(required=True) for term in terms]
@@ -111,5 +116,5 @@ def _hit(note: ScoredNote) -> Hit:
         score=note.score,
         status=document.status,
         type=document.kind,
-        labels=document.labels,
+        labels=document.labels if note.terms else (*document.labels, _BY_MEANING),
     )

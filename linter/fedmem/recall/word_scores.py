@@ -33,9 +33,6 @@ class WordStatistics(NamedTuple):
     weights: dict[Term, float]  # The inverse document frequency: a rarer term weighs more.
 
 
-NO_STATISTICS = WordStatistics(note_count=0, mean_length=0, counts={}, weights={})
-
-
 class Passage(NamedTuple):
     score: float
     start: int  # This is counted in words.
@@ -48,7 +45,10 @@ class ScoredNote(NamedTuple):
     terms: frozenset[Term]  # All the terms that it holds.
     terms_in_names: frozenset[Term]
     passage: Passage  # Its best paragraph.
-    marked: str = ""  # Its text with each match marked. `rank` fills this in.
+    # `rank` fills in the rest.
+    marked: str = ""  # Its text with each match marked.
+    similarity: float | None = None  # This is None if its meaning was not compared with the query's.
+    similar_start: int = 0  # Where its closest passage starts, in characters.
 
 
 class _Occurrence(NamedTuple):
@@ -65,16 +65,18 @@ def word_statistics(reader: Reader, terms: Sequence[Term], trusts: frozenset[Tru
 
 
 def score_by_words(
-    documents: Sequence[Document], terms: Sequence[Term], statistics: WordStatistics
+    documents: Sequence[Document], terms: Sequence[Term], statistics: WordStatistics, *, keep_unmatched: bool = False
 ) -> list[ScoredNote]:
-    """Score each note. One that no longer matches after screening is dropped."""
+    """Score each note. One that does not match after screening is dropped, unless `keep_unmatched` is set."""
+    if not documents:
+        return []
     required = {term for term in terms if term.required}
     in_names = find_terms([document.names for document in documents], terms)
     in_bodies = find_terms([document.text for document in documents], terms)
     scored = []
     for document, names, body in zip(documents, in_names, in_bodies, strict=True):
         note = _score_note(document, names, body, statistics)
-        if note.terms and required <= note.terms:
+        if keep_unmatched or (note.terms and required <= note.terms):
             scored.append(note)
     return scored
 

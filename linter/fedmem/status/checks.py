@@ -5,10 +5,14 @@ from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from fedmem.access import Access
+from fedmem.actor import PERSON
 from fedmem.errors import FedmemError
 from fedmem.git import trees
 from fedmem.inbox import stats
 from fedmem.inbox.pending import pending_suggestions
+from fedmem.index import embedding_model
+from fedmem.index.reader import reader_for
 from fedmem.lint.model import Finding
 from fedmem.lint.view import View
 from fedmem.markdown.dates import date_or_none
@@ -24,6 +28,8 @@ from fedmem.vault.vault import Vault
 # A source of suggestions needs attention if too few of them are approved, once enough have been reviewed.
 _MIN_APPROVED_SHARE = 0.5
 _MIN_REVIEWED = 10
+
+_MAX_NOTES_WITHOUT_VECTORS = 50  # The next search catches up on this many by itself.
 
 _CONNECT_COMMAND = "fedmem connect --project NAME, in a code repository"
 _SECONDS_BY_UNIT = {"day": 86400, "hour": 3600, "minute": 60}
@@ -53,6 +59,7 @@ def run_checks(view: View, findings: Sequence[Finding]) -> list[HealthCheck]:
         _check_tool_patterns(vault),
         _check_approval_rates(vault),
         _check_locks(view),
+        *_check_embeddings(vault),
         _check_sync(vault),
         _check_git_hooks(vault),
         *_check_agents(),
@@ -236,6 +243,25 @@ def _check_locks(view: View) -> HealthCheck:
         details=details,
         figures={"held": len(details)},
     )
+
+
+def _check_embeddings(vault: Vault) -> list[HealthCheck]:
+    """Return nothing unless a person has turned search by meaning on."""
+    if not embedding_model.is_installed():
+        return []
+    command = embedding_model.INSTALL_COMMAND
+    try:
+        model = embedding_model.load_model()
+    except FedmemError as error:
+        summary = "the embedding model cannot be used, so search compares words alone"
+        return [HealthCheck("embeddings", False, summary, command, [error.message, error.remedy])]
+    from fedmem.recall.meaning import Vectors
+
+    missing = len(Vectors(reader_for(vault, Access(PERSON), everything=True), model).missing())
+    summary = "search also compares meanings"
+    if missing:
+        summary += f", except for {plural(missing, 'new note')}"
+    return [HealthCheck("embeddings", missing <= _MAX_NOTES_WITHOUT_VECTORS, summary, command)]
 
 
 def _check_sync(vault: Vault) -> HealthCheck:

@@ -1,0 +1,160 @@
+"""The embedding model, which turns a text into a vector. Texts that mean much the same get vectors that are close.
+
+One model is installed for all of a user's vaults. It runs inside the process, and uses no network. The libraries of the
+`semantic` extra are imported only when a model is installed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import zlib
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from fedmem.errors import FedmemError
+from fedmem.paths import user_folder
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import NDArray
+
+    Vector = NDArray[numpy.float32]
+
+NETWORK_FILE = "model.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+MANIFEST_FILE = "manifest.json"
+INSTALL_COMMAND = "fedmem embeddings install"
+EXTRA_REMEDY = 'Install fedmem with its `semantic` extra. In a clone of fedmem, run: pip install ".[semantic]"'
+
+_MAX_TOKENS = 256
+_ONLY_FATAL_ERRORS = 4  # This is one of onnxruntime's log levels.
+
+# A model knows a language if its vocabulary has that language's words whole, and not in pieces.
+_MIN_MULTILINGUAL_VOCABULARY = 100_000
+_PLAIN_WORD = r"(?<![\w/.`-])[^\W\d_]{3,}(?![\w/`-]|\.\w)"  # This leaves out identifiers, paths and code.
+_ENGLISH_WORDS = frozenset({"the", "and", "are", "with", "from", "that", "this", "what", "which", "how", "should"})
+_MAX_SPLIT_SHARE = 0.45
+_MAX_SPLIT_WORDS = 1  # Any English phrase may have one rare word, such as a product's name.
+_MIN_LETTERS_PER_PIECE = 1.7  # An unknown script is spelt out letter by letter.
+_LANGUAGE_SAMPLE_CHARACTERS = 1000
+
+
+class Manifest(NamedTuple):
+    """What is recorded about a model when it is installed."""
+
+    name: str
+    checksum: int  # This covers the network and the tokenizer.
+    first_token: bool  # The text's vector is its first token's. Otherwise it is the mean of its tokens'.
+    baseline: float  # This is the cosine that the model gives to unrelated sentences.
+
+
+class Model:
+    """A loaded model. Several threads may use it at once."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is on by default, and is read when the library is imported.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting numpy's threads takes longer than a search.
+        try:
+            import onnxruntime
+            import tokenizers
+        except ImportError:
+            raise FedmemError("search by meaning needs onnxruntime and tokenizers", EXTRA_REMEDY) from None
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = _ONLY_FATAL_ERRORS
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+
+        self.manifest = manifest
+        try:
+            network = (folder / NETWORK_FILE).read_bytes()
+            vocabulary = (folder / TOKENIZER_FILE).read_bytes()
+            if checksum(network, vocabulary) != manifest.checksum:
+                raise ValueError("its files have changed")
+            self._tokenizer = tokenizers.Tokenizer.from_buffer(vocabulary)
+            self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # Neither library has a narrower base class for its errors.
+            message = f"the embedding model {manifest.name} cannot be loaded: {error}"
+            raise FedmemError(message, f"Run `{INSTALL_COMMAND}` again.") from None
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._input_names = [item.name for item in self._session.get_inputs()]
+
+    def embed(self, text: str) -> Vector:
+        """Return a text's vector, which has length 1.
+
+        Texts are not batched. A quantised model scales a batch as a whole, so one note would change another's vector.
+        """
+        import numpy
+
+        tokens = self._tokenizer.encode(text.encode(errors="replace").decode())
+        rows = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
+        inputs = {name: numpy.array([rows[name]], dtype=numpy.int64) for name in self._input_names}
+        token_vectors = self._session.run(None, inputs)[0][0]
+        if self.manifest.first_token:
+            vector: Vector = token_vectors[0]
+        else:
+            vector = token_vectors.mean(axis=0)
+        return (vector / numpy.linalg.norm(vector)).astype(numpy.float32)
+
+    def similarity(self, cosine: float) -> float:
+        """Put a cosine on a scale that is alike for all models: 0 for unrelated texts, and 1 for the same text."""
+        return (cosine - self.manifest.baseline) / (1 - self.manifest.baseline)
+
+    def knows_language(self, text: str) -> bool:
+        """Return whether the model can read a text. In a language that it does not know, all texts look alike to it."""
+        if self._tokenizer.get_vocab_size(with_added_tokens=False) >= _MIN_MULTILINGUAL_VOCABULARY:
+            return True
+        sample = text[:_LANGUAGE_SAMPLE_CHARACTERS]
+        words = re.findall(_PLAIN_WORD, sample)
+        if not words:
+            return sample.isascii()
+        pieces = [len(self._tokenizer.encode(word, add_special_tokens=False)) for word in words]
+        letters = "".join(words)
+        if not letters.isascii() and len(letters) / max(sum(pieces), 1) < _MIN_LETTERS_PER_PIECE:
+            return False
+        if not _ENGLISH_WORDS.isdisjoint(map(str.lower, words)):  # Technical English has many words that are split.
+            return True
+        split_words = sum(1 for count in pieces if count > 1)
+        return split_words <= _MAX_SPLIT_WORDS or split_words / len(words) <= _MAX_SPLIT_SHARE
+
+
+def model_folder() -> Path:
+    return Path(user_folder("XDG_DATA_HOME", "~/.local/share"), "embeddings")
+
+
+def checksum(network: bytes, vocabulary: bytes) -> int:
+    return zlib.crc32(vocabulary, zlib.crc32(network))
+
+
+def is_installed() -> bool:
+    """Return whether a person has asked for search by meaning, whether or not the model works."""
+    return model_folder().is_dir()
+
+
+def load_model() -> Model:
+    """Return the installed model. Raise FedmemError if it is missing or damaged."""
+    folder = model_folder()
+    try:
+        manifest = Manifest(**json.loads((folder / MANIFEST_FILE).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        raise FedmemError("the embedding model is missing or damaged", f"Run `{INSTALL_COMMAND}`.") from None
+    return _cached_model(folder, manifest)
+
+
+def usable_model() -> Model | None:
+    """Return the installed model, or None if recall must do with words alone. `fedmem status` gives the reason."""
+    if not is_installed():
+        return None
+    try:
+        return load_model()
+    except FedmemError:
+        return None
+
+
+@lru_cache(maxsize=1)
+def _cached_model(folder: Path, manifest: Manifest) -> Model:
+    return Model(folder, manifest)
