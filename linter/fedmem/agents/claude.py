@@ -28,7 +28,7 @@ PROFILE = Profile(
 _SETTINGS_FILE = "settings.json"
 # A deny rule beats an allow rule and cannot be negated, so these patterns match everything but the inbox.
 _PROTECTED_PATTERNS = ("[0-8]*/**", "99-*/**", "[a-zA-Z._]*")
-_ALLOWED_COMMANDS = ("search", "context", "rules", "history", "propose")
+_ALLOWED_COMMANDS = ("search", "brief", "show", "list", "context", "rules", "history", "propose")
 
 # A transcript record whose type starts with one of these is known, and is not a message.
 _IGNORED_TYPE_PREFIXES = (
@@ -65,7 +65,10 @@ def read_event(payload: Payload, name: str) -> Event | None:
     event = common_hooks.read_event(payload, name)
     if event is None:
         return None
-    return event._replace(folder=os.environ.get("CLAUDE_PROJECT_DIR", ""))
+    return event._replace(
+        folder=os.environ.get("CLAUDE_PROJECT_DIR", ""),
+        scripted=os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli",  # `claude -p`
+    )
 
 
 def respond(event: Event, answer: Answer) -> Payload:

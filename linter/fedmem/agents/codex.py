@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from fedmem.agents import common_hooks, records
-from fedmem.agents.model import Folder, Profile
+from fedmem.agents.model import Event, Folder, Payload, Profile, text_field
 from fedmem.agents.records import Message, Record, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup
 
@@ -25,8 +25,23 @@ PROFILE = Profile(
 _IGNORED_TYPES = ("session_meta", "response_item", "event_msg", "compacted", "world_state")
 _SESSION_ID_LENGTH = 36
 
-read_event = common_hooks.read_event
 respond = common_hooks.respond
+
+
+def read_event(payload: Payload, name: str) -> Event | None:
+    event = common_hooks.read_event(payload, name)
+    if event is None or event.kind == "tool":  # a tool call is frequent, and is guarded the same in any run
+        return event
+    source = records.find_in_header(text_field(payload, "transcript_path"), _source)
+    return event._replace(scripted=source == "exec")
+
+
+def _source(record: Record) -> str | None:
+    """Return how the session was started, if this record says."""
+    match record:
+        case {"type": "session_meta", "payload": {"source": source}}:
+            return as_string(source)
+    return None
 
 
 def settings(setup: Setup) -> list[Addition]:

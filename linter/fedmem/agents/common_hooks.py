@@ -16,6 +16,9 @@ EVENTS: dict[str, Kind] = {
 # A start may have to index the whole vault, and Codex allows no more than three seconds for an end.
 TIMEOUT_SECONDS: dict[Kind, int] = {"start": 60, "prompt": 20, "tool": 20, "reply": 20, "end": 3}
 
+# Only a sub-agent's payloads have one of these. `agent_type` is no sign, since a person may start a session with one.
+_SUBAGENT_FIELDS = ("agent_id", "parentAgentId", "parent_agent_id")
+
 
 def read_event(payload: Payload, name: str, events: Mapping[str, Kind] = EVENTS) -> Event | None:
     """Parse a payload, or return None if its event is not one of `events`."""
@@ -33,6 +36,7 @@ def read_event(payload: Payload, name: str, events: Mapping[str, Kind] = EVENTS)
         model=text_field(payload, "model"),
         tool=text_field(payload, "tool_name"),
         arguments=object_field(payload, "tool_input"),
+        from_subagent=bool(text_field(payload, *_SUBAGENT_FIELDS)),
     )
 
 

@@ -50,13 +50,16 @@ def read_event(payload: Payload, name: str) -> Event | None:
     if event is None:
         return None
     extra = object_field(payload, "extra")
-    if event.kind != "tool" and extra.get("platform") == "subagent":
-        return None  # a sub-agent's prompt was written by an agent, and not by a person
+    from_subagent = extra.get("platform") == "subagent"
+    if from_subagent and event.kind != "tool":
+        return None  # its session never ends, so it must not begin one
     return event._replace(
         starts_session=event.kind == "prompt",
         prompt=text_field(extra, "user_message"),
         reply=text_field(extra, "assistant_response"),
         model=text_field(extra, "model"),
+        from_subagent=from_subagent,
+        scripted=extra.get("platform") == "cron",
     )
 
 

@@ -88,6 +88,8 @@ def read_event(payload: Payload, name: str) -> Event | None:
         model=text_field(payload, "model"),
         tool=text_field(details, "tool"),
         arguments=object_field(output, "args"),
+        from_subagent=payload.get("subagent") is True,
+        scripted=payload.get("scripted") is True,
     )
 
 

@@ -4,11 +4,13 @@ import { spawnSync } from "node:child_process";
 export const Fedmem = async ({ directory }) => {
   const sessions = new Map(); // id -> { context, reply, model }
   const subagents = new Set(); // their prompts are an agent's words, not a person's
+  const scripted = process.argv.includes("run"); // `opencode run`
 
   // Synchronous, since OpenCode does not wait for a plugin when it exits.
   const ask = (event, payload) => {
     const [program, ...words] = COMMANDS.hook;
-    const input = JSON.stringify({ ...payload, cwd: directory });
+    const subagent = subagents.has(payload.input.sessionID);
+    const input = JSON.stringify({ ...payload, cwd: directory, subagent, scripted });
     try {
       return JSON.parse(spawnSync(program, [...words, event], { input, encoding: "utf8", timeout: 60000 }).stdout) ?? {};
     } catch {
