@@ -11,11 +11,30 @@ from fedmem.index.reader import Document, Reader
 from fedmem.markdown.edits import render_note
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault import layout
+from fedmem.vault.note import Note, field_key, flatten
 from fedmem.vault.skills import PUBLISHED, published, skill_name
 from fedmem.vault.snapshot import Snapshot
 
 _MAX_NAME_LENGTH = 64
 _MAX_DESCRIPTION_LENGTH = 1024
+
+# These keys narrow when a skill runs or what it may do, or name its arguments. Any other key is dropped, since some
+# grant rights: `allowed-tools` skips the person's approval, and `hooks` runs commands.
+_KEPT_KEYS = (
+    "disable-model-invocation",
+    "user-invocable",
+    "disallowed-tools",
+    "paths",
+    "globs",
+    "context",
+    "agent",
+    "when_to_use",
+    "argument-hint",
+    "arguments",
+)
+# Codex ignores `disable-model-invocation`, and reads the same choice from this file.
+_CODEX_POLICY_FILE = "agents/openai.yaml"
+_CODEX_POLICY = b"policy:\n  allow_implicit_invocation: false\n"
 
 
 class SkillFile(NamedTuple):
@@ -49,6 +68,8 @@ def render_skills(reader: Reader) -> dict[str, dict[str, SkillFile]]:
         for path in supporting_files.get(folder, []):
             files[path.removeprefix(f"{folder}/")] = _render_supporting_file(reader, snapshot, path)
         files["SKILL.md"] = _render_skill_md(reader, snapshot, name, skill)
+        if _is_manual(snapshot.note(skill.path)):
+            files.setdefault(_CODEX_POLICY_FILE, SkillFile(_CODEX_POLICY))
         rendered[name] = files
     return rendered
 
@@ -67,12 +88,29 @@ def _group_by_skill_folder(snapshot: Snapshot, paths: Collection[str]) -> dict[s
 
 
 def _render_skill_md(reader: Reader, snapshot: Snapshot, name: str, skill: Document) -> SkillFile:
-    """Keep only the frontmatter that says when to use the skill. Keys such as `allowed-tools` would grant rights."""
+    """Keep only the frontmatter that says when to use the skill, or that restricts it."""
     note = snapshot.note(skill.path)
     description = note.get("description") or skill.abstract or skill.title
     description, body = reader.screen([sanitize(description), sanitize(note.body)])
-    frontmatter = {"name": name, "description": description[:_MAX_DESCRIPTION_LENGTH]}
+    frontmatter: dict[str, object] = {"name": name, "description": description[:_MAX_DESCRIPTION_LENGTH]}
+    for key in _KEPT_KEYS:
+        frontmatter[key] = _screened_value(reader, note.fields.get(field_key(key)))
     return SkillFile(render_note(frontmatter, body))
+
+
+def _screened_value(reader: Reader, value: object) -> object:
+    if isinstance(value, list):
+        return [_screened_value(reader, item) for item in flatten(value)]
+    if isinstance(value, str):
+        (text,) = reader.screen([sanitize(value)])
+        return text
+    return None if isinstance(value, dict) else value
+
+
+def _is_manual(skill: Note) -> bool:
+    """Return whether only a person may start a skill."""
+    value = skill.get("disable_model_invocation") or ""
+    return value.lower() in ("true", "yes", "on", "1")
 
 
 def _render_supporting_file(reader: Reader, snapshot: Snapshot, path: str) -> SkillFile:
