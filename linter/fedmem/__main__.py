@@ -18,7 +18,9 @@ def main() -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     if sys.getfilesystemencoding() != "utf-8":  # a vault's names are UTF-8, as git's are, whatever the locale
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "fedmem", *arguments])
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if arguments[:1] in (["hook"], ["mcp"]):
+        _drop_pythonpath()
     if len(arguments) > 1 and "-h" not in arguments and "--help" not in arguments:
         if arguments[0] == "hook":
             from fedmem.hooks import agent
@@ -27,6 +29,16 @@ def _dispatch(arguments: list[str]) -> int:
         if arguments[0] == "git-hook":
             return run_with_error_handler(_git_hook, arguments[1:])
     return run_with_error_handler(_command, arguments)
+
+
+def _drop_pythonpath() -> None:
+    """An agent passes on its project's PYTHONPATH, whose modules must not stand in for the libraries of fedmem."""
+    variable = os.environ.get("PYTHONPATH")
+    if not variable or sys.flags.ignore_environment:
+        return
+    folders = {os.path.abspath(folder) for folder in variable.split(os.pathsep)}
+    if os.path.dirname(os.path.dirname(__file__)) not in folders:  # otherwise that is how fedmem is installed
+        sys.path[:] = [folder for folder in sys.path if folder not in folders]
 
 
 # These import inside the error handler, since loading takes long enough for a Ctrl-C to land in it.

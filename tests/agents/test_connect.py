@@ -169,10 +169,11 @@ def test_it_shows_the_changes_and_makes_none_without_a_yes(machine, vault, code,
     assert tree(machine.home) == settings
 
 
-def test_with_no_terminal_a_piped_answer_counts_and_disconnect_needs_none(machine, vault, code, settings):
+def test_with_no_terminal_a_piped_answer_counts_and_no_answer_means_no(machine, vault, code, settings):
     assert code.fedmem("connect", "--project", "site", "--vault", vault.root, stdin="y\n").returncode == 0
     assert code.fedmem("disconnect", stdin="n\n").returncode == 1 and connections()
-    assert code.fedmem("disconnect").returncode == 0
+    assert code.fedmem("disconnect").returncode == 1 and connections()
+    assert code.fedmem("disconnect", stdin="y\n").returncode == 0
     assert tree(machine.home) == settings
 
 
@@ -309,3 +310,31 @@ def test_no_skill_goes_into_a_folder_that_other_repositories_share(machine, code
     machine.home.git("init", "-q")
     machine.connect(machine.home, "site", "claude")
     assert skills(machine.home, "skills") == ["mine"] and skills(machine.home) == []
+
+
+def test_a_skill_keeps_the_keys_that_restrict_it_and_loses_those_that_grant(machine, vault):
+    kept = "disable-model-invocation: true\nuser-invocable: false\ndisallowed-tools: [Write, Edit]\n"
+    kept += 'paths: ["src/**"]\ncontext: fork\nagent: Explore\n'
+    vault.write("50-skills/published/deploy/SKILL.md", SKILL.format("deploy", kept + "hooks: {Stop: []}\nmodel: x\n"))
+    vault.commit()
+    code = machine.connected("site", "claude", "codex")
+    expected = f"---\nname: deploy\ndescription: When to deploy.\n{kept}---\n# Steps\nDo deploy.\n"
+    assert code.read(".claude/skills/deploy/SKILL.md") == expected
+    assert "allow_implicit_invocation: false" in code.read(".agents/skills/deploy/agents/openai.yaml")
+
+
+def test_a_skills_templates_are_copied_as_they_are_unless_they_are_another_clients(machine, vault):
+    templates = {
+        "templates/page.md": "---\ntitle: {{TITLE}}\n---\n# {{TITLE}}\n",
+        "templates/decision.md": "---\nstatus: proposed\nproject: <project name>\ntags:\n  - {{ tag }}\n---\nWhy?\n",
+        "templates/daily.md": "---\ntitle: {{date}} - {{title}}\nby: <% tp.user: x %>\nclient: '{{CLIENT}}'\n---\n",
+        "report.md": "---\n{% if draft %}\ndraft: true\n{% endif %}\ntitle: Report: {{ name }}\n---\nText.\n",
+    }
+    vault.write("50-skills/published/pages/SKILL.md", SKILL.format("pages", ""))
+    vault.write("50-skills/published/pages/templates/theirs.md", "---\ntitle: {{TITLE}}\nclient: globex\n---\n")
+    for path, text in templates.items():
+        vault.write(f"50-skills/published/pages/{path}", text)
+    vault.commit()
+    code = machine.connected("site")
+    assert {path: code.read(f".claude/skills/pages/{path}") for path in templates} == templates
+    assert "theirs.md" not in skills(code, ".claude/skills/pages/templates")

@@ -41,7 +41,7 @@ def read_event(payload: Payload, name: str) -> Event | None:
     if event and event.prompt.startswith("<hook_context>"):
         # A headless run puts what hooks said at the start in front of the prompt.
         _, _, prompt = event.prompt.rpartition("</hook_context>")
-        return event._replace(prompt=prompt.lstrip())
+        return event._replace(prompt=prompt.lstrip(), scripted=True)
     return event
 
 
@@ -52,29 +52,26 @@ def respond(event: Event, answer: Answer) -> Payload:
 
 
 def settings(setup: Setup) -> list[Addition]:
-    policy = "\n".join(_deny_rule(vault) for vault in setup.vaults)
+    rules = [setup.append("policies/fedmem.toml", "rule", value=_deny_rule(vault)) for vault in setup.vaults]
     return [
         *common_hooks.hook_settings(setup, "settings.json", _EVENTS, units_per_second=1000),
         *setup.mcp_server("settings.json", "mcpServers"),
-        setup.create("policies/fedmem.toml", policy),
+        *rules,
     ]
 
 
-def _deny_rule(vault: str) -> str:
-    """Return a policy rule, as TOML, that blocks writes to a vault outside its inbox."""
-    import tomlkit
-
+def _deny_rule(vault: str) -> Payload:
+    """Return a policy rule that blocks writes to a vault outside its inbox."""
     # The pattern is tried on the call's arguments as JSON. It cannot look ahead, so it spells out "not `90`".
     quoted_vault = json.dumps(os.path.join(vault, ""), ensure_ascii=False)
     prefix = re.escape(quoted_vault.removesuffix('"'))
-    rule = {
+    return {
         "toolName": ["write_file", "replace"],
         "argsPattern": f'"file_path":{prefix}([^9]|9[^0])',
         "decision": "deny",
         "priority": 100,
         "denyMessage": f"fedmem: an agent may write only under {INBOX}/. Use `fedmem propose TEXT`.",
     }
-    return tomlkit.dumps({"rule": [rule]})
 
 
 def transcripts(skipped: Skipped) -> Iterator[Transcript]:

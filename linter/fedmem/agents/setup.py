@@ -2,10 +2,10 @@
 
 import os
 import shlex
-import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from fedmem.agents.launcher import fedmem_command
 from fedmem.vault import layout
 
 
@@ -33,7 +33,7 @@ class Setup(NamedTuple):
 
     def hook_command(self, *arguments: str) -> list[str]:
         """Return the command that runs this agent's hook."""
-        return _fedmem_command("hook", self.agent, *arguments)
+        return fedmem_command("hook", self.agent, *arguments)
 
     def hook_line(self, *arguments: str) -> str:
         """Return the same command, quoted for a POSIX shell."""
@@ -65,10 +65,4 @@ class Setup(NamedTuple):
 
 def server_command() -> list[str]:
     """Return the command that starts the MCP server."""
-    return _fedmem_command("mcp", "--connected")
-
-
-def _fedmem_command(*arguments: str) -> list[str]:
-    # The path is absolute because an editor's PATH may lack fedmem. -P keeps a repository's files from being imported.
-    python = sys.executable.replace(os.sep, "/")
-    return [python, "-P", "-m", "fedmem", *arguments]
+    return fedmem_command("mcp", "--connected")

@@ -44,7 +44,7 @@ def connect(
     if mcp:
         _require_mcp_package()
     change = open_memory(vault_path).plan_connect(project, agents, mcp=mcp)
-    if not _confirm_and_apply(change, yes=yes, dry_run=dry_run, unattended=False):
+    if not _confirm_and_apply(change, yes=yes, dry_run=dry_run):
         return
     connection = change.connection
     echo(f"Connected to project {connection.project} of {connection.vault}.")
@@ -70,11 +70,12 @@ def disconnect(repository: Path, yes: bool, dry_run: bool, vault_path: str | Non
     change = Memory().plan_disconnect(repository)
     if change is None:
         echo("This repository is not connected.")
-    elif _confirm_and_apply(change, yes=yes, dry_run=dry_run, unattended=True):
-        echo(f"Disconnected from project {change.connection.project}.")
+    elif _confirm_and_apply(change, yes=yes, dry_run=dry_run):
+        project = change.connection.project
+        echo(f"Disconnected from project {project}." if project else "Disconnected.")
 
 
-def _confirm_and_apply(change: "Change", *, yes: bool, dry_run: bool, unattended: bool) -> bool:
+def _confirm_and_apply(change: "Change", *, yes: bool, dry_run: bool) -> bool:
     """Show the changes, ask, and make them. Return whether they were made."""
     if diff := change.user_edits.diff():
         echo(diff)
@@ -84,11 +85,13 @@ def _confirm_and_apply(change: "Change", *, yes: bool, dry_run: bool, unattended
     for folder in dict.fromkeys(change.copies.kept):
         echo_notice(f"Left as it is, since it is yours or other repositories share it: {folder}")
     for file in change.leftovers.files:
-        echo_notice(f"You changed what fedmem added, so this file still calls it: {file}")
+        echo_notice(f"An entry for fedmem was edited, or was there before, so this file still calls it: {file}")
+    if change.move:
+        echo(change.move)
     if dry_run:
         return False
     if not yes and (change.settings.edits or change.copies.plan.edits):
-        require_consent("Make these changes?", unattended=unattended)
+        require_consent("Move the whole repository?" if change.move else "Make these changes?")
     change.apply()
     return True
 

@@ -31,15 +31,14 @@ def sync(quiet: bool, vault_path: str | None) -> None:
 def ratify(commits: tuple[str, ...], rotated: bool, yes: bool, vault_path: str | None) -> None:
     """Approve a commit that was made without the hooks.
 
-    It shows what the commit changed, asks, and adds an empty commit that names it. No history is rewritten. With no
-    terminal and no answer on standard input, it goes ahead.
+    It shows what the commit changed, asks, and adds an empty commit that names it. No history is rewritten.
     """
     question = "Has every secret that this added been replaced at its source?" if rotated else "Vouch for this?"
 
     def confirm(shown: str) -> None:
         echo(shown, "\n")
         if not yes:
-            require_consent(question, unattended=True)
+            require_consent(question)
 
     commit = open_memory(vault_path).ratify(commits, confirm, rotated=rotated)
     echo(f"Recorded in {commit[:10]}. Push it, or run `fedmem sync`.")

@@ -32,16 +32,11 @@ def open_memory(vault_path: str | None, **options: Any) -> Memory:
     return Memory(named_vault(vault_path), **options)
 
 
-def require_consent(question: str, *, unattended: bool) -> None:
-    """Ask a question, and refuse unless the answer is yes.
-
-    The answer may be piped. With no terminal and no answer, `unattended` says whether to go ahead.
-    """
+def require_consent(question: str) -> None:
+    """Ask a question, and refuse unless the answer is yes. The answer may be piped, and no answer means no."""
     echo(f"{question} [y/N] ", err=True, newline=False)
     answer = sys.stdin.readline()
     if not sys.stdin.isatty():
         echo(err=True)
-        if not answer and unattended:
-            return
     if answer.strip().lower() not in ("y", "yes"):
         raise Refusal("nothing was changed", "To go ahead, answer y, or run it with --yes.")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from fedmem.agents.setup import Addition
 from fedmem.connect import json_text
+from fedmem.connect.commands import has_command, outdated_route
 from fedmem.connect.routes import Route, follow, without
 
 
@@ -38,6 +39,7 @@ class Receipt(NamedTuple):
     offset: int = 0  # where the text changed
     inserted: str = ""
     replaced: str = ""
+    removed_route: Route = ()  # if this is set, the edit took out an outdated entry there, to make way for the addition
 
 
 def syntax_of(file: str) -> Syntax:
@@ -62,7 +64,7 @@ def is_made(text: str, addition: Addition) -> bool:
     if depth < len(addition.keys) or found is None:
         return False
     if addition.listed:
-        return isinstance(found, list) and addition.value in found
+        return isinstance(found, list) and (addition.value in found or has_command(data, addition))
     return True
 
 
@@ -98,8 +100,34 @@ def make(text: str, addition: Addition) -> tuple[str, Receipt]:
     return edited, _receipt(addition, depth, text, edited)
 
 
+def remove_outdated(text: str, addition: Addition) -> tuple[str, list[Receipt]]:
+    """Return the text without the entries that the addition replaces, and receipts for putting them back."""
+    syntax = syntax_of(addition.file)
+    receipts = []
+    while route := outdated_route(syntax.load(text), addition):
+        edited = syntax.remove(text, route)
+        if not _parses_to(syntax, edited, _normalized(without(syntax.load(text), route))):
+            raise ValueError(f"replacing fedmem's entry in `{'.'.join(addition.keys)}` would change another setting")
+        receipts.append(_receipt(addition, 0, text, edited)._replace(removed_route=route))
+        text = edited
+    return text, receipts
+
+
+def _put_back(text: str, receipt: Receipt) -> str:
+    """Return the text with a removed entry in its place again. If that place has shifted, the entry stays out."""
+    syntax = syntax_of(receipt.addition.file)
+    restored = text[: receipt.offset] + receipt.replaced + text[receipt.offset + len(receipt.inserted) :]
+    try:
+        others = without(syntax.load(restored), receipt.removed_route)
+    except (ValueError, LookupError, TypeError):
+        return text
+    return restored if _parses_to(syntax, text, _normalized(others)) else text
+
+
 def undo(text: str, receipt: Receipt) -> str:
     """Return the text without the addition. If the user has changed or removed it, the text stays as it is."""
+    if receipt.removed_route:
+        return _put_back(text, receipt)
     addition = receipt.addition
     syntax = syntax_of(addition.file)
     data = syntax.load(text)

@@ -6,6 +6,7 @@ The settings are therefore computed from all the connections together, and the l
 
 import os
 import shutil
+import subprocess
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 from fedmem.access import Access
 from fedmem.actor import AGENT, PERSON
+from fedmem.agents.launcher import fedmem_command, launcher_file, launcher_script
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.setup import Addition, Setup
 from fedmem.connect.copies import CopyChanges
@@ -20,25 +22,35 @@ from fedmem.connect.settings_files import Leftovers, ledger_file, plan_settings,
 from fedmem.errors import FedmemError
 from fedmem.index.reader import Reader, reader_for
 from fedmem.paths import Checkout, checkout_around, is_within
-from fedmem.vault.connections import Connection, connections, registry_file, registry_folder, render_registry
+from fedmem.vault.connections import (
+    MARK_FILE,
+    Connection,
+    connections,
+    located_connections,
+    registry_file,
+    registry_folder,
+    render_registry,
+)
 from fedmem.vault.plan import Plan
+from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.vault import Vault, find_vault
 
-_MARK_FILE = "fedmem-connected"
+_LAUNCHER_SECONDS = 30
 
 
 class Change(NamedTuple):
     """Everything that connecting or disconnecting one repository will write."""
 
     connection: Connection
-    settings: Plan  # It also covers fedmem's own files: the registry, the ledger and the repository's mark.
+    settings: Plan  # It also covers fedmem's own files: the registry, the ledger, the launcher and the mark.
     leftovers: Leftovers
     copies: CopyChanges
+    move: str = ""  # If the repository leaves one project for another, this says so.
 
     @property
     def user_edits(self) -> Plan:
         """The edits to show to the user, which are those to the agents' settings."""
-        own_files = (registry_file(), ledger_file(), self.connection.mark)
+        own_files = (registry_file(), ledger_file(), launcher_file(), self.connection.mark)
         return Plan(None, [edit for edit in self.settings.edits if edit.path not in own_files])
 
     def apply(self) -> None:
@@ -50,9 +62,10 @@ class Change(NamedTuple):
             self.settings.inverse().apply()
             raise
         self.copies.apply()
+        located_connections()  # This records the new mark's fingerprint.
 
         deepest_first = sorted(self.leftovers.folders, key=len, reverse=True)
-        for folder in [*deepest_first, registry_folder()]:
+        for folder in [*deepest_first, registry_folder(), os.path.dirname(launcher_file())]:
             with suppress(OSError):  # A folder that is not empty stays.
                 os.rmdir(folder)
 
@@ -92,16 +105,44 @@ def plan_connect(folder: Path, vault: Vault, project: str, names: Sequence[str],
         project=reader.project_folder.partition("/")[2],
         agents=agents,
         mcp=old.mcp if mcp is None else mcp,
-        mark=os.path.join(checkout.common, _MARK_FILE),
+        mark=os.path.join(checkout.common, MARK_FILE),
+        former=old.former,
     )
     known[new.repository] = new
 
     copies = CopyChanges()
+    move = ""
     if old.vault != new.vault or old.project != new.project:
         copies.remove_all(checkout)
+        if old.applies_to(checkout.common):
+            move = _describe_move(old, new)
     for name in dict.fromkeys(name for name, _ in agents):
         copies.update(checkout, load_agent(name).PROFILE, reader)
-    return _plan_change(new, list(known.values()), copies)
+    return _plan_change(new, list(known.values()), copies)._replace(move=move)
+
+
+def _describe_move(old: Connection, new: Connection) -> str:
+    source = _describe_project(old)
+    target = _describe_project(new)
+    if old.vault != new.vault:
+        source += f" in {old.vault}"
+        target += f" in {new.vault}"
+    return (
+        f"The whole repository at {new.folder}, with all of its folders and worktrees, will move from {source} to "
+        f"{target}. One folder cannot be connected by itself."
+    )
+
+
+def _describe_project(connection: Connection) -> str:
+    """Return a connection's project with its client, as far as its vault still tells."""
+    try:
+        vault = find_vault(connection.vault)
+        scope_index = ScopeIndex.from_disk(vault.root, vault.config)
+        clients = sorted(scope_index.clients_of(scope_index.folder_name("project", connection.project)))
+    except FedmemError:
+        return f"project {connection.project}"
+    owner = f"client {', '.join(clients)}" if clients else "no client"
+    return f"project {connection.project} ({owner})"
 
 
 def plan_disconnect(folder: Path) -> Change | None:
@@ -113,7 +154,7 @@ def plan_disconnect(folder: Path) -> Change | None:
         checkout = Checkout(str(folder), git_folder, git_folder)
 
     known = _connections_by_repository()
-    old = known.pop(checkout.common, None)
+    old = known.pop(checkout.common, None) or _forget_traces(known, checkout.common)
     if old is None:
         return None
     copies = CopyChanges()
@@ -121,10 +162,56 @@ def plan_disconnect(folder: Path) -> Change | None:
     return _plan_change(old, list(known.values()), copies)
 
 
+def _forget_traces(known: dict[str, Connection], repository: str) -> Connection | None:
+    """Handle a repository that only looks connected: a copy of one that is, or a clone where that one used to be.
+
+    Return a connection that stands for it, or None if it is neither.
+    """
+    mark = os.path.join(repository, MARK_FILE)
+    has_traces = os.path.exists(mark)
+    for key, connection in known.items():
+        if repository in connection.former:
+            known[key] = connection._replace(former=[path for path in connection.former if path != repository])
+            has_traces = True
+    return Connection(repository, vault="", project="", mark=mark) if has_traces else None
+
+
+def setup_problems() -> list[str]:
+    """Return what keeps agents' hooks from working as `fedmem connect` would set them up now."""
+    known = connections()
+    if not any(connection.agents for connection in known):
+        return []
+    plan = Plan(None)
+    try:
+        plan_settings(plan, _settings_needed(known))
+    except FedmemError as error:
+        return [error.message]
+    outdated = [path for path in plan.paths if path != ledger_file()]
+    if outdated:
+        return [f"fedmem's entries in {path} are missing or out of date." for path in outdated]
+    if not _launcher_works():
+        return [f"Hooks do nothing: {launcher_file()} is missing, or the fedmem that it starts was moved or removed."]
+    return []
+
+
+def _launcher_works() -> bool:
+    try:
+        result = subprocess.run(
+            fedmem_command("--version"), stdin=subprocess.DEVNULL, capture_output=True, timeout=_LAUNCHER_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return result.returncode == 0 and bool(result.stdout)
+
+
 def _plan_change(changed: Connection, remaining: list[Connection], copies: CopyChanges) -> Change:
     """Plan the settings and the registry for `remaining`, which is every connection that will exist afterwards."""
     plan = Plan(None)
     leftovers = plan_settings(plan, _settings_needed(remaining))
+    if not remaining:
+        plan.write(launcher_file(), None)
+    else:
+        plan.write(launcher_file(), launcher_script())
     if changed.mark:
         plan.write(changed.mark, b"" if changed in remaining else None)
     plan.write(registry_file(), render_registry(remaining))
@@ -156,7 +243,12 @@ def _sorted_agents(agents: Iterable[Sequence[str]]) -> list[tuple[str, str]]:
 
 
 def _connections_by_repository() -> dict[str, Connection]:
-    return {connection.repository: connection for connection in connections()}
+    by_repository: dict[str, Connection] = {}
+    for connection in located_connections():
+        # A repository may have moved to the path of one that is gone.
+        if connection.repository not in by_repository or connection.applies_to(connection.repository):
+            by_repository[connection.repository] = connection
+    return by_repository
 
 
 def _require_checkout(folder: Path) -> Checkout:

@@ -17,12 +17,13 @@ from fedmem.connect.skills import render_skills
 from fedmem.errors import Refusal
 from fedmem.git.trees import blob_id
 from fedmem.index.reader import Reader
-from fedmem.paths import Checkout, is_within
+from fedmem.paths import Checkout, checkout_around, is_within
 from fedmem.recall.brief import brief
 from fedmem.vault.cache import digest
 from fedmem.vault.plan import Plan
 
 _MANIFEST_FOLDER = "fedmem-copies"
+_FORMAT = 2  # raise this when the same skill is copied differently, so that existing copies are made again
 _GITIGNORE_HEADER = "# Copied from the memory vault by fedmem. Change it there.\n"
 
 Bundle = dict[str, bytes]  # files that are written together or not at all, by absolute path
@@ -48,8 +49,11 @@ class CopyChanges:
 
     def remove_all(self, checkout: Checkout) -> None:
         """Plan to remove the copies from every worktree of a repository."""
-        for manifest_file in Path(checkout.common, _MANIFEST_FOLDER).glob("*.json"):
-            self._remove(str(manifest_file))
+        self._remove_moved(checkout)
+        submodules = Path(checkout.common, "modules")
+        for git_folder in (Path(checkout.common), *(head.parent for head in submodules.glob("**/HEAD"))):
+            for manifest_file in _manifest_files(git_folder):
+                self._remove(manifest_file, self._read_manifest(manifest_file))
 
     def is_current(self, checkout: Checkout, profile: Profile, reader: Reader) -> bool:
         """Return whether an agent's copies all exist, and come from the commit that the reader serves."""
@@ -65,7 +69,8 @@ class CopyChanges:
     def update(self, checkout: Checkout, profile: Profile, reader: Reader) -> None:
         """Plan to replace an agent's copies with what the reader serves."""
         manifest_file = _manifest_file(checkout, profile)
-        self._remove(manifest_file)
+        self._remove_moved(checkout)
+        self._remove(manifest_file, self._read_manifest(manifest_file))
 
         written = []
         for bundle in self._bundles(checkout, profile, reader):
@@ -96,9 +101,25 @@ class CopyChanges:
             return Manifest(source="", top="", bundles=[])
         return Manifest(source=source, top=top, bundles=bundles)
 
-    def _remove(self, manifest_file: str) -> None:
+    def _remove_moved(self, checkout: Checkout) -> None:
+        """Plan to remove the copies that came along when a work tree was moved or copied.
+
+        Their manifests name the old place, where the files may now be another repository's.
+        """
+        manifests = {file: self._read_manifest(file) for file in _manifest_files(Path(checkout.common))}
+        is_known_here = any(manifest.top == checkout.top for manifest in manifests.values())
+        for manifest_file, manifest in manifests.items():
+            there = checkout_around(manifest.top) if manifest.top else None
+            if there and there.top == manifest.top and there.common == checkout.common:
+                continue
+            bundles = []
+            if not is_known_here:
+                for bundle in manifest.bundles:
+                    bundles.append({checkout.top + path.removeprefix(manifest.top): bundle[path] for path in bundle})
+            self._remove(manifest_file, Manifest(source="", top=checkout.top, bundles=bundles))
+
+    def _remove(self, manifest_file: str, manifest: Manifest) -> None:
         """Plan to remove a manifest and its bundles. A bundle in which the user has changed a file is kept."""
-        manifest = self._read_manifest(manifest_file)
         self._manifests.write(manifest_file, None)
         self._work_trees.add(manifest.top)
         for blob_ids in manifest.bundles:
@@ -188,8 +209,12 @@ def _manifest_file(checkout: Checkout, profile: Profile) -> str:
     return os.path.join(checkout.common, _MANIFEST_FOLDER, f"{name}.json")
 
 
+def _manifest_files(git_folder: Path) -> list[str]:
+    return [str(file) for file in (git_folder / _MANIFEST_FOLDER).glob("*.json")]
+
+
 def _source(reader: Reader) -> str:
-    return digest((str(reader.vault.root), reader.scope.project, reader.commit))
+    return digest((_FORMAT, str(reader.vault.root), reader.scope.project, reader.commit))
 
 
 def _common_folder(paths: Iterable[str]) -> str:

@@ -2,14 +2,14 @@
 
 import json
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fedmem.agents.model import load_agent
 from fedmem.agents.setup import Addition
-from fedmem.connect.additions import Receipt, is_made, make, syntax_of, undo
+from fedmem.connect.additions import Receipt, is_made, make, remove_outdated, syntax_of, undo
+from fedmem.connect.commands import calls_fedmem
 from fedmem.errors import FedmemError
 from fedmem.vault.connections import registry_folder
 from fedmem.vault.plan import Plan
@@ -17,7 +17,6 @@ from fedmem.vault.plan import Plan
 MAX_SETTINGS_BYTES = 32 * 1024 * 1024
 
 _BOM = "\ufeff"
-_FEDMEM_COMMAND = rb"-m\W+fedmem\W+(hook|mcp)"
 
 
 class LedgerEntry(NamedTuple):
@@ -32,7 +31,7 @@ class Leftovers(NamedTuple):
     """What remains of the files that fedmem no longer adds anything to."""
 
     folders: list[str]  # fedmem created these, and removes them if they end up empty
-    files: list[str]  # these still call fedmem, because the user changed what it added
+    files: list[str]  # these still call fedmem, through an entry that the user changed or that was there before
 
 
 def settings_folder(agent: str) -> Path:
@@ -69,7 +68,7 @@ def plan_settings(plan: Plan, wanted: Sequence[Addition]) -> Leftovers:
     for file, entry in old_ledger.items():
         if file not in new_ledger:
             leftovers.folders.extend(entry.folders)
-            if re.search(_FEDMEM_COMMAND, plan.read(file) or b""):
+            if calls_fedmem(plan.read(file) or b""):
                 leftovers.files.append(file)
     return leftovers
 
@@ -83,6 +82,10 @@ def _plan_file(plan: Plan, file: str, entry: LedgerEntry | None, additions: list
 
     first_addition = additions[0] if additions else entry.receipts[0].addition
     try:
+        if first_addition.keys and entry.receipts and not entry.receipts[0].addition.keys:
+            # An earlier release wrote this file whole.
+            _plan_whole_file(plan, file, entry, [])
+            entry = entry._replace(receipts=[])
         if first_addition.keys:
             receipts = _plan_edits(plan, file, entry, additions)
         else:
@@ -110,6 +113,8 @@ def _plan_edits(plan: Plan, file: str, entry: LedgerEntry, additions: list[Addit
         text = _undo_all(text, file, entry)
         receipts = []
     for addition in additions:
+        text, removals = remove_outdated(text, addition)
+        receipts += removals
         if not is_made(text, addition):
             text, receipt = make(text, addition)
             receipts.append(receipt)
@@ -142,16 +147,19 @@ def _plan_whole_file(plan: Plan, file: str, entry: LedgerEntry, additions: list[
     current = plan.read(file)
     is_own = current is None or current in own_versions
 
+    earlier = entry.receipts[0].replaced if entry.receipts else ""  # what the file held before it was first planned
+    if current is not None and not entry.receipts:
+        if not calls_fedmem(current):
+            raise ValueError("fedmem needs this name for a file of its own; rename or move yours")
+        earlier = current.decode()  # fedmem wrote it on another machine, which shares the folder
+    elif not is_own:
+        return entry.receipts if additions else []
+
     if not additions:
-        if is_own:
-            plan.write(file, None)
+        plan.write(file, earlier.encode() or None)
         return []
-    if is_own:
-        plan.write(file, additions[0].value.encode())
-        return [Receipt(addition, depth=0) for addition in additions]
-    if not entry.receipts:
-        raise ValueError("fedmem needs this name for a file of its own; rename or move yours")
-    return entry.receipts
+    plan.write(file, additions[0].value.encode())
+    return [Receipt(addition, depth=0, replaced=earlier) for addition in additions]
 
 
 def _missing_folders(file: str) -> list[str]:
@@ -177,5 +185,5 @@ def _read_ledger(plan: Plan) -> dict[str, LedgerEntry]:
 
 def _parse_receipt(stored: Any) -> Receipt:
     """Rebuild a receipt from JSON, in which each record is a list of its fields."""
-    addition, depth, offset, inserted, replaced = stored
-    return Receipt(Addition._make(addition), depth=depth, offset=offset, inserted=inserted, replaced=replaced)
+    addition, *other_fields = stored
+    return Receipt(Addition._make(addition), *other_fields)

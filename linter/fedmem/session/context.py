@@ -6,7 +6,7 @@ from fedmem.agents.model import Event
 from fedmem.errors import FedmemError
 from fedmem.paths import checkout_around, is_within, vault_around
 from fedmem.session import activity
-from fedmem.vault.connections import Connection, connections
+from fedmem.vault.connections import Connection, connection_among, connections
 
 
 class SessionContext:
@@ -19,10 +19,7 @@ class SessionContext:
         self.checkout = checkout_around(self.folder)
 
         known = _known_connections(agent, event)
-        self.connection: Connection | None = None
-        for connection in known:
-            if self.checkout and connection.applies_to(self.checkout.common):
-                self.connection = connection
+        self.connection = connection_among(known, self.checkout.common if self.checkout else None)
 
         self.vault = self.connection.vault if self.connection else vault_around(self.folder)
         self.in_vault = self.vault is not None and is_within(self.folder, self.vault)

@@ -7,10 +7,23 @@ The idle agent hook loads this module, so it must not import pathlib, subprocess
 import json
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.paths import checkout_around, user_folder
+from fedmem.vault import layout
+
+MARK_FILE = "fedmem-connected"
+_RECONNECT = "Run `fedmem connect --project NAME --vault DIR` in it, or `fedmem disconnect`."
+
+
+class Fingerprint(NamedTuple):
+    """What tells a mark from a copy of it. Moving the folder that holds it changes none of these."""
+
+    inode: int
+    modified: int
+    changed: int
 
 
 class Connection(NamedTuple):
@@ -22,12 +35,54 @@ class Connection(NamedTuple):
     agents: Sequence[Sequence[str]] = ()  # The name and the settings folder of each agent that was set up.
     mcp: bool = False
     mark: str = ""  # A file in git's folder. Another clone made at the same path would lack it.
+    fingerprint: Fingerprint | None = None  # The mark's, once it has been recorded.
+    former: Sequence[str] = ()  # What `repository` was before each move.
+
+    @property
+    def folder(self) -> str:
+        """The repository's folder, as a person would name it."""
+        return self.repository.removesuffix(f"{os.sep}.git")
 
     def applies_to(self, repository: str | None) -> bool:
         """Return whether this connection applies to the repository with this `repository_key`."""
         if self.repository != repository:
             return False
-        return not self.mark or os.path.exists(self.mark)
+        if not self.mark:
+            return True
+        found = _fingerprint(self.repository)
+        if found is None or self.fingerprint is None:
+            return found is not None
+        # Some disks renumber their files, and `chmod -R` sets the time of change. Only a copy does both.
+        return found.inode == self.fingerprint.inode or found.changed == self.fingerprint.changed
+
+    def has_moved_to(self, repository: str) -> bool:
+        """Return whether this connection's own mark, and not a copy of it, is now in another git folder."""
+        found = _fingerprint(repository)
+        if found is None or self.fingerprint is None or self.applies_to(self.repository):
+            return False
+        return found.inode == self.fingerprint.inode and found.modified == self.fingerprint.modified
+
+    def problem(self) -> str:
+        """Return what is gone of the things that this connection joins, and what to do, or else an empty string."""
+        if not self.applies_to(self.repository):
+            return (
+                f"The repository at {self.folder} was moved, deleted or replaced. "
+                f"Run `fedmem connect --project {self.project}` where it is now, or `fedmem disconnect {self.folder}`."
+            )
+        if not os.path.isdir(os.path.join(self.vault, layout.GLOBAL)):
+            return (
+                f"The repository at {self.folder} is connected to the vault {self.vault}, which is gone. {_RECONNECT}"
+            )
+        if not _has_project(self.vault, self.project):
+            return (
+                f"The repository at {self.folder} is connected to the project {self.project}, "
+                f"whose folder was renamed or removed. {_RECONNECT}"
+            )
+        return ""
+
+
+# These fields are stored under "marks", since an older fedmem, which a vault may still pin, refuses them in a row.
+_MARK_FIELDS = ("fingerprint", "former")
 
 
 def registry_folder() -> str:
@@ -42,18 +97,22 @@ def connections() -> list[Connection]:
     """Read the registry. Raises FedmemError if it is damaged."""
     try:
         with open(registry_file(), "rb") as stream:
-            rows = json.load(stream)["connections"]
-        return [_parse_connection(row) for row in rows]
+            stored = json.load(stream)
+        return [_parse_connection(row, stored.get("marks", [])) for row in stored["connections"]]
     except (FileNotFoundError, NotADirectoryError):
         return []
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
         remedy = "Fix it, or delete it and run `fedmem connect` again in each repository."
         raise FedmemError(f"{registry_file()} is damaged: {error}", remedy) from None
 
 
-def _parse_connection(row: Any) -> Connection:
+def _parse_connection(row: Any, marks: Any) -> Connection:
     connection = Connection(**row)
-    texts = [connection.repository, connection.vault, connection.project]
+    for mark in marks:
+        if mark["repository"] == connection.repository and mark["project"] == connection.project:
+            fingerprint = Fingerprint(*mark["fingerprint"]) if mark["fingerprint"] else None
+            connection = connection._replace(fingerprint=fingerprint, former=mark["former"])
+    texts = [connection.repository, connection.vault, connection.project, *connection.former]
     for agent, settings_folder in connection.agents:
         texts += [agent, settings_folder]
     if not all(isinstance(text, str) for text in texts):
@@ -63,10 +122,16 @@ def _parse_connection(row: Any) -> Connection:
 
 def render_registry(known: Iterable[Connection]) -> bytes | None:
     """Return the content of a registry with these connections, or None if there are none."""
-    rows = [connection._asdict() for connection in known]
+    rows = []
+    marks = []
+    for connection in known:
+        row = connection._asdict()
+        mark = {field: row.pop(field) for field in _MARK_FIELDS}
+        rows.append(row)
+        marks.append({"repository": connection.repository, "project": connection.project, **mark})
     if not rows:
         return None
-    text = json.dumps({"connections": rows}, indent=2)
+    text = json.dumps({"connections": rows, "marks": marks}, indent=2)
     return f"{text}\n".encode()
 
 
@@ -81,8 +146,99 @@ def connection_for(folder: str) -> Connection | None:
     known = connections()
     if not known:
         return None
-    key = repository_key(folder)
-    for connection in known:
-        if connection.applies_to(key):
+    return connection_among(known, repository_key(folder))
+
+
+def connection_among(known: list[Connection], repository: str | None) -> Connection | None:
+    """Return the connection of the repository with this `repository_key`. If it has moved, that is recorded.
+
+    A submodule that has no connection of its own has that of the repository around it.
+    """
+    if repository is None:
+        return None
+    for connection in _follow(known, [repository]):
+        if connection.applies_to(repository):
             return connection
+    outer, is_submodule, _ = repository.partition(os.path.join(f"{os.sep}.git", "modules", ""))
+    if is_submodule:
+        return connection_among(known, os.path.join(outer, ".git"))
     return None
+
+
+def located_connections() -> list[Connection]:
+    """Read the registry, after looking for each missing repository beside where it was, and around this folder."""
+    known = connections()
+    candidates = [repository_key(os.getcwd()) or ""] if known else []
+    for connection in known:
+        if not connection.applies_to(connection.repository):
+            parent = os.path.dirname(connection.folder)
+            with suppress(OSError):
+                candidates += [os.path.realpath(os.path.join(parent, name, ".git")) for name in os.listdir(parent)]
+    return _follow(known, candidates)
+
+
+def connection_problem(folder: str) -> str:
+    """Return what is broken about the connection of the repository around `folder`, and what to do about it.
+
+    It is empty if the connection is sound, or if the repository was never connected. This runs no program.
+    """
+    known = connections()
+    repository = repository_key(folder)
+    if not known or repository is None:
+        return ""
+    connection = connection_among(known, repository)
+    if connection:
+        return connection.problem()
+    if _fingerprint(repository):
+        return (
+            f"This repository is not connected: it is a copy of one that was, or it could not be followed. {_RECONNECT}"
+        )
+    for connection in known:
+        if repository in (connection.repository, *connection.former):
+            return f"This repository is not connected: another one was, at the same path. {_RECONNECT}"
+    return ""
+
+
+def _follow(known: list[Connection], candidates: Sequence[str]) -> list[Connection]:
+    """Bring the connections up to date with any move to one of these git folders, and store what has changed."""
+    updated = [_followed(connection, candidates) for connection in known]
+    if updated != known:
+        from fedmem.vault.plan import Plan  # it loads pathlib, and a repository seldom moves
+
+        with suppress(OSError, FedmemError):  # the next process will find the same, and try again
+            plan = Plan(None)
+            plan.write(registry_file(), render_registry(updated))
+            if connections() == known:
+                plan.apply()
+    return updated
+
+
+def _followed(connection: Connection, candidates: Sequence[str]) -> Connection:
+    if connection.mark and connection.fingerprint is None:
+        return connection._replace(fingerprint=_fingerprint(connection.repository))
+    for repository in candidates:
+        if connection.has_moved_to(repository):
+            return connection._replace(
+                repository=repository,
+                mark=os.path.join(repository, MARK_FILE),
+                fingerprint=_fingerprint(repository),
+                former=sorted({*connection.former, connection.repository} - {repository}),
+            )
+    return connection
+
+
+def _fingerprint(repository: str) -> Fingerprint | None:
+    """Return the fingerprint of the mark in a git folder, or None if it has none."""
+    try:
+        status = os.stat(os.path.join(repository, MARK_FILE))
+    except OSError:
+        return None
+    return Fingerprint(inode=status.st_ino, modified=status.st_mtime_ns, changed=status.st_ctime_ns)
+
+
+def _has_project(vault: str, project: str) -> bool:
+    try:
+        names = os.listdir(os.path.join(vault, layout.PROJECTS))
+    except OSError:
+        return False
+    return layout.name_key(project) in map(layout.name_key, names)
