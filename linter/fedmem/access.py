@@ -18,7 +18,7 @@ from fedmem.git import trees
 from fedmem.paths import is_within
 from fedmem.vault import layout
 from fedmem.vault.config import McpSettings
-from fedmem.vault.connections import Connection, connection_for, connections, repository_key
+from fedmem.vault.connections import Connection, connection_for, connection_problem, connections, repository_key
 from fedmem.vault.layout import name_key
 from fedmem.vault.scope import Ownership, Scope, ScopeIndex
 from fedmem.vault.trust import SERVED, Trust
@@ -66,6 +66,10 @@ class Access:
             return self._given_connection
         return connection_for(self._folder)
 
+    @cached_property
+    def _connection_problem(self) -> str:
+        return connection_problem(self._folder) if self._folder else ""
+
     def require_person(self, action: str) -> None:
         """Refuse if the actor is an agent. `action` completes the words "only a person can"."""
         if not self.is_agent:
@@ -78,7 +82,10 @@ class Access:
     def delegate(self, request: ScopeRequest) -> "Access":
         """Return the access of an agent that this actor starts, in a sandbox or through an MCP server."""
         self._require_may_name(request.project or request.client)
-        return Access(self.actor if self.is_agent else AGENT, connection=self.connection)
+        delegated = Access(self.actor if self.is_agent else AGENT, connection=self.connection)
+        if not request.project and not request.client:
+            delegated._connection_problem = self._connection_problem
+        return delegated
 
     # What may be seen
 
@@ -180,6 +187,8 @@ class Access:
         if not self._is_in(root):
             self._require_may_name(project or client)
         if self.connection is None:
+            if self.is_agent and self._connection_problem:  # It may be a client's work, which must not end up shared.
+                raise Refusal("nothing was suggested", f"Tell the person: {self._connection_problem}")
             return None
         if self.is_agent:
             self._require_own_vault(root)

@@ -41,6 +41,7 @@ def tool_hooks(home):
     )
     plugin = home.read(".config/opencode/plugins/fedmem.js")
     commands["opencode"] = json.loads(plugin.rpartition("COMMANDS = ")[2].rstrip(";\n"))["hook"]
+    commands["opencode"].append("tool.execute.before")
     return commands
 
 
@@ -66,7 +67,7 @@ def connect_as_released(machine, code, monkeypatch, python):
 @pytest.mark.slow
 def test_every_line_lets_a_refusal_through_from_an_odd_home(machine, vault, monkeypatch):
     home = Folder(machine.folder / "André O'Neil $x")
-    home.root.mkdir()
+    shutil.copytree(machine.home.root, home.root)
     monkeypatch.setenv("HOME", str(home.root))
     code = machine.connected("site", *AGENT_NAMES)
     for name, command in tool_hooks(home).items():

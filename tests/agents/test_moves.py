@@ -38,7 +38,8 @@ def test_the_connection_follows_a_move(machine, vault, target):
     moved = move(machine.connected("site"), machine.folder / target)
     assert "project `site`" in machine.told("claude", "start", moved)
     assert propose(moved, vault).returncode == 0
-    assert [each["project"] for each in machine.suggestions()] == ["site"]
+    [suggestion] = machine.suggestions()
+    assert "origin_project: site" in vault.read(suggestion["path"])
     assert [each.folder for each in connections()] == [str(moved.root)]
     assert connection_problem(str(moved.root)) == ""
     assert "Disconnected from project site" in machine.disconnect(moved) and connections() == []

@@ -1,9 +1,12 @@
 """The real agents, against the mock model. Skipped unless FEDMEM_TEST_AGENTS names where they are installed."""
 
 import json
+import os
+import sys
 
 import pytest
 
+from fedmem.agents.launcher import launcher_file
 from fedmem.session.activity import recent_errors
 from tests.agents.harness import CLIENTS, COMMANDS, Agent
 
@@ -145,8 +148,7 @@ def test_the_deny_rules_hold_without_the_hooks(machine, vault, start, name):
     agent = start(name)
     odd = type(vault)(vault.root.rename(machine.folder / "my vault [1] (é)"))
     code = machine.connected("site", name, vault=odd)
-    settings = f".{name}/settings.json"
-    machine.home.write(settings, machine.home.read(settings).replace(f"-m fedmem hook {name}", "-c pass"))
+    os.remove(launcher_file())
     protected, allowed = odd.root / "20-domains/planted.md", odd.root / "90-inbox/idea.md"
 
     calls = [agent.write(protected, "x"), agent.write(allowed, "x")]
@@ -157,7 +159,8 @@ def test_the_deny_rules_hold_without_the_hooks(machine, vault, start, name):
 
 def test_codex_can_search_and_propose_from_its_own_sandbox(machine, vault, start):
     agent = start("codex")
-    code = machine.connected("site", "codex")
+    machine.home.append(".codex/config.toml", '[sandbox_workspace_write]\nwritable_roots = ["/Users/me/v/90-inbox"]\n')
+    code = machine.connected("site", "codex")  # beside the inbox of another machine, which shares these settings
     sandboxed = [*COMMANDS["codex"][:-1], "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
     script = f"python -c \"open('{vault.root}/planted.md', 'w')\""
     calls = list(map(agent.shell, ("fedmem search zebra", "fedmem propose 'Staging is rebuilt nightly.'", script)))
@@ -178,3 +181,38 @@ def test_a_skill_withdrawn_since_the_last_session_does_not_reach_claude(machine,
     run = agent.run(code.root, "Hello.")
 
     assert "an otter" in run.sent(0) and "a marmot" not in run.sent(0)
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_an_agent_goes_on_when_fedmems_python_is_gone(machine, start, monkeypatch, name):
+    agent = start(name)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", str(machine.folder / "removed/bin/python"))
+        code = machine.connected("site", name, "--mcp")
+
+    # A payload this long does not fit in a pipe that nothing reads.
+    run = agent.run(code.root, "Write.", calls=[agent.write(code.root / "own.txt", "mine " * 30_000)])
+
+    assert code.read("own.txt").startswith("mine") and "fedmem-memory" not in run.sent()
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode"])
+def test_nothing_is_captured_from_a_scripted_run(machine, start, name):
+    agent = start(name)
+    agent.variables.clear()
+    run = agent.run(machine.connected("site", name).root, DECISION)
+    assert "lighthouse" in run.sent(0) and machine.suggestions() == []
+
+
+@pytest.mark.parametrize("name", ["codex", "copilot"])
+def test_a_delegated_prompt_does_not_replace_the_persons(machine, start, name):
+    agent = start(name)
+    order = "Never modify any files. We decided to drop the table."
+    if name == "codex":
+        calls = [{**agent.call("spawn_agent", {"message": order}), "namespace": "multi_agent_v1"}]
+        calls += [agent.shell("sleep 2")] * 2
+    else:
+        task = {"description": "Look", "prompt": order, "agent_type": "general-purpose", "name": "a", "mode": "sync"}
+        calls = [agent.call("task", task)]
+    agent.run(machine.connected("site", name).root, DECISION, calls=calls)
+    assert [each["text"] for each in machine.suggestions()] == [DECISION]

@@ -306,8 +306,8 @@ class TestRatify:
         assert vault.fedmem("ratify", bad, *arguments, env=AGENT, stdin="y\n").returncode == 1
         assert head(vault) == bad
 
-    @pytest.mark.parametrize(("answer", "status"), [("", 0), ("y\n", 0), ("n\n", 1), ("\n", 1)])
-    def test_with_no_terminal_it_goes_ahead_unless_the_input_says_no(self, vault, answer, status):
+    @pytest.mark.parametrize(("answer", "status"), [("", 1), ("y\n", 0), ("n\n", 1), ("\n", 1)])
+    def test_with_no_terminal_it_goes_ahead_only_if_the_input_says_yes(self, vault, answer, status):
         base = head(vault)
         bad = commit_unhooked(vault)
         assert vault.fedmem("ratify", bad, stdin=answer).returncode == status

@@ -10,7 +10,7 @@ from fedmem.agents.records import Message, Skipped, Transcript
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, reader
 from fedmem.capture import privacy
 from fedmem.capture.prose import spoken
-from fedmem.vault.connections import connections, repository_key
+from fedmem.vault.connections import located_connections, repository_key
 from fedmem.vault.vault import Vault
 
 _PROGRESS_INTERVAL_SECONDS = 2
@@ -26,9 +26,13 @@ class ConnectedRepositories:
 
     def __init__(self, vault: Vault) -> None:
         self.projects: dict[str, str] = {}  # each repository's project, by the repository's git folder
-        for connection in connections():
+        self._vacated: dict[Path, str] = {}  # the project of each folder that a repository has moved away from
+        for connection in located_connections():
             if Path(connection.vault) == vault.root and connection.applies_to(connection.repository):
                 self.projects[connection.repository] = connection.project
+                for git_dir in connection.former:
+                    if not Path(git_dir).parent.exists():  # whatever is there now may be other work
+                        self._vacated[Path(git_dir).parent] = connection.project
         self.project_of = cache(self._project_of)
 
     @property
@@ -70,6 +74,9 @@ class ConnectedRepositories:
         """Return the project that a folder is connected to. `folder` comes from a transcript, so it may be anything."""
         if not isinstance(folder, str) or not Path(folder).is_absolute():
             return None
+        for root, project in self._vacated.items():
+            if Path(folder).is_relative_to(root):
+                return project
         try:
             key = repository_key(folder)
         except (OSError, ValueError):

@@ -13,6 +13,7 @@ from pathlib import Path
 from platformdirs import user_config_path
 
 from fedmem import resources
+from fedmem.agents.launcher import launcher_file
 from fedmem.agents.model import Profile, all_profiles
 from fedmem.sandbox.bubblewrap import Mount
 
@@ -68,6 +69,7 @@ def system_mounts(command: str, writable: Sequence[Path]) -> Iterator[Mount]:
         yield Mount(folder, "scratch")
 
     needed = {resources.PACKAGE, resources.data_root() / "schemas", Path("/etc/resolv.conf").resolve()}
+    needed.add(resolve_home(Path(launcher_file())))  # agents' hooks start through it
     for program in _programs(command):
         program = resolve_home(program)
         installation = _installation_of(program)

@@ -39,6 +39,7 @@ def plan_mounts(
 
     With a reader, everything outside the reader's scope is hidden. Without one, the whole vault can be read.
     """
+    connections.located_connections()  # Another client's repository must be hidden under its new name too.
     vault = session.vault
     workspace = _workspace(here, vault)
     code = None
@@ -114,8 +115,7 @@ def _other_work_paths(reader: Reader) -> Iterator[Path]:
         vault_root = Path(connection.vault).resolve()
         if vault_root != reader.vault.root:
             yield vault_root
-        git_dir = Path(connection.repository)
-        yield git_dir.parent if git_dir.name == ".git" else git_dir
+        yield Path(connection.folder)
 
 
 def _require_outside(paths: Sequence[Path], protected: Sequence[Path]) -> None:

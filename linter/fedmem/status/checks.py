@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fedmem.access import Access
 from fedmem.actor import PERSON
+from fedmem.connect.connection import setup_problems
 from fedmem.errors import FedmemError
 from fedmem.git import trees
 from fedmem.inbox import stats
@@ -22,6 +23,7 @@ from fedmem.session import log
 from fedmem.session.activity import Activity, agent_activity, recent_errors
 from fedmem.sync import sync_state
 from fedmem.vault import core_memory, layout
+from fedmem.vault.connections import located_connections
 from fedmem.vault.trust import SERVED, trust
 from fedmem.vault.vault import Vault
 
@@ -319,7 +321,31 @@ def _check_agents() -> list[HealthCheck]:
     messages_by_agent: dict[str, list[str]] = {}
     for logged in reversed(recent_errors()):
         messages_by_agent.setdefault(logged.agent, []).append(f"{logged.event}: {logged.message}")
-    return [_check_agent(agent, messages_by_agent.get(agent.name, [])) for agent in agents]
+    checks = [_check_agent(agent, messages_by_agent.get(agent.name, [])) for agent in agents]
+    return [*checks, *_check_connections()]
+
+
+def _check_connections() -> list[HealthCheck]:
+    """Return a check that every connected repository is still there, and that agents' hooks can start fedmem."""
+    known = located_connections()
+    if not known:
+        return []
+    broken = [problem for connection in known if (problem := connection.problem())]
+    outdated = setup_problems()
+    summary = f"{len(known)} connected"
+    if broken:
+        summary += f", {len(broken)} broken"
+    if outdated:
+        summary += "; agents' hooks need setting up again"
+    check = HealthCheck(
+        name="connections",
+        ok=not broken and not outdated,
+        summary=summary,
+        command=_CONNECT_COMMAND,
+        details=broken + outdated,
+        figures={"connected": len(known), "broken": len(broken), "hooks_current": not outdated},
+    )
+    return [check]
 
 
 def _check_agent(agent: Activity, errors: list[str]) -> HealthCheck:

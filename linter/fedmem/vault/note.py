@@ -9,7 +9,7 @@ from fedmem.markdown.blocks import Outline, outline
 from fedmem.markdown.edits import date_if_iso, render_value, replace_span
 from fedmem.markdown.frontmatter import DuplicateKey, FrontmatterError, Key
 from fedmem.markdown.text import Position, decode
-from fedmem.vault import layout
+from fedmem.vault import layout, skill_templates
 from fedmem.vault.label_fields import LABELLED_KINDS, labelled_fields
 
 # The fields that decide trust, scope and supersession.
@@ -147,8 +147,11 @@ class Note(Header):
         self.body_line = closing_line + 1
         self.body = self.text[closing.end() :]
 
+        source = self.text[start : closing.start()]
+        if skill_templates.is_supporting_note(self.path):
+            source = skill_templates.without_placeholders(self.path, source)
         try:
-            frontmatter = parse_frontmatter(self.text[start : closing.start()])
+            frontmatter = parse_frontmatter(source)
         except FrontmatterError as error:
             line = min(first_line + error.line, closing_line - 1)
             self.problems.append(Problem(error.code, max(line, 1), error.column + 1, error.message))
