@@ -2,12 +2,14 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
 from fedmem.capture.conversations import ConnectedRepositories
 from fedmem.vault.connections import connection_for, connection_problem, connections, registry_file
 from fedmem.vault.vault import Vault
+from tests.agents import payloads
 from tests.agents.test_connect import SKILL, skills
 from tests.agents.test_launcher import connections_check
 from tests.support import AGENT, Folder
@@ -52,6 +54,18 @@ def test_harvest_finds_conversations_from_before_and_after_a_rename(machine, vau
     assert [repositories.project_of(str(folder)) for folder in (moved.root, code.root / "src")] == ["site", "site"]
     machine.repository(code.root.name)
     assert ConnectedRepositories(Vault(vault.root)).project_of(str(code.root)) is None
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("bwrap"), reason="needs bubblewrap")
+def test_the_sandbox_follows_a_move_and_hooks_run_inside_it(machine):
+    site = move(machine.connected("site"), machine.folder / "site-v2")
+    app = move(machine.connected("app"), machine.folder / "app-v2")
+    line = json.loads(machine.home.read(".claude/settings.json"))["hooks"]["Stop"][0]["hooks"][0]["command"]
+    start = json.dumps(payloads.payload("claude", "start", site.root))
+    script = f"{line}; ls {app.root}"
+    run = site.fedmem("sandbox", "--read", machine.folder, "--", "sh", "-c", script, stdin=start)
+    assert "project `site`" in run.stdout and "main.py" not in run.stdout, run.stderr
 
 
 def test_two_repositories_that_swap_names_keep_their_projects(machine):

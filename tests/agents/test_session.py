@@ -146,7 +146,8 @@ def test_a_lapsed_or_damaged_lock_is_taken_over(machine, vault, code):
         assert log.holder(vault.root, "site").agent == "claude"
 
 
-def test_fedmems_own_text_is_not_captured(machine, vault, code):
+def test_fedmems_own_text_is_not_captured(machine, vault, code, monkeypatch):
+    monkeypatch.setenv("FEDMEM_CAPTURE", "1")  # only a headless run repeats the brief in its prompt
     vault.append("00-global/MEMORY.md", "- We decided to use Kafka for the event stream.\n")
     vault.commit()
     escaped = machine.told("gemini", "start", code).replace("<", "&lt;").replace(">", "&gt;")

@@ -9,7 +9,6 @@ import re
 from typing import Literal
 
 from fedmem.paths import state_file
-from fedmem.vault.cache import digest
 
 VARIABLE = "FEDMEM_CAPTURE"
 OMISSION = "[…]"  # This stands for a private passage in the middle of a sentence.
@@ -88,4 +87,6 @@ def may_suggest_from(agent: str, session: str, *, scripted: bool) -> bool:
 
 
 def _mark_file(agent: str, session: str, mark: Mark) -> str:
+    from fedmem.vault.cache import digest  # too slow to load in a hook that has nothing to do
+
     return state_file("session-marks", f"{digest((agent, session))[:24]}.{mark}")
