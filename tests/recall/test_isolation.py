@@ -4,21 +4,29 @@ Each note carries a word of its own in its name, title, tags and text. What the 
 here by how each note is made, not worked out by the code under test.
 """
 
+import asyncio
 import os
 import random
 import re
 from datetime import date
 
 import pytest
+from mcp import Client
 
+from fedmem import Memory
+from fedmem.connect.skills import render_skills
 from fedmem.errors import FedmemError
+from fedmem.mcp import build_server
 from fedmem.recall import history, rules
 from fedmem.recall.brief import brief
 from fedmem.recall.context import assemble
 from fedmem.recall.pack_resolver import list_packs
 from fedmem.recall.prompt_matches import clear_matches
 from fedmem.recall.search import search
+from fedmem.sandbox.scoped_copy import write_scoped_copy
 
+SEEDS = range(int(os.environ.get("FEDMEM_TEST_SEEDS", "6")))
+TRACE = "hidden|gl[oó]bex|10-projects/app|app project"
 WORDS = ["cache", "queue", "retry", "deploy", "schema", "缓存", "décision", "budget"]
 OPEN = ["00-global", "40-workflows", "20-domains/engineering", "20-domains/writing/deep", "10-projects/site/notes"]
 OPEN += ["10-projects/site/70-decisions", "30-clients/acme", "50-skills/published", "60-context-packs", "70-decisions"]
@@ -34,6 +42,10 @@ TRUSTED = ["status: approved", "status: Active", "status: unverified", "status: 
 WITHHELD = [f"status: {word}" for word in ("superseded", "WRONG", "quarantined", "pending", "[Deprecated]", "proposed")]
 WITHHELD += [f"status: approved\n{line}" for line in ("client: Globex", "project: app", "clients: [acme, globex]")]
 WITHHELD += ["status: approved\nclient: '[[globex]]'", "status: approved\nstatus: wrong", "status: a: b"]
+SHARED = OPEN[:4]
+MISTYPED = ["clinet: globex", "customer: GLOBEX", "topics: [client/globex]", "for: app", "origin_project: app"]
+# Ways in which a line of text names the other client.
+NAMING = ["Globex pays", "client:: globex", "**Client:** Glóbex", "#client/globex", "the app project", "与globex合作"]
 GLOBS = [
     "/**/*.md",
     "/30-clients/",
@@ -61,15 +73,30 @@ def fill(memory, seed, variant):
     hidden = {}
     for number in range(16):
         closed = number % 2
-        path = f"{rng.choice(CLOSED if closed else OPEN)}/hidden{number}x.md"
-        hidden[path] = note(other, f"hidden{number}x", rng.choice(TRUSTED[:3] if closed else WITHHELD))
+        fields = rng.choice(TRUSTED[:3] if closed else WITHHELD + MISTYPED)
+        folders = SHARED if fields in MISTYPED else OPEN
+        hidden[f"{rng.choice(CLOSED if closed else folders)}/hidden{number}x.md"] = note(
+            other, f"hidden{number}x", fields
+        )
     linkable = [
         path for path in hidden if not path.startswith(("loose", ".trash"))
     ]  # nobody's, so their names may show
     hidden |= {f"30-clients/globex/hidden-more{number}.md": note(other, "hidden", "") for number in range(variant * 9)}
     hidden["30-clients/globex/hidden.png"] = "image"
+    for number in range(4):
+        hidden[f"{rng.choice(SHARED)}/hidden-prose{number}.md"] = note(other, "hidden", "", [other.choice(NAMING)])
+    hidden["40-workflows/globex/hidden.md"] = note(other, "hidden", "")
+    hidden["50-skills/published/hidden/SKILL.md"] = f"hidden\n\n<!-- {other.choice(NAMING)} -->\n"
+    hidden["50-skills/published/open/hidden.sh"] = f"# {other.choice(NAMING)}\n"
     served = [f"{rng.choice(OPEN)}/served{number}x.md" for number in range(10)] + ["60-context-packs/served10x.md"]
-    files = {"00-global/RULES.md": "## Company Rules\n- stack: Python\n"}
+    entry = f"- {rng.choice(NAMING)}\n  hidden\n"
+    files = {
+        "00-global/RULES.md": f"## Company Rules\n{entry}- stack: Python\n",
+        "00-global/MEMORY.md": f"# Memory\n\n{entry}- Kept.\n",
+        "00-global/AGENT.md": "# Contract\n\nKept.\n\n## Globex\n\nhidden\n",
+        "60-context-packs/open.md": f"Goal: kept\n\nUse:\n{entry}- /00-global/\n",
+        "50-skills/published/open/SKILL.md": "Kept.\n",
+    }
     for number, path in enumerate(served):
         forms = ["/{path}", "[[{name}]]", "[[{path}|{name}]]", "[{name}](/{quoted})", "`{path}` ![[hidden.png]]"]
         mentions = rng.sample(GLOBS, 3) + [
@@ -126,6 +153,7 @@ def outputs(reader, seed, paths):
     for path in [*paths, "70-decisions/successor.md"]:
         calls += [lambda path=path: shown_parts(reader.read(path)), lambda path=path: history.chain(reader, path)]
         calls += [lambda path=path: assemble(reader, path).text]
+    calls += [lambda: render_skills(reader)]
     for call in calls:
         try:
             yield repr(call())
@@ -133,7 +161,7 @@ def outputs(reader, seed, paths):
             yield str(error)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FEDMEM_TEST_SEEDS", "6"))))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_an_agent_gets_all_that_it_may_have_and_no_trace_of_the_rest(copy_memory, seed):
     seen = []
     for variant in range(2):
@@ -142,7 +170,62 @@ def test_an_agent_gets_all_that_it_may_have_and_no_trace_of_the_rest(copy_memory
         readers = [memory.reader(), memory.reader(as_of=date(2026, 2, 2))]
         seen.append([text for reader in readers for text in outputs(reader, seed, served + hidden)])
         for text in seen[-1]:
-            assert not re.search("hidden|globex|10-projects/app", text, re.IGNORECASE), text
+            assert not re.search(TRACE, text, re.IGNORECASE), text
         for reader in readers:
             assert {hit.path for hit in search(reader, "served*", limit=50)} == set(served)
     assert seen[0] == seen[1]  # scores, counts and order too
+
+
+async def mcp_answers(memory, paths):
+    calls = [("rules", {}), ("context", {"pack": "open"}), *(("search", {"query": word}) for word in WORDS)]
+    calls += [("read", {"path": path}) for path in [*paths, "00-global/MEMORY.md"]]
+    async with Client(build_server(Memory(memory.root, "agent", project="site"))) as client:
+        return [str((await client.call_tool(name, arguments)).content) for name, arguments in calls]
+
+
+def add_troubles(memory):
+    """Give the commands that report on the whole vault something of the other client's to report."""
+    memory.write("30-clients/globex/70-decisions/hidden.md", "---\nstatus: approved\nsupersedes: hidden-gone\n---\n")
+    memory.write("20-domains/hidden-globex.md", "[[hidden-nowhere]]\n")
+    memory.write("90-inbox/hidden-globex.md", "---\nclient: globex\nhidden: a: b\n---\nhidden\n")
+    memory.write("90-inbox/locks/app/SESSION.lock", "hidden")
+    memory.write("99-archive/session-log.md", "- 2026-03-15T12:00:00Z session project=app client=globex\n")
+    memory.write(
+        "99-archive/review-log.md", "- 2026-03-15T12:00:00Z approved source=globex-bot to=30-clients/globex/a.md\n"
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_no_other_way_out_shows_a_trace(memory, code_repository, run, tmp_path, seed):
+    served, hidden = fill(memory, seed, variant=0)
+    memory.git("restore", "10-projects/site/PROJECT.md")
+    add_troubles(memory)
+    shown = asyncio.run(mcp_answers(memory, served + hidden))
+    assert "Kept." in shown[-1]
+
+    write_scoped_copy(memory.reader(), tmp_path / "copy")
+    assert "stack: Python" in (tmp_path / "copy/00-global/RULES.md").read_text()
+    for file in (tmp_path / "copy").glob("[0-9]*/**/*.*"):
+        text = file.read_text(encoding="utf-8")
+        text = f"{file.relative_to(tmp_path)} {text}"
+        if file.parent.name == "70-decisions":  # The copy keeps the scope's own superseded decisions, for `history`.
+            text = text.replace("hidden", "")
+        shown.append(text)
+
+    commands = [
+        "lint",
+        "lint --staged",
+        "status",
+        "status --format json",
+        "checklist",
+        "harvest",
+        "sync",
+        "review --list",
+    ]
+    for settings in ("", '[scope.places]\n"Globex/**" = "clinet:globex"\n'):
+        if settings:
+            memory.add({".fedmem.toml": f"format = 1\n{settings}"})
+        for command in [*commands, "search cache", "propose Something."]:
+            result = run(*command.split(), agent=True, cwd=code_repository)
+            shown.append(f"{command}: {result.out}{result.err}")
+    assert re.findall(f".*(?:{TRACE}).*", "\n".join(shown), re.IGNORECASE) == []

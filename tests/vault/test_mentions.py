@@ -1,0 +1,90 @@
+"""Which texts name a client."""
+
+import pytest
+
+from fedmem.vault.mentions import Name, Names, clients_in
+
+CLIENTS = ["globex", "acme-corp", "acme-corp-labs", "apple", "next", "at-t", "Société Générale", "東芝", "home-depot"]
+NAMES = Names(
+    [Name(client, "client", client, (client,)) for client in CLIENTS]
+    + [Name(project, "project", project, ("globex",)) for project in ("site", "app", "shop", "api", "zorvex")]
+    + [Name("GBX", "client", "globex", ("globex",)), Name("handbook", "project", "handbook", ())],
+    domains=["engineering"],
+)
+NAMING = {
+    "globex": [
+        *(
+            "GLOBEX pays",
+            "ask globex.",
+            "Glóbex",
+            "Glo\u200bbex",
+            "Ｇｌｏｂｅｘ",
+            "与Globex合作",
+            "globexApi",
+            "a@globex.com",
+        ),
+        *("gbx pays", "<!-- for globex -->", "the zorvex build", "the shop project", "In project shop, use pnpm."),
+        *("Deploy `shop` first.", "We moved Shop to Postgres.", "shop's checkout is slow", "tags: [project/api]"),
+        *("projcet: shop", "See [[shop]].", "Done #shop"),
+    ],
+    "acme-corp": ["ACME CORP.", "acme_corp", "AcmeCorp", "Acme pays", "Acme\nCorp"],
+    "acme-corp-labs": ["Acme Corp Labs pays"],
+    "apple": [
+        *("clinet: apple", "customer: 'Apple'", "client:: apple", "Met [who:: apple] today", "**Client:** apple"),
+        *("- **Client**: apple", "tags: [a, client/apple]", "tags:\n  - a\n  - apple\n", "We bill Apple monthly."),
+        *("Apple pays 1200 a day.", "Apple's rate", "Apple is late.", "## Apple", "#client/apple"),
+    ],
+    "next": ["We bill Next monthly.", "Next wants a discount.", "customer: next"],
+    "at-t": ["AT&T pays late."],
+    "Société Générale": ["societe generale pays"],
+    "東芝": ["これは東芝の料金です"],
+    "home-depot": ["Home Depot renewed."],
+}
+NOT_NAMING = [
+    *("An apple a day.", "Apple trees grow.", "Next, run the tests.", "## Next Steps", "Next is the build."),
+    *("We use Next.js here.", "Then click Next.", "the next client", "status: next", "type: app", "nextPage()"),
+    *("The site is down, so restart the app.", "Call the API.", "A REST API is enough.", "the app's settings"),
+    *("It runs on Google App Engine.", "a coffee shop", "a mobile app project", "Acmeology", "the handbook project"),
+    *("See 30-clients/globex/rates.md.", "- Globex lets us say so. <!-- shared -->"),
+]
+
+
+@pytest.mark.parametrize(("client", "text"), [(client, text) for client, texts in NAMING.items() for text in texts])
+def test_a_text_that_names_a_client(client, text):
+    assert clients_in(NAMES.client_mentions("", text)) == {client}
+
+
+@pytest.mark.parametrize("text", NOT_NAMING)
+def test_a_text_that_names_none(text):
+    assert NAMES.client_mentions("", text) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "clients"),
+    [
+        ("40-workflows/globex/x.md", {"globex"}),
+        ("40-workflows/Globex rates.png", {"globex"}),
+        ("40-workflows/apple/x.md", {"apple"}),
+        ("40-workflows/shop/x.md", {"globex"}),
+        ("40-workflows/apple-pie.md", set()),
+        ("20-domains/engineering/api.md", set()),
+        ("20-domains/api/x.md", set()),
+    ],
+)
+def test_a_path(path, clients):
+    assert clients_in(NAMES.client_mentions(path, "")) == clients
+
+
+def test_an_entry_goes_whole_and_its_neighbours_stay():
+    kept = ["# Memory\n", "- one", "- Apple's own", "- two\n", "## Other\n", "| a | b |", "Last."]
+    withheld = [
+        "",
+        "- The rate is 1200\n  for Globex.\n  - or 1300\n",
+        "",
+        "- Globex:\n\n  1400\n",
+        "## Globex\n\n- 1500\n### More\n1600\n",
+        "Rates of Globex:\n- 1700\n",
+        "| globex | 1800 |\n",
+    ]
+    text = "\n".join(before + line for before, line in zip(withheld, kept, strict=True))
+    assert NAMES.without_entries(text, "apple").split() == " ".join(kept).split()
