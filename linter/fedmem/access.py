@@ -5,9 +5,11 @@ sees only approved memory, and changes only the inbox. No refusal depends on wha
 """
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +19,8 @@ from fedmem.errors import FedmemError, Refusal
 from fedmem.git import trees
 from fedmem.paths import is_within
 from fedmem.vault import layout
-from fedmem.vault.config import McpSettings
+from fedmem.vault.cache import Cache
+from fedmem.vault.config import McpSettings, load_config
 from fedmem.vault.connections import Connection, connection_for, connection_problem, connections, repository_key
 from fedmem.vault.layout import name_key
 from fedmem.vault.scope import Ownership, Scope, ScopeIndex
@@ -39,6 +42,16 @@ _STANDARD_FILES = (
     layout.PACK_STATUS,
     layout.PACK_USAGE_LOG,
 )
+_FILES_OF_EVERY_VAULT = {
+    *_STANDARD_FILES,
+    layout.CONTRACT,
+    layout.RULES,
+    layout.MEMORY,
+    layout.USER,
+    layout.SKILL_INDEX,
+}
+_FILE_IN_MESSAGE = r"\b[0-9][09]-[a-z-]+/[^\s`]*\w|[^\s`/]+/[^`:]*?\.md\b"
+_WITHHELD_LINE = "[Withheld from an agent. A person can see this by running the same command.]"
 
 
 class ScopeRequest(NamedTuple):
@@ -58,6 +71,7 @@ class Access:
         self.is_agent = actor.is_agent
         self._folder = folder
         self._given_connection = connection
+        self._scope_indexes: dict[Path, ScopeIndex] = {}
 
     @cached_property
     def connection(self) -> Connection | None:
@@ -168,6 +182,26 @@ class Access:
         if self.connection is None or not self.connection.applies_to(repository_key(str(root))):
             self.require_findings(root)
         return lambda rule, path: rule.startswith("policy/") or layout.in_inbox(path)
+
+    def screen_report(self, root: Path, text: str) -> str:
+        """Return what the actor may read of a message about the whole vault, such as an error of `sync`.
+
+        A connected agent loses each line that names a note or another owner. Never pass a message that repeats the
+        agent's own words, since it could then test which names exist.
+        """
+        if not text or self._sees_findings(root):
+            return text
+        if root not in self._scope_indexes:  # The settings are left out, since they may be what is broken.
+            self._scope_indexes[root] = ScopeIndex.from_disk(root, load_config(None, Cache(None)))
+        scope_index = self._scope_indexes[root]
+        project = name_key(self.connection.project) if self.connection else ""
+        own = {project, *scope_index.clients_of(project)}
+        lines = []
+        for line in text.split("\n"):
+            named = {mention.name.key for mention in scope_index.owner_names.mentions("", line) if mention.is_certain}
+            files = set(re.findall(_FILE_IN_MESSAGE, line)) - _FILES_OF_EVERY_VAULT
+            lines.append(_WITHHELD_LINE if files or named - own else line)
+        return "\n".join(line for line, _ in groupby(lines))
 
     def _sees_findings(self, root: Path) -> bool:
         return not self.is_agent or self._is_in(root) or self.connection is None

@@ -98,9 +98,24 @@ class Memory:
     def _reader(self) -> Reader:
         """Each call reads the vault as it is now, so that a long-lived process sees every new commit."""
         from fedmem.index.reader import reader_for
+        from fedmem.vault.config import ConfigError
 
         scope = self._request._asdict()
-        return reader_for(self.vault, self.access, as_of=self._as_of, progress=self._on_indexing, **scope)
+        with self._screened_errors(ConfigError):
+            return reader_for(self.vault, self.access, as_of=self._as_of, progress=self._on_indexing, **scope)
+
+    def _screen(self, text: str) -> str:
+        return self.access.screen_report(self.vault.root, text)
+
+    @contextmanager
+    def _screened_errors(self, kind: type[FedmemError] = FedmemError) -> Iterator[None]:
+        """Keep other clients' names and files out of the errors that a connected agent is shown."""
+        try:
+            yield
+        except kind as error:
+            error.message = self._screen(error.message)
+            error.remedy = self._screen(error.remedy)
+            raise
 
     # Recall
 
@@ -229,6 +244,7 @@ class Memory:
     def propose(self, text: str, *, source: str | None = None, **fields: Any) -> Proposed:
         """Add a suggestion to the inbox. `fields` are named like the options of `fedmem propose`."""
         from fedmem.inbox.propose import Draft, propose_many
+        from fedmem.vault.config import ConfigError
 
         actor = self.access.actor
         draft = Draft(text, source or actor.name, **fields)
@@ -240,7 +256,8 @@ class Memory:
             draft = draft._replace(client=self._request.client)
         if actor.is_agent and not draft.runtime:
             draft = draft._replace(runtime=actor.name)
-        return propose_many(self.vault, [draft])[0]
+        with self._screened_errors(ConfigError):
+            return propose_many(self.vault, [draft])[0]
 
     def capture_turn(
         self, prompt: str, *, source: str, project: str, session: str | None = None, model: str | None = None
@@ -261,7 +278,10 @@ class Memory:
         """Propose what is worth keeping in these agents' past conversations."""
         from fedmem.capture.harvest import Options, harvest
 
-        return harvest(self.vault, self.access, Options(agents, judge, native, dry_run), notify)
+        with self._screened_errors():
+            report = harvest(self.vault, self.access, Options(agents, judge, native, dry_run), notify)
+        report.errors[:] = map(self._screen, report.errors)
+        return report
 
     # Review
 
@@ -374,7 +394,9 @@ class Memory:
         from fedmem.lint.engine import view_of
         from fedmem.lint.rules.checklist import results
 
-        return results(view_of(self.vault, self.vault.working_tree()))
+        with self._screened_errors():
+            items = results(view_of(self.vault, self.vault.working_tree()))
+        return [item._replace(detail=self._screen(item.detail), remedy=self._screen(item.remedy)) for item in items]
 
     def status(self, page: Path | None = None) -> list[HealthCheck]:
         """Return the vault's health checks. With `page`, also write them there as HTML."""
@@ -383,7 +405,8 @@ class Memory:
         from fedmem.vault.plan import write_atomically
 
         view = view_of(self.vault, self.vault.working_tree())
-        checks = run_checks(view, lint_tree(self.vault, view.snapshot))
+        with self._screened_errors():
+            checks = run_checks(view, lint_tree(self.vault, view.snapshot))
         if page:
             from fedmem.status.page import render_page
 
@@ -391,7 +414,11 @@ class Memory:
             write_atomically(page, render_page(view, checks).encode())
         if self.access.sees_status_details:
             return checks
-        return [check._replace(details=[]) for check in checks]
+        shown = []
+        for check in checks:
+            figures = {name: value for name, value in check.figures.items() if self._screen(name) == name}
+            shown.append(check._replace(summary=self._screen(check.summary), details=[], figures=figures))
+        return shown
 
     def _linter(
         self, paths: Sequence[str], select: Collection[str], ignore: Collection[str]
@@ -414,7 +441,8 @@ class Memory:
         """Commit the inbox, merge what passes the write policy, and push."""
         from fedmem.sync import sync
 
-        sync(self.vault, notify)
+        with self._screened_errors():
+            sync(self.vault, lambda message: notify(self._screen(message)))
 
     def ratify(self, revisions: Sequence[str], confirm: Notify, *, rotated: bool = False) -> str:
         """Approve existing commits, and return the commit that records it.

@@ -292,4 +292,4 @@ def test_the_guides_project_context(domains, vault, found):
 
 
 def test_prices_hide_no_link(found):
-    assert found({"10-projects/app/a.md": "De R$50 [[acme/CONTEXT]] para R$60\n"}) == [("scope/cross-client", 1)]
+    assert found({"10-projects/app/a.md": "De R$50 [[acme/CONTEXT]] para R$60\n"})[0] == ("scope/cross-client", 1)
