@@ -12,10 +12,12 @@ from fedmem.git import commits, history, remotes, trees
 from fedmem.git.remotes import RemoteError, Upstream
 from fedmem.git.repository import GitError
 from fedmem.inbox import drop_box
+from fedmem.inbox.files import remove_prompts_from_reports
+from fedmem.lint.model import Finding
 from fedmem.output import plural
 from fedmem.policy import stamps
 from fedmem.policy.audit import audit
-from fedmem.policy.commit import commit_paths
+from fedmem.policy.commit import UnsafeFiles, commit_paths
 from fedmem.policy.history import require_whole_history, secrets_added
 from fedmem.policy.merge import ThreeWayMerge
 from fedmem.policy.messages import refusal
@@ -126,6 +128,7 @@ def _commit_inbox(vault: Vault, head: str) -> _InboxCommit:
     """Commit the inbox's new and changed files, holding back only the bad ones. The vault must be locked."""
     # A file for each entry merges cleanly, and one shared file does not.
     drop_box.empty(vault)
+    remove_prompts_from_reports(vault)
 
     on_disk = vault.working_tree()
     differing = on_disk.ids.items() ^ vault.commit(head).ids.items()
@@ -143,13 +146,16 @@ def _commit_inbox(vault: Vault, head: str) -> _InboxCommit:
         try:
             # A scheduled sync cannot answer a prompt for a passphrase, and an agent's commit needs no signature.
             commit = commit_paths(vault, AGENT, paths, _inbox_message, check=_check_inbox_files, sign=False)
+        except UnsafeFiles as error:
+            held.update(_error_reasons(error.findings))
         except _BadFiles as error:
             held.update(_files_to_hold(paths, error.reasons))
-            paths = [path for path in paths if path not in held]
-            continue
-        if commit:
-            committed = [change.path for change in trees.tree_changes(vault.git, f"{commit}^", commit, vault.prefix)]
-        break
+        else:
+            if commit:
+                changes = trees.tree_changes(vault.git, f"{commit}^", commit, vault.prefix)
+                committed = [change.path for change in changes]
+            break
+        paths = [path for path in paths if path not in held]
     return _InboxCommit(committed, held, left)
 
 
@@ -165,11 +171,14 @@ def _check_inbox_files(vault: Vault, actor: Actor, staged: Staged) -> None:
         if reason:
             reasons[change.path] = reason
     if not reasons:
-        for finding in find_problems(vault, actor, staged):
-            if finding.severity == "error":
-                reasons[finding.path] = f"{finding.rule}: {finding.message}"
+        reasons = _error_reasons(find_problems(vault, actor, staged))
     if reasons:
         raise _BadFiles(reasons)
+
+
+def _error_reasons(findings: list[Finding]) -> dict[str, str]:
+    errors = [finding for finding in findings if finding.severity == "error"]
+    return {error.path: f"{error.rule}: {error.message}" for error in errors}
 
 
 def _files_to_hold(paths: list[str], reasons: dict[str, str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections import Counter
 
 import pytest
@@ -191,11 +192,13 @@ def test_a_person_settles_opposite_verdicts(clones):
     assert one.problems() == []
 
 
-def test_two_clones_promote_to_one_note_and_an_approval_beside_it_is_a_finding(clones):
+def test_two_clones_promote_to_one_note_and_an_approval_beside_it_is_a_finding(clones, monkeypatch):
     one, other = clones
     _, approved = (one.propose(text, project="site", **DUE) for text in ("Same.", "Differs."))
     one.age(10)
     exchange(one, other)
+    later = time.time() + 10 * 24 * 3600
+    monkeypatch.setattr(time, "time", lambda: later)
     one.approve(approved)
     one.ok("promote")
     other.ok("promote")

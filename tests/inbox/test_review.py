@@ -220,12 +220,12 @@ def test_reports_are_folded_into_the_logs_once(inbox):
     pack = "60-context-packs/code-work.md"
     for second in range(3):
         logs.report(inbox.root, "pack", logs.Event(f"2026-03-01T00:00:0{second}Z", "bad", {"pack": pack}))
-    logs.report(inbox.root, "session", logs.Event(logs.now(), "worked", {"task": "a\nb"}))
+    logs.report(inbox.root, "session", logs.Event(logs.now(), "worked", {"project": "a\nb"}))
     inbox.write("90-inbox/reports/pack-odd.log", "not an event\n")
     inbox.ok("promote")
     inbox.ok("promote")
     assert len(logs.parse_events(inbox.read("99-archive/pack-usage.log"))) == 3
-    assert logs.parse_events(inbox.read("99-archive/session-log.md"))[0].fields["task"] == "a\nb"
+    assert logs.parse_events(inbox.read("99-archive/session-log.md"))[0].fields["project"] == "a\nb"
     assert pack in inbox.read("99-archive/pack-status.md")
     assert inbox.git("status", "--porcelain", "-uall") == "?? 90-inbox/reports/pack-odd.log"
 

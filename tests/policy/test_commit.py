@@ -11,7 +11,7 @@ from tests.support import made_up_token
 NOTE = "40-workflows/deploy.md"
 
 
-def test_an_error_stops_the_commit_unless_the_check_is_skipped(vault):
+def test_an_error_stops_the_commit_unless_it_is_no_secret_and_the_check_is_skipped(vault):
     head = vault.git("rev-parse", "HEAD")
     vault.write(NOTE, f"# Deploy\n\nUse {made_up_token()}\n")
     with pytest.raises(Refusal, match=f"{NOTE}:3: secret/token"):
@@ -19,6 +19,12 @@ def test_an_error_stops_the_commit_unless_the_check_is_skipped(vault):
     assert vault.git("rev-parse", "HEAD") == head
     assert vault.git("status", "--porcelain") == f"?? {NOTE}"
 
+    with pytest.raises(Refusal, match="secret/token"):
+        commit_paths(Vault(vault.root), PERSON, [NOTE], "Add a note", check=None)
+
+    vault.write(NOTE, "---\ntitle: [unclosed\n---\n")
+    with pytest.raises(Refusal, match="would have errors"):
+        commit_paths(Vault(vault.root), PERSON, [NOTE], "Add a note")
     commit = commit_paths(Vault(vault.root), PERSON, [NOTE], "Add a note", check=None)
     assert vault.git("rev-parse", "HEAD") == commit
     assert vault.git("log", "-1", "--format=%B") == "Add a note\n\nMemory-Actor: human"

@@ -17,6 +17,11 @@ class Entry(NamedTuple):
     id: str
 
 
+class Author(NamedTuple):
+    name: str
+    email: str
+
+
 @contextmanager
 def temporary_index(repository: Repository, start: str | None) -> Iterator[Mapping[str, str]]:
     """Yield the environment that selects a new index, which holds the commit or tree `start`, or nothing."""
@@ -29,10 +34,46 @@ def temporary_index(repository: Repository, start: str | None) -> Iterator[Mappi
         file.unlink(missing_ok=True)
 
 
-def stage(repository: Repository, paths: Sequence[str], env: Mapping[str, str] | None = None) -> None:
-    """Stage these paths as they are on disk, even ignored ones. A path that is not on disk is removed."""
+def stage(
+    repository: Repository, paths: Sequence[str], env: Mapping[str, str] | None = None, *, store: bool = True
+) -> None:
+    """Stage these paths as they are on disk, even ignored ones. A path that is not on disk is removed.
+
+    Without `store`, only the ids of their contents are staged, and no object is written.
+    """
     names = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=names, env=env)
+    options = ["--add", "--remove"]
+    if not store:
+        options.append("--info-only")
+    repository.run("update-index", *options, "-z", "--stdin", stdin=names, env=env)
+
+
+def stage_bytes(repository: Repository, path: str, data: bytes, env: Mapping[str, str]) -> None:
+    """Stage these bytes as a plain file, converted as git would convert that file on disk."""
+    blob_id = repository.text("hash-object", "-w", f"--path={path}", "--stdin", stdin=data)
+    _set_entries(repository, {path: Entry(trees.PLAIN, blob_id)}, env)
+
+
+def copy_to_index(repository: Repository, paths: Sequence[str], source: Mapping[str, str]) -> None:
+    """Stage these paths as the temporary index `source` has them, whatever they hold on disk by now."""
+    if not paths:
+        return
+    listing = trees.list_index(repository, "", env=source)
+    no_id = "0" * len(trees.empty_tree(repository))
+    entries = {}
+    for path in paths:
+        if path in listing.ids:
+            entries[path] = Entry(listing.modes.get(path, trees.PLAIN), listing.ids[path])
+        else:
+            entries[path] = Entry(trees.ABSENT, no_id)
+    _set_entries(repository, entries)
+    # This records the files' sizes and times, without which git would read them again at every command.
+    repository.capture("update-index", "-q", "--unmerged", "--refresh")
+
+
+def _set_entries(repository: Repository, entries: Mapping[str, Entry], env: Mapping[str, str] | None = None) -> None:
+    rows = "".join(f"{entry.mode} {entry.id}\t{path}\0" for path, entry in entries.items())
+    repository.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows), env=env)
 
 
 def write_tree(repository: Repository, env: Mapping[str, str] | None = None) -> str:
@@ -49,9 +90,8 @@ def store_file(repository: Repository, data: bytes) -> Entry:
 
 def tree_with(repository: Repository, tree: str, entries: Mapping[str, Entry]) -> str:
     """Return the id of a copy of `tree` in which these paths are set or removed."""
-    rows = "".join(f"{entry.mode} {entry.id}\t{path}\0" for path, entry in entries.items())
     with temporary_index(repository, tree) as env:
-        repository.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows), env=env)
+        _set_entries(repository, entries, env)
         return write_tree(repository, env)
 
 
@@ -68,6 +108,34 @@ _OPERATION_MARKERS = {
 def knows_user(repository: Repository) -> bool:
     """Return whether git has a name and an email address to commit with."""
     return repository.capture("var", "GIT_COMMITTER_IDENT").status == 0
+
+
+def current_author(repository: Repository) -> Author | None:
+    """Return whom git would name as the author of a commit made now, or None if it does not know."""
+    result = repository.capture("var", "GIT_AUTHOR_IDENT")
+    if result.status != 0:
+        return None
+    name, _, rest = result.stdout.decode(errors="replace").partition(" <")
+    return Author(name, email=rest.partition(">")[0])
+
+
+def authors_since_added(repository: Repository, path: str) -> list[Author]:
+    """Return the author of the commit that first added a file, and of each later commit, oldest first."""
+    log = ("log", "--no-show-signature", "--reverse", "-z")
+    added = repository.records(*log, "--format=%H", "--diff-filter=A", "HEAD", "--", path)
+    if not added:
+        return []
+    authors = []
+    for record in repository.records(*log, "--format=%an%n%ae", "HEAD", "--not", f"{added[0]}^@", "--"):
+        name, _, email = record.partition("\n")
+        authors.append(Author(name, email))
+    return authors
+
+
+def made_here(repository: Repository) -> set[str]:
+    """Return the ids of the commits that this clone made itself, as far back as its reflog goes."""
+    options = ("--walk-reflogs", "--no-show-signature", "--grep-reflog=^commit", "--format=%H")
+    return set(repository.text("log", *options, "HEAD", "--", ok=(0, 128)).split())
 
 
 def require_ready(repository: Repository) -> None:
@@ -122,7 +190,7 @@ def _stage_files_already_updated(repository: Repository, old: str, new: str) -> 
     """Stage the files that an interrupted fast-forward already wrote, which git takes for the user's edits."""
     incoming = {change.path for change in trees.tree_changes(repository, old, new)}
     with temporary_index(repository, new) as env:
-        stage(repository, sorted(incoming), env)
+        stage(repository, sorted(incoming), env, store=False)  # Nothing has scanned the user's edits.
         different_on_disk = {change.path for change in trees.staged_changes(repository, new, env=env)}
     already_staged = {change.path for change in trees.staged_changes(repository, old)}
     stage(repository, sorted(incoming - different_on_disk - already_staged))

@@ -220,14 +220,32 @@ def last_changed(repository: Repository, revision: str, prefix: str, paths: Coll
     return days
 
 
-def last_committed(repository: Repository, prefix: str, folder: str) -> dict[str, float]:
-    """Return the time of the last commit that changed each path that `folder` ever had."""
-    times: dict[str, float] = {}
-    for dates, path in _changed_paths(repository, "HEAD", "%at %ct", [prefix + folder]):
+class DatedCommit(NamedTuple):
+    id: str
+    time: float  # in seconds from the epoch, by the clock of the machine that made it
+
+
+def last_committed(repository: Repository, prefix: str, folder: str) -> dict[str, DatedCommit]:
+    """Return the last commit that changed each path that `folder` ever had."""
+    commits: dict[str, DatedCommit] = {}
+    for header, path in _changed_paths(repository, "HEAD", "%H %at %ct", [prefix + folder]):
+        commit_id, *dates = header.split()
         # Take the later of the author's and the committer's dates, because `git commit --date` sets only one.
-        later = max(int(seconds) for seconds in dates.split())
-        times.setdefault(path.removeprefix(prefix), later)
-    return times
+        later = max(int(seconds) for seconds in dates)
+        commits.setdefault(path.removeprefix(prefix), DatedCommit(commit_id, later))
+    return commits
+
+
+def first_to_match(repository: Repository, path: str, pattern: str) -> DatedCommit | None:
+    """Return the first commit that gave a file a line which matches a regular expression."""
+    if repository.resolve("HEAD") is None:
+        return None
+    options = ("-z", "--reverse", "--no-show-signature", "--format=%H %ct", f"-G{pattern}")
+    records = repository.records("log", *options, "HEAD", "--", path)
+    if not records:
+        return None
+    commit_id, seconds = records[0].split()
+    return DatedCommit(commit_id, int(seconds))
 
 
 def _changed_paths(

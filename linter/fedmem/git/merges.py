@@ -1,6 +1,8 @@
 """Git's automatic merge of two commits, computed without touching the index or the working tree."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from fedmem.git.repository import Repository
@@ -45,6 +47,18 @@ def merge_all(repository: Repository, pairs: Sequence[Sequence[str]]) -> list[Me
 def merge(repository: Repository, ours: str, theirs: str) -> Merge:
     """Return the merge of two commits."""
     return merge_all(repository, [(ours, theirs)])[0]
+
+
+def merge_text(repository: Repository, *, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """Merge three versions of a text by lines, whatever .gitattributes says. Return None if they conflict."""
+    with TemporaryDirectory() as folder:
+        files = []
+        for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
+            file = Path(folder, name)
+            file.write_bytes(data)
+            files.append(str(file))
+        result = repository.capture("merge-file", "--stdout", *files)
+    return result.stdout if result.status == 0 else None
 
 
 def merge_heads(repository: Repository) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,7 +71,7 @@ class Repository(NamedTuple):
                 stdout, stderr = process.communicate(stdin, timeout)
             except subprocess.TimeoutExpired:
                 process.kill()
-                raise GitTimeout(f"git {arguments[0]} did not finish within {timeout} seconds") from None
+                raise GitTimeout(f"git {_subcommand(arguments)} did not finish within {timeout} seconds") from None
         return GitResult(process.returncode, stdout, stderr.decode(errors="replace").strip())
 
     def run(
@@ -81,7 +81,7 @@ class Repository(NamedTuple):
         result = self.capture(*arguments, stdin=stdin, env=env)
         if result.status not in ok:
             detail = result.stderr or result.stdout.decode(errors="replace").strip()
-            raise GitError(f"git {arguments[0]} failed: {detail}")
+            raise GitError(f"git {_subcommand(arguments)} failed: {detail}")
         return result.stdout
 
     def text(
@@ -117,6 +117,17 @@ class Repository(NamedTuple):
             environment["GIT_INDEX_FILE"] = str(self.top / index)
         environment.update(extra)
         return environment
+
+
+def _subcommand(arguments: Sequence[str]) -> str:
+    """Return the name of the command that these arguments run, which may follow options such as `-c NAME=VALUE`."""
+    remaining = iter(arguments)
+    for argument in remaining:
+        if argument in ("-c", "-C"):
+            next(remaining, None)
+        elif not argument.startswith("-"):
+            return argument
+    return " ".join(arguments)
 
 
 def comment_mark() -> str:

@@ -3,30 +3,33 @@
 Agents append to the drop box at any time and hold no lock, so it is never rewritten in place. It gets a hard link in
 this clone's state folder, and a new file takes its place. A writer that had it open goes on writing to that old box,
 which is read again at each review for a day. An old box's name ends in the number of bytes that were already read.
+
+Where no such link can be made, as on exFAT or with `.git` on another device, the box is renamed into a folder of the
+inbox that git ignores. That leaves a moment with no drop box, which is why the link is tried first.
 """
 
 import json
 import os
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from fedmem import limits
 from fedmem.errors import TooLarge
 from fedmem.git.trees import blob_id
-from fedmem.inbox.files import REDACTED, decode, is_archived
-from fedmem.markdown.text import as_utf8
+from fedmem.inbox.files import REDACTED, decode, is_archived, without_secrets
 from fedmem.vault import layout
 from fedmem.vault.plan import Plan, write_atomically
-from fedmem.vault.suggestion_parser import Entry, parse_entries, preamble_length, with_implied_problems
+from fedmem.vault.suggestion_parser import Entry, parse_entries, split_drop_box, with_implied_problems
 from fedmem.vault.suggestions import (
     DAY,
     UNCLASSIFIED,
     Fields,
     Suggestion,
-    arrival_times,
     changed_on_disk,
+    held_since,
     path_for,
     render,
     short_hash,
@@ -34,6 +37,8 @@ from fedmem.vault.suggestions import (
 from fedmem.vault.vault import Vault
 
 _OLD_BOXES_FOLDER = "drop-box"
+_RENAMED_BOXES_FOLDER = f"{layout.LOCKS}/.drop-box"
+_PREAMBLE_FILE = "preamble"  # It exists only while a renamed box has no successor yet.
 _ARRIVALS_FILE = "arrivals.json"
 _DEFAULT_PREAMBLE = b"<!-- Entries go below this line -->\n"
 
@@ -41,18 +46,18 @@ _DEFAULT_PREAMBLE = b"<!-- Entries go below this line -->\n"
 class _Unread(NamedTuple):
     """The part of an old box that has not been turned into files, and the size of the whole box."""
 
-    data: bytes
+    sections: list[bytes]
     box_size: int
 
 
 def peek(vault: Vault) -> list[Suggestion]:
     """Return the entries that have no file yet, with the ids that they will get. Nothing is written."""
-    parts = [_read_old_box(old_box).data for old_box in _old_boxes(vault)]
-    parts.append(_without_preamble(_read_box(vault)))
+    parts = [_read_old_box(old_box).sections for old_box in _old_boxes(vault)]
+    parts.append(_sections(_read_box(vault)))
 
     by_id = {}
-    for data in parts:
-        for entry in _parse(vault, data):
+    for sections in parts:
+        for entry in _parse(vault, sections):
             by_id[entry.id] = entry
     if _is_too_large(vault):
         problem = f"it was not read: the drop box is past the limit of {limits.MAX_NOTE_BYTES:,} bytes"
@@ -64,6 +69,7 @@ def empty(vault: Vault) -> list[str]:
     """Give each entry a file of its own, and return their paths. If this is interrupted, it can be run again."""
     paths = []
     with vault.lock():
+        _restore_preamble(vault)
         _replace_box(vault)
         for old_box in _old_boxes(vault):
             paths += _write_files(vault, old_box)
@@ -81,19 +87,23 @@ def file_for(entry: Suggestion) -> bytes:
 
 def paths_to_commit(vault: Vault) -> list[str]:
     """If the committed drop box has entries, return its path and those of the files that the entries became."""
-    data = _committed_entries(vault)
-    if not data.strip():
+    sections = _committed_entries(vault)
+    if not sections:
         return []
-    paths = [path_for(entry.id) for entry in _parse(vault, data)]
+    paths = [path_for(entry.id) for entry in _parse(vault, sections)]
     return [layout.DROP_BOX, *paths]
 
 
 def entry_arrivals(vault: Vault, entries: list[Suggestion]) -> dict[str, float]:
     """Map each entry's id to a time by which the drop box certainly had it.
 
-    That is the time of the box's commit if the entry is committed, and otherwise that of the box's last change.
+    That is when this clone got the committed box if the entry is in it, and otherwise the time of the last change.
     """
     last_change = changed_on_disk(vault, layout.DROP_BOX)
+    for old_box in _old_boxes(vault):
+        if _read_old_box(old_box).sections:
+            with suppress(FileNotFoundError):
+                last_change = max(last_change, old_box.stat().st_ctime)
     times = {entry.id: last_change for entry in entries}
     if not entries or not vault.repository:
         return times
@@ -101,7 +111,7 @@ def entry_arrivals(vault: Vault, entries: list[Suggestion]) -> dict[str, float]:
     committed = _parse(vault, _committed_entries(vault))
     if committed:
         head = vault.commit("HEAD", [layout.DROP_BOX])
-        commit_time = arrival_times(vault, head.ids)[layout.DROP_BOX]
+        commit_time = held_since(vault, head.ids)[layout.DROP_BOX]
         for entry in committed:
             times[entry.id] = commit_time
     return times
@@ -132,7 +142,7 @@ def _save_arrivals(vault: Vault) -> None:
 def _replace_box(vault: Vault) -> None:
     """Keep the drop box as an old box, and put a file that has only its preamble in its place."""
     data = _read_box(vault)
-    if not _without_preamble(data).strip():
+    if not _sections(data):
         return
     _save_arrivals(vault)
 
@@ -144,15 +154,49 @@ def _replace_box(vault: Vault) -> None:
     new_box.chmod(box.stat().st_mode)
 
     is_linked = any(box.samefile(old_box) for old_box in _old_boxes(vault))  # An interrupted run may have done it.
-    if not is_linked:
-        os.link(box, folder / f"{time.time_ns()}.0")
-    new_box.replace(box)
+    name = f"{time.time_ns()}.0"
+    try:
+        if not is_linked:
+            os.link(box, folder / name)
+    except (OSError, NotImplementedError):
+        new_box.replace(folder / _PREAMBLE_FILE)
+        _rename_box(vault, name)
+        _restore_preamble(vault)
+    else:
+        new_box.replace(box)
+
+
+def _rename_box(vault: Vault, name: str) -> None:
+    plan = Plan(vault.root)
+    plan.write(f"{_RENAMED_BOXES_FOLDER}/.gitignore", b"*\n")
+    plan.apply()
+    (vault.root / layout.DROP_BOX).rename(vault.root / _RENAMED_BOXES_FOLDER / name)
+
+
+def _restore_preamble(vault: Vault) -> None:
+    """Start a new drop box after a rename. One that an agent has started meanwhile is renamed too, never replaced."""
+    saved = vault.state_dir / _OLD_BOXES_FOLDER / _PREAMBLE_FILE
+    if not saved.is_file():
+        return
+    box = vault.root / layout.DROP_BOX
+    preamble = saved.read_bytes()
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    while True:
+        try:
+            with open(os.open(box, flags, saved.stat().st_mode & 0o777), "ab") as stream:
+                stream.write(preamble)
+            break
+        except FileExistsError:
+            if _read_box(vault).startswith(preamble):  # An interrupted run got this far.
+                break
+            _rename_box(vault, f"{time.time_ns()}.0")
+    saved.unlink()
 
 
 def _write_files(vault: Vault, old_box: Path) -> list[str]:
     """Write a file for each unread entry of an old box, and return their paths."""
     unread = _read_old_box(old_box)
-    entries = _parse(vault, unread.data)
+    entries = _parse(vault, unread.sections)
     plan = Plan(vault.root)
     for entry in entries:
         path = path_for(entry.id)
@@ -160,32 +204,39 @@ def _write_files(vault: Vault, old_box: Path) -> list[str]:
             plan.write(path, file_for(entry))
     plan.apply()
 
-    may_hold_secret = any(REDACTED in entry.problems for entry in entries)
-    if unread.data and not may_hold_secret:
-        old_box.rename(old_box.with_suffix(f".{unread.box_size}"))
-        return plan.paths
-
-    has_grown = _read_old_box(old_box).box_size != unread.box_size
-    if not has_grown and (may_hold_secret or time.time() - old_box.stat().st_ctime > DAY):
-        old_box.unlink()
+    read_box = old_box.with_suffix(f".{unread.box_size}")
+    if read_box != old_box:
+        old_box.rename(read_box)
+    _erase_secrets(vault, read_box, unread.box_size)
+    status = read_box.stat()
+    if status.st_size == unread.box_size and time.time() - status.st_ctime > DAY:
+        read_box.unlink()
     return plan.paths
 
 
-def _parse(vault: Vault, data: bytes) -> list[Suggestion]:
-    """Return the entries in a part of a drop box, leaving out those that are already in the archive."""
-    if not data.strip():
-        return []
-    decoded = decode(data)
+def _erase_secrets(vault: Vault, old_box: Path, size: int) -> None:
+    """Blank out what was read of an old box if it holds a secret. The file stays, since a writer may have it open."""
+    data = old_box.read_bytes()[:size]
+    box = vault.root / layout.DROP_BOX
+    if without_secrets(data) == data or (box.exists() and box.samefile(old_box)):
+        return
+    with old_box.open("r+b") as stream:
+        stream.write(b"\n" * len(data))
+
+
+def _parse(vault: Vault, sections: list[bytes]) -> list[Suggestion]:
+    """Return the entries in some sections of a drop box, leaving out those that are already in the archive."""
     report_counts = Counter[str]()
     suggestions = []
-    for entry in parse_entries(decoded.text):
-        suggestion = _as_suggestion(entry, decoded.was_redacted)
-        if suggestion.type == "tool_pattern":
-            suggestion_id = _next_report_id(vault, entry, report_counts)
-        else:
-            suggestion_id = _entry_id(entry, 0)
-        if not is_archived(vault, suggestion_id):
-            suggestions.append(suggestion._replace(id=suggestion_id))
+    for decoded in map(decode, sections):
+        for entry in parse_entries(decoded.text):
+            suggestion = _as_suggestion(entry, decoded.was_redacted)
+            if suggestion.type == "tool_pattern":
+                suggestion_id = _next_report_id(vault, entry, report_counts)
+            else:
+                suggestion_id = _entry_id(entry, 0)
+            if not is_archived(vault, suggestion_id):
+                suggestions.append(suggestion._replace(id=suggestion_id))
     return suggestions
 
 
@@ -216,7 +267,10 @@ def _read_box(vault: Vault) -> bytes:
     box = vault.root / layout.DROP_BOX
     if not box.is_file() or box.is_symlink() or _is_too_large(vault):
         return b""
-    return box.read_bytes()
+    try:
+        return box.read_bytes()
+    except FileNotFoundError:  # A review has just renamed it.
+        return b""
 
 
 def _is_too_large(vault: Vault) -> bool:
@@ -224,40 +278,42 @@ def _is_too_large(vault: Vault) -> bool:
     return box.is_file() and box.stat().st_size > limits.MAX_NOTE_BYTES
 
 
-def _committed_entries(vault: Vault) -> bytes:
+def _committed_entries(vault: Vault) -> list[bytes]:
     head = vault.commit("HEAD", [layout.DROP_BOX])
     if not head.is_file(layout.DROP_BOX):
-        return b""
+        return []
     try:
-        return _without_preamble(head.read(layout.DROP_BOX, limits.MAX_NOTE_BYTES))
+        return _sections(head.read(layout.DROP_BOX, limits.MAX_NOTE_BYTES))
     except TooLarge:
-        return b""
+        return []
 
 
 def _preamble(data: bytes) -> bytes:
-    """Return the text above a drop box's entries, ending in a line break."""
-    data = as_utf8(data)
-    preamble = data[: preamble_length(data)] or _DEFAULT_PREAMBLE
+    """Return the text that explains a drop box, ending in a line break."""
+    preamble = without_secrets(split_drop_box(data).preamble) or _DEFAULT_PREAMBLE
     if not preamble.endswith((b"\n", b"\r")):
         preamble += b"\n"
     return preamble
 
 
-def _without_preamble(data: bytes) -> bytes:
-    data = as_utf8(data)
-    return data[preamble_length(data) :]
+def _sections(data: bytes) -> list[bytes]:
+    return [section.data for section in split_drop_box(data).sections]
 
 
 def _old_boxes(vault: Vault) -> list[Path]:
-    files = (vault.state_dir / _OLD_BOXES_FOLDER).glob("[0-9]*")
-    return sorted(file for file in files if file.suffix.removeprefix(".").isdecimal())
+    files = list((vault.state_dir / _OLD_BOXES_FOLDER).glob("[0-9]*"))
+    # Agents can write in the inbox, so a link there is not followed.
+    files += [file for file in (vault.root / _RENAMED_BOXES_FOLDER).glob("[0-9]*") if file.resolve() == file]
+    return sorted(file for file in files if file.suffix.removeprefix(".").isdecimal() and file.is_file())
 
 
 def _read_old_box(old_box: Path) -> _Unread:
     try:
         data = old_box.read_bytes()
     except FileNotFoundError:  # A review has just read it.
-        return _Unread(b"", box_size=0)
+        return _Unread([], box_size=0)
     already_read = int(old_box.suffix.removeprefix("."))
-    unread = data[already_read:] if already_read else _without_preamble(data)
-    return _Unread(unread, box_size=len(data))
+    if not already_read:
+        return _Unread(_sections(data), box_size=len(data))
+    unread = data[already_read:]
+    return _Unread([unread] if unread.strip() else [], box_size=len(data))

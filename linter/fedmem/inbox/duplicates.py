@@ -17,6 +17,7 @@ from fedmem.recall.ranking import rank
 from fedmem.recall.snippets import remove_marks, snippet
 from fedmem.vault import layout, logs
 from fedmem.vault.logs import Event, parse_events
+from fedmem.vault.plan import Plan
 from fedmem.vault.suggestions import OWNERS, Suggestion, wording
 from fedmem.vault.vault import Vault
 
@@ -120,8 +121,7 @@ class Duplicates:
 
     @cached_property
     def _review_log(self) -> bytes:
-        file = self._vault.root / layout.REVIEW_LOG
-        return file.read_bytes() if file.is_file() else b""
+        return logs.read_whole(Plan(self._vault.root), layout.REVIEW_LOG)
 
     def _pending_with(self, key: str) -> Suggestion | None:
         """Return the pending suggestion with this key, parsing only the files that may hold it.

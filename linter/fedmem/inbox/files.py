@@ -10,7 +10,8 @@ from fedmem import limits
 from fedmem.errors import TooLarge
 from fedmem.markdown.text import lenient_text
 from fedmem.scan.sanitize import sanitize
-from fedmem.vault import layout
+from fedmem.scan.secrets import redact
+from fedmem.vault import layout, logs
 from fedmem.vault.plan import Plan
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.suggestion_parser import parse_file
@@ -87,6 +88,23 @@ def files_on_disk(vault: Vault) -> Iterator[tuple[str, bytes]]:
             if file.is_file(follow_symlinks=False) and is_suggestion_file(path):
                 with suppress(OSError), open(file, "rb", buffering=0) as stream:
                     yield path, stream.read(_MAX_COMPARED_BYTES)
+
+
+def remove_prompts_from_reports(vault: Vault) -> None:
+    """Take the prompt text out of the session reports that an earlier release left. The vault must be locked."""
+    plan = Plan(vault.root)
+    for file in (vault.root / layout.REPORTS).glob("session-*"):
+        if file.is_file() and file.resolve() == file:
+            path = f"{layout.REPORTS}/{file.name}"
+            plan.write(path, logs.without_prompts(plan.read(path) or b""))
+    plan.apply()
+
+
+def without_secrets(data: bytes) -> bytes:
+    """Return a file's bytes as they are or, if they hold a secret, as text in which it is redacted."""
+    text = lenient_text(data)
+    redacted = redact(text)
+    return data if redacted == text else redacted.encode()
 
 
 def is_archived(vault: Vault, suggestion_id: str) -> bool:

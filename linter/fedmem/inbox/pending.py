@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
+from fedmem.git.history import first_to_match
 from fedmem.inbox import drop_box
 from fedmem.inbox.files import is_archived, is_leftover, read_files
 from fedmem.output import Safe
 from fedmem.vault import layout, logs, personas
 from fedmem.vault.logs import Event, parse_events
+from fedmem.vault.plan import Plan
 from fedmem.vault.scope import ScopeIndex
-from fedmem.vault.suggestions import PROVENANCE, Suggestion, arrival_times, days_since, short_hash
+from fedmem.vault.suggestions import PROVENANCE, Suggestion, changed_on_disk, days_since, held_since, short_hash
 from fedmem.vault.vault import Vault
 
 # Maps a field (type, confidence, risk, source, project, domain or client) to the value that it must have, if any.
@@ -38,7 +40,7 @@ class PendingSuggestion(NamedTuple):
     """A suggestion that waits for review."""
 
     suggestion: Suggestion
-    since: float  # When the vault got this text, in seconds from the epoch.
+    since: float  # When this clone got this text, in seconds from the epoch.
     deferred: bool
     quarantine: str | None  # Why it is quarantined, if it is.
 
@@ -84,13 +86,14 @@ def pending_suggestions(vault: Vault) -> list[PendingSuggestion]:
     in_drop_box = drop_box.peek(vault)
     arrivals = drop_box.entry_arrivals(vault, in_drop_box) | _file_arrivals(vault, in_files)
     deferred = _deferred_ids_and_digests(vault)
+    before_personas = _waiting_before_personas(vault, in_files + in_drop_box)
 
     found = [
         PendingSuggestion(
             suggestion,
             since=arrivals[suggestion.id],
             deferred=suggestion.id in deferred or suggestion.key in deferred,
-            quarantine=_quarantine_reason(vault, suggestion),
+            quarantine=_quarantine_reason(vault, suggestion, predates_personas=suggestion.id in before_personas),
         )
         for suggestion in in_files + in_drop_box
     ]
@@ -98,11 +101,9 @@ def pending_suggestions(vault: Vault) -> list[PendingSuggestion]:
 
 
 def read_review_log(vault: Vault) -> list[Event]:
-    """Return the events in the review log, as it is on disk."""
-    file = vault.root / layout.REVIEW_LOG
-    if not file.is_file():
-        return []
-    return parse_events(file.read_text(encoding="utf-8-sig", errors="replace"))
+    """Return the events in the review log and its numbered parts, as they are on disk."""
+    data = logs.read_whole(Plan(vault.root), layout.REVIEW_LOG)
+    return parse_events(data.decode(errors="replace").replace("\r\n", "\n"))
 
 
 def _with_unique_ids(vault: Vault, suggestions: list[Suggestion]) -> list[Suggestion]:
@@ -120,7 +121,7 @@ def _with_unique_ids(vault: Vault, suggestions: list[Suggestion]) -> list[Sugges
 
 def _file_arrivals(vault: Vault, suggestions: list[Suggestion]) -> dict[str, float]:
     """Map each id to when its file arrived, or to when the drop box had its text if that was earlier."""
-    by_path = arrival_times(vault, {suggestion.path: suggestion.content for suggestion in suggestions})
+    by_path = held_since(vault, {suggestion.path: suggestion.content for suggestion in suggestions})
     in_drop_box = drop_box.saved_arrivals(vault)
     arrivals = {}
     for suggestion in suggestions:
@@ -138,9 +139,30 @@ def _deferred_ids_and_digests(vault: Vault) -> set[str | None]:
     return deferred
 
 
-def _quarantine_reason(vault: Vault, suggestion: Suggestion) -> str | None:
+def _waiting_before_personas(vault: Vault, suggestions: list[Suggestion]) -> set[str]:
+    """Return the ids of the suggestions that were waiting when personas were first set, and so could name none."""
+    nameless = [suggestion for suggestion in suggestions if not suggestion.get("persona")]
+    if not nameless or not vault.config.personas:
+        return set()
+
+    set_at = changed_on_disk(vault, layout.CONFIG)
+    committed_then: Mapping[str, str] = {}
+    if vault.repository and (commit := first_to_match(vault.git, vault.prefix + layout.CONFIG, "^[^#]*personas")):
+        set_at = min(set_at, commit.time + 1)  # A commit's time is rounded down to a second.
+        committed_then = vault.commit(commit.id, [layout.INBOX]).ids
+
+    in_drop_box = drop_box.saved_arrivals(vault)
+    ids = set()
+    for suggestion in nameless:
+        written_at = in_drop_box.get(suggestion.content) or changed_on_disk(vault, suggestion.path)
+        if written_at < set_at or committed_then.get(suggestion.path) == suggestion.content:
+            ids.add(suggestion.id)
+    return ids
+
+
+def _quarantine_reason(vault: Vault, suggestion: Suggestion, *, predates_personas: bool) -> str | None:
     reason = personas.quarantine_reason(vault.config.personas, suggestion.get("machine"), suggestion.get("persona"))
-    if reason:
+    if reason and not predates_personas:
         return reason
     status = suggestion.get("status") or ""
     if status.lower() == "quarantined":

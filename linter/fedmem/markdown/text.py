@@ -1,9 +1,12 @@
 """Decoding a file's bytes, comparing names, and finding positions in a text."""
 
 import codecs
+import re
 import unicodedata
 
 Position = tuple[int, int]  # a line and a column, both counted from 1, in characters
+
+_UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def decode(data: bytes) -> str:
@@ -21,15 +24,72 @@ def lenient_text(data: bytes) -> str:
 
 
 def as_utf8(data: bytes) -> bytes:
-    """Convert UTF-16 to UTF-8, and return anything else unchanged.
+    """Convert the lines that are UTF-16 to UTF-8, and leave all else unchanged.
 
-    Windows PowerShell's `>` writes UTF-16, and its `>>` appends that with no BOM.
+    Windows PowerShell's `>` writes UTF-16, and its `>>` appends that with no BOM. Other programs append UTF-8, so one
+    file may change between the two at any line.
     """
-    has_bom = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    alternate_bytes_are_zero = data[1:4:2] == b"\0\0" and not data.startswith(b"\0\0")
-    if has_bom or alternate_bytes_are_zero:
-        return data.decode("utf-16", "backslashreplace").encode()
-    return data
+    if b"\0" not in data and not data.startswith(_UTF16_BOMS):
+        return data
+    is_big_endian = data.startswith(codecs.BOM_UTF16_BE) or codecs.BOM_UTF16_BE + b"\0" in data
+    encoding = "utf-16-be" if is_big_endian else "utf-16-le"
+    newline = "\n".encode(encoding)
+    *chunks, last = data.split(newline)
+
+    converted = []
+    is_utf16 = False
+    for chunk in chunks:
+        utf8, utf16 = _split_before_utf16(chunk + newline, encoding, follows_utf16=is_utf16)
+        converted += [utf8, _from_utf16(utf16, encoding)]
+        is_utf16 = bool(utf16)
+
+    # UTF-8 has no zero bytes, so any that was appended at the end comes after the last one.
+    end = last.rfind(b"\0") + 1
+    if is_big_endian and end:
+        end += 1
+    if not _reads_as_utf8(last[end:]):
+        end = len(last)
+    utf8, utf16 = _split_before_utf16(last[:end], encoding, follows_utf16=is_utf16)
+    return b"".join([*converted, utf8, _from_utf16(utf16, encoding), last[end:]])
+
+
+def _split_before_utf16(chunk: bytes, encoding: str, *, follows_utf16: bool) -> tuple[bytes, bytes]:
+    """Split some bytes into the UTF-8 that they start with and the one line of UTF-16 that they end in, if any."""
+    head = chunk.partition(b"\0")[0]
+    starts = [bom.start() for bom in re.finditer(b"|".join(_UTF16_BOMS), head)]
+    # A byte that looks like a line end may be half of a character, but then an odd number of bytes follow it.
+    for line_end in reversed(list(re.finditer(b"\n", chunk[: len(head) + 1]))):
+        if _reads_as_utf8(chunk[: line_end.end()]):
+            starts.append(line_end.end())
+    starts.append(0)
+    if encoding == "utf-16-le" and len(head) < len(chunk):
+        starts.append(len(head) - 1)  # The UTF-8 before it did not end its line.
+
+    for start in starts:
+        line = chunk[start:]
+        if start < 0 or len(line) % 2 or not line:
+            continue
+        has_utf8_line = re.search(rb"\n[ -~]*[a-z]{4}[ -~]*\r?\n", chunk[max(start - 1, 0) :])
+        is_expected = follows_utf16 or line.startswith(_UTF16_BOMS) or re.search(rb"\0[^\0]\0|[^\0]\0[^\0]\0", line)
+        if is_expected and not has_utf8_line:
+            return chunk[:start], line
+    return chunk, b""
+
+
+def _reads_as_utf8(data: bytes) -> bool:
+    """Tell UTF-8 from those scripts whose UTF-16 has no zero bytes."""
+    if len(data) % 2 or re.search(rb"[a-z]{2} [a-z]{2}", data):
+        return True
+    if not data.endswith(b"\n"):
+        return False
+    if not data.strip():
+        return True
+    is_valid = data.decode(errors="ignore").encode() == data
+    return is_valid and bool(re.search(rb"[^\n]{3}", data))
+
+
+def _from_utf16(data: bytes, encoding: str) -> bytes:
+    return data.decode(encoding, "backslashreplace").removeprefix("\ufeff").encode()
 
 
 def newline_of(data: bytes) -> bytes:

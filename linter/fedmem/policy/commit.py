@@ -2,19 +2,38 @@
 
 The checks run in this process and not through the git hooks, because pre-commit stashes unstaged changes, which can
 undo what another program writes meanwhile.
+
+Staging a file stores its content in `.git/objects`, where it outlives a refusal. So files are scanned first.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from fedmem.actor import Actor
+from fedmem.errors import Refusal
 from fedmem.git import commits, trees
+from fedmem.lint.engine import lint_tree, view_of
+from fedmem.lint.model import Finding
+from fedmem.lint.rules import secret, size
 from fedmem.policy import stamps
 from fedmem.policy.messages import refusal
 from fedmem.policy.staged import Staged, find_problems, read_staged
+from fedmem.vault import layout
+from fedmem.vault.snapshot import Overlay, Snapshot, WorkingTree
 from fedmem.vault.vault import Vault
 
 # A check looks at what is about to be committed, and raises an exception to stop the commit.
 Check = Callable[[Vault, Actor, Staged], None]
+
+_SECRET_RULES = {rule.id for rule in secret.RULES}
+
+
+class UnsafeFiles(Refusal):
+    """Some files hold secrets, or are in the inbox and too large to scan. Git was given none of the files."""
+
+    def __init__(self, findings: list[Finding]) -> None:
+        error = refusal("the commit was not made, since it would have errors", findings)
+        super().__init__(error.message, error.remedy)
+        self.findings = findings
 
 
 def require_no_errors(vault: Vault, actor: Actor, staged: Staged) -> None:
@@ -39,7 +58,8 @@ def commit_paths(
     The paths are relative to the vault. The message, or the function that writes it, gets the actor's stamp.
     With `sign`, the commit is signed if the user's git settings ask for that. This takes the vault's lock.
 
-    A vault's first commit skips the check, and is made even if git does not know the user:
+    Whatever the check, a secret raises UnsafeFiles. A vault's first commit skips the check, and
+    is made even if git does not know the user:
 
         with setup.some_identity(vault.git):
             commit_paths(vault, actor, paths, "Create the vault", check=None, allow_empty=True)
@@ -53,21 +73,60 @@ def commit_paths(
 
         # A temporary index keeps whatever else the user has staged out of the commit.
         with commits.temporary_index(repository, parent) as env:
-            commits.stage(repository, repository_paths, env)
+            _scan_and_stage(vault, paths, env)
             staged = read_staged(vault, base, env)
             if not staged.changes and not allow_empty:
-                commits.stage(repository, repository_paths)
+                commits.copy_to_index(repository, repository_paths, env)
                 return None
             if check is not None:
                 check(vault, actor, staged)
             tree = commits.write_tree(repository, env)
 
-        text = message if isinstance(message, str) else message(staged)
-        text = stamps.stamped(text, stamps.stamp_for(actor))
+            text = message if isinstance(message, str) else message(staged)
+            text = stamps.stamped(text, stamps.stamp_for(actor))
 
-        # Update the real index before HEAD. If this is interrupted, the files are staged and never look reverted.
-        commits.stage(repository, repository_paths)
+            # Update the real index before HEAD. If this is interrupted, the files are staged and never look reverted.
+            commits.copy_to_index(repository, repository_paths, env)
+
         commit = commits.create_commit(repository, tree, [parent] if parent else [], text, sign=sign)
         subject = text.partition("\n")[0]
         commits.move_head(repository, parent, commit, reason=f"commit: {subject}")
         return commit
+
+
+def _scan_and_stage(vault: Vault, paths: Sequence[str], env: Mapping[str, str]) -> None:
+    """Stage the files in a temporary index. If one holds a secret, raise UnsafeFiles and write no object."""
+    on_disk = WorkingTree(vault.root, paths)
+    # Agents append to the drop box at any time, so git is given the very bytes that were scanned.
+    pinned = {}
+    if on_disk.is_file(layout.DROP_BOX):
+        pinned[layout.DROP_BOX] = (vault.root / layout.DROP_BOX).read_bytes()
+
+    findings = _unsafe_content(vault, Overlay(on_disk, pinned))
+    if findings:
+        raise UnsafeFiles(findings)
+    commits.stage(vault.git, [vault.prefix + path for path in paths if path not in pinned], env)
+    for path, data in pinned.items():
+        commits.stage_bytes(vault.git, vault.prefix + path, data, env)
+
+
+def _unsafe_content(vault: Vault, files: Snapshot) -> list[Finding]:
+    """Return the errors for the secrets in these files, under the settings that the commit would have."""
+    too_large = []
+    suspects = set()
+    for path, facts in view_of(vault, files).all_facts.items():
+        for finding in facts.findings:
+            if finding.rule in _SECRET_RULES:
+                suspects.add(path)
+            elif finding.rule == size.FILE.id and layout.in_inbox(path):
+                too_large.append(finding)
+    if not suspects:
+        return too_large
+
+    # Only the whole linter knows which of these a person has marked as no secret.
+    settings = [path for path in (layout.CONFIG, layout.BASELINE) if files.is_file(path)]
+    after = Overlay(vault.commit(), {path: files.read(path) for path in [*suspects, *settings]})
+    findings = lint_tree(vault, after, sorted(suspects))
+    return too_large + [
+        finding for finding in findings if finding.rule in _SECRET_RULES and finding.severity == "error"
+    ]

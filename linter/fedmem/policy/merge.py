@@ -1,18 +1,16 @@
 """The neutral merge of two commits, which needs no person's approval because it holds only what they hold.
 
-`fedmem sync` makes this merge, and the write policy accepts it. It is git's automatic merge with three differences:
+`fedmem sync` makes this merge, and the write policy accepts it. It is git's automatic merge with these differences:
 
-- Lists keep the new entries of both sides, even where git does not read .gitattributes.
+- Lists, logs and notes keep what reviews added on both sides, whatever .gitattributes says.
+- Two skills that were approved under one name are both kept.
 - Generated files are generated again.
 - An edit to a suggestion never follows that suggestion out of the inbox.
 
 Paths here are relative to the vault, except in `Merge.conflicts`.
 """
 
-import re
-from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from fedmem import limits
 from fedmem.access import write_deny_reason
@@ -21,27 +19,23 @@ from fedmem.git.commits import Entry
 from fedmem.git.merges import Merge
 from fedmem.git.repository import Repository
 from fedmem.git.trees import Blobs, Change
-from fedmem.markdown.text import newline_of
-from fedmem.vault import layout, tool_patterns
+from fedmem.markdown.text import lenient_text
+from fedmem.policy import joins
+from fedmem.policy.joins import Versions
+from fedmem.vault import layout, logs, tool_patterns
+from fedmem.vault.note import Note
 from fedmem.vault.pack_usage import plan_pack_status
 from fedmem.vault.plan import Edit, Plan
-from fedmem.vault.skills import refresh_index
+from fedmem.vault.skills import refresh_index, skill_name
 from fedmem.vault.snapshot import Snapshot, Stored
 
-_LIST_FILES = (layout.REVIEW_LOG, layout.SESSION_LOG, layout.PACK_USAGE_LOG, layout.MEMORY, layout.USER)
+# A log that an earlier release let grow may be past the limit for other files.
+_MAX_MERGED_BYTES = 10 * limits.MAX_FILE_BYTES
 # Each generated file, and the function that brings it up to date.
 _GENERATORS: dict[str, Callable[[Plan, Snapshot], None]] = {
     layout.SKILL_INDEX: refresh_index,
     layout.PACK_STATUS: plan_pack_status,
 }
-
-
-class _Versions(NamedTuple):
-    """A file's content in the common ancestor and on each side."""
-
-    base: bytes
-    ours: bytes
-    theirs: bytes
 
 
 class ThreeWayMerge:
@@ -80,7 +74,11 @@ class ThreeWayMerge:
         entries: dict[str, Entry] = {}
         for path, change in (self._ours | self._theirs).items():
             if path in self._disputed:
-                entries.update(self._resolve(path))
+                resolution = self._resolve(path)
+                if resolution is None:
+                    conflicts |= self._with_prefix([path])
+                else:
+                    entries.update(resolution)
             elif not (keep_moves and _is_protected(path)):
                 entries[path] = _new_entry(change)
         tree = self._tree_with(self._git_merge.tree, entries)
@@ -140,8 +138,8 @@ class ThreeWayMerge:
         new_lines = set(self._read(change.new_id).splitlines())
         return old_lines == new_lines
 
-    def _resolve(self, path: str) -> dict[str, Entry]:
-        """Return the entries that resolve a disputed path. With no entries, git's result is kept."""
+    def _resolve(self, path: str) -> dict[str, Entry] | None:
+        """Return the entries that resolve a disputed path. With none, git's result is kept. None is a conflict."""
         ours = self._ours[path]
         theirs = self._theirs[path]
         in_inbox = not _is_protected(path)
@@ -151,24 +149,52 @@ class ThreeWayMerge:
             edited = theirs if ours.new_mode == trees.ABSENT else ours
             return {path: _new_entry(edited)}
 
-        if path == layout.DROP_BOX or _is_list(path):
-            versions = self._versions(path)
-            if versions is not None:
-                # The drop box's entries have no fixed form, so a line that two of them share is not a duplicate.
-                joined = _join_additions(versions, skip_duplicates=not in_inbox)
-                if joined:
-                    return {path: commits.store_file(self._repository, joined)}
+        has_conflict = self._prefix + path in self._git_merge.conflicts
+        versions = self._versions(path) if _is_list(path) or layout.is_note(path) else None
+        if versions is not None:
+            joined = self._join(path, versions, has_conflict=has_conflict)
+            if joined is not None:
+                return {path: commits.store_file(self._repository, joined)}
+            if _is_list(path):
+                return None  # With `merge=union`, git reports no conflict and keeps a line that one side removed.
+            if ours.old_mode == trees.ABSENT and _are_approved_skills(path, versions):
+                return self._keep_both_skills(path, versions)
 
-        if in_inbox and self._prefix + path in self._git_merge.conflicts:
-            # Keep both versions of the suggestion, with ours under a new name.
-            our_path = f"{layout.INBOX}/{layout.stem(path)}-{ours.new_id[:8]}.md"
-            return {path: _new_entry(theirs), our_path: _new_entry(ours)}
+        if in_inbox and has_conflict:
+            return self._keep_both(path, layout.INBOX)
         return {}
+
+    def _join(self, path: str, versions: Versions, *, has_conflict: bool) -> bytes | None:
+        if logs.is_log(path):
+            return joins.join_log(versions)
+        if _is_list(path):
+            return joins.join_list(self._repository, versions)
+        if path == layout.DROP_BOX:
+            return joins.join_drop_box(versions)
+        if has_conflict and versions.base and _is_protected(path):
+            return joins.join_note(versions)
+        return None
+
+    def _keep_both_skills(self, path: str, versions: Versions) -> dict[str, Entry]:
+        ours = Note(path, lenient_text(versions.ours))
+        theirs = Note(path, lenient_text(versions.theirs))
+        if ours.get("suggestion") == theirs.get("suggestion") and ours.body == theirs.body:
+            return {path: _new_entry(self._theirs[path])}  # Two people approved the same one.
+        return self._keep_both(path, path.rpartition("/")[0])
+
+    def _keep_both(self, path: str, folder: str) -> dict[str, Entry]:
+        """Keep their version of a file, and ours under a new name in `folder`."""
+        ours = self._ours[path]
+        our_path = f"{folder}/{layout.stem(path)}-{ours.new_id[:8]}.md"
+        return {path: _new_entry(self._theirs[path]), our_path: _new_entry(ours)}
 
     def _resolve_generated_files(self, tree: str) -> dict[str, Entry]:
         """Regenerate each disputed generated file from `tree`, unless the sides disagree in its hand-written text."""
         entries = {}
-        for path in self._disputed.intersection(_GENERATORS):
+        # Two skills of one name give both sides the same index, which then lacks the one that was renamed.
+        has_disputed_skill = any(layout.kind_of(path) == "skill" for path in self._disputed)
+        candidates = self._ours.keys() & self._theirs.keys() if has_disputed_skill else self._disputed
+        for path in candidates.intersection(_GENERATORS):
             versions = self._versions(path)
             if versions is None:
                 continue
@@ -186,17 +212,17 @@ class ThreeWayMerge:
         """Return whether either side deleted a disputed path."""
         return trees.ABSENT in (self._ours[path].new_mode, self._theirs[path].new_mode)
 
-    def _versions(self, path: str) -> _Versions | None:
+    def _versions(self, path: str) -> Versions | None:
         """Return the versions of a disputed path, or None unless it is a plain file on both sides."""
         ours = self._ours[path]
         theirs = self._theirs[path]
         if ours.new_mode != trees.PLAIN or theirs.new_mode != trees.PLAIN:
             return None
         base = self._read(ours.old_id) if ours.old_mode == trees.PLAIN else b""
-        return _Versions(base, self._read(ours.new_id), self._read(theirs.new_id))
+        return Versions(base, self._read(ours.new_id), self._read(theirs.new_id))
 
     def _read(self, blob_id: str) -> bytes:
-        return self._blobs.read(blob_id, limits.MAX_FILE_BYTES)
+        return self._blobs.read(blob_id, _MAX_MERGED_BYTES)
 
     def _changes_by_path(self, old: str, new: str) -> dict[str, Change]:
         return {change.path: change for change in trees.tree_changes(self._repository, old, new, self._prefix)}
@@ -219,42 +245,14 @@ def _is_protected(path: str) -> bool:
 
 def _is_list(path: str) -> bool:
     """Return whether this is a file that review appends to, one entry at a time."""
-    return path in _LIST_FILES or tool_patterns.is_ledger(path)
+    return path in (layout.MEMORY, layout.USER) or logs.is_log(path) or tool_patterns.is_ledger(path)
 
 
-def _join_additions(versions: _Versions, *, skip_duplicates: bool) -> bytes | None:
-    """If one side only appended to the file, return the other side's version with those entries appended.
-
-    With `skip_duplicates`, an entry that both sides added appears once.
-    """
-    if versions.theirs.startswith(versions.base):
-        appended = versions.theirs.removeprefix(versions.base)
-        other = versions.ours
-    elif versions.ours.startswith(versions.base):
-        appended = versions.ours.removeprefix(versions.base)
-        other = versions.theirs
-    else:
-        return None
-
-    added_by_other: Counter[bytes] = Counter()
-    if skip_duplicates:
-        added_by_other.update(entry.strip() for entry in _list_entries(other))
-        added_by_other.subtract(entry.strip() for entry in _list_entries(versions.base))
-
-    parts = [other]
-    if other and not other.endswith(b"\n"):
-        parts.append(newline_of(other))
-    for entry in _list_entries(appended):
-        if added_by_other[entry.strip()] > 0:
-            added_by_other[entry.strip()] -= 1
-        else:
-            parts.append(entry)
-    return b"".join(parts)
-
-
-def _list_entries(data: bytes) -> list[bytes]:
-    """Split a file into entries. An entry is an unindented line with the indented and blank lines below it."""
-    return [entry for entry in re.split(rb"(?m)^(?=\S)", data) if entry]
+def _are_approved_skills(path: str, versions: Versions) -> bool:
+    """Return whether review wrote both versions as skills. A hand-written one may have links to its name."""
+    if layout.kind_of(path) != "skill" or skill_name(path) != layout.stem(path):
+        return False
+    return all(Note(path, lenient_text(data)).get("suggestion") for data in (versions.ours, versions.theirs))
 
 
 def _regenerate(path: str, data: bytes, snapshot: Snapshot) -> bytes:

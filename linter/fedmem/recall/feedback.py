@@ -35,7 +35,7 @@ def is_flagged(reader: Reader, pack: str) -> bool:
     return pack in listed_packs(reader.unserved_text(layout.PACK_STATUS))
 
 
-_USAGE_PATHS = (layout.PACKS, layout.REPORTS, layout.PACK_USAGE_LOG, layout.PACK_STATUS)
+_USAGE_PATHS = (layout.PACKS, layout.REPORTS, layout.PACK_STATUS)
 
 
 def mark_pack(reader: Reader, pack: str, mark: str) -> bool:
@@ -46,7 +46,7 @@ def mark_pack(reader: Reader, pack: str, mark: str) -> bool:
     if mark not in MARKS:
         raise FedmemError(f"`{mark}` is not a mark", f"Use one of {', '.join(MARKS)}.")
     write_report(reader, mark, pack)
-    usage = reader.vault.working_tree(_USAGE_PATHS)
+    usage = reader.vault.working_tree([*_USAGE_PATHS, *logs.files_on_disk(reader.vault.root, layout.PACK_USAGE_LOG)])
     if not reader.access.is_agent:
         _update_pack_status(reader.vault, reader.access.actor, usage)
     return pack in flagged_packs(usage)

@@ -110,19 +110,15 @@ def _give_verdict(transaction: Transaction, pending: PendingSuggestion, action: 
         return Outcome(suggestion.id, action, remark="It was already deferred.")
     try:
         if action == APPROVED:
-            written = transaction.add(partial(verdicts.approve, committed, suggestion, _choice(pending, batch)))
+            edited = editing.with_saved_changes(transaction.vault, suggestion, batch.text, batch.settings)
+            choice = Choice(to=batch.to, edited=edited)
+            written = transaction.add(partial(verdicts.approve, committed, suggestion, choice))
             return Outcome(suggestion.id, action, path=written.path, remark=written.alert)
         verdict = {REJECTED: verdicts.reject, DEFERRED: verdicts.defer}[action]
         transaction.add(partial(verdict, committed, suggestion, batch.reason or ""))
         return Outcome(suggestion.id, action)
     except FedmemError as error:
         return Outcome(suggestion.id, action, error=error)
-
-
-def _choice(pending: PendingSuggestion, batch: Batch) -> Choice:
-    if batch.text is None and not batch.settings:
-        return Choice(to=batch.to)
-    return Choice(to=batch.to, edited=editing.with_changes(pending.suggestion, batch.text, batch.settings))
 
 
 def _earlier_outcome(vault: Vault, name: str, action: str) -> Outcome:

@@ -7,6 +7,7 @@ from fedmem.git import trees
 from fedmem.lint.engine import lint_tree, view_of
 from fedmem.lint.view import View
 from fedmem.markdown.text import fold, lenient_text
+from fedmem.review.reviewer import reviewer_name
 from fedmem.vault import layout
 from fedmem.vault.links import links_in
 from fedmem.vault.note import Note
@@ -35,7 +36,7 @@ class CommittedVault:
     @cached_property
     def person(self) -> str:
         """The name under which verdicts are recorded."""
-        return self.config.owner or self.vault.git.setting("user.name") or "owner"
+        return reviewer_name(self.vault, self.config.owner)
 
     def after(self, plan: Plan) -> View:
         """Return the memory as `plan` would leave it."""

@@ -1,6 +1,8 @@
 """A person's edits to a suggestion, and the drafts that keep them. The file that an agent wrote is never changed."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fedmem.errors import FedmemError
@@ -28,6 +30,7 @@ _EDITABLE_FIELDS = (
     "fix",
 )
 _DRAFTS_FOLDER = "drafts"
+_CONSOLIDATED = "-consolidated.md"
 
 
 def editable_text(suggestion: Suggestion) -> str:
@@ -66,6 +69,26 @@ def with_changes(suggestion: Suggestion, text: str | None, settings: Sequence[st
     return _apply_changes(suggestion, changes, new_text, problems)
 
 
+def with_saved_changes(
+    vault: Vault, suggestion: Suggestion, text: str | None, settings: Sequence[str]
+) -> Suggestion | None:
+    """Apply changes on top of a suggestion's draft, and save them as its draft. Return None if it has neither."""
+    draft = read_draft(vault, suggestion)
+    if text is None and not settings:
+        return from_text(suggestion, draft) if draft else None
+
+    edited = suggestion
+    if draft:
+        with suppress(FedmemError):  # The new changes replace a draft that is not valid.
+            edited = from_text(suggestion, draft)
+    if text is not None:
+        edited = with_changes(edited, text, ())
+        save_draft(vault, suggestion, editable_text(edited))  # The text is kept even if a setting is not valid.
+    edited = with_changes(edited, None, settings)
+    save_draft(vault, suggestion, editable_text(edited))
+    return edited
+
+
 def _parse_setting(setting: str) -> tuple[str, str]:
     name, equals_sign, value = setting.partition("=")
     name = field_key(name)
@@ -96,12 +119,45 @@ def read_draft(vault: Vault, suggestion: Suggestion) -> str | None:
     return file.read_text("utf-8") if file.is_file() else None
 
 
-def delete_decided_drafts(vault: Vault) -> None:
-    """Delete the drafts of the suggestions that have been archived."""
-    for file in (vault.state_dir / _DRAFTS_FOLDER).glob("*.md"):
-        suggestion_id = file.stem.rpartition("-")[0]
-        if is_archived(vault, suggestion_id):
-            file.unlink()
+def save_consolidation(vault: Vault, suggestion: Suggestion, text: str) -> None:
+    """Save a core memory file as a person shortened it, so that they can copy from it if the approval is refused."""
+    write_atomically(vault.state_dir / _DRAFTS_FOLDER / f"{suggestion.id}{_CONSOLIDATED}", redact(text).encode())
+
+
+@contextmanager
+def keeping_drafts(vault: Vault, notify: Callable[[str], None]) -> Iterator[None]:
+    """Wrap a review. However it ends, say how to get back each of its edits that no verdict has used."""
+    folder = vault.state_dir / _DRAFTS_FOLDER
+    earlier = {file: file.stat() for file in folder.glob("*.md")}
+    try:
+        yield
+        # This is skipped after an error, since a verdict that is not committed may still be undone.
+        for file in folder.glob("*.md"):
+            if is_archived(vault, _id_of(file)):
+                file.unlink()
+    finally:
+        for file in sorted(folder.glob("*.md")):
+            if file not in earlier or _was_rewritten(file, earlier[file]):
+                notify(_how_to_get_back(file))
+
+
+def _was_rewritten(file: Path, earlier: os.stat_result) -> bool:
+    now = file.stat()
+    return now.st_mtime_ns != earlier.st_mtime_ns or now.st_ino != earlier.st_ino
+
+
+def _how_to_get_back(draft: Path) -> str:
+    if draft.name.endswith(_CONSOLIDATED):
+        return f"fedmem: the file as you shortened it is kept in {draft}."
+    suggestion_id = _id_of(draft)
+    return (
+        f"fedmem: your edit of {suggestion_id} is kept in {draft}. `fedmem review` shows it again, and "
+        f"`fedmem review --approve {suggestion_id}` uses it. Delete that file to discard it."
+    )
+
+
+def _id_of(draft: Path) -> str:
+    return draft.stem.rpartition("-")[0]
 
 
 def _draft_file(vault: Vault, suggestion: Suggestion) -> Path:

@@ -1,17 +1,19 @@
 """The tidying that every review does first. None of it needs a person's decision."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
 from fedmem.errors import FedmemError
 from fedmem.inbox import drop_box
-from fedmem.inbox.files import decode, is_leftover, read_files
+from fedmem.inbox.files import decode, is_leftover, read_files, remove_prompts_from_reports
 from fedmem.markdown.edits import append_text
 from fedmem.review import ledgers
 from fedmem.review.committed import CommittedVault
 from fedmem.review.transaction import Transaction
 from fedmem.review.verdicts import plan_archive
 from fedmem.scan.hidden import find_hidden
+from fedmem.scan.secrets import redact
 from fedmem.vault import layout, logs, skills
 from fedmem.vault.pack_usage import plan_pack_status
 from fedmem.vault.plan import Plan
@@ -20,14 +22,21 @@ from fedmem.vault.suggestions import Suggestion, archive_path, path_for, short_h
 from fedmem.vault.tool_patterns import symptoms_in
 from fedmem.vault.vault import Vault
 
+# Two clones must cut a log at the same lines, or their parts would differ. So these sizes must not change.
+_MAX_LOG_BYTES = 1024 * 1024
+_PART_BYTES = _MAX_LOG_BYTES // 2
+
 
 def run_housekeeping(transaction: Transaction) -> list[str]:
     """Run each task, and return the messages of those that were refused. A refusal does not hold up the others."""
     committed = transaction.committed
+    remove_prompts_from_reports(transaction.vault)
     inbox = transaction.vault.working_tree([layout.INBOX])
     tasks: list[Callable[[Plan], None]] = [partial(_tidy_inbox_files, transaction.vault, inbox)]
     for kind in logs.REPORTED:
         tasks.append(partial(_move_reports_to_log, inbox, kind))
+    for log in logs.ALL:
+        tasks.append(partial(_rotate_log, transaction.vault, log))
     tasks.append(partial(_refresh_pack_status, committed))
     tasks.append(partial(_refresh_skill_index, committed))
     tasks.append(partial(_recount_ledgers, committed))
@@ -84,6 +93,31 @@ def _move_reports_to_log(inbox: Snapshot, kind: str, plan: Plan) -> None:
     new_lines = reported - set(log.decode(errors="replace").splitlines())
     if new_lines:
         plan.write(log_path, append_text(log, "\n".join(sorted(new_lines))))
+
+
+def _rotate_log(vault: Vault, log: str, plan: Plan) -> None:
+    """Move a large log's oldest lines to numbered parts.
+
+    Only the start of the log is moved, which every clone has. So two clones that both do this write the same parts,
+    and the change is far from the end, where another clone may be appending.
+    """
+    data = plan.read(log) or b""
+    if len(data) <= _MAX_LOG_BYTES:
+        return
+    first_event = re.search(rb"(?m)^- ", data[:_PART_BYTES])
+    heading = data[: first_event.start()] if first_event else b""
+    existing = logs.files_of(log, [*logs.files_on_disk(vault.root, log), *plan.paths])
+    number = max((logs.part_number(log, path) or 0 for path in existing), default=0)
+
+    start = len(heading)
+    while len(heading) + len(data) - start > _MAX_LOG_BYTES:
+        end = data.find(b"\n", start + _PART_BYTES) + 1 or len(data)
+        number += 1
+        # A part is a new file, so whatever the scanner now takes for a secret would stop its commit.
+        text = redact(data[start:end].decode(errors="backslashreplace"))
+        plan.create(logs.part_path(log, number), text.encode())
+        start = end
+    plan.write(log, heading + data[start:])
 
 
 def _refresh_pack_status(committed: CommittedVault, plan: Plan) -> None:

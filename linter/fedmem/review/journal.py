@@ -2,13 +2,17 @@
 
 Each step is recorded before it is made, so that the next review can finish one that was interrupted. The file holds
 two JSON lists of `[path, before, after]`, with contents in base64: all of the review's edits, and those of that step.
+A secret in an inbox file is recorded in its redacted form, so a review that is cut off cannot put that secret back.
 """
 
 import base64
 import json
+from functools import lru_cache
 from typing import Any
 
 from fedmem.errors import FedmemError
+from fedmem.inbox.files import without_secrets
+from fedmem.vault import layout
 from fedmem.vault.plan import Edit, Plan, write_atomically
 from fedmem.vault.vault import Vault
 
@@ -31,7 +35,11 @@ class Journal:
             remedy = f"Delete {self.file}, and check `git status` for what the last review left."
             raise FedmemError("the record of an unfinished review is damaged", remedy) from None
         disk = Plan(self._root)
-        remaining = [edit for edit in step if disk.read(edit.path) == edit.before]
+        remaining = []
+        for edit in step:
+            current = disk.read(edit.path)
+            if edit.before in (current, _as_recorded(edit.path, current)):
+                remaining.append(edit._replace(before=current))
         Plan(self._root, remaining).apply()
         self.written = Plan(self._root, all_edits)
 
@@ -68,8 +76,26 @@ class Journal:
         return Plan(self._root, edits)
 
 
+def _as_recorded(path: str, data: bytes | None) -> bytes | None:
+    """Only the inbox can hold what was never scanned. A review changes no other file unless it is committed."""
+    if data is None or not layout.in_inbox(path):
+        return data
+    return _scanned(data)
+
+
+@lru_cache(maxsize=4096)
+def _scanned(data: bytes) -> bytes:
+    """Every step records all of the review's edits again, and each need be scanned only once."""
+    return without_secrets(data)
+
+
 def _to_rows(edits: list[Edit]) -> list[list[str | None]]:
-    return [[edit.path, _to_base64(edit.before), _to_base64(edit.after)] for edit in edits]
+    rows = []
+    for edit in edits:
+        before = _as_recorded(edit.path, edit.before)
+        after = _as_recorded(edit.path, edit.after)
+        rows.append([edit.path, _to_base64(before), _to_base64(after)])
+    return rows
 
 
 def _from_rows(rows: Any) -> list[Edit]:

@@ -52,7 +52,7 @@ def judge_note(committed: CommittedVault, name: str, verdict: str, reason: str, 
         status = _CONFIRMED_STATUS_BY_KIND[note.kind] if verdict == CONFIRMED else WRONG
         plan.write(path, set_field(path, plan.read(path) or b"", "status", status))
 
-    events = parse_events(decode(plan.read(layout.REVIEW_LOG) or b"").text)
+    events = parse_events(decode(logs.read_whole(plan, layout.REVIEW_LOG)).text)
     earlier = logs.group_by_field(events, "note").get(path, [])
     is_logged = bool(earlier) and earlier[-1].action == verdict
     if not has_status or not is_logged:

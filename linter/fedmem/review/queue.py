@@ -255,6 +255,8 @@ class ReviewQueue:
     def consolidate(self, item: SuggestionItem, text: str | None) -> None:
         """Take a shortened `text_to_consolidate` as the whole core memory file. None discards an earlier attempt."""
         suggestion = item.pending.suggestion
+        if text:
+            editing.save_consolidation(self._vault, suggestion, text)
         self._choices[suggestion.id] = self._choice(suggestion)._replace(consolidated=text)
 
     def destinations(self) -> list[str]:

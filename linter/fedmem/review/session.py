@@ -9,7 +9,7 @@ from fedmem.git.commits import require_ready
 from fedmem.inbox import drop_box
 from fedmem.inbox.pending import Filters
 from fedmem.review.batch import Batch, Outcome, apply_batch
-from fedmem.review.editing import delete_decided_drafts
+from fedmem.review.editing import keeping_drafts
 from fedmem.review.housekeeping import run_housekeeping
 from fedmem.review.promotion import PromotionResult, promote_due
 from fedmem.review.queue import ReviewQueue
@@ -49,7 +49,7 @@ class ReviewSession:
 @contextmanager
 def open_review(vault: Vault, actor: Actor, notify: Callable[[str], None]) -> Iterator[ReviewSession]:
     """Lock the vault, tidy the inbox and yield a review. It is committed when the block ends without an error."""
-    with vault.lock():
+    with vault.lock(), keeping_drafts(vault, notify):
         require_ready(vault.git)
         transaction = Transaction(vault)
         drop_box.empty(vault)
@@ -57,4 +57,3 @@ def open_review(vault: Vault, actor: Actor, notify: Callable[[str], None]) -> It
             notify(f"fedmem: {problem}")
         yield ReviewSession(transaction)
         transaction.commit(actor)
-        delete_decided_drafts(vault)

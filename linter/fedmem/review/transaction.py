@@ -13,8 +13,7 @@ from fedmem.policy.commit import commit_paths
 from fedmem.review.committed import CommittedVault, is_memory
 from fedmem.review.journal import Journal
 from fedmem.scan.hidden import find_hidden
-from fedmem.vault import layout
-from fedmem.vault.logs import parse_events
+from fedmem.vault import layout, logs
 from fedmem.vault.plan import Edit, Plan
 from fedmem.vault.vault import Vault
 
@@ -101,12 +100,13 @@ class Transaction:
 
     def summary(self) -> str:
         """Count the lines that were added to the review log, as in "2 approved, 1 rejected"."""
-        counts = Counter[str]()
+        added = Counter[bytes]()  # A line that only moved to a numbered part cancels out.
         for edit in self.plan.edits:
-            if edit.path == layout.REVIEW_LOG and edit.after:
-                old_size = len(edit.before or b"")
-                added = decode(edit.after[old_size:]).text
-                counts.update(event.action for event in parse_events(added))
+            if logs.files_of(layout.REVIEW_LOG, [edit.path]):
+                added.update((edit.after or b"").splitlines())
+                added.subtract((edit.before or b"").splitlines())
+        text = decode(b"\n".join(added.elements())).text
+        counts = Counter(event.action for event in logs.parse_events(text))
         return ", ".join(f"{count} {action}" for action, count in counts.items())
 
     def _uncommitted_part(self, plan: Plan) -> Plan:

@@ -18,6 +18,7 @@ from fedmem import limits
 from fedmem.access import change_deny_reason
 from fedmem.errors import FedmemError, Refusal, TooLarge
 from fedmem.git import trees
+from fedmem.inbox.files import without_secrets
 from fedmem.scan.sanitize import require_safe
 from fedmem.scan.secrets import redact
 from fedmem.vault import layout
@@ -76,7 +77,7 @@ class SandboxInbox:
         for path, file in _inbox_files(root):
             if not _is_plain_file(file):
                 continue
-            data = file.read_bytes()
+            data = without_secrets(file.read_bytes())
             copy = self.folder / path
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(data)
@@ -114,13 +115,18 @@ class SandboxInbox:
         return delivery
 
     def _set_aside(self, file: Path) -> Path | None:
-        """Move a refused file to where the user can read it, and return its new path. Only plain files are kept."""
+        """Move a refused file to where the user can read it, and return its new path. Only plain files are kept.
+
+        Its secrets are redacted. A file that is too large to scan is cut short.
+        """
         if not _is_plain_file(file):
             return None
         kept = self.vault.state_dir / "sandbox-refused" / f"{os.urandom(6).hex()}.txt"
-        kept.parent.mkdir(exist_ok=True)
-        file.chmod(0o600)
-        return file.rename(kept)
+        with file.open("rb") as stream:
+            write_atomically(kept, without_secrets(stream.read(limits.MAX_FILE_BYTES)))
+        kept.chmod(0o600)
+        file.unlink()
+        return kept
 
 
 def _is_plain_file(file: Path) -> bool:
@@ -183,10 +189,11 @@ def _add_to_inbox(vault: Vault, path: str, data: bytes) -> str:
     plan = Plan(vault.root)
     existing = plan.read(path)
     if existing and path == layout.DROP_BOX:
-        if not existing.endswith(b"\n"):
-            existing += b"\n"
-        data = existing + data
-    elif existing and existing != data:
+        # Other agents may be appending too, so the drop box is never rewritten.
+        with (vault.root / path).open("ab") as stream:
+            stream.write(data if existing.endswith(b"\n") else b"\n" + data)
+        return path
+    if existing and existing != data:
         stem, extension = os.path.splitext(path)
         path = f"{stem}-{os.urandom(3).hex()}{extension}"
     plan.write(path, data)

@@ -4,8 +4,11 @@
 
 Agents cannot write to the archive. Each event that they report waits in its own file in the inbox, until a review
 adds it to the log.
+
+A log that grows large gives its oldest lines to numbered parts, such as session-log-0001.md. Readers read them all.
 """
 
+import codecs
 import json
 import os
 import re
@@ -32,6 +35,7 @@ WRONG = "wrong"
 
 # The log for each kind of event that agents report. A report file's name starts with its kind.
 REPORTED = {"pack": layout.PACK_USAGE_LOG, "session": layout.SESSION_LOG}
+ALL = (layout.REVIEW_LOG, *REPORTED.values())
 
 _LINE = r"(?m)^- (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z) ([a-z_-]+)((?: .*)?)$"
 _FIELD = r' ([a-z_]+)=("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"|[^\s"]+)'
@@ -96,10 +100,59 @@ def reports(snapshot: Snapshot, kind: str) -> list[str]:
     return [path for path in snapshot.under(layout.REPORTS) if path.startswith(prefix)]
 
 
+def without_prompts(data: bytes) -> bytes:
+    """Remove the `task` field from a session report. Release 0.1.0 put the start of the first prompt there."""
+    text = data.decode(errors="surrogateescape")
+    text = re.sub(_FIELD, lambda field: "" if field[1] == "task" else field[0], text)
+    return text.encode(errors="surrogateescape")
+
+
+def part_path(log: str, number: int) -> str:
+    stem, _, extension = log.rpartition(".")
+    return f"{stem}-{number:04}.{extension}"
+
+
+def part_number(log: str, path: str) -> int | None:
+    """Return which numbered part of a log a path is, or None if it is not one."""
+    stem, _, extension = log.rpartition(".")
+    if not path.startswith(stem):
+        return None
+    match = re.fullmatch(rf"-([0-9]{{4,}})\.{extension}", path.removeprefix(stem))
+    return int(match[1]) if match else None
+
+
+def is_log(path: str) -> bool:
+    """Tell whether a path is one of the logs, or a numbered part of one."""
+    return any(files_of(log, [path]) for log in ALL)
+
+
+def files_of(log: str, paths: Iterable[str]) -> list[str]:
+    """Return those of `paths` that hold a log's events, oldest first: its numbered parts, and then the log itself."""
+    paths = list(paths)
+    files = sorted(path for path in paths if part_number(log, path) is not None)
+    if log in paths:
+        files.append(log)
+    return files
+
+
+def files_on_disk(root: Path, log: str) -> list[str]:
+    """Return the files that hold a log's events in the vault at `root`, oldest first."""
+    files = (root / layout.ARCHIVE).glob("*.*")
+    return files_of(log, [f"{layout.ARCHIVE}/{file.name}" for file in files if file.is_file()])
+
+
+def read_whole(plan: Plan, log: str) -> bytes:
+    """Return a log with all of its parts, as a plan would leave them."""
+    assert plan.root is not None
+    paths = files_of(log, {*files_on_disk(plan.root, log), *plan.paths})
+    contents = [plan.read(path) or b"" for path in paths]
+    return b"\n".join(data.removeprefix(codecs.BOM_UTF8) for data in contents)
+
+
 def reported_events(snapshot: Snapshot, kind: str) -> list[Event]:
     """Return the events of one kind, from its log and from the waiting reports, each once and oldest first."""
     events_by_line = {}
-    for path in [REPORTED[kind], *reports(snapshot, kind)]:
+    for path in [*files_of(REPORTED[kind], snapshot.under(layout.ARCHIVE)), *reports(snapshot, kind)]:
         for event in parse_events(snapshot.text(path) or ""):
             events_by_line[event.line] = event
     return _oldest_first(events_by_line.values())

@@ -6,12 +6,13 @@ The messages about an entry's problems are stored in its file, which every clone
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from fedmem.markdown.dates import parse_date
 from fedmem.markdown.frontmatter import FrontmatterError
 from fedmem.markdown.labels import label_key
+from fedmem.markdown.text import as_utf8
 from fedmem.vault import layout
 from fedmem.vault.entry_syntax import (
     DATED_HEADING,
@@ -48,6 +49,7 @@ _DROP_BOX_MARKER = re.compile(
     rb"(?<![^\r\n])<!-- *(?:Entries go below|Entradas pendentes abaixo)[^\r\n]*-->[ \t]*(?:\r\n|\r|\n|\Z)"
 )
 _DROP_BOX_TITLE = re.compile(rb"(?:\xef\xbb\xbf)?# (?!Memory Update Proposal)[^\r\n]*[\r\n]+")
+_TEMPLATE_EXPLANATION = "The drop box for agents"
 
 _PROSE_FIELDS = ("symptom", "fix", "root_cause", "title")  # in these, the `#` of `error #42` starts no comment
 _FIELD_ALIASES = {
@@ -84,6 +86,18 @@ class Entry(NamedTuple):
     fields: Fields
     text: str
     problems: tuple[str, ...]
+
+
+class Section(NamedTuple):
+    """A stretch of a drop box that holds entries."""
+
+    line: int
+    data: bytes
+
+
+class DropBox(NamedTuple):
+    preamble: bytes
+    sections: list[Section]
 
 
 # Files
@@ -137,10 +151,60 @@ def with_implied_problems(suggestion: Suggestion) -> Suggestion:
     return suggestion._replace(text=text, problems=tuple(dict.fromkeys(problems)))
 
 
-def preamble_length(data: bytes) -> int:
-    """Return how many bytes at the top of a drop box explain it: up to its marker, or else only its title."""
-    found = _DROP_BOX_MARKER.search(data) or _DROP_BOX_TITLE.match(data)
-    return found.end() if found else 0
+# The drop box
+
+
+def split_drop_box(data: bytes) -> DropBox:
+    """Separate a drop box's explanation, which runs to its marker or else is only its title, from its entries."""
+    data = as_utf8(data)
+    marker = _DROP_BOX_MARKER.search(data)
+    found = marker or _DROP_BOX_TITLE.match(data)
+    end = found.end() if found else 0
+    top = data[:end].splitlines(keepends=True)
+
+    is_entry = _entries_above_marker(top) if marker else [False] * len(top)
+    preamble = b""
+    sections = []
+    for holds_entries, group in groupby(range(len(top)), key=is_entry.__getitem__):
+        indexes = list(group)
+        lines = b"".join(top[index] for index in indexes)
+        if holds_entries:
+            sections.append(Section(indexes[0] + 1, lines))
+        else:
+            preamble += lines
+    if data[end:].strip():
+        sections.append(Section(len(top) + 1, data[end:]))
+    return DropBox(preamble, sections)
+
+
+def _entries_above_marker(top: list[bytes]) -> list[bool]:
+    """Tell, for each line down to the marker, whether it belongs to an entry that was put there by mistake.
+
+    In the template's drop box, that is any text but the template's own and comments. Another drop box may explain
+    itself in any words, so there an entry must start in a known form.
+    """
+    text = "\n".join(line.decode(errors="replace").rstrip("\r\n") for line in top[:-1]).removeprefix("\ufeff")
+    lines = text.split("\n")
+    without_comments = re.sub(r"(?s)<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text).split("\n")
+    starts = set(entry_starts(without_comments))
+    is_template = any(line.startswith(_TEMPLATE_EXPLANATION) for line in lines)
+
+    frontmatter_end = 0
+    if is_separator(lines[0]) and not block_end(lines, 0, min_keys=2) and "---" in lines[1:]:
+        frontmatter_end = lines.index("---", 1) + 1  # These are the properties of the drop box itself.
+
+    is_entry = []
+    inside = False
+    has_title = False
+    for index, line in enumerate(without_comments[: len(top) - 1]):
+        is_title = not has_title and line.startswith("# ") and not is_entry_heading(line)
+        has_title = has_title or is_title
+        if index < frontmatter_end or is_title or line.startswith(_TEMPLATE_EXPLANATION):
+            inside = False
+        elif index in starts or (is_template and not _is_filler(line)):
+            inside = True
+        is_entry.append(inside)
+    return [*is_entry, False]
 
 
 # Entries

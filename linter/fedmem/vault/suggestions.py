@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from fedmem.git.history import last_committed
+from fedmem.git.commits import made_here
+from fedmem.git.history import DatedCommit, last_committed
 from fedmem.markdown.dates import date_or_none
 from fedmem.markdown.edits import render_fields
 from fedmem.vault import layout
@@ -186,24 +187,37 @@ def is_suggestion_file(path: str) -> bool:
 
 
 def arrival_times(vault: Vault, contents: Mapping[str, str]) -> dict[str, float]:
-    """Return when each file got its content: the earlier of its commit and its last change on this disk.
+    """Return when each file got its content: the earlier of its commit, on any machine, and its last change here.
 
     `contents` maps each path to the id of its content.
     """
     times = {path: changed_on_disk(vault, path) for path in contents}
-    if not contents or not vault.repository:
-        return times
+    for path, commit in _last_commits(vault, contents).items():
+        times[path] = min(times[path], commit.time)
+    return times
 
+
+def held_since(vault: Vault, contents: Mapping[str, str]) -> dict[str, float]:
+    """Return when this clone got each file's content. Another machine's dates may be wrong, and do not count."""
+    times = {path: changed_on_disk(vault, path) for path in contents}
+    commits = _last_commits(vault, contents)
+    own_commits = made_here(vault.git) if commits else set()
+    for path, commit in commits.items():
+        if commit.id in own_commits:
+            times[path] = min(times[path], commit.time)
+    return times
+
+
+def _last_commits(vault: Vault, contents: Mapping[str, str]) -> dict[str, DatedCommit]:
+    """Return the commit that gave each inbox file this content, leaving out the files that have changed since."""
+    if not contents or not vault.repository:
+        return {}
     committed = vault.commit("HEAD", [layout.INBOX]).ids
     unchanged = [path for path, content in contents.items() if committed.get(path) == content]
     if not unchanged:
-        return times
-
-    commit_times = last_committed(vault.git, vault.prefix, layout.INBOX)
-    for path in unchanged:
-        if path in commit_times:
-            times[path] = min(times[path], commit_times[path])
-    return times
+        return {}
+    commits = last_committed(vault.git, vault.prefix, layout.INBOX)
+    return {path: commits[path] for path in unchanged if path in commits}
 
 
 def changed_on_disk(vault: Vault, path: str) -> float:

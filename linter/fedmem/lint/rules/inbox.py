@@ -10,7 +10,7 @@ from fedmem.lint.model import TOP, Finding, Location, Position, Rule, code_list
 from fedmem.lint.view import View
 from fedmem.vault import layout, logs
 from fedmem.vault.schemas import schema
-from fedmem.vault.suggestion_parser import parse_entries, parse_file, preamble_length, with_implied_problems
+from fedmem.vault.suggestion_parser import parse_entries, parse_file, split_drop_box, with_implied_problems
 from fedmem.vault.suggestions import Suggestion, arrival_times, days_since, is_suggestion_file
 
 _FIX_OR_REVIEW = "Fix it, or approve or reject it with `fedmem review`."
@@ -66,10 +66,10 @@ def check_vault(view: View) -> Iterator[Finding]:
 
 
 def _check_drop_box(file: File) -> Iterator[Finding]:
-    data = file.text.encode()
-    start = preamble_length(data)
-    first_line = data.count(b"\n", 0, start) + 1
-    for entry in parse_entries(data[start:].decode(), first_line):
+    entries = []
+    for section in split_drop_box(file.text.encode()).sections:
+        entries += parse_entries(section.data.decode(), section.line)
+    for entry in entries:
         suggestion = with_implied_problems(Suggestion("", file.path, entry.fields, entry.text, entry.problems))
         for problem in suggestion.problems:
             message = f"in this entry, {problem}"
@@ -116,7 +116,10 @@ def _check_waiting_times(view: View) -> Iterator[Finding]:
 
 def _check_review_log(view: View) -> Iterator[Finding]:
     text = view.text(layout.REVIEW_LOG)
-    for suggestion_id, events in logs.group_by_field(logs.parse_events(text), "id").items():
+    all_events = []
+    for path in logs.files_of(layout.REVIEW_LOG, view.snapshot.under(layout.ARCHIVE)):
+        all_events += logs.parse_events(view.text(path))
+    for suggestion_id, events in logs.group_by_field(all_events, "id").items():
         notes = _unconfirmed_notes(view, events)
         if notes and any(event.action == logs.REJECTED for event in events):
             message = f"suggestion {suggestion_id} was rejected, and also accepted as {notes[0]}"
