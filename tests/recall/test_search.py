@@ -1,3 +1,4 @@
+import json
 import random
 import string
 
@@ -6,9 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fedmem.errors import FedmemError
+from fedmem.index.query import parse
+from fedmem.index.term_positions import TextToMark, mark_terms
 from fedmem.index.usage import recall_counts
 from fedmem.recall.render import render_hits
 from fedmem.recall.search import search
+from fedmem.recall.snippets import remove_marks
 from fedmem.vault.vault import Vault
 from tests.support import decision
 
@@ -31,6 +35,18 @@ NOTES = {
     "windows": "\ufeff---\r\ntags: Ops/Night\r\naliases: [pager]\r\ntype: runbook\r\n---\r\nRota for #oncall duty.\r\n",
     "film": '---\ndirector: ["[[Ridley Scott]]"]\norigin_project: elsewhere\n---\n# Alien\nSeen twice.\n',
     "wide": "The ﬁrewall runs ＮＧＩＮＸ.\n",
+    "camel": "Call refreshAccessToken() before GitHub answers.\n",
+    "spaced": "We rotate signing keys yearly.\n",
+    "sharp": "The client is in C#, and the driver in C++.\n",
+    "plan": "Plan C is the last resort.\n",
+    "arabic": "وافق المُدِير اليوم\n",
+    "german": "Die Datenbanken stehen in der Straße.\n",
+    "portuguese": "As migrações falharam.\n",
+    "russian": "Мы выбрали новую базу.\n",
+    "greek": "Η απόφαση\n",
+    "aside": "Visible. %% private aside %%\n",
+    "sketch.excalidraw": "---\nexcalidraw-plugin: parsed\n---\n%%\n# Excalidraw Data\n## Text Elements\n"
+    'Balancer ^a1B2c3D4\n\n## Drawing\n```json\n{"strokeColor": "rectangle"}\n```\n%%\n',
 }
 
 
@@ -77,6 +93,22 @@ def reader(tmp_path_factory, bare):
         ("Ridley Scott", ["film"]),
         ("elsewhere", []),
         ("nginx", ["wide"]),
+        ("access token", ["camel"]),
+        ("github", ["camel"]),
+        ("rotateSigningKeys", ["spaced"]),
+        ("C#", ["sharp"]),
+        ("c++?", ["sharp"]),
+        ("المدير", ["arabic"]),
+        ("strasse", ["german"]),
+        ("größte Datenbank", ["german"]),
+        ("migração", ["portuguese"]),
+        ("qual migracao", ["portuguese"]),
+        ("база", ["russian"]),
+        ("ΑΠΟΦΑΣΗ", ["greek"]),
+        ("aside private", ["aside"]),
+        ("private", []),
+        ("balancer", ["sketch.excalidraw"]),
+        ("rectangle a1B2c3D4", []),
         ("", []),
         ('"', []),
         ("*", []),
@@ -107,6 +139,9 @@ def test_a_huge_query_is_refused(reader):
         ("rabbitmq", "We run **RabbitMQ**, and don't use Kafka."),
         ("缓存服务", "我们决定使用**缓存服务**"),
         ("decisao", "A **decisão** sobre o café."),
+        ("access", "Call **refreshAccessToken**() before GitHub answers."),
+        ("strasse", "Die Datenbanken stehen in der **Straße.**"),
+        ("المدير", "وافق **المُدِير** اليوم"),
         ("ADR-0042", "See **ADR-0042** for this."),
     ],
 )
@@ -227,3 +262,23 @@ def test_the_real_command_prints_the_documented_json(memory):
             "labels": [],
         }
     ]
+
+
+@given(
+    st.text(st.sampled_from([*"aB c#+\n\u00a0ß´ﬁ缓\u0301…", "\u064f"])), st.sampled_from(["a", "b", "ss", "缓", "c#"])
+)
+def test_marking_changes_nothing_else_in_a_text(text, query):
+    assert remove_marks(mark_terms([TextToMark(text, 0)], parse(query))[0]) == text
+
+
+def test_a_canvas_is_found_by_its_cards_and_not_by_its_data(memory):
+    card = {"id": "zebra", "type": "text", "text": "Move billing to Stripe"}
+    memory.add({f"{D}/Road map.canvas": json.dumps({"nodes": [card]}), f"{D}/broken.canvas": '{"nodes": [7'})
+    [hit] = search(memory.reader(), "stripe")
+    assert (hit.title, hit.snippet) == ("Road map", "Move billing to **Stripe**")
+    assert search(memory.reader(), "zebra") == []
+
+
+def test_a_note_s_abstract_is_its_first_sentence_and_not_its_date(memory):
+    memory.add({f"{D}/freeze.md": "# Freeze\n\n**Date**: 2025-12-30\n- Status: done\n\nNothing ships in January.\n"})
+    assert memory.reader().read(f"{D}/freeze.md").abstract == "Nothing ships in January."

@@ -8,11 +8,14 @@ from fedmem.capture.conversations import ConnectedRepositories, Conversation, th
 from fedmem.index.conversations import ConversationIndex, ConversationRow, MessageMatch, MessageRow, with_index
 from fedmem.index.query import parse
 from fedmem.index.reader import Reader
+from fedmem.index.term_positions import TextToMark, find_terms, mark_terms
+from fedmem.recall.snippets import remove_marks, snippet
 from fedmem.vault.cache import code_version, digest
 from fedmem.vault.layout import name_key
 from fedmem.vault.vault import Vault
 
 _KEY_DIGITS = 24
+_SNIPPET_CHARACTERS = 300
 
 
 def refresh(index: ConversationIndex, vault: Vault, projects: Collection[str], progress: Callable[[str], None]) -> None:
@@ -84,15 +87,19 @@ def search_sessions(
         refresh(index, reader.vault, projects, throttled_progress(progress))
         return index.search(terms, projects, limit)
 
-    return [_result(match) for match in with_index(reader.vault, refresh_and_search)]
+    matches = with_index(reader.vault, refresh_and_search)
+    texts = [match.text for match in matches]
+    first_offsets = [min(map(min, offsets.values()), default=0) for offsets in find_terms(texts, terms)]
+    marked_texts = mark_terms(list(map(TextToMark, texts, first_offsets)), terms)
+    return list(map(_result, matches, marked_texts))
 
 
-def _result(match: MessageMatch) -> SessionHit:
+def _result(match: MessageMatch, marked: str) -> SessionHit:
     who = f"you, to {match.agent}" if match.speaker == "person" else match.agent
     return SessionHit(
         path=match.path,
         title=f"{match.date} {match.project}: {who}".strip(),
-        snippet=match.snippet,
+        snippet=remove_marks(snippet(marked, _SNIPPET_CHARACTERS)),
         score=round(match.score, 4),
         status="session",
         project=match.project,

@@ -9,7 +9,8 @@ from platformdirs import user_cache_path
 
 from fedmem import db
 from fedmem.errors import FedmemError
-from fedmem.index.query import TOKENIZER, Term, expression, indexed, plain
+from fedmem.index.folding import TOKENIZER, indexed
+from fedmem.index.query import Term, expression
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault.cache import digest
 from fedmem.vault.vault import Vault
@@ -17,12 +18,10 @@ from fedmem.vault.vault import Vault
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS conversations (key PRIMARY KEY, version, project, agent, session, path);
 CREATE TABLE IF NOT EXISTS messages (id INTEGER PRIMARY KEY, key, hash, speaker, date, UNIQUE (key, hash));
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, tokenize = '{TOKENIZER}');
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, written UNINDEXED, tokenize = '{TOKENIZER}');
 """
 _WAIT_SECONDS = 120  # Another process may be indexing a long transcript.
 _HASH_DIGITS = 24
-_SNIPPET_WORDS = 40
-_MAX_SNIPPET_CHARACTERS = 400
 
 
 class ConversationRow(NamedTuple):
@@ -41,7 +40,7 @@ class MessageRow(NamedTuple):
 
 
 class MessageMatch(NamedTuple):
-    snippet: str
+    text: str
     score: float
     speaker: str
     date: str
@@ -89,26 +88,26 @@ class ConversationIndex:
     def search(self, terms: Sequence[Term], projects: Collection[str], limit: int) -> list[MessageMatch]:
         """Return the best messages of these projects. One that a resumed session repeats is returned once."""
         query = f"""
-            SELECT hash, snippet(words, 0, '', '', '…', {_SNIPPET_WORDS}), -rank,
+            SELECT hash, coalesce(written, text), -rank,
                 speaker, date, project, agent, session, path
             FROM words CROSS JOIN messages ON messages.id = words.rowid CROSS JOIN conversations USING (key)
             WHERE words MATCH ? AND project IN ({db.placeholders(projects)}) ORDER BY rank
         """
         rows = self._database.execute(query, (expression(terms), *projects))
         matches: dict[str, MessageMatch] = {}
-        for content_hash, snippet, score, speaker, date, project, agent, session, path in rows:
+        for content_hash, text, score, speaker, date, project, agent, session, path in rows:
             if len(matches) >= limit:
                 break
-            line = " ".join(plain(snippet).split())[:_MAX_SNIPPET_CHARACTERS]
-            matches.setdefault(content_hash, MessageMatch(line, score, speaker, date, project, agent, session, path))
+            matches.setdefault(content_hash, MessageMatch(text, score, speaker, date, project, agent, session, path))
         return list(matches.values())
 
     def _add_message(self, key: str, content_hash: str, message: MessageRow) -> None:
         row = (key, content_hash, message.speaker, sanitize(message.date))
         inserted = self._database.execute("INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?, ?)", row)
         if inserted.rowcount:
-            text = indexed(sanitize(message.text))
-            self._database.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (inserted.lastrowid, text))
+            written = sanitize(message.text)
+            statement = "INSERT INTO words (rowid, text, written) VALUES (?1, ?2, nullif(?3, ?2))"
+            self._database.execute(statement, (inserted.lastrowid, indexed(written), written))
 
     def _delete_messages(self, message_ids: Collection[int]) -> None:
         if not message_ids:

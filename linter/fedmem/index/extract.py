@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from fedmem.index.filters import facets_of
 from fedmem.index.summaries import abstract, outline
 from fedmem.markdown.blocks import Heading, Span
+from fedmem.markdown.drawings import canvas_words, excalidraw_words, is_canvas
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault import layout
 from fedmem.vault.links import links_in
@@ -20,7 +21,17 @@ _NAME_FIELDS = ("id", "aliases", "alias", "tags")
 _BOOKKEEPING_FIELDS = GOVERNING | {
     *_NAME_FIELDS,
     *("title", "type", "tag", "scope", "date", "owner", "approved_by", "rule_override", "packs", "superseded_by"),
-    *("review_date", "review_by", "next_review", "max_age_days", "cssclasses", "shared", "confidence", "risk"),
+    *(
+        "review_date",
+        "review_by",
+        "next_review",
+        "max_age_days",
+        "cssclasses",
+        "excalidraw_plugin",
+        "shared",
+        "confidence",
+        "risk",
+    ),
     *("source", "source_hash", "origin_project", "suggestion", "persona", "runtime", "model", "machine"),
 }
 # Of any other kind of note, only these fields are served.
@@ -52,8 +63,16 @@ def extract_all(snapshot: Snapshot, paths: Sequence[str]) -> list[Extract]:
             extracts[note.path] = _extract(note)
     for path in paths:
         if path not in extracts:
-            extracts[path] = Extract(parsed_ok=not layout.is_note(path), fields={}, source=_asset_text(snapshot, path))
+            extracts[path] = _extract_other(path, _asset_text(snapshot, path))
     return [extracts[path] for path in paths]
+
+
+def _extract_other(path: str, text: str) -> Extract:
+    words = sanitize(canvas_words(text)) if is_canvas(path) else ""
+    if not words:
+        return Extract(parsed_ok=not layout.is_note(path), fields={}, source=text)
+    title = layout.stem(path).rpartition(".")[0]
+    return _extract(Note.from_parts(path, {"title": title}, words))._replace(source=f"{text}\n{words}")
 
 
 def _asset_text(snapshot: Snapshot, path: str) -> str:
@@ -174,7 +193,11 @@ _TEMPLATE_HEADINGS = frozenset(
 
 
 def without_hints(note: Note) -> Note:
-    """Return a note without its HTML comments, and without the template's sections that are still empty."""
+    """Return a note without its comments and drawing data, and without the template's sections that are still empty."""
+    if "excalidraw_plugin" in note.fields:
+        note = Note.from_parts(note.path, note.fields, excalidraw_words(note.body))
+    if "%%" in note.body:
+        note = _remove(note, [span for span in note.outline.comments if note.body.startswith("%%", span[0])])
     if "<!--" in note.body:
         comments = [match.span() for match in _COMMENT.finditer(note.outline.source)]
         note = _remove(note, comments)

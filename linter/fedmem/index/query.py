@@ -1,6 +1,6 @@
-"""Preparing text for SQLite's full-text search (FTS5), and turning any question into a query that it accepts.
+"""Turning any question into a query that SQLite's full-text search (FTS5) accepts.
 
-Create a table with `tokenize = TOKENIZER`, fill it with `indexed(text)`, and search it with `expression(parse(query))`.
+Fill a table with `folding.indexed(text)`, and search it with `expression(parse(query))`.
 """
 
 import re
@@ -9,21 +9,24 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.index.words import IRREGULAR_FORMS, STOP_WORDS
+from fedmem.index.folding import UNSPACED_CHARACTER, camel_case_parts, camel_case_words, folded
+from fedmem.index.stems import foreign_stem
+from fedmem.index.words import FOREIGN_STOP_WORDS, IRREGULAR_FORMS, STOP_WORDS
 
-TOKENIZER = "porter unicode61 remove_diacritics 2"
 MAX_CHARACTERS = 10_000
 MAX_TERMS = 64
 
-_SEPARATOR = "\u2063"  # This invisible character ends a token, and `plain` takes it out again.
-# These stay uncompiled until a text needs them, because wide ranges take milliseconds to compile.
-_UNSPACED_SCRIPT = "[\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f]+"
-_LIGATURES_AND_WIDTHS = "[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f]+"
-
 _STRAIGHT_QUOTES = str.maketrans("“”„«»’", '"""""\'')
-_WORD = r"(?P<word>[^\W_](?:[^,;!?()\[\]{}\"|–—…]*[^\W_])?)(?P<star>\*?)"
+_WORD = r"(?P<word>[CFcf]#(?!\w)|[CGcg]\+\+\d*|[^\W_](?:[^,;!?()\[\]{}\"|–—]*[^\W_])?)(?P<star>\*?)"
 _COMPOUND_WORD = r"[^\W\d_]+(?:[-/][^\W\d_]+)+"
-_IDENTIFIER = r"[^\W\d_][-_]\d|\w_\w|\w/\w+\.\w"
+_IDENTIFIER = r"[^\W\d_][-_]\d|\w_\w|\w/\w+\.\w|\b[a-z]{2,}[A-Z][a-z]"
+
+
+class Form(NamedTuple):
+    """One spelling of a term."""
+
+    text: str
+    prefix: bool = False
 
 
 class Term(NamedTuple):
@@ -32,43 +35,33 @@ class Term(NamedTuple):
     text: str
     required: bool = False  # It was quoted.
     prefix: bool = False  # It ended in `*`.
+    stem: str = ""  # In a query that is not English, any word that starts with this also counts.
 
     @property
-    def forms(self) -> tuple[str, ...]:
+    def forms(self) -> list[Form]:
         """The spellings that count as this term. A term in capitals, such as `LED`, is a name and has only one."""
         if self.required or self.prefix or self.text.isupper():
-            return (self.text,)
-        return IRREGULAR_FORMS.get(self.text.lower(), (self.text,))
+            return [Form(self.text, self.prefix)]
+        forms = [Form(text) for text in IRREGULAR_FORMS.get(self.text.lower(), (self.text,))]
+        if camel_case_words(self.text) == [self.text]:
+            forms.append(Form(camel_case_parts(self.text)))
+        if self.stem:
+            forms.append(Form(self.stem, prefix=True))
+        return forms
 
     @property
     def phrase(self) -> str:
         """The FTS5 expression that matches any of its forms."""
-        star = "*" if self.prefix else ""
         phrases = []
         for form in self.forms:
-            escaped = indexed(form).replace('"', '""')
-            phrases.append(f'"{escaped}"{star}')
+            escaped = folded(form.text).replace('"', '""')
+            phrases.append(f'"{escaped}"*' if form.prefix else f'"{escaped}"')
         return f"({' OR '.join(phrases)})"
 
     @property
     def is_identifier(self) -> bool:
-        """Whether it looks like `ADR-0042`, `retry_limit` or `src/app.py`."""
+        """Whether it looks like `ADR-0042`, `retry_limit`, `retryLimit` or `src/app.py`."""
         return bool(re.search(_IDENTIFIER, self.text))
-
-
-def indexed(text: str) -> str:
-    """Return a text as FTS5 should see it.
-
-    A script that is written without spaces gets one token for each character, so that a word of any length is a phrase.
-    """
-    if text.isascii():
-        return text
-    return re.sub(_UNSPACED_SCRIPT, _separate_characters, _normalize(text))
-
-
-def plain(text: str) -> str:
-    """Undo `indexed`, in what FTS5's `highlight` or `snippet` returns."""
-    return text.replace(_SEPARATOR, "")
 
 
 def parse(query: str) -> list[Term]:
@@ -76,7 +69,7 @@ def parse(query: str) -> list[Term]:
     if len(query) > MAX_CHARACTERS:
         raise FedmemError(f"the query has {len(query):,} characters, past the limit of {MAX_CHARACTERS:,}")
     text = query.encode(errors="replace").decode()  # An argument that is not UTF-8 holds surrogates.
-    text = _normalize(text).translate(_STRAIGHT_QUOTES)
+    text = unicodedata.normalize("NFKC", text.replace("…", ",")).translate(_STRAIGHT_QUOTES)
     text = text.replace("\0", " ")  # NUL would end the query early.
 
     parts = re.split(r'"([^"]*)"', text)
@@ -86,6 +79,8 @@ def parse(query: str) -> list[Term]:
     words: list[Term] = []
     for written in " ".join(unquoted_parts).split():
         words += _terms_in(written)
+    if _is_foreign(words):
+        words = [term._replace(stem=foreign_stem(term.text)) for term in words]
     meaningful_words = [term for term in words if not is_stop_word(term)]
     if meaningful_words or phrases:
         words = meaningful_words
@@ -110,20 +105,14 @@ def is_stop_word(term: Term) -> bool:
     return term.text.lower() in STOP_WORDS
 
 
-def _separate_characters(run: re.Match[str]) -> str:
-    return _SEPARATOR + _SEPARATOR.join(run[0]) + _SEPARATOR
-
-
-def _normalize(text: str) -> str:
-    if text.isascii():
-        return text
-    composed = unicodedata.normalize("NFC", text)
-    return re.sub(_LIGATURES_AND_WIDTHS, lambda run: unicodedata.normalize("NFKC", run[0]), composed)
+def _is_foreign(words: Sequence[Term]) -> bool:
+    """Return whether a query has a letter or a function word that English lacks."""
+    return any(not term.text.isascii() or term.text.lower() in FOREIGN_STOP_WORDS for term in words)
 
 
 def _terms_in(written: str) -> Iterator[Term]:
     """Yield the terms in a piece of a query that holds no space."""
-    pieces = [written] if written.isascii() else re.split(f"({_UNSPACED_SCRIPT})", written)
+    pieces = [written] if written.isascii() else re.split(f"({UNSPACED_CHARACTER}+)", written)
     for run in pieces[1::2]:
         # Where the words of such a script end is unknown, so any two neighbouring characters may be one.
         for start in range(max(len(run) - 1, 1)):

@@ -18,7 +18,7 @@ from typing import Any, Literal
 
 from fedmem import db
 from fedmem.errors import FedmemError
-from fedmem.index.query import TOKENIZER
+from fedmem.index.folding import TOKENIZER
 from fedmem.vault.cache import code_version
 
 TreeName = Literal["head", "work", "past"]

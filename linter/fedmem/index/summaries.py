@@ -9,6 +9,9 @@ from fedmem.vault.note import Note
 _MAX_LINE_CHARACTERS = 160
 _MAX_HEADINGS = 40
 _TEXT_LINE = re.compile(r"^[ \t]*[^\s|=#].*", re.MULTILINE)
+_METADATA_LINE = re.compile(
+    r"[-*+ \t_]*(?:date|data|created|updated|status|authors?|owner|deciders|tags|supersedes)[*_]*:", re.IGNORECASE
+)
 _BEFORE_PARAGRAPH = r"(?:\A|\n\s*\n)(?=[^\s#])"
 _UNFINISHED_LINK = r"(?:\[\[[^\]]*|\[[^\]]*(?:\]\([^)]*)?)$"
 
@@ -76,11 +79,11 @@ def _is_newest_first(entries: list[str]) -> bool:
 
 
 def _first_prose_line(note: Note, start: int, end: int) -> str:
-    """Return the first line in a span that is not a heading, a rule, a table, code or a comment."""
+    """Return the first line in a span that is not a heading, a rule, a table, code, a comment or metadata."""
     heading_starts = {heading.start for heading in note.outline.headings[:_MAX_HEADINGS]}
     for match in _TEXT_LINE.finditer(note.outline.prose, start, end):
         line = match[0]
-        if match.start() in heading_starts or not re.search(r"\w", line):
+        if match.start() in heading_starts or not re.search(r"\w", line) or _METADATA_LINE.match(line):
             continue
         # Inline code is blank in both `source` and `prose`, and a comment only in `prose`.
         has_comment = note.outline.source[match.start() : match.end()] != line

@@ -11,7 +11,7 @@ from fedmem.db import placeholders, transaction
 from fedmem.git import trees
 from fedmem.git.repository import GitError
 from fedmem.index.extract import Extract, extract_all
-from fedmem.index.query import indexed
+from fedmem.index.folding import indexed
 from fedmem.index.store import TreeName, in_chunks
 from fedmem.index.vector_store import keep_only_vectors, text_key
 from fedmem.index.visibility import stored_state, update_visibility

@@ -16,7 +16,8 @@ estamos este está estão eu foi foram há isso isto já mais mas meu minha muit
 nós o onde ou para pela pelo por porque qual quais quando quanto que quem se sem ser seu sobre sua são só também tem
 temos um uma você é
 """
-STOP_WORDS = frozenset((_ENGLISH + _PORTUGUESE).split())
+FOREIGN_STOP_WORDS = frozenset(_PORTUGUESE.split())
+STOP_WORDS = frozenset(_ENGLISH.split()) | FOREIGN_STOP_WORDS
 
 # Any request to a coding agent has some of these. A vault is too small for its own counts to show how common they are.
 _EVERYDAY = """
