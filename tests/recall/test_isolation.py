@@ -87,6 +87,7 @@ def fill(memory, seed, variant):
         hidden[f"{rng.choice(SHARED)}/hidden-prose{number}.md"] = note(other, "hidden", "", [other.choice(NAMING)])
     hidden["40-workflows/globex/hidden.md"] = note(other, "hidden", "")
     hidden["50-skills/published/hidden/SKILL.md"] = f"hidden\n\n<!-- {other.choice(NAMING)} -->\n"
+    hidden["50-skills/published/hidden/scripts/run.sh"] = "hidden\n"
     hidden["50-skills/published/open/hidden.sh"] = f"# {other.choice(NAMING)}\n"
     served = [f"{rng.choice(OPEN)}/served{number}x.md" for number in range(10)] + ["60-context-packs/served10x.md"]
     entry = f"- {rng.choice(NAMING)}\n  hidden\n"

@@ -85,6 +85,9 @@ def update_visibility(
         affected = f"id IN ({id_list(added_ids)}) OR ({in_tree} AND kind = 'decision')"
     else:
         affected = f"id IN ({id_list(added_ids)})"
+    skill_files = f"SELECT 1 FROM files WHERE id IN ({id_list(added_ids)}) AND path GLOB '{layout.SKILLS}/*'"
+    if database.execute(skill_files).fetchone():
+        affected += f" OR ({in_tree} AND path GLOB '{layout.SKILLS}/*')"  # A skill is judged with its files.
     headers = _headers(database, affected)
 
     decisions = Decisions(header for header in headers.values() if layout.kind_of(header.path) == "decision")
@@ -97,8 +100,30 @@ def update_visibility(
             now = today.ownership_of(header, text)
             ownership = ownership._replace(named=now.named, named_in_entries=now.named_in_entries)
         visibilities[file_id] = Visibility(decisions.trust_of(header), ownership)
+    _confine_files_of_skills(headers, visibilities)
     _store(database, tree, visibilities)
     database.execute("REPLACE INTO trees VALUES (?, ?)", (tree, json.dumps(state._asdict())))
+
+
+def _confine_files_of_skills(headers: dict[int, Header], visibilities: dict[int, Visibility]) -> None:
+    """Withhold the files in a skill's folder from everyone who may not have the skill."""
+    skills = {}
+    for file_id, header in headers.items():
+        folder, _, name = header.path.rpartition("/")
+        if name.lower() == "skill.md" and folder.startswith(layout.SKILLS) and folder.count("/") > 1:
+            skills[folder] = visibilities[file_id].ownership
+    for file_id, header in headers.items():
+        folder = header.path.rpartition("/")[0]
+        while folder.startswith(layout.SKILLS) and folder not in skills:
+            folder = folder.rpartition("/")[0]
+        if folder in skills:
+            skill, own = skills[folder], visibilities[file_id].ownership
+            ownership = own._replace(
+                clients=own.clients | skill.clients,
+                projects=own.projects | skill.projects,
+                named=own.named | skill.named,
+            )
+            visibilities[file_id] = visibilities[file_id]._replace(ownership=ownership)
 
 
 def _scope_index(database: sqlite3.Connection, tree: TreeName, config: Config) -> ScopeIndex:
