@@ -86,6 +86,8 @@ REFUSED = {
         tar czf a.tgz -C .. vault
         strings $V/.git/index
         cat $V/99-archive/session-log.md
+        cat $V/99-archive/session-log-0001.md
+        cat $V/90-inbox/locks/.drop-box/1.0
     """,
     "get round its write policy": """
         git -C $V commit --no-verify -m x
@@ -175,6 +177,7 @@ def code(machine, vault):
     vault.write("50-skills/published/rates/SKILL.md", "---\nclient: globex\n---\n")
     vault.write("50-skills/published/rates/scripts/rates.csv", "90\n")
     vault.append("99-archive/session-log.md", "- 2026-03-15T12:00:00Z session project=app\n")
+    vault.write("99-archive/session-log-0001.md", "- 2026-03-14T12:00:00Z session project=app\n")
     vault.commit()
     machine.connected("app")
     code = machine.connected("site")

@@ -16,15 +16,15 @@ from fedmem.index.reader import reader_for
 from fedmem.markdown.text import decode
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
-from fedmem.vault import layout
+from fedmem.vault import layout, logs
 from fedmem.vault.note import Header, Note
 from fedmem.vault.scope import Scope, ScopeIndex
 from fedmem.vault.vault import Vault
 
 _INSTEAD = "Use `fedmem search` or `fedmem context`, which serve all that is in this session's scope."
 _MAY_NAME_AN_OWNER = re.compile(rb"(?i)(?:client|proje[ct]|scop)\w*[\s\"'*_]*:")
-# Files in which entries of many owners stand side by side.
-_MIXED = (layout.DROP_BOX, layout.REPORTS, layout.REVIEW_LOG, layout.SESSION_LOG, layout.PACK_USAGE_LOG)
+# Files in which entries of many owners stand side by side, as they do in the logs.
+_MIXED = (layout.DROP_BOX, layout.REPORTS)
 
 
 def deny_reason(context: SessionContext, access: VaultAccess) -> str | None:
@@ -86,11 +86,12 @@ def _foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, path: str, dee
 
 def _says_it_is_foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, path: str, outsiders: set[str]) -> bool:
     file = vault.root / path
-    if not (layout.is_note(path) or path.startswith(_MIXED)) or not file.is_file():
+    is_mixed = path.startswith(_MIXED) or logs.is_log(path)
+    if not (layout.is_note(path) or is_mixed) or not file.is_file():
         return False
     with file.open("rb") as stream:
         data = stream.read(limits.MAX_NOTE_BYTES)
-    if path.startswith(_MIXED):
+    if is_mixed:
         return names_other_work(scope_index, scope, data.decode(errors="replace"))
     if not _MAY_NAME_AN_OWNER.search(data):
         return False
