@@ -14,6 +14,8 @@ import pytest
 from mcp import Client
 
 from fedmem import Memory
+from fedmem.agents.model import Event
+from fedmem.api import answer_agent
 from fedmem.connect.skills import render_skills
 from fedmem.errors import FedmemError
 from fedmem.mcp import build_server
@@ -230,3 +232,26 @@ def test_no_other_way_out_shows_a_trace(memory, code_repository, run, tmp_path, 
             result = run(*command.split(), agent=True, cwd=code_repository)
             shown.append(f"{command}: {result.out}{result.err}")
     assert re.findall(f".*(?:{TRACE}).*", "\n".join(shown), re.IGNORECASE) == []
+
+
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_the_guard_opens_no_file_or_log_that_names_another_client(memory, code_repository, seed):
+    def is_refused(tool, **arguments):
+        event = Event("tool", "PreToolUse", "s1", str(code_repository), tool=tool, arguments=arguments)
+        return bool(answer_agent("claude", event).denial)
+
+    fill(memory, seed, variant=0)
+    memory.git("restore", "10-projects/site/PROJECT.md")
+    add_troubles(memory)
+    files = [file for file in memory.root.glob("[0-9]*/**/*.*") if file.is_file()]
+    naming = []
+    for file in files:
+        text = f"{file.relative_to(memory.root)} {file.read_text(encoding='utf-8')}"
+        is_only_a_link = file.name.startswith("served")  # The linter reports those.
+        if re.search(r"gl[oó]bex|app project|: app\b", text, re.IGNORECASE) and not is_only_a_link:
+            naming.append(file)
+    assert len(naming) > 15
+    assert [file for file in naming if not is_refused("Read", file_path=str(file))] == []
+    assert is_refused("Bash", command=f"cat {(memory.root / '00-global/MEMORY.md').as_posix()}")
+    assert is_refused("Bash", command=f"ls {(memory.root / '40-workflows').as_posix()}")
+    assert not is_refused("Read", file_path=str(memory.root / "50-skills/published/open/SKILL.md"))

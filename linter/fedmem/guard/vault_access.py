@@ -17,6 +17,7 @@ from fedmem.markdown.text import decode
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
 from fedmem.vault import layout, logs
+from fedmem.vault.mentions import is_media
 from fedmem.vault.note import Header, Note
 from fedmem.vault.scope import Scope, ScopeIndex
 from fedmem.vault.vault import Vault
@@ -61,9 +62,10 @@ def _foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, path: str, dee
     """For each thing that would be seen, whether it is another's. What its path alone tells comes first."""
 
     def by_place(name: str) -> bool:
-        name += "/README.md" if (vault.root / name).is_dir() else ""  # a folder is whose its files are
+        is_folder = (vault.root / name).is_dir()
+        name += "/README.md" if is_folder else ""  # a folder is whose its files are
         name = name.replace(f"{layout.LOCKS}/", f"{layout.PROJECTS}/", 1)
-        return not scope.owns(scope_index.ownership_of(Header(name, {}, {}, True)))
+        return not scope.owns(scope_index.ownership_of(Header(name, {}, {}, True), "" if is_folder else None))
 
     outsiders = other_owners(scope_index, scope)
     if path.partition("/")[0].lower() == ".git":
@@ -87,20 +89,20 @@ def _foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, path: str, dee
 def _says_it_is_foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, path: str, outsiders: set[str]) -> bool:
     file = vault.root / path
     is_mixed = path.startswith(_MIXED) or logs.is_log(path)
-    if not (layout.is_note(path) or is_mixed) or not file.is_file():
+    if not file.is_file():
         return False
     with file.open("rb") as stream:
-        data = stream.read(limits.MAX_NOTE_BYTES)
+        data = b"" if is_media(path) else stream.read(limits.MAX_NOTE_BYTES)
     if is_mixed:
         return names_other_work(scope_index, scope, data.decode(errors="replace"))
-    if not _MAY_NAME_AN_OWNER.search(data):
-        return False
-    note = Note(path, decode(data.decode(errors="replace").encode()))
+    text = decode(data.decode(errors="replace").encode())
+    if not layout.is_note(path):
+        return not scope.owns(scope_index.ownership_of(Header(path, {}, {}, True), text))
+    note = Note(path, text)
+    if not note.parsed_ok and _MAY_NAME_AN_OWNER.search(data):
+        return True
     origin = note.get("origin_project") if path.startswith((layout.INBOX, layout.ARCHIVE)) else None
-    return (
-        not (note.parsed_ok and scope.owns(scope_index.ownership_of(note)))
-        or layout.name_key(origin or "") in outsiders
-    )
+    return not scope.owns_every_line(scope_index.ownership_of(note, text)) or layout.name_key(origin or "") in outsiders
 
 
 def _spelled(path: str) -> str:

@@ -205,7 +205,7 @@ def _is_coined(words: tuple[str, ...]) -> bool:
 
 def _without_standard_folders(path: str) -> str:
     top, _, rest = path.partition("/")
-    if top == layout.DOMAINS:
+    if top == layout.DOMAINS and "/" in rest:
         return rest.partition("/")[2]
     return rest if top in layout.FOLDERS else path
 
