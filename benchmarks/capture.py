@@ -48,9 +48,13 @@ def score(sample: Path, half: str, *, show: bool) -> None:
 
     labels: Counter[str] = Counter()
     from_sample = 0
+    durable_turns = Counter[bool]()
     for turn in turns:
         sample_labels = {captured["text"]: captured["label"] for captured in turn.get("captured") or []}
-        for statement in find_statements(turn["person"], settings):
+        statements = find_statements(turn["person"], settings)
+        if turn.get("durable"):
+            durable_turns[bool(statements)] += 1
+        for statement in statements:
             key = hashlib.sha256(statement.text.encode()).hexdigest()[:12]
             label = sample_labels.get(statement.text) or own_labels.get(key, "unlabelled")
             labels[label] += 1
@@ -63,6 +67,7 @@ def score(sample: Path, half: str, *, show: bool) -> None:
     print(f"{half}: {len(repositories)} repositories, {len(turns):,} turns")
     print(f"{total} suggestions, {100 * total / len(turns):.2f} in 100 turns; {right} worth keeping or marginal")
     print(f"labels: {dict(labels)}; {from_sample} are the sample's own")
+    print(f"{durable_turns[True]} of the {durable_turns.total()} turns labelled durable gave a suggestion")
 
 
 def main() -> None:

@@ -28,6 +28,7 @@ class Actor(NamedTuple):
     is_agent: bool
     name: str  # "human", the agent's name, or "agent"
     evidence: str = ""  # the environment variable that showed which it is
+    session: str = ""  # the id of the agent's conversation, if its shell has that
 
 
 PERSON = Actor(is_agent=False, name="human")
@@ -41,7 +42,9 @@ def current_actor(environment: Mapping[str, str] = os.environ) -> Actor:
         return PERSON._replace(evidence="FEDMEM_ACTOR")
     for variable, name in AGENT_VARIABLES.items():
         if environment.get(variable):
-            return Actor(is_agent=True, name=name, evidence=variable)
+            profile = all_profiles().get(name)
+            session = environment.get(profile.session_variable, "") if profile else ""
+            return Actor(is_agent=True, name=name, evidence=variable, session=session)
     if stated:
         return AGENT._replace(evidence="FEDMEM_ACTOR")
     return PERSON

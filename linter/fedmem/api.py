@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from fedmem.agents.model import Answer, Event
-    from fedmem.capture.harvest import HarvestReport
+    from fedmem.agents.records import Message
+    from fedmem.capture.harvest_report import HarvestReport
     from fedmem.capture.session_search import SessionHit
     from fedmem.connect.connection import Change
     from fedmem.inbox.pending import PendingSuggestion
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from fedmem.vault.connections import Connection
     from fedmem.vault.plan import Plan
     from fedmem.vault.snapshot import Snapshot
+    from fedmem.vault.suggestions import Suggestion
     from fedmem.vault.vault import Vault
 
 Notify = Callable[[str], None]
@@ -255,7 +257,7 @@ class Memory:
         if not origin and not draft.client:
             draft = draft._replace(client=self._request.client)
         if actor.is_agent and not draft.runtime:
-            draft = draft._replace(runtime=actor.name)
+            draft = draft._replace(runtime=actor.name, session=actor.session)
         with self._screened_errors(ConfigError):
             return propose_many(self.vault, [draft])[0]
 
@@ -273,15 +275,36 @@ class Memory:
         return propose_statements(self.vault, statements, Origin(source, project, session, model))
 
     def harvest(
-        self, agents: Sequence[str], *, judge: str | None, native: bool, dry_run: bool, notify: Notify = _ignore
+        self,
+        agents: Sequence[str],
+        *,
+        judge: str | None,
+        native: bool,
+        dry_run: bool,
+        notify: Notify = _ignore,
+        confirm: Notify | None = None,
     ) -> HarvestReport:
-        """Propose what is worth keeping in these agents' past conversations."""
+        """Propose what is worth keeping in these agents' past conversations.
+
+        The judge "self" needs `confirm`, which is told how much would be sent, and raises to cancel.
+        """
         from fedmem.capture.harvest import Options, harvest
 
-        with self._screened_errors():
-            report = harvest(self.vault, self.access, Options(agents, judge, native, dry_run), notify)
-        report.errors[:] = map(self._screen, report.errors)
-        return report
+        return harvest(self.vault, self.access, Options(agents, judge, native, dry_run), notify, confirm)
+
+    def has_unread_conversations(self) -> bool:
+        """Return whether a harvest with a judge would find a conversation to read."""
+        from fedmem.capture.harvest import has_unread_conversations
+
+        self.access.require_person("review suggestions")
+        return has_unread_conversations(self.vault)
+
+    def words_around(self, suggestion: Suggestion) -> list[Message]:
+        """Return what was said around a suggestion, if its conversation is on this machine."""
+        from fedmem.capture.surroundings import words_around
+
+        self.access.require_person("review suggestions")
+        return words_around(self.vault, suggestion)
 
     # Review
 
@@ -595,6 +618,11 @@ def answer_agent(agent: str, event: Event) -> Answer:
     from fedmem.session.events import Session
 
     session = Session(context, event)
+    if session.should_check_own_memory:
+        from fedmem.session.own_memory import suggest_own_memory
+
+        with session.logging_errors():
+            suggest_own_memory(session)
     if event.kind in ("start", "prompt"):
         from fedmem.session.injection import inject
 

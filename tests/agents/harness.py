@@ -193,12 +193,12 @@ class Agent:
         prefixes = {"gemini": "mcp_fedmem_", "copilot": "fedmem-", "opencode": "fedmem_"}
         return self.call(prefixes.get(self.name, "mcp__fedmem__") + tool, arguments)
 
-    def run(self, folder, prompt, *, calls=(), reply="Done.", command=None):
+    def run(self, folder, prompt, *, calls=(), reply="Done.", command=None, needs_tools=True):
         """One headless session in `folder`: the model makes `calls` in order, then says `reply`."""
         with tempfile.TemporaryDirectory() as exchange:
             job, result = Path(exchange, "job.json"), Path(exchange, "result.json")
             command = [*(command or COMMANDS[self.name]), prompt]
-            job.write_text(json.dumps({"command": command, "calls": calls, "reply": reply}))
+            job.write_text(json.dumps({"command": command, "calls": calls, "reply": reply, "needs_tools": needs_tools}))
             inside = [sys.executable, "-I", mock_model.__file__, job, result]
             subprocess.run(
                 [*self._confinement(folder, exchange), *inside], env=self._environment(), timeout=300, check=True

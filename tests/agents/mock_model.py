@@ -83,14 +83,18 @@ APIS = {"/v1/messages": anthropic, "/v1/responses": responses, ":streamGenerateC
 
 
 class Model(ThreadingHTTPServer):
-    """A request that offers tools gets the next scripted call. Any other, or one after the last call, gets `reply`."""
+    """A request that offers tools gets the next scripted call. Any other, or one after the last call, gets `reply`.
 
-    def __init__(self, calls, reply):
+    A request without tools is taken for an agent's own side job, such as a title, unless `needs_tools` is false.
+    """
+
+    def __init__(self, calls, reply, needs_tools=True):
         super().__init__(("127.0.0.1", PORT), Handler)
         self.calls, self.reply, self.requests = list(calls), reply, []
+        self.needs_tools = needs_tools
 
     def answer(self, api, request):
-        working = bool(request.get("tools")) or api is responses
+        working = bool(request.get("tools")) or api is responses or not self.needs_tools
         if working:
             self.requests.append(request)
         call = self.calls.pop(0) if working and self.calls else None
@@ -120,7 +124,7 @@ class Handler(BaseHTTPRequestHandler):
 
 def main(job_file, result_file):
     job = json.loads(Path(job_file).read_text())
-    model = Model(job["calls"], job["reply"])
+    model = Model(job["calls"], job["reply"], job["needs_tools"])
     threading.Thread(target=model.serve_forever, daemon=True).start()
     # A file, not a pipe: a client may leave a child behind that keeps its output open.
     log = Path(result_file).with_suffix(".log")

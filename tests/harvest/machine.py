@@ -1,7 +1,7 @@
 """A person's machine, with connected repositories and the transcripts that agents left on it.
 
 `recorded/` holds one conversation from each real agent, cut down to the fields that fedmem reads. Of any other kind
-of record only the type is left.
+of record only the type is left. The agents were run headless, and the signs of that were taken out.
 """
 
 import json

@@ -124,6 +124,14 @@ def test_an_agent_harvests_only_its_own_project(machine, vault):
     assert vault.fedmem("harvest", "--dry-run", env=AGENT).returncode == 1
 
 
+def test_an_agent_does_not_harvest_another_project_that_has_moved(machine, vault):
+    assert machine.other.fedmem("connect", "--project", "app", "--vault", vault.root, "--yes", "claude").returncode == 0
+    machine.talk(machine.other, OTHER)
+    machine.other.root.rename(machine.other.root.with_name("moved"))
+    assert machine.site.json("harvest", env=AGENT)["suggestions"] == []
+    assert [draft.text for draft, _ in run(machine).added] == [OTHER]
+
+
 def test_a_secret_is_neither_stored_nor_printed(machine, vault):
     machine.talk(machine.site, f"We decided to use the token {SECRET} for deploys. We chose \x1b[31mRedis for queues.")
     result = vault.fedmem("harvest")

@@ -126,4 +126,5 @@ def test_a_field_of_any_type_yields_only_text(machine, agent, data):
     records = map(json.loads, (RECORDED / f"{agent}.jsonl").read_text().splitlines())
     machine.install(agent).write_text("".join(json.dumps(mutated(record, data.draw)) + "\n" for record in records))
     (transcript,) = reader(agent).transcripts(Counter())
-    assert all(type(field) is str for message in reader(agent).messages(transcript, Counter()) for field in message)
+    for message in reader(agent).messages(transcript, Counter()):
+        assert {type(field) for field in (message.text, message.date, message.model, message.folder)} == {str}

@@ -4,10 +4,21 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from fedmem.agents import common_hooks, records
 from fedmem.agents.model import Answer, Event, Folder, Payload, Profile
-from fedmem.agents.records import MemoryFolder, Message, Record, Skipped, Transcript, as_date, as_string
+from fedmem.agents.proposals import is_proposal
+from fedmem.agents.records import (
+    HeadlessCommand,
+    MemoryFolder,
+    Message,
+    Record,
+    Skipped,
+    Transcript,
+    as_date,
+    as_string,
+)
 from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
@@ -15,6 +26,7 @@ PROFILE = Profile(
     product_names=("Claude", "CLAUDE"),
     home=Folder("~/.claude", variable="CLAUDE_CONFIG_DIR"),
     shell_variables=("CLAUDE_CODE_CHILD_SESSION",),
+    session_variable="CLAUDE_CODE_SESSION_ID",
     notes=("It asks before it reads a vault file itself; fedmem's recall commands and `propose` are allowed.",),
     instruction_files=("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/", "AGENTS.md"),
     entry_point="CLAUDE.md",
@@ -25,6 +37,7 @@ PROFILE = Profile(
     conversation_paths=("projects", "file-history", "history.jsonl"),
 )
 
+_SCRIPTED_ENTRY_POINT = "sdk-cli"  # `claude -p`
 _SETTINGS_FILE = "settings.json"
 # A deny rule beats an allow rule and cannot be negated, so these patterns match everything but the inbox.
 _PROTECTED_PATTERNS = ("[0-8]*/**", "99-*/**", "[a-zA-Z._]*")
@@ -67,7 +80,7 @@ def read_event(payload: Payload, name: str) -> Event | None:
         return None
     return event._replace(
         folder=os.environ.get("CLAUDE_PROJECT_DIR", ""),
-        scripted=os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli",  # `claude -p`
+        scripted=os.environ.get("CLAUDE_CODE_ENTRYPOINT") == _SCRIPTED_ENTRY_POINT,
     )
 
 
@@ -117,11 +130,18 @@ def _project_transcripts(project: str, skipped: Skipped) -> Iterator[Transcript]
     for path in records.find_paths(project, "*.jsonl"):
         session = os.path.basename(path).removesuffix(".jsonl")
         folder = records.find_in_header(path, _working_folder)
-        yield from records.file_transcript("claude", path, session=session, folder=folder, skipped=skipped)
+        scripted = records.find_in_header(path, _entry_point) == _SCRIPTED_ENTRY_POINT
+        yield from records.file_transcript(
+            "claude", path, session=session, folder=folder, skipped=skipped, scripted=scripted
+        )
 
 
 def _working_folder(record: Record) -> str | None:
     return as_string(record.get("cwd")) or None
+
+
+def _entry_point(record: Record) -> str | None:
+    return as_string(record.get("entrypoint")) if "cwd" in record else None
 
 
 def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
@@ -130,6 +150,8 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
             case {"type": "user" | "assistant" as role, "message": {"content": content} as message}:
                 text = records.content_text(content)
                 is_generated = any(record.get(flag) for flag in _GENERATED_FLAGS)
+                if any(is_proposal(part.get("name"), part.get("input")) for part in records.as_records(content)):
+                    yield records.PROPOSAL
                 if text and not is_generated:
                     yield Message(
                         speaker="person" if role == "user" else "agent",
@@ -143,16 +165,24 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
 
 
 def memory_folders(repositories: Sequence[str]) -> Iterator[MemoryFolder]:
-    """Yield the folders `projects/<folder>/memory`.
+    """Yield the folders `projects/<folder>/memory`."""
+    for path in records.find_paths(PROFILE.home.path(), "projects/*/memory"):
+        yield MemoryFolder(path, partial(_working_folders, os.path.dirname(path), repositories))
+
+
+def _working_folders(project: str, repositories: Sequence[str]) -> set[str]:
+    """Return the folders that `projects/<folder>` may stand for.
 
     `<folder>` is the working folder with all punctuation turned into dashes, so `a/b` and `a-b` share one. The
-    transcripts beside it tell which it was. Once they have expired, the name is matched against `repositories`.
+    transcripts in it tell which it was. Once they have expired, the name is matched against `repositories`.
     """
-    for path in records.find_paths(PROFILE.home.path(), "projects/*/memory"):
-        project = os.path.dirname(path)
-        folders = {transcript.folder for transcript in _project_transcripts(project, Counter())}
-        folders.discard("")
-        if not folders:
-            name = os.path.basename(project)
-            folders = {root for root in repositories if re.sub(r"[^a-zA-Z0-9]", "-", root) == name}
-        yield MemoryFolder(path, working_folders=folders)
+    folders = {transcript.folder for transcript in _project_transcripts(project, Counter())}
+    folders.discard("")
+    name = os.path.basename(project)
+    return folders or {root for root in repositories if re.sub(r"[^a-zA-Z0-9]", "-", root) == name}
+
+
+def judge_command() -> HeadlessCommand:
+    no_tools = ("--tools", "", "--strict-mcp-config", "--disable-slash-commands")
+    no_hooks = ("--settings", '{"disableAllHooks": true}')
+    return HeadlessCommand(("claude", "-p", "--no-session-persistence", *no_tools, *no_hooks))

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 
 from fedmem.agents import common_hooks, records
-from fedmem.agents.model import Event, Folder, Payload, Profile, text_field
-from fedmem.agents.records import Message, Record, Skipped, Transcript, as_date, as_string
+from fedmem.agents.model import Event, Folder, Payload, Profile, object_field, text_field
+from fedmem.agents.proposals import is_proposal
+from fedmem.agents.records import HeadlessCommand, Message, Record, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
@@ -13,6 +14,7 @@ PROFILE = Profile(
     product_names=("Codex",),
     home=Folder("~/.codex", variable="CODEX_HOME"),
     shell_variables=("CODEX_THREAD_ID",),
+    session_variable="CODEX_THREAD_ID",
     notes=("Approve fedmem's hooks with /hooks. Until then Codex skips them silently.",),
     hides_agents_md=("AGENTS.override.md",),
     instruction_names=("agents.override.md",),
@@ -24,6 +26,22 @@ PROFILE = Profile(
 # A `response_item` repeats each message, and its user role also carries instructions that Codex injected.
 _IGNORED_TYPES = ("session_meta", "response_item", "event_msg", "compacted", "world_state")
 _SESSION_ID_LENGTH = 36
+# The features that run hooks or give the model a tool.
+_FEATURES_OFF_FOR_JUDGE = (
+    "hooks",
+    "shell_tool",
+    "unified_exec",
+    "view_image",
+    "multi_agent",
+    "apps",
+    "plugins",
+    "image_generation",
+    "browser_use",
+    "computer_use",
+    "goals",
+    "sleep_tool",
+    "tool_suggest",
+)
 
 respond = common_hooks.respond
 
@@ -58,7 +76,10 @@ def transcripts(skipped: Skipped) -> Iterator[Transcript]:
             stem = os.path.basename(path).removesuffix(".jsonl")
             session = stem[-_SESSION_ID_LENGTH:]
             folder = records.find_in_header(path, _working_folder)
-            yield from records.file_transcript("codex", path, session=session, folder=folder, skipped=skipped)
+            scripted = records.find_in_header(path, _source) == "exec"
+            yield from records.file_transcript(
+                "codex", path, session=session, folder=folder, skipped=skipped, scripted=scripted
+            )
 
 
 def _rollout_files(top: str) -> list[str]:
@@ -85,6 +106,10 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
             case {"type": "turn_context", "payload": dict(context)}:
                 model = as_string(context.get("model"))
                 folder = as_string(context.get("cwd"))
+            case {"type": "response_item", "payload": {"type": "function_call"} as call}:
+                tool = f"{call.get('namespace', '')}_{call.get('name')}"
+                if is_proposal(tool, call.get("arguments")):
+                    yield records.PROPOSAL
             case {"type": "event_msg", "payload": payload}:
                 message = _event_message(payload)
                 if message:
@@ -105,3 +130,25 @@ def _event_message(payload: object) -> Message | None:
         case {"type": "agent_message", "message": content}:
             return Message("agent", records.content_text(content))
     return None
+
+
+def judge_command() -> HeadlessCommand:
+    """No setting removes its patch tool, but the read-only sandbox refuses every patch."""
+    overrides = ["approval_policy=never", "web_search=disabled", "notify=[]"]
+    overrides += [f"features.{name}=false" for name in _FEATURES_OFF_FOR_JUDGE]
+    overrides += [f"mcp_servers.{name}.enabled=false" for name in _mcp_server_names()]
+    arguments = ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]
+    for override in overrides:
+        arguments += ["-c", override]
+    return HeadlessCommand([*arguments, "-"])
+
+
+def _mcp_server_names() -> list[str]:
+    import tomllib  # every hook loads this module, and only a judge needs this
+
+    try:
+        with open(os.path.join(PROFILE.home.path(), "config.toml"), "rb") as stream:
+            settings = tomllib.loads(stream.read().decode("utf-8-sig"))
+    except (OSError, ValueError):
+        return []  # Codex has no settings, or will report that it cannot read them
+    return list(object_field(settings, "mcp_servers"))

@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from fedmem.agents import common_hooks, records
 from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, guess_event_name, text_field
-from fedmem.agents.records import Message, Record, Skipped, Transcript, as_date, as_string
+from fedmem.agents.proposals import is_proposal
+from fedmem.agents.records import HeadlessCommand, Message, Record, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
@@ -15,6 +16,7 @@ PROFILE = Profile(
     product_names=("Copilot",),
     home=Folder("~/.copilot", variable="COPILOT_HOME"),
     shell_variables=("COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT"),
+    session_variable="COPILOT_AGENT_SESSION_ID",
     notes=("It asks before it runs a `fedmem` command or opens a vault file.",),
     instruction_files=("AGENTS.md", ".github/copilot-instructions.md"),
     entry_point=".github/copilot-instructions.md",
@@ -117,13 +119,23 @@ def transcripts(skipped: Skipped) -> Iterator[Transcript]:
     for path in records.find_paths(PROFILE.home.path(), "session-state/*/events.jsonl"):
         session = os.path.basename(os.path.dirname(path))
         folder = records.find_in_header(path, _working_folder)
-        yield from records.file_transcript("copilot", path, session=session, folder=folder, skipped=skipped)
+        scripted = "You are running in non-interactive mode" in records.find_in_header(path, _system_prompt)
+        yield from records.file_transcript(
+            "copilot", path, session=session, folder=folder, skipped=skipped, scripted=scripted
+        )
 
 
 def _working_folder(record: Record) -> str | None:
     match record:
         case {"type": "session.start", "data": {"context": {"cwd": str(folder)}}}:
             return folder
+    return None
+
+
+def _system_prompt(record: Record) -> str | None:
+    match record:
+        case {"type": "system.message", "data": {"content": str(content)}}:
+            return content
     return None
 
 
@@ -142,9 +154,21 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
                         model=as_string(data.get("model")),
                         folder=folder,
                     )
+            case {"type": "tool.execution_start", "data": dict(call)}:
+                if is_proposal(call.get("toolName"), call.get("arguments")):
+                    yield records.PROPOSAL
             case {"type": "session.context_changed", "data": {"cwd": str(new_folder)}}:
                 folder = new_folder
             case {"type": "session.resume", "data": {"context": {"cwd": str(new_folder)}}}:
                 folder = new_folder
             case _ if not as_string(record.get("type")).startswith(_IGNORED_TYPE_PREFIXES):
                 skipped["unknown"] += 1
+
+
+def judge_command() -> HeadlessCommand:
+    """It has no option to turn off hooks, so the settings of its working folder do that."""
+    no_tools = ("--available-tools=none", "--disable-builtin-mcps")
+    return HeadlessCommand(
+        ("copilot", "--silent", "--trust-folder", "--no-custom-instructions", *no_tools),
+        files={".github/copilot/settings.json": json.dumps({"disableAllHooks": True})},
+    )

@@ -4,10 +4,22 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from fedmem.agents import common_hooks, records
 from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile
-from fedmem.agents.records import MemoryFile, MemoryFolder, Message, Record, Skipped, Transcript, as_date, as_string
+from fedmem.agents.proposals import is_proposal
+from fedmem.agents.records import (
+    HeadlessCommand,
+    MemoryFile,
+    MemoryFolder,
+    Message,
+    Record,
+    Skipped,
+    Transcript,
+    as_date,
+    as_string,
+)
 from fedmem.agents.setup import Addition, Setup
 from fedmem.vault.layout import INBOX
 
@@ -100,6 +112,9 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
     for record in records.read_json_lines(transcript.path, skipped):
         match record:
             case {"type": "user" | "gemini" as role, "content": content}:
+                calls = records.as_records(record.get("toolCalls"))
+                if any(is_proposal(call.get("name"), call.get("args")) for call in calls):
+                    yield records.PROPOSAL
                 # `content` also holds the text of any files that a prompt named.
                 text = records.content_text(record.get("displayContent") or content)
                 current = (record.get("id"), text)
@@ -121,10 +136,24 @@ def memory_folders(repositories: Sequence[str]) -> Iterator[MemoryFolder]:
     """Yield the folders `tmp/<project>/memory`."""
     for path in records.find_paths(PROFILE.home.path(), "tmp/*/memory"):
         project = os.path.dirname(path)
-        yield MemoryFolder(path, working_folders={_working_folder(project)})
+        yield MemoryFolder(path, partial(_working_folders, project))
+
+
+def _working_folders(project: str) -> set[str]:
+    return {_working_folder(project)}
 
 
 def memory_files() -> Iterator[MemoryFile]:
     """Yield the user's GEMINI.md. One section of it is memory, and the rest is the person's own instructions."""
     path = os.path.join(PROFILE.home.path(), "GEMINI.md")
     yield MemoryFile(path, split=re.compile(_MEMORY_SECTION).findall, has_lists=True)
+
+
+def judge_command() -> HeadlessCommand:
+    """It has no option to turn off hooks or tools, so the settings of its working folder do that."""
+    folder_settings = {"hooksConfig": {"enabled": False}, "tools": {"core": []}}
+    return HeadlessCommand(
+        ("gemini", "--extensions", "none", "--allowed-mcp-server-names", "none"),
+        environment={"GEMINI_CLI_TRUST_WORKSPACE": "true"},
+        files={".gemini/settings.json": json.dumps(folder_settings)},
+    )

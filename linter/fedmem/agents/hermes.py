@@ -1,12 +1,14 @@
 """Hermes Agent."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
 
 from fedmem.agents import common_hooks, records
 from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, object_field, text_field
-from fedmem.agents.records import MemoryFile, Message, Skipped, Transcript, as_date, as_string
+from fedmem.agents.proposals import is_proposal
+from fedmem.agents.records import HeadlessCommand, MemoryFile, Message, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup
 
 PROFILE = Profile(
@@ -14,6 +16,7 @@ PROFILE = Profile(
     product_names=("Hermes",),
     home=Folder("~/.hermes", variable="HERMES_HOME"),
     shell_variables=("HERMES_SESSION_ID",),
+    session_variable="HERMES_SESSION_ID",
     notes=("It asks once for consent to each hook; --accept-hooks gives it.",),
     instruction_files=("AGENTS.md", ".hermes.md", "HERMES.md", "CLAUDE.md"),
     hides_agents_md=(".hermes.md", "HERMES.md"),
@@ -33,13 +36,13 @@ _EVENTS: dict[str, Kind] = {
 _IGNORED_ROLES = ("tool", "system", "session_meta")
 _SUMMARY_PREFIXES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")  # Hermes writes these itself, in either role
 _SESSIONS_QUERY = """
-    SELECT sessions.id, coalesce(cwd, ''), max(timestamp), count(*)
+    SELECT sessions.id, coalesce(cwd, ''), max(timestamp), count(*), source = 'tool'
     FROM sessions JOIN messages ON session_id = sessions.id
     WHERE source NOT IN ('subagent', 'cron') GROUP BY sessions.id ORDER BY started_at
 """
 # This reads `content` and not `api_content`, which also holds what hooks added. Text that is too long becomes NULL.
 _MESSAGES_QUERY = """
-    SELECT role, iif(length(content) > ?, NULL, coalesce(content, '')), timestamp, model
+    SELECT role, iif(length(content) > ?, NULL, coalesce(content, '')), timestamp, model, {tool_calls}
     FROM messages JOIN sessions ON session_id = sessions.id WHERE session_id = ? ORDER BY messages.id
 """
 _MEMORY_SEPARATOR = r"(?m)^[ \t]*§[ \t]*$"
@@ -82,7 +85,10 @@ def transcripts(skipped: Skipped) -> Iterator[Transcript]:
 
 def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
     arguments = (records.MAX_RECORD_BYTES, transcript.session)
-    for role, content, timestamp, model in records.read_rows(transcript.path, _MESSAGES_QUERY, arguments, skipped):
+    query = _MESSAGES_QUERY.format(tool_calls=records.optional_column(transcript.path, "messages", "tool_calls"))
+    for role, content, timestamp, model, tool_calls in records.read_rows(transcript.path, query, arguments, skipped):
+        if _proposes(tool_calls):
+            yield records.PROPOSAL
         if content is None:
             skipped["too_large"] += 1
         elif role in ("user", "assistant"):
@@ -97,9 +103,27 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
             skipped["unknown"] += 1
 
 
+def _proposes(tool_calls: object) -> bool:
+    try:
+        calls = records.as_records(json.loads(as_string(tool_calls)))
+    except (ValueError, RecursionError):
+        return False
+    functions = [object_field(call, "function") for call in calls]
+    return any(is_proposal(function.get("name"), function.get("arguments")) for function in functions)
+
+
 def memory_files() -> Iterator[MemoryFile]:
     """Yield the two files in `memories/`, whose entries are separated by lines that hold only `§`."""
     folder = os.path.join(PROFILE.home.path(), "memories")
     split = re.compile(_MEMORY_SEPARATOR).split
     yield MemoryFile(os.path.join(folder, "MEMORY.md"), split=split, type="fact")
     yield MemoryFile(os.path.join(folder, "USER.md"), split=split, type="preference")
+
+
+def judge_command() -> HeadlessCommand:
+    """The variable turns off hooks, plugins and MCP. `--safe-mode` would also drop the user's choice of model."""
+    return HeadlessCommand(
+        ("hermes", "chat", "--quiet", "--toolsets", "none", "--ignore-rules", "--source", "tool", "--query"),
+        environment={"HERMES_SAFE_MODE": "1"},
+        reads_stdin=False,
+    )

@@ -84,6 +84,8 @@ class Profile(NamedTuple):
     home: Folder
     # The variables that it sets in its own shell. An editor must not set them in a person's terminal too.
     shell_variables: tuple[str, ...]
+    # The variable in its shell that holds the id of the session, as its transcript has it.
+    session_variable: str = ""
     # What `fedmem connect` tells the user: the approvals that the agent will still ask for, and its limits.
     notes: tuple[str, ...] = ()
 
@@ -133,7 +135,7 @@ class Agent(Protocol):
 
     A module may also define:
 
-    - `transcripts` and `messages`, if the agent stores conversations (see `transcripts.TranscriptReader`);
+    - `transcripts`, `messages` and `judge_command`, if it stores conversations (see `transcripts.TranscriptReader`);
     - `memory_folders` or `memory_files`, if it keeps memory of its own (see `records.MemoryFolder` and `MemoryFile`);
     - `sender`, if other agents run its hooks too (see `real_sender`).
     """

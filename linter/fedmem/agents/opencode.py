@@ -16,7 +16,8 @@ from fedmem.agents.model import (
     object_field,
     text_field,
 )
-from fedmem.agents.records import Message, Skipped, Transcript, as_date, as_string
+from fedmem.agents.proposals import is_proposal
+from fedmem.agents.records import HeadlessCommand, Message, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup, server_command
 
 _DATA_FOLDER = Folder("~/.local/share", variable="XDG_DATA_HOME", subfolder="opencode")
@@ -59,8 +60,10 @@ _IGNORED_PART_TYPES = (
     "subtask",
     "tool",
 )
+# `opencode run` has nobody to ask, so it denies the session the tool that asks a question.
 _SESSIONS_QUERY = """
-    SELECT session.id, directory, max(part.time_updated) / 1000.0, count(*)
+    SELECT session.id, directory, max(part.time_updated) / 1000.0, count(*),
+        instr({permission}, '"permission":"question","pattern":"*","action":"deny"')
     FROM session JOIN part ON part.session_id = session.id
     WHERE parent_id IS NULL GROUP BY session.id ORDER BY session.time_created
 """
@@ -130,7 +133,8 @@ def settings(setup: Setup) -> list[Addition]:
 def transcripts(skipped: Skipped) -> Iterator[Transcript]:
     """Yield the conversations in `opencode.db`."""
     path = os.path.join(_DATA_FOLDER.path(), "opencode.db")
-    yield from records.database_transcripts("opencode", path, _SESSIONS_QUERY, skipped)
+    query = _SESSIONS_QUERY.format(permission=records.optional_column(path, "session", "permission"))
+    yield from records.database_transcripts("opencode", path, query, skipped)
 
 
 def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
@@ -153,5 +157,17 @@ def messages(transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
                 yield Message("person", unquote_prompt(content), date=as_date(timestamp))
             case {"role": "assistant"}, {"type": "text", "text": str(content)}:
                 yield Message("agent", content, date=as_date(timestamp), model=as_string(message.get("modelID")))
+            case _, {"type": "tool", "tool": tool, "state": {"input": tool_arguments}}:
+                if is_proposal(tool, tool_arguments):
+                    yield records.PROPOSAL
             case _ if message_part.get("type") not in _IGNORED_PART_TYPES:
                 skipped["unknown"] += 1
+
+
+def judge_command() -> HeadlessCommand:
+    """Its hooks are plugins, which `--pure` leaves out. With a title given, no second model is asked to write one."""
+    agent = {"mode": "primary", "permission": {"*": "deny"}}  # an agent's own rules come after all of the user's
+    return HeadlessCommand(
+        ("opencode", "run", "--pure", "--agent", "fedmem-judge", "--title", "fedmem harvest"),
+        files={"opencode.json": json.dumps({"share": "disabled", "agent": {"fedmem-judge": agent}})},
+    )

@@ -5,9 +5,10 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 MAX_RECORD_BYTES = 2 * 1024 * 1024  # once parsed, a record can take 25 times its size
@@ -29,6 +30,7 @@ class Transcript(NamedTuple):
     folder: str = ""  # where the agent was started; empty if that was not recorded
     written: float = 0  # when it last changed, in seconds since the epoch
     size: int = 0  # bytes of a file, or rows of a database
+    scripted: bool = False  # whether it records that the run was headless
 
     @property
     def key(self) -> str:
@@ -47,6 +49,19 @@ class Message(NamedTuple):
     date: str = ""  # YYYY-MM-DD, in UTC
     model: str = ""
     folder: str = ""  # where the agent was working at the time, if it records that
+    proposes: bool = False  # whether this stands for a tool call that proposes a suggestion, and so has no text
+
+
+PROPOSAL = Message("agent", "", proposes=True)
+
+
+class HeadlessCommand(NamedTuple):
+    """A command that is given one request, and prints a model's answer. It is run in an empty folder."""
+
+    arguments: Sequence[str]
+    environment: Mapping[str, str] = MappingProxyType({})  # variables to add
+    files: Mapping[str, str] = MappingProxyType({})  # the text of each file to put in that folder first
+    reads_stdin: bool = True  # if not, the request is its last argument
 
 
 class MemoryFolder(NamedTuple):
@@ -56,7 +71,7 @@ class MemoryFolder(NamedTuple):
     """
 
     path: str
-    working_folders: set[str]  # every folder that this memory might be about
+    working_folders: Callable[[], set[str]]  # finds every folder that this memory might be about, which can be slow
 
 
 class MemoryFile(NamedTuple):
@@ -74,22 +89,31 @@ def find_paths(folder: str, pattern: str) -> list[str]:
     return sorted(os.path.join(folder, os.path.normpath(match)) for match in matches)
 
 
-def file_transcript(agent: str, path: str, *, session: str, folder: str, skipped: Skipped) -> Iterator[Transcript]:
+def file_transcript(
+    agent: str, path: str, *, session: str, folder: str, skipped: Skipped, scripted: bool = False
+) -> Iterator[Transcript]:
     """Yield the transcript that a file holds, or nothing if the file is unreadable."""
     try:
         status = os.stat(path)
     except OSError:
         skipped["unreadable"] += 1
         return
-    yield Transcript(agent, path, session=session, folder=folder, written=status.st_mtime, size=status.st_size)
+    yield Transcript(
+        agent, path, session=session, folder=folder, written=status.st_mtime, size=status.st_size, scripted=scripted
+    )
 
 
 def database_transcripts(agent: str, path: str, query: str, skipped: Skipped) -> Iterator[Transcript]:
-    """Yield the transcripts in a database, if it exists. `query` selects each one's id, folder, time and size."""
+    """Yield the transcripts in a database, if it exists.
+
+    `query` selects each one's id, folder, time and size, and whether it was scripted.
+    """
     if not os.path.exists(path):
         return
-    for session, folder, written, size in read_rows(path, query, (), skipped):
-        yield Transcript(agent, path, session=session, folder=folder, written=written, size=size)
+    for session, folder, written, size, scripted in read_rows(path, query, (), skipped):
+        yield Transcript(
+            agent, path, session=session, folder=folder, written=written, size=size, scripted=bool(scripted)
+        )
 
 
 def parse_record(data: str | bytes, skipped: Skipped) -> Record | None:
@@ -145,6 +169,13 @@ def read_rows(path: str, query: str, arguments: tuple[object, ...], skipped: Ski
         skipped["unreadable"] += 1
 
 
+def optional_column(path: str, table: str, column: str) -> str:
+    """Return a column's name for use in a query, or NULL if this version of an agent's database lacks it."""
+    query = "SELECT 1 FROM pragma_table_info(?) WHERE name = ?"
+    exists = os.path.exists(path) and list(read_rows(path, query, (table, column), Counter()))
+    return f"{table}.{column}" if exists else "NULL"
+
+
 def _sqlite_uri(path: str) -> str:
     path = os.path.abspath(path).replace(os.sep, "/")
     if not path.startswith("/"):  # it starts with a drive letter
@@ -170,6 +201,13 @@ def content_text(content: object) -> str:
 def as_string(value: object) -> str:
     """Return the value if it is a string, or else an empty string."""
     return value if isinstance(value, str) else ""
+
+
+def as_records(value: object) -> list[Record]:
+    """Return the objects in a list. Any other value has none."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]
 
 
 def as_date(timestamp: object) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol, cast
 
 from fedmem.agents.model import AGENT_NAMES, load_agent
-from fedmem.agents.records import Message, Skipped, Transcript
+from fedmem.agents.records import HeadlessCommand, Message, Skipped, Transcript
 
 AGENTS_WITH_TRANSCRIPTS = tuple(name for name in AGENT_NAMES if hasattr(load_agent(name), "transcripts"))
 
@@ -17,7 +17,13 @@ class TranscriptReader(Protocol):
         """Yield each conversation that the person held, reading only enough to learn which folder it began in."""
 
     def messages(self, transcript: Transcript, skipped: Skipped) -> Iterator[Message]:
-        """Yield what the person and the agent said, in order, without tool calls, tool results or reasoning."""
+        """Yield what the person and the agent said, in order, without tool calls, tool results or reasoning.
+
+        In place of a tool call that proposes a suggestion, yield `records.PROPOSAL`.
+        """
+
+    def judge_command(self) -> HeadlessCommand:
+        """Return how to have the agent answer one request with the user's own model, with tools and hooks off."""
 
 
 class Turn(NamedTuple):
@@ -27,6 +33,7 @@ class Turn(NamedTuple):
     agent: str
     model: str
     date: str
+    proposed: bool = False  # whether the agent proposed a suggestion during it
 
 
 def reader(agent: str) -> TranscriptReader:
@@ -39,8 +46,11 @@ def turns(messages: Iterable[Message]) -> Iterator[Turn]:
     turn = None
     for message in messages:
         if message.speaker == "agent":
-            prompt = turn.person if turn else ""
-            turn = Turn(person=prompt, agent=message.text, model=message.model, date=message.date)
+            turn = turn or Turn(person="", agent="", model="", date="")
+            if message.proposes:
+                turn = turn._replace(proposed=True)
+            else:
+                turn = turn._replace(agent=message.text, model=message.model, date=message.date)
         else:
             if turn:
                 yield turn

@@ -20,14 +20,21 @@ class Conversation(NamedTuple):
     transcript: Transcript
     project: str
 
+    @property
+    def may_suggest_from(self) -> bool:
+        transcript = self.transcript
+        return privacy.may_suggest_from(transcript.agent, transcript.session, scripted=transcript.scripted)
+
 
 class ConnectedRepositories:
-    """The repositories that are connected to one vault."""
+    """The repositories that are connected to one vault, or with `only_project` to one of its projects."""
 
-    def __init__(self, vault: Vault) -> None:
+    def __init__(self, vault: Vault, only_project: str | None = None) -> None:
         self.projects: dict[str, str] = {}  # each repository's project, by the repository's git folder
         self._vacated: dict[Path, str] = {}  # the project of each folder that a repository has moved away from
         for connection in located_connections():
+            if only_project and connection.project != only_project:
+                continue
             if Path(connection.vault) == vault.root and connection.applies_to(connection.repository):
                 self.projects[connection.repository] = connection.project
                 for git_dir in connection.former:
@@ -48,9 +55,16 @@ class ConnectedRepositories:
             return
         for agent in agents:
             for transcript in reader(agent).transcripts(skipped):
-                project = self.project_of(transcript.folder)
-                if project and not privacy.has_mark(agent, transcript.session, "off"):
-                    yield Conversation(transcript, project)
+                conversation = self.conversation(transcript)
+                if conversation:
+                    yield conversation
+
+    def conversation(self, transcript: Transcript) -> Conversation | None:
+        """Return a transcript with its project, unless it has none or capture was off for it."""
+        project = self.project_of(transcript.folder)
+        if not project or privacy.has_mark(transcript.agent, transcript.session, "off"):
+            return None
+        return Conversation(transcript, project)
 
     def messages(self, conversation: Conversation, skipped: Skipped) -> Iterator[Message]:
         """Yield what was said while the agent was in the project. What was said elsewhere may be another client's.
@@ -60,6 +74,9 @@ class ConnectedRepositories:
         transcript = conversation.transcript
         turn_is_private = False
         for message in reader(transcript.agent).messages(transcript, skipped):
+            if message.proposes:
+                yield message
+                continue
             if message.speaker == "person":
                 turn_is_private = privacy.has_private(message.text) or (turn_is_private and not spoken(message.text))
             elif turn_is_private:
@@ -73,6 +90,8 @@ class ConnectedRepositories:
     def _project_of(self, folder: object) -> str | None:
         """Return the project that a folder is connected to. `folder` comes from a transcript, so it may be anything."""
         if not isinstance(folder, str) or not Path(folder).is_absolute():
+            return None
+        if Path(folder).name.startswith(privacy.JUDGE_FOLDER_PREFIX):
             return None
         for root, project in self._vacated.items():
             if Path(folder).is_relative_to(root):

@@ -7,147 +7,118 @@ from datetime import date
 from typing import NamedTuple
 
 from fedmem.access import Access
-from fedmem.agents.records import Skipped
-from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, Turn, turns
-from fedmem.capture import privacy
-from fedmem.capture.command_judge import CommandJudge
+from fedmem.agents.model import load_agent
+from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, Turn, reader, turns
+from fedmem.capture import unread
 from fedmem.capture.conversations import ConnectedRepositories, Conversation, throttled_progress
 from fedmem.capture.cues import Statement, find_statements
+from fedmem.capture.draft_queue import DraftQueue, memory_draft
 from fedmem.capture.harvest_record import HarvestRecord, RecordKey
+from fedmem.capture.harvest_report import HarvestReport
+from fedmem.capture.judge import SELF, Judge, build_request, parse_command
 from fedmem.capture.native_memory import native_memories
-from fedmem.capture.turn import Origin, can_propose, captured_draft, propose_under_lock
-from fedmem.errors import FedmemError
-from fedmem.inbox.propose import Draft, Proposed, propose_many
+from fedmem.capture.surroundings import closest_turn
+from fedmem.capture.turn import Origin, captured_draft
+from fedmem.errors import FedmemError, Refusal
+from fedmem.inbox.propose import Draft
 from fedmem.markdown.dates import date_or_none
 from fedmem.output import plural
-from fedmem.scan.sanitize import one_line
+from fedmem.recall.budget import tokens
 from fedmem.vault.vault import Vault
 
 QUIET_SECONDS = 300  # A transcript that was written more recently may still be in use, so it is left for later.
 MAX_BATCH_CHARACTERS = 24_000  # The most text that a judge is given at once, unless a single turn is longer.
 
-_MAX_SHOWN_CHARACTERS = 160
-# The keys are those of `counts` in the JSON output.
-_COUNT_LABELS = {
-    "read": "Conversations read",
-    "turns": "Turns in them",
-    "unchanged": "Conversations unchanged since the last harvest",
-    "waiting": "Conversations left for later, as they changed in the last five minutes",
-    "scripted": "Conversations left out, as a script ran them",
-    "memories": "Entries of agents' own memory",
-    "repeated": "Left out as proposed before",
-    "unsafe": "Left out for a secret, hidden text or length",
-    "invalid": "Invalid answers from the judge",
-    "cut_off": "Records skipped as cut off",
-    "unknown": "Records skipped as unknown",
-    "too_large": "Records skipped as too large",
-    "unreadable": "Files that could not be read",
-}
+_BY_A_JUDGE = "command"  # How the record says that a judge, and not the cues, read a transcript.
+_UNREAD_SEARCH_SECONDS = 0.02
 
 
 class Options(NamedTuple):
     """What to harvest, and how."""
 
     agents: Sequence[str] = AGENTS_WITH_TRANSCRIPTS
-    judge: str | None = None  # A command that picks out what to keep. Without one, the cue phrases do.
+    judge: str | None = None  # SELF, or a command that picks out what to keep. Without one, the cue phrases do.
     native: bool = False  # Whether to read the agents' own memory files too.
     dry_run: bool = False
 
 
-class HarvestReport(NamedTuple):
-    """What one harvest did. The lists and counters are filled in as it runs."""
+def harvest(
+    vault: Vault,
+    access: Access,
+    options: Options,
+    notify: Callable[[str], None],
+    confirm: Callable[[str], None] | None = None,
+) -> HarvestReport:
+    """Propose what earlier harvests have not. `notify` is given a line of progress now and then.
 
-    dry_run: bool
-    added: list[tuple[Draft, Proposed]]
-    counts: Counter[str]
-    skipped: Skipped
-    errors: list[str]  # The messages of the errors that stopped part of the harvest.
-
-    @property
-    def stats(self) -> dict[str, int]:
-        """Every count by its name, including those that are zero."""
-        totals = dict.fromkeys(_COUNT_LABELS, 0)
-        totals.update(self.counts.items())
-        totals.update(self.skipped.items())
-        return totals
-
-    def data(self) -> dict[str, object]:
-        """Return the report for `--format json`."""
-        suggestions = []
-        for draft, result in self.added:
-            suggestion = {
-                "id": None if self.dry_run else result.id,
-                "path": None if self.dry_run else result.path,
-                "type": draft.type,
-                "confidence": draft.confidence,
-                "risk": draft.risk,
-                "project": draft.project,
-                "source": draft.source,
-                "said": draft.said,
-                "text": draft.text,
-                "quarantined": result.outcome == "quarantined",
-            }
-            suggestions.append(suggestion)
-        return {"dry_run": self.dry_run, "suggestions": suggestions, "counts": self.stats}
-
-    def text(self) -> str:
-        """Return the report for a person to read."""
-        lines = [_describe_suggestion(draft, result) for draft, result in self.added]
-        if lines:
-            lines.append("")
-        for name, count in self.stats.items():
-            if count or name == "read":
-                lines.append(f"{_COUNT_LABELS[name]}: {count:,}")
-
-        suggestions = plural(len(self.added), "suggestion")
-        if not self.added:
-            lines.append("Nothing new to propose.")
-        elif self.dry_run:
-            lines.append(f"Would propose {suggestions}; nothing was written.")
-        else:
-            lines.append(f"Proposed {suggestions}. Next: `fedmem review`.")
-        return "\n".join(lines)
-
-
-def _describe_suggestion(draft: Draft, result: Proposed) -> str:
-    text = one_line(draft.text)
-    if len(text) > _MAX_SHOWN_CHARACTERS:
-        text = text[: _MAX_SHOWN_CHARACTERS - 1] + "…"
-    labels = [draft.project or "no project", draft.source]
-    if result.outcome == "quarantined":
-        labels.append("quarantined")
-    return f"{draft.type} ({', '.join(labels)}): {text}"
-
-
-def harvest(vault: Vault, access: Access, options: Options, notify: Callable[[str], None]) -> HarvestReport:
-    """Propose what earlier harvests have not. `notify` is given a line of progress now and then."""
-    connected = ConnectedRepositories(vault)
+    Before agents are sent their conversations, `confirm` is told how much that is, and raises to cancel.
+    """
+    if options.judge == SELF:
+        access.require_person("have agents read their past conversations")
     only_project = access.only_project(vault.root, "harvest")
-    if only_project:
-        connected.projects = {key: name for key, name in connected.projects.items() if name == only_project}
+    connected = ConnectedRepositories(vault, only_project)
     if not connected.projects and not options.native:
         remedy = "Run `fedmem connect --project NAME` in each repository whose conversations you want."
         raise FedmemError("no repository is connected to this vault", remedy)
 
     harvester = _Harvester(vault, connected, options)
+    report = harvester.report
+    conversations = harvester.conversations_to_read()
+    if options.judge == SELF:
+        conversations = harvester.find_own_judges(conversations)
+        notice = harvester.estimate(conversations)
+        if options.dry_run:
+            conversations = []
+        elif notice and confirm:
+            confirm(notice)
+        elif notice:
+            raise Refusal("nothing was sent, because nobody agreed to it", "Run `fedmem harvest --judge self`.")
+
     if options.native:
         harvester.read_native_memories(general=only_project is None)
-    harvester.read_conversations(throttled_progress(notify))
-    return harvester.report
+    harvester.read_conversations(conversations, throttled_progress(notify))
+    read_everything = not (only_project or report.errors or report.counts["waiting"])
+    if options.judge and read_everything and not options.dry_run:
+        unread.clear(vault.root, options.agents)
+    return report
+
+
+def has_unread_conversations(vault: Vault) -> bool:
+    """Return whether a conversation is known to wait for a judge.
+
+    Hooks leave a mark. Conversations from before they were set up are looked for, but only for a moment.
+    """
+    if unread.is_marked(vault.root):
+        return True
+    connected = ConnectedRepositories(vault)
+    if not connected.projects:
+        return False
+    record = HarvestRecord(vault, dry_run=True)
+    for agent in AGENTS_WITH_TRANSCRIPTS:
+        deadline = time.process_time() + _UNREAD_SEARCH_SECONDS / len(AGENTS_WITH_TRANSCRIPTS)
+        for transcript in reader(agent).transcripts(Counter()):
+            conversation = connected.conversation(transcript)
+            if conversation and conversation.may_suggest_from and _read_key(conversation, _BY_A_JUDGE) not in record:
+                return True
+            if time.process_time() > deadline:
+                break
+    return False
 
 
 class _Harvester:
     """Reads the sources of one harvest, and queues a draft for each thing worth keeping."""
 
     def __init__(self, vault: Vault, connected: ConnectedRepositories, options: Options) -> None:
-        self.report = HarvestReport(dry_run=options.dry_run, added=[], counts=Counter(), skipped=Counter(), errors=[])
+        self.report = HarvestReport.empty(dry_run=options.dry_run)
         self._connected = connected
         self._agents = options.agents
         self._record = HarvestRecord(vault, dry_run=options.dry_run)
-        self._queue = _DraftQueue(vault, self._record, self.report)
+        self._queue = DraftQueue(vault, self._record, self.report)
         self._settings = vault.config.capture
-        self._command_judge = CommandJudge(options.judge) if options.judge else None
-        self._judged_by = "command" if options.judge else vault.config.capture
+        self._judges: dict[str, Judge] = {}  # by the agent whose conversations each one reads
+        if options.judge and options.judge != SELF:
+            self._judges = dict.fromkeys(options.agents, Judge(parse_command(options.judge)))
+        self._judged_by = _BY_A_JUDGE if options.judge else vault.config.capture
 
     def read_native_memories(self, *, general: bool) -> None:
         """Propose the agents' own memories. With `general`, include those that belong to no project."""
@@ -155,28 +126,59 @@ class _Harvester:
             if memory.agent not in self._agents:
                 continue
             self.report.counts["memories"] += 1
-            statement = Statement(memory.type, memory.text)
-            self._queue.add(captured_draft(statement, Origin(memory.agent, project), verbatim=False))
+            self._queue.add(memory_draft(memory, project))
         self._queue.flush()
 
-    def read_conversations(self, progress: Callable[[str], None]) -> None:
-        """Propose from each new or changed conversation. If the judge fails, what it found before is still kept."""
-        conversations = self._conversations_to_read()
-        try:
-            for number, conversation in enumerate(conversations, 1):
+    def find_own_judges(self, conversations: list[Conversation]) -> list[Conversation]:
+        """Make each agent the judge of its own conversations, and return those whose agent is installed."""
+        for agent in dict.fromkeys(conversation.transcript.agent for conversation in conversations):
+            try:
+                self._judges[agent] = Judge(reader(agent).judge_command())
+            except FedmemError as error:
+                self.report.errors.append(str(error))
+        return [conversation for conversation in conversations if conversation.transcript.agent in self._judges]
+
+    def estimate(self, conversations: list[Conversation]) -> str:
+        """Count the tokens that the judges would be sent. Return that as a notice, which is empty if there are none."""
+        tokens_by_agent: Counter[str] = Counter()
+        requests = 0
+        for conversation in conversations:
+            for batch in _batches(turns(self._connected.messages(conversation, Counter()))):
+                new_turns = self._turns_to_judge(conversation, batch)
+                if new_turns:
+                    tokens_by_agent[conversation.transcript.agent] += tokens(build_request(new_turns))
+                    requests += 1
+        if not requests:
+            return ""
+        self.report.counts["tokens"] = tokens_by_agent.total()
+        shares = [f"{count:,} to {load_agent(agent).PROFILE.title}" for agent, count in tokens_by_agent.items()]
+        return (
+            f"This sends about {tokens_by_agent.total():,} tokens in {plural(requests, 'request')}, each to the agent "
+            f"that held the conversation: {', '.join(shares)}. Each agent adds its own instructions to every request."
+        )
+
+    def read_conversations(self, conversations: list[Conversation], progress: Callable[[str], None]) -> None:
+        """Propose from each conversation. A judge that fails is not asked again, and what it found before is kept."""
+        failed: set[Judge | None] = set()
+        for number, conversation in enumerate(conversations, 1):
+            judge = self._judges.get(conversation.transcript.agent)
+            if judge in failed:
+                continue
+            try:
                 self._read_conversation(conversation, f"conversation {number:,} of {len(conversations):,}", progress)
-        except FedmemError as error:
-            self.report.errors.append(str(error))
+            except FedmemError as error:
+                self.report.errors.append(str(error))
+                failed.add(judge)
         self._queue.flush()
 
-    def _conversations_to_read(self) -> list[Conversation]:
+    def conversations_to_read(self) -> list[Conversation]:
         """Return the conversations that have changed since the last harvest and are not in use, oldest first."""
         conversations = []
         for conversation in self._connected.conversations(self.report.skipped, self._agents):
             transcript = conversation.transcript
-            if not privacy.may_suggest_from(transcript.agent, transcript.session, scripted=False):
+            if not conversation.may_suggest_from:
                 self.report.counts["scripted"] += 1
-            elif self._transcript_key(conversation) in self._record:
+            elif _read_key(conversation, self._judged_by) in self._record:
                 self.report.counts["unchanged"] += 1
             elif abs(time.time() - transcript.written) < QUIET_SECONDS:
                 self.report.counts["waiting"] += 1
@@ -188,42 +190,45 @@ class _Harvester:
         counts = self.report.counts
         skipped = self.report.skipped
         unreadable_before = skipped["unreadable"]
+        judge = self._judges.get(conversation.transcript.agent)
         messages = self._connected.messages(conversation, skipped)
         for batch in _batches(turns(messages)):
             progress(f"Reading {label}; {counts['turns']:,} turns so far")
             counts["turns"] += len(batch)
-            if self._command_judge:
-                self._judge_by_command(self._command_judge, conversation, batch)
+            if judge:
+                self._judge_by_command(judge, conversation, batch)
             else:
                 self._judge_by_cues(conversation, batch)
 
         # A transcript that could not be read stays out of the record, so that the next harvest tries it again.
         if skipped["unreadable"] == unreadable_before:
             counts["read"] += 1
-            self._queue.mark_read(conversation.project, [self._transcript_key(conversation)])
+            self._queue.mark_read(conversation.project, [_read_key(conversation, self._judged_by)])
 
     def _judge_by_cues(self, conversation: Conversation, batch: list[Turn]) -> None:
         for turn in batch:
             for draft in self._drafts_from_cues(conversation, turn):
                 self._queue.add(draft)
 
-    def _judge_by_command(self, judge: CommandJudge, conversation: Conversation, batch: list[Turn]) -> None:
+    def _judge_by_command(self, judge: Judge, conversation: Conversation, batch: list[Turn]) -> None:
         new_turns = self._turns_to_judge(conversation, batch)
         if not new_turns:
             return
         answers, invalid_count = judge(new_turns)
         self.report.counts["invalid"] += invalid_count
         for answer in answers:
-            self._queue.add(_draft_from_turn(answer, conversation, new_turns[-1], verbatim=False))
+            self._queue.add(
+                _draft_from_turn(answer, conversation, closest_turn(answer.text, new_turns), verbatim=False)
+            )
         self._queue.mark_read(conversation.project, [_turn_key(conversation, turn) for turn in batch])
         self._queue.flush()  # The answers may have cost money, so they are saved at once.
 
     def _turns_to_judge(self, conversation: Conversation, batch: list[Turn]) -> list[Turn]:
-        """Leave out the turns that were judged or captured before, which the judge would repeat in other words."""
+        """Leave out the turns that were judged, captured or proposed from, which the judge would only reword."""
         drafts_by_turn = {}
         all_drafts = []
         for turn in batch:
-            if turn not in drafts_by_turn and _turn_key(conversation, turn) not in self._record:
+            if not turn.proposed and turn not in drafts_by_turn and _turn_key(conversation, turn) not in self._record:
                 drafts_by_turn[turn] = self._drafts_from_cues(conversation, turn)
                 all_drafts += drafts_by_turn[turn]
         known_texts = self._queue.already_proposed(all_drafts)
@@ -235,83 +240,16 @@ class _Harvester:
         return new_turns
 
     def _drafts_from_cues(self, conversation: Conversation, turn: Turn) -> list[Draft]:
+        if turn.proposed:
+            return []
         statements = find_statements(turn.person, self._settings)
         return [_draft_from_turn(statement, conversation, turn, verbatim=True) for statement in statements]
 
-    def _transcript_key(self, conversation: Conversation) -> RecordKey:
-        """The key includes how the transcript was judged, so that new cues are tried on old conversations."""
-        transcript = conversation.transcript
-        return "transcript", transcript.key, transcript.version, conversation.project, self._judged_by
 
-
-class _DraftQueue:
-    """Collects drafts by project and proposes them together. Nothing enters the record until they are proposed."""
-
-    def __init__(self, vault: Vault, record: HarvestRecord, report: HarvestReport) -> None:
-        self._vault = vault
-        self._record = record
-        self._report = report
-        self._drafts_by_project: dict[str | None, dict[RecordKey, Draft]] = {}
-        self._read_by_project: dict[str | None, list[RecordKey]] = {}
-
-    def add(self, draft: Draft) -> None:
-        """Queue a draft, unless it is a repeat or is unsafe to store."""
-        key = _draft_key(draft)
-        queued = self._drafts_by_project.setdefault(draft.project, {})
-        if key in queued or key in self._record:
-            self._report.counts["repeated"] += 1
-        elif can_propose(draft):
-            queued[key] = draft
-        else:
-            self._report.counts["unsafe"] += 1
-
-    def mark_read(self, project: str, keys: Iterable[RecordKey]) -> None:
-        """Have these keys added to the record once the project's drafts have been proposed."""
-        self._read_by_project.setdefault(project, []).extend(keys)
-
-    def already_proposed(self, drafts: list[Draft]) -> set[str]:
-        """Return the texts of those drafts that were proposed before, by a hook or by an earlier harvest."""
-        drafts = [draft for draft in drafts if can_propose(draft)]
-        seen = set()
-        known = set()
-        for draft, result in zip(drafts, self._preview(drafts), strict=True):
-            # A later draft with the same text is reported as a duplicate of the first, which proves nothing.
-            if draft.text in seen:
-                continue
-            seen.add(draft.text)
-            if not result.is_new or _draft_key(draft) in self._record:
-                known.add(draft.text)
-        return known
-
-    def flush(self) -> None:
-        """Propose the queued drafts. A project that cannot take suggestions does not hold up the others."""
-        projects = dict.fromkeys([*self._drafts_by_project, *self._read_by_project])
-        for project in projects:
-            drafts = self._drafts_by_project.pop(project, {})
-            read_keys = self._read_by_project.pop(project, [])
-            try:
-                self._propose(list(drafts.values()))
-            except FedmemError as error:
-                self._report.errors.append(str(error))
-            else:
-                self._record.add([*drafts, *read_keys])
-
-    def _propose(self, drafts: list[Draft]) -> None:
-        results = self._preview(drafts) if self._report.dry_run else propose_under_lock(self._vault, drafts)
-        for draft, result in zip(drafts, results, strict=True):
-            if result.is_new:
-                self._report.added.append((draft, result))
-            else:
-                self._report.counts["repeated"] += 1
-
-    def _preview(self, drafts: list[Draft]) -> list[Proposed]:
-        if not drafts:
-            return []
-        return propose_many(self._vault, drafts, dry_run=True)
-
-
-def _draft_key(draft: Draft) -> RecordKey:
-    return "suggestion", draft.project, draft.text
+def _read_key(conversation: Conversation, judged_by: object) -> RecordKey:
+    """The key includes how the transcript was judged, so that new cues are tried on old conversations."""
+    transcript = conversation.transcript
+    return "transcript", transcript.key, transcript.version, conversation.project, judged_by
 
 
 def _turn_key(conversation: Conversation, turn: Turn) -> RecordKey:

@@ -1,7 +1,9 @@
 """Reading the memory that agents write for themselves. Each agent's file says where that memory is."""
 
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,16 +14,25 @@ from fedmem.capture.conversations import ConnectedRepositories
 from fedmem.capture.privacy import without_private
 from fedmem.markdown.text import decode
 from fedmem.vault import core_memory
+from fedmem.vault.cache import digest
 from fedmem.vault.note import Note
 
-_PREFERENCE_TYPES = ("user", "feedback")  # a topic file with such a `type` is about the person
+# The type of suggestion for each `type` that a topic file may have. Any other, such as `project`, makes a fact.
+_TYPES = {
+    "user": "preference",
+    "feedback": "preference",
+    "preference": "preference",
+    "decision": "decision",
+    "workflow": "workflow",
+    "risk": "risk",
+}
 _LINK_TO_TOPIC_FILE = re.compile(r"\[[^\]]*\]\([^):]*\.md\)")
 
 
 class NativeMemory(NamedTuple):
     agent: str  # the agent's name
     text: str
-    type: str  # "fact" or "preference"
+    type: str  # the type of suggestion that it makes
 
 
 def native_memories(
@@ -31,10 +42,10 @@ def native_memories(
 
     With `general`, also yield the memories that apply everywhere, with None for their project.
     """
-    for agent, folder in _memory_folders(connected.roots):
-        project = _only_project(connected, folder)
+    for agent, folder in memory_folders(connected.roots):
+        project = project_of_folder(connected, folder)
         if project:
-            for memory in _read_folder(agent, folder, skipped):
+            for memory in read_folder(agent, folder, skipped):
                 yield memory, project
     if general:
         for agent, file in _memory_files():
@@ -42,7 +53,8 @@ def native_memories(
                 yield memory, None
 
 
-def _memory_folders(repositories: list[str]) -> Iterator[tuple[str, MemoryFolder]]:
+def memory_folders(repositories: list[str]) -> Iterator[tuple[str, MemoryFolder]]:
+    """Yield each folder of memory on this machine, with its agent's name."""
     for name in AGENT_NAMES:
         agent = load_agent(name)
         if hasattr(agent, "memory_folders"):
@@ -58,24 +70,50 @@ def _memory_files() -> Iterator[tuple[str, MemoryFile]]:
                 yield name, file
 
 
-def _only_project(connected: ConnectedRepositories, folder: MemoryFolder) -> str | None:
+def project_of_folder(connected: ConnectedRepositories, folder: MemoryFolder) -> str | None:
     """Return the project that a folder's memory is about, or None if there is any doubt."""
-    projects = {connected.project_of(working_folder) for working_folder in folder.working_folders}
+    projects = {connected.project_of(working_folder) for working_folder in folder.working_folders()}
     if len(projects) != 1:
         return None
     return projects.pop()
 
 
-def _read_folder(agent: str, folder: MemoryFolder, skipped: Skipped) -> Iterator[NativeMemory]:
-    """Yield each entry of the folder's MEMORY.md. Every other file is one memory on a topic."""
-    for path in sorted(Path(folder.path).glob("*.md")):
+def read_folder(agent: str, folder: MemoryFolder, skipped: Skipped, *, since: float = 0) -> Iterator[NativeMemory]:
+    """Yield each entry of the folder's MEMORY.md. Every other file is one memory on a topic.
+
+    Files that last changed before `since` are left out.
+    """
+    for path, status in _files_in(folder).items():
+        if status.st_mtime < since:
+            continue
         note = Note(path.name, _read_text(path, skipped))
         if path.name == "MEMORY.md":
             for text in _list_entries(note):
                 yield NativeMemory(agent, text, "fact")
         elif note.body.strip():
-            memory_type = "preference" if note.get("type") in _PREFERENCE_TYPES else "fact"
-            yield NativeMemory(agent, note.body.strip(), memory_type)
+            yield NativeMemory(agent, note.body.strip(), _type_of(note))
+
+
+def folder_version(folder: MemoryFolder) -> str:
+    """Return a text that changes whenever a folder's memory does. No file is opened."""
+    return digest([(path.name, status.st_mtime_ns, status.st_size) for path, status in _files_in(folder).items()])
+
+
+def _files_in(folder: MemoryFolder) -> dict[Path, os.stat_result]:
+    files = {}
+    for path in sorted(Path(folder.path).glob("*.md")):
+        with suppress(OSError):  # the agent has just removed it
+            files[path] = path.stat()
+    return files
+
+
+def _type_of(note: Note) -> str:
+    """A topic file has its `type` at the top of its frontmatter, or under `metadata`."""
+    metadata = note.fields.get("metadata")
+    stated = note.get("type")
+    if not stated and isinstance(metadata, dict):
+        stated = metadata.get("type")
+    return _TYPES.get(str(stated).lower(), "fact")
 
 
 def _read_file(agent: str, file: MemoryFile, skipped: Skipped) -> Iterator[NativeMemory]:

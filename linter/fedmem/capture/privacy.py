@@ -11,6 +11,7 @@ from typing import Literal
 from fedmem.paths import state_file
 
 VARIABLE = "FEDMEM_CAPTURE"
+JUDGE_FOLDER_PREFIX = "fedmem-judge-"  # A conversation in such a folder is a harvest's own request to a judge.
 OMISSION = "[…]"  # This stands for a private passage in the middle of a sentence.
 
 # The person turned capture "off" or "on" for the session, or said nothing and a script runs it.
@@ -75,6 +76,13 @@ def mark_session(agent: str, session: str, *, scripted: bool) -> None:
 
 def has_mark(agent: str, session: str, mark: Mark) -> bool:
     return os.path.exists(_mark_file(agent, session, mark))
+
+
+def turned_off_at(agent: str, session: str) -> float | None:
+    """Return when capture was first turned off for a session, in seconds since the epoch, if it ever was."""
+    if not has_mark(agent, session, "off"):
+        return None
+    return os.path.getmtime(_mark_file(agent, session, "off"))
 
 
 def may_suggest_from(agent: str, session: str, *, scripted: bool) -> bool:

@@ -56,7 +56,8 @@ def _conversation_row(conversation: Conversation, version: str) -> ConversationR
 
 def _message_rows(connected: ConnectedRepositories, conversation: Conversation) -> Iterator[MessageRow]:
     for message in connected.messages(conversation, Counter()):
-        yield MessageRow(speaker=message.speaker, date=message.date, text=message.text)
+        if message.text:
+            yield MessageRow(speaker=message.speaker, date=message.date, text=message.text)
 
 
 class SessionHit(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
-from fedmem.cli.options import format_option, open_memory, vault_option
+from fedmem.cli.options import format_option, open_memory, require_consent, vault_option
 from fedmem.errors import FedmemError
 from fedmem.output import echo, echo_json, echo_notice
 from fedmem.vault.suggestions import MAX_CHARACTERS, UNCLASSIFIED, choices
@@ -80,18 +80,33 @@ def _read_standard_input() -> str:
     "--judge",
     metavar="COMMAND",
     envvar="FEDMEM_JUDGE",
-    help="A command, such as a model's CLI, that is given redacted conversations and picks what to keep."
-    " Default: FEDMEM_JUDGE, else the capture patterns.",
+    help="`self` has each conversation read by the agent that held it. Or a command, such as a model's CLI, that is"
+    " given redacted conversations and picks what to keep. Default: FEDMEM_JUDGE, else the cue phrases.",
 )
 @click.option("--dry-run", is_flag=True, help="Show what would be proposed, and write nothing.")
+@click.option("--yes", is_flag=True, help="With --judge self: send the conversations without asking.")
 @format_option
 @vault_option
 def harvest(
-    agents: tuple[str, ...], native: bool, judge: str | None, dry_run: bool, output_format: str, vault_path: str | None
+    agents: tuple[str, ...],
+    native: bool,
+    judge: str | None,
+    dry_run: bool,
+    yes: bool,
+    output_format: str,
+    vault_path: str | None,
 ) -> None:
     """Propose what is worth keeping from agents' conversations in connected repositories."""
+
+    def confirm(notice: str) -> None:
+        echo_notice(notice)
+        if not yes:
+            require_consent("Send them?")
+
     chosen = tuple(dict.fromkeys(agents)) or AGENTS_WITH_TRANSCRIPTS
-    report = open_memory(vault_path).harvest(chosen, judge=judge, native=native, dry_run=dry_run, notify=echo_notice)
+    report = open_memory(vault_path).harvest(
+        chosen, judge=judge, native=native, dry_run=dry_run, notify=echo_notice, confirm=confirm
+    )
     if output_format == "json":
         echo_json(report.data())
     else:

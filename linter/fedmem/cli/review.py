@@ -81,6 +81,7 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
         if has_action:
             raise FedmemError("--list changes nothing, so it cannot be combined with a verdict")
         _print_list(memory, filters, output_format)
+        _mention_harvest(memory, output_format)
         return 0
     if not has_action and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise FedmemError("the review screen needs a terminal", "Use --list, then --approve, --reject or --defer.")
@@ -89,9 +90,11 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
         if has_action:
             outcomes = session.apply_batch(filters, **options)
         else:
-            screen = Screen(session.queue(filters))
+            screen = Screen(session.queue(filters), memory.words_around)
             outcomes = screen.run()
     _print_outcomes(session, outcomes, output_format)
+    if not has_action:
+        _mention_harvest(memory, output_format)
     return max((outcome.error.exit_code for outcome in outcomes if outcome.error), default=0)
 
 
@@ -124,6 +127,11 @@ def _print_list(memory: Memory, filters: dict[str, str | None], output_format: s
         echo("\nUnverified, and often recalled (--confirm or --wrong):")
     for note in notes:
         echo(f"{note.recalls:6}  {note.path}")
+
+
+def _mention_harvest(memory: Memory, output_format: str) -> None:
+    if output_format == "text" and memory.has_unread_conversations():
+        echo("Some conversations are unread. `fedmem harvest --judge self` has each agent suggest from its own.")
 
 
 def _print_outcomes(session: ReviewSession, outcomes: list[Outcome], output_format: str) -> None:

@@ -16,6 +16,7 @@ from fedmem.output import plural, sanitized
 from fedmem.vault.suggestions import Suggestion
 
 if TYPE_CHECKING:
+    from fedmem.agents.records import Message
     from fedmem.inbox.pending import PendingSuggestion
     from fedmem.review.batch import Outcome
     from fedmem.review.queue import GroupItem, NoteItem, SuggestionItem
@@ -25,6 +26,7 @@ _RISK_COLOURS = {"low": "green", "medium": "yellow", "high": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red"}
 _SHOWN_FIELDS = ("project", "client", "domain", "destination", "sensitivity", "tool", "symptom", "fix", "reason")
 _ORIGIN_WORDS = {"persona": "as", "model": "using", "machine": "on", "origin_project": "in", "said": "said on"}
+_SPEAKERS = {"person": "You", "agent": "Agent"}
 _MIN_SECTION_LINES = 2
 _MAX_HEADING_LINES = 2
 _MAX_MESSAGE_LINES = 3
@@ -52,7 +54,7 @@ class Page(NamedTuple):
 # What each page says
 
 
-def suggestion_page(item: SuggestionItem) -> Page:
+def suggestion_page(item: SuggestionItem, conversation: Sequence[Message]) -> Page:
     shown = item.edited or item.pending.suggestion
     heading = f"{item.number}/{item.total}  {shown.type} · {shown.confidence} · {shown.risk} risk  {shown.id}"
     sections = [
@@ -66,6 +68,7 @@ def suggestion_page(item: SuggestionItem) -> Page:
         keys = f"[a]pprove {keys}"
     else:
         sections.append(Section("It cannot be approved as it is", _rows(str(item.error), "red")))
+    sections.append(Section("In the conversation", _conversation_rows(conversation)))
     if item.text_to_consolidate:
         keys = f"[c]onsolidate {keys}"
     return Page(Row(heading, _RISK_COLOURS[shown.risk]), sections, keys)
@@ -143,6 +146,10 @@ def _field_rows(suggestion: Suggestion) -> list[Row]:
     values = {name: suggestion.get(name) for name in _SHOWN_FIELDS}
     values["supersedes"] = ", ".join(suggestion.items("supersedes"))
     return [Row(f"{name}: {value}", "cyan") for name, value in values.items() if value and value != suggestion.text]
+
+
+def _conversation_rows(conversation: Sequence[Message]) -> list[Row]:
+    return [Row(f"{_SPEAKERS[message.speaker]}: {message.text}") for message in conversation]
 
 
 def _similar_rows(item: SuggestionItem) -> list[Row]:

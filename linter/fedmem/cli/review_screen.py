@@ -17,8 +17,12 @@ from fedmem.errors import FedmemError
 from fedmem.output import Safe, echo, plural
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from fedmem.agents.records import Message
     from fedmem.review.batch import Outcome
     from fedmem.review.queue import GroupItem, NoteItem, ReviewQueue, SuggestionItem
+    from fedmem.vault.suggestions import Suggestion
 
 if sys.platform != "win32":
     import termios
@@ -35,8 +39,9 @@ class _Quit(Exception):
 
 
 class Screen:
-    def __init__(self, queue: ReviewQueue) -> None:
+    def __init__(self, queue: ReviewQueue, words_around: Callable[[Suggestion], list[Message]]) -> None:
         self._queue = queue
+        self._words_around = words_around
         self._message = ""  # It is shown at the foot of the next page.
         if queue.promoted_count:
             self._message = f"Promoted {plural(queue.promoted_count, 'verified, low-risk suggestion')}."
@@ -65,7 +70,7 @@ class Screen:
             self._show_note(item)
 
     def _show_suggestion(self, item: SuggestionItem) -> None:
-        key = self._ask(pages.suggestion_page(item))
+        key = self._ask(pages.suggestion_page(item, self._words_around(item.pending.suggestion)))
         if key == "a":
             self._announce(self._queue.approve(item))
         elif key == "r":

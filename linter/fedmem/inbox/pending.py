@@ -24,6 +24,7 @@ _MAX_IDS_SHOWN = 5
 _JSON_FIELDS = (
     "date",
     "said",
+    "session",
     "domain",
     "project",
     "client",

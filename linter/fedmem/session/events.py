@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fedmem.agents.model import Event, load_agent
-from fedmem.capture import privacy
+from fedmem.capture import privacy, unread
 from fedmem.errors import FedmemError
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
@@ -50,6 +50,13 @@ class Session:
             return False
         return privacy.may_suggest_from(self.context.agent, self.event.session, scripted=self.event.scripted)
 
+    @property
+    def should_check_own_memory(self) -> bool:
+        """Whether to look at agents' own memory now. With capture off, a missed end must not let an entry through."""
+        if self.event.kind == "reply":
+            return privacy.has_mark(self.context.agent, self.event.session, "off")
+        return self.event.kind in ("start", "end")
+
     def note_proposal(self) -> None:
         """Record that the agent has proposed in this turn, so that capture does not add a second wording."""
         self.state.put("proposed", "")
@@ -62,7 +69,11 @@ class Session:
         if self.event.from_subagent:
             return ""
         kept = self.state.take("prompt")
-        if not self.may_capture or self.state.get("proposed") is not None:
+        if not self.may_capture:
+            return ""
+        if self.project and hasattr(load_agent(self.context.agent), "transcripts"):
+            unread.mark(self.vault.root, self.context.agent)
+        if self.state.get("proposed") is not None:
             return ""
         return self.event.prompt or kept or ""
 

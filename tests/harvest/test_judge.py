@@ -8,7 +8,7 @@ import pytest
 from fedmem import Memory
 from fedmem.access import Access
 from fedmem.actor import PERSON
-from fedmem.capture import command_judge
+from fedmem.capture import judge
 from fedmem.capture.harvest import MAX_BATCH_CHARACTERS, Options, harvest
 from fedmem.errors import FedmemError
 from fedmem.vault.vault import Vault
@@ -100,7 +100,7 @@ def test_a_failure_loses_nothing(machine, code, message):
 
 
 def test_a_judge_that_hangs_is_stopped(machine, monkeypatch):
-    monkeypatch.setattr(command_judge, "TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(judge, "TIMEOUT_SECONDS", 0.1)
     machine.talk(machine.site, "Hello.")
     assert "no answer" in run(machine, Script(machine, "time.sleep(600)")).errors[0]
 

@@ -1,0 +1,100 @@
+"""What a harvest did, as text and as JSON."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from fedmem.agents.records import Skipped
+from fedmem.inbox.propose import Draft, Proposed
+from fedmem.output import plural
+from fedmem.scan.sanitize import one_line
+
+_MAX_SHOWN_CHARACTERS = 160
+# The keys are those of `counts` in the JSON output.
+_COUNT_LABELS = {
+    "read": "Conversations read",
+    "turns": "Turns in them",
+    "unchanged": "Conversations unchanged since the last harvest",
+    "waiting": "Conversations left for later, as they changed in the last five minutes",
+    "scripted": "Conversations left out, as a script ran them",
+    "tokens": "Tokens to send to the agents, about",
+    "memories": "Entries of agents' own memory",
+    "repeated": "Left out as proposed before",
+    "unsafe": "Left out for a secret, hidden text or length",
+    "invalid": "Invalid answers from the judge",
+    "cut_off": "Records skipped as cut off",
+    "unknown": "Records skipped as unknown",
+    "too_large": "Records skipped as too large",
+    "unreadable": "Files that could not be read",
+}
+
+
+class HarvestReport(NamedTuple):
+    """What one harvest did. The lists and counters are filled in as it runs."""
+
+    dry_run: bool
+    added: list[tuple[Draft, Proposed]]
+    counts: Counter[str]
+    skipped: Skipped
+    errors: list[str]  # The messages of the errors that stopped part of the harvest.
+
+    @classmethod
+    def empty(cls, *, dry_run: bool) -> "HarvestReport":
+        return cls(dry_run=dry_run, added=[], counts=Counter(), skipped=Counter(), errors=[])
+
+    @property
+    def stats(self) -> dict[str, int]:
+        """Every count by its name, including those that are zero."""
+        totals = dict.fromkeys(_COUNT_LABELS, 0)
+        totals.update(self.counts.items())
+        totals.update(self.skipped.items())
+        return totals
+
+    def data(self) -> dict[str, object]:
+        """Return the report for `--format json`."""
+        suggestions = []
+        for draft, result in self.added:
+            suggestion = {
+                "id": None if self.dry_run else result.id,
+                "path": None if self.dry_run else result.path,
+                "type": draft.type,
+                "confidence": draft.confidence,
+                "risk": draft.risk,
+                "project": draft.project,
+                "source": draft.source,
+                "session": draft.session,
+                "said": draft.said,
+                "text": draft.text,
+                "quarantined": result.outcome == "quarantined",
+            }
+            suggestions.append(suggestion)
+        return {"dry_run": self.dry_run, "suggestions": suggestions, "counts": self.stats}
+
+    def text(self) -> str:
+        """Return the report for a person to read."""
+        lines = [_describe_suggestion(draft, result) for draft, result in self.added]
+        if lines:
+            lines.append("")
+        for name, count in self.stats.items():
+            if count or name == "read":
+                lines.append(f"{_COUNT_LABELS[name]}: {count:,}")
+
+        suggestions = plural(len(self.added), "suggestion")
+        if self.dry_run and self.counts["tokens"]:
+            lines.append("Nothing was sent or written.")
+        elif not self.added:
+            lines.append("Nothing new to propose.")
+        elif self.dry_run:
+            lines.append(f"Would propose {suggestions}; nothing was written.")
+        else:
+            lines.append(f"Proposed {suggestions}. Next: `fedmem review`.")
+        return "\n".join(lines)
+
+
+def _describe_suggestion(draft: Draft, result: Proposed) -> str:
+    text = one_line(draft.text)
+    if len(text) > _MAX_SHOWN_CHARACTERS:
+        text = text[: _MAX_SHOWN_CHARACTERS - 1] + "…"
+    labels = [draft.project or "no project", draft.source]
+    if result.outcome == "quarantined":
+        labels.append("quarantined")
+    return f"{draft.type} ({', '.join(labels)}): {text}"
