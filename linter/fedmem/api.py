@@ -369,7 +369,10 @@ class Memory:
         self, paths: Sequence[str] = (), *, select: Collection[str] = (), ignore: Collection[str] = ()
     ) -> list[Finding]:
         """Return the findings in the working tree, or in some of its files and folders."""
-        return self._linter(paths, select, ignore)(None)
+        from fedmem.policy.audit import withheld_findings
+
+        findings = self._linter(paths, select, ignore)(None)
+        return withheld_findings(self.vault, [self.vault.relative_path(path) for path in _as_tuple(paths)]) + findings
 
     def lint_staged(self, *, select: Collection[str] = (), ignore: Collection[str] = ()) -> list[Finding]:
         """Return the findings in what is about to be committed."""
@@ -392,7 +395,7 @@ class Memory:
 
         self.access.require_findings(self.vault.root)
         in_history = selected(check_range(self.vault, revision, default_branch), select, ignore)
-        return in_history + self.lint(select=select, ignore=ignore)
+        return in_history + self._linter((), select, ignore)(None)
 
     def fix(
         self, paths: Sequence[str], *, select: Collection[str], ignore: Collection[str], dry_run: bool
@@ -476,7 +479,7 @@ class Memory:
         from fedmem.policy.ratify import commits_named, ratify
 
         self.access.require_person("ratify a commit")
-        commits = commits_named(self.vault, revisions)
+        commits = commits_named(self.vault, revisions, rotated=rotated)
         confirm("\n\n".join(show(self.vault.git, commit, patch=not rotated) for commit in commits))
         return ratify(self.vault, self.access.actor, commits, rotated=rotated)
 
@@ -519,12 +522,14 @@ class Memory:
 
     def update(self, data: Sequence[str], *, source: str | None, revision: str | None, dry_run: bool) -> Update:
         """Bring the vault's template files up to date."""
+        from fedmem.policy.start import plan_start_file
         from fedmem.scaffold.answers import parse_data
         from fedmem.scaffold.update import plan_update
 
         if not dry_run:
             self.access.require_person("update the vault")
         update = plan_update(self.vault, parse_data(data), source, revision)
+        plan_start_file(update.plan, self.vault)
         if not dry_run:
             self._apply(update.plan, "update the vault")
         return update

@@ -22,6 +22,7 @@ from fedmem.policy.history import require_whole_history, secrets_added
 from fedmem.policy.merge import ThreeWayMerge
 from fedmem.policy.messages import refusal
 from fedmem.policy.staged import Staged, find_problems
+from fedmem.policy.vouched import unvouched
 from fedmem.review.journal import Journal
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault.plan import write_atomically
@@ -99,6 +100,8 @@ def _sync(vault: Vault, notify: Notify) -> Outcome:
         require_whole_history(vault.git)
         _pull_and_push(vault, branch, upstream, notify)
         notify(f"Up to date with {upstream}.")
+    if waiting := unvouched(vault):
+        notify(f"{waiting.summary.capitalize()}. {waiting.remedy}")
 
     if inbox.held:
         lines = [f"  {path}: {reason}" for path, reason in inbox.held.items()]

@@ -29,7 +29,7 @@ def sync(quiet: bool, vault_path: str | None) -> None:
 @yes_option
 @vault_option
 def ratify(commits: tuple[str, ...], rotated: bool, yes: bool, vault_path: str | None) -> None:
-    """Approve a commit that was made without the hooks.
+    """Approve a commit that was made without the hooks, or each such commit in a range A..B.
 
     It shows what the commit changed, asks, and adds an empty commit that names it. No history is rewritten.
     """

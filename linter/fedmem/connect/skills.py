@@ -57,7 +57,7 @@ def render_skills(reader: Reader) -> dict[str, dict[str, SkillFile]]:
     if not skills or not reader.commit:
         return {}
 
-    snapshot = reader.vault.commit(reader.commit, [PUBLISHED])
+    snapshot = reader.snapshot([PUBLISHED])
     assets = [path for path in reader.paths() if snapshot.is_file(path) and not layout.is_note(path)]
     supporting_files = _group_by_skill_folder(snapshot, assets + supporting_notes)
 

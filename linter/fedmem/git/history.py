@@ -132,6 +132,29 @@ def ancestors(commits: Sequence[Commit], tip: str) -> Iterator[str]:
             yield commit.id
 
 
+def reachable(repository: Repository, tips: Sequence[str]) -> set[str]:
+    """Return the ids of these commits and of all their ancestors. A commit that the repository lacks is skipped."""
+    if not tips:
+        return set()
+    return set(repository.text("rev-list", "--ignore-missing", *tips, "--").split())
+
+
+def head_before_pulls(repository: Repository, since: float) -> str | None:
+    """Return where HEAD was before the first pull after a time, or None if the reflog shows no such pull."""
+    options = ("--walk-reflogs", "--date=unix", "--no-show-signature", "--format=%H %gd %gs")
+    entries = repository.text("log", *options, "HEAD", "--").split("\n")
+    previous = None
+    for entry in reversed(entries):
+        match = re.match(r"(\w+) \S*@\{(\d+)\} (.*)", entry)
+        if match is None:
+            continue
+        commit, seconds, action = match.groups()
+        if action.startswith("pull") and int(seconds) > since:
+            return previous
+        previous = commit
+    return None
+
+
 def commit_on(repository: Repository, revision: str, day: date) -> str | None:
     """Return the commit that `revision` was at when `day` ended in local time."""
     day = min(max(day, _MIN_DATE), _MAX_DATE)

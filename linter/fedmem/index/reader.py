@@ -23,11 +23,13 @@ from fedmem.index.update import Progress, Target, Update, refresh
 from fedmem.index.usage import add_recalls
 from fedmem.index.visibility import TreeState, Visibility
 from fedmem.markdown.text import fold
+from fedmem.policy.vouched import Vouched, vouched_in_past
 from fedmem.vault import layout
 from fedmem.vault.config import Config
 from fedmem.vault.links import Resolver, link_name
 from fedmem.vault.note import Header, Note
 from fedmem.vault.scope import ScopeIndex
+from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.trust import SERVED, Trust
 from fedmem.vault.vault import Vault
 
@@ -96,11 +98,12 @@ class Reader:
 
         from_disk = access.sees_uncommitted and as_of is None
         target = Target.on_disk(vault) if from_disk else Target.committed(vault)
-        self.commit = target.commit
+        self._vouched = target.head
         add_past = None
         if as_of:
-            self.commit = _commit_on(target, as_of)
-            add_past = partial(_add_past, vault=vault, commit=self.commit)
+            self._vouched = _vouched_on(target, as_of)
+            add_past = partial(_add_past, vault=vault, past=self._vouched)
+        self.commit = self._vouched.commit
         update = partial(refresh, target=target, from_disk=from_disk, progress=progress)
         self._store = Store(vault.state_dir, update, add_past)
         self._present_tree: TreeName = "work" if target.uncommitted else "head"
@@ -132,6 +135,10 @@ class Reader:
         return f"{layout.PROJECTS}/{self.scope_index.folder_name('project', self.scope.project)}"
 
     # Notes and files
+
+    def snapshot(self, within: Sequence[str] = ()) -> Snapshot:
+        """Return the committed files as people vouched for them. No scope is applied, so read only served paths."""
+        return self._vouched.snapshot(self.vault, within)
 
     def read(self, path: str) -> Document:
         """Return the note at a path, in any letter case. A missing note and a withheld one raise the same Refusal."""
@@ -389,7 +396,9 @@ class Reader:
             labels.append("inbox")
         if trust != "approved":
             labels.append(trust)
-        if id_in_head is None:
+        if id_in_head is None and not self.as_of and path in self._vouched.withheld:
+            labels.append("unvouched")
+        elif id_in_head is None:
             labels.append("since removed" if self.as_of else "uncommitted")
         elif self.as_of and self._trust_in_scope[id_in_head] != trust:
             labels.append(f"now {self._trust_in_scope[id_in_head]}")
@@ -412,13 +421,14 @@ def reader_for(
     return Reader(vault, access, request, as_of, progress)
 
 
-def _commit_on(target: Target, day: date) -> str:
-    commit = history.commit_on(target.vault.git, target.commit, day) if target.commit else None
-    if commit is None:
+def _vouched_on(target: Target, day: date) -> Vouched:
+    head = target.head.commit
+    commit = history.commit_on(target.vault.git, head, day) if head else None
+    if head is None or commit is None:
         raise FedmemError(f"the vault has no commit on or before {day}", "Name a later day.")
-    return commit
+    return vouched_in_past(target.vault, head, commit)
 
 
-def _add_past(database: sqlite3.Connection, vault: Vault, commit: str) -> None:
+def _add_past(database: sqlite3.Connection, vault: Vault, past: Vouched) -> None:
     with transaction(database):
-        Update(database, vault).set_past(commit)
+        Update(database, vault).set_past(past)

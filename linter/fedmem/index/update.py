@@ -15,6 +15,8 @@ from fedmem.index.folding import indexed
 from fedmem.index.store import TreeName, in_chunks
 from fedmem.index.vector_store import keep_only_vectors, text_key
 from fedmem.index.visibility import stored_state, update_visibility
+from fedmem.policy.vouched import Vouched, vouched
+from fedmem.policy.withheld import Version
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
@@ -32,29 +34,31 @@ class Target(NamedTuple):
     """The state of the vault that one reader is to see."""
 
     vault: Vault
-    commit: str | None  # This is None before the first commit, and without git.
+    head: Vouched
     uncommitted: Sequence[str] = ()  # These paths are read from the disk instead.
 
     @classmethod
     def committed(cls, vault: Vault) -> Self:
-        return cls(vault, vault.git.resolve("HEAD"))
+        return cls(vault, vouched(vault, vault.git.resolve("HEAD")))
 
     @classmethod
     def on_disk(cls, vault: Vault) -> Self:
         if vault.repository is None:
-            return cls(vault, None, sorted(filter(is_indexed, vault.working_tree())))
+            return cls(vault, vouched(vault, None), sorted(filter(is_indexed, vault.working_tree())))
         commit, paths = trees.status(vault.repository, vault.prefix)
-        return cls(vault, commit, sorted(filter(is_indexed, paths)))
+        head = vouched(vault, commit)
+        return cls(vault, head, sorted(filter(is_indexed, {*paths, *head.withheld})))
 
 
 def refresh(database: sqlite3.Connection, target: Target, *, from_disk: bool, progress: Progress | None) -> None:
     """Bring the index up to date with a target. `from_disk` says that it was made with `Target.on_disk`."""
-    sources: Sources = {"head": target.commit}
+    head_source = _source_of(target.head)
+    sources: Sources = {"head": head_source}
     if target.uncommitted:
         stamps = [_file_stamp(target.vault, path) for path in target.uncommitted]
-        sources["work"] = digest([target.commit, *stamps])
+        sources["work"] = digest([head_source, *stamps])
     elif stored_state(database, "work") and (from_disk or _outdated(database, sources)):
-        sources["work"] = target.commit  # Nobody reads this tree now, but it must let go of text that is gone.
+        sources["work"] = head_source  # Nobody reads this tree now, but it must let go of text that is gone.
     if not _outdated(database, sources):
         return
 
@@ -62,7 +66,7 @@ def refresh(database: sqlite3.Connection, target: Target, *, from_disk: bool, pr
         outdated = _outdated(database, sources)  # Another process may have done the work while this one waited.
         update = Update(database, target.vault, progress)
         if "head" in outdated:
-            update.set_head(target.commit)
+            update.set_head(target.head)
         if "work" in outdated:
             update.set_work(sources["work"], target.uncommitted)
         update.erase_unused_versions()
@@ -71,6 +75,13 @@ def refresh(database: sqlite3.Connection, target: Target, *, from_disk: bool, pr
 
 def _text_keys(database: sqlite3.Connection) -> list[int]:
     return [key for (key,) in database.execute("SELECT text_key FROM files")]
+
+
+def _source_of(head: Vouched) -> str | None:
+    """Return the `head` tree's source, from which the next update reads the commit and the withheld paths."""
+    if head.commit is None:
+        return None
+    return json.dumps([head.commit, {path: file.served for path, file in head.withheld.items()}], sort_keys=True)
 
 
 def _outdated(database: sqlite3.Connection, sources: Sources) -> list[TreeName]:
@@ -124,19 +135,19 @@ class Update:
         self._vault = vault
         self._progress = progress
 
-    def set_head(self, commit: str | None) -> None:
-        """Make the `head` tree match a commit, or empty it if there is none."""
-        if commit is None:
+    def set_head(self, head: Vouched) -> None:
+        """Make the `head` tree match what is served at a commit, or empty it if there is none."""
+        if head.commit is None:
             defaults = load_config(None, self._vault.cache).values
             self._apply("head", None, self._removal_of_head(), None, defaults)
             return
         previous = stored_state(self._database, "head")
-        snapshot, changes = self._changes_between(previous.source if previous else None, commit)
+        snapshot, changes = self._changes_since(previous.source if previous else None, head)
         if previous and layout.CONFIG not in changes:
             config = previous.config
         else:
             config = self._vault.config_in(snapshot).values
-        self._apply("head", commit, changes, snapshot, config)
+        self._apply("head", _source_of(head), changes, snapshot, config)
 
     def set_work(self, source: str | None, uncommitted: Sequence[str]) -> None:
         """Make the `work` tree match `head`, except for the uncommitted paths, which are read from the disk."""
@@ -150,10 +161,10 @@ class Update:
         config = self._vault.config.values if layout.CONFIG in uncommitted else self._head_config()
         self._apply("work", source, changes, snapshot, config)
 
-    def set_past(self, commit: str) -> None:
+    def set_past(self, past: Vouched) -> None:
         """Fill the `past` tree from a commit. Today's settings decide who owns its notes."""
-        snapshot = self._vault.commit(commit)
-        self._apply("past", commit, _content_ids(snapshot, snapshot), snapshot, self._head_config())
+        snapshot = past.snapshot(self._vault)
+        self._apply("past", past.commit, _content_ids(snapshot, snapshot), snapshot, self._head_config())
 
     def erase_unused_versions(self) -> None:
         """Erase the versions that no tree has, so that deleted text does not stay in the index's file."""
@@ -170,26 +181,34 @@ class Update:
         self._database.execute("SAVEPOINT flushed")  # This makes FTS5 write the deletions out, where a merge sees them.
         self._database.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-_PAGES_PER_MERGE,))
 
-    def _changes_between(self, old_commit: str | None, commit: str) -> tuple[Snapshot, Changes]:
-        """Return the changes that take `head` to a commit, and a snapshot that holds the changed files."""
-        differences = self._git_differences(old_commit, commit)
-        if differences is None:
-            snapshot = self._vault.commit(commit)
+    def _changes_since(self, old_source: str | None, head: Vouched) -> tuple[Snapshot, Changes]:
+        """Return the changes that bring the `head` tree up to date, and a snapshot that holds the changed files."""
+        versions = self._changed_versions(old_source, head)
+        if versions is None:
+            snapshot = head.snapshot(self._vault)
             return snapshot, self._removal_of_head() | _content_ids(snapshot, snapshot)
         regular_files = {}
-        for change in differences:
-            if change.new_mode in (trees.PLAIN, trees.EXECUTABLE):
-                regular_files[change.path] = change.new_id
+        for path, version in versions.items():
+            if version.mode in (trees.PLAIN, trees.EXECUTABLE):
+                regular_files[path] = version.id
         snapshot = Stored(self._vault.git, trees.Listing(regular_files, {}))
-        return snapshot, _content_ids(snapshot, [change.path for change in differences])
+        return snapshot, _content_ids(snapshot, versions)
 
-    def _git_differences(self, old_commit: str | None, commit: str) -> list[trees.Change] | None:
-        if old_commit is None:
+    def _changed_versions(self, old_source: str | None, head: Vouched) -> dict[str, Version] | None:
+        """Return the new version of each file that may have changed, or None if every file must be compared."""
+        if old_source is None or head.commit is None:
             return None
+        old_commit, once_withheld = json.loads(old_source)
+        if once_withheld.keys() - head.withheld.keys():
+            return None  # A file that was ratified is served anew, though it is the same in both commits.
         try:
-            return trees.tree_changes(self._vault.git, old_commit, commit, self._vault.prefix)
+            differences = trees.tree_changes(self._vault.git, old_commit, head.commit, self._vault.prefix)
         except GitError:  # History was rewritten, and the old commit is gone.
             return None
+        versions = {change.path: Version(change.new_mode, change.new_id) for change in differences}
+        for path, file in head.withheld.items():
+            versions[path] = file.served
+        return versions
 
     def _apply(
         self, tree: TreeName, source: str | None, changes: Changes, snapshot: Snapshot | None, config: dict[str, Any]

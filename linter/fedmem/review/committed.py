@@ -1,4 +1,7 @@
-"""The vault's last commit, which review builds on. What is only on disk may be an agent's, so it is never used."""
+"""The vault's last commit as people vouched for it, which review builds on.
+
+What is only on disk, or only in an unvouched commit, may be an agent's, so it is never used.
+"""
 
 from functools import cached_property
 
@@ -7,6 +10,7 @@ from fedmem.git import trees
 from fedmem.lint.engine import lint_tree, view_of
 from fedmem.lint.view import View
 from fedmem.markdown.text import fold, lenient_text
+from fedmem.policy.vouched import unvouched, vouched
 from fedmem.review.reviewer import reviewer_name
 from fedmem.vault import layout
 from fedmem.vault.links import links_in
@@ -24,7 +28,8 @@ class CommittedVault:
 
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
-        self.head = vault.commit()
+        self._vouched = vouched(vault, vault.git.resolve("HEAD"))
+        self.head = self._vouched.snapshot(vault)
         self.config = vault.config_in(self.head)
         self._known_unmodified: set[tuple[str, bytes | None]] = set()  # Paths, each with the content that it had.
 
@@ -54,7 +59,10 @@ class CommittedVault:
                 raise Refusal(f"{finding.path} would have an error: {finding.message} ({finding.rule})", finding.remedy)
 
     def require_unmodified(self, edits: list[Edit]) -> None:
-        """Refuse to edit a file outside the inbox that someone has changed since the last commit."""
+        """Refuse to edit a file outside the inbox that has an uncommitted or unvouched change."""
+        for edit in edits:
+            if edit.path in self._vouched.withheld and (waiting := unvouched(self.vault)):
+                raise Refusal(f"{edit.path} has a committed change that no person vouched for", waiting.remedy)
         to_check = [edit for edit in edits if self._may_be_modified(edit)]
         if not to_check:
             return

@@ -23,7 +23,7 @@ _COPIED_SETTINGS = ("format", "owner", "inbox", "packs", "capture", "personas")
 
 def write_scoped_copy(reader: Reader, root: Path) -> None:
     """Write the copy at `root`. It has one commit with no history, and its notes have no links to what is withheld."""
-    snapshot = reader.vault.commit(reader.commit or "HEAD")
+    snapshot = reader.snapshot()
     paths = _paths_to_copy(reader, snapshot)
     files = _read_files(reader, snapshot, paths)
     files[layout.CONFIG] = tomlkit.dumps(_scoped_settings(reader, snapshot, paths)).encode()

@@ -18,6 +18,7 @@ from fedmem.lint.model import Finding
 from fedmem.lint.view import View
 from fedmem.markdown.dates import date_or_none
 from fedmem.output import plural
+from fedmem.policy.vouched import unvouched
 from fedmem.scaffold.git_hooks import hooks_installed
 from fedmem.session import log
 from fedmem.session.activity import Activity, agent_activity, recent_errors
@@ -54,6 +55,7 @@ def run_checks(view: View, findings: Sequence[Finding]) -> list[HealthCheck]:
     checks = [
         _check_inbox(vault),
         _check_uncommitted(vault),
+        *_check_unvouched(vault),
         _check_lint(findings),
         _check_packs(findings),
         _check_review_dates(view),
@@ -120,6 +122,22 @@ def _check_uncommitted(vault: Vault) -> HealthCheck:
         details=protected,
         figures={"files": len(protected)},
     )
+
+
+def _check_unvouched(vault: Vault) -> list[HealthCheck]:
+    """Return a failed check if agents are not served all of HEAD, and otherwise none."""
+    waiting = unvouched(vault)
+    if waiting is None:
+        return []
+    check = HealthCheck(
+        name="unvouched",
+        ok=False,
+        summary=waiting.summary,
+        command=waiting.command,
+        details=list(waiting.paths),
+        figures={"commits": len(waiting.commits), "files": len(waiting.paths)},
+    )
+    return [check]
 
 
 def _check_lint(findings: Sequence[Finding]) -> HealthCheck:
@@ -296,7 +314,7 @@ def _check_git_hooks(vault: Vault) -> HealthCheck:
     last_run = None
     if vault.hook_marker.exists():
         last_run = vault.hook_marker.stat().st_mtime
-    summary = "not installed, so commits go unchecked"
+    summary = "not installed, so agents are not served what you commit"
     if installed:
         summary = f"installed, {_describe_last_run(last_run)}"
     return HealthCheck(
