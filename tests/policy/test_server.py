@@ -102,3 +102,16 @@ def test_install_can_be_run_again_and_spares_what_is_not_its_own(vault, server):
     for folder in (server.root, vault.root, vault.root / ".git", vault.root / "missing"):
         assert vault.fedmem("git-hook", "install", folder).returncode == 2
     assert server.read("hooks/pre-receive") == "#!/bin/sh\n"
+
+
+def test_a_secret_is_refused_even_if_a_later_commit_removes_it(vault, server, key):
+    secret = "plum" + "-Otter-58"
+    vault.write("90-inbox/staging.md", f"The password is {secret}.\n")
+    leak = vault.commit(stamp="agent")
+    vault.write("90-inbox/staging.md", "Ask the owner.\n")
+    vault.commit(stamp="agent")
+    output = refusal(vault, server)
+    assert "90-inbox/staging.md: secret/password" in output
+    assert secret not in output
+    vault.fedmem("ratify", "--yes", "--rotated", f"{leak}^..HEAD", env=key.signs)
+    assert accepted(vault, server)

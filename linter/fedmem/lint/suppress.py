@@ -1,6 +1,7 @@
 """Deciding which findings are reported, and how severe each one is."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 
 from fedmem.lint.baseline import without_baselined
@@ -16,6 +17,9 @@ OBSIDIAN_TEMPLATE_SETTINGS = ".obsidian/templates.json"
 _TEMPLATE_FOLDER_NAMES = frozenset({"templates", "_templates"})
 _CHECKED_IN_ARCHIVE = ("secret/", "hidden/", "size/", "layout/", "inbox/", "pack/")
 _MANDATORY_IN_INBOX = ("secret/", "hidden/", "size/file")  # An oversized file could not be scanned for secrets.
+_ABOUT_UNWRITTEN_PARTS = ("frontmatter/", "decision/", "pack/", "skill/")
+# Empty frontmatter and then a heading, each of which may be missing.
+_BLANK_NOTE = r"(?:---\s+---\s*)?(?:#+(?: [^\n]*)?|[^\n]+\n=+)?"
 _MAX_ALLOWS_PER_LINE = 20
 
 
@@ -41,6 +45,7 @@ def apply_suppressions(view: View, findings: Iterable[Finding], *, baseline: boo
 
     remaining = _apply_allows(view, optional)
     remaining = _apply_folder_exemptions(view, remaining)
+    remaining = _without_blank_notes(view, remaining)
     remaining = _apply_settings(view, remaining)
     reported = in_order(remaining)
     if baseline:
@@ -94,6 +99,23 @@ def _apply_folder_exemptions(view: View, findings: Iterable[Finding]) -> Iterato
         if is_suggestion and not rule.startswith(_MANDATORY_IN_INBOX):
             finding = finding._replace(severity="warning")  # An agent's mistake must not block a person's commit.
         yield finding
+
+
+def _without_blank_notes(view: View, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Drop the errors about what a note lacks while it is empty or has only a title.
+
+    An editor saves a new note before anything is typed, and an error there would stop an automatic backup.
+    """
+    for finding in findings:
+        may_be_unwritten = finding.severity == "error" and finding.rule.startswith(_ABOUT_UNWRITTEN_PARTS)
+        if not may_be_unwritten or not _is_blank_note(view, finding.path):
+            yield finding
+
+
+def _is_blank_note(view: View, path: str) -> bool:
+    if not layout.is_note(path) or not view.snapshot.is_file(path) or not view.facts(path).parsed_ok:
+        return False
+    return re.fullmatch(_BLANK_NOTE, view.text(path).strip()) is not None
 
 
 def _obsidian_template_folder(view: View) -> str | None:

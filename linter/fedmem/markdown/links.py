@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 _MARKDOWN_LINK = r"(?s)!?\[[^\[\]]*\]\((.*)\)"
+_QUERY = r"\?(?:[\w.-]+=.*|raw|plain)$"  # Any other `?` may be part of a note's name.
 
 
 class Link(NamedTuple):
@@ -27,11 +28,11 @@ def split_wikilink(inside: str) -> tuple[str, str]:
 
 
 def split_url(url: str) -> tuple[str, str]:
-    """Return the target and the fragment of a Markdown link's destination, with `%20` and the like decoded."""
+    """Return the target and the fragment of a Markdown link's destination, decoded and without a query."""
     from urllib.parse import unquote  # too slow to load in the idle hook
 
     target, _, fragment = url.partition("#")
-    return unquote(target), unquote(fragment)
+    return unquote(re.sub(_QUERY, "", target)), unquote(fragment)
 
 
 def link_target(text: str) -> str:

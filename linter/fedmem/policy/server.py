@@ -13,11 +13,21 @@ from fedmem.git.setup import bare_hooks_folder
 from fedmem.lint.model import Finding
 from fedmem.paths import vault_among
 from fedmem.policy.audit import audit
+from fedmem.policy.history import secrets_added
 from fedmem.policy.messages import refusal
-from fedmem.vault.cache import Cache
 from fedmem.vault.plan import write_atomically
+from fedmem.vault.vault import Vault
 
 _HOOK_MARKER = "# Written by `fedmem git-hook install`."
+
+
+class _BareVault(Vault):
+    """A vault in a server's repository. It has commits, but no files on disk and no cache."""
+
+    def __init__(self, repository: Repository, prefix: str) -> None:
+        super().__init__(repository.top, cached=False)
+        self.repository = repository
+        self.prefix = prefix
 
 
 def install(folder: Path) -> Path:
@@ -36,7 +46,7 @@ def install(folder: Path) -> Path:
 
 
 def check_push(updates: Iterable[bytes]) -> None:
-    """Raise Refusal if a push breaks the write policy. Each update is a line `OLD NEW REF` of the hook's input."""
+    """Raise Refusal if a push breaks the write policy or adds a secret. Each update is a line `OLD NEW REF`."""
     # Git runs the hook in the repository's own folder.
     repository = Repository(Path.cwd(), Path.cwd())
     findings = []
@@ -81,7 +91,9 @@ def _check_update(repository: Repository, old: str, new: str, ref: str) -> list[
 
     commits = history.read_commits(repository, f"{base}..{tip}" if base else tip)
     prefix = _vault_prefix(repository, base, commits)
-    return audit(repository, prefix, Cache(None), base, commits).findings
+    vault = _BareVault(repository, prefix)
+    result = audit(repository, prefix, vault.cache, base, commits)
+    return [*result.findings, *secrets_added(vault, commits, result.rotated)]
 
 
 def _vault_prefix(repository: Repository, base: str | None, commits: Sequence[history.Commit]) -> str:

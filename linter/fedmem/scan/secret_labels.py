@@ -75,9 +75,12 @@ _SECRET_IN_URL = r"(?i)[?&;](?:password|passwd|api[_-]?key|(?:access|private|aut
 _PASSPHRASE = r"[a-z]{3,}(?:[- ][a-z]{3,}){3,}|[a-z]{16,}"
 # Words which show that several words in a row are a sentence, and not a passphrase.
 _SENTENCE_WORDS = r"\b(?:the|and|for|not|with|from|must|see|ask|use|set|same|stored|enter|manager|vault|password)\b"
-# What may follow an unquoted password with no space between: another setting, or HTML.
-_TRAILING_SYNTAX = r"(?:[;&,][A-Za-z_ ]{2,24}=.*|;[A-Z][a-z]+$|</[A-Za-z]+>.*|<br.*|<!--.*)"
+# What may follow an unquoted password with no space between: another setting, HTML, or the rest of a link.
+_TRAILING_SYNTAX = r"(?:[;&,][A-Za-z_ ]{2,24}=.*|;[A-Z][a-z]+$|</[A-Za-z]+>.*|<br.*|<!--.*|\](?:\(|\[|\]).*)"
 _TRAILING_PUNCTUATION = ".,;:)]}*|\\"
+_IN_URL_PATH = r"""://[^\s/]+/[^\s?;&#)"'>,|]*$"""
+_IN_LINK_TEXT = r"\[[^\[\]]*$"
+_END_OF_LINK_TEXT = r"[^\[\]]*\][(\[\]]"
 _AMBIGUOUS_PASSWORD_LABEL = r"(?i)(?:pass|pwd?)\b"  # "pass" is also a verb and a test result, and `pwd` a command.
 _VAGUE_KEY_LABEL = r"(?i)\W?(?:token|auth|.* key)\b"
 _LOCAL_OR_EXAMPLE_HOST = r"@(?:localhost|127\.|\w+[:/]|.*example)"
@@ -85,19 +88,26 @@ _LOCAL_OR_EXAMPLE_HOST = r"@(?:localhost|127\.|\w+[:/]|.*example)"
 
 def _judge_password(hit: Hit) -> Hit | None:
     hit = _without_punctuation(hit)
+    if _is_in_url_path(hit):
+        return None
     if _is_in_shared_link(hit) or _is_unrelated_next_line(hit) or hit.before.endswith(("[[", "/etc/")):
         return None
     if re.match(_AMBIGUOUS_PASSWORD_LABEL, hit.label):
         is_assigned = ":" in hit.label or "=" in hit.label
         if not is_assigned or not _is_mixed(hit.value):
             return None
-    return hit if is_password(hit.value, plain_words=_is_passphrase(hit.value)) else None
+    if not is_password(hit.value, plain_words=_is_passphrase(hit.value)):
+        return None
+    return _past_inner_quote(hit)
 
 
 def _judge_bare_password(hit: Hit) -> Hit | None:
     if not _is_mixed(hit.value) or not re.search(r"\d", hit.value):
         return None
-    return _judge_password(hit)
+    password = _judge_password(hit)
+    if password and _is_in_link_text(password) and not is_scrambled(password.value):
+        return None  # It is the title of a page, as in "Reset your password Windows10".
+    return password
 
 
 def _judge_table_cell(hit: Hit) -> Hit | None:
@@ -106,6 +116,13 @@ def _judge_table_cell(hit: Hit) -> Hit | None:
 
 def _judge_passphrase(hit: Hit) -> Hit | None:
     return hit if _is_passphrase(hit.value) and is_password(hit.value, plain_words=True) else None
+
+
+def _judge_quoted_words(hit: Hit) -> Hit | None:
+    """Judge a quoted password with spaces in it, which counts if one of its words could be a password alone."""
+    if re.search(_SENTENCE_WORDS, hit.value.lower()) or re.search(r"[{<(]", hit.value):
+        return None
+    return hit if any(_is_mixed(word) and is_password(word) for word in hit.value.split()) else None
 
 
 def _judge_user_password(hit: Hit) -> Hit | None:
@@ -168,6 +185,21 @@ def _is_in_shared_link(hit: Hit) -> bool:
     label = _whole_label(hit)
     is_in_query = label.startswith(("?", "&")) or "&amp;" in hit.before[-12:]
     return is_in_query and not re.match(_SECRET_IN_URL, label)
+
+
+def _is_in_url_path(hit: Hit) -> bool:
+    """Return whether a label and its value are only the name of a page, as in `/wiki/Password:Storage`."""
+    return not re.search(r"[\s=]", hit.label) and bool(re.search(_IN_URL_PATH, hit.before))
+
+
+def _is_in_link_text(hit: Hit) -> bool:
+    return bool(re.search(_IN_LINK_TEXT, hit.before) and re.match(_END_OF_LINK_TEXT, hit.after))
+
+
+def _past_inner_quote(hit: Hit) -> Hit:
+    """Extend a password over a quote that is one of its characters, and so does not end it."""
+    rest = re.match(r"""(?:['"][A-Za-z0-9]+)+""", hit.after)
+    return hit._replace(end=hit.end + rest.end()) if rest else hit
 
 
 def _is_unrelated_next_line(hit: Hit) -> bool:
@@ -250,6 +282,13 @@ LABEL_DETECTORS = [
     ),
     # passphrase: "SEVERAL WORDS"
     Detector(PASSWORD, _QUOTED_PHRASE, rf"""{_QUOTED_PHRASE}({_PASSPHRASE})["']""", _judge_passphrase),
+    # password: "WORDS WITH A VALUE"
+    Detector(
+        PASSWORD,
+        _QUOTED_PHRASE,
+        rf"""{_QUOTED_PHRASE}({_PASSWORD_CHARACTER}+(?: {_PASSWORD_CHARACTER}+){{1,7}})["']""",
+        _judge_quoted_words,
+    ),
     # A URL with user:VALUE before its host
     Detector(PASSWORD, r"://[\w.%+@-]*:[!-.0-?A-~]+@", r"://[\w.%+@-]*:([!#-&(-.0-~]+)@[\w\[]", _judge_user_password),
     # curl --user with user:VALUE

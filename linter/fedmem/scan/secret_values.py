@@ -34,7 +34,8 @@ _CODE = (
 _REFERENCE = (
     r"[a-z][a-z0-9+]*://.*|(?:~|\.\.?|[A-Z]:)[/\\].*|(?:/[a-z_.][a-z0-9_.-]*){2,}/?"
     r"|(?:arn|env|vault|file|sha\d+):.*"
-    r"|[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+|[\w/-]+\.(?:md|txt|json|ya?ml|pem|key|env|png|jpg|html|py|js|ts)"
+    r"|[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+|[\w/-]+\.(?:md|txt|json|ya?ml|pem|key|env|png|jpg|html|py|js|ts)(?:#.*)?"
+    r"|www\..*|(?:[a-z0-9-]+\.)+[a-z]{2,6}/.*"
     r"|[A-Z]{2,}\d{0,2}(?:_[A-Z]+\d{0,2}|_\d{1,2})+|ENC[\[(].*|\$(?:2[aby]|argon2\w*|[156y]|apr1)\$.*"
 )
 # Words joined by punctuation, as in `my-app-tls-2024`.

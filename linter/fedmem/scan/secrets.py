@@ -1,11 +1,11 @@
 """Finding secrets in text, and taking them out of it. Nothing here opens a network connection."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from fedmem.scan.scanner import Scanner, Span, merge_overlaps, rewrite
-from fedmem.scan.secret_labels import LABEL_DETECTORS
+from fedmem.scan.secret_labels import LABEL_DETECTORS, PASSWORD
 from fedmem.scan.secret_plugins import PLUGIN_DETECTORS
 from fedmem.scan.secret_tokens import TOKEN_DETECTORS
 from fedmem.scan.secret_unlisted import UNLISTED_DETECTORS
@@ -17,8 +17,14 @@ REDACTED = "(redacted)"  # Round brackets are plain text to both YAML and Markdo
 # If two detectors find the same value, the earlier one gives it its kind.
 SCANNER = Scanner([*TOKEN_DETECTORS, *PLUGIN_DETECTORS, *LABEL_DETECTORS, *UNLISTED_DETECTORS])
 
-# Characters that can break up a secret: the backslash of Markdown's `\_`, and a zero-width space.
-_INTERRUPTION = r"\\(?=_)|\u200b"
+# Ways to write an ASCII character that would break up a secret.
+_ESCAPE = re.compile(
+    r"%(?:25){0,3}(?P<url>[2-7][0-9A-Fa-f])"  # A URL inside another URL is encoded again.
+    r"|&#(?:[xX](?P<html>[2-7][0-9A-Fa-f])|(?P<decimal>[3-9][0-9]|1[01][0-9]|12[0-6]));"
+    r"|\\(?:u00(?P<json>[2-7][0-9A-Fa-f])|(?P<plain>[_/-]))"
+    r"|\u200b"  # A zero-width space stands for nothing.
+)
+_ESCAPE_STARTS = ("%", "&#", "\\", "\u200b")  # Looking for these is far quicker than running the pattern.
 _MAX_VALUES_SEARCHED_AGAIN = 20  # Each costs a pass over the text.
 _MIN_LENGTH_SEARCHED_AGAIN = 8  # A shorter value may also be an ordinary word.
 
@@ -29,23 +35,46 @@ def find_secrets(text: str) -> list[Secret]:
     A value that is a secret in one place is also reported wherever the text repeats it.
     """
     spans = SCANNER.scan(text)
-    if "\\_" in text or "\u200b" in text:
-        spans += _find_interrupted(text)
+    if any(start in text for start in _ESCAPE_STARTS):
+        spans += _find_escaped(text)
     if not spans:
         return []
     return merge_overlaps(spans + _find_repeats(text, spans))
 
 
-def _find_interrupted(text: str) -> list[Span]:
-    """Scan the text without its interruptions, and return the spans with their offsets in the original."""
-    # These are the offsets in the shortened text at which a character was removed.
-    gaps = [match.start() - count for count, match in enumerate(re.finditer(_INTERRUPTION, text))]
+def _find_escaped(text: str) -> list[Span]:
+    """Scan the text with its escapes decoded, and return the spans with their offsets in the original."""
+    ends = [0]  # the offset in the decoded text after each escape
+    shifts = [0]  # how much longer the original is up to there
+
+    def decode(escape: re.Match[str]) -> str:
+        character = _character_of(escape)
+        shifts.append(shifts[-1] + len(escape[0]) - len(character))
+        ends.append(escape.end() - shifts[-1])
+        return character
+
+    decoded = _ESCAPE.sub(decode, text)
+    if decoded == text:
+        return []
     spans = []
-    for span in SCANNER.scan(re.sub(_INTERRUPTION, "", text)):
-        start = span.start + bisect_right(gaps, span.start)
-        end = span.end + bisect_left(gaps, span.end)
-        spans.append(Span(start, end, span.kind))
+    for span in SCANNER.scan(decoded):
+        last = span.end - 1
+        start = span.start + shifts[bisect_right(ends, span.start) - 1]
+        last_start = last + shifts[bisect_right(ends, last) - 1]
+        escape = _ESCAPE.match(text, last_start)
+        is_in_file_name = span.kind == PASSWORD and text.endswith("%20", 0, start)  # as in `Password%20Policy2.md`
+        if not is_in_file_name:
+            spans.append(Span(start, escape.end() if escape else last_start + 1, span.kind))
     return spans
+
+
+def _character_of(escape: re.Match[str]) -> str:
+    if escape["decimal"]:
+        return chr(int(escape["decimal"]))
+    digits = escape["url"] or escape["html"] or escape["json"]
+    if digits:
+        return chr(int(digits, 16))
+    return escape["plain"] or ""
 
 
 def _find_repeats(text: str, spans: Sequence[Span]) -> list[Span]:

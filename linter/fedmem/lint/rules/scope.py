@@ -125,6 +125,8 @@ def _check_fields(view: View, header: Header) -> Iterator[Finding]:
 def _check_names(view: View, header: Header) -> Iterator[Finding]:
     scope_index = view.scope_index
     for field, kind in _KIND_BY_FIELD.items():
+        if kind == "domain" and _is_skill_metadata(header, field):
+            continue  # Published skills list their topics there, and no domain narrows who is served a skill.
         for name in header.items(field):
             if scope_index.has(kind, name):
                 continue
@@ -135,6 +137,11 @@ def _check_names(view: View, header: Header) -> Iterator[Finding]:
             hint = did_you_mean(name, scope_index.folder_names(kind)).strip()
             remedy = hint or f"Add it with `fedmem new {kind} NAME`."
             yield UNKNOWN.at(header.path, header.position(field), message, remedy, subject=name, severity=severity)
+
+
+def _is_skill_metadata(header: Header, field: str) -> bool:
+    has_metadata = layout.kind_of(header.path) == "skill" and "metadata" in header.fields
+    return has_metadata and header.position(field) == header.position("metadata")
 
 
 def _check_decision_scope(view: View, header: Header) -> Iterator[Finding]:
