@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fedmem.access import change_deny_reason
-from fedmem.git import history, merges, signatures, trees
+from fedmem.git import history, merges, trees
 from fedmem.git.history import Commit
 from fedmem.git.repository import Repository
 from fedmem.git.trees import Change
@@ -116,6 +116,8 @@ class _Pass:
         return stamps.HUMAN in actors or self._policy.lists_device(commit.committer)
 
     def _is_signed(self, commit: Commit) -> bool:
+        from fedmem.git import signatures  # It is slow to load, and only adversarial mode needs it.
+
         signers = self._policy.signers
         if signers not in self._signed:
             # Signatures are slow to check, so check all the remaining ones at once, and only those that matter.
