@@ -135,11 +135,17 @@ def exchange(one, other):
     other.git("pull", "-q", "--ff-only", str(one.root), "main")
 
 
-def test_two_clones_that_both_propose_and_review_merge_cleanly_in_40_rounds(clones):
+def test_two_clones_that_both_propose_and_review_sync_cleanly_in_40_rounds(clones, tmp_path):
+    one, other = clones
+    one.write(".gitattributes", "")  # sync needs no help from it
+    one.commit()
+    one.git("clone", "-q", "--bare", ".", tmp_path / "remote.git")
+    one.git("remote", "add", "origin", tmp_path / "remote.git")
+    other.git("remote", "set-url", "origin", tmp_path / "remote.git")
+    other.ok("sync")
     kinds = [{}, {"project": "site"}, {"type": "decision"}, {"type": "skill"}, {"type": "preference"}]
     kinds.append({"type": "tool_pattern", "tool": "npm", "symptom": "It hangs"})
     proposed, decided, opposed, reports = set(), set(), set(), set()
-    one = clones[0]
     for seed in range(40):
         dice, verdicts = random.Random(seed), {}
         for clone in clones:
@@ -159,7 +165,8 @@ def test_two_clones_that_both_propose_and_review_merge_cleanly_in_40_rounds(clon
                 if verdict == "approve" and suggestion.type == "tool_pattern":
                     reports.add(suggestion.id)
             clone.ok("review", *options)
-        exchange(*clones)
+        for clone in (one, other, one):
+            clone.ok("sync")
         opposed |= {name for name, given in verdicts.items() if {"approve", "reject"} <= given}
         archived = [mark for file in (one.root / "99-archive/inbox").glob("*.md") for mark in marks(file.read_text())]
         assert sorted(archived) == sorted(decided), seed
