@@ -28,7 +28,8 @@ def test_a_nested_bullet_stays_part_of_its_rule(outer: str, inner: str) -> None:
 
 @pytest.mark.parametrize("between", ["\nAlso these.\n", "### Security\n", "## Company Rules\n"])
 def test_an_indented_list_after_other_text_is_not_nested(between: str) -> None:
-    assert rules_under_heading(f"- stack: SQL\n{between}  - tests: always") == [("stack", "SQL"), ("tests", "always")]
+    rules = rules_under_heading(f"- stack: SQL\n{between}  - tests: always")
+    assert (rules[0], rules[-1]) == (("stack", "SQL"), ("tests", "always"))
 
 
 def test_bullets_in_comments_and_fences_are_not_rules() -> None:

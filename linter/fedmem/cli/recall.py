@@ -1,4 +1,4 @@
-"""`fedmem search`, `context`, `rules` and `history`.
+"""`fedmem brief`, `search`, `context`, `rules` and `history`.
 
 The index sanitises a note's text when it reads it, so these results are printed as they are.
 """
@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from fedmem.agents.model import AGENT_NAMES
 from fedmem.api import Memory
 from fedmem.cli.options import format_option, open_memory, vault_option
 from fedmem.markdown.dates import parse_date
@@ -62,6 +63,18 @@ def _print(output_format: str, data: dict[str, Any], text: str) -> None:
         echo_json(data, safe=True)
     else:
         echo(Safe(text))
+
+
+@click.command()
+@click.option("--agent", type=click.Choice(AGENT_NAMES), help="Fit it to this agent's limit.")
+@format_option
+@scope_options
+def brief(memory: Memory, agent: str | None, output_format: str) -> None:
+    """Print what an agent that starts here is given."""
+    given = memory.brief(agent)
+    _print(output_format, given.data(), given.text)
+    if given.warning and output_format == "text":
+        echo_notice(given.warning)
 
 
 @click.command()

@@ -1,74 +1,137 @@
 """What an agent is told at the start of a session, and the fence around all text that is added to its context."""
 
 import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from fedmem.index.filters import Filter
 from fedmem.index.reader import Reader
-from fedmem.recall.budget import fit_lines
-from fedmem.recall.pack_resolver import list_packs
-from fedmem.recall.render import render_packs, render_rules
-from fedmem.recall.rules import effective_rules
-from fedmem.vault import layout
+from fedmem.output import plural
+from fedmem.recall import brief_sections
+from fedmem.recall.brief_sections import Section
 
-_HOW_TO_USE = """\
-Your user keeps a memory in a vault of Markdown notes. The paths below are the vault's: reach it with `fedmem`.
-- `fedmem search "QUESTION"` finds notes. `fedmem context PACK` loads a pack; then `--mark useful`, `partial` or `bad`.
-- `fedmem rules` gives the rules in force, and `fedmem history ID` a decision's chain.
-- `fedmem propose "TEXT"` suggests something to remember. Never edit the vault yourself: a person decides."""
-_CUT_NOTICE = "[Cut to fit. Ask fedmem for the rest.]"
+Measure = Callable[[str], int]
+
+_HOW_TO_USE = (
+    '`fedmem search "QUESTION"` finds more, and `fedmem show NOTE` opens a note. '
+    "When the user corrects you, states a lasting preference or makes a decision, run "
+    '`fedmem propose "one sentence that stands alone" --type preference|decision|fact`. They review it later.'
+)
 
 _FENCE_TAG = "fedmem-memory"
 _START_OF_LOOKALIKE_TAG = r"(?i)[<＜﹤](?=[\W_]{0,40}fedmem[\W_]{0,9}memory)"
 
 
-def brief(reader: Reader, max_characters: int) -> str:
-    """Return the fenced brief, or nothing if `max_characters` is too small even to say how to ask for more."""
-    opening = _HOW_TO_USE
-    if reader.scope.project:
-        opening += f"\nThis repository is the project `{reader.scope.project}`."
-    room = max_characters - len(fenced("brief", opening))
-    if room < 0:
+class Brief(NamedTuple):
+    """A fenced text for an agent, and how much of what the owner expects it to follow did not fit."""
+
+    text: str
+    cut: dict[str, int]  # How many were left out, by what they are: "rule", "preference" and so on.
+
+    @property
+    def warning(self) -> str:
+        """What to tell the person. It is empty if no rule or preference was cut."""
+        return cut_warning(self.cut)
+
+    def data(self) -> dict[str, Any]:
+        """Return the brief as it is printed in JSON."""
+        return {**self._asdict(), "warning": self.warning}
+
+
+def brief(reader: Reader, max_size: int, measure: Measure = len) -> Brief:
+    """Return the memory that a session starts with. Its text is empty if even the instructions do not fit."""
+    page = _Page("brief", _opening(reader), max_size, measure)
+    cut = page.add(brief_sections.rules_and_preferences(reader))
+    page.add(brief_sections.background(reader, page.room))
+    page.add(brief_sections.pointers(reader, page.room))
+    return Brief(page.text(), cut)
+
+
+def rules_brief(reader: Reader, max_size: int, measure: Measure = len) -> Brief:
+    """Return only the rules and preferences, for a sub-agent. Its text is empty if there are none."""
+    sections = brief_sections.rules_and_preferences(reader)
+    if not sections:
+        return Brief("", {})
+    opening = f"Your user's approved rules and preferences{_for_project(reader)}. Follow them."
+    page = _Page("rules", opening, max_size, measure)
+    cut = page.add(sections)
+    return Brief(page.text(), cut)
+
+
+def cut_from_brief(reader: Reader, max_size: int, measure: Measure = len) -> dict[str, int]:
+    """Return the `cut` that `brief` would give, without reading the rest of the memory."""
+    return _Page("brief", _opening(reader), max_size, measure).add(brief_sections.rules_and_preferences(reader))
+
+
+def cut_warning(cut: dict[str, int]) -> str:
+    """Return a sentence that says what agents are not given, or nothing if `cut` is empty."""
+    if not cut:
         return ""
-    return fenced("brief", opening + _fit_sections(_sections(reader), room))
+    counts = ", ".join(plural(count, unit) for unit, count in cut.items())
+    return f"The brief is full, so agents start without {counts}. Shorten or merge your rules and preferences."
 
 
 def fenced(kind: str, text: str) -> str:
     """Wrap a text in fedmem's tag. Anything in the text that could pass for that tag loses its opening bracket."""
-    safe_text = re.sub(_START_OF_LOOKALIKE_TAG, "‹", text)
-    return f'<{_FENCE_TAG} kind="{kind}">\n{safe_text}\n</{_FENCE_TAG}>'
+    return f'<{_FENCE_TAG} kind="{kind}">\n{_without_tags(text)}\n</{_FENCE_TAG}>'
 
 
-def _sections(reader: Reader) -> dict[str, str]:
-    """Return the text of each section that has any, by its title and in the order of the brief."""
-    sections = {}
-    for contract in reader.documents_at([layout.CONTRACT]):
-        sections[contract.source] = contract.untitled
-
-    rules = effective_rules(reader)
-    if rules:
-        sections["Rules in force"] = render_rules(rules)
-
-    documents = reader.documents_at([layout.MEMORY, layout.USER])
-    if reader.project_folder:
-        documents += reader.documents(Filter(folder=reader.project_folder, kinds=["project"]))
-    for document in documents:
-        sections[document.source] = document.untitled
-
-    packs = list_packs(reader)
-    if packs:
-        sections["Packs"] = render_packs(packs)
-    return {title: text for title, text in sections.items() if text}
+def _without_tags(text: str) -> str:
+    return re.sub(_START_OF_LOOKALIKE_TAG, "‹", text)
 
 
-def _fit_sections(sections: dict[str, str], room: int) -> str:
-    """Join the sections within `room`. Short ones stay whole, and long ones share what is left equally."""
-    shortest_first = sorted(sections, key=lambda title: len(title) + len(sections[title]))
-    fitted = dict.fromkeys(sections, "")
-    for done, title in enumerate(shortest_first):
-        share = room // (len(sections) - done)
-        heading = f"\n\n# {title}\n"
-        body = fit_lines(sections[title], share - len(heading), _CUT_NOTICE)
-        if body:
-            fitted[title] = heading + body
-            room -= len(fitted[title])
-    return "".join(fitted.values())
+def _opening(reader: Reader) -> str:
+    return f"Your user's approved memory{_for_project(reader)}. Follow it.\n{_HOW_TO_USE}"
+
+
+def _for_project(reader: Reader) -> str:
+    return f" for the project `{reader.scope.project}`" if reader.scope.project else ""
+
+
+class _Page:
+    """A fenced text that is filled up to a size. What is added first is cut last."""
+
+    def __init__(self, kind: str, opening: str, max_size: int, measure: Measure) -> None:
+        self._kind = kind
+        self._parts = [opening]
+        self._measure = measure
+        self._max_size = max_size
+        self.room = max_size - measure(fenced(kind, opening))
+
+    def text(self) -> str:
+        text = fenced(self._kind, "".join(self._parts))
+        return text if self._measure(text) <= self._max_size else ""
+
+    def add(self, sections: Sequence[Section]) -> dict[str, int]:
+        """Add sections, and return how many items were cut, by their unit.
+
+        Short sections stay whole, and long ones share what is left equally.
+        """
+        shortest_first = sorted(sections, key=lambda section: self._size(section.text(section.items)))
+        texts = {}
+        cut = {}
+        for done, section in enumerate(shortest_first):
+            kept = self._fitting_items(section, self.room // (len(sections) - done))
+            texts[section.title] = section.text(kept)
+            self.room -= self._size(texts[section.title])
+            if len(kept) < len(section.items):
+                cut[section.unit] = len(section.items) - len(kept)
+        self._parts += [texts[section.title] for section in sections]
+        return cut
+
+    def _fitting_items(self, section: Section, room: int) -> Sequence[str]:
+        """Only whole items are kept, because half of one could reverse its sense."""
+        if self._size(section.text(section.items)) <= room:
+            return section.items
+        room -= self._size(section.heading + section.cut_notice)
+        kept = []
+        for item in section.items:
+            size = self._size(f"\n{item}")
+            if size <= room:
+                kept.append(item)
+                room -= size
+            elif not section.is_list:
+                break
+        return kept
+
+    def _size(self, text: str) -> int:
+        return self._measure(_without_tags(text))

@@ -51,14 +51,16 @@ def render_rules(rules: Sequence[EffectiveRule]) -> str:
         return "No rule is set."
     sections = []
     for level, heading in LEVELS.items():
-        lines = [_rule_line(rule) for rule in rules if rule.level == level]
+        lines = [render_rule(rule) for rule in rules if rule.level == level]
         if lines:
             sections.append("\n".join([f"## {heading}", *lines]))
     return "\n\n".join(sections)
 
 
-def _rule_line(rule: EffectiveRule) -> str:
-    line = f"- {rule.key}: {rule.text}" if rule.key else f"- {rule.text}"
+def render_rule(rule: EffectiveRule) -> str:
+    heading = f"({rule.heading})" if rule.heading else ""
+    key = f"{rule.key}:" if rule.key else ""
+    line = _join_filled(" ", ["-", heading, key, rule.text])
     override = rule.override
     if override:
         approval = f"approved by {override.approved_by}" if override.approved_by else ""

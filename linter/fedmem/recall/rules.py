@@ -1,7 +1,6 @@
 """The rules in force for a scope: the company's, the developer's and the project's, with overrides applied."""
 
 import re
-from collections.abc import Collection
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -32,6 +31,7 @@ class EffectiveRule(NamedTuple):
     text: str
     source: str  # The note that states it, with its labels.
     override: Override | None = None
+    heading: str = ""  # The owner's own heading above it.
 
     def data(self) -> dict[str, Any]:
         """Return the rule as it is printed in JSON."""
@@ -43,12 +43,13 @@ def effective_rules(reader: Reader) -> list[EffectiveRule]:
     """Return the rules in order of precedence. Of several approved overrides of one rule, the newest applies."""
     rules = []
     for document in reader.documents_at([layout.RULES]):
-        rules += _rules_in(document, LEVELS)
+        rules += _rules_in(document, "dev")
+    company_keys = {rule.key for rule in rules if rule.key and rule.level == "company"}
+    for document in _narrower_rule_files(reader):
+        rules += _project_rules_in(document, company_keys)
     if reader.project_folder is None:
         return _by_precedence(rules)
 
-    for document in _project_rule_files(reader, reader.project_folder):
-        rules += _rules_in(document, ["project"])  # A project cannot add to the company's rules.
     overrides = _overrides(reader)
     in_force = []
     for rule in _by_precedence(rules):
@@ -60,9 +61,30 @@ def effective_rules(reader: Reader) -> list[EffectiveRule]:
     return in_force
 
 
-def _rules_in(document: Document, levels: Collection[str]) -> list[EffectiveRule]:
-    rules = [rule for rule in read_rules(document.note) if rule.level in levels]
-    return [EffectiveRule(rule.level, rule.key, rule.text, document.source) for rule in rules]
+def is_rules_file(path: str) -> bool:
+    """Return whether all of a note is rules. Deeper in a folder, a `rules.md` in lower case may be about anything."""
+    top = path.partition("/")[0]
+    name = path.rpartition("/")[2]
+    if top not in (layout.GLOBAL, *layout.MEMBER_FOLDERS.values()):
+        return False
+    is_at_top_of_project = top == layout.PROJECTS and path.count("/") == 2
+    return name == "RULES.md" or (is_at_top_of_project and name.lower() == "rules.md")
+
+
+def _rules_in(document: Document, default_level: str | None) -> list[EffectiveRule]:
+    rules = read_rules(document._replace(text=document.body).note, default_level)
+    return [EffectiveRule(rule.level, rule.key, rule.text, document.source, heading=rule.heading) for rule in rules]
+
+
+def _project_rules_in(document: Document, company_keys: set[str]) -> list[EffectiveRule]:
+    """Whatever their heading says, these rank as a project's. Only an override can restate a company's rule."""
+    if not is_rules_file(document.path):
+        return [rule for rule in _rules_in(document, None) if rule.level == "project"]
+    rules = []
+    for rule in _rules_in(document, "project"):
+        if rule.level != "company" or rule.key not in company_keys:
+            rules.append(rule._replace(level="project"))
+    return rules
 
 
 def _by_precedence(rules: list[EffectiveRule]) -> list[EffectiveRule]:
@@ -70,10 +92,18 @@ def _by_precedence(rules: list[EffectiveRule]) -> list[EffectiveRule]:
     return sorted(rules, key=lambda rule: levels.index(rule.level))
 
 
-def _project_rule_files(reader: Reader, folder: str) -> list[Document]:
-    """Return a project's PROJECT.md and every RULES.md in its folder."""
-    documents = reader.documents(Filter(folder=folder, kinds=["project"]))
-    documents += reader.documents(Filter(folder=folder, names=["rules"]))
+def _narrower_rule_files(reader: Reader) -> list[Document]:
+    """Return the project's PROJECT.md, and the rules files of the project, its client and its domains."""
+    folder = reader.project_folder
+    documents = reader.documents(Filter(folder=folder, kinds=["project"])) if folder else []
+    if reader.scope.everything:  # Different clients' rules are in force together nowhere.
+        return documents
+    for document in reader.documents(Filter(names=["rules"], kinds=["note"], exclude_paths=[layout.RULES])):
+        if document.path.startswith(f"{layout.PROJECTS}/"):
+            if folder and document.path.startswith(f"{folder}/"):
+                documents.append(document)
+        elif is_rules_file(document.path):
+            documents.append(document)
     return sorted(documents, key=lambda document: document.path)
 
 
