@@ -17,7 +17,7 @@ _READER = (
     "reader = reader_for(Vault(Path()), Access(AGENT), project='site');"
 )
 _INJECTED = {
-    "brief": "from fedmem.recall.brief import brief; assert brief(reader, 9000)",
+    "brief": "from fedmem.recall.brief import brief; assert brief(reader, 9000).text",
     "prompt matches": f"from fedmem.recall.prompt_matches import clear_matches;"
     f"clear_matches(reader, {QUESTION!r}, max_characters=1500)",
 }

@@ -101,6 +101,11 @@ class Access:
             delegated._connection_problem = self._connection_problem
         return delegated
 
+    def preview(self) -> "Access":
+        """Return the access with which a person sees what an agent would be given, in any scope that they name."""
+        self.require_person("see what another scope's agents are given")
+        return Access(AGENT)
+
     # What may be seen
 
     def narrow(self, request: ScopeRequest, root: Path) -> ScopeRequest:

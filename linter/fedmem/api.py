@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from fedmem.index.reader import Document, Reader
     from fedmem.lint.model import Finding, Rule
     from fedmem.lint.rules.checklist import Result
+    from fedmem.recall.brief import Brief
     from fedmem.recall.budget import Tier
     from fedmem.recall.context import Context
     from fedmem.recall.history import ChainStep
@@ -120,6 +121,24 @@ class Memory:
             raise
 
     # Recall
+
+    def brief(self, agent: str | None = None) -> Brief:
+        """Return what an agent that starts in this scope is given, within the limit of the one that is named."""
+        from fedmem.agents.model import AGENT_NAMES, MAX_CONTEXT_SIZE, load_agent
+        from fedmem.index.reader import reader_for
+        from fedmem.recall.brief import brief
+
+        if agent and agent not in AGENT_NAMES:
+            raise FedmemError(f"`{agent}` is not an agent that fedmem knows", f"Use one of {', '.join(AGENT_NAMES)}.")
+        access = self.access
+        request = access.narrow(self._request, self.vault.root)
+        if not access.is_agent:
+            access = access.preview()
+        reader = reader_for(self.vault, access, as_of=self._as_of, progress=self._on_indexing, **request._asdict())
+        if not agent:
+            return brief(reader, MAX_CONTEXT_SIZE)
+        profile = load_agent(agent).PROFILE
+        return brief(reader, profile.max_context_size, profile.measure)
 
     def search(
         self,

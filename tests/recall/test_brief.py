@@ -138,7 +138,7 @@ def test_the_command_shows_a_person_what_is_committed(filled, run, code_reposito
 
 def test_the_person_is_told_when_rules_are_cut(memory, run):
     def check():
-        return next(check for check in run("status", "--format", "json").json()["checks"] if check["name"] == "brief")
+        return next(check for check in run("status", "--format", "json").json()["signs"] if check["name"] == "brief")
 
     assert check()["ok"] and run("brief", "--project", "site").err == ""
     memory.add({f"{SITE}/RULES.md": rules(71)})

@@ -4,12 +4,8 @@ import re
 
 import pytest
 
-from fedmem.access import Access
-from fedmem.actor import AGENT
-from fedmem.index.reader import reader_for
 from fedmem.recall.brief import brief
 from fedmem.recall.prompt_matches import clear_matches
-from fedmem.vault.vault import Vault
 
 D = "20-domains/engineering"
 NOTES = {

@@ -145,7 +145,7 @@ def outputs(reader, seed, paths):
     rng = random.Random(seed)
     queries = [*WORDS, "hidden*", "globex", *(" ".join(rng.sample(WORDS, 3)) for _ in range(3))]
     packs = list_packs(reader)
-    calls = [lambda: packs, lambda: brief(reader, 9000), lambda: rules.effective_rules(reader)]
+    calls = [lambda: packs, lambda: brief(reader, 9000).text, lambda: rules.effective_rules(reader)]
     for query in queries:
         calls += [lambda query=query: search(reader, query, limit=50)]
         calls += [lambda query=query: clear_matches(reader, f"{query} served1x", max_characters=3000)]

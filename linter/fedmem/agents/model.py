@@ -19,6 +19,7 @@ from fedmem.agents.setup import Addition, Setup
 
 # Each is the name of a module in this package. If a shell has several agents' variables, the earliest name here wins.
 AGENT_NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "hermes", "cursor", "windsurf")
+MAX_CONTEXT_SIZE = 9_500  # Claude Code and Codex cut what a hook gives them at about 10,000 characters.
 
 Payload = Mapping[str, Any]  # the JSON object that an agent sends to a hook, or gets back
 Kind = Literal["start", "prompt", "tool", "reply", "end"]
@@ -105,7 +106,7 @@ class Profile(NamedTuple):
     mcp_files: tuple[str, ...] = ()
 
     # How much text a hook can give to the model without it being cut, less a margin.
-    max_context_size: int = 9_500
+    max_context_size: int = MAX_CONTEXT_SIZE
     # Measures text in the unit of `max_context_size`.
     measure: Callable[[str], int] = len
     # The events whose answer never reaches the model.

@@ -10,7 +10,7 @@ SECTIONS = {
     "Make a vault": {"init": "scaffold", "new": "scaffold", "update": "scaffold"},
     "Check it": {"lint": "lint", "explain": "lint", "checklist": "status", "status": "status"},
     "Remember": {"propose": "inbox", "review": "review", "promote": "review", "harvest": "inbox"},
-    "Recall": {"search": "recall", "context": "recall", "rules": "recall", "history": "recall"},
+    "Recall": {"brief": "recall", "search": "recall", "context": "recall", "rules": "recall", "history": "recall"},
     "Search further": {"embeddings": "embeddings"},
     "Agents and machines": {
         "connect": "agents",

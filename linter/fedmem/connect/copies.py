@@ -192,11 +192,7 @@ def fit_brief(reader: Reader, profile: Profile, notice: str = "", reserved: int 
     """
     tail = f"\n{notice}" if notice else ""
     room = profile.max_context_size - reserved - profile.measure(tail)
-    text = brief(reader, room)
-    while profile.measure(text) > room:  # the brief is cut by characters, but the agent may count bytes
-        characters = len(text) * room // profile.measure(text) - 1
-        text = brief(reader, characters)
-    return text + tail
+    return brief(reader, room, profile.measure).text + tail
 
 
 def _skills_folder(checkout: Checkout, profile: Profile) -> str:

@@ -30,7 +30,7 @@ from fedmem.vault.links import Resolver, link_name
 from fedmem.vault.note import Header, Note
 from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.snapshot import Snapshot
-from fedmem.vault.trust import SERVED, Trust
+from fedmem.vault.trust import SERVED, Trust, stated_date
 from fedmem.vault.vault import Vault
 
 NAME_WEIGHT = 2  # A word in a note's title or other names counts as this many in its text.
@@ -66,6 +66,14 @@ class Document(NamedTuple):
         return Note.from_parts(self.path, self.fields, self.text)
 
     @property
+    def body(self) -> str:
+        """Its text, without the paragraph of served fields that may open it."""
+        first_paragraph, _, rest = self.text.partition("\n\n")
+        if all(line.partition(": ")[0] in self.fields for line in first_paragraph.split("\n")):
+            return rest
+        return self.text
+
+    @property
     def untitled(self) -> str:
         """Its text, without a title on the first line."""
         first_line, _, rest = self.text.partition("\n")
@@ -79,6 +87,14 @@ class Document(NamedTuple):
         if not self.labels:
             return self.path
         return f"{self.path} [{', '.join(self.labels)}]"
+
+
+class Title(NamedTuple):
+    """What a list shows of a note."""
+
+    path: str
+    text: str
+    labels: tuple[str, ...]
 
 
 class CorpusSize(NamedTuple):
@@ -178,6 +194,24 @@ class Reader:
             query += f" LIMIT {limit:d}"
         return [path for (path,) in self._store.rows(query, condition.arguments)]
 
+    def titles(self, wanted: Filter, limit: int = -1) -> list[Title]:
+        """Return the titles of the wanted notes that have any text, roughly newest first by their `date` fields."""
+        condition = self._condition(wanted)
+        query = f"""
+            SELECT path, {self._tree}, {self._id_in_head}, title, abstract
+            FROM files JOIN notes USING (id) WHERE {condition.sql} AND names != ''
+            ORDER BY json_extract(fields, '$.date') DESC, path LIMIT ?
+        """
+        rows = self._store.rows(query, (*condition.arguments, limit))
+        texts = []
+        for _, _, _, title, abstract in rows:
+            is_shortened_text = title.endswith("…") and abstract.startswith(title.rstrip(" …"))
+            texts.append(abstract if is_shortened_text else title)
+        titles = []
+        for (path, visibility_id, id_in_head, _, _), text in zip(rows, self.screen(texts), strict=True):
+            titles.append(Title(path, text, self._labels(path, self._trust_in_scope[visibility_id], id_in_head)))
+        return titles
+
     def decisions(self) -> list[tuple[Header, Trust]]:
         """Return the decisions that a chain may list, each with its trust. They include superseded ones."""
         trusts = set(self._trust_in_scope.values()) - {"unreadable"}
@@ -201,25 +235,52 @@ class Reader:
             assets[document.path] = sorted(filter(None, resolved))
         return assets
 
+    def dates(self, headers: Iterable[Header]) -> dict[str, str]:
+        """Return each note's date as YYYY-MM-DD: its own, or else that of its last commit, or else its file's."""
+        days = {header.path: stated_date(header) for header in headers}
+        days.update(self._commit_days([path for path, day in days.items() if day is None]))
+        return {path: (day or self._day_on_disk(path)).isoformat() for path, day in days.items()}
+
     def last_changed(self, paths: Collection[str]) -> dict[str, date]:
         """Return the day on which each served note was last committed. An uncommitted version is left out."""
-        committed_tree = "past" if self.as_of else "head"
-        days = {}
-        undated_ids = {}
+        served = []
         for chunk in in_chunks(paths):
-            condition = self._condition(Filter(paths=chunk))
-            query = f"SELECT id, path, changed FROM files WHERE {condition.sql} AND {committed_tree} IS NOT NULL"
-            for file_id, path, changed in self._store.rows(query, condition.arguments):
+            served += self.paths(Filter(paths=chunk))
+        return self._commit_days(served)
+
+    def _commit_days(self, paths: Collection[str]) -> dict[str, date]:
+        is_committed = "past IS NOT NULL" if self.as_of else f"head IS NOT NULL AND {self._tree} IS NOT NULL"
+        days = {}
+        undated = []
+        for chunk in in_chunks(paths):
+            query = f"SELECT path, changed FROM files WHERE path IN ({placeholders(chunk)}) AND {is_committed}"
+            for path, changed in self._store.rows(query, chunk):
                 if changed and not self.as_of:  # The stored day is that of the `head` tree.
                     days[path] = date.fromisoformat(changed)
                 else:
-                    undated_ids[path] = file_id
-        if undated_ids and self.commit:
-            from_git = history.last_changed(self.vault.git, self.commit, self.vault.prefix, undated_ids)
-            updates = [(day.isoformat(), undated_ids[path]) for path, day in from_git.items()]
-            self._store.try_to_write("UPDATE files SET changed = ? WHERE id = ?", updates)
-            days.update(from_git)
+                    undated.append(path)
+        if undated:
+            from_git = self._ask_git_for_days(undated)
+            days.update({path: from_git[path] for path in undated if path in from_git})
         return days
+
+    def _ask_git_for_days(self, paths: Collection[str]) -> dict[str, date]:
+        """One walk through the history dates every file that has no day yet, so that later searches need none."""
+        if self.commit is None:
+            return {}
+        if self.as_of:
+            return history.last_changed(self.vault.git, self.commit, self.vault.prefix, paths)
+        ids = dict(self._store.rows("SELECT path, id FROM files WHERE head IS NOT NULL AND changed IS NULL"))
+        days = history.last_changed(self.vault.git, self.commit, self.vault.prefix, {*ids, *paths})
+        updates = [(day.isoformat(), ids[path]) for path, day in days.items() if path in ids]
+        self._store.try_to_write("UPDATE files SET changed = ? WHERE id = ?", updates)
+        return days
+
+    def _day_on_disk(self, path: str) -> date:
+        try:
+            return date.fromtimestamp((self.vault.root / path).stat().st_mtime)
+        except OSError:
+            return self.today
 
     def unserved_text(self, path: str) -> str:
         """Return the text of one of the archive's logs, whatever the scope. Look things up in it, but never show it."""
@@ -351,6 +412,11 @@ class Reader:
 
     # Loading rows
 
+    @property
+    def _id_in_head(self) -> str:
+        """The SQL for a file's visibility in the last commit."""
+        return "(SELECT max(head) FROM files AS today WHERE today.path = files.path)" if self.as_of else "head"
+
     def _load_headers(self, condition: Condition) -> list[tuple[Header, Trust]]:
         query = f"""
             SELECT path, fields, {self._tree}
@@ -362,9 +428,8 @@ class Reader:
         return headers
 
     def _load_documents(self, condition: Condition) -> list[Document]:
-        head = "(SELECT max(head) FROM files AS today WHERE today.path = files.path)" if self.as_of else "head"
         query = f"""
-            SELECT path, kind, {self._tree}, {head}, fields, assets, title, names, abstract, outline, body
+            SELECT path, kind, {self._tree}, {self._id_in_head}, fields, assets, title, names, abstract, outline, body
             FROM files JOIN notes USING (id) WHERE {condition.sql}
         """
         documents = []

@@ -112,11 +112,12 @@ def _file(reader: Reader, title: str, path: str) -> Section:
 
 def _prose(title: str, text: str, path: str) -> Section:
     """Return a section that holds a note's text, with its headings moved below the section's own."""
-    if "#" in text:
-        for heading in reversed(outline(text).headings):
-            if text[heading.start] == "#" and heading.level < 3:
-                text = text[: heading.start] + "#" * (3 - heading.level) + text[heading.start :]
-    lines = [line for line in text.split("\n") if line.strip()]
+    headings = outline(text).headings if "#" in text else []
+    extra_marks = "#" * (3 - min((heading.level for heading in headings), default=3))
+    for heading in reversed(headings):
+        if text[heading.start] == "#":
+            text = text[: heading.start] + extra_marks + text[heading.start :]
+    lines = text.split("\n") if text else []
     return Section(title, lines, f"fedmem show {path}", is_list=False)
 
 

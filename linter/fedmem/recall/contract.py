@@ -19,7 +19,7 @@ def owners_text(reader: Reader) -> str:
     if text in stock_texts:
         return ""
 
-    stock = set()
+    stock: set[str] = set()
     for stock_text in stock_texts:
         stock.update(map(_wording, _parts(stock_text)))
     return "\n".join(part for part in _parts(contracts[0].untitled) if _wording(part) not in stock)

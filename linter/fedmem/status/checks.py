@@ -2,29 +2,32 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from fedmem.access import Access
-from fedmem.actor import PERSON
+from fedmem.actor import AGENT, PERSON
+from fedmem.agents.model import MAX_CONTEXT_SIZE, load_agent
 from fedmem.connect.connection import setup_problems
 from fedmem.errors import FedmemError
 from fedmem.git import trees
 from fedmem.inbox import stats
 from fedmem.inbox.pending import pending_suggestions
 from fedmem.index import embedding_model
-from fedmem.index.reader import reader_for
+from fedmem.index.reader import Reader, reader_for
 from fedmem.lint.model import Finding
 from fedmem.lint.view import View
 from fedmem.markdown.dates import date_or_none
 from fedmem.output import plural
 from fedmem.policy.vouched import unvouched
+from fedmem.recall.brief import Measure, cut_from_brief, cut_warning
 from fedmem.scaffold.git_hooks import hooks_installed
 from fedmem.session import log
 from fedmem.session.activity import Activity, agent_activity, recent_errors
 from fedmem.sync import sync_state
 from fedmem.vault import core_memory, layout
-from fedmem.vault.connections import located_connections
+from fedmem.vault.connections import connections, located_connections
 from fedmem.vault.trust import SERVED, trust
 from fedmem.vault.vault import Vault
 
@@ -60,6 +63,7 @@ def run_checks(view: View, findings: Sequence[Finding]) -> list[HealthCheck]:
         _check_packs(findings),
         _check_review_dates(view),
         _check_core_memory(view),
+        _check_brief(vault),
         _check_tool_patterns(vault),
         _check_approval_rates(vault),
         _check_locks(view),
@@ -215,6 +219,44 @@ def _check_core_memory(view: View) -> HealthCheck:
         command="fedmem lint --select size",
         figures={name.lower(): round(share, 3) for name, share in shares.items()},
     )
+
+
+def _check_brief(vault: Vault) -> HealthCheck:
+    shared = reader_for(vault, Access(AGENT))
+    details = []
+    for project in shared.scope_index.folder_names("project"):
+        try:
+            reader = reader_for(vault, Access(AGENT), project=project)
+        except FedmemError:  # The linter reports a project that cannot be read.
+            continue
+        if warning := _brief_warning(reader):
+            details.append(f"{project}: {warning}")
+    if not details and (warning := _brief_warning(shared)):
+        details.append(warning)
+    summary = "every rule and preference fits"
+    if details:
+        summary = f"rules or preferences are cut from {plural(len(details), 'brief')}"
+    return HealthCheck(
+        name="brief",
+        ok=not details,
+        summary=summary,
+        command="fedmem brief --project NAME, then shorten or merge them",
+        details=details,
+        figures={"cut": len(details)},
+    )
+
+
+def _brief_warning(reader: Reader) -> str:
+    """Return what is cut within the usual limit, or within that of an agent that is connected to the project."""
+    limits: dict[tuple[int, Measure], None] = {(MAX_CONTEXT_SIZE, len): None}
+    with suppress(FedmemError):  # `_check_agents` reports a damaged list.
+        for connection in connections():
+            if layout.name_key(connection.project) == reader.scope.project:
+                for name, _ in connection.agents:
+                    profile = load_agent(name).PROFILE
+                    limits[profile.max_context_size, profile.measure] = None
+    cuts = [cut_from_brief(reader, size, measure) for size, measure in limits]
+    return cut_warning(max(cuts, key=lambda cut: sum(cut.values())))
 
 
 def _check_tool_patterns(vault: Vault) -> HealthCheck:

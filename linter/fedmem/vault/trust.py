@@ -73,6 +73,13 @@ def trust(header: Header) -> Trust:
     return "pending" if layout.kind_of(path) == "decision" else "approved"
 
 
+def stated_date(header: Header) -> date | None:
+    """Return the date that a note gives itself: in `date`, in `created`, or at the start of its file's name."""
+    start_of_name = layout.stem(header.path)[: len("YYYY-MM-DD")]
+    in_name = start_of_name if start_of_name[:4].isdecimal() and start_of_name.count("-") == 2 else None
+    return date_or_none(header.get("date")) or date_or_none(header.get("created")) or date_or_none(in_name)
+
+
 def can_age(path: str) -> bool:
     """Return whether a file can go stale. Decisions, tool patterns, READMEs, indexes and global notes cannot."""
     path = path.lower()
