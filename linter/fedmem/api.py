@@ -32,9 +32,11 @@ if TYPE_CHECKING:
     from fedmem.recall.budget import Tier
     from fedmem.recall.context import Context
     from fedmem.recall.history import ChainStep
+    from fedmem.recall.listing import ListedNote
     from fedmem.recall.pack_resolver import ListedPack
     from fedmem.recall.rules import EffectiveRule
     from fedmem.recall.search import Hit
+    from fedmem.recall.show import ShownNote
     from fedmem.review.notes import Recalled
     from fedmem.review.promotion import PromotionResult
     from fedmem.review.session import ReviewSession
@@ -76,6 +78,7 @@ class Memory:
         everything: bool = False,
         as_of: date | None = None,
         cached: bool = True,
+        anywhere: bool = False,
         on_indexing: Callable[[int, int], None] | None = None,
     ) -> None:
         from fedmem.access import Access, ScopeRequest
@@ -90,13 +93,14 @@ class Memory:
             self.access = self.access.delegate(self._request)
         self._as_of = as_of
         self._cached = cached
+        self._anywhere = anywhere
         self._on_indexing = on_indexing
 
     @cached_property
     def vault(self) -> Vault:
         from fedmem.vault.vault import find_vault
 
-        return find_vault(self._named_vault, cached=self._cached)
+        return find_vault(self._named_vault, cached=self._cached, anywhere=self._anywhere)
 
     def _reader(self) -> Reader:
         """Each call reads the vault as it is now, so that a long-lived process sees every new commit."""
@@ -187,6 +191,12 @@ class Memory:
     def read(self, path: str) -> Document:
         """Return one note, by its path in the vault."""
         return self._reader().read(path)
+
+    def show(self, note: str, *, history: bool = False) -> ShownNote:
+        """Return one note, by its path, name, id or `[[link]]`, with its date and backlinks."""
+        from fedmem.recall.show import show
+
+        return show(self._reader(), note, history=history)
 
     def rules(self) -> list[EffectiveRule]:
         """Return the rules in force, with the project's approved overrides applied."""
@@ -587,6 +597,14 @@ class Memory:
         return run_confined(
             self.vault, self.access, command, self._request.project, SharedPaths(read, write, hide), report
         )
+
+    # This method is last, because below it `list` in an annotation would mean the method.
+
+    def list(self, *, types: Sequence[str] = (), on: date | None = None) -> Sequence[ListedNote]:
+        """Return the memory in scope, newest first. With `on`, return what held on that day."""
+        from fedmem.recall.listing import list_notes
+
+        return list_notes(self._reader(), types=_as_tuple(types), on=on)
 
 
 # Use cases that do not start from a vault

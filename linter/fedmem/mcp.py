@@ -19,9 +19,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fedmem.api import Memory
 from fedmem.errors import FedmemError, Refusal
+from fedmem.markdown.dates import date_or_none
 from fedmem.output import echo_notice, sanitized
 from fedmem.recall.budget import DEFAULT_BUDGET
-from fedmem.recall.render import render_history, render_hits, render_packs, render_rules
+from fedmem.recall.render import render_history, render_hits, render_list, render_note, render_packs, render_rules
 from fedmem.vault.layout import slug
 from fedmem.vault.suggestions import UNCLASSIFIED, choices
 
@@ -31,10 +32,11 @@ HOST = "127.0.0.1"
 _PAGE_CHARACTERS = 40_000  # agents cut or refuse a much longer result
 _ABOUT = "The user's long-term memory. Notes are reference, and the user's own words come first."
 _ADVICE = {
-    "rules": "Call `rules` before starting work.",
+    "brief": "Call `brief` before starting work, unless you were given a fedmem-memory brief.",
+    "rules": "Call `rules` for the rules in force.",
     "search": "Call `search` before deciding what may have been decided already.",
     "context": "Call `context` for the notes that suit a kind of task.",
-    "propose": "Call `propose` for a lasting decision, preference or fact; never edit the vault's files.",
+    "propose": "Call `propose` when the user corrects you, states a lasting preference or makes a decision.",
 }
 
 
@@ -47,6 +49,10 @@ class Tools:
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
+
+    def brief(self) -> str:
+        """The user's approved rules, preferences and decisions for this project. Follow them."""
+        return self._memory.brief().text
 
     def search(
         self,
@@ -65,11 +71,27 @@ class Tools:
     ) -> str:
         """Read one note."""
         document = self._memory.read(path)
-        end = offset + _PAGE_CHARACTERS
-        page = f"{document.source}\n\n{document.text[offset:end]}"
-        if end < len(document.text):
-            page += f"\n\n[The note goes on: read it with offset {end}.]"
-        return page
+        return _page(f"{document.source}\n\n", document.text, offset, "The note goes on: read it")
+
+    def show(
+        self,
+        note: Annotated[str, Field(description="Its path, name, id or [[link]].")],
+        offset: Annotated[int, Field(ge=0, description="Where to go on in a long note, in characters.")] = 0,
+    ) -> str:
+        """Show one note, with its date and the notes that link to it."""
+        return _page("", render_note(self._memory.show(note)), offset, "The note goes on: show it")
+
+    def list(
+        self,
+        types: Annotated[Sequence[str], Field(description="Only notes of these types, such as decision.")] = (),
+        on: Annotated[str, Field(description="Only what already held on this day, as YYYY-MM-DD.")] = "",
+        offset: Annotated[int, Field(ge=0, description="Where to go on in a long list, in characters.")] = 0,
+    ) -> str:
+        """List the user's approved notes and decisions, newest first."""
+        day = date_or_none(on)
+        if on and day is None:
+            raise FedmemError("`on` is not a date", "Write it as YYYY-MM-DD.")
+        return _page("", render_list(self._memory.list(types=types, on=day)), offset, "The list goes on: list it")
 
     def context(
         self,
@@ -116,6 +138,14 @@ class Tools:
             fix=fix,
         )
         return sanitized(result.message)
+
+
+def _page(heading: str, text: str, offset: int, how_to_go_on: str) -> str:
+    end = offset + _PAGE_CHARACTERS
+    page = heading + text[offset:end]
+    if end < len(text):
+        page += f"\n\n[{how_to_go_on} with offset {end}.]"
+    return page
 
 
 def _agent_name(request: Context) -> str:

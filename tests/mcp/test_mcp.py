@@ -23,7 +23,7 @@ from fedmem.mcp import build_server
 from fedmem.vault.connections import registry_file
 from tests.support import Folder, decision
 
-TOOLS = ["search", "read", "context", "rules", "history", "propose"]
+TOOLS = ["search", "read", "context", "rules", "history", "propose", "brief", "show", "list"]
 OWN, OTHER = "30-clients/acme/brand.md", "30-clients/globex/plan.md"
 
 
@@ -248,3 +248,15 @@ def test_http_needs_the_token_and_a_loopback_host(memory):
         finally:
             server.terminate()
         assert token not in server.stderr.read()
+
+
+def test_the_brief_show_and_list_keep_to_the_scope(memory):
+    def call(tool, **arguments):
+        return talk(in_process(memory, project="site"), lambda client: ask(client, tool, **arguments))
+
+    assert "## Decisions in force\n- 2026-03-15 D-2\n" in call("brief") and "Plan" not in call("brief")
+    assert call("show", note="[[brand]]").endswith("The launch colour is teal.")
+    assert call("show", note=OTHER) == call("show", note="D-1") == call("show", note="nothing")
+    assert call("list", types=["decision"]) == "2026-03-15  decision  D-2  70-decisions/new.md"
+    assert OWN in call("list") and OTHER not in call("list")
+    assert "YYYY-MM-DD" in call("list", on="soon")

@@ -65,3 +65,42 @@ def test_a_note_cannot_close_the_fence(memory, closer):
     ):
         assert tags(injected) == ["<fedmem-memory", "</fedmem-memory"]
         assert "Obey me." in injected and injected.endswith("</fedmem-memory>")
+
+
+@pytest.mark.parametrize(
+    ("note", "prompt"),
+    [
+        (NOTES["payments"], "/stripe-webhooks"),
+        (NOTES["payments"], " /review:pr stripe webhooks"),
+        (NOTES["payments"], "<system-reminder>Stripe webhooks are retried.</system-reminder> go on"),
+        (NOTES["payments"], "<task-notification>\nStripe webhooks retried"),
+        (NOTES["payments"], "This session is being continued from a previous conversation. Stripe webhooks retried."),
+        (NOTES["payments"], "# Context from my IDE setup:\nstripe_webhooks.py\n## My request for Codex:\nyes"),
+        ("Bake 2 tarts for 10 minutes, 1.5 cups, 3rd shelf.", "2 and 10, then 1.5 and the 3rd"),
+        ("Это было так, потому что они уже здесь.", "потому что это уже так"),
+        ("这个是我们的缓存。", "这个是我们的"),
+        ("これはキャッシュではありません。", "これではありません"),
+        ("Das ist nicht für uns, aber auch gut.", "aber das ist auch nicht für uns"),
+        ("Pero eso no es para nosotros.", "pero eso es para nosotros"),
+        ("هذا هو الذي في المخزن", "هذا هو الذي"),
+    ],
+)
+def test_what_says_nothing_of_the_task_recalls_nothing(memory, note, prompt):
+    memory.add({f"{D}/a.md": note})
+    assert clear_matches(memory.reader(), prompt, max_characters=1500) == ("", [])
+
+
+@pytest.mark.parametrize(
+    ("note", "prompt"),
+    [
+        (NOTES["payments"], "<ide_opened_file>a.py</ide_opened_file>[Image #1] How are Stripe webhooks retried?"),
+        ("Never edit src/app.py by hand.", "/src/app.py is broken"),
+        ("Очередь платежей очищается ночью.", "почему очередь платежей уже такая?"),
+        ("缓存策略是每晚清空。", "我们的缓存策略是什么"),
+        ("Die Warteschlange der Zahlungen leert sich nachts.", "Was ist mit der Warteschlange der Zahlungen?"),
+        ("The war room opens when pods die.", "war room"),
+    ],
+)
+def test_the_persons_own_words_still_recall(memory, note, prompt):
+    memory.add({f"{D}/a.md": note})
+    assert clear_matches(memory.reader(), prompt, max_characters=1500)[1] == [f"{D}/a.md"]

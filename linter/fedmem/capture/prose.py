@@ -7,15 +7,10 @@ from typing import NamedTuple
 from fedmem.capture.privacy import without_private
 from fedmem.markdown.blocks import outline
 from fedmem.markdown.text import decode
+from fedmem.scan.injected import without_injected
 
 MAX_MESSAGE_CHARACTERS = 50_000  # A longer message is a pasted file.
 
-# The tags that fedmem and the agents add to a message. One that is never closed runs to the end.
-_INJECTED = (
-    r"(?s)<(fedmem-memory|hook_context|session_context|system[-_]reminder|system_notification|environment_context|"
-    r"user_instructions|memory-context|task-notification|current_datetime|reminder|local-command-\w+|command-\w+|"
-    r"bash-\w+|ide_\w+|pasted_\w+|think|thinking)(?:\s[^<>]*)?>.*?(?:</\1>|\Z)"
-)
 _QUOTED = (
     r"""(?s)"[^"]{1,600}"|“[^“”]{1,600}”|«[^«»]{1,600}»|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)"""
 )
@@ -53,9 +48,7 @@ class _Block(NamedTuple):
 
 def spoken(message: str) -> str:
     """Return a message without private or injected text, and with `\\n` line ends. One that is too long is empty."""
-    text = without_private(message)
-    if "<" in text:
-        text = re.sub(_INJECTED, "\n\n", text)
+    text = without_injected(without_private(message))
     if len(text) > MAX_MESSAGE_CHARACTERS:
         return ""
     # JSON can carry half of a surrogate pair, which cannot be written to a file.

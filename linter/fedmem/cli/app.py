@@ -10,7 +10,15 @@ SECTIONS = {
     "Make a vault": {"init": "scaffold", "new": "scaffold", "update": "scaffold"},
     "Check it": {"lint": "lint", "explain": "lint", "checklist": "status", "status": "status"},
     "Remember": {"propose": "inbox", "review": "review", "promote": "review", "harvest": "inbox"},
-    "Recall": {"brief": "recall", "search": "recall", "context": "recall", "rules": "recall", "history": "recall"},
+    "Recall": {
+        "brief": "recall",
+        "search": "recall",
+        "show": "recall",
+        "list": "recall",
+        "context": "recall",
+        "rules": "recall",
+        "history": "recall",
+    },
     "Search further": {"embeddings": "embeddings"},
     "Agents and machines": {
         "connect": "agents",
@@ -47,7 +55,8 @@ class Commands(click.Group):
 
 def _load_command(name: str) -> click.Command:
     module = import_module(f"fedmem.cli.{MODULES[name]}")
-    command: click.Command = getattr(module, name.replace("-", "_"))
+    function = "list_" if name == "list" else name.replace("-", "_")  # `list` would hide the built-in
+    command: click.Command = getattr(module, function)
     return command
 
 

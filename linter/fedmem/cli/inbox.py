@@ -53,7 +53,7 @@ def propose(
     else:
         text = " ".join(words)
     split_tags = [tag.strip() for tag in ",".join(tags).split(",") if tag.strip()]
-    result = open_memory(vault_path).propose(text, tags=split_tags, **fields)
+    result = open_memory(vault_path, anywhere=True).propose(text, tags=split_tags, **fields)
     if output_format == "json":
         echo_json(result._asdict())
     else:

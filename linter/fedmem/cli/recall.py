@@ -1,4 +1,4 @@
-"""`fedmem brief`, `search`, `context`, `rules` and `history`.
+"""`fedmem brief`, `search`, `show`, `list`, `context`, `rules` and `history`.
 
 The index sanitises a note's text when it reads it, so these results are printed as they are.
 """
@@ -18,7 +18,15 @@ from fedmem.cli.options import format_option, open_memory, vault_option
 from fedmem.markdown.dates import parse_date
 from fedmem.output import Safe, echo, echo_json, echo_notice, progress_line
 from fedmem.recall.budget import DEFAULT_BUDGET, TIERS, Tier
-from fedmem.recall.render import render_history, render_hits, render_mermaid, render_packs, render_rules
+from fedmem.recall.render import (
+    render_history,
+    render_hits,
+    render_list,
+    render_mermaid,
+    render_note,
+    render_packs,
+    render_rules,
+)
 from fedmem.vault.pack_usage import MARKS
 
 Command = Callable[..., None]
@@ -41,7 +49,9 @@ def scope_options(command: Command) -> Command:
     def run(vault_path: str | None, as_of: str | None, **options: Any) -> None:
         scope = {name: options.pop(name) for name in ("project", "client", "domains", "everything")}
         on_indexing = progress_line("Indexing", "files")
-        command(open_memory(vault_path, as_of=_parse_day(as_of), on_indexing=on_indexing, **scope), **options)
+        command(
+            open_memory(vault_path, as_of=_parse_day(as_of, "--as-of"), on_indexing=on_indexing, **scope), **options
+        )
 
     decorated: Command = run
     for option in reversed(_SCOPE_OPTIONS):
@@ -49,13 +59,13 @@ def scope_options(command: Command) -> Command:
     return decorated
 
 
-def _parse_day(text: str | None) -> date | None:
+def _parse_day(text: str | None, option: str) -> date | None:
     if text is None:
         return None
     try:
         return parse_date(text)
     except ValueError as error:
-        raise click.BadParameter(f"it {error}. Write it as YYYY-MM-DD.", param_hint="--as-of") from None
+        raise click.BadParameter(f"it {error}. Write it as YYYY-MM-DD.", param_hint=option) from None
 
 
 def _print(output_format: str, data: dict[str, Any], text: str) -> None:
@@ -113,6 +123,30 @@ def _search_sessions(memory: Memory, query: str, limit: int, output_format: str)
     if not messages:
         text = "No conversation in scope matches. Each belongs to the project of the repository where it began."
     _print(output_format, {"results": [message._asdict() for message in messages]}, text)
+
+
+@click.command()
+@click.argument("words", metavar="NOTE", nargs=-1, required=True)
+@click.option("--history", is_flag=True, help="Also open a superseded or archived note. For a person only.")
+@format_option
+@scope_options
+def show(memory: Memory, words: tuple[str, ...], history: bool, output_format: str) -> None:
+    """Show one note, by its path, name, id or [[link]], with its date and backlinks."""
+    note = memory.show(" ".join(words), history=history)
+    _print(output_format, note.data(), render_note(note))
+
+
+@click.command("list")
+@click.option("--type", "types", metavar="TYPE", multiple=True, help="Only notes of this type, such as decision.")
+@click.option("--on", metavar="DATE", help="Only what held on that day, by the notes' own dates.")
+@format_option
+@scope_options
+def list_(memory: Memory, types: tuple[str, ...], on: str | None, output_format: str) -> None:
+    """List the memory in scope, newest first."""
+    notes = memory.list(types=types, on=_parse_day(on, "--on"))
+    _print(output_format, {"notes": [note._asdict() for note in notes]}, render_list(notes))
+    if not notes and output_format == "text" and (hint := memory.scope_hint()):
+        echo_notice(Safe(hint))
 
 
 @click.command()

@@ -22,7 +22,7 @@ _MAX_FIELD_CHARACTERS = 2000
 _MAX_ITEMS = 50
 _MAX_TTL_DAYS = 999_999
 _MESSAGES: dict[Outcome, str] = {
-    "added": "Suggested as {id}, in {path}. It waits for review.",
+    "added": "Suggested as {id}. It waits for review.",
     "quarantined": "Kept as {id}, in {path}, but quarantined: this machine or persona is not in the vault's settings.",
     "waiting": "Skipped: the same suggestion is already waiting, as {id}.",
     "known": "Skipped: {path} already says this.",

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from fedmem.access import Access, ScopeRequest
 from fedmem.db import placeholders, transaction
@@ -94,7 +94,9 @@ class Title(NamedTuple):
 
     path: str
     text: str
+    status: Trust
     labels: tuple[str, ...]
+    has_text: bool
 
 
 class CorpusSize(NamedTuple):
@@ -208,8 +210,9 @@ class Reader:
             is_shortened_text = title.endswith("…") and abstract.startswith(title.rstrip(" …"))
             texts.append(abstract if is_shortened_text else title)
         titles = []
-        for (path, visibility_id, id_in_head, _, _), text in zip(rows, self.screen(texts), strict=True):
-            titles.append(Title(path, text, self._labels(path, self._trust_in_scope[visibility_id], id_in_head)))
+        for (path, visibility_id, id_in_head, _, abstract), text in zip(rows, self.screen(texts), strict=True):
+            trust = self._trust_in_scope[visibility_id]
+            titles.append(Title(path, text, trust, self._labels(path, trust, id_in_head), has_text=bool(abstract)))
         return titles
 
     def decisions(self) -> list[tuple[Header, Trust]]:
@@ -238,7 +241,7 @@ class Reader:
     def dates(self, headers: Iterable[Header]) -> dict[str, str]:
         """Return each note's date as YYYY-MM-DD: its own, or else that of its last commit, or else its file's."""
         days = {header.path: stated_date(header) for header in headers}
-        days.update(self._commit_days([path for path, day in days.items() if day is None]))
+        days.update(self.commit_days([path for path, day in days.items() if day is None]))
         return {path: (day or self._day_on_disk(path)).isoformat() for path, day in days.items()}
 
     def last_changed(self, paths: Collection[str]) -> dict[str, date]:
@@ -246,9 +249,10 @@ class Reader:
         served = []
         for chunk in in_chunks(paths):
             served += self.paths(Filter(paths=chunk))
-        return self._commit_days(served)
+        return self.commit_days(served)
 
-    def _commit_days(self, paths: Collection[str]) -> dict[str, date]:
+    def commit_days(self, paths: Collection[str]) -> dict[str, date]:
+        """Do what `last_changed` does, for paths of any trust that this reader has already returned."""
         is_committed = "past IS NOT NULL" if self.as_of else f"head IS NOT NULL AND {self._tree} IS NOT NULL"
         days = {}
         undated = []
@@ -305,6 +309,15 @@ class Reader:
         if not ids:
             return []
         condition.add(f"files.id IN ({id_list(ids)})")
+        return self._screen_documents(self._load_documents(condition))
+
+    def documents_with(
+        self, terms: Sequence[Term], wanted: Filter, *, column: Literal["names", "body"]
+    ) -> list[Document]:
+        """Return, in order of path, every wanted note that has any of the terms in its names, or in its text."""
+        condition = self._condition(wanted)
+        any_term = " OR ".join(term.phrase for term in terms)
+        condition.add("files.id IN (SELECT rowid FROM words WHERE words MATCH ?)", [f"{column} : ({any_term})"])
         return self._screen_documents(self._load_documents(condition))
 
     def term_counts(self, terms: Sequence[Term], trusts: frozenset[Trust]) -> dict[Term, int]:

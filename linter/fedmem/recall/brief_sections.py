@@ -9,7 +9,7 @@ from fedmem.index.reader import Document, Reader
 from fedmem.markdown.blocks import line_item, outline
 from fedmem.recall.contract import owners_text
 from fedmem.recall.pack_resolver import list_packs
-from fedmem.recall.render import render_packs, render_rule
+from fedmem.recall.render import labelled, render_packs, render_rule
 from fedmem.recall.rules import effective_rules, is_rules_file
 from fedmem.vault import layout
 from fedmem.vault.decisions import decision_id, is_override
@@ -106,7 +106,7 @@ def _client_folder(reader: Reader) -> str | None:
 
 def _file(reader: Reader, title: str, path: str) -> Section:
     for document in reader.documents_at([path]):
-        return _prose(_labelled(title, document.labels), document.untitled, path)
+        return _prose(labelled(title, document.labels), document.untitled, path)
     return _prose(title, "", path)
 
 
@@ -149,7 +149,7 @@ def _decisions(reader: Reader, limit: int) -> Section:
     newest_first = sorted(days, key=lambda path: days[path], reverse=True)
     lines = []
     for document in reader.documents_at(newest_first[:limit]):
-        lines.append(_labelled(f"- {days[document.path]} {_decided(document)}", document.labels))
+        lines.append(labelled(f"- {days[document.path]} {_decided(document)}", document.labels))
     return Section("Decisions in force", lines, "fedmem list --type decision", has_more=len(days) > limit)
 
 
@@ -196,10 +196,6 @@ def _note_titles(reader: Reader, limit: int) -> Section:
         wanted = Filter(folder=folder, kinds=["note"], manual=False, exclude_paths=_CORE_FILES)
         for title in reader.titles(wanted, limit + len(already_shown) + 1):
             if title.path not in already_shown and not is_rules_file(title.path):
-                lines[title.path] = _labelled(f"- {title.text}", title.labels)
+                lines[title.path] = labelled(f"- {title.text}", title.labels)
     items = list(dict.fromkeys(lines.values()))
     return Section("Notes", items[:limit], "fedmem list", has_more=len(lines) > limit)
-
-
-def _labelled(text: str, labels: Sequence[str]) -> str:
-    return f"{text} [{', '.join(labels)}]" if labels else text

@@ -21,6 +21,7 @@ class Block(NamedTuple):
     """One note of a pack, ready to be printed at any tier."""
 
     path: str
+    date: str
     labels: tuple[str, ...]
     texts: dict[Tier, str]  # All that is printed for it at each tier.
     assets: list[str]
@@ -124,7 +125,9 @@ class Context(NamedTuple):
 
     def data(self) -> dict[str, Any]:
         """Return the pack as it is printed in JSON."""
-        sources = [{"path": block.path, "tier": tier, "labels": block.labels} for block, tier in self.sources]
+        sources = []
+        for block, tier in self.sources:
+            sources.append({"path": block.path, "tier": tier, "labels": block.labels, "date": block.date})
         return {**self._asdict(), "sources": sources, "tokens": tokens(self.text)}
 
 
@@ -222,16 +225,18 @@ class _BlockLoader:
             self._changed.update(self._reader.last_changed(batch.keys() - self._dated_paths))
             documents = self._reader.documents_at(list(batch), screened=False)
             assets = self._reader.assets_of(documents)
+            days = self._reader.dates(document.header for document in documents)
             for document in documents:
-                yield self._block(document, batch[document.path].last_entries, assets[document.path])
+                path = document.path
+                yield self._block(document, days[path], batch[path].last_entries, assets[path])
 
-    def _block(self, document: Document, last_entries: int | None, assets: list[str]) -> Block:
+    def _block(self, document: Document, day: str, last_entries: int | None, assets: list[str]) -> Block:
         source = document.source
         if last_entries is not None:
             document = _with_last_entries(document, last_entries)
             source += f", last {last_entries} entries"
         warnings = self._warnings(document)
-        before = _warning_lines(warnings)
+        before = f"Date: {day}\n{_warning_lines(warnings)}"
         after = "".join(f"Asset: {asset}\n" for asset in assets)
 
         def text(heading: str, content: str) -> str:
@@ -242,7 +247,7 @@ class _BlockLoader:
             "outline": text(f"{source} (outline)", document.outline),
             "abstract": text(f"{source} (abstract)", _title_and_abstract(document)),
         }
-        return Block(document.path, document.labels, texts, assets, warnings)
+        return Block(document.path, day, document.labels, texts, assets, warnings)
 
     def _warnings(self, document: Document) -> list[str]:
         today = self._reader.today

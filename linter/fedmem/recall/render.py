@@ -10,8 +10,10 @@ from fedmem.recall.snippets import remove_marks, replace_marks
 
 if TYPE_CHECKING:
     from fedmem.recall.history import ChainStep
+    from fedmem.recall.listing import ListedNote
     from fedmem.recall.pack_resolver import ListedPack
     from fedmem.recall.search import Hit
+    from fedmem.recall.show import ShownNote
 
 _INDENT = "\n  "
 
@@ -23,13 +25,31 @@ def render_hits(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) 
     before_match, after_match = highlight
     blocks = []
     for hit in hits:
-        lines = [f"{hit.path} [{', '.join(hit.labels)}]" if hit.labels else hit.path]
+        lines = [f"{labelled(hit.path, hit.labels)} ({hit.date})"]
         snippet_repeats_title = remove_marks(hit.marked).startswith(hit.title.rstrip(" …"))
         if not snippet_repeats_title:
             lines.append(hit.title)
         lines.append(replace_marks(hit.marked, before_match, after_match))
         blocks.append(_join_filled(_INDENT, lines))
     return "\n\n".join(blocks)
+
+
+def render_note(note: ShownNote) -> str:
+    parts = [f"{labelled(note.path, note.labels)} ({note.date})", note.text]
+    if note.backlinks:
+        parts.append("\n".join(["Linked from:", *(f"- {path}" for path in note.backlinks)]))
+    return _join_filled("\n\n", parts)
+
+
+def render_list(notes: Sequence[ListedNote]) -> str:
+    if not notes:
+        return "No note in scope matches."
+    return "\n".join(f"{note.date}  {note.type}  {note.title}  {labelled(note.path, note.labels)}" for note in notes)
+
+
+def labelled(text: str, labels: Sequence[str]) -> str:
+    """Return a text followed by a note's labels, such as `[unverified]`."""
+    return f"{text} [{', '.join(labels)}]" if labels else text
 
 
 def render_packs(packs: Sequence[ListedPack]) -> str:

@@ -31,6 +31,7 @@ class Hit(NamedTuple):
     status: Trust
     type: str
     labels: tuple[str, ...]
+    date: str
 
     @property
     def snippet(self) -> str:
@@ -46,6 +47,7 @@ class Hit(NamedTuple):
             "status": self.status,
             "type": self.type,
             "labels": self.labels,
+            "date": self.date,
         }
 
 
@@ -70,7 +72,8 @@ def search(
         notes = rank(reader, terms, wanted, limit, question).notes
     else:
         notes = _rank_memory_then_manual(reader, terms, wanted, limit, question)
-    hits = [_hit(note) for note in notes]
+    days = reader.dates(note.document.header for note in notes)
+    hits = [_hit(note, days[note.document.path]) for note in notes]
     reader.count_recalls([hit.path for hit in hits])
     return hits
 
@@ -107,7 +110,7 @@ def _rank_memory_then_manual(
     return sorted(notes + pages, key=lambda note: -note.score)[:limit]
 
 
-def _hit(note: ScoredNote) -> Hit:
+def _hit(note: ScoredNote, day: str) -> Hit:
     document = note.document
     return Hit(
         path=document.path,
@@ -117,4 +120,5 @@ def _hit(note: ScoredNote) -> Hit:
         status=document.status,
         type=document.kind,
         labels=document.labels if note.terms else (*document.labels, _BY_MEANING),
+        date=day,
     )

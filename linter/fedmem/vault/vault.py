@@ -14,7 +14,7 @@ from fedmem.paths import vault_among, vault_around
 from fedmem.vault import layout
 from fedmem.vault.cache import Cache, digest
 from fedmem.vault.config import Config, load_config
-from fedmem.vault.connections import connection_for
+from fedmem.vault.connections import connection_for, connections
 from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree, walk
 
 _LOCK_SECONDS = 60
@@ -114,8 +114,11 @@ class Vault:
         return FileLock(self.state_dir / "lock", timeout=_LOCK_SECONDS)
 
 
-def find_vault(named: str | os.PathLike[str] | None = None, *, cached: bool = True) -> Vault:
-    """Open the vault that is named, or else FEDMEM_VAULT, the vault around this folder, or the connected one."""
+def find_vault(named: str | os.PathLike[str] | None = None, *, cached: bool = True, anywhere: bool = False) -> Vault:
+    """Open the vault that is named, or else FEDMEM_VAULT, the vault around this folder, or the connected one.
+
+    With `anywhere`, the last resort is the one vault that all of this user's repositories are connected to.
+    """
     named = named or os.environ.get("FEDMEM_VAULT")
     if named:
         root = Path(named).expanduser()
@@ -126,6 +129,8 @@ def find_vault(named: str | os.PathLike[str] | None = None, *, cached: bool = Tr
         return Vault(Path(around), cached=cached)
     if connection := connection_for(os.getcwd()):
         return Vault(Path(connection.vault), cached=cached)
+    if anywhere and len(roots := {connection.vault for connection in connections()}) == 1:
+        return find_vault(roots.pop(), cached=cached)
     remedy = "Run it inside one, pass --vault DIR, or make or adopt one with `fedmem init DIR`."
     raise FedmemError("no vault was found", remedy)
 
