@@ -26,6 +26,8 @@ explain fail failed failing fails file files find fix fixed function functions g
 line lines look make move need needs new next now ok okay one push put read really remove right run running say see show
 something start step steps still sure take tell test tests thanks thing things think try update updated use used using
 want way work working works write yes
+actually already always best better correct didnt doesnt dont end even ever first got hasnt isnt last long longer maybe
+never probably seem thats two well whats yeah yet
 adicione adicionar agora arquivo código corrija corrigir crie criar erro faça fazer função pode preciso rode rodar teste
 testes use usar
 """

@@ -26,7 +26,9 @@ _MAX_RARE_COUNT = 3
 # A paragraph with a rare term is a clear match if it reaches any one of these.
 _MIN_SHARE_OF_WEIGHT = 0.5
 _MIN_RARE_TERMS_IN_NAMES = 2
-_MIN_RARE_TERMS = 5  # So many in one paragraph are no accident, however long the prompt is.
+_MIN_RARE_TERMS = 5
+
+_MIN_SHARE_WITH_MANY = 0.1  # The last two need this share too, since a long prompt meets them by chance.
 
 _NOT_IN_THE_BRIEF = Filter(
     manual=False, exclude_kinds=("pack", "project"), exclude_paths=(layout.RULES, layout.MEMORY, layout.USER)
@@ -70,8 +72,8 @@ def _is_clear_match(note: ScoredNote, statistics: WordStatistics) -> bool:
     if not rare_terms or len(terms) < 2:
         return False
     weight = sum(statistics.weights[term] for term in terms)
-    return (
-        weight / sum(statistics.weights.values()) >= _MIN_SHARE_OF_WEIGHT
-        or len(rare_terms & note.terms_in_names) >= _MIN_RARE_TERMS_IN_NAMES
-        or len(rare_terms) >= _MIN_RARE_TERMS
-    )
+    share = weight / sum(statistics.weights.values())
+    if share >= _MIN_SHARE_OF_WEIGHT:
+        return True
+    has_many = len(rare_terms & note.terms_in_names) >= _MIN_RARE_TERMS_IN_NAMES or len(rare_terms) >= _MIN_RARE_TERMS
+    return has_many and share >= _MIN_SHARE_WITH_MANY

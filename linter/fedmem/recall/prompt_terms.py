@@ -13,6 +13,7 @@ _MIN_SHARE_OF_LANGUAGE = 0.25  # A prompt is in a language if this share of its 
 
 _SLASH_COMMAND = r"\s*/[^\W\d][\w:-]*(?:\s|$)"  # A path has a second slash, or a dot.
 _NUMBER = r"[\W\d_]+(?:st|nd|rd|th)?"
+_ENDING = r"(?<=\w\w)(?:ing|ed|es|e|s)$"
 _CONTRACTION = r"(?:n'?t|'(?:ll|ve|re|d|m))$"
 
 
@@ -23,17 +24,27 @@ def prompt_terms(prompt: str) -> list[Term]:
         return []
     text = re.sub('[*"“”„«»]', " ", text)
     function_words = _foreign_function_words(re.findall(r"[^\W\d_]+", text.lower()))
-    terms = [term for term in parse(text) if not _is_filler(term.text) and not _is_among(term.text, function_words)]
-    identifiers_first = sorted(terms, key=lambda term: not term.is_identifier)
+    terms: dict[str, Term] = {}
+    for term in parse(text):
+        if not _is_filler(term) and not _is_among(term.text, function_words):
+            terms.setdefault(_root(term.forms[0]), term)  # `project` and `projects` are one piece of evidence.
+    identifiers_first = sorted(terms.values(), key=lambda term: not term.is_identifier)
     return identifiers_first[:_MAX_TERMS]
 
 
-def _is_filler(written: str) -> bool:
+def _root(word: str) -> str:
+    return re.sub(_ENDING, "", word.lower())
+
+
+def _is_filler(term: Term) -> bool:
     """Capitals in a prompt are mostly emphasis, so unlike in a search they do not make `ABOUT` an acronym."""
-    word = written.lower()
-    if re.fullmatch(_NUMBER, word) or word in STOP_WORDS or word in EVERYDAY_WORDS:
+    word = term.text.lower()
+    if re.fullmatch(_NUMBER, word) or (len(word) == 1 and word.isascii()):
         return True
-    return re.sub(_CONTRACTION, "", word) in STOP_WORDS or (len(word) == 1 and word.isascii())
+    if word in STOP_WORDS or re.sub(_CONTRACTION, "", word) in STOP_WORDS:
+        return True
+    spellings = {*term.forms, word, _root(word), f"{_root(word)}e"}
+    return not spellings.isdisjoint(EVERYDAY_WORDS)
 
 
 def _foreign_function_words(words: Sequence[str]) -> set[str]:
