@@ -1,4 +1,5 @@
 import random
+import re
 from datetime import date
 
 import pytest
@@ -21,6 +22,10 @@ def pack(*use, rest=""):
     return {PACK: "# Context Pack: work\nGoal: Ship it.\n\nUse:\n" + "".join(f"- {bullet}\n" for bullet in use) + rest}
 
 
+def undated(context):
+    return re.sub(r"(?m)^Date: \d{4}-\d\d-\d\d\n", "", context.text)
+
+
 def sources(memory, **options):
     return [(block.path, tier) for block, tier in assemble(memory.reader(), "work", **options).sources]
 
@@ -37,7 +42,7 @@ def test_a_pack_is_its_instructions_then_its_sources_less_avoid(memory):
             "00-global/assets/chart.png": b"\0",
         }
     )
-    assert assemble(memory.reader(), "Work").text == (
+    assert undated(assemble(memory.reader(), "Work")) == (
         f"# Context Pack: work\nGoal: Ship it.\n\nUse:\n- Your own judgement\n\nAvoid:\n- /{D}/old*.md\n- Guesses\n\n"
         f"Pack: {PACK}\n\n## Source: 00-global/a.md\n# A\nSee ![[chart.png]].\nAsset: 00-global/assets/chart.png\n\n"
         f"## Source: {D}/b.md\nBee.\n\n## Source: {D}/a-guess.md [unverified]\nMaybe.\n\n## Assets\n- {D}/spec.pdf\n"
@@ -73,7 +78,7 @@ def test_decisions_by_domain_come_newest_first(memory):
 )
 def test_the_last_entries_of_a_file(memory, text, kept):
     memory.add({**pack(f"The last 2 entries of /{D}/log.md"), f"{D}/log.md": text})
-    assert assemble(memory.reader(), "work").text.endswith(f"log.md, last 2 entries\n{kept}\n")
+    assert undated(assemble(memory.reader(), "work")).endswith(f"log.md, last 2 entries\n{kept}\n")
 
 
 def test_the_last_entries_of_a_folder_are_its_newest_notes(memory):
@@ -89,8 +94,8 @@ def test_notes_step_down_as_the_budget_shrinks(memory):
     budgets = (*range(30, 90, 2), 1100)
     tiers = [tier for budget in budgets for _, tier in assemble(reader, "work", budget=budget).sources]
     assert list(dict.fromkeys(tiers)) == ["abstract", "outline", "full"]
-    assert assemble(reader, "work", tier="abstract").text.endswith("(abstract)\nLong: The first line.\n")
-    assert assemble(reader, "work", tier="outline").text.endswith(
+    assert undated(assemble(reader, "work", tier="abstract")).endswith("(abstract)\nLong: The first line.\n")
+    assert undated(assemble(reader, "work", tier="outline")).endswith(
         "(outline)\n# Long\nThe first line.\n## Part\nIts lead.\n"
     )
     assert assemble(reader, "work", tier="full", budget=200).text.endswith(

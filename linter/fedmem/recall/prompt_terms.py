@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fedmem.index.query import Term, parse
-from fedmem.index.words import EVERYDAY_WORDS, STOP_WORDS
+from fedmem.index.words import EVERYDAY_WORDS, IRREGULAR_FORMS, STOP_WORDS
 from fedmem.scan.injected import without_injected
 
 _MAX_PROMPT_CHARACTERS = 2000  # What follows is mostly pasted code or logs.
@@ -27,7 +27,7 @@ def prompt_terms(prompt: str) -> list[Term]:
     terms: dict[str, Term] = {}
     for term in parse(text):
         if not _is_filler(term) and not _is_among(term.text, function_words):
-            terms.setdefault(_root(term.forms[0]), term)  # `project` and `projects` are one piece of evidence.
+            terms.setdefault(_root(term.forms[0].text), term)  # `project` and `projects` are one piece of evidence.
     identifiers_first = sorted(terms.values(), key=lambda term: not term.is_identifier)
     return identifiers_first[:_MAX_TERMS]
 
@@ -43,7 +43,7 @@ def _is_filler(term: Term) -> bool:
         return True
     if word in STOP_WORDS or re.sub(_CONTRACTION, "", word) in STOP_WORDS:
         return True
-    spellings = {*term.forms, word, _root(word), f"{_root(word)}e"}
+    spellings = {word, _root(word), f"{_root(word)}e", *IRREGULAR_FORMS.get(word, ())}
     return not spellings.isdisjoint(EVERYDAY_WORDS)
 
 
