@@ -47,6 +47,9 @@ def test_each_documented_method_gives_its_documented_fields(notes):
     notes.write("20-domains/engineering/dead.md", DEAD_LINK)
     results = {
         "search": memory.search("database", types="note")[0],
+        "brief": memory.brief(),
+        "show": memory.show("db"),
+        "list": memory.list()[0],
         "read": memory.read("10-projects/site/notes/db.md"),
         "rules": memory.rules()[0],
         "history": memory.history("tabs")[0],

@@ -218,8 +218,8 @@ def test_a_snippet_runs_headings_in_and_leaves_code_alone(memory):
 
 
 def test_a_title_that_only_repeats_the_text_is_printed_once(memory):
-    memory.add({"40-workflows/a.md": "---\ntitle: Carts hold 50 items\n---\nCarts hold 50 items.\n"})
-    assert render_hits(search(memory.reader(), "cart")) == "40-workflows/a.md\n  **Carts** hold 50 items."
+    memory.add({"40-workflows/a.md": "---\ntitle: Carts hold 50 items\ndate: 2026-02-02\n---\nCarts hold 50 items.\n"})
+    assert render_hits(search(memory.reader(), "cart")) == "40-workflows/a.md (2026-02-02)\n  **Carts** hold 50 items."
 
 
 @pytest.mark.parametrize("command", ["search", "history"])

@@ -248,7 +248,7 @@ def test_recalls_are_counted(memory):
 
 
 def test_the_real_command_prints_the_documented_json(memory):
-    memory.add({f"{D}/a.md": "# Title\nA cache."})
+    memory.add({f"{D}/a.md": "# Title\nA cache."}, date="2026-02-02")
     printed = memory.json("search", "cache")
     assert printed["version"] == 1
     assert printed["results"][0].pop("score") > 0
@@ -260,6 +260,7 @@ def test_the_real_command_prints_the_documented_json(memory):
             "status": "approved",
             "type": "note",
             "labels": [],
+            "date": "2026-02-02",
         }
     ]
 
