@@ -3,6 +3,7 @@
 import hmac
 import socket
 from collections.abc import Callable, Sequence
+from datetime import date
 from functools import wraps
 from importlib.metadata import version
 from typing import Annotated, ParamSpec
@@ -19,7 +20,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fedmem.api import Memory
 from fedmem.errors import FedmemError, Refusal
-from fedmem.markdown.dates import date_or_none
 from fedmem.output import echo_notice, sanitized
 from fedmem.recall.budget import DEFAULT_BUDGET
 from fedmem.recall.render import render_history, render_hits, render_list, render_note, render_packs, render_rules
@@ -88,9 +88,10 @@ class Tools:
         offset: Annotated[int, Field(ge=0, description="Where to go on in a long list, in characters.")] = 0,
     ) -> str:
         """List the user's approved notes and decisions, newest first."""
-        day = date_or_none(on)
-        if on and day is None:
-            raise FedmemError("`on` is not a date", "Write it as YYYY-MM-DD.")
+        try:
+            day = date.fromisoformat(on) if on else None
+        except ValueError:
+            raise FedmemError("`on` is not a date", "Write it as YYYY-MM-DD.") from None
         return _page("", render_list(self._memory.list(types=types, on=day)), offset, "The list goes on: list it")
 
     def context(

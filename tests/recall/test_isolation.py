@@ -22,9 +22,11 @@ from fedmem.mcp import build_server
 from fedmem.recall import history, rules
 from fedmem.recall.brief import brief
 from fedmem.recall.context import assemble
+from fedmem.recall.listing import list_notes
 from fedmem.recall.pack_resolver import list_packs
 from fedmem.recall.prompt_matches import clear_matches
 from fedmem.recall.search import search
+from fedmem.recall.show import show
 from fedmem.sandbox.scoped_copy import write_scoped_copy
 
 SEEDS = range(int(os.environ.get("FEDMEM_TEST_SEEDS", "6")))
@@ -155,8 +157,8 @@ def outputs(reader, seed, paths):
         ]
     for path in [*paths, "70-decisions/successor.md"]:
         calls += [lambda path=path: shown_parts(reader.read(path)), lambda path=path: history.chain(reader, path)]
-        calls += [lambda path=path: assemble(reader, path).text]
-    calls += [lambda: render_skills(reader)]
+        calls += [lambda path=path: assemble(reader, path).text, lambda path=path: show(reader, path)]
+    calls += [lambda: render_skills(reader), lambda: list_notes(reader), lambda: list_notes(reader, on=date.max)]
     for call in calls:
         try:
             yield repr(call())
