@@ -97,6 +97,17 @@ def test_each_agent_judges_its_own_conversation(machine, vault, client, monkeypa
     assert run(vault).stats["read"] == 1  # the judge left no second conversation
 
 
+@pytest.mark.parametrize("client", [client for client in CLIENTS if client != "hermes"])
+def test_hooks_capture_nothing_from_a_scripted_run(machine, vault, client, monkeypatch):
+    agent = Agent(client, machine.home.root, vault.root)
+    agent.variables = {}
+    connect(machine, client)
+    agent.run(machine.site.root, decision_in(client))
+    monkeypatch.setattr(harvest, "QUIET_SECONDS", 0)
+    assert last_hook_run(client) and run(vault).stats["scripted"] == 1
+    assert suggestions(vault) == {}
+
+
 def connect(machine, client, *options):
     arguments = ("--project", "site", "--vault", machine.vault.root, "--yes", *options, client)
     result = machine.site.fedmem("connect", *arguments)

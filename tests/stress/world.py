@@ -100,6 +100,7 @@ class World:
         """`through` is a command line that ends by running its arguments."""
         call = ("Write", {"file_path": str(self.vault.root / "00-global/RULES.md")})
         said = {"text": "We decided to use Kafka for faturação.", "call": call, "session": os.urandom(4).hex()}
+        said["prompt"] = said["text"]  # so that the end of a turn has something to capture
         sent = json.dumps(payload("claude", command.event, self.code.root, **said)) if command.event else ""
         defaults = {"input": sent, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder(command)}
         return subprocess.run(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -27,6 +28,7 @@ PROFILE = Profile(
     conversation_paths=("session-state",),
 )
 
+_FIRST_WRITE_SECONDS = 1.0  # the end of a session's first turn can come before its transcript is written
 _EVENTS: dict[str, Kind] = {
     "sessionStart": "start",
     "userPromptSubmitted": "prompt",
@@ -63,8 +65,10 @@ def read_event(payload: Payload, name: str) -> Event | None:
     event = common_hooks.read_event(payload, name, _EVENTS | common_hooks.EVENTS)
     if event is None:
         return None
+    transcript = text_field(payload, "transcriptPath", "transcript_path")
     return event._replace(
-        transcript=text_field(payload, "transcriptPath", "transcript_path"),
+        transcript=transcript,
+        scripted=event.kind == "reply" and _is_scripted(transcript, wait=_FIRST_WRITE_SECONDS),
         tool=text_field(payload, "toolName", "tool_name"),
         arguments=_tool_arguments(payload),
     )
@@ -119,7 +123,7 @@ def transcripts(skipped: Skipped) -> Iterator[Transcript]:
     for path in records.find_paths(PROFILE.home.path(), "session-state/*/events.jsonl"):
         session = os.path.basename(os.path.dirname(path))
         folder = records.find_in_header(path, _working_folder)
-        scripted = "You are running in non-interactive mode" in records.find_in_header(path, _system_prompt)
+        scripted = _is_scripted(path)
         yield from records.file_transcript(
             "copilot", path, session=session, folder=folder, skipped=skipped, scripted=scripted
         )
@@ -130,6 +134,18 @@ def _working_folder(record: Record) -> str | None:
         case {"type": "session.start", "data": {"context": {"cwd": str(folder)}}}:
             return folder
     return None
+
+
+def _is_scripted(transcript: str, *, wait: float = 0) -> bool:
+    """No payload shows `copilot -p`, but the system prompt in its transcript does. Wait up to `wait` seconds for it."""
+    if os.path.basename(transcript) != "events.jsonl":
+        return False  # VS Code wrote it
+    deadline = time.monotonic() + wait
+    while True:
+        system_prompt = records.find_in_header(transcript, _system_prompt)
+        if system_prompt or time.monotonic() >= deadline:
+            return "You are running in non-interactive mode" in system_prompt
+        time.sleep(0.02)
 
 
 def _system_prompt(record: Record) -> str | None:

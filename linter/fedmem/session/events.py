@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fedmem.agents.model import Event, load_agent
 from fedmem.capture import privacy, unread
 from fedmem.errors import FedmemError
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
-from fedmem.session.log import SessionLog
 from fedmem.session.state import SessionState
 from fedmem.vault import layout
 from fedmem.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from fedmem.session.log import SessionLog
 
 _LOCK_RENEWAL_SECONDS = 120  # the lock lasts an hour, and reading it at every turn would be most of the hook's time
 
@@ -29,7 +33,12 @@ class Session:
             raise FedmemError(f"the vault {context.vault} is gone", remedy)
         self.project = context.connection.project if context.connection else ""
         self.state = SessionState(context.agent, event.session, context.vault, self.project)
-        self.log = SessionLog(self.vault.root, self.project, context.agent, event.session, self.state)
+
+    @cached_property
+    def log(self) -> "SessionLog":
+        from fedmem.session.log import SessionLog  # it loads the Markdown parser, which most turns do not need
+
+        return SessionLog(self.vault.root, self.project, self.context.agent, self.event.session, self.state)
 
     @contextmanager
     def logging_errors(self) -> Iterator[None]:
