@@ -255,6 +255,17 @@ def test_only_new_commits_are_judged_and_an_unmoved_head_runs_no_git(vault, monk
     assert list(vouched.vouched(Vault(vault.root), head).withheld) == [OTHER]
 
 
+def test_a_vault_in_a_subfolder_is_judged_without_the_files_outside_it(vault, tmp_path):
+    outer = Folder(tmp_path / "outer")
+    inner = Folder(shutil.copytree(vault.root, outer.root / "memory", ignore=shutil.ignore_patterns(".git")))
+    outer.git("init", "-q")
+    outer.commit()
+    outer.write("main.py", "print()\n")
+    slip(inner)
+    assert list(unvouched(Vault(inner.root)).paths) == [NOTE]
+    assert Memory(inner.root, "agent").read(NOTE).text.strip() == GOOD.strip()
+
+
 # A vault from a release that served every commit
 
 

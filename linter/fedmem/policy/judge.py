@@ -6,16 +6,19 @@ the linter.
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fedmem.access import change_deny_reason
-from fedmem.git import history, merges, trees
+from fedmem.git import history, trees
 from fedmem.git.history import Commit
 from fedmem.git.repository import Repository
 from fedmem.git.trees import Change
 from fedmem.policy import stamps
 from fedmem.policy.settings import Policy, PolicyReader
 from fedmem.vault import layout
+
+if TYPE_CHECKING:
+    from fedmem.git.merges import Merge
 
 
 class Violation(NamedTuple):
@@ -157,8 +160,10 @@ class _Pass:
         return ThreeWayMerge(self._repository, self._prefix, ours, theirs, git_merge).manual_changes(commit.tree)
 
     @cached_property
-    def _git_merges(self) -> dict[str, merges.Merge]:
+    def _git_merges(self) -> dict[str, "Merge"]:
         """Git's automatic merge for each commit that has two parents."""
+        from fedmem.git import merges  # It is slow to load, and most commits are not merges.
+
         parents = {commit.id: commit.parents for commit in self._commits if len(commit.parents) == 2}
         results = merges.merge_all(self._repository, list(parents.values()))
         return dict(zip(parents, results, strict=True))
