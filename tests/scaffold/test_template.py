@@ -105,6 +105,7 @@ def test_the_contract_is_short_and_names_no_agent(pristine):
 def test_only_the_chosen_agents_get_files(source, tmp_path):
     vault = copy(source.root, tmp_path / "vault", adapters=["gemini"], ci="none")
     assert {entry.name for entry in vault.root.iterdir() if entry.name not in layout.FOLDERS} == {
+        ".fedmem-start",
         *(".copier-answers.yml", ".fedmem.toml", ".gitattributes", ".gitignore", ".pre-commit-config.yaml"),
         *("README.md", "AGENTS.md", "GEMINI.md", ".gemini"),
     }
