@@ -20,7 +20,9 @@ PREFERENCES = Filter(
     trusts=frozenset({"approved"}), kinds=["note"], types=["preference"], exclude_paths=_CORE_FILES, manual=False
 )
 
-_MIN_LINE_SIZE = 20  # Lines are rarely shorter, so the room that is left says how many notes are worth reading.
+# Lines are rarely shorter than these, so the room that is left says how many notes are worth reading.
+_MIN_DECISION_SIZE = 40
+_MIN_TITLE_SIZE = 20
 _MAX_STATEMENT_CHARACTERS = 400
 _DECISION_PARAGRAPH = r"(?im)^#+ +(?:decision(?: outcome)?|decisão):? *\n\s*([^#\s].*(?:\n[^#\s].*)*)"
 
@@ -73,7 +75,7 @@ def background(reader: Reader, room: int) -> list[Section]:
         for project in reader.documents(Filter(folder=reader.project_folder, kinds=["project"]))[:1]:
             project = project._replace(text=without_rules(project.note))
             sections.append(_prose("The project", project.untitled, project.path))
-    sections.append(_decisions(reader, _most_lines(room)))
+    sections.append(_decisions(reader, max(room, 0) // _MIN_DECISION_SIZE))
     return _filled(sections)
 
 
@@ -84,17 +86,13 @@ def pointers(reader: Reader, room: int) -> list[Section]:
     pack_lines = render_packs(packs).split("\n") if packs else []
     sections = [
         Section("Packs, for `fedmem context PACK`", pack_lines, "fedmem context"),
-        _note_titles(reader, _most_lines(room)),
+        _note_titles(reader, max(room, 0) // _MIN_TITLE_SIZE),
     ]
     return _filled(sections)
 
 
 def _filled(sections: Sequence[Section]) -> list[Section]:
     return [section for section in sections if section.items]
-
-
-def _most_lines(room: int) -> int:
-    return max(room // _MIN_LINE_SIZE, 0)
 
 
 def _client_folder(reader: Reader) -> str | None:
