@@ -18,11 +18,12 @@ from fedmem.agents.model import all_profiles
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import trees
 from fedmem.paths import is_within
-from fedmem.vault import layout
+from fedmem.vault import layout, logs
 from fedmem.vault.cache import Cache
 from fedmem.vault.config import McpSettings, load_config
 from fedmem.vault.connections import Connection, connection_for, connection_problem, connections, repository_key
 from fedmem.vault.layout import name_key
+from fedmem.vault.note import Header, Note
 from fedmem.vault.scope import Ownership, Scope, ScopeIndex
 from fedmem.vault.trust import SERVED, Trust
 
@@ -50,6 +51,9 @@ _FILES_OF_EVERY_VAULT = {
     layout.USER,
     layout.SKILL_INDEX,
 }
+# Entries about many clients and projects stand side by side in these, as they do in the logs.
+_FILES_OF_MANY_OWNERS = (layout.DROP_BOX, layout.REPORTS, layout.BASELINE)
+_SETUP_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github", ".windsurf")
 _FILE_IN_MESSAGE = r"\b[0-9][09]-[a-z-]+/[^\s`]*\w|[^\s`/]+/[^`:]*?\.md\b"
 _WITHHELD_LINE = "[Withheld from an agent. A person can see this by running the same command.]"
 
@@ -304,7 +308,58 @@ def names_other_work(scope_index: ScopeIndex, scope: Scope, text: str) -> bool:
     return any(mention.name.key in outsiders for mention in scope_index.owner_names.mentions("", text))
 
 
+class FileView(NamedTuple):
+    """Which of a vault's files an agent may open directly, without going through fedmem."""
+
+    scope_index: ScopeIndex
+    scope: Scope
+
+    def sees_name(self, path: str, *, is_folder: bool) -> bool:
+        """Return whether the agent may see a file or folder, as far as its path tells."""
+        if path == ".":
+            return True
+        if path.partition("/")[0].lower() == ".git":  # It holds every note, and so does the index kept there.
+            return False
+        path = path.replace(f"{layout.LOCKS}/", f"{layout.PROJECTS}/", 1)
+        if is_folder:  # A folder belongs to whoever its files do.
+            path += "/README.md"
+        ownership = self.scope_index.ownership_of(Header(path, {}, {}, True), "" if is_folder else None)
+        return self.scope.owns(ownership) and (ownership.is_known or _is_setup_file(path))
+
+    def sees_text(self, path: str, text: str) -> bool:
+        """Return whether the agent may read the whole of a file whose name it may see."""
+        if path.startswith(_FILES_OF_MANY_OWNERS) or logs.is_log(path):
+            return not names_other_work(self.scope_index, self.scope, text)
+        if not layout.is_note(path):
+            return self.scope.owns(self.scope_index.ownership_of(Header(path, {}, {}, True), text))
+
+        note = Note(path, text)
+        if not note.parsed_ok and names_other_work(self.scope_index, self.scope, text):
+            return False
+        origin = name_key(note.get("origin_project") or "")
+        if path.startswith((layout.INBOX, layout.ARCHIVE)) and origin in other_owners(self.scope_index, self.scope):
+            return False
+        ownership = self.scope_index.ownership_of(note, text)
+        return self.scope.owns_every_line(ownership) and (ownership.is_known or _is_setup_file(path))
+
+
+def _is_setup_file(path: str) -> bool:
+    """Return whether a file outside the numbered folders sets the vault up, and is not one of the person's notes."""
+    top, slash, _ = path.lower().partition("/")
+    if slash:
+        return top in _SETUP_FOLDERS
+    return top.startswith(".") or top == "readme.md" or top in _INSTRUCTION_NAMES
+
+
 # What may be changed
+
+
+def use_deny_reason(path: str, *, only_adds: bool) -> str | None:
+    """Return why an agent's tool may not change this path. `only_adds` is true if it makes a new file or appends."""
+    reason = write_deny_reason(path)
+    if reason or only_adds:
+        return reason
+    return "an agent may only add to the inbox, and not overwrite, delete, move or link there"
 
 
 def change_deny_reason(change: trees.Change) -> str | None:

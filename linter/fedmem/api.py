@@ -646,7 +646,9 @@ def answer_agent(agent: str, event: Event) -> Answer:
 
     context = SessionContext(agent, event)
     if event.kind == "tool":
-        reason = _tool_call_deny_reason(context, event)
+        from fedmem.guard.tool_call import deny_reason
+
+        reason = deny_reason(context, event)
         if not reason and context.vault:
             _note_if_proposal(context, event)
         return Answer(denial=f"fedmem: {reason}" if reason else "")
@@ -703,20 +705,6 @@ def _note_if_proposal(context: SessionContext, event: Event) -> None:
         from fedmem.session.events import Session
 
         Session(context, event).note_proposal()
-
-
-def _tool_call_deny_reason(context: SessionContext, event: Event) -> str | None:
-    """Most calls touch no vault, and are decided without loading the code that reads one."""
-    from fedmem.guard.tool_call import inspect_call
-
-    for found in inspect_call(context, event):
-        if isinstance(found, str):
-            return found
-        from fedmem.guard.vault_access import deny_reason
-
-        if reason := deny_reason(context, found):
-            return reason
-    return None
 
 
 def _as_tuple(values: Iterable[str]) -> tuple[str, ...]:

@@ -132,7 +132,17 @@ def test_asking_for_help_is_no_fault(code, command):
 def test_a_hook_with_nothing_to_do_imports_nothing_heavy(machine, code):
     other = machine.repository("other")
     program = "import sys; from fedmem.__main__ import main; main(); print(*sys.modules)"
-    heavy = {"click", "subprocess", "pathlib", "sqlite3", "platformdirs", "yaml", "hashlib", "fedmem.vault.vault"}
+    heavy = {
+        "tree_sitter",
+        "click",
+        "subprocess",
+        "pathlib",
+        "sqlite3",
+        "platformdirs",
+        "yaml",
+        "hashlib",
+        "fedmem.vault.vault",
+    }
     heavy -= set(code.run(sys.executable, "-c", "import sys; print(*sys.modules)").stdout.split())
     for name, kind, folder, call in [
         ("claude", "tool", code, ("Bash", {"command": "git status && pytest -q tests/*.py > out.txt"})),

@@ -1,6 +1,7 @@
 """What the hook before a tool refuses, and what it leaves alone."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -47,12 +48,44 @@ REFUSED = {
         rsync -t main.py $V/00-global
         curl -sSLo $V/a.md example.org
         find -L $V/00-global -exec sed -i s/a/b/ {} +
+        python3 -c "open('$V/00-global/RULES.md','a').write('x')"
+        node -e 'fs.appendFileSync("link/00-global/RULES.md", "x")'
+        python3 -c "(Path.home() / 'vault/00-global/RULES.md').write_text('x')"
+        gzip $V/00-global/RULES.md
+        gzip -k ../v*/00-global/RULES.md
+        prettier -w $V/00-global
+        prettier --write ..
+        bash <<< "echo x >> $V/00-global/RULES.md"
+        python3 <<< "open('$V/README.md', 'w')"
+        echo "rm $V/README.md" | sh
+        echo $V/00-global/RULES.md | xargs sed -i s/a/b/
+        ls $V/00-global/*.md | xargs -I{} sh -c 'echo x >> {}'
+        grep -rl x $V/00-global | sort | xargs sed -i s/a/b/
+        find .. -name RULES.md | while IFS= read -r f; do echo x >> "$f"; done
+        sed -i s/a/b/ $(find $V/00-global -name '*.md')
+        for f in a.txt $V/00-global/RULES.md; do echo x >> $f; done
+        files=(a.txt $V/README.md); for f in "${files[@]}"; do : > "$f"; done
+        F=$V/README.md python3 edit.py
+        echo x > "${NOT_SET:-$V}/README.md"
+        echo x > "$(dirname "$PWD")/vault/README.md"
+        cd $V && make
+        cd .. && cd vault/00-global && ./tidy
+        echo 'rm $V/README.md' > run.sh; sh run.sh
+        sed -n 'w $V/README.md' main.py
+        awk '{print > "$V/README.md"}' main.py
+        sort -o $V/README.md main.py
+        uniq main.py $V/README.md
+        git diff --output=$V/README.md
+        ln $V/README.md hard.md
+        cd ../site-code/fixtures && gzip ../link/README.md
     """,
     INBOX: """
         rm $V/90-inbox/suggested-memory.md
         mv $V/90-inbox/a.md $V/90-inbox/b.md
         ln -s /etc/hosts $V/90-inbox/a.md
         chmod +x $V/90-inbox/a.md
+        echo x > $V/90-inbox/suggested-memory.md
+        sed -i d $V/90-inbox/suggested-memory.md
         rsync -a --delete empty/ $V/90-inbox/sub
     """,
     "as instructions": "cp main.py $V/90-inbox/CLAUDE.md",
@@ -85,6 +118,19 @@ REFUSED = {
         rg --files $V
         tar czf a.tgz -C .. vault
         strings $V/.git/index
+        find .. -name '*.md' -exec grep X {} +
+        find .. -type f -print0 | xargs -0 grep X
+        for c in acme globex; do cat $V/30-clients/$c/CONTEXT.md; done
+        cat $V/30-clients/$(whoami)/CONTEXT.md
+        grep -r --include='*.md' price ..
+        ls -R ..
+        cat $V/Work/Globex/minutes.md
+        cat $V/Journal/monday.md
+        head $V/Ideas.md
+        ls $V/Work
+        cat $V/20-domains/engineering/prose.md
+        cat $V/20-domains/engineering/broken.md
+        cd $V/00-global && git show HEAD:30-clients/globex/CONTEXT.md
         cat $V/99-archive/session-log.md
         cat $V/99-archive/session-log-0001.md
         cat $V/90-inbox/locks/.drop-box/1.0
@@ -123,6 +169,13 @@ REFUSED = {
         git -C $V clean -fd
         git -C $V checkout -b side HEAD~1 -f
     """,
+    "not known to be harmless in": """
+        git -C $V -c core.fsmonitor=./run status
+        git -C $V remote set-url origin ../other
+        git -C $V reflog expire --all
+    """,
+    "unless it is given --quiet": "git -C $V pull",
+    "could not be checked": 'cat $V/README.md "unclosed',
     "another project than this session's": "cd ../app-code && fedmem search price",
     "hide from fedmem": "XDG_CONFIG_HOME=/none fedmem search --vault=$V --project app price",
     "findings may quote": "cd $V && fedmem lint",
@@ -163,6 +216,19 @@ ALLOWED = r"""
     find .. -name '*.pyc' -exec rm {} +
     HOME=/none fedmem init scratch; fedmem hook -h
     echo "unclosed
+    ls .. "unclosed
+    fedmem propose "Keep $V/00-global/RULES.md short; never rm it"
+    gh pr create --title x --body "It follows $V/00-global/RULES.md"
+    cat $V/00-global/RULES.md | python3 -c 'import sys; print(len(sys.stdin.read()))'
+    for f in $V/00-global/*.md; do echo "$f"; head -n 3 "$f"; done
+    find $V/10-projects/site -name '*.md' -exec wc -l {} +
+    find .. -path ../vault -prune -o -name '*.md' -print
+    grep -r --include='*.py' price ..
+    echo idea > "$V/90-inbox/$(date +%s).md"
+    sed -i 's|$V/README.md|x|' main.py
+    awk '$1 > 2 {print $2}' $V/00-global/RULES.md
+    cat $V/README.md $V/AGENTS.md $V/.fedmem.toml
+    git -C $V pull --quiet
 """
 
 
@@ -174,6 +240,10 @@ def lines(text):
 def code(machine, vault):
     vault.write("20-domains/engineering/theirs.md", "---\nclient: Globex\n---\nThe price is ten.\n")
     vault.write("20-domains/engineering/shared.md", "A client: whoever pays.\n")
+    vault.write("20-domains/engineering/prose.md", "Globex pays 1200 a day.\n")
+    vault.write("20-domains/engineering/broken.md", "---\nclient: [globex\n---\nTen.\n")
+    for unplaced in ("Work/Globex/minutes.md", "Journal/monday.md", "Ideas.md"):
+        vault.write(unplaced, "Private.\n")
     vault.write("50-skills/published/rates/SKILL.md", "---\nclient: globex\n---\n")
     vault.write("50-skills/published/rates/scripts/rates.csv", "90\n")
     vault.append("99-archive/session-log.md", "- 2026-03-15T12:00:00Z session project=app\n")
@@ -198,7 +268,70 @@ def test_shell_commands(machine, vault, code):
     assert WRITE in answer("bash -e <<EOF\ncd $V\nrm README.md\nEOF")
     assert answer("bash <<EOF\ncd $V\nEOF\ntouch a.py") is None
     assert WRITE in answer("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: $V/a.md\n+x\n*** End Patch\nEOF")
+    assert WRITE in answer("python3 - <<'EOF'\nopen('$V/README.md', 'w')\nEOF")
+    assert WRITE in answer("cat <<EOF | bash\nrm $V/README.md\nEOF")
+    assert WRITE in answer("cat > edit.py <<EOF\nopen('$V/README.md', 'w')\nEOF\npython3 edit.py")
+    assert WRITE in answer("ls | sort | echo\nrm $V/README.md 2> err\nls x")
+    assert answer("cat > notes.md <<EOF\nSee $V/README.md\nEOF") is None
+    assert answer("cat >> $V/90-inbox/suggested-memory.md <<'EOF'\nShorten $V/README.md\nEOF") is None
     assert recent_errors() == []
+
+
+def test_work_in_the_home_folder_above_the_vault(machine, vault, code, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(Path(registry_file()).parent.parent))
+    monkeypatch.setenv("HOME", str(machine.folder))
+
+    def answer(line):
+        return machine.refusal(Folder(machine.folder), "Bash", {"command": line})
+
+    refused = """
+        find ~ -name '*.md' -exec grep X {} +
+        grep -r x ~
+        rg price
+        for c in acme globex; do cat ~/vault/30-clients/$c/CONTEXT.md; done
+        gzip "$HOME"/vault/README.md
+        python3 -c "open(os.path.expanduser('~/vault/README.md'), 'w')"
+        chmod -R 777 .
+    """
+    allowed = """
+        ps aux | rg node
+        rg --max-count 1 "/" src
+        ls -la; du -sh *; df -h /
+        curl -H 'Accept: */*' example.org
+        python3 -c "print(4 / 2, 'vault')"
+        find ~ -name '*.py' | xargs wc -l
+        rm -rf "./$NOT_SET"
+        echo vault * "unclosed
+    """
+    assert [line for line in lines(refused) if not answer(line)] == []
+    assert {line: answer(line) for line in lines(allowed) if answer(line)} == {}
+
+
+def test_git_shows_no_uncommitted_change_of_another_client(machine, vault, code):
+    def answer(command):
+        return machine.refusal(code, "Bash", {"command": f"git -C {vault.root.as_posix()} {command}"})
+
+    vault.write("90-inbox/idea.md", "Use tabs.\n")
+    assert [answer("status"), answer("commit -m x")] == [None, None]
+    vault.write("30-clients/globex/merger.md", "[[missing]]\n")
+    for command in ("status --short", "commit -m x", "add -Av"):
+        assert "fedmem sync" in answer(command)
+    assert answer("status 90-inbox") is None
+
+
+def test_an_unplaced_note_is_readable_once_the_settings_place_it(machine, vault, code):
+    journal = {"file_path": str(vault.root / "Journal/monday.md")}
+    assert SCOPE in machine.refusal(code, "Read", journal)
+    vault.append(".fedmem.toml", '\n[scope.places]\n"Journal/**" = "client:acme"\n')
+    vault.commit()
+    assert machine.refusal(code, "Read", journal) is None
+
+
+def test_a_fault_in_the_parser_refuses_only_what_names_the_vault(machine, vault, code, monkeypatch):
+    monkeypatch.setattr("fedmem.guard.shell.Parser", None)
+    assert "could not be checked" in machine.refusal(code, "Bash", {"command": "cat link/README.md"})
+    assert machine.refusal(code, "Bash", {"command": "ls .."}) is None
+    assert "TypeError" in recent_errors()[0].message
 
 
 def test_every_client_is_refused_in_its_own_protocol(machine, vault, code):
@@ -284,6 +417,15 @@ def test_a_vault_in_a_folder_of_the_repository_blocks_no_other_work(machine, vau
     machine.connect(code, "site", "claude", vault=inner)
     assert WRITE in machine.refusal(code, "Write", {"file_path": "memory/README.md"})
     assert machine.refusal(code, "Bash", {"command": "rg x; git commit --amend; touch a.py"}) is None
+    for line, refused in {
+        "grep -r x *; find . -type f | xargs grep x; git add -A; git checkout .": False,
+        "pytest -k memory; ruff check --fix .; git commit -m 'Move memory/README.md'": False,
+        "git checkout HEAD~1 -- memory/README.md": True,
+        "git show HEAD:memory/30-clients/globex/CONTEXT.md": True,
+        "find . -name '*.md' -exec sed -i s/a/b/ {} +": True,
+        "prettier -w memory": True,
+    }.items():
+        assert bool(machine.refusal(code, "Bash", {"command": line})) == refused, line
 
 
 def test_gemini_may_not_commit_in_the_vault_since_it_turns_git_hooks_off(machine, vault, code):

@@ -1,1 +1,12 @@
-"""Deciding whether an agent's tool call may go ahead."""
+"""Deciding whether an agent's tool call may go ahead.
+
+`tool_call.py` runs the steps. For a shell command they are:
+
+1. `mentions.py` tells cheaply whether the line may touch a vault. If not, it goes ahead.
+2. `shell.py` parses it into `Command`s, with help from `wrappers.py` and `find.py`. Only this is POSIX.
+3. `programs.py`, the allow-list, says how each command uses files, and `bypass.py` does so for git and fedmem.
+4. `locations.py` finds where in a vault each use leads.
+5. `vault_access.py` asks `access.py` about each of those places.
+
+Any other tool starts at `file_access.py`, and goes on from step 4.
+"""

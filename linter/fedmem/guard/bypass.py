@@ -1,20 +1,18 @@
-"""Commands that plainly get round the write policy or the scope: git in a vault, and fedmem in disguise."""
-
-from __future__ import annotations
+"""Which uses of git and fedmem are safe, since others would get round the write policy or the scope."""
 
 import os
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from fedmem.actor import AGENT_VARIABLES
 from fedmem.agents.model import load_agent
+from fedmem.guard import programs
+from fedmem.guard.command import UNKNOWN, Arguments, Command
 from fedmem.guard.file_access import FileAccess
-from fedmem.guard.shell import Command
+from fedmem.paths import checkout_around
 from fedmem.session.context import SessionContext
 from fedmem.vault.connections import connection_for
-
-PROGRAMS = ("git", "fedmem", "pre-commit", "pre_commit", "prek")
 
 _STOP = "Leave that to the vault's owner. To suggest something, use `fedmem propose TEXT`."
 
@@ -30,6 +28,18 @@ _PLAIN_LOG = (
     *("--since", "--until", "--author", "--max-count", "--no-", "-n"),
     *(f"-{digit}" for digit in range(10)),
 )
+# These options make git run another program, write a file or change a branch's or a remote's settings.
+_UNSAFE_OPTIONS = (
+    "--output --ext-diff --open-files-in-pager --exec --upload-pack --receive-pack --pathspec-from-file --autostash "
+    "--chmod --edit"
+)
+_UNSAFE_SHORT_OPTIONS = {"archive": "-o", "grep": "-O", "branch": "-m -M -C"}
+_SAFE_ACTIONS = {"remote": ("show", "get-url"), "reflog": ("show", "HEAD")}
+_SAFE_SETTINGS = ("user.", "color.", "core.quotepath=", "commit.gpgsign=", "core.pager=cat")
+_SAFE_GIT_VARIABLES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_DIR", "GIT_TERMINAL_PROMPT", "GIT_OPTIONAL_LOCKS")
+# Outside a vault, these commands change the files that they are given.
+_CHANGING = ("rm", "mv", "checkout", "restore", "clean", "stash", "init", "worktree", "config", "merge-file", "apply")
+_TEXT_OPTIONS = "-m --message --grep -S -G -e --format --pretty --author -b"
 _NEW_BRANCH = {"checkout": "-b", "switch": "-c"}
 _LONG_OPTIONS = ("--no-verify", "--amend", "--force", "--force-with-lease", "--mirror", "--delete", "--rebase")
 _SHORT_OPTIONS = {"commit": "n", "push": "fd", "branch": "fdD", "add": "f", "pull": "r"}
@@ -46,51 +56,119 @@ class _Git(NamedTuple):
 
 
 def deny_reason(context: SessionContext, command: Command) -> str | None:
+    """Return why a command of git, fedmem or pre-commit may not run, whatever files it is given."""
+    reason = None
     if command.program == "fedmem":
         reason = _disguise(command) or _other_scope(context, command)
-    elif not context.vault_at((git := _git(command)).folder):
-        return None
     elif command.program == "git":
-        reason = _disguise(command) or _git_dodge(context, git, command)
-    else:
-        reason = "this would remove the vault's git hooks" if "uninstall" in command.arguments else None
-    return reason and f"{reason}. {_STOP}"
+        git = _git(command)
+        if context.vault_at(git.folder):
+            reason = _disguise(command) or _git_dodge(context, git, command) or _unsafe_git(context, git, command)
+    elif _uninstalls_hooks(command) and context.vault_at(os.path.realpath(command.folder)):
+        reason = "this would remove the vault's git hooks"
+    if reason:
+        return f"{reason}. {_STOP}"
+    return None
 
 
-def reads(context: SessionContext, command: Command) -> Iterator[FileAccess]:
-    """What git would show of a vault: the paths that it is given, or else all of it."""
+def git_uses(context: SessionContext, command: Command) -> list[FileAccess]:
+    """Return what a git command would show or change."""
     git = _git(command)
-    if command.program != "git":
-        return
-    words = [word for word in git.arguments if not word.startswith("-")][git.verb == "grep" :]  # less a pattern
-    if git.verb in ("clone", "diff"):  # these also take paths outside the repository
-        yield from (("read", os.path.join(git.folder, word)) for word in words)
-    if _shows_files(git) and (root := context.vault_at(git.folder)):
-        # REVISION:PATH is a path whether or not it is still there.
-        named = {os.path.join(git.folder, word.rpartition(":")[2]): ":" in word for word in words}
-        paths = [path for path, is_path in named.items() if is_path or os.path.lexists(path)]
-        yield from (("read", path) for path in paths or [root])
+    arguments = Arguments(git.arguments, f"{_TEXT_OPTIONS} -F --file -o --output")
+    words = arguments.operands
+    if git.verb == "grep" and not arguments.has("-e"):
+        words = words[1:]  # the first is the pattern
+
+    found = [FileAccess("read", path) for path in arguments.values("-F --file")]
+    found += [FileAccess("create", path) for path in arguments.values("-o --output")]
+    if git.verb == "clone":
+        found += [FileAccess("search", word.removeprefix("file://")) for word in words[:1]]
+        found += [FileAccess("any", word) for word in words[1:]]
+    elif git.verb == "diff":  # it also takes paths outside the repository
+        found += [FileAccess("search", word) for word in words if _exists(git, word)]
+
+    if root := context.vault_at(git.folder):
+        found += _shown_in_vault(git, arguments, words, root)
+    elif git.verb in _CHANGING:
+        found += [FileAccess("any", word) for word in words + arguments.values("--directory --file")]
+    elif git.verb in _SHOWING and _shows_files(git):
+        found += [FileAccess("read", word.rpartition(":")[2]) for word in words]
+    for setting in git.settings:  # an alias or a pager is a command
+        found += [FileAccess("any", path) for path in programs.paths_in_code(setting)]
+    return [access._replace(path=os.path.join(git.folder, access.path)) for access in found]
+
+
+def _shown_in_vault(git: _Git, arguments: Arguments, words: list[str], root: str) -> list[FileAccess]:
+    """Git shows the paths that it is given, or else all of the vault."""
+    after_dashes = list(dropwhile(lambda word: word != "--", git.arguments))
+    paths = []
+    for word in words:
+        _, colon, path = word.rpartition(":")
+        if colon and not path.startswith("."):  # REVISION:PATH starts at the top, and need not be there still
+            checkout = checkout_around(root)
+            paths.append(os.path.join(checkout.top if checkout else root, path))
+        elif colon or _exists(git, path) or word in after_dashes:
+            paths.append(path)
+
+    if _shows_files(git):
+        return [FileAccess("search", path) for path in paths or [root]]
+    if git.verb == "status" or (git.verb == "add" and arguments.options):
+        return [FileAccess("status", path) for path in paths or [root]]
+    if git.verb == "commit":  # it and its hooks print what is staged, and with nothing staged it prints the status
+        return [FileAccess("status", root)]
+    return []
+
+
+def _exists(git: _Git, path: str) -> bool:
+    return os.path.lexists(os.path.join(git.folder, path)) or "*" in path or UNKNOWN in path
 
 
 def _shows_files(git: _Git) -> bool:
     options = [word for word in git.arguments if word.startswith("-") and word != "--"]
-    if git.verb in ("log", "reflog"):
-        return not all(word.startswith(_PLAIN_LOG) for word in options)
-    return git.verb in _SHOWING or (git.verb == "status" and any(word.startswith(("-v", "--verb")) for word in options))
+    if git.verb in ("log", "reflog", "rev-list"):
+        return not all(word.startswith((*_PLAIN_LOG, "--count", "--left-right")) for word in options)
+    if git.verb in ("status", "commit"):
+        return Arguments(git.arguments, _TEXT_OPTIONS).has("-v --verbose --ignored")
+    return git.verb in _SHOWING
+
+
+def _unsafe_git(context: SessionContext, git: _Git, command: Command) -> str | None:
+    """A safe git command stops being one with some options and settings."""
+    arguments = Arguments(git.arguments, "--message" if git.verb == "branch" else _TEXT_OPTIONS)
+    unsafe = arguments.has(f"{_UNSAFE_OPTIONS} {_UNSAFE_SHORT_OPTIONS.get(git.verb, '')}")
+    if git.verb in _SAFE_ACTIONS and arguments.operands and not arguments.operands[0].isdigit():
+        unsafe = unsafe or arguments.operands[0] not in _SAFE_ACTIONS[git.verb]
+    for setting in git.settings:
+        unsafe = unsafe or not setting.lower().startswith(_SAFE_SETTINGS)
+    for name, value in command.variables.items():
+        if name.startswith("GIT_") and not name.startswith(_SAFE_GIT_VARIABLES):
+            unsafe = unsafe or value not in ("", "cat", "true")
+    if unsafe:
+        return f"`git {git.verb}` with these options or settings is not known to be harmless in the memory vault"
+    if git.verb == "pull" and not context.in_vault and not arguments.has("-q --quiet -n --no-stat"):
+        return "`git pull` lists every client's changed files, unless it is given --quiet"
+    return None
 
 
 def _git(command: Command) -> _Git:
-    folder = os.path.join(command.folder, command.variables.get("GIT_DIR", ""))
-    settings, words = [], iter(command.arguments)
+    place = command.variables.get("GIT_WORK_TREE") or command.variables.get("GIT_DIR", "")
+    folder = os.path.join(command.folder, place)
+    settings = []
+    words = iter(command.arguments)
     for word in words:
         name, equals, value = word.partition("=")
         if name in _PLACE_OPTIONS:
-            folder = os.path.join(folder, value if equals else next(words, ""))
+            place = value if equals else next(words, "")
+            folder = os.path.join(os.sep if place.startswith(UNKNOWN) else folder, os.path.expanduser(place))
         elif name in ("-c", "--config-env"):
             settings.append(value if equals else next(words, ""))
         elif not word.startswith("-"):
             return _Git(os.path.realpath(folder), settings, word, list(words))
     return _Git(os.path.realpath(folder), settings, "", [])
+
+
+def _uninstalls_hooks(command: Command) -> bool:
+    return command.program in ("pre-commit", "pre_commit", "prek") and "uninstall" in command.arguments
 
 
 def _disguise(command: Command) -> str | None:
@@ -104,19 +182,16 @@ def _disguise(command: Command) -> str | None:
 def _other_scope(context: SessionContext, command: Command) -> str | None:
     if command.arguments[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(command.arguments):
         return "only an agent's own program runs `fedmem hook`"
+    own = context.connection
     there = connection_for(command.folder)
-    if (
-        there
-        and context.connection
-        and (there.vault, there.project) != (context.connection.vault, context.connection.project)
-    ):
+    if own and there and (there.vault, there.project) != (own.vault, own.project):
         return "that folder is connected to another project than this session's"
-    places = ["", command.variables.get("FEDMEM_VAULT", ""), *(word.rpartition("=")[2] for word in command.arguments)]
-    paths = (os.path.realpath(os.path.join(command.folder, place)) for place in places)
-    if any(map(command.variables.get, _REGISTRY_VARIABLES)) and not context.vaults.isdisjoint(
-        map(context.vault_at, paths)
-    ):
-        return "this would hide from fedmem which project this session is connected to"
+    if any(name in command.variables for name in _REGISTRY_VARIABLES):
+        places = ["", command.variables.get("FEDMEM_VAULT", "")]
+        places += [word.rpartition("=")[2] for word in command.arguments]
+        for place in places:
+            if context.vault_at(os.path.realpath(os.path.join(command.folder, place))) in context.vaults:
+                return "this would hide from fedmem which project this session is connected to"
     if context.connection and not there and "lint" in command.arguments[:1] and context.vault_at(command.folder):
         return "the vault's findings may quote another client's or project's notes"
     return None

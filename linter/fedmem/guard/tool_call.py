@@ -1,88 +1,80 @@
-"""Finding what a tool call would do to a vault. This runs before every call, so it reads no vault."""
+"""Judging one tool call. This runs before every call, so it loads the parser and a vault only when they are needed."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
-from glob import iglob
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from fedmem.agents.model import Event, text_field
-from fedmem.guard import bypass, file_access, shell
-from fedmem.guard.file_access import CHANGING_USES, FileAccess, Use
-from fedmem.paths import is_within
+from fedmem.guard import file_access, mentions
+from fedmem.guard.command import Command
+from fedmem.guard.file_access import CHANGING_USES, FileAccess
+from fedmem.guard.locations import locate
+from fedmem.session import activity
 from fedmem.session.context import SessionContext
-from fedmem.vault.connections import registry_folder
 
-_MAX_GLOB_MATCHES = 200
-_MAX_PATH_LENGTH = 4096
-
-
-class VaultAccess(NamedTuple):
-    """A use of one file or folder in a vault, which `vault_access.deny_reason` judges."""
-
-    root: str
-    path: str  # relative to the root
-    use: Use
+if TYPE_CHECKING:
+    from fedmem.guard.vault_access import VaultGuard
 
 
-def inspect_call(context: SessionContext, event: Event) -> Iterator[str | VaultAccess]:
-    """Yield each reason to refuse the call outright, and each use that it makes of a vault."""
+def deny_reason(context: SessionContext, event: Event) -> str | None:
+    """Return why a tool call may not go ahead, with what to do instead, or None if it may."""
     line = file_access.shell_line(event.tool, event.arguments)
     if not line:
-        yield from _inspect_files(context, context.cwd, file_access.of_tool(event.tool, event.arguments))
-        return
-    folder = os.path.join(context.cwd, text_field(event.arguments, "workdir", "dir_path", "cwd"))
-    # A character that no path can hold would raise an error, and that would let the rest of the line through.
-    printable_line = line.replace("\0", "").encode(errors="replace").decode()
-    for command in shell.commands(printable_line, folder):
-        yield from _inspect_files(context, command.folder, file_access.of_command(command))
-        if command.program in ("apply_patch", "applypatch"):
-            yield from _inspect_files(context, command.folder, file_access.of_patch(line))
-        elif command.program in bypass.PROGRAMS:
-            if reason := bypass.deny_reason(context, command):
-                yield reason
-            yield from _inspect_files(context, command.folder, bypass.reads(context, command))
+        return _Judge(context).of_files(context.cwd, file_access.of_tool(event.tool, event.arguments))
 
+    workdir = text_field(event.arguments, "workdir", "dir_path", "cwd")
+    folder = os.path.normpath(os.path.join(context.cwd, os.path.expanduser(workdir)))
+    if not mentions.may_touch_vault(context, line, folder):
+        return None
+    try:
+        from fedmem.guard.shell import Line
 
-def _inspect_files(context: SessionContext, folder: str, accesses: Iterable[FileAccess]) -> Iterator[str | VaultAccess]:
-    for use, written in dict.fromkeys(accesses):
-        if len(written) > _MAX_PATH_LENGTH or "\0" in written:
-            continue
-        for path in _expand_glob(context, os.path.join(folder, os.path.expanduser(written))):
-            if found := _inspect_path(context, use, _resolve_links(use, path)):
-                yield found
-
-
-def _expand_glob(context: SessionContext, path: str) -> list[str]:
-    """Return the files that a path names. A pattern that cannot reach a vault names none that matter."""
-    wildcards = [path.index(mark) for mark in "*?[{" if mark in path]
-    if not wildcards or os.path.lexists(path):
-        return [path]
-    folder = os.path.realpath(os.path.dirname(path[: min(wildcards)]))
-    in_vault = context.vault_at(folder)
-    if not in_vault and not any(is_within(root, folder) for root in context.vaults):
-        return []
-    matches = list(islice(iglob(path), _MAX_GLOB_MATCHES))
-    may_match_more = "{" in path or "**" in path or len(matches) == _MAX_GLOB_MATCHES
-    if in_vault and may_match_more:
-        return [folder]
-    return matches or [path]
-
-
-def _resolve_links(use: Use, path: str) -> str:
-    if use == "alter" and os.path.islink(path):  # the link is what goes, and not what it points to
-        return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-    return os.path.realpath(path)
-
-
-def _inspect_path(context: SessionContext, use: Use, path: str) -> str | VaultAccess | None:
-    root = context.vault_at(os.path.dirname(path) if os.path.islink(path) else path)
-    if root:
-        return VaultAccess(root, os.path.relpath(path, root).replace(os.sep, "/"), use)
-    if use == "alter" or (use == "search" and not context.is_own(path)):  # these reach a vault below the path
-        for root in sorted(context.vaults):
-            if is_within(root, path):
-                return VaultAccess(root, ".", use)
-    if use in CHANGING_USES and is_within(path, os.path.realpath(registry_folder())):
-        return "only a person changes which repository is connected to which project."
+        parsed = Line(context, line, folder)
+        reason = _Judge(context).of_commands(parsed.commands)
+        if reason or parsed.is_understood:
+            return reason
+    except Exception as error:  # a fault of ours must neither open the vault nor stop other work
+        activity.record_error(context.agent, event.name, error)
+    if mentions.names_vault(context, line, folder):
+        return (
+            "this command names the memory vault and could not be checked, so it was blocked. "
+            "Split it into simpler commands, or use `fedmem search` and `fedmem propose TEXT`."
+        )
     return None
+
+
+class _Judge:
+    """Finds the first reason to refuse. It takes simple commands, and does not care which shell they came from."""
+
+    def __init__(self, context: SessionContext) -> None:
+        self._context = context
+        self._vaults: dict[str, VaultGuard] = {}
+
+    def of_commands(self, commands: Iterable[Command]) -> str | None:
+        from fedmem.guard import bypass, programs
+
+        for command in commands:
+            accesses = programs.redirections(command)
+            if command.program == "git":
+                accesses += bypass.git_uses(self._context, command)
+            else:
+                accesses += programs.uses(self._context, command)
+            reason = bypass.deny_reason(self._context, command) or self.of_files(command.folder, accesses)
+            if reason:
+                return reason
+        return None
+
+    def of_files(self, folder: str, accesses: Iterable[FileAccess]) -> str | None:
+        for access in dict.fromkeys(accesses):
+            if access.use in CHANGING_USES and mentions.is_in_registry(folder, access.path):
+                return "only a person changes which repository is connected to which project. Ask them to do it."
+            for found in locate(self._context, folder, access):
+                from fedmem.guard.vault_access import VaultGuard
+
+                if found.root not in self._vaults:
+                    self._vaults[found.root] = VaultGuard(self._context, found.root)
+                if reason := self._vaults[found.root].deny_reason(found):
+                    return reason
+        return None

@@ -1,111 +1,136 @@
-"""Keeping an agent from opening another client's or project's files in a vault."""
+"""Judging a use of a vault: this gathers the files that it would show or change, and `access.py` decides on each."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from fedmem import limits
-from fedmem.access import Access, names_other_work, other_owners, write_deny_reason
+from fedmem.access import Access, FileView, use_deny_reason
 from fedmem.actor import AGENT
 from fedmem.errors import FedmemError
+from fedmem.git import trees
 from fedmem.guard.file_access import CHANGING_USES
-from fedmem.guard.tool_call import VaultAccess
+from fedmem.guard.locations import VaultAccess, walk
 from fedmem.index.reader import reader_for
 from fedmem.markdown.text import decode
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
-from fedmem.vault import layout, logs
+from fedmem.vault import layout
 from fedmem.vault.mentions import is_media
-from fedmem.vault.note import Header, Note
-from fedmem.vault.scope import Scope, ScopeIndex
+from fedmem.vault.scope import Scope
 from fedmem.vault.vault import Vault
 
-_INSTEAD = "Use `fedmem search` or `fedmem context`, which serve all that is in this session's scope."
-_MAY_NAME_AN_OWNER = re.compile(rb"(?i)(?:client|proje[ct]|scop)\w*[\s\"'*_]*:")
-# Files in which entries of many owners stand side by side, as they do in the logs.
-_MIXED = (layout.DROP_BOX, layout.REPORTS)
+_SEARCH = "Use `fedmem search` or `fedmem context`, which serve all that is in this session's scope."
+_PROPOSE = "Suggest the change with `fedmem propose TEXT`."
+_NARROW = "The vault is inside that folder, so name only the folders that you need."
 
 
-def deny_reason(context: SessionContext, access: VaultAccess) -> str | None:
-    """Return why the session's agent may not use a vault in this way, or None if it may."""
-    if context.connection and context.connection.vault != access.root:
-        return "this repository is connected to another memory vault. Reach its own with `fedmem`."
-    if access.use not in CHANGING_USES:
-        return _read_deny_reason(context, access.root, access.path, deep=access.use != "list")
-    reason = write_deny_reason(access.path)
-    if not reason and access.use != "write":
-        reason = "an agent may only add to the inbox, and not delete, move or link there"
-    if reason:
-        return f"this would change the memory vault: {reason}. Suggest the change with `fedmem propose TEXT`."
-    return None
+class VaultGuard:
+    """One session's uses of one vault."""
 
+    def __init__(self, context: SessionContext, root: str) -> None:
+        self._context = context
+        self._root = root
+        self._vault = Vault(Path(root))
 
-def _read_deny_reason(context: SessionContext, root: str, path: str, *, deep: bool) -> str | None:
-    """`path` is a file or folder of the vault at `root`. Unless `deep`, only the names in a folder are seen."""
-    vault, scope = Vault(Path(root)), Scope()
-    try:
-        if Access(AGENT, context.folder, context.connection).sees_every_file(vault.root):
+    def deny_reason(self, access: VaultAccess) -> str | None:
+        """Return why the session's agent may not use the vault in this way, or None if it may."""
+        connection = self._context.connection
+        path = _spelled(access.path)
+        if connection and connection.vault != self._root:
+            reason: str | None = "this repository is connected to another memory vault. Reach its own with `fedmem`."
+        elif access.use in CHANGING_USES:
+            reason = self._change_deny_reason(access)
+        else:
+            reason = self._read_deny_reason(access._replace(path=path))
+        if reason and access.from_above:
+            return f"{reason} {_NARROW}"
+        return reason
+
+    def _change_deny_reason(self, access: VaultAccess) -> str | None:
+        exists = os.path.lexists(self._vault.root / access.path)
+        adds = access.use == "append" or (access.use == "create" and not exists)
+        reason = use_deny_reason(access.path, only_adds=adds)
+        if reason and access.use in ("any", "any below"):
+            return (
+                f"this program is not known to be harmless, and could change the memory vault: {reason}. "
+                f"Run it outside the vault and on other files. To read a note, use `cat` or `fedmem search`. {_PROPOSE}"
+            )
+        if reason:
+            return f"this would change the memory vault: {reason}. {_PROPOSE}"
+        if exists and access.path != layout.DROP_BOX:  # another project's suggestion is not this agent's to add to
+            return self._read_deny_reason(access._replace(use="read"))
+        return None
+
+    def _read_deny_reason(self, access: VaultAccess) -> str | None:
+        if Access(AGENT, self._context.folder, self._context.connection).sees_every_file(self._vault.root):
             return None
-        scope_index = reader_for(vault, Access(AGENT)).scope_index
-        with suppress(FedmemError):  # a project that is gone sees only what is shared
-            scope = scope_index.scope(context.connection.project) if context.connection else scope
-        foreign = any(_foreign(vault, scope_index, scope, _spelled(path), deep))
-    except Exception as error:  # scope fails closed
-        activity.record_error(context.agent, "read", error)
-        return "could not determine which project owns this file, so the read was blocked. See `fedmem status`."
-    return f"that would read another client's or project's notes in the memory vault. {_INSTEAD}" if foreign else None
+        try:
+            if all(self._visibilities(access)):
+                return None
+        except Exception as error:  # scope fails closed
+            activity.record_error(self._context.agent, "read", error)
+            return "could not determine which project owns this file, so the read was blocked. See `fedmem status`."
+        if access.use == "status":
+            return (
+                "git would show uncommitted changes to another client's or project's notes in the memory vault. "
+                "Use `fedmem sync`, which commits and sends the inbox."
+            )
+        return (
+            "that would read another client's or project's notes in the memory vault, "
+            f"or notes that are not shared with agents. {_SEARCH}"
+        )
 
+    @cached_property
+    def _view(self) -> FileView:
+        scope_index = reader_for(self._vault, Access(AGENT)).scope_index
+        scope = Scope()
+        if self._context.connection:
+            with suppress(FedmemError):  # a project that is gone sees only what is shared
+                scope = scope_index.scope(self._context.connection.project)
+        return FileView(scope_index, scope)
 
-def _foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, path: str, deep: bool) -> Iterator[bool]:
-    """For each thing that would be seen, whether it is another's. What its path alone tells comes first."""
+    def _visibilities(self, access: VaultAccess) -> Iterator[bool]:
+        """Yield, for each thing that would be shown, whether the agent may see it. Names come first, being cheap."""
+        top = self._vault.root / access.path
+        if access.use == "status":
+            changed = trees.status(self._vault.git, self._vault.prefix).paths
+            paths = [path for path in changed if (self._vault.root / path).is_relative_to(top)]
+        elif access.use == "search":
+            paths = [self._relative(path) for path in walk(str(top))]
+        elif access.use == "list" and top.is_dir():
+            paths = [access.path]
+            if access.path != ".":  # the names at the top say nothing of anyone's work
+                paths += map(self._relative, top.iterdir())
+        else:
+            paths = [access.path]
 
-    def by_place(name: str) -> bool:
-        is_folder = (vault.root / name).is_dir()
-        name += "/README.md" if is_folder else ""  # a folder is whose its files are
-        name = name.replace(f"{layout.LOCKS}/", f"{layout.PROJECTS}/", 1)
-        return not scope.owns(scope_index.ownership_of(Header(name, {}, {}, True), "" if is_folder else None))
-
-    outsiders = other_owners(scope_index, scope)
-    if path.partition("/")[0].lower() == ".git":
-        yield bool(outsiders)  # it holds every note, and so does the index kept there
-    yield by_place(path)
-    files = [path]
-    for folder, folders, names in os.walk(vault.root / path):
-        prefix = Path(folder).relative_to(vault.root)
-        folders[:] = [name for name in folders if name != ".git"]
-        yield from (by_place((prefix / name).as_posix()) for name in folders)
-        files += [(prefix / name).as_posix() for name in names]
-        if not deep:
-            yield from map(by_place, files)
+        for path in paths:
+            yield self._view.sees_name(path, is_folder=(self._vault.root / path).is_dir())
+        if access.use in ("list", "name"):
             return
-    if path.startswith(layout.SKILLS):  # a skill's files are whose the skill is
-        files += [(folder / "SKILL.md").as_posix() for folder in Path(path).parents]
-    for name in files:
-        yield by_place(name) or _says_it_is_foreign(vault, scope_index, scope, name, outsiders)
+        if access.path.startswith(layout.SKILLS):  # a skill's files are whose the skill is
+            paths += [(folder / "SKILL.md").as_posix() for folder in Path(access.path).parents]
+        for path in paths:
+            if (self._vault.root / path).is_file():
+                yield self._view.sees_text(path, self._text(path))
 
+    def _relative(self, path: str | Path) -> str:
+        return Path(path).relative_to(self._vault.root).as_posix()
 
-def _says_it_is_foreign(vault: Vault, scope_index: ScopeIndex, scope: Scope, path: str, outsiders: set[str]) -> bool:
-    file = vault.root / path
-    is_mixed = path.startswith(_MIXED) or logs.is_log(path)
-    if not file.is_file():
-        return False
-    with file.open("rb") as stream:
-        data = b"" if is_media(path) else stream.read(limits.MAX_NOTE_BYTES)
-    if is_mixed:
-        return names_other_work(scope_index, scope, data.decode(errors="replace"))
-    text = decode(data.decode(errors="replace").encode())
-    if not layout.is_note(path):
-        return not scope.owns(scope_index.ownership_of(Header(path, {}, {}, True), text))
-    note = Note(path, text)
-    if not note.parsed_ok and _MAY_NAME_AN_OWNER.search(data):
-        return True
-    origin = note.get("origin_project") if path.startswith((layout.INBOX, layout.ARCHIVE)) else None
-    return not scope.owns_every_line(scope_index.ownership_of(note, text)) or layout.name_key(origin or "") in outsiders
+    def _text(self, path: str) -> str:
+        if is_media(path):
+            return ""
+        with (self._vault.root / path).open("rb") as stream:
+            data = stream.read(limits.MAX_NOTE_BYTES)
+        return decode(data.decode(errors="replace").encode())
 
 
 def _spelled(path: str) -> str:
-    """With its top folder as the vault spells it, for file systems that ignore case."""
+    """Return a path with its top folder as the vault spells it, for file systems that ignore case."""
     top, slash, rest = path.partition("/")
-    return top.lower() + slash + rest if top.lower() in layout.FOLDERS else path
+    if top.lower() in layout.FOLDERS:
+        return top.lower() + slash + rest
+    return path
