@@ -95,7 +95,7 @@ REQUIRED = Rule(
     "error",
     "A decision, override or SKILL.md lacks a required field.",
     "Without its id, date and status, a decision cannot be superseded or ranked. Ordinary notes need no frontmatter.",
-    bad={"70-decisions/db.md": "# Use Postgres\n"},
+    bad={"70-decisions/db.md": "# Use Postgres\n\nIt has JSON columns.\n"},
     good=decision("db"),
 )
 VALUE = Rule(
@@ -111,8 +111,8 @@ CUSTOM_SCHEMA = Rule(
     "error",
     "A note does not match one of the vault's own JSON Schemas.",
     "The `lint.schemas` setting maps globs to schemas. Dates are validated as strings, and no `$ref` is fetched.",
-    bad={**_CUSTOM_SCHEMA_FILES, "40-workflows/ops/release.md": "# Release\n"},
-    good={**_CUSTOM_SCHEMA_FILES, "40-workflows/ops/release.md": "---\nowner: me\n---\n# Release\n"},
+    bad={**_CUSTOM_SCHEMA_FILES, "40-workflows/ops/release.md": "# Release\n\nTag it.\n"},
+    good={**_CUSTOM_SCHEMA_FILES, "40-workflows/ops/release.md": "---\nowner: me\n---\n# Release\n\nTag it.\n"},
 )
 RULES = [SYNTAX, DUPLICATE_KEY, LIMIT, PLACEHOLDER, UNQUOTED_LINK, COMMENT, REQUIRED, VALUE, CUSTOM_SCHEMA]
 
