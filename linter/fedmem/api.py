@@ -656,6 +656,10 @@ def answer_agent(agent: str, event: Event) -> Answer:
     from fedmem.capture.privacy import mark_session
 
     mark_session(agent, event.session, scripted=event.scripted and context.vault is not None)
+    if (event.kind == "start" or event.starts_session) and (problem := context.connection_problem()):
+        from fedmem.session.reminders import about_broken_connection
+
+        return about_broken_connection(agent, event, problem)
     if context.vault is None:
         return Answer()
 
@@ -667,11 +671,15 @@ def answer_agent(agent: str, event: Event) -> Answer:
 
         with session.logging_errors():
             suggest_own_memory(session)
-    if event.kind in ("start", "prompt"):
+    if event.kind in ("start", "subagent", "prompt", "failure"):
         from fedmem.session.injection import inject
 
         return inject(session)
     if event.kind == "reply":
+        from fedmem.session.last_work import record_turn
+
+        with session.logging_errors():
+            record_turn(session)
         prompt = session.end_turn()
         memory = Memory(context.vault, "agent", context.connection)
         results = memory.capture_turn(

@@ -61,6 +61,12 @@ def checkout_around(path: str) -> Checkout | None:
     return None
 
 
+def current_branch(checkout: Checkout) -> str:
+    """Return the branch that a work tree is on. It is empty if there is none, or if only git could tell."""
+    _, _, branch = _first_line(os.path.join(checkout.git_dir, "HEAD")).partition("ref: refs/heads/")
+    return "" if branch == ".invalid" else branch  # a repository that keeps its refs in a table writes this
+
+
 def user_folder(variable: str, default: str) -> str:
     """Return fedmem's folder in an XDG folder. As with git, these are used on every system."""
     base = os.environ.get(variable, "")

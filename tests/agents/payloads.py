@@ -98,7 +98,15 @@ def denial(agent, code, out, err):
 def context(agent, out):
     if not out:
         return ""
-    answer = json.loads(out)
+    answer = json.loads(out.splitlines()[-1])
     if agent in ("claude", "codex", "gemini"):
-        return answer["hookSpecificOutput"]["additionalContext"]
+        return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
     return answer[{"copilot": "additionalContext", "cursor": "additional_context"}.get(agent, "context")]
+
+
+def message(agent, out):
+    """What the agent shows to the person."""
+    answer = json.loads(out.splitlines()[0]) if out else {}
+    if agent == "copilot":
+        return answer["message"] if answer.get("type") == "progress" else ""
+    return answer.get("message" if agent == "opencode" else "systemMessage", "")

@@ -149,11 +149,11 @@ def test_settings_stay_until_the_last_repository_is_disconnected(machine, vault,
     site, app = machine.connected("site", "claude", "codex"), machine.connected("app", "claude", vault=apart)
     assert "Kept apart" in machine.told("claude", "start", app)
     assert "Kept apart" not in machine.told("claude", "start", site)
-    assert machine.home.read(".claude/settings.json").count("hook claude") == 5
+    assert machine.home.read(".claude/settings.json").count("hook claude") == 7
 
     machine.disconnect(site)
     text = machine.home.read(".claude/settings.json")
-    assert text.count("hook claude") == 5 and apart.root.as_posix() in text and vault.root.as_posix() not in text
+    assert text.count("hook claude") == 7 and apart.root.as_posix() in text and vault.root.as_posix() not in text
     assert not (machine.home.root / ".codex/hooks.json").exists()
 
     shutil.rmtree(app.root)

@@ -93,10 +93,12 @@ def test_a_payload_with_a_bom_or_an_unknown_event_is_no_fault(machine, code):
 def test_a_vault_that_is_gone_is_logged_and_not_made_again(machine, vault, code):
     shutil.rmtree(vault.root)
     for kind in ("start", "prompt", "reply", "end"):
-        assert machine.hook("claude", kind, code, text="We decided to use Postgres.")[:2] == (0, "")
+        status, out, _ = machine.hook("claude", kind, code, text="We decided to use Postgres.")
+        assert status == 0 and payloads.context("claude", out) == ""
+        assert ("which is gone" in payloads.message("claude", out)) == (kind == "start")
     assert machine.refusal(code, "Write", {"file_path": "a.py"}) is None
     assert not vault.root.exists()
-    assert [fault.event for fault in recent_errors() if "is gone" in fault.message][0:1] == ["SessionStart"]
+    assert [fault.event for fault in recent_errors() if "is gone" in fault.message][0:1] == ["UserPromptSubmit"]
 
 
 def test_with_nowhere_to_keep_state_it_still_briefs_and_guards(machine, vault, code, monkeypatch):
@@ -147,6 +149,7 @@ def test_a_hook_with_nothing_to_do_imports_nothing_heavy(machine, code):
     for name, kind, folder, call in [
         ("claude", "tool", code, ("Bash", {"command": "git status && pytest -q tests/*.py > out.txt"})),
         ("codex", "tool", other, payloads.writing("codex", "a.py")),
+        ("claude", "start", other, ("", None)),
         ("gemini", "start", other, ("", None)),
         ("opencode", "prompt", other, ("", None)),
     ]:

@@ -127,9 +127,10 @@ def test_settings_from_another_machine_end_with_one_line_and_are_restored(machin
     assert [
         path for path, data in tree(machine.home).items() if data and b"Silva" in data and "added-" not in path
     ] == []
-    for path in (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json", ".cursor/hooks.json"):
-        assert machine.home.read(path).count("fedmem hook") == 5
-    assert machine.home.read(".hermes/config.yaml").count("fedmem hook") == 4
+    events = {".claude/settings.json": 7, ".codex/hooks.json": 7, ".gemini/settings.json": 6, ".cursor/hooks.json": 5}
+    for path, count in events.items():
+        assert machine.home.read(path).count("fedmem hook") == count
+    assert machine.home.read(".hermes/config.yaml").count("fedmem hook") == 5
     assert "launcher.sh" in machine.home.read(".codex/config.toml")
     assert "+++ " not in machine.connect(code, "site")
     machine.disconnect(code)

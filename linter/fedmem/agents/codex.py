@@ -1,10 +1,12 @@
 """Codex CLI."""
 
+import json
 import os
+from collections import Counter
 from collections.abc import Iterator
 
 from fedmem.agents import common_hooks, records
-from fedmem.agents.model import Event, Folder, Payload, Profile, object_field, text_field
+from fedmem.agents.model import Event, Folder, Kind, Payload, Profile, object_field, text_field
 from fedmem.agents.proposals import is_proposal
 from fedmem.agents.records import HeadlessCommand, Message, Record, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup
@@ -20,8 +22,20 @@ PROFILE = Profile(
     instruction_names=("agents.override.md",),
     mcp_files=(".codex/config.toml",),
     measure=lambda text: len(text.encode()),  # it counts four bytes as a token
+    keeps_context_on_resume=True,
+    shows_messages=True,
     conversation_paths=("sessions", "archived_sessions", "history.jsonl"),
 )
+
+_EVENTS: dict[str, Kind] = {
+    "SessionStart": "start",
+    "SubagentStart": "subagent",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "tool",
+    "PostToolUse": "failure",
+    "Stop": "reply",
+    "SessionEnd": "end",
+}
 
 # A `response_item` repeats each message, and its user role also carries instructions that Codex injected.
 _IGNORED_TYPES = ("session_meta", "response_item", "event_msg", "compacted", "world_state")
@@ -47,11 +61,30 @@ respond = common_hooks.respond
 
 
 def read_event(payload: Payload, name: str) -> Event | None:
-    event = common_hooks.read_event(payload, name)
+    event = common_hooks.read_event(payload, name, _EVENTS)
     if event is None or event.kind == "tool":  # a tool call is frequent, and is guarded the same in any run
         return event
-    source = records.find_in_header(text_field(payload, "transcript_path"), _source)
+    if event.kind == "failure":
+        error = _error(payload, event.transcript)
+        return event._replace(error=error) if error else None
+    source = records.find_in_header(event.transcript, _source)
     return event._replace(scripted=source == "exec")
+
+
+def _error(payload: Payload, transcript: str) -> str:
+    """Return what a tool printed, if it failed. Only the transcript has a command's exit status."""
+    result = object_field(payload, "tool_response")
+    if result.get("isError"):
+        return records.content_text(result.get("content"))
+    output = text_field(payload, "tool_response")
+    if not output or payload.get("tool_name") != "Bash":
+        return ""
+    call_id = json.dumps(text_field(payload, "tool_use_id"))
+    line = records.last_line_with(transcript, f'"type":"CommandExecution","id":{call_id}')
+    match records.parse_record(line, Counter()):
+        case {"payload": {"item": {"exit_code": int(status)}}} if status != 0:
+            return output
+    return ""
 
 
 def _source(record: Record) -> str | None:
@@ -63,7 +96,7 @@ def _source(record: Record) -> str | None:
 
 
 def settings(setup: Setup) -> list[Addition]:
-    additions = common_hooks.hook_settings(setup, "hooks.json", common_hooks.EVENTS)
+    additions = common_hooks.hook_settings(setup, "hooks.json", _EVENTS)
     for inbox in setup.inboxes:
         additions.append(setup.append("config.toml", "sandbox_workspace_write", "writable_roots", value=inbox))
     return additions + setup.mcp_server("config.toml", "mcp_servers")

@@ -7,14 +7,24 @@ from fedmem.agents.setup import Addition, Setup
 
 EVENTS: dict[str, Kind] = {
     "SessionStart": "start",
+    "SubagentStart": "subagent",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "tool",
+    "PostToolUseFailure": "failure",
     "Stop": "reply",
     "SessionEnd": "end",
 }
 
 # A start may have to index the whole vault, and Codex allows no more than three seconds for an end.
-TIMEOUT_SECONDS: dict[Kind, int] = {"start": 60, "prompt": 20, "tool": 20, "reply": 20, "end": 3}
+TIMEOUT_SECONDS: dict[Kind, int] = {
+    "start": 60,
+    "subagent": 20,
+    "prompt": 20,
+    "tool": 20,
+    "failure": 20,
+    "reply": 20,
+    "end": 3,
+}
 
 # Only a sub-agent's payloads have one of these. `agent_type` is no sign, since a person may start a session with one.
 _SUBAGENT_FIELDS = ("agent_id", "parentAgentId", "parent_agent_id")
@@ -33,9 +43,12 @@ def read_event(payload: Payload, name: str, events: Mapping[str, Kind] = EVENTS)
         cause=text_field(payload, "source"),
         prompt=text_field(payload, "prompt"),
         reply=text_field(payload, "last_assistant_message", "prompt_response"),
+        transcript=text_field(payload, "transcript_path", "transcriptPath"),
         model=text_field(payload, "model"),
         tool=text_field(payload, "tool_name"),
         arguments=object_field(payload, "tool_input"),
+        error=text_field(payload, "error"),
+        subagent_id=text_field(payload, "agent_id", "agentId"),
         from_subagent=bool(text_field(payload, *_SUBAGENT_FIELDS)),
     )
 
@@ -48,8 +61,12 @@ def answer_fields(answer: Answer) -> dict[str, str]:
 
 
 def respond(event: Event, answer: Answer, **extra_fields: object) -> Payload:
-    output = {"hookEventName": event.name, **answer_fields(answer), **extra_fields}
-    return {"hookSpecificOutput": output}
+    response: dict[str, object] = {}
+    if answer.denial or answer.context or extra_fields:
+        response["hookSpecificOutput"] = {"hookEventName": event.name, **answer_fields(answer), **extra_fields}
+    if answer.message:
+        response["systemMessage"] = answer.message
+    return response
 
 
 def hook_settings(setup: Setup, file: str, events: Mapping[str, Kind], *, units_per_second: int = 1) -> list[Addition]:

@@ -2,12 +2,23 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 
 from fedmem.agents import common_hooks, records
-from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, guess_event_name, text_field
+from fedmem.agents.model import (
+    Answer,
+    Event,
+    Folder,
+    Kind,
+    Payload,
+    Profile,
+    guess_event_name,
+    object_field,
+    text_field,
+)
 from fedmem.agents.proposals import is_proposal
 from fedmem.agents.records import HeadlessCommand, Message, Record, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup
@@ -24,6 +35,8 @@ PROFILE = Profile(
     instruction_names=("copilot-instructions.md",),
     instruction_suffixes=(".instructions.md",),
     mcp_files=(".vscode/mcp.json",),
+    reply_is_in_transcript=True,
+    shows_messages=True,
     runs_claudes_hooks=True,
     conversation_paths=("session-state",),
 )
@@ -31,20 +44,26 @@ PROFILE = Profile(
 _FIRST_WRITE_SECONDS = 1.0  # the end of a session's first turn can come before its transcript is written
 _EVENTS: dict[str, Kind] = {
     "sessionStart": "start",
+    "subagentStart": "subagent",
     "userPromptSubmitted": "prompt",
     "preToolUse": "tool",
+    "postToolUse": "failure",  # it takes a command that exits with an error for a tool that has worked
+    "postToolUseFailure": "failure",
     "agentStop": "reply",
     "sessionEnd": "end",
 }
 # Its own payloads do not name their event. The first of these fields that a payload has tells which it is.
 _EVENT_NAMES_BY_FIELD = {
     "toolResult": "postToolUse",
+    "error": "postToolUseFailure",
     "toolName": "preToolUse",
     "stopReason": "agentStop",
     "prompt": "userPromptSubmitted",
     "source": "sessionStart",
     "reason": "sessionEnd",
+    "agentName": "subagentStart",
 }
+_FAILED_COMMAND = r"with exit code -?[1-9]\d*>\s*\Z"
 
 # A transcript record whose type starts with one of these is known, and is not a message.
 _IGNORED_TYPE_PREFIXES = (
@@ -65,10 +84,13 @@ def read_event(payload: Payload, name: str) -> Event | None:
     event = common_hooks.read_event(payload, name, _EVENTS | common_hooks.EVENTS)
     if event is None:
         return None
-    transcript = text_field(payload, "transcriptPath", "transcript_path")
+    if event.name == "postToolUse":
+        output = text_field(object_field(payload, "toolResult"), "textResultForLlm")
+        if not re.search(_FAILED_COMMAND, output):
+            return None
+        event = event._replace(error=output)
     return event._replace(
-        transcript=transcript,
-        scripted=event.kind == "reply" and _is_scripted(transcript, wait=_FIRST_WRITE_SECONDS),
+        scripted=event.kind == "reply" and _is_scripted(event.transcript, wait=_FIRST_WRITE_SECONDS),
         tool=text_field(payload, "toolName", "tool_name"),
         arguments=_tool_arguments(payload),
     )
@@ -85,8 +107,10 @@ def _tool_arguments(payload: Payload) -> Payload:
     return {"patch": arguments}
 
 
-def respond(event: Event, answer: Answer) -> Payload:
+def respond(event: Event, answer: Answer) -> Payload | list[Payload]:
     fields = common_hooks.answer_fields(answer)
+    if event.name in _EVENTS and answer.message:
+        return [{"type": "progress", "message": answer.message}, fields]  # it shows the first line in its timeline
     if event.name in _EVENTS:
         return fields
     # This came through Claude Code's hooks. The CLI still reads the top level, but VS Code reads Claude Code's form.

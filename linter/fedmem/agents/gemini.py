@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from fedmem.agents import common_hooks, records
-from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile
+from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, object_field, text_field
 from fedmem.agents.proposals import is_proposal
 from fedmem.agents.records import (
     HeadlessCommand,
@@ -33,6 +33,7 @@ PROFILE = Profile(
     entry_point="GEMINI.md",
     instruction_names=("gemini.md",),
     mcp_files=(".gemini/settings.json",),
+    shows_messages=True,
     runs_git_hooks=False,
     conversation_paths=("tmp", "history"),
 )
@@ -41,25 +42,48 @@ _EVENTS: dict[str, Kind] = {
     "SessionStart": "start",
     "BeforeAgent": "prompt",
     "BeforeTool": "tool",
+    "AfterTool": "failure",
     "AfterAgent": "reply",
     "SessionEnd": "end",
 }
+_DELEGATING_TOOL = "invoke_agent"  # no event marks a sub-agent's start, but a hook may change this tool's arguments
+_FAILED_COMMAND = r"(?m)^Exit Code: -?[1-9]\d*$"
 _IGNORED_TYPES = ("info", "warning", "error")
 _MEMORY_SECTION = r"(?ms)^## Gemini Added Memories\n(.*?)(?=^##? |\Z)"
 
 
 def read_event(payload: Payload, name: str) -> Event | None:
     event = common_hooks.read_event(payload, name, _EVENTS)
-    if event and event.prompt.startswith("<hook_context>"):
+    if event is None:
+        return None
+    if event.kind == "failure":
+        error = _error(event.tool, object_field(payload, "tool_response"))
+        return event._replace(error=error) if error else None
+    if event.kind == "tool" and event.tool == _DELEGATING_TOOL:
+        return event._replace(kind="subagent")
+    if event.prompt.startswith("<hook_context>"):
         # A headless run puts what hooks said at the start in front of the prompt.
         _, _, prompt = event.prompt.rpartition("</hook_context>")
         return event._replace(prompt=prompt.lstrip(), scripted=True)
     return event
 
 
+def _error(tool: str, result: Payload) -> str:
+    """Return what a tool printed, if it failed."""
+    output = records.content_text(result.get("llmContent"))
+    if result.get("error"):
+        return f"{text_field(object_field(result, 'error'), 'message')}\n{output}"
+    if tool == "run_shell_command" and re.search(_FAILED_COMMAND, output):
+        return output
+    return ""
+
+
 def respond(event: Event, answer: Answer) -> Payload:
     if answer.denial:
         return {"decision": "deny", "reason": answer.denial}
+    if event.kind == "subagent":
+        prompt = f"{answer.context}\n\n{text_field(event.arguments, 'prompt')}"
+        return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": {"prompt": prompt}}}
     return common_hooks.respond(event, answer)
 
 

@@ -3,10 +3,11 @@
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from fedmem.agents import common_hooks, records
-from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, object_field, text_field
+from fedmem.agents.model import BRIEF_TAG, Answer, Event, Folder, Kind, Payload, Profile, object_field, text_field
 from fedmem.agents.proposals import is_proposal
 from fedmem.agents.records import HeadlessCommand, MemoryFile, Message, Skipped, Transcript, as_date, as_string
 from fedmem.agents.setup import Addition, Setup
@@ -21,6 +22,8 @@ PROFILE = Profile(
     instruction_files=("AGENTS.md", ".hermes.md", "HERMES.md", "CLAUDE.md"),
     hides_agents_md=(".hermes.md", "HERMES.md"),
     instruction_names=("hermes.md", "soul.md"),
+    ignores_answers_to=("failure",),
+    keeps_context_on_resume=True,
     finds_skills=False,  # it looks only in folders that every repository shares
     conversation_paths=("sessions",),
 )
@@ -29,6 +32,7 @@ PROFILE = Profile(
 _EVENTS: dict[str, Kind] = {
     "pre_llm_call": "prompt",
     "pre_tool_call": "tool",
+    "post_tool_call": "failure",
     "post_llm_call": "reply",
     "on_session_finalize": "end",
 }
@@ -36,7 +40,7 @@ _EVENTS: dict[str, Kind] = {
 _IGNORED_ROLES = ("tool", "system", "session_meta")
 _SUMMARY_PREFIXES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")  # Hermes writes these itself, in either role
 _SESSIONS_QUERY = """
-    SELECT sessions.id, coalesce(cwd, ''), max(timestamp), count(*), source = 'tool'
+    SELECT sessions.id, coalesce(cwd, ''), max(timestamp), count(*), source = 'tool', started_at
     FROM sessions JOIN messages ON session_id = sessions.id
     WHERE source NOT IN ('subagent', 'cron') GROUP BY sessions.id ORDER BY started_at
 """
@@ -53,10 +57,16 @@ def read_event(payload: Payload, name: str) -> Event | None:
     if event is None:
         return None
     extra = object_field(payload, "extra")
+    if event.kind == "failure":
+        error = _error(extra)
+        return event._replace(error=error) if error else None
     from_subagent = extra.get("platform") == "subagent"
+    if from_subagent and event.kind == "prompt":
+        return event._replace(kind="subagent", from_subagent=True)
     if from_subagent and event.kind != "tool":
         return None  # its session never ends, so it must not begin one
     return event._replace(
+        cause=_cause(records.as_records(extra.get("conversation_history"))),
         starts_session=event.kind == "prompt",
         prompt=text_field(extra, "user_message"),
         reply=text_field(extra, "assistant_response"),
@@ -64,6 +74,23 @@ def read_event(payload: Payload, name: str) -> Event | None:
         from_subagent=from_subagent,
         scripted=extra.get("platform") == "cron",
     )
+
+
+def _cause(history: list[records.Record]) -> str:
+    """Tell from the conversation so far whether the model still has the brief, or has lost it to a summary."""
+    if any(BRIEF_TAG in as_string(message.get("api_content")) for message in history):
+        return "resume"
+    if any(as_string(message.get("content")).startswith(_SUMMARY_PREFIXES) for message in history):
+        return "compact"
+    return ""
+
+
+def _error(extra: Payload) -> str:
+    """Return what a tool printed, if it failed."""
+    result = records.parse_record(text_field(extra, "result"), Counter()) or {}
+    if extra.get("status") != "error" and not result.get("exit_code"):
+        return ""
+    return f"{text_field(extra, 'error_message')}\n{text_field(result, 'output')}".strip()
 
 
 def respond(event: Event, answer: Answer) -> Payload:

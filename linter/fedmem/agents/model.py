@@ -22,7 +22,10 @@ AGENT_NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "hermes", "cu
 MAX_CONTEXT_SIZE = 9_500  # Claude Code and Codex cut what a hook gives them at about 10,000 characters.
 
 Payload = Mapping[str, Any]  # the JSON object that an agent sends to a hook, or gets back
-Kind = Literal["start", "prompt", "tool", "reply", "end"]
+# "subagent" is the start of a sub-agent, "tool" comes before a tool call, and "failure" after one that failed.
+Kind = Literal["start", "subagent", "prompt", "tool", "failure", "reply", "end"]
+
+BRIEF_TAG = '<fedmem-memory kind="brief">'  # a conversation that holds this has been given the brief
 
 
 class Event(NamedTuple):
@@ -33,16 +36,18 @@ class Event(NamedTuple):
     session: str
     cwd: str
     folder: str = ""  # where the session began, if `cwd` changes as the agent moves around
-    cause: str = ""  # why a session starts: it is new, resumed, or compacted
+    cause: str = ""  # why a session starts: "resume", "compact", "clear", or any other word for a new one
     starts_session: bool = (
         False  # whether this prompt also counts as the start, for an agent with no usable start event
     )
     prompt: str = ""
     reply: str = ""
-    transcript: str = ""  # the file that holds the reply, if the event does not
+    transcript: str = ""  # the file that holds the conversation
     model: str = ""
     tool: str = ""
     arguments: Payload = MappingProxyType({})
+    error: str = ""  # what a tool that failed has printed
+    subagent_id: str = ""  # tells a session's sub-agents apart, if the agent names them
     from_subagent: bool = False  # whether an agent delegated this work, so that no person wrote the prompt
     scripted: bool = False  # whether the run is headless, as with `claude -p`, so that a program may have written it
 
@@ -53,6 +58,7 @@ class Answer(NamedTuple):
     denial: str = ""  # why the tool call is blocked
     context: str = ""  # text to give to the model
     skills_changed: bool = False
+    message: str = ""  # one line to show to the person
 
 
 class Folder(NamedTuple):
@@ -111,6 +117,12 @@ class Profile(NamedTuple):
     measure: Callable[[str], int] = len
     # The events whose answer never reaches the model.
     ignores_answers_to: tuple[Kind, ...] = ()
+    # Whether a resumed session still holds what hooks gave to the model before.
+    keeps_context_on_resume: bool = False
+    # Whether the event at a turn's end lacks the reply, which is only written to the transcript afterwards.
+    reply_is_in_transcript: bool = False
+    # Whether a hook can show a message to the person.
+    shows_messages: bool = False
     # Where the brief goes if no hook can deliver it.
     brief_file: BriefFile | None = None
     # The folder in a repository that its skills are copied to.
@@ -149,8 +161,11 @@ class Agent(Protocol):
         `name` is the event's name from the command line, and may be empty.
         """
 
-    def respond(self, event: Event, answer: Answer) -> Payload | str:
-        """Return JSON for stdout, or text for stderr with exit status 2. This is not called for an empty answer."""
+    def respond(self, event: Event, answer: Answer) -> Payload | list[Payload] | str:
+        """Return one or more JSON objects for stdout, or text for stderr with exit status 2.
+
+        This is not called for an empty answer.
+        """
 
     def settings(self, setup: Setup) -> list[Addition]:
         """Return what must be added to the user's settings for this agent."""

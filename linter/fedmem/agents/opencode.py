@@ -30,6 +30,7 @@ PROFILE = Profile(
     notes=("It asks before it opens a vault file.",),
     instruction_names=("context.md", "opencode.json", "opencode.jsonc"),
     mcp_files=("opencode.json",),
+    shows_messages=True,
     state_folders=(
         _DATA_FOLDER,
         Folder("~/.local/state", variable="XDG_STATE_HOME", subfolder="opencode"),
@@ -39,8 +40,10 @@ PROFILE = Profile(
 
 _EVENTS: dict[str, Kind] = {
     "session.created": "start",
+    "subagent.created": "subagent",
     "chat.message": "prompt",
     "tool.execute.before": "tool",
+    "tool.failed": "failure",
     "experimental.text.complete": "reply",
     "session.deleted": "end",
 }
@@ -63,7 +66,7 @@ _IGNORED_PART_TYPES = (
 # `opencode run` has nobody to ask, so it denies the session the tool that asks a question.
 _SESSIONS_QUERY = """
     SELECT session.id, directory, max(part.time_updated) / 1000.0, count(*),
-        instr({permission}, '"permission":"question","pattern":"*","action":"deny"')
+        instr({permission}, '"permission":"question","pattern":"*","action":"deny"'), session.time_created / 1000.0
     FROM session JOIN part ON part.session_id = session.id
     WHERE parent_id IS NULL GROUP BY session.id ORDER BY session.time_created
 """
@@ -91,6 +94,7 @@ def read_event(payload: Payload, name: str) -> Event | None:
         model=text_field(payload, "model"),
         tool=text_field(details, "tool"),
         arguments=object_field(output, "args"),
+        error=text_field(output, "error"),
         from_subagent=payload.get("subagent") is True,
         scripted=payload.get("scripted") is True,
     )
@@ -120,7 +124,7 @@ def unquote_prompt(prompt: str) -> str:
 def respond(event: Event, answer: Answer) -> Payload:
     if answer.denial:
         return {"denial": answer.denial}
-    return {"context": answer.context}
+    return {"context": answer.context, "message": answer.message}
 
 
 def settings(setup: Setup) -> list[Addition]:

@@ -31,6 +31,7 @@ class Transcript(NamedTuple):
     written: float = 0  # when it last changed, in seconds since the epoch
     size: int = 0  # bytes of a file, or rows of a database
     scripted: bool = False  # whether it records that the run was headless
+    started: float | None = None  # when it began, if it is in a database; see `start_time`
 
     @property
     def key(self) -> str:
@@ -106,14 +107,34 @@ def file_transcript(
 def database_transcripts(agent: str, path: str, query: str, skipped: Skipped) -> Iterator[Transcript]:
     """Yield the transcripts in a database, if it exists.
 
-    `query` selects each one's id, folder, time and size, and whether it was scripted.
+    `query` selects each one's id, folder, time and size, whether it was scripted, and when it began.
     """
     if not os.path.exists(path):
         return
-    for session, folder, written, size, scripted in read_rows(path, query, (), skipped):
+    for session, folder, written, size, scripted, started in read_rows(path, query, (), skipped):
         yield Transcript(
-            agent, path, session=session, folder=folder, written=written, size=size, scripted=bool(scripted)
+            agent,
+            path,
+            session=session,
+            folder=folder,
+            written=written,
+            size=size,
+            scripted=bool(scripted),
+            started=started or 0,
         )
+
+
+def start_time(transcript: Transcript) -> float:
+    """Return when a conversation began, in seconds since the epoch. It is 0 if that was not recorded."""
+    from datetime import datetime  # most hooks never need it
+
+    if transcript.started is not None:
+        return transcript.started
+    timestamp = find_in_header(transcript.path, lambda record: record.get("timestamp") or record.get("startTime"))
+    try:
+        return datetime.fromisoformat(as_string(timestamp)).timestamp()
+    except (ValueError, OverflowError):
+        return 0
 
 
 def parse_record(data: str | bytes, skipped: Skipped) -> Record | None:
@@ -153,6 +174,21 @@ def find_in_header(path: str, find: Callable[[Record], str | None]) -> str:
         if found is not None:
             return found
     return ""
+
+
+def last_line_with(path: str, text: str) -> bytes:
+    """Return the last line of a file that holds a text, without parsing the file. It is empty if there is none."""
+    import mmap  # most hooks never need it
+
+    try:
+        with open(path, "rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            position = data.rfind(text.encode(errors="replace"))
+            if position < 0:
+                return b""
+            data.seek(data.rfind(b"\n", 0, position) + 1)
+            return data.readline()
+    except (OSError, ValueError):  # an empty file cannot be mapped
+        return b""
 
 
 def read_rows(path: str, query: str, arguments: tuple[object, ...], skipped: Skipped) -> Iterator[Any]:

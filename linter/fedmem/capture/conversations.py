@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fedmem.agents.records import Message, Skipped, Transcript
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, reader
 from fedmem.capture import privacy
+from fedmem.capture.folder_history import FolderHistory
 from fedmem.capture.prose import spoken
 from fedmem.vault.connections import located_connections, repository_key
 from fedmem.vault.vault import Vault
@@ -31,16 +32,19 @@ class ConnectedRepositories:
 
     def __init__(self, vault: Vault, only_project: str | None = None) -> None:
         self.projects: dict[str, str] = {}  # each repository's project, by the repository's git folder
-        self._vacated: dict[Path, str] = {}  # the project of each folder that a repository has moved away from
-        for connection in located_connections():
+        self._vacated: dict[str, str] = {}  # the project of each git folder that a repository has moved away from
+        self._vault = str(vault.root)
+        known = located_connections()
+        self._history = FolderHistory(known)
+        for connection in known:
             if only_project and connection.project != only_project:
                 continue
             if Path(connection.vault) == vault.root and connection.applies_to(connection.repository):
                 self.projects[connection.repository] = connection.project
                 for git_dir in connection.former:
                     if not Path(git_dir).parent.exists():  # whatever is there now may be other work
-                        self._vacated[Path(git_dir).parent] = connection.project
-        self.project_of = cache(self._project_of)
+                        self._vacated[git_dir] = connection.project
+        self._git_dir_of = cache(self._find_git_dir)
 
     @property
     def roots(self) -> list[str]:
@@ -60,9 +64,11 @@ class ConnectedRepositories:
                     yield conversation
 
     def conversation(self, transcript: Transcript) -> Conversation | None:
-        """Return a transcript with its project, unless it has none or capture was off for it."""
+        """Return a transcript with its project, unless it has none, may be another's, or capture was off for it."""
         project = self.project_of(transcript.folder)
         if not project or privacy.has_mark(transcript.agent, transcript.session, "off"):
+            return None
+        if not self._is_in_project(transcript.folder, project, transcript):
             return None
         return Conversation(transcript, project)
 
@@ -81,26 +87,36 @@ class ConnectedRepositories:
                 turn_is_private = privacy.has_private(message.text) or (turn_is_private and not spoken(message.text))
             elif turn_is_private:
                 continue
-            if message.folder and self.project_of(message.folder) != conversation.project:
+            if message.folder and not self._is_in_project(message.folder, conversation.project, transcript):
                 continue
             text = spoken(message.text)
             if text:
                 yield message._replace(text=text)
 
-    def _project_of(self, folder: object) -> str | None:
-        """Return the project that a folder is connected to. `folder` comes from a transcript, so it may be anything."""
+    def project_of(self, folder: str) -> str | None:
+        """Return the project that a folder is connected to now."""
+        git_dir = self._git_dir_of(folder) or ""
+        return self._vacated.get(git_dir) or self.projects.get(git_dir)
+
+    def _is_in_project(self, folder: str, project: str, transcript: Transcript) -> bool:
+        """Return whether a folder is the project's, and was no other's while this conversation went on."""
+        if self.project_of(folder) != project:
+            return False
+        return self._history.is_only_for(self._vault, project, self._git_dir_of(folder) or "", transcript)
+
+    def _find_git_dir(self, folder: object) -> str | None:
+        """Return the `repository_key` for a folder. `folder` comes from a transcript, so it may be anything."""
         if not isinstance(folder, str) or not Path(folder).is_absolute():
             return None
         if Path(folder).name.startswith(privacy.JUDGE_FOLDER_PREFIX):
             return None
-        for root, project in self._vacated.items():
-            if Path(folder).is_relative_to(root):
-                return project
+        for git_dir in self._vacated:
+            if Path(folder).is_relative_to(Path(git_dir).parent):
+                return git_dir
         try:
-            key = repository_key(folder)
+            return repository_key(folder)
         except (OSError, ValueError):
             return None
-        return self.projects.get(key) if key else None
 
 
 def throttled_progress(say: Callable[[str], None] | None) -> Callable[[str], None]:

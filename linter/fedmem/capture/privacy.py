@@ -15,7 +15,8 @@ JUDGE_FOLDER_PREFIX = "fedmem-judge-"  # A conversation in such a folder is a ha
 OMISSION = "[…]"  # This stands for a private passage in the middle of a sentence.
 
 # The person turned capture "off" or "on" for the session, or said nothing and a script runs it.
-Mark = Literal["off", "on", "scripted"]
+# A session is also marked "private" once a prompt has had a private passage.
+Mark = Literal["off", "on", "scripted", "private"]
 
 _TAG = r"(?i)<(/?)private(?:\s[^<>]*)?>"
 
@@ -67,8 +68,11 @@ def mark_session(agent: str, session: str, *, scripted: bool) -> None:
     mark = mark_from_environment()
     if mark is None and scripted:
         mark = "scripted"
-    if mark is None or not session:
-        return
+    if mark is not None and session:
+        add_mark(agent, session, mark)
+
+
+def add_mark(agent: str, session: str, mark: Mark) -> None:
     file = _mark_file(agent, session, mark)
     os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
     os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))

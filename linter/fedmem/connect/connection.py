@@ -7,6 +7,7 @@ The settings are therefore computed from all the connections together, and the l
 import os
 import shutil
 import subprocess
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,10 @@ from fedmem.actor import AGENT, PERSON
 from fedmem.agents.launcher import fedmem_command, launcher_file, launcher_script
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.setup import Addition, Setup
+from fedmem.capture import closing_messages, native_memory
+from fedmem.capture.conversations import ConnectedRepositories
+from fedmem.capture.draft_queue import withhold_memories
+from fedmem.capture.folder_history import FolderHistory
 from fedmem.connect.copies import CopyChanges
 from fedmem.connect.settings_files import Leftovers, ledger_file, plan_settings, settings_folder
 from fedmem.errors import FedmemError
@@ -30,6 +35,7 @@ from fedmem.vault.connections import (
     registry_file,
     registry_folder,
     render_registry,
+    repository_key,
 )
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import ScopeIndex
@@ -56,18 +62,33 @@ class Change(NamedTuple):
     def apply(self) -> None:
         """Write the change. If the settings cannot all be written, they are put back as they were."""
         os.makedirs(registry_folder(), mode=0o700, exist_ok=True)
+        FolderHistory(connections()).save()  # A connection must be on record before it ends.
         try:
             self.settings.apply()
         except (OSError, KeyboardInterrupt):
             self.settings.inverse().apply()
             raise
         self.copies.apply()
-        located_connections()  # This records the new mark's fingerprint.
+        known = located_connections()  # This records the new mark's fingerprint.
+        closing_messages.sweep(known)
+        history = FolderHistory(known)
+        history.save()
+        for connection in history.taken_over:
+            _withhold_earlier_memories(connection)
 
         deepest_first = sorted(self.leftovers.folders, key=len, reverse=True)
         for folder in [*deepest_first, registry_folder(), os.path.dirname(launcher_file())]:
             with suppress(OSError):  # A folder that is not empty stays.
                 os.rmdir(folder)
+
+
+def _withhold_earlier_memories(connection: Connection) -> None:
+    """What agents have written to their own memory about this folder so far comes from another project's work."""
+    vault = find_vault(connection.vault)
+    connected = ConnectedRepositories(vault, connection.project)
+    for agent, folder in native_memory.memory_folders(connected.roots):
+        if any(repository_key(path) == connection.repository for path in folder.working_folders()):
+            withhold_memories(vault, connection.project, native_memory.read_folder(agent, folder, Counter()))
 
 
 def vault_to_connect(named: str | os.PathLike[str] | None) -> Vault:

@@ -150,7 +150,8 @@ class CopyChanges:
         if profile.brief_file:
             brief_path = Path(checkout.top, profile.brief_file.path)
             gitignore = f"{_GITIGNORE_HEADER}/.gitignore\n/{brief_path.name}\n"
-            text = f"{profile.brief_file.header}{fit_brief(reader, profile)}\n"
+            page = brief(reader, profile.max_context_size, profile.measure)
+            text = f"{profile.brief_file.header}{page.text}\n"
             bundles.append(
                 {str(brief_path.with_name(".gitignore")): gitignore.encode(), str(brief_path): text.encode()}
             )
@@ -183,16 +184,6 @@ def refresh(checkout: Checkout, profiles: Iterable[Profile], reader: Reader) -> 
     with suppress(Refusal):  # another hook is doing the same
         changes.apply()
     return bool(changes.plan.edits)
-
-
-def fit_brief(reader: Reader, profile: Profile, notice: str = "", reserved: int = 0) -> str:
-    """Return the brief followed by `notice`, short enough for the agent to take whole.
-
-    `reserved` is how much of the agent's limit to leave for the rest of the hook's answer.
-    """
-    tail = f"\n{notice}" if notice else ""
-    room = profile.max_context_size - reserved - profile.measure(tail)
-    return brief(reader, room, profile.measure).text + tail
 
 
 def _skills_folder(checkout: Checkout, profile: Profile) -> str:

@@ -50,12 +50,13 @@ def _read_payload() -> Payload:
     return payload
 
 
-def _send(response: Payload | str) -> int:
+def _send(response: Payload | list[Payload] | str) -> int:
     """Write JSON to standard output, or the text of a refusal to standard error, and return the exit status."""
     if isinstance(response, str):
         _write(2, response)
         return BLOCKED
-    _write(1, json.dumps(response))
+    objects = response if isinstance(response, list) else [response]
+    _write(1, "\n".join(map(json.dumps, objects)))
     return 0
 
 

@@ -6,7 +6,7 @@ from fedmem.agents.model import Event
 from fedmem.errors import FedmemError
 from fedmem.paths import checkout_around, is_within, vault_around
 from fedmem.session import activity
-from fedmem.vault.connections import Connection, connection_among, connections
+from fedmem.vault.connections import Connection, connection_among, connection_problem, connections
 
 
 class SessionContext:
@@ -26,6 +26,13 @@ class SessionContext:
         self.vaults = {connection.vault for connection in known}  # every vault that this user is known to have
         if self.vault:
             self.vaults.add(self.vault)
+
+    def connection_problem(self) -> str:
+        """Return what is broken about this repository's connection, and what to do about it, or nothing."""
+        try:
+            return connection_problem(self.folder)
+        except (FedmemError, OSError):  # it was logged when the connections were first read
+            return "" if self.in_vault else "The list of connections cannot be read. Run `fedmem status`."
 
     def is_own(self, path: str) -> bool:
         """Return whether a path is in the repository that the session works in."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fedmem.actor import AGENT
 from fedmem.agents.model import Event, load_agent
 from fedmem.capture import privacy, unread
 from fedmem.errors import FedmemError
@@ -16,6 +17,7 @@ from fedmem.vault import layout
 from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
+    from fedmem.index.reader import Reader
     from fedmem.session.log import SessionLog
 
 _LOCK_RENEWAL_SECONDS = 120  # the lock lasts an hour, and reading it at every turn would be most of the hook's time
@@ -39,6 +41,14 @@ class Session:
         from fedmem.session.log import SessionLog  # it loads the Markdown parser, which most turns do not need
 
         return SessionLog(self.vault.root, self.project, self.context.agent, self.event.session, self.state)
+
+    @cached_property
+    def reader(self) -> "Reader":
+        """What this session's agent may be served."""
+        from fedmem.access import Access  # the end of a turn needs neither of these, and they are slow to load
+        from fedmem.index.reader import reader_for
+
+        return reader_for(self.vault, Access(AGENT, connection=self.context.connection))
 
     @contextmanager
     def logging_errors(self) -> Iterator[None]:

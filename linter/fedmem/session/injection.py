@@ -1,17 +1,15 @@
-"""What an agent is told: the brief when its session starts, and the notes that match each prompt."""
+"""What an agent is told: the brief at its start, the notes that match a prompt, and the fix for a tool that fails."""
 
-from functools import cached_property
 from pathlib import Path
 
-from fedmem.access import Access
-from fedmem.actor import AGENT
-from fedmem.agents.model import Answer, load_agent
+from fedmem.agents.model import BRIEF_TAG, Answer, load_agent
+from fedmem.agents.records import last_line_with
 from fedmem.capture.privacy import without_private
 from fedmem.connect import copies
-from fedmem.index.reader import Reader, reader_for
-from fedmem.recall.brief import fenced
+from fedmem.recall.brief import brief, fenced, rules_brief
 from fedmem.recall.prompt_matches import clear_matches
 from fedmem.scan.secrets import mask_secrets
+from fedmem.session import last_work, reminders, tool_fixes
 from fedmem.session.events import Session
 
 MATCH_CHARACTERS = 1_800
@@ -20,9 +18,16 @@ _DUPLICATE_START_SECONDS = 10
 
 
 def inject(session: Session) -> Answer:
-    """Return the answer to a session's start, or to a prompt."""
+    """Return the answer to a session's start, a sub-agent's start, a prompt, or a tool's failure."""
     injection = _Injection(session)
-    return injection.on_start() if session.event.kind == "start" else injection.on_prompt()
+    match session.event.kind:
+        case "start":
+            return injection.on_start()
+        case "subagent":
+            return injection.on_subagent()
+        case "failure":
+            return injection.on_failure()
+    return injection.on_prompt()
 
 
 class _Injection:
@@ -33,40 +38,97 @@ class _Injection:
         self._profile = session.profile
         self._state = session.state
 
-    @cached_property
-    def _reader(self) -> Reader:
-        return reader_for(self._session.vault, Access(AGENT, connection=self._context.connection))
-
     def on_start(self) -> Answer:
         lock_notice = ""
         skills_changed = False
         with self._session.logging_errors():
             if not self._state.claim("opened", self._event.cause, again_after=self._duplicate_window()):
                 return Answer()
-            if self._event.cause in ("compact", "clear"):
-                self._state.forget("shown")  # the model no longer has those notes
+            if self._event.cause in ("compact", "clear") or not self._profile.keeps_context_on_resume:
+                self._state.forget("shown", "fixed")  # the model no longer has those notes and fixes
             self._state.sweep()
             lock_notice = self._session.log.sign_in()
         with self._session.logging_errors():
             skills_changed = self._refresh_copies()
+        earlier_work = ""
+        with self._session.logging_errors():
+            earlier_work = last_work.describe(self._session)
         if "start" in self._profile.ignores_answers_to:
             return Answer()
 
-        notices = "\n".join(filter(None, (lock_notice, self._skills_notice())))
-        notice = fenced("notice", notices) if notices else ""
-        reserved = MATCH_CHARACTERS if self._event.starts_session else 0
-        brief = copies.fit_brief(self._reader, self._profile, notice, reserved)
-        return Answer(context=brief, skills_changed=skills_changed)
+        answer = Answer() if self._event.cause == "compact" else reminders.reminder(self._session)
+        answer = answer._replace(skills_changed=skills_changed)
+        if self._still_has_brief():
+            return answer._replace(context=_join([answer.context, _notice([lock_notice])]))
+
+        notice = _notice([lock_notice, self._skills_notice()])
+        context = self._brief_with(answer.context, optional=[notice, earlier_work])
+        with self._session.logging_errors():
+            self._state.put("briefed", "")
+        return answer._replace(context=context)
+
+    def on_subagent(self) -> Answer:
+        subagent = self._event.subagent_id
+        if subagent and not self._state.add("delegated", subagent):
+            return Answer()  # a second copy of this hook has answered
+        rules = rules_brief(self._session.reader, self._profile.max_context_size, self._profile.measure)
+        return Answer(context=rules.text)
+
+    def on_failure(self) -> Answer:
+        fixes = tool_fixes.new_fixes(self._session)
+        if "failure" not in self._profile.ignores_answers_to:
+            return Answer(context=tool_fixes.render(fixes))
+        for fix in fixes:
+            self._state.add("held", fix)
+        return Answer()
 
     def on_prompt(self) -> Answer:
         with self._session.logging_errors():
+            last_work.note_prompt(self._session)
             self._keep_prompt()
-        brief = ""
-        if self._event.starts_session and self._state.get("opened") is None:
-            brief = self.on_start().context
+        answer = Answer()
+        if self._event.starts_session and (self._state.get("opened") is None or self._event.cause == "compact"):
+            answer = self.on_start()
         with self._session.logging_errors():
             self._refresh_copies()
-        return Answer(context="\n".join(filter(None, (brief, self._matching_notes()))))
+
+        context = answer.context
+        held_fixes = tool_fixes.render(self._state.items("held"))
+        if held_fixes and self._profile.measure(held_fixes) < self._room_after(context):
+            context = _join([context, held_fixes])
+            self._state.forget("held")
+        matches = self._matching_notes(min(MATCH_CHARACTERS, self._room_after(context)))
+        return answer._replace(context=_join([context, matches]))
+
+    def _still_has_brief(self) -> bool:
+        """Return whether this resumes a conversation that was given the brief. An older one may never have been."""
+        if self._event.cause != "resume" or not self._profile.keeps_context_on_resume:
+            return False
+        if self._event.starts_session or self._state.get("briefed") is not None:
+            return True
+        tag_in_json = BRIEF_TAG.replace('"', '\\"')
+        return bool(last_line_with(self._event.transcript, tag_in_json))
+
+    def _brief_with(self, reminder: str, optional: list[str]) -> str:
+        """Return the brief and the texts that follow it. An optional one gives way to a rule or preference."""
+        reader = self._session.reader
+        measure = self._profile.measure
+        extras = [extra for extra in optional if extra]
+        reserved = MATCH_CHARACTERS if self._event.starts_session else 0
+        while True:
+            room = self._room_after(_join([reminder, *extras])) - reserved
+            page = brief(reader, room, measure)
+            if not page.cut or not (extras or reserved):
+                return _join([page.text, reminder, *extras])
+            if reserved:
+                reserved = 0
+            else:
+                extras.pop()
+
+    def _room_after(self, text: str) -> int:
+        """Return how much more the agent takes whole, on a new line after this text."""
+        used = self._profile.measure(f"{text}\n") if text else 0
+        return self._profile.max_context_size - used
 
     def _duplicate_window(self) -> float:
         """Return for how many seconds a start counts as a second copy of the one before it."""
@@ -81,7 +143,7 @@ class _Injection:
             return False
         agents = {self._context.agent, *(name for name, _ in connection.agents)}
         profiles = [load_agent(name).PROFILE for name in agents]
-        return copies.refresh(self._context.checkout, profiles, self._reader)
+        return copies.refresh(self._context.checkout, profiles, self._session.reader)
 
     def _skills_notice(self) -> str:
         """Tell an agent that does not find skills by itself where they are."""
@@ -100,13 +162,22 @@ class _Injection:
         if self._session.may_capture and len(self._event.prompt) <= MAX_PROMPT_CHARACTERS:
             self._state.put("prompt", _without_secrets(without_private(self._event.prompt)))
 
-    def _matching_notes(self) -> str:
-        if "prompt" in self._profile.ignores_answers_to:
+    def _matching_notes(self, room: int) -> str:
+        if "prompt" in self._profile.ignores_answers_to or room <= 0:
             return ""
         shown = self._state.items("shown")
-        text, paths = clear_matches(self._reader, self._event.prompt, exclude=shown, max_characters=MATCH_CHARACTERS)
+        text, paths = clear_matches(self._session.reader, self._event.prompt, exclude=shown, max_characters=room)
         # If a path is not new, a second copy of this hook is giving the same notes.
         return text if all(self._state.add("shown", path) for path in paths) else ""
+
+
+def _join(texts: list[str]) -> str:
+    return "\n".join(text for text in texts if text)
+
+
+def _notice(lines: list[str]) -> str:
+    text = _join(lines)
+    return fenced("notice", text) if text else ""
 
 
 def _without_secrets(text: str) -> str:

@@ -39,6 +39,10 @@ class ScopeSettings(NamedTuple):
     places: dict[str, str]
 
 
+class BriefSettings(NamedTuple):
+    where_work_stopped: bool
+
+
 class CaptureSettings(NamedTuple):
     enabled: bool
     languages: list[str]
@@ -72,6 +76,7 @@ class Config:
         self.inbox = InboxSettings(**values["inbox"])
         self.packs = PackSettings(**values["packs"])
         self.scope = ScopeSettings(**values["scope"])
+        self.brief = BriefSettings(**values["brief"])
         self.capture = CaptureSettings(**values["capture"])
         self.mcp = McpSettings(**values["mcp"])
         self.personas = {machine: MachinePersonas(**table) for machine, table in values["personas"].items()}
