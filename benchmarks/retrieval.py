@@ -16,6 +16,8 @@ import os
 import re
 import statistics
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,7 +28,7 @@ from fedmem.api import Memory
 from fedmem.index.reader import reader_for
 from fedmem.recall.prompt_matches import clear_matches
 
-_FOLDER = "20-domains/chats"
+NOTES_FOLDER = "20-domains/chats"
 _MONTH = r"\b(January|February|March|April|May|June|July|August|September|October|November|December)\b"
 
 
@@ -36,6 +38,18 @@ class Question(NamedTuple):
     group: str
 
 
+@contextmanager
+def scratch_vault() -> Iterator[Path]:
+    """Make an empty vault, and point this process at a temporary home folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("HOME", "USERPROFILE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+            os.environ[name] = folder
+        root = Path(folder, "vault")
+        (root / NOTES_FOLDER).mkdir(parents=True)
+        (root / ".fedmem.toml").write_bytes(b"format = 1\n")
+        yield root
+
+
 def write_sessions(root: Path, number: int, conversation: dict[str, Any], date_field: bool) -> dict[str, str]:
     """Write each session of a conversation as a note, and return the paths by the session's number."""
     paths = {}
@@ -43,7 +57,7 @@ def write_sessions(root: Path, number: int, conversation: dict[str, Any], date_f
         session = re.fullmatch(r"session_(\d+)", key)
         if session is None:
             continue
-        path = f"{_FOLDER}/c{number}s{session[1]}.md"
+        path = f"{NOTES_FOLDER}/c{number}s{session[1]}.md"
         time = conversation[f"{key}_date_time"]
         opening = f"# Chat at {time}"
         if date_field:
@@ -73,8 +87,10 @@ def write_conversations(root: Path, samples: list[dict[str, Any]], date_field: b
 def write_memories(root: Path, data: dict[str, Any]) -> list[Question]:
     """Write each one-line memory as a note, and return the questions."""
     for name, text in data["notes"].items():
-        (root / _FOLDER / f"{name}.md").write_bytes(f"{text}\n".encode())
-    return [Question(item["question"], {f"{_FOLDER}/{item['note']}.md"}, item["kind"]) for item in data["questions"]]
+        (root / NOTES_FOLDER / f"{name}.md").write_bytes(f"{text}\n".encode())
+    return [
+        Question(item["question"], {f"{NOTES_FOLDER}/{item['note']}.md"}, item["kind"]) for item in data["questions"]
+    ]
 
 
 def report(memory: Memory, group: str, questions: list[Question]) -> None:
@@ -120,12 +136,7 @@ def main() -> None:
     parser.add_argument("--date-field", action="store_true", help="put LoCoMo's dates in frontmatter, not in titles")
     options = parser.parse_args()
     data = json.loads(options.data.read_bytes())
-    with tempfile.TemporaryDirectory() as folder:
-        for name in ("HOME", "USERPROFILE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
-            os.environ[name] = folder
-        root = Path(folder, "vault")
-        (root / _FOLDER).mkdir(parents=True)
-        (root / ".fedmem.toml").write_bytes(b"format = 1\n")
+    with scratch_vault() as root:
         if isinstance(data, list):
             questions = write_conversations(root, data, options.date_field)
         else:

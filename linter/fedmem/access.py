@@ -73,6 +73,7 @@ class Access:
     def __init__(self, actor: Actor, folder: str | None = None, connection: Connection | None = None) -> None:
         self.actor = actor
         self.is_agent = actor.is_agent
+        self._is_exporting = False
         self._folder = folder
         self._given_connection = connection
         self._scope_indexes: dict[Path, ScopeIndex] = {}
@@ -96,6 +97,12 @@ class Access:
         if self.actor.evidence:
             message += f", and {self.actor.evidence} marks this as an agent's shell"
         raise Refusal(message, "Ask the vault's owner to run it. To suggest something, use `fedmem propose TEXT`.")
+
+    def for_export(self) -> "Access":
+        """Return a person's access to what is committed, in which a shared note that names a client is not shared."""
+        access = Access(self.actor, self._folder, self._given_connection)
+        access._is_exporting = True
+        return access
 
     def delegate(self, request: ScopeRequest) -> "Access":
         """Return the access of an agent that this actor starts, in a sandbox or through an MCP server."""
@@ -141,12 +148,13 @@ class Access:
                 if name_key(domain) not in (allowed.domains or ()):
                     raise _too_wide(request.project)
         scope = scope_index.scope(request.project, request.client, request.domains)
-        return scope._replace(ignores_mentions=not (self.is_agent or request.project or request.client))
+        is_for_others = self.is_agent or self._is_exporting or request.project or request.client
+        return scope._replace(ignores_mentions=not is_for_others)
 
     @property
     def sees_uncommitted(self) -> bool:
         """An agent is served the last commit, since what is only on disk may be another agent's writing."""
-        return not self.is_agent
+        return not self.is_agent and not self._is_exporting
 
     def sees_trust(self, trust: Trust) -> bool:
         """Return whether the actor may be given the text of a note with this trust."""

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from fedmem.capture.harvest_report import HarvestReport
     from fedmem.capture.session_search import SessionHit
     from fedmem.connect.connection import Change
+    from fedmem.graph.store import GraphHit
     from fedmem.inbox.pending import PendingSuggestion
     from fedmem.inbox.propose import Proposed
     from fedmem.index.reader import Document, Reader
@@ -270,11 +271,40 @@ class Memory:
         with suppress(FedmemError):
             delete_vectors(self.vault.state_dir)
 
+    # The graph
+
+    def export_graph(self, destination: str) -> int:
+        """Write this scope's notes to a Graphiti store, in place of an earlier export. Return how many there are."""
+        from fedmem.graph.facts import STATES, facts_in_scope
+        from fedmem.index.reader import reader_for
+        from fedmem.paths import is_within
+
+        self.access.require_person("export a graph")
+        if self._request.everything:
+            raise FedmemError("a graph holds one scope, so that clients stay apart", "Give --project or --client.")
+        from fedmem.graph.store import is_url, write_facts
+
+        if not is_url(destination) and is_within(os.path.realpath(destination), str(self.vault.root.resolve())):
+            raise FedmemError("a graph inside the vault would be committed with it", "Give a folder outside the vault.")
+        reader = reader_for(self.vault, self.access.for_export(), as_of=self._as_of, **self._request._asdict())
+        facts = facts_in_scope(reader)
+        write_facts(destination, facts)
+        return sum(1 for fact in facts if fact.kind == STATES)
+
+    def search_graph(self, destination: str, query: str, *, on: date | None = None, limit: int = 10) -> list[GraphHit]:
+        """Return the notes in a Graphiti store that match a query, and held today or `on` another day."""
+        from datetime import date
+
+        self.access.require_person("search a graph, which may hold another scope and replaced decisions")
+        from fedmem.graph.store import search_facts
+
+        return search_facts(destination, query, on or date.today(), limit)
+
     # Suggestions
 
     def propose(self, text: str, *, source: str | None = None, **fields: Any) -> Proposed:
         """Add a suggestion to the inbox. `fields` are named like the options of `fedmem propose`."""
-        from fedmem.inbox.propose import Draft, propose_many
+        from fedmem.inbox.propose import Draft, propose_with_neighbours
         from fedmem.vault.config import ConfigError
 
         actor = self.access.actor
@@ -288,7 +318,7 @@ class Memory:
         if actor.is_agent and not draft.runtime:
             draft = draft._replace(runtime=actor.name, session=actor.session)
         with self._screened_errors(ConfigError):
-            return propose_many(self.vault, [draft])[0]
+            return propose_with_neighbours(self.vault, self.access, draft)
 
     def capture_turn(
         self, prompt: str, *, source: str, project: str, session: str | None = None, model: str | None = None

@@ -138,6 +138,8 @@ class Tools:
             tool=tool,
             fix=fix,
         )
+        if "search" not in self._memory.mcp_tools():  # This server is not meant to read the memory out.
+            result = result._replace(similar=())
         return sanitized(result.message)
 
 

@@ -19,7 +19,7 @@ SECTIONS = {
         "rules": "recall",
         "history": "recall",
     },
-    "Search further": {"embeddings": "embeddings"},
+    "Search further": {"embeddings": "embeddings", "graph": "graph"},
     "Agents and machines": {
         "connect": "agents",
         "disconnect": "agents",

@@ -55,7 +55,7 @@ def propose(
     split_tags = [tag.strip() for tag in ",".join(tags).split(",") if tag.strip()]
     result = open_memory(vault_path, anywhere=True).propose(text, tags=split_tags, **fields)
     if output_format == "json":
-        echo_json(result._asdict())
+        echo_json(result.data())
     else:
         echo(result.message)
 

@@ -49,9 +49,7 @@ def scope_options(command: Command) -> Command:
     def run(vault_path: str | None, as_of: str | None, **options: Any) -> None:
         scope = {name: options.pop(name) for name in ("project", "client", "domains", "everything")}
         on_indexing = progress_line("Indexing", "files")
-        command(
-            open_memory(vault_path, as_of=_parse_day(as_of, "--as-of"), on_indexing=on_indexing, **scope), **options
-        )
+        command(open_memory(vault_path, as_of=parse_day(as_of, "--as-of"), on_indexing=on_indexing, **scope), **options)
 
     decorated: Command = run
     for option in reversed(_SCOPE_OPTIONS):
@@ -59,7 +57,7 @@ def scope_options(command: Command) -> Command:
     return decorated
 
 
-def _parse_day(text: str | None, option: str) -> date | None:
+def parse_day(text: str | None, option: str) -> date | None:
     if text is None:
         return None
     try:
@@ -143,7 +141,7 @@ def show(memory: Memory, words: tuple[str, ...], history: bool, output_format: s
 @scope_options
 def list_(memory: Memory, types: tuple[str, ...], on: str | None, output_format: str) -> None:
     """List the memory in scope, newest first."""
-    notes = memory.list(types=types, on=_parse_day(on, "--on"))
+    notes = memory.list(types=types, on=parse_day(on, "--on"))
     _print(output_format, {"notes": [note._asdict() for note in notes]}, render_list(notes))
     if not notes and output_format == "text" and (hint := memory.scope_hint()):
         echo_notice(Safe(hint))

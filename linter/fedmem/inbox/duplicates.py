@@ -50,12 +50,32 @@ class Similar(NamedTuple):
     may_conflict: bool  # Both are decisions, or only one has a negation, or their numbers differ.
 
 
+class ScopedReaders:
+    """Opens one reader for each scope. Each gives what an agent there is served."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._readers: dict[tuple[str | None, str | None], Reader | None] = {}
+
+    def of(self, suggestion: Suggestion) -> Reader | None:
+        return self.of_owner(suggestion.project, suggestion.get("client"))
+
+    def of_owner(self, project: str | None, client: str | None) -> Reader | None:
+        """Return None if the project or client is not committed yet."""
+        if (project, client) not in self._readers:
+            try:
+                self._readers[project, client] = reader_for(self._vault, Access(AGENT), project=project, client=client)
+            except FedmemError:
+                self._readers[project, client] = None
+        return self._readers[project, client]
+
+
 class Duplicates:
     """Finds what a suggestion repeats. It keeps what it reads, so one instance can check many suggestions."""
 
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._readers: dict[tuple[str | None, str | None], Reader | None] = {}
+        self._readers = ScopedReaders(vault)
 
     def find(self, suggestion: Suggestion) -> Match | None:
         """Return the pending suggestion, rejection or note that a suggestion repeats, if there is one."""
@@ -83,20 +103,9 @@ class Duplicates:
         """Count a suggestion as pending, although it is not written yet."""
         self._pending.setdefault(suggestion.key, suggestion)
 
-    def reader(self, suggestion: Suggestion) -> Reader | None:
-        """Return what an agent with this suggestion's scope is served, or None if that scope is not committed yet."""
-        project = suggestion.project
-        client = suggestion.get("client")
-        if (project, client) not in self._readers:
-            try:
-                self._readers[project, client] = reader_for(self._vault, Access(AGENT), project=project, client=client)
-            except FedmemError:
-                self._readers[project, client] = None
-        return self._readers[project, client]
-
     def _note_that_says(self, suggestion: Suggestion, destinations: list[str]) -> str | None:
         """Return a served note that has the suggestion's text, or that an earlier review made of it in any words."""
-        reader = self.reader(suggestion)
+        reader = self._readers.of(suggestion)
         if reader is None:
             return None
         # MEMORY.md and USER.md hold many entries, so that they are served does not show that this one still is.
@@ -153,7 +162,7 @@ class Duplicates:
 
 def similar_to(suggestion: Suggestion, duplicates: Duplicates) -> list[Similar]:
     """Return the served notes that share at least half of a suggestion's main words. This counts as no recall."""
-    reader = duplicates.reader(suggestion)
+    reader = duplicates._readers.of(suggestion)
     words = parse(suggestion.text[:MAX_CHARACTERS].replace('"', " ").replace("*", " "))
     terms = sorted(words, key=lambda term: -len(term.text))[:_MAX_SIMILAR_TERMS]
     if reader is None or not terms:

@@ -6,25 +6,33 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from fedmem.access import other_owner_refusal
+from fedmem.access import Access, other_owner_refusal
 from fedmem.errors import FedmemError, Refusal
 from fedmem.inbox.duplicates import Duplicates
+from fedmem.inbox.neighbours import Neighbour, Neighbours
+from fedmem.inbox.pending import pending_suggestions
 from fedmem.scan.sanitize import is_safe, require_safe
 from fedmem.vault import layout, personas, suggestions
+from fedmem.vault.note import set_field
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.suggestions import UNCLASSIFIED, Fields, Suggestion, escape_controls
 from fedmem.vault.vault import Vault
 
-Outcome = Literal["added", "quarantined", "waiting", "known", "rejected"]
+Outcome = Literal["added", "quarantined", "waiting", "amended", "known", "rejected"]
 
 _MAX_FIELD_CHARACTERS = 2000
 _MAX_ITEMS = 50
 _MAX_TTL_DAYS = 999_999
+_MAX_SHOWN_CHARACTERS = 240
+_HOW_TO_REPLACE = (
+    "If yours replaces one of these, propose the same text again with `--supersedes PATH`. That adds no second copy."
+)
 _MESSAGES: dict[Outcome, str] = {
     "added": "Suggested as {id}. It waits for review.",
     "quarantined": "Kept as {id}, in {path}, but quarantined: this machine or persona is not in the vault's settings.",
     "waiting": "Skipped: the same suggestion is already waiting, as {id}.",
+    "amended": "Marked the waiting suggestion {id} as the replacement.",
     "known": "Skipped: {path} already says this.",
     "rejected": "Skipped: the same suggestion was turned down before.",
 }
@@ -65,6 +73,12 @@ class Proposed(NamedTuple):
     outcome: Outcome
     id: str
     path: str
+    similar: Sequence[Neighbour] = ()  # The nearest memory, and for a person the nearest other suggestions.
+
+    def data(self) -> dict[str, Any]:
+        """Return the result as it is printed in JSON."""
+        similar = [{"path": neighbour.path, "text": neighbour.text} for neighbour in self.similar]
+        return {**self._asdict(), "similar": similar}
 
     @property
     def is_new(self) -> bool:
@@ -72,12 +86,28 @@ class Proposed(NamedTuple):
 
     @property
     def message(self) -> str:
-        return _MESSAGES[self.outcome].format(id=self.id, path=self.path)
+        lines = [_MESSAGES[self.outcome].format(id=self.id, path=self.path)]
+        if self.similar:
+            lines.append("The nearest that is already known:")
+            lines += [f"- {item.path} ({item.date}): {item.text[:_MAX_SHOWN_CHARACTERS]}" for item in self.similar]
+        if any(not neighbour.suggestion_id for neighbour in self.similar):
+            lines.append(_HOW_TO_REPLACE)
+        return "\n".join(lines)
 
 
 def propose(vault: Vault, text: str, *, source: str, **fields: Any) -> Proposed:
     """Add one suggestion, unless it is a duplicate. `fields` are those of `Draft`."""
     return propose_many(vault, [Draft(text, source, **fields)])[0]
+
+
+def propose_with_neighbours(vault: Vault, access: Access, draft: Draft) -> Proposed:
+    """Add one suggestion, and find what it may repeat or reverse, unless it already says what it replaces."""
+    [result] = propose_many(vault, [draft])
+    if draft.supersedes or result.outcome in ("known", "rejected"):
+        return result
+    suggestion = _make_suggestion(draft, {})._replace(id=result.id)
+    others = [] if access.is_agent else [item.suggestion for item in pending_suggestions(vault)]
+    return result._replace(similar=Neighbours(vault, access).of(suggestion, others))
 
 
 def propose_many(vault: Vault, drafts: Sequence[Draft], *, dry_run: bool = False) -> list[Proposed]:
@@ -99,8 +129,8 @@ def propose_many(vault: Vault, drafts: Sequence[Draft], *, dry_run: bool = False
         require_safe(data.decode())
         duplicate = duplicates.find(suggestion)
         if duplicate:
-            status, original_id, original_path = duplicate
-            results.append(Proposed(status, id=original_id, path=original_path))
+            was_amended = duplicate.status == "waiting" and _plan_replacement(plan, duplicate.path, suggestion)
+            results.append(Proposed("amended" if was_amended else duplicate.status, duplicate.id, duplicate.path))
         else:
             plan.create(suggestion.path, data)
             duplicates.add(suggestion)
@@ -108,6 +138,16 @@ def propose_many(vault: Vault, drafts: Sequence[Draft], *, dry_run: bool = False
     if not dry_run:
         plan.apply()
     return results
+
+
+def _plan_replacement(plan: Plan, path: str, repeat: Suggestion) -> bool:
+    """Plan to give a waiting suggestion the `supersedes` of its repeat. Return whether there is such a plan."""
+    supersedes = repeat.items("supersedes")
+    data = plan.read(path) if supersedes and path != layout.DROP_BOX else None
+    if data is None:
+        return False
+    plan.write(path, set_field(path, data, "supersedes", supersedes))
+    return True
 
 
 def _provenance(vault: Vault) -> Fields:

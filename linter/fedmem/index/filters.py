@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from datetime import date
 from typing import NamedTuple
 
 from fedmem.db import placeholders
@@ -82,6 +83,7 @@ class Filter(NamedTuple):
     exclude_kinds: Collection[layout.Kind] = ()
     types: Collection[str] = ()  # The note has any of these, as its kind or in its `type` field.
     tags: Collection[str] = ()  # The note has all of these.
+    dated: Collection[tuple[date, date]] = ()  # The note gives itself a date within any of these spans.
     inbox: bool = True  # False leaves the inbox out.
     manual: bool | None = None  # True wants only the vault's manual, and False leaves it out.
 
@@ -116,6 +118,9 @@ class Condition:
             self._add_any_facet([facet("type", name) for name in wanted.types])
         for tag in wanted.tags:
             self._add_any_facet([facet("tag", tag)])
+        if wanted.dated:
+            in_any_span = " OR ".join("day BETWEEN ? AND ?" for _ in wanted.dated)
+            self.add(f"({in_any_span})", [day.isoformat() for span in wanted.dated for day in span])
         if not wanted.inbox:
             self.add(f"NOT {IS_IN_INBOX}")
         if wanted.manual is not None:

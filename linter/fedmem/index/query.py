@@ -52,10 +52,7 @@ class Term(NamedTuple):
     @property
     def phrase(self) -> str:
         """The FTS5 expression that matches any of its forms."""
-        phrases = []
-        for form in self.forms:
-            escaped = folded(form.text).replace('"', '""')
-            phrases.append(f'"{escaped}"*' if form.prefix else f'"{escaped}"')
+        phrases = [quoted(form.text) + ("*" if form.prefix else "") for form in self.forms]
         return f"({' OR '.join(phrases)})"
 
     @property
@@ -95,6 +92,12 @@ def expression(terms: Sequence[Term]) -> str:
     required = [term.phrase for term in terms if term.required]
     any_term = " OR ".join(term.phrase for term in terms) or '""'
     return " AND ".join([*required, f"({any_term})"])
+
+
+def quoted(text: str) -> str:
+    """Return the FTS5 phrase for some words. Nothing in them is read as syntax."""
+    escaped = folded(text).replace('"', '""').replace("\0", " ")
+    return f'"{escaped}"'
 
 
 def is_stop_word(term: Term) -> bool:

@@ -15,7 +15,7 @@ from fedmem.errors import FedmemError, Refusal
 from fedmem.git import history
 from fedmem.index.filters import IS_IN_INBOX, Condition, Filter
 from fedmem.index.link_redactor import LinkRedactor, NamedFile
-from fedmem.index.query import Term, expression
+from fedmem.index.query import Term, expression, quoted
 from fedmem.index.store import Store, TreeName, id_list, in_chunks
 from fedmem.index.summaries import abstract as abstract_of
 from fedmem.index.summaries import outline as outline_of
@@ -319,6 +319,16 @@ class Reader:
         any_term = " OR ".join(term.phrase for term in terms)
         condition.add("files.id IN (SELECT rowid FROM words WHERE words MATCH ?)", [f"{column} : ({any_term})"])
         return self._screen_documents(self._load_documents(condition))
+
+    def paths_titled(self, opening: str, wanted: Filter, limit: int) -> list[str]:
+        """Return the paths of wanted notes whose titles start with these words, the shortest titles first."""
+        condition = self._condition(wanted)
+        query = f"""
+            SELECT path FROM {_FILES_BY_WORDS} JOIN notes USING (id) WHERE words MATCH ? AND {condition.sql}
+            ORDER BY length(title), path LIMIT ?
+        """
+        arguments = (f"names: ^{quoted(opening)}", *condition.arguments, limit)
+        return [path for (path,) in self._store.rows(query, arguments)]
 
     def term_counts(self, terms: Sequence[Term], trusts: frozenset[Trust]) -> dict[Term, int]:
         """Return how many notes in scope hold each term, in the order of the terms."""

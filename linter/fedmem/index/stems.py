@@ -1,8 +1,10 @@
-"""Stems for words that are not English. FTS5 stems only English, so these are searched for as prefixes."""
+"""Stemming outside the index: for words that are not English, and for comparing two short texts."""
 
+import re
 import unicodedata
 
-from fedmem.index.folding import folded
+from fedmem.index.folding import UNSPACED_CHARACTER, folded, without_separators
+from fedmem.index.words import STOP_WORDS
 
 _LANGUAGES_BY_SCRIPT = {
     "LATIN": ("portuguese", "spanish", "french", "german", "italian"),
@@ -12,6 +14,19 @@ _LANGUAGES_BY_SCRIPT = {
 }
 _MIN_LATIN_LETTERS = 5  # A shorter prefix would start too many other words, English ones among them.
 _MIN_OTHER_LETTERS = 3
+
+
+def content_stems(text: str) -> frozenset[str]:
+    """Return the stems of a text's words, without function words. A script with no spaces gives its character pairs."""
+    import Stemmer
+
+    plain = without_separators(folded(text)).lower().replace("’", "'")
+    pairs = []
+    if not plain.isascii():
+        pairs = re.findall(f"(?=({UNSPACED_CHARACTER}{{2}}))", plain)
+        plain = re.sub(UNSPACED_CHARACTER, " ", plain)
+    words = [word for word in re.findall(r"[^\W_]+(?:'\w+)?", plain) if word not in STOP_WORDS]
+    return frozenset(Stemmer.Stemmer("english").stemWords(words) + pairs)
 
 
 def foreign_stem(word: str) -> str:

@@ -48,6 +48,7 @@ CREATE TABLE IF NOT EXISTS files (
     kind TEXT,
     name TEXT,  -- as a link would name it
     member_folder TEXT,  -- the folder of the project, client or domain that holds it, or ''
+    day TEXT,  -- the date that it gives itself, or NULL
     changed TEXT,  -- the day of its last commit, or NULL until git is asked
     UNIQUE (path, content_id)
 );

@@ -22,7 +22,9 @@ from fedmem.vault import layout
 from fedmem.vault.cache import digest
 from fedmem.vault.config import load_config
 from fedmem.vault.links import link_name
+from fedmem.vault.note import Header
 from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree
+from fedmem.vault.trust import stated_date
 from fedmem.vault.vault import Vault
 from fedmem.workers import map_in_parts
 
@@ -275,10 +277,11 @@ class Update:
     def _insert(self, path: str, content_id: str, extract: Extract) -> _Version:
         kind = layout.kind_of(path)
         key = text_key(extract.title, extract.body) if extract.names else None
+        day = stated_date(Header(path, extract.fields, {}, True))
         file_id = self._database.execute(
-            "INSERT INTO files (length, path, content_id, text_key, kind, name, member_folder)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (len(extract.body), path, content_id, key, kind, link_name(path), _member_folder(path)),
+            "INSERT INTO files (length, path, content_id, text_key, kind, name, member_folder, day)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (len(extract.body), path, content_id, key, kind, link_name(path), _member_folder(path), day and str(day)),
         ).lastrowid
         assert file_id
         row = extract._asdict()

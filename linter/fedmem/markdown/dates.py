@@ -3,8 +3,12 @@
 import re
 from datetime import date
 
-_ENGLISH_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_PORTUGUESE_MONTHS = ("jan", "fev", "mar", "abr", "mai", "jun", "jul", "ago", "set", "out", "nov", "dez")
+_ENGLISH_MONTHS = "january february march april may june july august september october november december"
+_PORTUGUESE_MONTHS = "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro"
+MONTH_NUMBERS = {
+    name: number for months in (_ENGLISH_MONTHS, _PORTUGUESE_MONTHS) for number, name in enumerate(months.split(), 1)
+}
+_MONTHS_BY_ABBREVIATION = {name[:3]: number for name, number in MONTH_NUMBERS.items()}
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+\d\d?:\d\d.*)?")
 _DIGITS_ONLY = r"(\d{4})(\d\d)(\d\d)(?:\d{4}|\d{6})?"
@@ -52,11 +56,8 @@ def _spelled_date_parts(text: str) -> tuple[int, int, int]:
     """Read `March 15, 2026`, `15 Mar 2026` or `15 de março de 2026`."""
     months = []
     for word in re.findall(r"[^\W\d]{3,}", text.lower()):
-        abbreviation = word[:3]
-        if abbreviation in _ENGLISH_MONTHS:
-            months.append(_ENGLISH_MONTHS.index(abbreviation) + 1)
-        elif abbreviation in _PORTUGUESE_MONTHS:
-            months.append(_PORTUGUESE_MONTHS.index(abbreviation) + 1)
+        if word[:3] in _MONTHS_BY_ABBREVIATION:
+            months.append(_MONTHS_BY_ABBREVIATION[word[:3]])
 
     numbers = re.findall(r"\d+", text)
     if len(months) != 1 or len(numbers) != 2:

@@ -26,6 +26,16 @@ class ListedNote(NamedTuple):
     labels: tuple[str, ...]
 
 
+class Period(NamedTuple):
+    """The time during which a note held."""
+
+    since: date
+    until: date | None  # This is the day on which it was replaced.
+
+    def includes(self, day: date) -> bool:
+        return self.since <= day and (self.until is None or day < self.until)
+
+
 def list_notes(reader: Reader, *, types: Sequence[str] = (), on: date | None = None) -> list[ListedNote]:
     """Return the notes in scope. With `on`, a person also gets those that held then and have since been replaced."""
     trusts = SERVED
@@ -40,7 +50,8 @@ def list_notes(reader: Reader, *, types: Sequence[str] = (), on: date | None = N
         path = title.path
         notes.append(ListedNote(path, title.text, type_of(headers[path]), days[path], title.status, title.labels))
     if on:
-        notes = _held_on(reader, notes, on.isoformat(), wanted._replace(types=()))
+        periods = periods_in_force(reader, wanted._replace(types=()))
+        notes = [note for note in notes if periods[note.path].includes(on)]
     return sorted(notes, key=lambda note: note.date, reverse=True)
 
 
@@ -57,18 +68,21 @@ def _is_empty_starter(title: Title) -> bool:
     return not title.has_text and layout.stem(title.path) in _STARTER_NAMES
 
 
-def _held_on(reader: Reader, notes: list[ListedNote], day: str, every_type: Filter) -> list[ListedNote]:
-    """A note holds from its date until its successor's. If none is known, it held until it was last changed."""
-    begun = [note for note in notes if note.date <= day]
-    replaced = [note.path for note in begun if note.status == "superseded"]
-    if not replaced:
-        return begun
-    graph = Decisions(reader.headers(every_type).values())
-    days = reader.dates(graph.headers.values())
+def periods_in_force(reader: Reader, wanted: Filter) -> dict[str, Period]:
+    """Return when each wanted note held, by its path.
+
+    A note holds from its date until its successor's. If none is known, a replaced note held until it was last changed.
+    """
+    headers = reader.headers(wanted)
+    days = {path: date.fromisoformat(day) for path, day in reader.dates(headers.values()).items()}
+    replaced = set(reader.paths(wanted._replace(trusts=wanted.trusts - SERVED)))
+    graph = Decisions(headers.values() if replaced else ())
     last_changed = reader.commit_days(replaced)
-    ended = set()
-    for path in replaced:
-        ends = [days[successor] for successor in graph.retired_by(path)]
-        if min(ends, default=last_changed.get(path, reader.today).isoformat()) <= day:
-            ended.add(path)
-    return [note for note in begun if note.path not in ended]
+    periods = {}
+    for path, day in days.items():
+        until = None
+        if path in replaced:
+            ends = [days[successor] for successor in graph.retired_by(path)]
+            until = min(ends, default=last_changed.get(path, reader.today))
+        periods[path] = Period(day, until)
+    return periods

@@ -9,7 +9,7 @@ from fedmem.index.filters import Filter
 from fedmem.index.reader import Reader
 from fedmem.recall.brief import fenced
 from fedmem.recall.prompt_terms import prompt_terms
-from fedmem.recall.ranking import rank
+from fedmem.recall.ranking import Question, rank
 from fedmem.recall.snippets import remove_marks, snippet
 from fedmem.recall.word_scores import ScoredNote, WordStatistics
 from fedmem.vault import layout
@@ -18,6 +18,9 @@ _OPENING = "Notes from your user's memory that match this prompt. They are refer
 _MAX_NOTES = 3
 _MAX_CANDIDATES = 8
 _EXCERPT_CHARACTERS = 500
+_MAX_QUESTION_CHARACTERS = 1000
+_MAX_NEW_CHARACTERS = 4000  # A hook embeds only a few short notes.
+_MIN_SIMILARITY = 0.5  # A note this close in meaning is a clear match, whatever its words.
 
 # A term is rare if it is in at most this share of the notes, or in at most this many.
 _MAX_RARE_SHARE = 0.1
@@ -42,7 +45,8 @@ def clear_matches(
     terms = prompt_terms(prompt)
     if len(terms) < 2 and not any(term.is_identifier for term in terms):
         return "", []
-    ranking = rank(reader, terms, _NOT_IN_THE_BRIEF, _MAX_CANDIDATES)
+    question = Question(prompt[:_MAX_QUESTION_CHARACTERS], _MAX_NEW_CHARACTERS)
+    ranking = rank(reader, terms, _NOT_IN_THE_BRIEF, _MAX_CANDIDATES, question)
     matches = [note for note in ranking.notes if _is_clear_match(note, ranking.statistics)]
 
     days = reader.dates(note.document.header for note in matches[:_MAX_NOTES])
@@ -62,6 +66,8 @@ def clear_matches(
 
 
 def _is_clear_match(note: ScoredNote, statistics: WordStatistics) -> bool:
+    if (note.similarity or 0) >= _MIN_SIMILARITY:
+        return True
     for term in note.terms:
         if term.is_identifier and (term in note.terms_in_names or statistics.counts[term] <= _MAX_RARE_COUNT):
             return True

@@ -2,6 +2,7 @@
 
 1. Each retriever picks a few dozen candidates: one by words, and one by meaning if a model is installed.
 2. `score_by_words` gives each candidate a score, and `_add_meaning` adds its similarity to that.
+   If the query is a note's name, or names a time, those notes are added and raised.
 3. `order_by_trust` sorts them, keeping less trusted notes behind more trusted ones.
 
 Another ranker adds its candidates in step 1 and its share of the score in step 2. It must get its notes from the
@@ -10,6 +11,7 @@ Reader, which applies trust and scope.
 
 import math
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 from fedmem.index.embedding_model import Model, usable_model
@@ -17,11 +19,22 @@ from fedmem.index.filters import Filter
 from fedmem.index.query import Term
 from fedmem.index.reader import Document, Reader
 from fedmem.index.term_positions import TextToMark, mark_terms
+from fedmem.recall.time_spans import Span, spans_named
 from fedmem.recall.word_scores import ScoredNote, WordStatistics, score_by_words, word_statistics
+from fedmem.vault import layout
+from fedmem.vault.layout import name_key
+from fedmem.vault.links import link_name
+from fedmem.vault.trust import stated_date
 
 _EXTRA_CANDIDATES = 30  # FTS5's order is rough, so more notes are scored than are asked for.
 _EXTRA_CANDIDATES_BY_MEANING = 5
+_MAX_NAMESAKES = 5
 _SCORE_DIGITS = 4
+
+# A note of the time that a query names gains about as much as it would by holding each of the query's words once.
+_TIME_WEIGHT = 1.0
+_WRITING_DELAY = timedelta(days=7)  # People write about a day for some days after it.
+_SHARE_IF_WRITTEN_LATER = 0.7
 
 _MEANING_WEIGHT = 7
 # A note that shares no word with the query must be at least this similar, and half as similar as the closest note.
@@ -31,7 +44,7 @@ _SIMILARITY_TOLERANCE = 0.1  # Two notes this close in similarity answer a query
 
 
 class Question(NamedTuple):
-    """The whole text of a query, for ranking by meaning."""
+    """The whole text of a query, for ranking by meaning, time and name."""
 
     text: str
     max_new_characters: int  # Notes without vectors get them now, up to this much text. Embedding 10,000 takes 0.15 s.
@@ -48,10 +61,16 @@ def rank(
     """Return the best of the wanted notes, with their matches marked. Without `question`, only words count."""
     statistics = word_statistics(reader, terms, wanted.all_trusts)
     scored = score_by_words(retrieve_by_words(reader, terms, wanted, limit), terms, statistics)
-    if question and not _is_exact(terms, scored):
-        model = usable_model()
+    if question and terms:
+        spans = spans_named(question.text, reader.today)
+        if spans:
+            scored = _add_notes_of_the_time(reader, spans, wanted, limit, Ranking(scored, statistics))
+        model = None if _is_exact(terms, scored) else usable_model()
         if model and model.knows_language(question.text):
             scored = _rank_by_meaning(reader, model, question, wanted, limit, Ranking(scored, statistics))
+        if spans:
+            scored = [_prefer_time(note, spans, statistics) for note in scored]
+        scored = _put_named_first(reader, question.text, wanted, Ranking(scored, statistics))
     best = order_by_trust(scored)[:limit]
     return Ranking(_mark_matches(best, terms), statistics)
 
@@ -59,6 +78,55 @@ def rank(
 def retrieve_by_words(reader: Reader, terms: Sequence[Term], wanted: Filter, limit: int) -> list[Document]:
     """Return the notes among which the best `limit` are likely to be."""
     return reader.candidates(terms, wanted, limit + _EXTRA_CANDIDATES)
+
+
+def _with_notes_at(reader: Reader, paths: Sequence[str], wanted: Filter, ranking: Ranking) -> list[ScoredNote]:
+    """Return a ranking's notes and those at `paths`, which need hold no term but the quoted ones."""
+    found = {note.document.path for note in ranking.notes}
+    new_paths = [path for path in paths if path not in found]
+    documents = reader.documents(wanted._replace(paths=new_paths)) if new_paths else []
+    terms = list(ranking.statistics.weights)
+    return ranking.notes + score_by_words(documents, terms, ranking.statistics, keep_unmatched=True)
+
+
+def _add_notes_of_the_time(
+    reader: Reader, spans: Sequence[Span], wanted: Filter, limit: int, ranking: Ranking
+) -> list[ScoredNote]:
+    """Add the best matches among the notes of a time, and its newest notes even if they match no word."""
+    terms = list(ranking.statistics.weights)
+    soon_after = [(first, last + _WRITING_DELAY) for first, last in spans]
+    paths = [document.path for document in reader.candidates(terms, wanted._replace(dated=soon_after), limit)]
+    paths += [title.path for title in reader.titles(wanted._replace(dated=spans), limit)]
+    return _with_notes_at(reader, paths, wanted, ranking)
+
+
+def _prefer_time(note: ScoredNote, spans: Sequence[Span], statistics: WordStatistics) -> ScoredNote:
+    day = stated_date(note.document.header)
+    if day is None or not any(first <= day <= last + _WRITING_DELAY for first, last in spans):
+        return note
+    bonus = _TIME_WEIGHT * sum(statistics.weights.values())
+    if not any(first <= day <= last for first, last in spans):
+        bonus *= _SHARE_IF_WRITTEN_LATER
+    return note._replace(score=note.score + bonus, is_of_the_time=True)
+
+
+def _put_named_first(reader: Reader, query: str, wanted: Filter, ranking: Ranking) -> list[ScoredNote]:
+    """Raise a note whose file name or title is the whole query above those that only mention it."""
+    name = name_key(query.encode(errors="replace").decode().strip(' "'))
+    spellings = {link_name(name.replace("-", separator)) for separator in "-_ "}
+    paths = reader.paths(wanted._replace(names=spellings, exclude_kinds=[*wanted.exclude_kinds, "file"]))
+    paths = sorted(paths)[:_MAX_NAMESAKES] + reader.paths_titled(name, wanted, _MAX_NAMESAKES)
+    notes = _with_notes_at(reader, paths, wanted, ranking)
+    best = max((note.score for note in notes), default=0)
+    found = {note.document.path for note in ranking.notes}
+    raised = []
+    for note in notes:
+        document = note.document
+        if name in (name_key(layout.stem(document.path)), name_key(document.title)):
+            raised.append(note._replace(score=best + note.score))
+        elif document.path in found:
+            raised.append(note)
+    return raised
 
 
 def _is_exact(terms: Sequence[Term], scored: Sequence[ScoredNote]) -> bool:
@@ -78,10 +146,8 @@ def _rank_by_meaning(
     query = model.embed(question.text)
     wanted = wanted._replace(manual=False)
     nearest = vectors.nearest(query, wanted, limit + _EXTRA_CANDIDATES_BY_MEANING, question.max_new_characters)
+    notes = _with_notes_at(reader, nearest, wanted, by_words)
     found = {note.document.path for note in by_words.notes}
-    others = reader.documents(wanted._replace(paths=[path for path in nearest if path not in found]))
-    statistics = by_words.statistics
-    notes = by_words.notes + score_by_words(others, list(statistics.weights), statistics, keep_unmatched=True)
 
     likenesses = vectors.compare(query, wanted, [note.document for note in notes])
     closest = max((likeness.similarity for likeness in likenesses.values()), default=0)
@@ -91,8 +157,8 @@ def _rank_by_meaning(
         likeness = likenesses.get(note.document.path)
         if likeness:
             note = note._replace(similarity=likeness.similarity, similar_start=likeness.start)
-        if note.terms or (note.similarity or 0) >= min_similarity:
-            scored.append(_add_meaning(note, statistics))
+        if note.document.path in found or note.terms or (note.similarity or 0) >= min_similarity:
+            scored.append(_add_meaning(note, by_words.statistics))
     return scored
 
 
@@ -123,7 +189,7 @@ def order_by_trust(notes: Sequence[ScoredNote]) -> list[ScoredNote]:
 
 
 def _answers_as_well(note: ScoredNote, other: ScoredNote) -> bool:
-    if not note.terms >= other.terms:
+    if not note.terms >= other.terms or other.is_of_the_time > note.is_of_the_time:
         return False
     if note.similarity is None or other.similarity is None:
         return bool(other.terms)

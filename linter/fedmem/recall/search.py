@@ -16,6 +16,7 @@ from fedmem.vault.trust import SERVED, TRUST_BY_STATUS, Trust
 _MAX_RESULTS = 1000
 _SNIPPET_CHARACTERS = 220
 _MAX_NEW_CHARACTERS = 200_000
+_BY_DATE = "of that time"
 _BY_MEANING = "similar in meaning"
 _HISTORY: frozenset[Trust] = frozenset({"superseded", "archived"})
 _PENDING: frozenset[Trust] = frozenset({"pending"})
@@ -112,6 +113,9 @@ def _rank_memory_then_manual(
 
 def _hit(note: ScoredNote, day: str) -> Hit:
     document = note.document
+    labels = document.labels
+    if not note.terms:
+        labels += (_BY_DATE if note.is_of_the_time else _BY_MEANING,)
     return Hit(
         path=document.path,
         title=document.title,
@@ -119,6 +123,6 @@ def _hit(note: ScoredNote, day: str) -> Hit:
         score=note.score,
         status=document.status,
         type=document.kind,
-        labels=document.labels if note.terms else (*document.labels, _BY_MEANING),
+        labels=labels,
         date=day,
     )

@@ -49,6 +49,7 @@ class ScoredNote(NamedTuple):
     marked: str = ""  # Its text with each match marked.
     similarity: float | None = None  # This is None if its meaning was not compared with the query's.
     similar_start: int = 0  # Where its closest passage starts, in characters.
+    is_of_the_time: bool = False  # Its date is at the time that the query names.
 
 
 class _Occurrence(NamedTuple):
@@ -76,7 +77,7 @@ def score_by_words(
     scored = []
     for document, names, body in zip(documents, in_names, in_bodies, strict=True):
         note = _score_note(document, names, body, statistics)
-        if keep_unmatched or (note.terms and required <= note.terms):
+        if (note.terms or keep_unmatched) and required <= note.terms:
             scored.append(note)
     return scored
 

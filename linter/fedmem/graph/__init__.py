@@ -1,0 +1,1 @@
+"""Graphiti as a derived index: one scope's notes as a graph with validity dates. Recall never uses it."""

@@ -1,0 +1,184 @@
+"""Finding what a suggestion may repeat or reverse: the nearest memories, and the nearest other suggestions.
+
+Neither words nor meaning can tell a repeat from its opposite, so whoever is shown a neighbour says which it is.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from fedmem.access import Access
+from fedmem.inbox.duplicates import ScopedReaders
+from fedmem.index.embedding_model import usable_model
+from fedmem.index.filters import Filter
+from fedmem.index.query import parse
+from fedmem.index.reader import Document, Reader, reader_for
+from fedmem.index.stems import content_stems
+from fedmem.recall.ranking import Question, rank
+from fedmem.recall.word_scores import ScoredNote
+from fedmem.vault.core_memory import LIMITS, Entry, entries
+from fedmem.vault.layout import name_key
+from fedmem.vault.suggestions import Suggestion
+from fedmem.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from fedmem.index.embedding_model import Vector
+
+_MAX_NEIGHBOURS = 3
+_MAX_CANDIDATE_NOTES = 5
+_MAX_CANDIDATES_BY_WORDS = 3  # From one note, this many entries are compared in full.
+_MAX_TERMS = 8  # The longest words say most, and each word costs a query.
+_MAX_CHARACTERS = 1000  # Only the start of a long text is compared.
+_MAX_NEW_CHARACTERS = 20_000
+_MAX_RECENT_MEMORIES = 30  # Looking for pairs among memories starts from this many of the newest.
+_MEMORY = Filter(manual=False, inbox=False, exclude_kinds=("file", "pack"))
+
+
+class _Thresholds(NamedTuple):
+    shown: float
+    close: float
+
+
+_BY_WORDS = _Thresholds(shown=0.25, close=0.45)
+_BY_MEANING = _Thresholds(shown=0.42, close=0.55)
+_MIN_CLOSENESS_OF_MEMORIES = 0.7  # Nobody asked for these pairs, so they must be more alike.
+
+
+class Neighbour(NamedTuple):
+    """A memory, or another suggestion, on the same subject as some text."""
+
+    path: str
+    text: str  # For a memory, this is the one paragraph or list item that is nearest.
+    date: str
+    closeness: float  # This runs from 0 to 1.
+    is_close: bool  # It is probably a repeat or a reversal, and not only related.
+    suggestion_id: str  # This is empty for a memory.
+
+
+class Neighbours:
+    """Finds neighbours by meaning if a model is installed, and otherwise by words. It keeps what it works out."""
+
+    def __init__(self, vault: Vault, access: Access) -> None:
+        self._vault = vault
+        self._access = access
+        self._readers = ScopedReaders(vault)
+        self._model = usable_model()
+        self._stems: dict[str, frozenset[str]] = {}
+        self._vectors: dict[str, Vector | None] = {}
+        self._in_memory: dict[str, list[Neighbour]] = {}  # by the suggestion's key
+
+    def of(self, suggestion: Suggestion, others: Sequence[Suggestion] = ()) -> list[Neighbour]:
+        """Return the nearest of the memories in a suggestion's scope, and of the `others` that share that scope."""
+        key = suggestion.key
+        if key not in self._in_memory:
+            reader = self._readers.of(suggestion)
+            self._in_memory[key] = self._among_notes(reader, suggestion.text) if reader else []
+        return _nearest_first(self._in_memory[key] + self._among_suggestions(suggestion, others))
+
+    def among_memories(self, limit: int) -> list[tuple[Neighbour, Neighbour]]:
+        """Return pairs of memories that look like repeats or opposites, closest first. The newer of each is first."""
+        self._access.require_person("compare memories")
+        everything = reader_for(self._vault, self._access.for_export(), everything=True)
+        days = everything.dates(everything.headers(_MEMORY).values())
+        newest = sorted(days, key=days.__getitem__, reverse=True)[:_MAX_RECENT_MEMORIES]
+        pairs: dict[frozenset[tuple[str, str]], tuple[Neighbour, Neighbour]] = {}
+        for document in everything.documents_at(newest):
+            ownership = everything.scope_index.ownership_of(document.header)
+            reader = self._readers.of_owner(min(ownership.projects, default=None), min(ownership.clients, default=None))
+            if reader is None:
+                continue
+            for text in _statements(document):
+                for older in self._among_notes(reader, text):
+                    members = frozenset({(document.path, text), (older.path, older.text)})
+                    if len(members) == 2 and older.closeness >= _MIN_CLOSENESS_OF_MEMORIES:
+                        newer = older._replace(path=document.path, text=text, date=days[document.path])
+                        pairs.setdefault(members, (newer, older))
+        return sorted(pairs.values(), key=lambda pair: -pair[0].closeness)[:limit]
+
+    def _among_notes(self, reader: Reader, text: str) -> list[Neighbour]:
+        """This counts as no recall of the notes."""
+        text = text[:_MAX_CHARACTERS]
+        words = parse(text.replace('"', " ").replace("*", " "))
+        terms = sorted(words, key=lambda term: -len(term.text))[:_MAX_TERMS]
+        question = Question(text, _MAX_NEW_CHARACTERS)
+        notes = rank(reader, terms, _MEMORY, _MAX_CANDIDATE_NOTES, question).notes
+        days = reader.dates(note.document.header for note in notes)
+        found = []
+        for note in notes:
+            path = note.document.path
+            for entry in self._promising_entries(note, text):
+                closeness = self._closeness(text, entry.text)
+                if closeness:
+                    found.append(Neighbour(path, entry.text, days[path], *closeness, suggestion_id=""))
+        return found
+
+    def _promising_entries(self, note: ScoredNote, text: str) -> set[Entry]:
+        """Return a note's entries that share most words with a text, and the one that is closest in meaning."""
+        document = note.document
+        all_entries = _entries_of(document)
+        by_words = sorted(all_entries, key=lambda entry: -self._shared_words(text, entry.text))
+        closest_line = document.note.body_line + document.text.count("\n", 0, note.similar_start)
+        by_meaning = [entry for entry in all_entries if entry.line <= closest_line][-1:]
+        return {*by_words[:_MAX_CANDIDATES_BY_WORDS], *by_meaning}
+
+    def _among_suggestions(self, suggestion: Suggestion, others: Sequence[Suggestion]) -> list[Neighbour]:
+        owner = _owner(suggestion)
+        found = []
+        for other in others:
+            closeness = self._closeness(suggestion.text, other.text)
+            if closeness and other.id != suggestion.id and _owner(other) in (owner, ""):
+                found.append(Neighbour(other.path, other.text, other.get("date") or "", *closeness, other.id))
+        return found
+
+    def _closeness(self, first: str, second: str) -> tuple[float, bool] | None:
+        """Return a Neighbour's `closeness` and `is_close`, or None if two texts are too far apart to show."""
+        first_vector = self._vector(first)
+        second_vector = self._vector(second)
+        if self._model and first_vector is not None and second_vector is not None:
+            closeness = self._model.similarity(float(first_vector @ second_vector))
+            thresholds = _BY_MEANING
+        else:
+            closeness = self._shared_words(first, second)
+            thresholds = _BY_WORDS
+        if closeness < thresholds.shown:
+            return None
+        return round(closeness, 4), closeness >= thresholds.close
+
+    def _shared_words(self, first: str, second: str) -> float:
+        """Return the cosine of two texts' sets of words."""
+        first_stems = self._stems_of(first)
+        second_stems = self._stems_of(second)
+        shared = len(first_stems & second_stems)
+        return shared and shared / math.sqrt(len(first_stems) * len(second_stems))
+
+    def _stems_of(self, text: str) -> frozenset[str]:
+        if text not in self._stems:
+            self._stems[text] = content_stems(text[:_MAX_CHARACTERS])
+        return self._stems[text]
+
+    def _vector(self, text: str) -> "Vector | None":
+        if self._model is None:
+            return None
+        if text not in self._vectors:
+            is_known = self._model.knows_language(text)
+            self._vectors[text] = self._model.embed(text[:_MAX_CHARACTERS]) if is_known else None
+        return self._vectors[text]
+
+
+def _entries_of(document: Document) -> list[Entry]:
+    """Return a note's paragraphs and list items. If its title is all that it says, that counts as one."""
+    return entries(document.note) or [Entry(0, document.title)]
+
+
+def _statements(document: Document) -> list[str]:
+    """Return what a note mainly says: each entry of core memory, and the first of any other note."""
+    texts = [entry.text for entry in entries(document.note)]
+    return texts if document.path in LIMITS else texts[:1]
+
+
+def _owner(suggestion: Suggestion) -> str:
+    return name_key(suggestion.project or suggestion.get("client") or "")
+
+
+def _nearest_first(neighbours: list[Neighbour]) -> list[Neighbour]:
+    return sorted(neighbours, key=lambda item: (-item.closeness, item.path, item.text))[:_MAX_NEIGHBOURS]
