@@ -349,7 +349,8 @@ class Memory:
         """
         from fedmem.capture.harvest import Options, harvest
 
-        return harvest(self.vault, self.access, Options(agents, judge, native, dry_run), notify, confirm)
+        with self._screened_errors():
+            return harvest(self.vault, self.access, Options(agents, judge, native, dry_run), notify, confirm)
 
     def has_unread_conversations(self) -> bool:
         """Return whether a harvest with a judge would find a conversation to read."""
