@@ -57,25 +57,25 @@ owner:
   type: str
   help: Who owns the vault? New decisions carry this name
   default: Me
-  validator: "{% from 'template/_parts/checks.jinja' import owner_fault %}{{ owner_fault(owner) }}"
+  validator: "{% from 'template/_parts/checks.jinja' import owner_problem %}{{ owner_problem(owner) }}"
 
 domains:
   type: str
   help: Areas of work that should not mix, with commas between. Three to six is usual
   default: engineering, writing, research
-  validator: "{% from 'template/_parts/checks.jinja' import list_fault %}{{ list_fault(domains) }}"
+  validator: "{% from 'template/_parts/checks.jinja' import list_problem %}{{ list_problem(domains) }}"
 
 projects:
   type: str
   help: Projects, with commas between. You can add them later
   default: ""
-  validator: "{% from 'template/_parts/checks.jinja' import list_fault %}{{ list_fault(projects) }}"
+  validator: "{% from 'template/_parts/checks.jinja' import list_problem %}{{ list_problem(projects) }}"
 
 clients:
   type: str
   help: Clients, whose notes are kept from one another, with commas between
   default: ""
-  validator: "{% from 'template/_parts/checks.jinja' import list_fault %}{{ list_fault(clients) }}"
+  validator: "{% from 'template/_parts/checks.jinja' import list_problem %}{{ list_problem(clients) }}"
 
 adapters:
   type: str
@@ -121,9 +121,9 @@ template_commit:
 
 linter_repo:
   type: str
-  help: The git repository that the hooks and CI install fedmem from. It must hold this template's commit
+  help: The git repository that CI and pre-commit install fedmem from. It must hold this template's commit
   default: "{% from 'template/_parts/source.jinja' import git_url %}{{ git_url(template_source) }}"
-  validator: "{% from 'template/_parts/checks.jinja' import repo_fault %}{{ repo_fault(linter_repo) }}"
+  validator: "{% from 'template/_parts/checks.jinja' import repo_problem %}{{ repo_problem(linter_repo) }}"
 
 domain_names:
   type: json

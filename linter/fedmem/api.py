@@ -562,6 +562,31 @@ class Memory:
         for file in files:
             stamp_message(file, actor, is_from_listed_device)
 
+    def run_pre_commit_hook(self, lint: Callable[[Memory], int]) -> int:
+        """Run the user's own pre-commit hooks, and `lint` if this branch has a vault. Return the exit status."""
+        from fedmem.policy.user_hooks import LINT_HOOK, UserHooks, is_skipped
+        from fedmem.vault.vault import repository_vault
+
+        vault = repository_vault()
+        user_hooks = UserHooks(vault)
+        status = 0
+        if vault and not is_skipped(LINT_HOOK) and not user_hooks.has(LINT_HOOK):
+            self.vault = vault
+            status = lint(self)
+        return user_hooks.run("pre-commit", []) or status
+
+    def run_message_hook(self, stage: str, file: str, origin: Sequence[str]) -> int:
+        """Run the user's own hooks for a message stage, then the write policy. Return the exit status."""
+        from fedmem.policy.commit_message import set_origin
+        from fedmem.policy.user_hooks import POLICY_HOOK, UserHooks, is_skipped
+        from fedmem.vault.vault import repository_vault
+
+        status = UserHooks(repository_vault()).run(stage, [file, *origin])
+        if status == 0 and not is_skipped(POLICY_HOOK):
+            set_origin(origin)
+            self.check_commit_message([file])
+        return status
+
     # Making and changing a vault
 
     def init(self, data: Sequence[str] = (), *, ask: bool = False, subfolder: bool = False) -> InitResult:
@@ -575,24 +600,24 @@ class Memory:
 
     def new(self, kind: str, name: str, **options: Any) -> list[str]:
         """Add a domain, project, client, decision, pack or skill, and return the paths that were written."""
+        from fedmem.access import ScopeRequest
         from fedmem.scaffold.new import add
 
         self.access.require_person(f"add a {kind}")
-        return add(self.vault, kind, name, **options)
+        connected_project = self.access.narrow(ScopeRequest(), self.vault.root).project
+        return add(self.vault, kind, name, connected_project=connected_project, **options)
 
     def update(self, data: Sequence[str], *, source: str | None, revision: str | None, dry_run: bool) -> Update:
         """Bring the vault's template files up to date."""
         from fedmem.policy.start import plan_start_file
         from fedmem.scaffold.answers import parse_data
-        from fedmem.scaffold.update import plan_update
+        from fedmem.scaffold.update import apply_update, plan_update
 
         if not dry_run:
             self.access.require_person("update the vault")
         update = plan_update(self.vault, parse_data(data), source, revision)
         plan_start_file(update.plan, self.vault)
-        if not dry_run:
-            self._apply(update.plan, "update the vault")
-        return update
+        return update if dry_run else apply_update(self.vault, update)
 
     # Agents
 

@@ -1,19 +1,21 @@
-import os
 import shutil
 
 import pytest
 
+from fedmem.scaffold.git_hooks import install_hooks
+from fedmem.vault.vault import Vault
 from tests.policy.people import Key
 from tests.support import Folder
 
 
-@pytest.fixture(scope="session", params=["pre-commit", "prek"])
+@pytest.fixture(scope="session", params=["fedmem", "pre-commit", "prek"])
 def runner(request, tmp_path_factory, pristine):
-    """A vault with the shipped hooks, installed by a real runner into one environment for the whole session."""
+    """A vault with the shipped hooks, installed by fedmem or a real runner once for the whole session."""
     folder = tmp_path_factory.mktemp(request.param)
     env = {"PRE_COMMIT_HOME": str(folder / "store"), "PREK_HOME": str(folder / "store")}
     vault = Folder(shutil.copytree(pristine.root, folder / "vault", symlinks=True))
-    result = vault.run(request.param, "install", "--install-hooks", env=env)
+    arguments = ["init"] if request.param == "fedmem" else ["install", "--install-hooks"]
+    result = vault.run(request.param, *arguments, env=env)
     assert result.returncode == 0, result.stdout + result.stderr
     return request.param, vault, env
 
@@ -28,10 +30,9 @@ def hooked(runner, tmp_path, monkeypatch):
 
 @pytest.fixture
 def stamping(vault):
-    """A vault whose message hooks call fedmem directly, and tell it what a runner would."""
-    for stage in ("prepare-commit-msg", "commit-msg"):
-        tell = '[ -z "$2" ] || export PRE_COMMIT_COMMIT_MSG_SOURCE="$2" PRE_COMMIT_COMMIT_OBJECT_NAME="$3"'
-        os.chmod(vault.write(f".git/hooks/{stage}", f'#!/bin/sh\n{tell}\nexec fedmem git-hook message "$1"\n'), 0o755)
+    """A vault with only fedmem's message hooks."""
+    install_hooks(Vault(vault.root))
+    (vault.root / ".git/hooks/pre-commit").unlink()
     return vault
 
 

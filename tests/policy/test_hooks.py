@@ -45,7 +45,8 @@ def test_a_secret_is_refused_and_not_printed(hooked, path, env):
 def test_a_vault_in_a_subfolder_guards_only_itself(hooked, runner):
     done(hooked, "mkdir .new; git mv $(git ls-tree --name-only HEAD) .new; git mv .new memory; vouched")
     base = hooked.git("rev-parse", "HEAD")
-    done(hooked, f"{runner[0]} install --overwrite --config memory/.pre-commit-config.yaml")
+    if runner[0] != "fedmem":
+        done(hooked, f"{runner[0]} install --overwrite --config memory/.pre-commit-config.yaml")
     done(hooked, "echo 'print(1)' > app.py; (cd memory; suggest a); save", AGENT)
     assert message(hooked).endswith("Memory-Actor: agent")
     for act in ("cd memory; rule", "mkdir a; cp memory/.fedmem.toml a; cd memory; rule", "git mv memory/00-global ."):
@@ -131,14 +132,14 @@ def test_a_person_can_fix_broken_settings_through_the_hooks(hooked):
 
 def modules_loaded_by_a_persons_stamp(vault):
     vault.write(".git/COMMIT_EDITMSG", "Change\n")
-    command = (sys.executable, "-X", "importtime", "-m", "fedmem", "git-hook", "message", ".git/COMMIT_EDITMSG")
+    command = (sys.executable, "-X", "importtime", "-m", "fedmem", "git-hook", "commit-msg", ".git/COMMIT_EDITMSG")
     loaded = {row.split()[-1] for row in vault.run(*command, env={"GIT_EDITOR": ":"}).stderr.splitlines()}
     assert vault.read(".git/COMMIT_EDITMSG") == "Change\n\nMemory-Actor: human\n"
     return loaded
 
 
 def test_a_persons_stamp_does_not_load_the_linter(vault):
-    assert modules_loaded_by_a_persons_stamp(vault).isdisjoint({"fedmem.lint", "click"})
+    assert modules_loaded_by_a_persons_stamp(vault).isdisjoint({"fedmem.lint", "click", "pre_commit", "yaml"})
 
 
 @pytest.mark.parametrize("arguments", [["message", "missing"], ["pre-receive", "more"], ["unknown"], []])

@@ -1,9 +1,11 @@
 """`fedmem init` in a new folder, a clone, a repository and a folder of notes."""
 
+import sys
+
 import pytest
 import yaml
 
-from fedmem.scaffold.git_hooks import hooks_installed
+from fedmem.scaffold.git_hooks import hook_state
 from fedmem.vault import layout
 from fedmem.vault.vault import Vault
 from tests.scaffold.making import commit_through_hooks, contents, copy
@@ -58,9 +60,9 @@ def test_in_a_clone_it_only_installs_the_hooks(init, vault, tmp_path):
 @pytest.mark.parametrize("runner", ["pre-commit", "prek"])
 def test_hooks_count_as_installed_once_every_stage_has_one(vault, runner):
     vault.run(runner, "install", "--hook-type", "pre-commit")
-    assert not hooks_installed(Vault(vault.root))
+    assert hook_state(Vault(vault.root)) == "missing"
     vault.run(runner, "install")
-    assert hooks_installed(Vault(vault.root))
+    assert hook_state(Vault(vault.root)) == "stashing"
 
 
 def test_it_finishes_what_copier_began(init, source, tmp_path):
@@ -114,17 +116,20 @@ def test_a_vault_in_a_subfolder_is_guarded_and_the_rest_is_free(init, notes):
     assert init("notes/my memory", "--defaults", "--subfolder").returncode == 0
 
     assert notes.git("status", "--porcelain") == "A  staged.txt"
+    workflow = ".github/workflows/fedmem.yml"
+    assert notes.git("show", f"HEAD:{workflow}") == notes.read(f"my memory/{workflow}").strip()
     assert commit_through_hooks(notes, AGENT)[0] == 0
     notes.append(f"my memory/{layout.RULES}", "- tests: none\n")
     code, output = commit_through_hooks(notes, AGENT)
     assert (code, "RULES.md" in output) == (1, True), output
 
 
-def test_another_hook_config_stays_in_charge(init, notes):
+def test_another_hook_config_is_kept_and_commits_are_still_checked(init, notes):
     notes.write(".pre-commit-config.yaml", "repos: []\n")
     result = init(notes.root, "--defaults")
-    assert (result.returncode, hooks_in(notes), notes.read(".pre-commit-config.yaml")) == (1, set(), "repos: []\n")
-    assert "- id: fedmem-policy" in result.stdout
+    assert (result.returncode, hooks_in(notes), notes.read(".pre-commit-config.yaml")) == (0, HOOKS, "repos: []\n")
+    notes.append(layout.RULES, "- tests: none\n")
+    assert [commit_through_hooks(notes, env)[0] for env in (AGENT, None)] == [1, 0]
 
 
 def test_a_hooks_path_is_reported(init, notes):
@@ -202,3 +207,59 @@ def test_an_ignore_file_that_git_cannot_read_stops_adoption(init, notes):
     before = contents(notes)
     assert "UTF-16" in init(notes.root, "--defaults").stderr
     assert contents(notes) == before
+
+
+def test_no_advice_shares_an_adopted_folder(init, notes):
+    notes.write("Clients/A/fees.md", "Fees\n")
+    notes.write("Clients/B/fees.md", "Fees\n")
+    said = init(notes.root, "--defaults").stdout
+    assert ('"Clients/A/**" = "client:NAME"' in said, '"shared"' in said) == (True, False)
+
+
+def test_the_vaults_files_are_tracked_whatever_git_ignores_globally(init, home, tmp_path):
+    Folder(home).write(".config/git/ignore", "*.log\nAGENTS.md\nCLAUDE.md\n.claude/\n*-log*\n.git*\n*.json\n")
+    assert init("vault", "--defaults").returncode == 0
+    vault = Folder(tmp_path / "vault")
+    assert set(vault.git("ls-files").splitlines()) == contents(vault).keys()
+    vault.write("99-archive/session-log-0001.md", "")
+    vault.write("99-archive/pack-usage-0001.log", "")
+    assert len(vault.git("status", "--porcelain").splitlines()) == 2
+
+
+# Runs fedmem, and ends it without any cleaning up just before its Nth rename or git command in the vault.
+KILLED = """
+import os, sys
+from fedmem.__main__ import main
+left = int(sys.argv.pop(1))
+def count(event, arguments):
+    global left
+    if event in ("os.rename", "subprocess.Popen") and "my-vault" in repr(arguments[:3]):
+        left -= 1
+        if left == 0:
+            os._exit(9)
+sys.addaudithook(count)
+main()
+print(-left)
+"""
+
+
+@pytest.mark.slow
+def test_killed_at_any_point_it_finishes_when_run_again(tmp_path):
+    here = Folder(tmp_path)
+    options = ("--defaults", "-d", "clients=Acme", "-d", "adapters=codex,claude")
+    whole = here.run(sys.executable, "-c", KILLED, 0, "init", "my-vault", *options)
+    steps = int(whole.stdout.split()[-1])
+    expected = contents(Folder(tmp_path / "my-vault"))
+
+    for step in sorted({*range(1, steps, 11), *range(steps - 8, steps + 1, 2)}):
+        vault = Folder(tmp_path / f"my-vault-{step}")
+        left_over = set()
+        assert here.run(sys.executable, "-c", KILLED, step, "init", vault.root, *options).returncode == 9
+        if (vault.root / ".git").exists() and vault.run("git", "rev-parse", "HEAD").returncode:
+            vault.write(".git/index.lock", "")
+        for half_written in vault.root.rglob(".????????????.fedmem-tmp"):  # Git and fedmem ignore these.
+            left_over.add(half_written.relative_to(vault.root).as_posix())
+        again = here.fedmem("init", vault.root, *options)
+        assert again.returncode == 0, (step, again.stderr)
+        assert (hooks_in(vault), vault.git("status", "--porcelain")) == (HOOKS, ""), step
+        assert {path: data for path, data in contents(vault).items() if path not in left_over} == expected, step

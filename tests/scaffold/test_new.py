@@ -5,7 +5,7 @@ import pytest
 from fedmem.__main__ import main
 from fedmem.vault.note import Note
 from tests.scaffold.making import contents
-from tests.support import AGENT, decision
+from tests.support import AGENT, Folder, decision
 
 
 @pytest.fixture
@@ -98,3 +98,25 @@ def test_an_agent_is_refused(vault):
     result = vault.fedmem("new", "domain", "law", env=AGENT)
     assert (result.returncode, "fedmem propose" in result.stderr) == (1, True)
     assert vault.git("status", "--porcelain") == ""
+
+
+@pytest.mark.slow
+def test_in_a_connected_repository_it_belongs_to_that_project(vault, tmp_path):
+    code = Folder(tmp_path / "code")
+    code.write("app.py", "")
+    code.git("init", "-q")
+    assert code.fedmem("connect", "--vault", vault.root, "--project", "site", "claude", "-y").returncode == 0
+
+    def new(*arguments):
+        return code.fedmem("new", *arguments).stdout.strip()
+
+    assert new("decision", "A", "--domain", "writing") == "10-projects/site/70-decisions/a.md"
+    assert new("decision", "B", "--shared") == "70-decisions/b.md"
+    assert new("decision", "C", "--client", "globex") == "30-clients/globex/70-decisions/c.md"
+    assert new("decision", "D", "--supersedes", "b").startswith("70-decisions/")
+    for kind in ("pack", "skill"):
+        assert "project: site" in vault.read(new(kind, "Ours"))
+        assert "project:" not in vault.read(new(kind, "Anyones", "--shared"))
+    assert "site" not in vault.read(new("project", "other"))
+    assert code.fedmem("new", "decision", "E", "--shared", "--project", "site").returncode == 2
+    assert code.fedmem("new", "decision", "E", "--shared", "--supersedes", "a").returncode == 1

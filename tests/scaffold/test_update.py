@@ -1,6 +1,7 @@
 """Template upgrades, by `copier update` alone and by `fedmem update`."""
 
 import random
+import re
 
 import copier
 import pytest
@@ -204,3 +205,28 @@ def test_twenty_random_updates_leave_the_users_files_as_they_were(upstream, made
 
         assert users_files(made) == before, turn
         assert (made.read(layout.CONTRACT).partition("\n")[0], pin_of(made)[1]) == (f"# Contract {turn}", commit)
+
+
+def test_the_ci_file_at_the_repositorys_root_follows_a_vault_in_a_subfolder(upstream, init, tmp_path):
+    outer = Folder(tmp_path / "outer")
+    outer.write(".gitlab-ci.yml", "mine: {}\n")
+    outer.git("init", "-q")
+    outer.commit()
+    init("outer/docs/memory", "--defaults", "--subfolder", checkout=upstream)
+    commit = retitle_contract(upstream)
+
+    result = outer.fedmem("update", "--vault", "docs/memory", "--data", "ci=gitlab")
+
+    assert commit in outer.read(".github/workflows/fedmem.yml")
+    assert "../../.github/workflows/fedmem.yml" in result.stderr
+    assert (outer.read(".gitlab-ci.yml"), ".gitlab-ci.yml is your own" in result.stderr) == ("mine: {}\n", True)
+
+
+def test_a_retired_file_stays_with_its_edits(upstream, made):
+    made.append(".github/workflows/fedmem.yml", "# Mine\n")
+    (upstream.root / in_template(upstream, "*/*workflows*/fedmem.yml.jinja")).unlink()
+    settings = [line for line in upstream.read("copier.yml").splitlines() if not re.search("[&*]github", line)]
+    upstream.write("copier.yml", "\n".join(settings))
+    upstream.commit()
+    by_copier(made)
+    assert made.read(".github/workflows/fedmem.yml").endswith("# Mine\n")

@@ -50,6 +50,7 @@ def git_hook(arguments: tuple[str, ...]) -> int:
     """Run the write policy from a git hook, or install it on a server.
 
     \b
+    STAGE ARGS     what the scripts of `fedmem init` run: fedmem's checks, and your own pre-commit hooks
     message FILE   at both message stages: refuse an agent's protected change, and stamp the commit
     pre-receive    on a server: refuse a push that breaks the policy or rewinds the default branch
     install DIR    put the pre-receive hook in the bare repository DIR

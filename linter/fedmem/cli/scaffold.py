@@ -20,9 +20,9 @@ _OPTIONS_BY_KIND = {
     "domain": (),
     "project": ("client", "domain"),
     "client": (),
-    "decision": ("client", "project", "domain", "supersedes", "overrides", "pending"),
-    "pack": ("client", "project", "domain"),
-    "skill": ("client", "project", "domain"),
+    "decision": ("client", "project", "domain", "supersedes", "overrides", "pending", "shared"),
+    "pack": ("client", "project", "domain", "shared"),
+    "skill": ("client", "project", "domain", "shared"),
 }
 
 data_option = click.option(
@@ -43,7 +43,8 @@ data_option = click.option(
 def init(folder: str | None, defaults: bool, data: tuple[str, ...], subfolder: bool, vault_path: str | None) -> None:
     """Make a vault, adopt a folder of notes, or install the hooks in a clone.
 
-    It changes no existing file, except to add lines to .gitignore, and it is safe to run again.
+    Adopting changes no existing file, except to add lines to .gitignore. In a vault from an earlier release, it also
+    corrects the lines that fedmem wrote. It is safe to run again.
     """
     outcome = open_memory(folder or vault_path).init(data, ask=not defaults, subfolder=subfolder)
     _show_outcome(outcome)
@@ -53,7 +54,7 @@ def init(folder: str | None, defaults: bool, data: tuple[str, ...], subfolder: b
     if outcome.commit:
         echo(
             f"\nNext, in {outcome.vault.root}:\n"
-            "  fill in 00-global/USER.md and RULES.md, and commit (the first commit takes a minute to set up)\n"
+            "  fill in 00-global/USER.md and RULES.md, and commit\n"
             "  start an agent there; or, in a code repository, run `fedmem connect --vault PATH --project NAME`\n"
             "  add a private remote; on a second machine, clone it and run `fedmem init .`"
         )
@@ -100,7 +101,8 @@ def _show_list(title: str, rows: Sequence[str]) -> None:
 @click.argument("kind", metavar="KIND", type=click.Choice(list(_OPTIONS_BY_KIND), case_sensitive=False))
 @click.argument("name")
 @click.option("--client", metavar="NAME", help="The client that it belongs to.")
-@click.option("--project", metavar="NAME", help="The project that it belongs to.")
+@click.option("--project", metavar="NAME", help="The project that it belongs to. Default: the connected one.")
+@click.option("--shared", is_flag=True, help="Give it to no project or client, even in a connected repository.")
 @click.option("--domain", metavar="NAME", multiple=True, help="A domain that it belongs to, or that a project sees.")
 @click.option("--supersedes", metavar="ID", multiple=True, help="A decision that this one replaces. Both are updated.")
 @click.option("--overrides", metavar="RULE", help="Make the decision a project's override of a rule: company/stack.")
@@ -128,7 +130,7 @@ def update(
 ) -> int:
     """Update the template's files: the contract, the adapters, the hooks and the CI gate.
 
-    Your own files are not touched, and your edits to the template's files are merged. Exits 1 if they conflict.
+    Your notes are not touched, and your edits to the template's files are merged. Exits 1 if they conflict.
     """
     result = open_memory(vault_path).update(data, source=source, revision=revision, dry_run=dry_run)
     if dry_run:
@@ -146,8 +148,8 @@ def update(
         echo(f"The vault is up to date, at {result.commit[:12]}.")
     elif not dry_run:
         first_step = "Resolve the lines between <<<<<<< and >>>>>>>" if result.conflicts else "Look over `git diff`"
-        paths = shlex.join(result.plan.paths)
-        echo_notice(f'{first_step}, then, in the vault:\n  git add {paths}\n  git commit -m "Update the template"')
+        paths = shlex.join([*result.plan.paths, *result.outside])
+        echo_notice(f'{first_step}, then, in the vault:\n  git add -f {paths}\n  git commit -m "Update the template"')
     return 1 if result.conflicts else 0
 
 

@@ -1,6 +1,7 @@
 """Setting up a repository: creating it, preparing its first commit, and finding where its hooks go."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,8 +26,24 @@ def create(folder: Path) -> Repository:
     """Create a repository in `folder`. Its branch is `main`, unless the user's settings name another."""
     repository = Repository(folder, folder / ".git")
     branch = repository.setting("init.defaultBranch") or "main"
-    repository.run("init", "--quiet", f"--initial-branch={branch}")
+    init = ("init", "--quiet", f"--initial-branch={branch}")
+    if repository.git_dir.exists():
+        repository.run(*init)
+        return repository
+    # It is made aside and moved into place, so that an interrupted run leaves no half of a repository.
+    aside = folder / ".git.fedmem-tmp"
+    shutil.rmtree(aside, ignore_errors=True)
+    repository.run(*init, str(aside))
+    (aside / ".git").rename(repository.git_dir)
+    aside.rmdir()
     return repository
+
+
+def remove_stale_locks(repository: Repository) -> None:
+    """Remove the locks that git leaves if it is killed during a repository's first commit."""
+    if repository.resolve("HEAD") is None:
+        for lock in [*repository.git_dir.glob("*.lock"), *repository.git_dir.glob("refs/**/*.lock")]:
+            lock.unlink()
 
 
 def commit_as_is(folder: Path) -> None:
@@ -92,6 +109,11 @@ def hooks_folder(repository: Repository) -> Path:
     return repository.top / repository.text("rev-parse", "--git-path", "hooks")
 
 
+def common_folder(repository: Repository) -> Path:
+    """Return git's own folder, which all of a repository's worktrees share."""
+    return (repository.top / repository.text("rev-parse", "--git-common-dir")).resolve()
+
+
 def bare_hooks_folder(folder: Path) -> Path:
     """Return the hooks folder of a bare repository. Raise an error if other repositories may share it."""
     folder = folder.resolve()
@@ -104,6 +126,11 @@ def bare_hooks_folder(folder: Path) -> Path:
         remedy = "Run `git config core.hooksPath hooks` in the repository, and try again."
         raise FedmemError(f"core.hooksPath names {hooks}, whose hooks other repositories may run too", remedy)
     return hooks
+
+
+def unstaged_paths(repository: Repository) -> list[str]:
+    """Return the tracked files that differ from the index, which is how a hook's edits are noticed."""
+    return repository.records("diff", "--name-only", "-z", "--no-renames", "--ignore-submodules")
 
 
 def set_alias(repository: Repository, name: str, command: str) -> None:

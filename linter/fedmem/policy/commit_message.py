@@ -5,7 +5,7 @@ This runs twice in every commit that a person makes, so it must not import the l
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fedmem.actor import Actor
@@ -14,6 +14,7 @@ from fedmem.policy import stamps
 
 # The hook runner sets this variable only for prepare-commit-msg, and only if the message did not start empty.
 _SOURCE_VARIABLE = "PRE_COMMIT_COMMIT_MSG_SOURCE"
+_COMMIT_VARIABLE = "PRE_COMMIT_COMMIT_OBJECT_NAME"
 # Git drops this line and everything below it.
 _SCISSORS_LINE = re.compile(r"(?m)^\S+ -{24} >8 -{24}\r?$")
 _SIGN_OFF_LINE = re.compile(r"(?m)^Signed-off-by: .*")
@@ -41,9 +42,16 @@ def stamp_message(file: str, actor: Actor, is_from_listed_device: Callable[[str]
     message_file.write_bytes((text + comments).encode(errors="surrogateescape"))
 
 
+def set_origin(origin: Sequence[str]) -> None:
+    """Record where git says that the message came from, as a hook runner does: its source, and then its commit."""
+    os.environ.pop(_SOURCE_VARIABLE, None)
+    os.environ.pop(_COMMIT_VARIABLE, None)
+    os.environ.update(zip((_SOURCE_VARIABLE, _COMMIT_VARIABLE), origin, strict=False))
+
+
 def is_amending() -> bool:
     """Return whether the hook runner says that this commit reuses HEAD's message, as `git commit --amend` does."""
-    return os.environ.get(_SOURCE_VARIABLE) == "commit" and os.environ.get("PRE_COMMIT_COMMIT_OBJECT_NAME") == "HEAD"
+    return os.environ.get(_SOURCE_VARIABLE) == "commit" and os.environ.get(_COMMIT_VARIABLE) == "HEAD"
 
 
 def _is_rebasing(git_dir: Path) -> bool:

@@ -12,6 +12,8 @@ from fedmem.scan.sanitize import require_safe
 from fedmem.vault.schemas import did_you_mean
 
 RECORD = ".copier-answers.yml"
+# A copy of the record that exists from the first write of `fedmem init` until its commit. Git ignores it.
+UNFINISHED = ".init.fedmem-tmp"
 
 Answers = dict[str, Any]
 
@@ -64,18 +66,35 @@ def _require_choice(name: str, word: str, choices: list[str]) -> str:
     return word
 
 
-def read_record(root: Path) -> Answers | None:
+def read_record(root: Path, name: str = RECORD) -> Answers | None:
     """Return the answers recorded in a folder, or None if fedmem's template did not create it."""
     try:
-        record = yaml.safe_load((root / RECORD).read_bytes())
+        record = yaml.safe_load((root / name).read_bytes())
     except FileNotFoundError:
         return None
     except yaml.YAMLError:
-        raise FedmemError(f"{RECORD} is not valid YAML", f"Restore it with `git checkout HEAD -- {RECORD}`.") from None
+        raise FedmemError(f"{name} is not valid YAML", f"Restore it with `git checkout HEAD -- {name}`.") from None
     # Other Copier templates use the same file name. Only this one records `seeded`.
     if isinstance(record, dict) and "seeded" in record:
         return record
     return None
+
+
+def given_in(record: Answers) -> Answers:
+    """Return the part of a record that answers the template's questions."""
+    return {name: record[name] for name in questions() if name in record}
+
+
+def agree(data: Answers, record: Answers) -> bool:
+    """Return whether a record has each of these answers already. The order of several choices does not matter."""
+    for name, value in data.items():
+        recorded = record.get(name)
+        if isinstance(value, list) and isinstance(recorded, list):
+            if set(value) != set(recorded):
+                return False
+        elif value != recorded:
+            return False
+    return True
 
 
 def parse_record(record: bytes) -> Answers:

@@ -1,7 +1,6 @@
 """Adding the template's files to a folder without overwriting anything that is already there."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,19 +11,19 @@ from fedmem.git import setup
 from fedmem.git.origin import offers
 from fedmem.lint.engine import view_of
 from fedmem.lint.rules.settings import missing_parts
-from fedmem.markdown.edits import append_text
 from fedmem.markdown.text import fold
-from fedmem.scaffold import answers, git_hooks, template
+from fedmem.policy import user_hooks
+from fedmem.scaffold import answers, template
 from fedmem.scaffold.pin import Pin, find_pin
+from fedmem.scaffold.repairs import GITATTRIBUTES, GITIGNORE, missing_lines, with_lines
 from fedmem.scaffold.template import Files
 from fedmem.vault import layout
-from fedmem.vault.plan import Plan
+from fedmem.vault.plan import Plan, write_atomically
 from fedmem.vault.vault import Vault
 
-GITIGNORE = ".gitignore"
 CI_FILES = (".github/workflows/fedmem.yml", ".gitlab-ci.yml")
 
-# These mark a folder as a finished vault. They are written last, so that an interrupted run is resumed by the next.
+# These mark a folder as a finished vault. They are written last, so that no command opens half of one.
 _WRITTEN_LAST = (answers.RECORD, layout.CONFIG)
 
 
@@ -35,7 +34,10 @@ class AppliedTemplate(NamedTuple):
 
 
 def add_template(root: Path, data: answers.Answers, *, ask: bool) -> AppliedTemplate:
-    """Write the template's files into a folder, which may already hold notes. Only .gitignore is ever edited."""
+    """Write the template's files into a folder, which may already hold notes. Only .gitignore is ever edited.
+
+    The answers are saved first, in `answers.UNFINISHED`. The caller removes that file once the vault is committed.
+    """
     pin = find_pin()
     source = template.copier_source(pin.source) if pin.source else ""
     data = {**data, "template_source": source, "template_commit": pin.commit}
@@ -46,7 +48,8 @@ def add_template(root: Path, data: answers.Answers, *, ask: bool) -> AppliedTemp
         if path != GITIGNORE and is_taken(root, path, content):
             kept.append(path)
     plan = _plan_files(root, files, kept)
-    _apply_or_undo(plan, root)
+    write_atomically(root / answers.UNFINISHED, files[answers.RECORD])
+    plan.apply()
 
     notices = []
     for path in kept:
@@ -57,7 +60,7 @@ def add_template(root: Path, data: answers.Answers, *, ask: bool) -> AppliedTemp
         notices.append(f"Lines were added to your {GITIGNORE}, for .env files and this machine's own state.")
     recorded = answers.parse_record(files[answers.RECORD])
     notices += _pin_notices(pin, recorded["linter_repo"])
-    return AppliedTemplate(added=plan.paths, kept=kept, notices=notices)
+    return AppliedTemplate(added=[path for path in files if path not in kept], kept=kept, notices=notices)
 
 
 def restore_required(root: Path, access: Access) -> AppliedTemplate:
@@ -69,8 +72,7 @@ def restore_required(root: Path, access: Access) -> AppliedTemplate:
     access.require_person(f"restore {missing[0]}")
 
     record = answers.read_record(root) or {}
-    data = {name: record[name] for name in answers.questions() if name in record}
-    files = template.render_bundled(data, _suggested_answers(root), ask=False)
+    files = template.render_bundled(answers.given_in(record), _suggested_answers(root), ask=False)
     plan = Plan(root)
     for path, content in files.items():
         top_folder = path.partition("/")[0]
@@ -143,40 +145,7 @@ def _plan_gitignore(plan: Plan, root: Path, wanted: bytes) -> None:
     if not existing:
         plan.write(GITIGNORE, wanted)
         return
-    lines = _missing_lines(existing, wanted)
-    if lines:
-        plan.write(GITIGNORE, append_text(existing, "\n# fedmem\n" + "\n".join(lines)))
-
-
-def _missing_lines(existing: bytes, wanted: bytes) -> list[str]:
-    """Return the rules in the template's .gitignore or .gitattributes that the user's file lacks."""
-    existing_text = existing.decode("utf-8-sig", errors="replace")
-    present = {line.strip() for line in existing_text.splitlines()}
-    missing = []
-    for line in wanted.decode().splitlines():
-        if line and not line.startswith("#") and line not in present:
-            missing.append(line)
-    return missing
-
-
-def _apply_or_undo(plan: Plan, root: Path) -> None:
-    """Apply a plan, and if that fails, remove the files and folders that it made.
-
-    Otherwise the next run would take the half-made vault for the user's own, and leave out the domains that it lacks.
-    """
-    new_folders = set()
-    for path in plan.paths:
-        for folder in (root / path).parents:
-            if not folder.exists():
-                new_folders.add(folder)
-    try:
-        plan.apply()
-    except (OSError, KeyboardInterrupt):
-        plan.inverse().apply()
-        for folder in sorted(new_folders, reverse=True):
-            with suppress(OSError):
-                folder.rmdir()
-        raise
+    plan.write(GITIGNORE, with_lines(existing, missing_lines(existing, wanted)))
 
 
 def _advice_for_kept_file(root: Path, path: str, wanted: bytes) -> str | None:
@@ -186,11 +155,11 @@ def _advice_for_kept_file(root: Path, path: str, wanted: bytes) -> str | None:
     entry_points = {profile.entry_point for profile in all_profiles().values()}
     if path in entry_points and b"AGENT.md" not in existing and b"AGENTS.md" not in existing:
         return f"Your {path} does not lead to the contract. Add to it: Read and follow {layout.CONTRACT}."
-    if path == ".gitattributes":
-        lines = _missing_lines(existing, wanted)
+    if path == GITATTRIBUTES:
+        lines = missing_lines(existing, wanted)
         if lines:
             return "So that the logs merge cleanly, add to your .gitattributes:\n  " + "\n  ".join(lines)
-    if path in (git_hooks.CONFIG, *CI_FILES) and b"fedmem" not in existing:
+    if path in (user_hooks.CONFIG, *CI_FILES) and b"fedmem" not in existing:
         without_header_comment = wanted.decode().partition("\n")[2]
         return f"Your {path} does not run fedmem. Add this to it:\n\n{without_header_comment}"
     if path == answers.RECORD:
@@ -199,7 +168,7 @@ def _advice_for_kept_file(root: Path, path: str, wanted: bytes) -> str | None:
 
 
 def _pin_notices(pin: Pin, repository: str) -> list[str]:
-    """Return warnings about installing fedmem from `repository`, which is where the vault's hooks will look."""
+    """Return warnings about installing fedmem from `repository`, which is where the vault's CI will look."""
     notices = []
     warning = template.pin_warning(repository, pin.commit, dirty=pin.dirty)
     if warning:
@@ -207,7 +176,7 @@ def _pin_notices(pin: Pin, repository: str) -> list[str]:
     # `find_pin` has already asked its own source for the commit.
     if repository and pin.commit and repository != pin.source and not offers(repository, pin.commit):
         notices.append(
-            f"{repository} does not offer commit {pin.commit[:12]}, and the hooks cannot run until it does.\n"
+            f"{repository} does not offer commit {pin.commit[:12]}, and the CI gate cannot run until it does.\n"
             "Push the commit there, or name another repository with `fedmem update --data linter_repo=URL`."
         )
     return notices

@@ -1,4 +1,4 @@
-"""`fedmem init`: creating a vault, adopting a folder of notes, or installing the hooks in a clone."""
+"""`fedmem init`: creating a vault, adopting a folder of notes, or bringing a clone up to date."""
 
 import json
 import shlex
@@ -14,9 +14,12 @@ from fedmem.git.repository import Repository
 from fedmem.lint.engine import lint_tree
 from fedmem.lint.model import Finding
 from fedmem.paths import vault_around
+from fedmem.policy import user_hooks
 from fedmem.policy.commit import commit_paths
 from fedmem.scaffold import answers, git_hooks
-from fedmem.scaffold.apply_template import CI_FILES, GITIGNORE, AppliedTemplate, add_template, restore_required
+from fedmem.scaffold.apply_template import CI_FILES, AppliedTemplate, add_template, restore_required
+from fedmem.scaffold.ci_copies import copy_ci_files
+from fedmem.scaffold.repairs import plan_repairs
 from fedmem.vault import layout
 from fedmem.vault.vault import Vault
 
@@ -24,7 +27,7 @@ from fedmem.vault.vault import Vault
 # It holds a secret or hidden text, or could not be scanned for them.
 _UNSAFE_RULES = ("secret/", "hidden/", "size/file", "layout/unreadable")
 # A clone is not a vault without these, so they are committed even if the user's git ignores all dotfiles.
-_ESSENTIAL_FILES = (layout.CONFIG, git_hooks.CONFIG, answers.RECORD, *CI_FILES)
+_ESSENTIAL_FILES = (layout.CONFIG, user_hooks.CONFIG, answers.RECORD, *CI_FILES)
 
 _NO_IDENTITY_NOTICE = """\
 git does not know who you are, so fedmem's name was used in place of yours. Before you commit, run:
@@ -54,12 +57,9 @@ def initialize(folder: Path, access: Access, data: answers.Answers, *, ask: bool
     _require_usable_folder(root)
     repository = _repository_to_join(root, subfolder=subfolder)
 
-    if not _has_template(root):
-        files = add_template(root, data, ask=ask)
-    elif data:
-        raise FedmemError(f"{root} is already a vault", "Change its answers with `fedmem update --data NAME=VALUE`.")
-    else:
-        files = restore_required(root, access)
+    if repository and (root / answers.UNFINISHED).exists():
+        setup.remove_stale_locks(repository)
+    files = _complete_files(root, access, data, ask=ask)
     notices = list(files.notices)
 
     if repository is None:
@@ -73,8 +73,13 @@ def initialize(folder: Path, access: Access, data: answers.Answers, *, ask: bool
     findings = []
     if layout.CONFIG not in vault.commit(within=[layout.CONFIG]):
         findings = lint_tree(vault)
-        commit = _make_first_commit(vault, access.actor, files, findings)
+        copies = copy_ci_files(vault, [])
+        commit = _make_first_commit(vault, access.actor, [*files.added, *copies.paths], files.kept, findings)
+        notices += copies.notices
         notices += _first_commit_notices(vault)
+    else:
+        notices += _repair(vault, access)
+    (root / answers.UNFINISHED).unlink(missing_ok=True)
 
     hook_failure = None
     try:
@@ -131,35 +136,67 @@ def _require_checked_out(repository: Repository) -> None:
     raise FedmemError(f"{repository.top} is a clone with no branch checked out", remedy)
 
 
+def _complete_files(root: Path, access: Access, data: answers.Answers, *, ask: bool) -> AppliedTemplate:
+    """Write the template's files, finish writing them after an interruption, or restore those that a vault needs."""
+    change_answers = "Change its answers with `fedmem update --data NAME=VALUE`."
+    unfinished = answers.read_record(root, answers.UNFINISHED)
+    if unfinished:
+        files = add_template(root, answers.given_in(unfinished), ask=False)
+        if not answers.agree(data, unfinished):
+            files.notices.append(f"The vault has the answers of an earlier run, which was cut off. {change_answers}")
+        return files
+    if not _has_template(root):
+        return add_template(root, data, ask=ask)
+    if not answers.agree(data, answers.read_record(root) or {}):
+        raise FedmemError(f"{root} is already a vault", change_answers)
+    return restore_required(root, access)
+
+
+def _repair(vault: Vault, access: Access) -> list[str]:
+    """Bring the files of an existing vault up to date with this release, and return what the user should be told."""
+    if access.is_agent:
+        return []
+    with vault.lock():
+        plan = plan_repairs(vault.root)
+        plan.apply()
+        notices = copy_ci_files(vault, []).notices
+    if plan.paths:
+        notices.append(
+            "Some files were brought up to date. Look over `git diff`, then, in the vault:\n"
+            f'  git add -f {shlex.join(plan.paths)}\n  git commit -m "Upgrade the vault"'
+        )
+    return notices
+
+
 def _has_template(root: Path) -> bool:
     """Return whether the template was applied to a folder already, or it was set up by hand to the same effect."""
     if answers.read_record(root):
         return True
-    return (root / layout.CONFIG).is_file() and (root / git_hooks.CONFIG).is_file()
+    return (root / layout.CONFIG).is_file() and (root / user_hooks.CONFIG).is_file()
 
 
-def _make_first_commit(vault: Vault, actor: Actor, files: AppliedTemplate, findings: Iterable[Finding]) -> FirstCommit:
+def _make_first_commit(
+    vault: Vault, actor: Actor, added: list[str], kept: list[str], findings: Iterable[Finding]
+) -> FirstCommit:
     """Commit the vault's files, except unsafe ones. Other errors were in the notes before, and do not stop it."""
     unsafe = set()
     for finding in findings:
         if finding.severity == "error" and finding.rule.startswith(_UNSAFE_RULES):
             unsafe.add(finding.path)
-    candidates = _first_commit_candidates(vault, files)
+    candidates = _first_commit_candidates(vault, added, kept)
     paths = sorted(candidates - unsafe)
     with setup.some_identity(vault.git):
         commit_paths(vault, actor, paths, "Create the vault", check=None, allow_empty=True)
     return FirstCommit(paths=paths, withheld=sorted(candidates & unsafe))
 
 
-def _first_commit_candidates(vault: Vault, files: AppliedTemplate) -> set[str]:
+def _first_commit_candidates(vault: Vault, added: list[str], kept: list[str]) -> set[str]:
     head = vault.git.resolve("HEAD")
     paths = set(setup.uncommitted_files(vault.git, head, vault.prefix))
-    if head and files.added:
+    if head and added:
         # In a repository with a history, the user's other uncommitted work is theirs to commit.
-        template_paths = {*files.added, *files.kept}
-        paths &= template_paths
-        if GITIGNORE in template_paths:
-            paths.add(GITIGNORE)
+        paths &= set(kept)
+    paths.update(added)  # The vault's own files are tracked, whatever the user's git ignores.
 
     committed = vault.commit(within=_ESSENTIAL_FILES)
     for path in _ESSENTIAL_FILES:
@@ -173,25 +210,24 @@ def _first_commit_notices(vault: Vault) -> list[str]:
     if not commits.knows_user(vault.git):
         notices.append(_NO_IDENTITY_NOTICE)
 
-    for path in CI_FILES:
-        if vault.prefix and (vault.root / path).is_file():
-            notices.append(f"CI reads {path} only at the repository's root. Copy it there, now and after each update.")
-
     folders = _nonstandard_note_folders(vault)
     if folders:
+        # fedmem cannot know whose notes these are, so nothing that can be pasted from here shares them.
         example = json.dumps(f"{folders[0]}/**", ensure_ascii=False)
         notices.append(
             "Agents are not shown notes outside the numbered folders. "
-            "Move them in, or say in .fedmem.toml who may see them:\n"
-            f'  [scope.places]\n  {example} = "shared"'
+            "Move them in, or say in .fedmem.toml whose each folder is:\n"
+            f'  [scope.places]\n  {example} = "client:NAME"\n'
+            "A folder can also go to `project:NAME`. Mark it `shared` only if every client may read all of it."
         )
     return notices
 
 
 def _nonstandard_note_folders(vault: Vault) -> list[str]:
-    """Return the top-level folders that hold committed notes, but are not part of the vault's layout."""
+    """Return the folders outside the vault's layout that hold committed notes, the deepest first."""
     folders = set()
     for path in vault.commit():
-        if "/" in path and layout.is_note(path) and not path.startswith("."):
-            folders.add(path.partition("/")[0])
-    return sorted(folders.difference(layout.FOLDERS))
+        top_folder = path.partition("/")[0]
+        if "/" in path and layout.is_note(path) and not path.startswith(".") and top_folder not in layout.FOLDERS:
+            folders.add(path.rpartition("/")[0])
+    return sorted(folders, key=lambda folder: (-folder.count("/"), folder))

@@ -44,14 +44,24 @@ def add(
     supersedes: Sequence[str] = (),
     overrides: str | None = None,
     pending: bool = False,
+    shared: bool = False,
+    connected_project: str | None = None,
 ) -> list[str]:
-    """Write the files of a new domain, project, client, decision, pack or skill, and return their paths."""
+    """Write the files of a new domain, project, client, decision, pack or skill, and return their paths.
+
+    A decision, pack or skill belongs to `connected_project`, unless it is `shared` or is given another owner.
+    """
     require_safe(name)
+    if shared and (client or project):
+        raise FedmemError("--shared cannot be combined with --project or --client")
+    names_owner = shared or client or project or supersedes  # A decision has the owner of the one that it supersedes.
+    if kind not in MEMBER_FOLDERS and not names_owner:
+        project = connected_project
     with vault.lock():
         scaffolder = _Scaffolder(vault)
         owner = scaffolder.resolve_owner(client, project, domain)
         if kind == "decision":
-            scaffolder.add_decision(name, owner, supersedes, overrides, pending=pending)
+            scaffolder.add_decision(name, owner, supersedes, overrides, pending=pending, shared=shared)
         elif kind == "pack":
             scaffolder.add_pack(name, owner)
         elif kind == "skill":
@@ -145,7 +155,14 @@ class _Scaffolder:
         self.plan.create(f"{layout.SKILLS}/proposed/{name}/SKILL.md", render_note(fields, body))
 
     def add_decision(
-        self, title: str, owner: _Owner, supersedes: Sequence[str], overrides: str | None, *, pending: bool
+        self,
+        title: str,
+        owner: _Owner,
+        supersedes: Sequence[str],
+        overrides: str | None,
+        *,
+        pending: bool,
+        shared: bool,
     ) -> None:
         """Add a decision, or an override of the rule that `overrides` names, and mark those that it supersedes."""
         decisions = Decisions(self._snapshot.note(path) for path in self._paths_of("decision"))
@@ -157,6 +174,8 @@ class _Scaffolder:
         predecessors = _find_predecessors(decisions, supersedes)
         if predecessors:
             owner = self._inherit_owner(predecessors, owner)
+            if shared and (owner.client or owner.project):
+                raise Refusal("a shared decision can supersede only shared ones", "Leave out --shared.")
             overrides = overrides or predecessors[0].get("rule_override")
         predecessor_ids = [decision_id(header) for header in predecessors]
 

@@ -1,4 +1,4 @@
-"""The repository and commit of fedmem that a new vault's hooks and CI are pinned to."""
+"""The repository and commit of fedmem that a new vault's CI and pre-commit config are pinned to."""
 
 import json
 from importlib.metadata import distribution

@@ -55,7 +55,7 @@ def call_macro(part: str, macro: str, *arguments: object) -> str:
 
 def name_problem(name: str) -> str:
     """Return why a name cannot be used for a folder or file, or an empty string if it can."""
-    return call_macro("checks", "name_fault", name)
+    return call_macro("checks", "name_problem", name)
 
 
 def pin_warning(repository: str, commit: str, *, dirty: bool) -> str:

@@ -5,6 +5,7 @@ therefore do not block an update, and Copier cannot touch a file that git does n
 """
 
 import codecs
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +13,10 @@ from fedmem.errors import FedmemError, Refusal
 from fedmem.git import setup
 from fedmem.git.origin import head_of
 from fedmem.git.repository import GitError
-from fedmem.scaffold import answers, template
+from fedmem.scaffold import answers, git_hooks, template
 from fedmem.scaffold.apply_template import is_taken
+from fedmem.scaffold.ci_copies import copy_ci_files
+from fedmem.scaffold.repairs import plan_repairs
 from fedmem.scaffold.template import Files
 from fedmem.vault.plan import Plan
 from fedmem.vault.vault import Vault
@@ -30,6 +33,7 @@ class Update(NamedTuple):
     conflicts: list[str]
     kept: list[str]  # The user's files that the template would have replaced or removed.
     warning: str
+    outside: Sequence[str] = ()  # The files outside the vault that followed it, once the plan is applied.
 
 
 class _Merge(NamedTuple):
@@ -73,6 +77,20 @@ def plan_update(vault: Vault, data: answers.Answers, source: str | None, revisio
         before = template.read_files(scratch)
         after = _update_scratch_copy(scratch, data, target)
     return _plan_merge(plan, vault.root, _Merge(original=original, users=users, before=before, after=after))
+
+
+def apply_update(vault: Vault, update: Update) -> Update:
+    """Write an update, and bring this clone's git hooks and its copy of the CI file along."""
+    with vault.lock():
+        update.plan.apply()
+        copies = copy_ci_files(vault, update.plan.edits)
+    notices = [update.warning, *copies.notices]
+    if vault.repository:
+        try:
+            git_hooks.install_hooks(vault)
+        except Refusal as refusal:
+            notices.append(str(refusal))
+    return update._replace(warning="\n".join(filter(None, notices)), outside=copies.paths)
 
 
 def _git_url(source: str | None) -> str:
@@ -157,6 +175,7 @@ def _plan_merge(plan: Plan, root: Path, merge: _Merge) -> Update:
 
     record = answers.with_own_files(merge.after[answers.RECORD], name_clashes)
     plan.write(answers.RECORD, _restore_bom_and_crlf(record, like=merge.users.get(answers.RECORD, b"")))
+    plan_repairs(root, plan)
     new_answers = answers.parse_record(record)
     return Update(
         plan=plan,

@@ -22,7 +22,8 @@ from fedmem.markdown.dates import date_or_none
 from fedmem.output import plural
 from fedmem.policy.vouched import unvouched
 from fedmem.recall.brief import Measure, cut_from_brief, cut_warning
-from fedmem.scaffold.git_hooks import hooks_installed
+from fedmem.scaffold.git_hooks import hook_state
+from fedmem.scaffold.repairs import plan_repairs
 from fedmem.session import log
 from fedmem.session.activity import Activity, agent_activity, recent_errors
 from fedmem.sync import sync_state
@@ -38,6 +39,11 @@ _MIN_REVIEWED = 10
 _MAX_NOTES_WITHOUT_VECTORS = 50  # The next search catches up on this many by itself.
 
 _CONNECT_COMMAND = "fedmem connect --project NAME, in a code repository"
+_HOOK_PROBLEMS = {
+    "missing": "not installed, so agents are not served what you commit",
+    "stashing": "installed by pre-commit or prek, whose stash can undo what is written during a commit",
+    "broken": "broken, since the fedmem that installed them was moved or removed",
+}
 _SECONDS_BY_UNIT = {"day": 86400, "hour": 3600, "minute": 60}
 
 
@@ -70,6 +76,7 @@ def run_checks(view: View, findings: Sequence[Finding]) -> list[HealthCheck]:
         *_check_embeddings(vault),
         _check_sync(vault),
         _check_git_hooks(vault),
+        *_check_upgrade(vault),
         *_check_agents(),
     ]
     return [_tidy(check) for check in checks]
@@ -352,20 +359,26 @@ def _check_sync(vault: Vault) -> HealthCheck:
 
 
 def _check_git_hooks(vault: Vault) -> HealthCheck:
-    installed = vault.repository is not None and hooks_installed(vault)
+    state = hook_state(vault)
     last_run = None
     if vault.hook_marker.exists():
         last_run = vault.hook_marker.stat().st_mtime
-    summary = "not installed, so agents are not served what you commit"
-    if installed:
-        summary = f"installed, {_describe_last_run(last_run)}"
     return HealthCheck(
         name="git hooks",
-        ok=installed,
-        summary=summary,
+        ok=state == "installed",
+        summary=_HOOK_PROBLEMS.get(state) or f"installed, {_describe_last_run(last_run)}",
         command="fedmem init .",
-        figures={"installed": installed, "fired": last_run is not None},
+        figures={"installed": state != "missing", "fired": last_run is not None},
     )
+
+
+def _check_upgrade(vault: Vault) -> list[HealthCheck]:
+    """Return a failed check if files that an earlier release wrote need correcting, and otherwise none."""
+    paths = plan_repairs(vault.root).paths
+    if not paths:
+        return []
+    summary = f"due for {plural(len(paths), 'file')} of the vault's own"
+    return [HealthCheck(name="upgrade", ok=False, summary=summary, command="fedmem init .", details=paths)]
 
 
 def _check_agents() -> list[HealthCheck]:
