@@ -195,17 +195,26 @@ class Agent:
 
     def run(self, folder, prompt, *, calls=(), reply="Done.", command=None, needs_tools=True):
         """One headless session in `folder`: the model makes `calls` in order, then says `reply`."""
+        command = [*(command or COMMANDS[self.name]), prompt]
+        run = Run(**self._confined(folder, command=command, calls=calls, reply=reply, needs_tools=needs_tools))
+        assert run.code == 0 and run.requests, run.output
+        return run
+
+    def shows(self, folder, command, words):
+        """Whether an interactive session, which is killed afterwards, shows these words in its terminal."""
+        wanted = "".join(words.split())
+        shown = self._confined(folder, command=command, calls=(), reply="Done.", needs_tools=True, watch_for=wanted)
+        return wanted in shown
+
+    def _confined(self, folder, **details):
         with tempfile.TemporaryDirectory() as exchange:
             job, result = Path(exchange, "job.json"), Path(exchange, "result.json")
-            command = [*(command or COMMANDS[self.name]), prompt]
-            job.write_text(json.dumps({"command": command, "calls": calls, "reply": reply, "needs_tools": needs_tools}))
+            job.write_text(json.dumps(details))
             inside = [sys.executable, "-I", mock_model.__file__, job, result]
             subprocess.run(
                 [*self._confinement(folder, exchange), *inside], env=self._environment(), timeout=300, check=True
             )
-            run = Run(**json.loads(result.read_text()))
-        assert run.code == 0 and run.requests, run.output
-        return run
+            return json.loads(result.read_text())
 
     def _environment(self):
         folders = (self.installed / "bin", Path(sys.executable).parent, *map(os.path.dirname, self._node()))

@@ -4,9 +4,13 @@ As a program, it serves on loopback while one agent client runs: `mock_model.py 
 """
 
 import json
+import os
+import re
+import select
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -122,10 +126,33 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def watch_terminal(command, wanted, seconds=90):
+    """Run a command in a terminal until it shows some words. Return what it showed, without spacing or colours."""
+    import pty  # these two exist only on Unix
+    import termios
+
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (50, 200))
+    environment = {**os.environ, "TERM": "xterm-256color"}
+    client = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
+    data, shown, deadline = b"", "", time.monotonic() + seconds
+    while wanted not in shown and time.monotonic() < deadline and client.poll() is None:
+        if select.select([ours], [], [], 0.3)[0]:
+            data += (chunk := os.read(ours, 65536))
+            if b"\x1b[6n" in chunk:  # it asks where the cursor is
+                os.write(ours, b"\x1b[1;1R")
+            shown = re.sub(r"\x1b\[[0-9;?<>=]*[a-zA-Z]|\s", "", data.decode(errors="replace"))
+    client.kill()
+    return shown
+
+
 def main(job_file, result_file):
     job = json.loads(Path(job_file).read_text())
     model = Model(job["calls"], job["reply"], job["needs_tools"])
     threading.Thread(target=model.serve_forever, daemon=True).start()
+    if "watch_for" in job:
+        Path(result_file).write_text(json.dumps(watch_terminal(job["command"], job["watch_for"])))
+        return
     # A file, not a pipe: a client may leave a child behind that keeps its output open.
     log = Path(result_file).with_suffix(".log")
     with log.open("wb") as stream:

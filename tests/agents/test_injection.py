@@ -80,6 +80,13 @@ def test_each_subagent_gets_the_rules_and_preferences_once(machine, vault, code,
     assert not (vault.root / "90-inbox/locks").exists()
 
 
+def test_geminis_subagent_gets_them_in_its_prompt_and_keeps_its_other_arguments(machine, code):
+    out = machine.hook("gemini", "tool", code, call=("invoke_agent", {"agent_name": "helper", "prompt": "Look."}))[1]
+    arguments = json.loads(out)["hookSpecificOutput"]["tool_input"]
+    assert arguments["agent_name"] == "helper"
+    assert PREFERENCE in arguments["prompt"] and arguments["prompt"].endswith("\nLook.")
+
+
 @pytest.mark.parametrize("name", ["claude", "codex"])
 def test_a_resumed_session_gets_no_second_brief_and_a_compacted_or_cleared_one_does(machine, code, name):
     counts = []

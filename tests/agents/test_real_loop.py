@@ -66,7 +66,7 @@ def test_memory_arrives_once_a_proposal_lands_and_a_failure_gets_its_fix(machine
     code = machine.connected("site", name)
     propose = agent.shell('fedmem propose "Staging is rebuilt nightly." --type fact')
 
-    first = agent.run(code.root, "Go on.", calls=[propose], command=UNPRIVILEGED.get(name))
+    first = agent.run(code.root, "Go on.", calls=[propose], reply="Noted it.", command=UNPRIVILEGED.get(name))
 
     assert PREFERENCE in first.sent(0) and DECISION in first.sent(0)
     assert [(each["text"], each["origin_project"]) for each in machine.suggestions()] == [
@@ -76,7 +76,7 @@ def test_memory_arrives_once_a_proposal_lands_and_a_failure_gets_its_fix(machine
     output = "printf 'deployer: the %s timed out' upload"
     calls = [agent.shell(output), agent.shell(f"{output}; exit 3"), agent.shell(f"{output}; exit 4")]
     second = agent.run(code.root, "Again.", calls=calls, command=RESUMING[name])
-    assert "Go on." in second.sent(0) and second.sent(0).count('kind=\\"brief\\"') == 1
+    assert "Noted it." in second.sent(0) and second.sent(0).count('kind=\\"brief\\"') == 1
     assert FIX not in second.sent(1)
     if name == "hermes":  # it takes nothing from a hook until the next prompt
         second = agent.run(code.root, "Once more.", command=RESUMING[name])
@@ -111,11 +111,7 @@ def test_work_begun_in_another_agent_is_described_to_codex(machine, start, name)
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [
-        ("claude", ["--output-format", "stream-json", "--verbose"]),
-        ("gemini", []),
-        ("copilot", ["--output-format", "json"]),
-    ],
+    [("claude", ["--output-format", "stream-json", "--verbose"]), ("gemini", [])],
 )
 def test_the_line_for_the_person_is_printed_and_is_not_sent_to_the_model(machine, vault, start, name, options):
     agent = start(name)
@@ -126,3 +122,24 @@ def test_the_line_for_the_person_is_printed_and_is_not_sent_to_the_model(machine
 
     assert "1 suggestion waiting" in run.output
     assert "suggestion waiting" not in run.sent() and PREFERENCE in run.sent()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["codex", "--dangerously-bypass-hook-trust", "--model", "mock"],
+        ["copilot", "--allow-all", "--interactive"],
+        ["opencode", "--prompt"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_the_line_for_the_person_is_shown_in_an_interactive_session(machine, vault, start, command):
+    name = command[0]
+    agent = start(name)
+    vault.fedmem("propose", "Staging is rebuilt nightly.")
+    code = machine.connected("site", name)
+    if name == "codex":
+        trust = f'\n[projects.{json.dumps(str(code.root))}]\ntrust_level = "trusted"\n'
+        machine.home.append(".codex/config.toml", trust)
+
+    assert agent.shows(code.root, [*command, "Go on."], "fedmem: 1 suggestion waiting")

@@ -83,7 +83,8 @@ def respond(event: Event, answer: Answer) -> Payload:
         return {"decision": "deny", "reason": answer.denial}
     if event.kind == "subagent":
         prompt = f"{answer.context}\n\n{text_field(event.arguments, 'prompt')}"
-        return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": {"prompt": prompt}}}
+        arguments = {**event.arguments, "prompt": prompt}  # these replace all of the call's arguments
+        return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": arguments}}
     return common_hooks.respond(event, answer)
 
 
