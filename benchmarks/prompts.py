@@ -8,11 +8,12 @@ split in two by name, so that thresholds can be tuned on one half and reported o
 import argparse
 import json
 import shutil
-import tempfile
 from pathlib import Path
 
+from benchmarks.retrieval import scratch_vault
 from fedmem.access import Access
 from fedmem.actor import PERSON
+from fedmem.index.model_install import install_model
 from fedmem.index.reader import Reader, reader_for
 from fedmem.recall.prompt_matches import clear_matches
 from fedmem.vault.vault import Vault
@@ -67,11 +68,14 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of samples")
     parser.add_argument("--half", choices=["tuning", "held-out"], help="measure only this half")
     parser.add_argument("--verbose", action="store_true", help="print each false alarm")
+    parser.add_argument("--model", help="also compare meanings, with this embedding model's name or folder")
     options = parser.parse_args()
     halves = [options.half] if options.half else ["tuning", "held-out"]
-    with tempfile.TemporaryDirectory() as folder:
-        report_false_alarms(options.data, Path(folder) / "personal", halves, verbose=options.verbose)
-        report_questions(options.data, Path(folder) / "engineering")
+    with scratch_vault() as root:
+        if options.model:
+            install_model(options.model)
+        report_false_alarms(options.data, root.parent / "personal", halves, verbose=options.verbose)
+        report_questions(options.data, root.parent / "engineering")
 
 
 if __name__ == "__main__":

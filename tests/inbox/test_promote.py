@@ -143,6 +143,7 @@ def test_a_copy_of_what_was_rejected_deferred_or_promoted_is_not_promoted(inbox)
 @pytest.mark.parametrize("setting", ['[policy]\nmode = "adversarial"', "[inbox]\nauto_promote = false"])
 def test_it_can_be_off_and_an_uncommitted_setting_does_not_turn_it_on(inbox, setting):
     inbox.write(".fedmem.toml", f"format = 1\n{setting}\n")
+    inbox.commit()
     inbox.propose("Due.", project="site", **DUE)
     inbox.age(30)
     inbox.write(".fedmem.toml", "format = 1\n")

@@ -134,7 +134,7 @@ def fill(memory, seed, variant):
     memory.write("00-global/hidden-untracked.md", note(other, "hidden", ""))
     memory.append(served[0], "hidden edit")
     memory.write("10-projects/site/PROJECT.md", "---\nclient: globex\n---\nhidden")
-    memory.person(None, everything=True)  # the index now holds all of it
+    search(memory.person(None, everything=True), "storage")  # The index and the vectors now hold all of it.
     return served, list(hidden)[:16]
 
 
@@ -145,7 +145,14 @@ def shown_parts(document):
 
 def outputs(reader, seed, paths):
     rng = random.Random(seed)
-    queries = [*WORDS, "hidden*", "globex", *(" ".join(rng.sample(WORDS, 3)) for _ in range(3))]
+    queries = [
+        *WORDS,
+        "hidden*",
+        "globex",
+        "a secret customer",
+        "the cache in February 2026",
+        *(" ".join(rng.sample(WORDS, 3)) for _ in range(3)),
+    ]
     packs = list_packs(reader)
     calls = [lambda: packs, lambda: brief(reader, 9000).text, lambda: rules.effective_rules(reader)]
     for query in queries:
@@ -179,6 +186,12 @@ def test_an_agent_gets_all_that_it_may_have_and_no_trace_of_the_rest(copy_memory
         for reader in readers:
             assert {hit.path for hit in search(reader, "served*", limit=50)} == set(served)
     assert seen[0] == seen[1]  # scores, counts and order too
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS[:3])
+def test_the_same_holds_with_the_embedding_model(copy_memory, model, seed):
+    test_an_agent_gets_all_that_it_may_have_and_no_trace_of_the_rest(copy_memory, seed)
 
 
 async def mcp_answers(memory, paths):

@@ -117,7 +117,7 @@ class Neighbours:
         document = note.document
         all_entries = _entries_of(document)
         by_words = sorted(all_entries, key=lambda entry: -self._shared_words(text, entry.text))
-        closest_line = document.note.body_line + document.text.count("\n", 0, note.similar_start)
+        closest_line = document.note.body_line + document.text.count("\n", 0, note.similar_passage.start)
         by_meaning = [entry for entry in all_entries if entry.line <= closest_line][-1:]
         return {*by_words[:_MAX_CANDIDATES_BY_WORDS], *by_meaning}
 

@@ -31,7 +31,7 @@ class Likeness(NamedTuple):
     """How close a note is to a query."""
 
     similarity: float  # This is about 0 for an unrelated note, and 1 for the same text.
-    start: int  # This is where its closest passage starts, in characters.
+    passage: TextPassage  # This is its closest passage.
 
 
 class Vectors:
@@ -112,7 +112,7 @@ class Vectors:
         if not known:
             return None
         best = max(known, key=lambda passage: cosine_by_words[passage.words])
-        return Likeness(self._model.similarity(cosine_by_words[best.words]), best.start)
+        return Likeness(self._model.similarity(cosine_by_words[best.words]), best)
 
     def _catch_up(self, wanted: Filter, paths: Sequence[str], max_characters: int) -> list[Row]:
         """Embed some of these notes, within a budget. The past is not saved, since its text may have been erased."""

@@ -20,7 +20,10 @@ _MAX_CANDIDATES = 8
 _EXCERPT_CHARACTERS = 500
 _MAX_QUESTION_CHARACTERS = 1000
 _MAX_NEW_CHARACTERS = 4000  # A hook embeds only a few short notes.
-_MIN_SIMILARITY = 0.5  # A note this close in meaning is a clear match, whatever its words.
+
+# A passage this close in meaning is a clear match, unless it is only a word or two, such as a title.
+_MIN_SIMILARITY = 0.5
+_MIN_SIMILAR_WORDS = 4
 
 # A term is rare if it is in at most this share of the notes, or in at most this many.
 _MAX_RARE_SHARE = 0.1
@@ -66,7 +69,7 @@ def clear_matches(
 
 
 def _is_clear_match(note: ScoredNote, statistics: WordStatistics) -> bool:
-    if (note.similarity or 0) >= _MIN_SIMILARITY:
+    if (note.similarity or 0) >= _MIN_SIMILARITY and len(note.similar_passage.words.split()) >= _MIN_SIMILAR_WORDS:
         return True
     for term in note.terms:
         if term.is_identifier and (term in note.terms_in_names or statistics.counts[term] <= _MAX_RARE_COUNT):

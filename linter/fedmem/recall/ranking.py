@@ -156,7 +156,7 @@ def _rank_by_meaning(
     for note in notes:
         likeness = likenesses.get(note.document.path)
         if likeness:
-            note = note._replace(similarity=likeness.similarity, similar_start=likeness.start)
+            note = note._replace(similarity=likeness.similarity, similar_passage=likeness.passage)
         if note.document.path in found or note.terms or (note.similarity or 0) >= min_similarity:
             scored.append(_add_meaning(note, by_words.statistics))
     return scored
@@ -210,7 +210,7 @@ def _mark_matches(notes: Sequence[ScoredNote], terms: Sequence[Term]) -> list[Sc
         return []
     texts = []
     for note in notes:
-        start = 0 if note.terms else note.similar_start
+        start = 0 if note.terms else note.similar_passage.start
         texts.append(TextToMark(note.document.text[start:], focus=note.passage.start))
     marked_texts = mark_terms(texts, terms)
     return [note._replace(marked=marked) for note, marked in zip(notes, marked_texts, strict=True)]

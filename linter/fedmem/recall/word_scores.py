@@ -13,12 +13,14 @@ from typing import NamedTuple
 from fedmem.index.query import Term
 from fedmem.index.reader import NAME_WEIGHT, Document, Reader
 from fedmem.index.term_positions import Offsets, find_terms
+from fedmem.markdown.passages import TextPassage
 from fedmem.vault.trust import Trust
 
 # These are BM25's usual constants.
 _K1 = 1.2
 _B = 0.75
 
+_NO_PASSAGE = TextPassage(0, "")
 _SENTENCE_WORDS = 30
 _PARAGRAPH_WORDS = 100
 _MAX_PAIR_DISTANCE = 3  # This many words leave room for an "of the".
@@ -48,7 +50,7 @@ class ScoredNote(NamedTuple):
     # `rank` fills in the rest.
     marked: str = ""  # Its text with each match marked.
     similarity: float | None = None  # This is None if its meaning was not compared with the query's.
-    similar_start: int = 0  # Where its closest passage starts, in characters.
+    similar_passage: TextPassage = _NO_PASSAGE  # The passage that is closest in meaning.
     is_of_the_time: bool = False  # Its date is at the time that the query names.
 
 
