@@ -15,7 +15,7 @@ HOOKS = {"pre-commit", "prepare-commit-msg", "commit-msg"}
 
 
 def hooks_in(repository):
-    return {file.name for file in (repository.root / ".git/hooks").iterdir() if file.suffix != ".sample"}
+    return {file.name for file in (repository.root / ".git/hooks").iterdir() if not file.suffix}
 
 
 @pytest.fixture

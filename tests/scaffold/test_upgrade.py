@@ -107,6 +107,7 @@ def test_a_released_vault_and_connection_open_and_upgrade(released, source, pris
     assert (due(vault), vault.git("status", "--porcelain", "--untracked-files=no")) == (set(), "")
     assert before.keys() <= contents(vault).keys()
     assert "Memory-Actor: human" in vault.git("log", "-1", "--format=%B")
+    assert vault.git("ls-files", ".fedmem-start") == ".fedmem-start"
     assert "Answer in Portuguese." in vault.read(layout.CONTRACT)
     assert "write a new file" in vault.read(layout.CONTRACT)
     assert [path for path in REPAIRED if "suggested-memory" in vault.read(path)] == []

@@ -16,6 +16,7 @@ from fedmem.lint.model import Finding
 from fedmem.paths import vault_around
 from fedmem.policy import user_hooks
 from fedmem.policy.commit import commit_paths
+from fedmem.policy.start import plan_start_file
 from fedmem.scaffold import answers, git_hooks
 from fedmem.scaffold.apply_template import CI_FILES, AppliedTemplate, add_template, restore_required
 from fedmem.scaffold.ci_copies import copy_ci_files
@@ -158,6 +159,7 @@ def _repair(vault: Vault, access: Access) -> list[str]:
         return []
     with vault.lock():
         plan = plan_repairs(vault.root)
+        plan_start_file(plan, vault)
         plan.apply()
         notices = copy_ci_files(vault, []).notices
     if plan.paths:
