@@ -6,6 +6,7 @@ undo what another program writes meanwhile.
 Staging a file stores its content in `.git/objects`, where it outlives a refusal. So files are scanned first.
 """
 
+import posixpath
 from collections.abc import Callable, Mapping, Sequence
 
 from fedmem.actor import Actor
@@ -65,7 +66,7 @@ def commit_paths(
             commit_paths(vault, actor, paths, "Create the vault", check=None, allow_empty=True)
     """
     repository = vault.git
-    repository_paths = [vault.prefix + path for path in paths]
+    repository_paths = [posixpath.normpath(vault.prefix + path) for path in paths]
     with vault.lock():
         commits.require_ready(repository)
         parent = repository.resolve("HEAD")
