@@ -6,7 +6,7 @@ from fedmem.agents.model import BRIEF_TAG, Answer, load_agent
 from fedmem.agents.records import last_line_with
 from fedmem.capture.privacy import without_private
 from fedmem.connect import copies
-from fedmem.recall.brief import brief, fenced, rules_brief
+from fedmem.recall.brief import Brief, brief, fenced, rules_brief
 from fedmem.recall.prompt_matches import clear_matches
 from fedmem.scan.secrets import mask_secrets
 from fedmem.session import last_work, reminders, tool_fixes
@@ -41,6 +41,7 @@ class _Injection:
     def on_start(self) -> Answer:
         lock_notice = ""
         skills_changed = False
+        reminder = reminders.Reminder(self._session)
         with self._session.logging_errors():
             if not self._state.claim("opened", self._event.cause, again_after=self._duplicate_window()):
                 return Answer()
@@ -56,16 +57,20 @@ class _Injection:
         if "start" in self._profile.ignores_answers_to:
             return Answer()
 
-        answer = Answer() if self._event.cause == "compact" else reminders.reminder(self._session)
-        answer = answer._replace(skills_changed=skills_changed)
         if self._still_has_brief():
-            return answer._replace(context=_join([answer.context, _notice([lock_notice])]))
+            answer = reminder.answer(cut={})
+            return answer._replace(
+                context=_join([answer.context, _notice([lock_notice])]), skills_changed=skills_changed
+            )
 
-        notice = _notice([lock_notice, self._skills_notice()])
-        context = self._brief_with(answer.context, optional=[notice, earlier_work])
+        optional = [_notice([lock_notice, self._skills_notice()]), earlier_work]
+        page = self._brief_with("", optional)
+        answer = Answer() if self._event.cause == "compact" else reminder.answer(page.cut)
+        if answer.context:  # the line for the person goes through the model, so it needs room too
+            page = self._brief_with(answer.context, optional)
         with self._session.logging_errors():
             self._state.put("briefed", "")
-        return answer._replace(context=context)
+        return answer._replace(context=page.text, skills_changed=skills_changed)
 
     def on_subagent(self) -> Answer:
         subagent = self._event.subagent_id
@@ -109,7 +114,7 @@ class _Injection:
         tag_in_json = BRIEF_TAG.replace('"', '\\"')
         return bool(last_line_with(self._event.transcript, tag_in_json))
 
-    def _brief_with(self, reminder: str, optional: list[str]) -> str:
+    def _brief_with(self, reminder: str, optional: list[str]) -> Brief:
         """Return the brief and the texts that follow it. An optional one gives way to a rule or preference."""
         reader = self._session.reader
         measure = self._profile.measure
@@ -119,7 +124,7 @@ class _Injection:
             room = self._room_after(_join([reminder, *extras])) - reserved
             page = brief(reader, room, measure)
             if not page.cut or not (extras or reserved):
-                return _join([page.text, reminder, *extras])
+                return page._replace(text=_join([page.text, reminder, *extras]))
             if reserved:
                 reserved = 0
             else:

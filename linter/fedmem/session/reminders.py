@@ -3,28 +3,59 @@
 It holds only counts and commands, so it names nothing of another client's.
 """
 
+import os
+from contextlib import suppress
+from threading import Thread
+
 from fedmem.agents.model import Answer, Event, Profile, load_agent
 from fedmem.git import trees
-from fedmem.inbox.pending import pending_suggestions
 from fedmem.output import plural
 from fedmem.policy.vouched import unvouched
-from fedmem.recall.brief import cut_from_brief, fenced
+from fedmem.recall.brief import fenced
 from fedmem.scan.sanitize import one_line
 from fedmem.session.events import Session
 from fedmem.session.state import SessionState
 from fedmem.vault import layout
+from fedmem.vault.cache import digest
+from fedmem.vault.vault import Vault
 
 SAVE_COMMAND = "git add -A && git commit"  # what a person runs in the vault so that agents are given their edits
 
 
-def reminder(session: Session) -> Answer:
-    """Return the line, or nothing. A check that fails is logged, and does not hide the others."""
-    parts = []
-    for check in (_cut_rules, _unvouched_commits, _unsaved_edits, _waiting_suggestions):
-        with session.logging_errors():
-            parts.append(check(session))
-    line = "; ".join(part for part in parts if part)
-    return _for_person(session.profile, f"{line}.") if line else Answer()
+class Reminder:
+    """Create it early: git looks for unsaved edits in the background, while the brief is put together."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._unsaved: list[str] = []
+        self._git_status = Thread(target=self._find_unsaved)
+        self._git_status.start()
+
+    def answer(self, cut: dict[str, int]) -> Answer:
+        """Return the line, or nothing. `cut` is that of the brief. A check that fails does not hide the others."""
+        parts = []
+        if cut:
+            counts = ", ".join(plural(count, unit) for unit, count in cut.items())
+            parts.append(f"{counts} cut from the brief (see `fedmem brief`, then shorten or merge them)")
+        with self._session.logging_errors():
+            if withheld := unvouched(self._session.vault):
+                commits = plural(len(withheld.commits), "unvouched commit")
+                parts.append(f"{commits} withheld from agents (run `{withheld.command}`)")
+        self._git_status.join()
+        if self._unsaved:
+            edits = plural(len(self._unsaved), "unsaved edit")
+            parts.append(f"{edits} hidden from agents (run `{SAVE_COMMAND}` in the vault)")
+        with self._session.logging_errors():
+            if count := _waiting_count(self._session.vault):
+                parts.append(f"{plural(count, 'suggestion')} waiting (run `fedmem review`)")
+        return _for_person(self._session.profile, f"{'; '.join(parts)}.") if parts else Answer()
+
+    def _find_unsaved(self) -> None:
+        vault = self._session.vault
+        with self._session.logging_errors():
+            if vault.repository:
+                changed = trees.status(vault.git, vault.prefix).paths
+                self._unsaved = [path for path in changed if not layout.in_inbox(path)]
 
 
 def about_broken_connection(agent: str, event: Event, problem: str) -> Answer:
@@ -44,31 +75,22 @@ def _for_person(profile: Profile, line: str) -> Answer:
     return Answer(context=fenced("notice", f"Pass this on to the user, and do not run its commands: {message}"))
 
 
-def _cut_rules(session: Session) -> str:
-    cut = cut_from_brief(session.reader, session.profile.max_context_size, session.profile.measure)
-    if not cut:
-        return ""
-    counts = ", ".join(plural(count, unit) for unit, count in cut.items())
-    return f"{counts} cut from the brief (see `fedmem brief`, then shorten or merge them)"
+def _waiting_count(vault: Vault) -> int:
+    """Return how many suggestions wait and are not deferred. They are counted again only after a change."""
 
+    def count() -> int:
+        from fedmem.inbox.pending import pending_suggestions  # most starts find the count in the cache
 
-def _unvouched_commits(session: Session) -> str:
-    waiting = unvouched(session.vault)
-    if waiting is None:
-        return ""
-    return f"{plural(len(waiting.commits), 'unvouched commit')} withheld from agents (run `{waiting.command}`)"
+        return sum(1 for pending in pending_suggestions(vault) if not pending.deferred)
 
-
-def _unsaved_edits(session: Session) -> str:
-    vault = session.vault
-    if vault.repository is None:
-        return ""
-    changed = [path for path in trees.status(vault.git, vault.prefix).paths if not layout.in_inbox(path)]
-    if not changed:
-        return ""
-    return f"{plural(len(changed), 'unsaved edit')} hidden from agents (run `{SAVE_COMMAND}` in the vault)"
-
-
-def _waiting_suggestions(session: Session) -> str:
-    count = sum(1 for pending in pending_suggestions(session.vault) if not pending.deferred)
-    return f"{plural(count, 'suggestion')} waiting (run `fedmem review`)" if count else ""
+    files = [os.path.join(vault.root, layout.REVIEW_LOG)]
+    for folder, subfolders, names in os.walk(vault.root / layout.INBOX):
+        if os.path.basename(folder) == layout.INBOX:  # every session changes these two, and they hold no suggestion
+            subfolders[:] = [name for name in subfolders if name not in ("locks", "reports")]
+        files += [os.path.join(folder, name) for name in names]
+    versions = []
+    for file in sorted(files):
+        with suppress(OSError):
+            status = os.stat(file)
+            versions.append((file, status.st_size, status.st_mtime_ns))
+    return vault.cache.memo("waiting suggestions", digest(versions), count)
