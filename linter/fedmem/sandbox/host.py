@@ -69,6 +69,7 @@ def system_mounts(command: str, writable: Sequence[Path]) -> Iterator[Mount]:
         yield Mount(folder, "scratch")
 
     needed = {resources.PACKAGE, resources.data_root() / "schemas", Path("/etc/resolv.conf").resolve()}
+    needed.add(resources.data_root() / "template")  # the brief compares the contract with the stock one
     needed.add(resolve_home(Path(launcher_file())))  # agents' hooks start through it
     for program in _programs(command):
         program = resolve_home(program)

@@ -93,4 +93,4 @@ def _waiting_count(vault: Vault) -> int:
         with suppress(OSError):
             status = os.stat(file)
             versions.append((file, status.st_size, status.st_mtime_ns))
-    return vault.cache.memo("waiting suggestions", digest(versions), count)
+    return int(vault.cache.memo("waiting suggestions", digest(versions), count))
