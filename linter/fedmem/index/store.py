@@ -49,10 +49,12 @@ CREATE TABLE IF NOT EXISTS files (
     name TEXT,  -- as a link would name it
     member_folder TEXT,  -- the folder of the project, client or domain that holds it, or ''
     day TEXT,  -- the date that it gives itself, or NULL
+    replaces TEXT,  -- the names of the notes that it says that it replaces, one to a line
     changed TEXT,  -- the day of its last commit, or NULL until git is asked
     UNIQUE (path, content_id)
 );
 CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
+CREATE INDEX IF NOT EXISTS files_that_replace ON files (replaces) WHERE replaces != '';
 CREATE INDEX IF NOT EXISTS files_by_kind ON files (kind);
 CREATE INDEX IF NOT EXISTS files_by_member_folder ON files (member_folder);
 

@@ -21,6 +21,7 @@ from fedmem.scan.sanitize import sanitize
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
 from fedmem.vault.config import load_config
+from fedmem.vault.decisions import replaced_names
 from fedmem.vault.links import link_name
 from fedmem.vault.note import Header
 from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree
@@ -118,7 +119,6 @@ class _Version(NamedTuple):
     id: int
     path: str
     content_id: str
-    kind: str
     in_tree: bool  # The tree that is being written has this version.
 
 
@@ -238,7 +238,7 @@ class Update:
             source,
             config,
             added_ids=[version.id for version in added],
-            decisions_changed=any(version.kind == "decision" for version in added + removed),
+            removed_ids=[version.id for version in removed],
         )
 
     def _set_visibility(self, tree: TreeName, versions: list[_Version], visibility_id: int | None) -> None:
@@ -251,9 +251,9 @@ class Update:
     def _stored_versions(self, tree: TreeName, paths: Collection[str]) -> list[_Version]:
         versions = []
         for chunk in in_chunks(paths):
-            query = f"SELECT id, path, content_id, kind, {tree} FROM files WHERE path IN ({placeholders(chunk)})"
-            for file_id, path, content_id, kind, visibility_id in self._database.execute(query, chunk):
-                versions.append(_Version(file_id, path, content_id, kind, in_tree=visibility_id is not None))
+            query = f"SELECT id, path, content_id, {tree} FROM files WHERE path IN ({placeholders(chunk)})"
+            for file_id, path, content_id, visibility_id in self._database.execute(query, chunk):
+                versions.append(_Version(file_id, path, content_id, in_tree=visibility_id is not None))
         return versions
 
     def _add_versions(self, snapshot: Snapshot, paths: list[str]) -> list[_Version]:
@@ -276,13 +276,22 @@ class Update:
 
     def _insert(self, path: str, content_id: str, extract: Extract) -> _Version:
         kind = layout.kind_of(path)
-        key = text_key(extract.title, extract.body) if extract.names else None
-        day = stated_date(Header(path, extract.fields, {}, True))
-        file_id = self._database.execute(
-            "INSERT INTO files (length, path, content_id, text_key, kind, name, member_folder, day)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (len(extract.body), path, content_id, key, kind, link_name(path), _member_folder(path), day and str(day)),
-        ).lastrowid
+        header = Header(path, extract.fields, {}, extract.parsed_ok)
+        may_replace = kind in ("decision", "note") and not path.startswith((layout.INBOX, layout.ARCHIVE))
+        day = stated_date(header)
+        columns = {
+            "length": len(extract.body),
+            "path": path,
+            "content_id": content_id,
+            "text_key": text_key(extract.title, extract.body) if extract.names else None,
+            "kind": kind,
+            "name": link_name(path),
+            "member_folder": _member_folder(path),
+            "day": day.isoformat() if day else None,
+            "replaces": "\n".join(replaced_names(header)) if may_replace else "",
+        }
+        statement = f"INSERT INTO files ({', '.join(columns)}) VALUES ({placeholders(columns)})"
+        file_id = self._database.execute(statement, list(columns.values())).lastrowid
         assert file_id
         row = extract._asdict()
         row.update(id=file_id, fields=json.dumps(extract.fields), assets=json.dumps(extract.assets))
@@ -291,7 +300,7 @@ class Update:
             " (:id, :parsed_ok, :fields, :facets, :assets, :title, :names, :abstract, :outline, :body, :source)",
             row,
         )
-        return _Version(file_id, path, content_id, kind, in_tree=False)
+        return _Version(file_id, path, content_id, in_tree=False)
 
     def _report(self, done: int, total: int) -> None:
         if self._progress and total > _MAX_FILES_WITHOUT_PROGRESS:

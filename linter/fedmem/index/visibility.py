@@ -5,7 +5,8 @@ import sqlite3
 from collections.abc import Collection
 from typing import Any, NamedTuple, Self
 
-from fedmem.index.store import TreeName, id_list
+from fedmem.db import placeholders
+from fedmem.index.store import TreeName, id_list, in_chunks
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
 from fedmem.vault.config import Config
@@ -22,6 +23,7 @@ class Visibility(NamedTuple):
 
     trust: Trust
     ownership: Ownership
+    amended_by: tuple[str, ...] = ()  # The paths of the decisions that replace a part of this one.
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -33,11 +35,12 @@ class Visibility(NamedTuple):
             named=frozenset(stored["named"]),
             named_in_entries=frozenset(stored["named_in_entries"]),
         )
-        return cls(stored["trust"], ownership)
+        return cls(stored["trust"], ownership, tuple(stored["amended_by"]))
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "trust": self.trust,
+            "amended_by": self.amended_by,
             "clients": sorted(self.ownership.clients),
             "projects": sorted(self.ownership.projects),
             "domains": sorted(self.ownership.domains),
@@ -71,7 +74,7 @@ def update_visibility(
     config: dict[str, Any],
     *,
     added_ids: Collection[int],
-    decisions_changed: bool,
+    removed_ids: Collection[int],
 ) -> None:
     """Work out each visibility that may have changed after files came or went, and record the tree's new state."""
     scope_index = _scope_index(database, tree, Config(config))
@@ -79,18 +82,19 @@ def update_visibility(
     previous = stored_state(database, tree)
 
     in_tree = f"{tree} IS NOT NULL"
+    related = _related_ids(database)
     if previous is None or previous.scope_index != state.scope_index:
         affected = in_tree
-    elif decisions_changed:  # One decision can supersede another, so they are all judged together.
-        affected = f"id IN ({id_list(added_ids)}) OR ({in_tree} AND kind = 'decision')"
-    else:
+    elif related.isdisjoint([*added_ids, *removed_ids]):
         affected = f"id IN ({id_list(added_ids)})"
+    else:  # One can supersede another, so they are all judged together.
+        affected = f"id IN ({id_list(added_ids)}) OR ({in_tree} AND id IN ({id_list(related)}))"
     skill_files = f"SELECT 1 FROM files WHERE id IN ({id_list(added_ids)}) AND path GLOB '{layout.SKILLS}/*'"
     if database.execute(skill_files).fetchone():
         affected += f" OR ({in_tree} AND path GLOB '{layout.SKILLS}/*')"  # A skill is judged with its files.
     headers = _headers(database, affected)
 
-    decisions = Decisions(header for header in headers.values() if layout.kind_of(header.path) == "decision")
+    decisions = Decisions(header for file_id, header in headers.items() if file_id in related)
     today = _scope_index(database, "head", Config(config)) if tree == "past" else None
     visibilities = {}
     for file_id, text in database.execute(f"SELECT id, source FROM files JOIN notes USING (id) WHERE {affected}"):
@@ -101,8 +105,36 @@ def update_visibility(
             ownership = ownership._replace(named=now.named, named_in_entries=now.named_in_entries)
         visibilities[file_id] = Visibility(decisions.trust_of(header), ownership)
     _confine_files_of_skills(headers, visibilities)
+    _point_to_amendments(decisions, headers, visibilities)
     _store(database, tree, visibilities)
     database.execute("REPLACE INTO trees VALUES (?, ?)", (tree, json.dumps(state._asdict())))
+
+
+def _related_ids(database: sqlite3.Connection) -> set[int]:
+    """Return the decisions, the notes that replace others, and the notes that those name, in any tree."""
+    ids = {file_id for (file_id,) in database.execute("SELECT id FROM files WHERE kind = 'decision'")}
+    names = set()
+    for file_id, replaces in database.execute("SELECT id, replaces FROM files WHERE replaces != ''"):
+        ids.add(file_id)
+        names.update(replaces.split("\n"))
+    for chunk in in_chunks(names):
+        query = f"SELECT id FROM files WHERE name IN ({placeholders(chunk)}) AND +kind = 'note'"
+        ids.update(file_id for (file_id,) in database.execute(query, chunk))
+    return ids
+
+
+def _point_to_amendments(decisions: Decisions, headers: dict[int, Header], visibilities: dict[int, Visibility]) -> None:
+    """Record what replaces a part of each decision, if everyone who is served the decision may know of it."""
+    ids = {header.path: file_id for file_id, header in headers.items()}
+    for path in decisions.headers:
+        own = visibilities[ids[path]].ownership
+        known = []
+        for newer in decisions.amended_by(path):
+            other = visibilities[ids[newer]].ownership
+            is_no_narrower = other.clients <= own.clients and other.projects <= own.projects
+            if other.is_known and is_no_narrower and other.named <= own.named | own.clients:
+                known.append(newer)
+        visibilities[ids[path]] = visibilities[ids[path]]._replace(amended_by=tuple(known))
 
 
 def _confine_files_of_skills(headers: dict[int, Header], visibilities: dict[int, Visibility]) -> None:

@@ -1,5 +1,6 @@
 """Decisions and overrides, and how they supersede one another."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,9 +12,13 @@ from fedmem.markdown.text import fold
 from fedmem.vault import layout
 from fedmem.vault.note import Header, set_field
 from fedmem.vault.plan import Plan
-from fedmem.vault.trust import SERVED, Trust, trust
+from fedmem.vault.record_paths import IN_PLACE, is_in_place
+from fedmem.vault.trust import SERVED, Trust, relations, trust
 
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\([^)]+\)")
+# A record's number, in a reference, an id or a file name. A date such as 2026-03-15 is none.
+_NUMBER = r"(?P<series>[a-z]*)[-_ #]*(?!\d{4}-\d\d-\d\d)(?P<number>\d{1,5})(?:$|[-_ :]|\.(?!\d))"
+_USUAL_SERIES = ("adr", "madr", "decision", "record")
 
 
 def decision_id(header: Header) -> str:
@@ -33,6 +38,30 @@ def reference_key(reference: str) -> str:
     return fold(without_heading.strip())
 
 
+def replaced_names(header: Header) -> list[str]:
+    """Return the file names, as links give them, of the notes that a note says that it replaces in whole or part."""
+    references = [reference for field, reference in relations(header) if field in ("supersedes", "amends")]
+    return [layout.stem(reference_key(reference)) for reference in references]
+
+
+def _number(name: str) -> tuple[str, int] | None:
+    """Return the series and number that open a name. `ADR-007`, `0007-x` and `7` all give the same."""
+    match = re.match(_NUMBER, fold(name))
+    if match is None:
+        return None
+    return "" if match["series"] in _USUAL_SERIES else match["series"], int(match["number"])
+
+
+def log_of(path: str) -> str:
+    """Return the project's or client's folder, or the repository, within which numbers and ids are unique."""
+    if is_in_place(path):
+        return IN_PLACE
+    for folder in (layout.PROJECTS, layout.CLIENTS):
+        if member := layout.member_of(path, folder):
+            return f"{folder}/{member}"
+    return ""
+
+
 def plan_supersede(plan: Plan, path: str) -> None:
     """Plan to mark a decision or note as superseded, changing nothing else in it."""
     data = plan.read(path)
@@ -42,7 +71,10 @@ def plan_supersede(plan: Plan, path: str) -> None:
 
 
 class Decisions:
-    """All of a vault's decisions, and the graph that their `supersedes` fields form. Each is known by its path."""
+    """All of a vault's decisions, and the graph of what replaces what. Each is known by its path.
+
+    Ordinary notes may be given too. They are found only by file name, and only from their own project or client.
+    """
 
     def __init__(self, headers: Iterable[Header]) -> None:
         self.headers: dict[str, Header] = {}
@@ -50,12 +82,14 @@ class Decisions:
         self._by_file_name: dict[str, list[str]] = {}
         for header in sorted(headers, key=lambda header: header.path):
             self.headers[header.path] = header
+        self._notes = {path for path in self.headers if layout.kind_of(path) != "decision"}
         for path, header in self.headers.items():
-            self.by_id.setdefault(fold(decision_id(header)), []).append(path)
+            if path not in self._notes:
+                self.by_id.setdefault(fold(decision_id(header)), []).append(path)
             self._by_file_name.setdefault(fold(layout.stem(path)), []).append(path)
 
     def trust_of(self, header: Header) -> Trust:
-        """Return the trust level of any note: the graph's answer for a decision, and otherwise its own status."""
+        """Return the trust level of any note: the graph's answer if it is in the graph, and otherwise its own."""
         if header.path in self.headers:
             return self.trust(header.path)
         return trust(header)
@@ -68,30 +102,102 @@ class Decisions:
         return level
 
     def find(self, reference: str, near: str = "") -> str | None:
-        """Return the decision that a reference names. If several match, prefer the one in the same folder as `near`."""
+        """Return the decision that a reference in the note `near` names, by its path, id, file name or number."""
         key = reference_key(reference)
-        matches = self.by_id.get(key) or self._by_file_name.get(layout.stem(key))
-        if not matches:
+        named = self.by_id.get(key, []) + self._by_file_name.get(layout.stem(key), [])
+        named = [path for path in named if self._may_name(near, path)]
+        numbered = [] if "://" in key else self._numbered(layout.stem(key), near)
+        if not named and len(numbered) != 1:
             return None
-        folder = near.rpartition("/")[0]
-        for path in matches:
-            if path.rpartition("/")[0] == folder:
-                return path
-        return matches[0]
 
-    def predecessors(self, path: str) -> list[str]:
-        """Return the decisions that this one names in `supersedes`, each once."""
-        found = [self.find(reference, near=path) for reference in self.headers[path].items("supersedes")]
-        return [old for old in dict.fromkeys(found) if old]
+        folder = posixpath.dirname(near)
+        whole_paths = (key.lstrip("/"), posixpath.normpath(posixpath.join(fold(folder), key)))
+
+        def distance(path: str) -> tuple[bool, ...]:
+            is_whole_path = "/" in key and (fold(path) in whole_paths or fold(path)[:-3] in whole_paths)
+            return not is_whole_path, log_of(path) != log_of(near), posixpath.dirname(path) != folder
+
+        return min(named + numbered[:1] if near else named or numbered, key=distance)
+
+    def _may_name(self, near: str, path: str) -> bool:
+        if near in self._notes or path in self._notes:
+            return log_of(near) == log_of(path)
+        # Every client may have an ADR-001, so that name never means another's.
+        is_number = re.fullmatch(r"(?i)[a-z]*[-_ ]?\d+", decision_id(self.headers[path])) is not None
+        return not (near and is_number) or log_of(path) in (log_of(near), "")
+
+    def _numbered(self, name: str, near: str) -> list[str]:
+        """Return the decisions with a name's number: those in the folder of `near`, or else those in its log."""
+        number = _number(name)
+        paths = self._by_number.get(number, []) if number else []
+        if not near:
+            return paths
+        in_log = [path for path in paths if path != near and log_of(path) == log_of(near)]
+        return [path for path in in_log if posixpath.dirname(path) == posixpath.dirname(near)] or in_log
+
+    @cached_property
+    def _by_number(self) -> dict[tuple[str, int], list[str]]:
+        paths: dict[tuple[str, int], list[str]] = {}
+        for path, header in self.headers.items():
+            number = _number(decision_id(header)) or _number(layout.stem(path))
+            if number and path not in self._notes:
+                paths.setdefault(number, []).append(path)
+        return paths
+
+    def named_in(self, path: str, field: str) -> list[str]:
+        """Return the decisions that this one itself names as a relation of one kind, such as "supersedes"."""
+        return self._named[path].get(field, [])
+
+    @cached_property
+    def _named(self) -> dict[str, dict[str, list[str]]]:
+        named: dict[str, dict[str, list[str]]] = {}
+        for path, header in self.headers.items():
+            named[path] = {}
+            for field, reference in relations(header):
+                other = self.find(reference, near=path)
+                if other and other not in named[path].setdefault(field, []):
+                    named[path][field].append(other)
+        return named
+
+    def _newer_by_older(self, field_of_newer: str, field_of_older: str) -> dict[str, list[str]]:
+        """Map each decision to the newer ones that it is related to, whichever of the two says so."""
+        newer: dict[str, dict[str, None]] = {}
+        for path in self.headers:
+            for old in self.named_in(path, field_of_newer):
+                newer.setdefault(old, {})[path] = None
+            for new in self.named_in(path, field_of_older):
+                newer.setdefault(path, {})[new] = None
+        return {old: list(paths) for old, paths in newer.items()}
 
     @cached_property
     def successors(self) -> dict[str, list[str]]:
-        """A map from a decision to the decisions that name it in `supersedes`."""
-        successors: dict[str, list[str]] = {}
-        for path in self.headers:
-            for old in self.predecessors(path):
-                successors.setdefault(old, []).append(path)
+        """A map from a decision to those that replace all of it. If it says that only a part went, that counts."""
+        successors = {}
+        for old, paths in self._newer_by_older("supersedes", "superseded_by").items():
+            in_part = set(self.named_in(old, "amended_by")) - set(self.named_in(old, "superseded_by"))
+            if whole := [new for new in paths if new not in in_part]:
+                successors[old] = whole
         return successors
+
+    def predecessors(self, path: str) -> list[str]:
+        """Return the decisions that this one replaces, each once."""
+        return self._predecessors.get(path, [])
+
+    @cached_property
+    def _predecessors(self) -> dict[str, list[str]]:
+        predecessors: dict[str, list[str]] = {}
+        for old, paths in self.successors.items():
+            for new in paths:
+                predecessors.setdefault(new, []).append(old)
+        return predecessors
+
+    def amended_by(self, path: str) -> list[str]:
+        """Return the decisions in force that replace a part of this one."""
+        return [new for new in self._amendments.get(path, ()) if new != path and self.trust(new) in SERVED]
+
+    @cached_property
+    def _amendments(self) -> dict[str, list[str]]:
+        return self._newer_by_older("amends", "amended_by")
 
     def took_effect(self, path: str) -> bool:
         """Return whether a decision was ever in force. A pending or rejected one supersedes nothing."""

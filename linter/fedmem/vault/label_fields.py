@@ -1,4 +1,4 @@
-"""The fields of a decision or project that is written with `Label: value` lines and no frontmatter."""
+"""The fields of a project that is written with `Label: value` lines and no frontmatter."""
 
 import re
 from collections.abc import Iterator
@@ -7,42 +7,18 @@ from typing import NamedTuple
 from fedmem.markdown.blocks import line_item
 from fedmem.markdown.labels import Row, Section, sections
 from fedmem.markdown.text import Position
+from fedmem.vault.record_references import without_remarks
 
-# For each kind of note, the field that each label stands for.
+# The field that each label stands for.
 _LABELS = {
-    "decision": {
-        "id": "id",
-        "date": "date",
-        "data": "date",
-        "status": "status",
-        "estado": "status",
-        "owner": "owner",
-        "scope": "scope",
-        "escopo": "scope",
-        "domain": "domain",
-        "dominio": "domain",
-        "project": "project",
-        "projeto": "project",
-        "client": "client",
-        "cliente": "client",
-        "supersedes": "supersedes",
-        "supercedes": "supersedes",
-        "substitui": "supersedes",
-        "superseded by": "superseded_by",
-    },
-    "project": {
-        "client": "client",
-        "cliente": "client",
-        "relevant domains": "domains",
-        "dominios relevantes": "domains",
-        "relevant context packs": "packs",
-    },
+    "client": "client",
+    "cliente": "client",
+    "relevant domains": "domains",
+    "dominios relevantes": "domains",
+    "relevant context packs": "packs",
 }
-LABELLED_KINDS = frozenset(_LABELS)
-
-_SINGLE_VALUE_FIELDS = ("id", "date", "status", "owner")
 _NO_VALUE = r"(?i)\W*(?:(?:none|n/a|nenhuma?)\b.*)?|\[[^\[\]]* [^\[\]]*\]"  # the last is a template's [placeholder]
-_REMARK = r"(?<!\]) *\([^()]*\)"  # parentheses, unless they hold a Markdown link's destination
+
 
 
 class LabelledField(NamedTuple):
@@ -51,18 +27,16 @@ class LabelledField(NamedTuple):
     position: Position
 
 
-def labelled_fields(kind: str, body: str, first_line: int) -> Iterator[LabelledField]:
+def labelled_fields(body: str, first_line: int) -> Iterator[LabelledField]:
     """Yield each field that has a label and a value."""
-    for name, section in sections(body, first_line, _LABELS[kind], bullets=True).items():
+    for name, section in sections(body, first_line, _LABELS, bullets=True).items():
         rows = _value_rows(section)
         if not rows:
             continue
         first = rows[0]
 
-        value = first.text.strip()
-        if name not in _SINGLE_VALUE_FIELDS:
-            value = ", ".join(_list_value(row.text) for row in rows)
-        if kind == "project" and name != "client":
+        value = ", ".join(_list_value(row.text) for row in rows)
+        if name != "client":
             value = re.sub(r" (?:and|e) ", ", ", value)
 
         if not re.fullmatch(_NO_VALUE, value):
@@ -92,4 +66,4 @@ def _list_value(text: str) -> str:
     item = line_item(text)
     if item:
         text = text[item.content_start :]
-    return re.sub(_REMARK, "", text).strip(" .")
+    return without_remarks(text)

@@ -10,10 +10,14 @@ from fedmem.markdown.edits import date_if_iso, render_value, replace_span
 from fedmem.markdown.frontmatter import DuplicateKey, FrontmatterError, Key
 from fedmem.markdown.text import Position, decode
 from fedmem.vault import layout, skill_templates
-from fedmem.vault.label_fields import LABELLED_KINDS, labelled_fields
+from fedmem.vault.label_fields import labelled_fields
+from fedmem.vault.record_labels import OWNERSHIP_FIELDS, RELATION_FIELDS, SCOPE_IN_TEXT, RecordField, record_fields
+from fedmem.vault.record_references import without_remarks
 
 # The fields that decide trust, scope and supersession.
-GOVERNING = frozenset({"id", "status", "client", "clients", "project", "projects", "domain", "domains", "supersedes"})
+GOVERNING = frozenset(
+    {"id", "status", "client", "clients", "project", "projects", "domain", "domains", "supersedes", "superseded_by"}
+)
 
 _FIELD_ALIASES = {
     "cliente": "client",
@@ -23,6 +27,9 @@ _FIELD_ALIASES = {
     "escopo": "scope",
     "substitui": "supersedes",
     "supercedes": "supersedes",
+    "superceded_by": "superseded_by",
+    "supersededby": "superseded_by",
+    "replaced_by": "superseded_by",
 }
 
 _OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
@@ -103,8 +110,10 @@ class Note(Header):
             self._read_frontmatter(opening.end())
         if self.kind == "skill":
             self._read_skill_metadata()
-        elif self.kind in LABELLED_KINDS:
-            self._read_labels()
+        elif self.kind == "project":
+            self._read_project_labels()
+        elif self.kind == "decision":
+            self._read_record_labels()
         self.parsed_ok = not self.problems
 
     @classmethod
@@ -202,17 +211,43 @@ class Note(Header):
             self.fields.setdefault(field_key(name), value)
             self.positions.setdefault(field_key(name), self.positions["metadata"])
 
-    def _read_labels(self) -> None:
+    def _read_project_labels(self) -> None:
         """Read `Label: value` lines, unless the frontmatter is broken or already gives the main fields."""
         if self.problems or "status" in self.fields or "domains" in self.fields:
             return
-        for field in labelled_fields(self.kind, self.body, self.body_line):
-            if field.name in self.fields:
+        for field in labelled_fields(self.body, self.body_line):
+            self.fields.setdefault(field.name, field.value)
+            self.positions.setdefault(field.name, field.position)
+
+    def _read_record_labels(self) -> None:
+        """Read the fields that a decision states in its text, where its frontmatter does not give them."""
+        if self.problems or (has_fedmem_fields(self) and "status" in self.fields):
+            return
+        stated: dict[str, list[RecordField]] = {}
+        for field in record_fields(self.body, self.outline, self.body_line):
+            stated.setdefault(field.name, []).append(field)
+        statuses = stated.pop("status", [])[:1] + stated.pop("later_status", [])
+        statuses = statuses[-1:] or stated.get("status_in_text", [])[:1]
+        stated.pop("status_in_text", None)
+
+        if "status" in self.fields:
+            stated = {name: fields for name, fields in stated.items() if name not in (*OWNERSHIP_FIELDS, SCOPE_IN_TEXT)}
+        if statuses and not self.items("status"):
+            stated["status"] = statuses
+            self.labelled = True
+        for name, fields in stated.items():
+            if self.items(name):
                 continue
-            self.fields[field.name] = field.value
-            self.positions[field.name] = field.position
-            if field.name == "status":
-                self.labelled = True
+            values = [field.value for field in fields]
+            if name in (*OWNERSHIP_FIELDS, SCOPE_IN_TEXT):
+                values = [", ".join(without_remarks(value) for value in values)]
+            self.fields[name] = values if name in RELATION_FIELDS and len(values) > 1 else values[0]
+            self.positions[name] = fields[0].position
+
+
+def has_fedmem_fields(header: Header) -> bool:
+    """Return whether a decision is in the form that fedmem writes, and so is held to all of that form's rules."""
+    return "rule_override" in header.fields or ("id" in header.fields and "domain" in header.fields)
 
 
 def flatten(value: object) -> list[object]:
@@ -242,10 +277,11 @@ def set_field(path: str, data: bytes, name: str, value: object) -> bytes:
             return _replace_value(data, note, key, yaml_value)
 
     old_value = note.fields.get(field_key(name))
-    if note.labelled and old_value:
+    if note.labelled and isinstance(old_value, str):
         line, column = note.position(field_key(name))
         plain_value = ", ".join(map(str, flatten(value)))
-        return replace_span(data, (line, column), (line, column + len(old_value)), plain_value)
+        end_of_line = len(note.text.split("\n")[line - 1]) + 1  # The old value may go on in the next line.
+        return replace_span(data, (line, column), (line, min(column + len(old_value), end_of_line)), plain_value)
 
     if note.yaml_line:
         before_closing = (note.body_line - 1, 1)

@@ -13,6 +13,7 @@ from fedmem.vault.config import Config
 from fedmem.vault.layout import MEMBER_FOLDERS, name_key
 from fedmem.vault.mentions import IN_PATH, SHARED_FIELD, Mention, Name, Names, clients_in, is_withheld_by_entry
 from fedmem.vault.note import Header
+from fedmem.vault.record_labels import SCOPE_IN_TEXT
 from fedmem.vault.schemas import did_you_mean
 from fedmem.vault.snapshot import Snapshot, WorkingTree
 
@@ -260,7 +261,7 @@ class ScopeIndex:
     def _stated_ownership(self, header: Header) -> Ownership:
         folder = header.path.rpartition("/")[0]
         file_name_may_matter = "/" not in folder or self.places or folder.lower().startswith(layout.ARCHIVE)
-        if file_name_may_matter or "scope" in header.fields:
+        if file_name_may_matter or "scope" in header.fields or SCOPE_IN_TEXT in header.fields:
             return self._find_ownership(header)
         # Notes in one folder with the same fields have the same owner. A large vault has few such combinations.
         stated = [header.fields.get(name) for name in _OWNERSHIP_FIELDS]
@@ -272,6 +273,7 @@ class ScopeIndex:
     def _find_ownership(self, header: Header) -> Ownership:
         path = header.path
         names = {kind: _names_from_folder_and_fields(header, kind) for kind in MEMBER_FOLDERS}
+        names["project"] -= self.topics_in_project_field(header)
 
         is_known = path.partition("/")[0] in layout.FOLDERS
         if not is_known:
@@ -299,13 +301,28 @@ class ScopeIndex:
             is_known=is_known,
         )
 
+    def topics_in_project_field(self, header: Header) -> set[str]:
+        """Return the keys in a note's `project` field that are only topics, such as "Website redesign".
+
+        They name no project, and the note's place already confines it to one, so ignoring them shares nothing.
+        """
+        unknown = set(names_in_fields(header, "project")) - self.names["project"].keys()
+        if not unknown:
+            return unknown
+        if own_project := _member_by_path(header.path, layout.PROJECTS):
+            return unknown - {name_key(own_project)}
+        if header.path.partition("/")[0] in layout.FOLDERS:
+            return set()
+        settings = [setting for pattern, setting in self.places.items() if layout.glob_matcher(pattern)(header.path)]
+        return unknown if any(setting.startswith("project:") for setting in settings) else set()
+
     def names_in_scope_field(self, header: Header) -> list[tuple[str, str]]:
         """Return the kind and key of each name in a decision's `Scope:`. The kind of an unknown name is empty."""
-        if "scope" not in header.fields or layout.kind_of(header.path) != "decision":
+        if layout.kind_of(header.path) != "decision":
             return []
         # Beside a `domain` field, or in a project's or client's folder, an unknown name may be only a remark.
         may_be_remark = "domain" in header.fields or not header.path.startswith(layout.DECISIONS)
-        found = []
+        found = [(kind, key) for kind, key in map(self._look_up, header.items(SCOPE_IN_TEXT)) if kind]
         for written in header.items("scope"):
             kind, key = self._look_up(written)
             if kind or not (may_be_remark or key in _WORDS_FOR_EVERYWHERE):

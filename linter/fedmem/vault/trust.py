@@ -1,56 +1,57 @@
 """How far a note can be trusted: what its `status` means, and when it has gone stale."""
 
 from datetime import date
-from typing import Literal
 
 from fedmem.markdown.dates import date_or_none
-from fedmem.markdown.text import fold
-from fedmem.vault import layout
-from fedmem.vault.note import Header
+from fedmem.vault import layout, record_paths
+from fedmem.vault.note import Header, flatten, has_fedmem_fields
+from fedmem.vault.record_labels import RELATION_FIELDS
+from fedmem.vault.record_references import Relation, phrases_in, relations_in
+from fedmem.vault.status_words import TRUST_BY_STATUS, Trust, level_of
 
-Trust = Literal["approved", "unverified", "pending", "superseded", "wrong", "quarantined", "archived", "unreadable"]
+__all__ = ["TRUST_BY_STATUS", "Trust"]  # Their other users import them from here.
 
 # Only notes with one of these levels are given to agents.
 SERVED: frozenset[Trust] = frozenset({"approved", "unverified"})
 
-# The words, in English and Portuguese, that a `status` field may use for each level.
-_STATUS_WORDS: dict[Trust, str] = {
-    "approved": "approved curated active accepted published aprovado aprovada aceito aceita ativo ativa publicado",
-    "unverified": "unverified",
-    "pending": "pending proposed pendente proposto proposta",
-    "superseded": "superseded superceded deprecated substituído substituída substituido substituida obsoleto obsoleta",
-    "wrong": "wrong rejected errado rejeitado rejeitada",
-    "quarantined": "quarantined",
-    "archived": "archived arquivado arquivada",
+# Some projects move a record to a subfolder instead of changing its status.
+_TRUST_BY_SUBFOLDER: dict[str, Trust] = {
+    "superseded": "superseded",
+    "deprecated": "superseded",
+    "obsolete": "superseded",
+    "rejected": "wrong",
+    "withdrawn": "wrong",
+    "archive": "archived",
+    "archived": "archived",
+    "proposed": "pending",
+    "drafts": "pending",
 }
 
 
-def _levels_by_word() -> dict[str, Trust]:
-    levels: dict[str, Trust] = {}
-    for level, words in _STATUS_WORDS.items():
-        for word in words.split():
-            levels[word] = level
-    return levels
-
-
-TRUST_BY_STATUS = _levels_by_word()
-
-
 def stated_trust(header: Header) -> Trust | None:
-    """Return the level that the `status` field states, or None if fedmem does not know the word.
+    """Return the level that the `status` field states, or None if fedmem does not know its words.
 
-    Only the first word counts, so `Superseded by ADR-7` means superseded. In a list, any other level beats approved.
+    In a list, any other level beats approved.
     """
-    levels = [TRUST_BY_STATUS.get(_first_word(status)) for status in header.items("status")]
+    if "status" not in header.fields:
+        return None
+    is_decision = layout.kind_of(header.path) == "decision"
+    levels = [level_of(str(status), is_decision=is_decision) for status in flatten(header.fields["status"])]
     for level in levels:
         if level is not None and level != "approved":
             return level
     return levels[0] if levels else None
 
 
-def _first_word(status: str) -> str:
-    word = fold(status).split()[0]
-    return word.strip("*_`.,:;\"'[]()")
+def relations(header: Header) -> list[Relation]:
+    """Return what a note says that it replaces or is replaced by, in the fields for that and in its status."""
+    phrases = []
+    for field in RELATION_FIELDS:
+        phrases += [(field, str(value)) for value in flatten(header.fields.get(field))]
+    for status in flatten(header.fields.get("status")):
+        if " " in str(status):
+            phrases += phrases_in(str(status))
+    return [relation for field, value in phrases for relation in relations_in(field, value)]
 
 
 def trust(header: Header) -> Trust:
@@ -68,9 +69,47 @@ def trust(header: Header) -> Trust:
         return "archived"
     if path.startswith(f"{layout.SKILLS}/deprecated/"):
         return "superseded"
-    if level is not None:
+    if record_paths.is_record_template(path):
+        return "pending"
+    if level is not None and level not in SERVED:
         return level
-    return "pending" if layout.kind_of(path) == "decision" else "approved"
+    if "superseded_by" in header.fields and any(relation.field == "superseded_by" for relation in relations(header)):
+        return "superseded"
+    if layout.kind_of(path) == "decision":
+        return _trust_of_decision(header, level)
+    return level or "approved"
+
+
+def _trust_of_decision(header: Header, stated: Trust | None) -> Trust:
+    by_folder = _TRUST_BY_SUBFOLDER.get(header.path.lower().rpartition("/")[0].rpartition("/")[2])
+    if by_folder and not has_fedmem_fields(header) and not (stated and by_folder == "pending"):
+        return by_folder
+    if stated:
+        return stated
+    return "pending" if has_unclear_status(header) else "approved"
+
+
+def has_unclear_status(header: Header) -> bool:
+    """Return whether a decision is withheld because its status is an unknown word, or is missing where one is needed.
+
+    MADR and other forms make the status optional. So a numbered record with none is in force, as is one in a folder
+    that was brought in from elsewhere. Any other file in the vault's own folders of decisions may be unfinished.
+    """
+    if header.items("status"):
+        return stated_trust(header) is None
+    if has_fedmem_fields(header):
+        return True
+    return not record_paths.is_numbered(header.path) and layout.in_decisions_folder(header.path)
+
+
+def can_age(path: str) -> bool:
+    """Return whether a file can go stale. Decisions, tool patterns, READMEs, indexes and global notes cannot."""
+    path = path.lower()
+    if not layout.is_note(path) or path.startswith(layout.GLOBAL):
+        return False
+    if path.endswith(("/readme.md", "/index.md")) or layout.kind_of(path) == "decision":
+        return False
+    return "decisions/" not in path and "/tool-patterns/" not in path
 
 
 def stated_date(header: Header) -> date | None:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from fedmem.lint.facts import File
-from fedmem.lint.model import Finding, Fix, Location, Rule
-from fedmem.lint.rules.examples import decision
+from fedmem.lint.model import TOP, Finding, Fix, Location, Rule
+from fedmem.lint.rules.examples import NOTE, decision
 from fedmem.lint.view import View
 from fedmem.vault import layout, trust
-from fedmem.vault.decisions import Decisions, decision_id, is_override
-from fedmem.vault.note import Header
+from fedmem.vault.decisions import Decisions, decision_id, is_override, log_of
+from fedmem.vault.note import Header, has_fedmem_fields
+from fedmem.vault.record_paths import is_among_records
 from fedmem.vault.rules import parse_override, read_rules
 from fedmem.vault.schemas import did_you_mean
 
@@ -18,6 +19,8 @@ _MAX_HINTS = 20  # Each "Did you mean" looks through every id.
 _MAX_CYCLES = 20  # Each one takes a pass over the whole graph.
 _MAX_NAMES_SHOWN = 12
 _MAX_QUOTE = 60
+
+_OTHER_FORMS = "In a record of another form than fedmem's own, such as MADR, this is only a warning."
 
 _OLD = decision("mysql", "superseded")
 _NEW = decision("postgres", more="supersedes: [mysql]\n")
@@ -29,14 +32,14 @@ STATUS = Rule(
     "decision/status",
     "error",
     "A decision's status is not a known word.",
-    "The decision would count as pending, and would never be served to agents.",
+    f"The decision would count as pending, and would never be served to agents. {_OTHER_FORMS}",
     bad=decision("postgres", "aproved"),
     good=decision("postgres", "Accepted"),
 )
 DUPLICATE_ID = Rule(
     "decision/duplicate-id",
     "error",
-    "Two decisions have the same id.",
+    "Two decisions of one project or client, or two shared ones, have the same id.",
     "A `supersedes` field that names the id could mean either of them.",
     bad={**decision("db"), "70-decisions/copy.md": decision("db")["70-decisions/db.md"]},
     good={**decision("db"), **decision("cache")},
@@ -45,7 +48,7 @@ UNKNOWN_REFERENCE = Rule(
     "decision/unknown-reference",
     "error",
     "`supersedes` or `superseded-by` names a decision that does not exist.",
-    "The decision that should have been replaced stays in force.",
+    f"The decision that should have been replaced stays in force. {_OTHER_FORMS}",
     bad=_NEW,
     good={**_OLD, **_NEW},
 )
@@ -83,34 +86,79 @@ OVERRIDE = Rule(
     bad={**_RULES_FILE, _OVERRIDE_PATH: _OVERRIDE.replace("stack", "stak")},
     good={**_RULES_FILE, _OVERRIDE_PATH: _OVERRIDE},
 )
-RULES = [STATUS, DUPLICATE_ID, UNKNOWN_REFERENCE, CYCLE, ONE_SIDED, TWO_SUCCESSORS, OVERRIDE]
+RESTS_ON_SUPERSEDED = Rule(
+    "decision/rests-on-superseded",
+    "warning",
+    "A note that is served links to a decision that was superseded.",
+    "What the note says may have gone out of date with the decision. The decisions that replaced it may link to it, "
+    "and so may a README, an index, and a note that also links to the decision that is now in force.",
+    bad={**_OLD, **_NEW, NOTE: "Queues live in the database, as [[mysql]] says.\n"},
+    good={**_OLD, **_NEW, NOTE: "Queues live in the database, as [[postgres]] says.\n"},
+)
+RULES = [STATUS, DUPLICATE_ID, UNKNOWN_REFERENCE, CYCLE, ONE_SIDED, TWO_SUCCESSORS, OVERRIDE, RESTS_ON_SUPERSEDED]
 
 
 def check_file(file: File) -> Iterator[Finding]:
     note = file.note
-    if note is None or note.kind != "decision" or not note.parsed_ok:
+    if note is None or note.kind != "decision" or not note.parsed_ok or not trust.has_unclear_status(note):
         return
-    status = note.get("status")
-    if not status:
-        return
-    is_unfilled_template = " | " in status  # as in `approved | pending`
-    if trust.stated_trust(note) is None or is_unfilled_template:
+    status = ", ".join(note.items("status"))
+    if status:
         message = f"`{status[:_MAX_QUOTE]}` is not a valid status for a decision"
         remedy = f"{did_you_mean(status, _COMMON_STATUSES)}Use approved, pending or superseded."
-        yield STATUS.at(note.path, note.position("status"), message, remedy, length=len(status))
+        yield _for_form(note, STATUS.at(note.path, note.position("status"), message, remedy, length=len(status)))
+    elif not has_fedmem_fields(note):  # In fedmem's own form, the schema asks for the field.
+        message = "this decision has no status, so it is not served"
+        yield _for_form(note, STATUS.at(note.path, TOP, message, "Add a line such as `Status: accepted`."))
+
+
+def check_notes(view: View) -> Iterator[Finding]:
+    """Report the links that lead from a served note to a superseded decision."""
+    links = [link for link in view.resolved_links if link.target and layout.kind_of(link.target) == "decision"]
+    linked = {(source, target) for source, _, target in links}
+    for source, link, target in links:
+        decisions = view.decisions
+        if target not in decisions.headers or decisions.trust(target) != "superseded" or not _may_rest_on(view, source):
+            continue
+        chain = decisions.chain(target)
+        current = [path for path in chain if decisions.trust(path) in trust.SERVED]
+        if source in chain or any((source, path) in linked for path in current):
+            continue
+        message = f"this note links to `{decision_id(decisions.headers[target])}`, which is no longer in force"
+        remedy = "Check that the note still holds, and remove the link."
+        if current and view.ownership(current[-1]).clients <= view.ownership(source).clients:
+            remedy = f"Check that the note still holds, and link to {current[-1]}, which replaced it."
+        position = (link.line, link.column)
+        yield RESTS_ON_SUPERSEDED.at(source, position, message, remedy, length=link.length, subject=target)
+
+
+def _may_rest_on(view: View, path: str) -> bool:
+    """An index lists old decisions on purpose, and packs have a rule of their own."""
+    kind = layout.kind_of(path)
+    is_listing = path.lower().rpartition("/")[2] in layout.GUIDE_FILES or (kind == "note" and is_among_records(path))
+    return kind != "pack" and not is_listing and view.decisions.trust_of(view.header(path)) in trust.SERVED
 
 
 def check_vault(view: View) -> Iterator[Finding]:
     decisions = view.decisions
-    yield from _check_duplicate_ids(decisions)
-    yield from _check_references(decisions)
-    yield from _check_cycles(decisions)
-    yield from _check_successors(decisions)
+    findings = [
+        *_check_duplicate_ids(decisions),
+        *_check_references(decisions),
+        *_check_cycles(decisions),
+        *_check_successors(decisions),
+    ]
     for header in decisions.headers.values():
         if header.parsed_ok:
-            yield from _check_both_sides_agree(view, header)
+            findings += _check_both_sides_agree(view, header)
         if is_override(header):
-            yield from _check_override(view, header)
+            findings += _check_override(view, header)
+    for finding in findings:
+        yield _for_form(decisions.headers[finding.path], finding)
+
+
+def _for_form(header: Header, finding: Finding) -> Finding:
+    """A record that follows another tool's conventions must not need an edit before it can be committed."""
+    return finding if has_fedmem_fields(header) else finding._replace(severity="warning")
 
 
 def _field_location(header: Header, key: str) -> Location:
@@ -119,7 +167,12 @@ def _field_location(header: Header, key: str) -> Location:
 
 
 def _check_duplicate_ids(decisions: Decisions) -> Iterator[Finding]:
-    for paths in decisions.by_id.values():
+    same_id: dict[tuple[str, str], list[str]] = {}
+    for key, paths in decisions.by_id.items():
+        for path in paths:
+            owners = decisions.headers[path].items("project") + decisions.headers[path].items("client")
+            same_id.setdefault((key, log_of(path) or ",".join(owners)), []).append(path)
+    for paths in same_id.values():
         first, *others = [decisions.headers[path] for path in paths]
         for other in others:
             if not first.get("id") and not other.get("id"):
@@ -146,10 +199,10 @@ def _check_references(decisions: Decisions) -> Iterator[Finding]:
 
 def _unknown_references(decisions: Decisions, header: Header) -> Iterator[tuple[str, str]]:
     """Yield the field and the text of each reference that names no decision."""
-    for key in ("supersedes", "superseded_by"):
-        for reference in header.items(key):
-            if decisions.find(reference) is None:
-                yield key, reference
+    for key, reference in trust.relations(header):
+        is_a_field = key in ("supersedes", "superseded_by") and key in header.fields
+        if is_a_field and decisions.find(reference, header.path) is None:
+            yield key, reference
 
 
 def _check_cycles(decisions: Decisions) -> Iterator[Finding]:
@@ -180,14 +233,15 @@ def _check_both_sides_agree(view: View, header: Header) -> Iterator[Finding]:
     decisions = view.decisions
     path = header.path
     successors = decisions.retired_by(path)
-    if successors and trust.trust(header) in trust.SERVED:
+    own_level = trust.stated_trust(header) if has_fedmem_fields(header) else trust.trust(header)
+    if successors and own_level in trust.SERVED:
         yield _not_marked_superseded(view, header, decisions.headers[successors[0]])
         return
 
     remedy = f"Add `supersedes: [{decision_id(header)}]` to the approved decision that replaces it."
-    for reference in header.items("superseded_by"):
-        claimed = decisions.find(reference, path)
-        if claimed and claimed not in decisions.successors.get(path, ()):
+    for claimed in decisions.named_in(path, "superseded_by"):
+        is_a_field = "superseded_by" in header.fields and has_fedmem_fields(header)
+        if is_a_field and path not in decisions.named_in(claimed, "supersedes"):
             message = f"this decision says that {claimed} supersedes it, but that one does not say so"
             position = header.position("superseded_by")
             yield ONE_SIDED.at(path, position, message, remedy, related=Location(claimed, 1), subject=claimed)
@@ -215,7 +269,7 @@ def _not_marked_superseded(view: View, header: Header, successor: Header) -> Fin
     return ONE_SIDED.at(
         header.path,
         (line, column),
-        f"`{decision_id(successor)}` supersedes this decision, but its status is still `{status}`",
+        f"`{decision_id(successor)}` supersedes this decision, but its status is still `{status or 'accepted'}`",
         "Set its status to `superseded`.",
         length=len(status),
         related=_field_location(successor, "supersedes"),
@@ -228,9 +282,11 @@ def _check_successors(decisions: Decisions) -> Iterator[Finding]:
     """Report two current decisions that supersede the same one, directly or through others."""
     replaced_by: dict[str, str] = {}
     for path, header in decisions.headers.items():
-        if "supersedes" not in header.fields or decisions.trust(path) not in trust.SERVED:
+        if not decisions.predecessors(path) or decisions.trust(path) not in trust.SERVED:
             continue
         for rival_path, old_path in _claim_predecessors(decisions, path, replaced_by).items():
+            if path in decisions.named_in(old_path, "superseded_by") and not has_fedmem_fields(header):
+                continue  # The old record itself says that it was split.
             rival = decisions.headers[rival_path]
             old_id = decision_id(decisions.headers[old_path])
             yield TWO_SUCCESSORS.at(

@@ -1,0 +1,244 @@
+"""The fields that a decision record states in its text: under headings, after labels, in tables and in sentences.
+
+The top of a record, before its first section, may state any field. Further down, only its status, its date and what
+it replaces are read, since a line such as "Scope: changed files only" is there part of what was decided.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fedmem.markdown.blocks import Outline
+from fedmem.markdown.text import Position, fold
+from fedmem.vault.record_references import is_no_value, names_a_record, phrases_in
+from fedmem.vault.status_words import level_of
+
+RELATION_FIELDS = ("supersedes", "superseded_by", "amends", "amended_by")
+OWNERSHIP_FIELDS = ("scope", "domain", "project", "client")
+# This holds what an ownership label says below the top. It confines the record only if it names something known.
+SCOPE_IN_TEXT = "scope_in_text"
+
+_LABELS_BY_FIELD = {
+    "id": "id",
+    "date": "date,data,fecha,datum,decision date,date decided,decided,decided on,日期,日付,дата",
+    "status": "status,estado,state,statut,stato,situação,decision status,current status,adr status,"
+    "状态,狀態,ステータス,상태,статус",
+    "owner": "owner,deciders,decider,decision makers",
+    "scope": "scope,escopo",
+    "domain": "domain,dominio,domínio",
+    "project": "project,projeto",
+    "client": "client,cliente",
+    "supersedes": "supersedes,supercedes,replaces,obsoletes,substitui",
+    "superseded_by": "superseded by,superceded by,replaced by,substituído por,substituída por",
+    "amends": "amends,partially supersedes,supersedes in part",
+    "amended_by": "amended by,partially superseded by,superseded in part by",
+}
+_FIELD_BY_LABEL = {label: field for field, labels in _LABELS_BY_FIELD.items() for label in labels.split(",")}
+_TOP_SECTIONS = ("metadata", "meta", "header")
+_LINK_SECTIONS = r"links?|related.*|references?|more information|notes?|see also"
+_FIRST_SECTIONS = ("context", "contexto", "decision", "decisão", "problem")
+
+_LINE_OPENING = r"[ >]*(?:[-*+] +)?"
+_LABEL = r"[^\w\[`]*_{0,2}(?P<label>[^\W\d_][\w -]{0,29}?)[*_]{0,2} ?(?:[:：](?:[*_]{1,2}(?=\s|$))?|\*\*(?= ))\s*"
+_NEXT_LABEL = r"\s+[|·•]\s+(?=[*_]*\w[\w -]*[*_]*:)|\s+(?=\*\*\w[\w -]*(?::\*\*|\*\*:))|\s*<br */?>\s*"
+_TABLE_RULE = r"\s*\|?[ :]*-[-|: ]*"
+_BADGE = r"!\[[^\[\]]*\]\([^()]*/badge/status-(\w+)"
+_OPENS_WITH_VERB = r"(?i)[\W_]*(?:(?:partially|partly) )?(?:super[sc]ee?de[sd]|replace[sd]|amend(?:s|ed)|substitu)"
+_ABOUT_THIS_RECORD = r"(?i)\bthis (?:adr|decision|record)(?: \w+){0,3} (?:super[sc]ee?de[sd]|replace[sd])\b"
+_WRAPPED_LINE = 60  # A line of this length probably goes on in the next one.
+
+
+class RecordField(NamedTuple):
+    name: str
+    value: str
+    position: Position
+
+
+class _Line(NamedTuple):
+    number: int
+    visible: str  # Its code and comments are blanked.
+    written: str
+
+
+def record_fields(body: str, outline: Outline, first_line: int) -> Iterator[RecordField]:
+    """Yield each statement of a field, in the order of the text. A field may be stated more than once."""
+    lines = _joined_lines(body, outline, first_line)
+    is_top = True
+    section = ""  # The heading above, or a label that stands alone on its line.
+    has_value = False
+    for index, line in enumerate(lines):
+        heading = re.match(r" {0,3}(#{1,6}) +", line.visible)
+        is_underlined = index + 1 < len(lines) and re.fullmatch(r"-{3,}|={3,}", lines[index + 1].visible.strip())
+        found = list(_labelled(line, heading.end() if heading else 0))
+        if heading or (is_underlined and line.visible.strip() and not found):
+            section = _key(line.visible.partition(":")[0])
+            has_value = False
+            is_title = index == 0 or (heading is not None and len(heading[1]) == 1)
+            if not is_title and section not in _FIELD_BY_LABEL and section not in _TOP_SECTIONS:
+                is_top = False
+        elif _key(line.visible) in _FIELD_BY_LABEL and "|" not in line.visible:
+            section, has_value = _key(line.visible), False
+            continue
+        elif _key(line.visible.partition(":")[0]) in _FIRST_SECTIONS and not line.visible.startswith(("-", "* ")):
+            is_top = False
+            section = ""
+
+        field = _FIELD_BY_LABEL.get(section, "")
+        if not found and "|" in line.visible and (is_top or field):
+            found = list(_in_table(lines, index))
+        if found:
+            yield from _kept(found, is_top=is_top and not heading, is_in_status=field == "status" or bool(heading))
+        elif not heading and not is_underlined and _has_text(line):
+            if field and (not has_value or field in RELATION_FIELDS and _is_bullet(line) or field == "status"):
+                yield from _under_label(field, line, is_first=not has_value)
+                has_value = True
+            else:
+                yield from _in_sentence(line, is_top=is_top, section=section)
+
+
+def _joined_lines(body: str, outline: Outline, first_line: int) -> list[_Line]:
+    """Return the lines that are not blank. One that only continues the sentence above is joined to it."""
+    lines: list[_Line] = []
+    previous = ""
+    rows = zip(outline.prose.split("\n"), body.split("\n"), outline.source.split("\n"), strict=True)
+    for number, (visible, written, source) in enumerate(rows, first_line):
+        is_all_code = re.fullmatch(r"`[^`]+`", written.strip()) and source.strip()
+        if not visible.strip() and not is_all_code:
+            previous = ""
+            continue
+        written = re.sub(r"\s*<!--.*", "", written)
+        if _continues(previous, visible):
+            above = lines.pop()
+            width = len(above.written.rstrip())
+            indent = len(visible) - len(visible.lstrip(" >"))
+            visible = f"{above.visible[:width]} {visible[indent:]}"
+            lines.append(_Line(above.number, visible, f"{above.written[:width]} {written[indent:]}"))
+        else:
+            lines.append(_Line(number, visible, written))
+        previous = written
+    return lines
+
+
+def _continues(previous: str, line: str) -> bool:
+    if not previous or previous.lstrip().startswith(("#", "|")) or re.match(r"[ >]*(?:[-*+] |[#|]|[-=]{3})", line):
+        return False
+    if previous.rstrip().endswith((",", " by", " and", "artially", "upersedes")):
+        return True
+    if re.match(_LABEL, line) or re.match(r"[ >]*(?:Super|Amend|Deprecated|Accepted|Rejected)", line):
+        return False
+    return len(previous) >= _WRAPPED_LINE or re.match(r"[ >]*(?:by|in part) ", line) is not None
+
+
+def _key(label: str) -> str:
+    return " ".join(re.findall(r"[^\W\d_]+", fold(label[:80])))
+
+
+def _has_text(line: _Line) -> bool:
+    return re.search(r"\w", line.written) is not None
+
+
+def _is_bullet(line: _Line) -> bool:
+    return re.match(r" *[-*+] ", line.visible) is not None
+
+
+def _field(name: str, line: _Line, start: int, end: int | None = None) -> RecordField:
+    text = line.written[start:end]
+    indent = len(text) - len(text.lstrip())
+    return RecordField(name, text.strip().rstrip("\\").strip(), (line.number, start + indent + 1))
+
+
+def _labelled(line: _Line, start: int) -> Iterator[RecordField]:
+    """Yield the `Label: value` pairs on a line."""
+    if not re.search(r"[:：]|\*\*", line.visible) or line.visible.lstrip().startswith("|"):
+        return
+    breaks = [match.span() for match in re.finditer(_NEXT_LABEL, line.visible)]
+    for end, next_start in [*breaks, (len(line.written), 0)]:
+        label = re.match(_LABEL, line.visible[start:end])
+        if label is None and start == 0:
+            return
+        name = _FIELD_BY_LABEL.get(_key(label["label"])) if label else None
+        if label and name:
+            field = _field(name, line, start + len(label[0].rstrip()), end)
+            if field.value:
+                yield field
+        start = next_start
+
+
+def _in_table(lines: list[_Line], index: int) -> Iterator[RecordField]:
+    """Yield the fields of a row such as `| Status | Accepted |`, or of the only row under a row of labels."""
+    line, *below = lines[index : index + 4]
+    cells = _cells(line)
+    names = [_FIELD_BY_LABEL.get(_key(line.written[start:end])) for start, end in cells]
+    is_header = len(below) > 1 and re.fullmatch(_TABLE_RULE, below[0].visible)
+    if len(names) == 2 and names[0] and not names[1]:
+        field = _field(names[0], line, *cells[1])
+        if not is_header or field.name != "status" or level_of(field.value, is_decision=True):
+            yield field
+            return
+    if is_header and not (len(below) > 2 and below[2].number == below[1].number + 1 and "|" in below[2].visible):
+        for name, cell in zip(names, _cells(below[1]), strict=False):
+            if name:
+                yield _field(name, below[1], *cell)
+
+
+def _cells(line: _Line) -> list[tuple[int, int]]:
+    return [cell.span() for cell in re.finditer(r"[^|]+", line.written.rstrip()) if cell.start() or cell[0].strip()]
+
+
+def _kept(fields: list[RecordField], *, is_top: bool, is_in_status: bool) -> Iterator[RecordField]:
+    for field in fields:
+        if is_no_value(field.value) and field.name != "status":
+            continue
+        if is_top:
+            yield field
+        elif field.name in OWNERSHIP_FIELDS:
+            yield field._replace(name=SCOPE_IN_TEXT)
+        elif field.name in RELATION_FIELDS and (is_in_status or names_a_record(field.value) or " " not in field.value):
+            yield field
+        elif field.name == "status" and level_of(field.value, is_decision=True):
+            yield field if is_in_status else field._replace(name="status_in_text")
+        elif field.name == "date":
+            yield field
+
+
+def _under_label(name: str, line: _Line, *, is_first: bool) -> Iterator[RecordField]:
+    opening = re.match(_LINE_OPENING, line.written)
+    field = _field(SCOPE_IN_TEXT if name in OWNERSHIP_FIELDS else name, line, opening.end() if opening else 0)
+    if name != "status":
+        if not is_no_value(field.value):
+            yield field
+        return
+    if "|" in line.visible and line.visible.lstrip().startswith("|"):
+        return
+    is_relation = re.match(_OPENS_WITH_VERB, field.value) is not None
+    # A later line is a status of its own only if it is as short as one, like "Deprecated on 2026-03-01".
+    is_later_status = len(re.findall(r"[^\W\d_]+", field.value)) <= 4 and level_of(field.value, is_decision=True)
+    is_level_known = level_of(field.value, is_decision=True) is not None
+    if (is_first and (is_level_known or not is_relation)) or (is_later_status and not is_relation):
+        yield field if is_first else field._replace(name="later_status")
+    elif _key(field.value) == "superseded":
+        yield field._replace(name="later_status")
+    else:
+        for relation, value in phrases_in(field.value):
+            if is_relation or names_a_record(value):
+                yield field._replace(name=relation, value=value)
+
+
+def _in_sentence(line: _Line, *, is_top: bool, section: str) -> Iterator[RecordField]:
+    """Yield what a banner, a badge, a list of links or a sentence about "this decision" states."""
+    if is_top and (badge := re.search(_BADGE, line.written)):
+        yield RecordField("status", badge[1], (line.number, badge.start(1) + 1))
+    if is_top and re.fullmatch(r"(?i)[\W_]*(?:deprecated|superseded|obsolete|rejected|withdrawn)[\W\d_]*", line.visible):
+        yield _field("later_status", line, 0)
+
+    start = None
+    if about_record := re.search(_ABOUT_THIS_RECORD, line.visible):
+        start = about_record.start()
+    elif is_top and re.match(r"(?i)[ >]*[\W_]*(?:\w[\w ]*[*_]*:)?[\W_]*(?:partially )?super[sc]ede", line.visible):
+        start = 0
+    elif (is_top or re.fullmatch(_LINK_SECTIONS, section)) and re.match(_OPENS_WITH_VERB, line.visible):
+        start = 0
+    if start is not None:
+        for name, value in phrases_in(line.written[start:]):
+            if names_a_record(re.split(r"\.\s", value)[0]) or value.startswith("["):
+                yield RecordField(name, value, (line.number, start + 1))
