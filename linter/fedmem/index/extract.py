@@ -14,13 +14,14 @@ from fedmem.vault import layout
 from fedmem.vault.links import links_in
 from fedmem.vault.mentions import is_media
 from fedmem.vault.note import GOVERNING, Note
+from fedmem.vault.record_paths import is_in_place
 from fedmem.vault.snapshot import Snapshot, batches
 
 _NAME_FIELDS = ("id", "aliases", "alias", "tags")
 # A plain note's fields are part of what it says, except for these, which are for fedmem or may name another scope.
 _BOOKKEEPING_FIELDS = GOVERNING | {
     *_NAME_FIELDS,
-    *("title", "type", "tag", "scope", "date", "owner", "approved_by", "rule_override", "packs", "superseded_by"),
+    *("title", "type", "tag", "scope", "date", "owner", "approved_by", "rule_override", "packs"),
     *(
         "review_date",
         "review_by",
@@ -36,6 +37,8 @@ _BOOKKEEPING_FIELDS = GOVERNING | {
 }
 # Of any other kind of note, only these fields are served.
 _DESCRIPTIVE_FIELDS = ("description", "summary", "tool", "symptom", "fix", "root_cause")
+# An agent can commit to a code repository, so nothing there may pass for the person's preference or override a rule.
+_VAULT_ONLY_FIELDS = ("type", "rule_override")
 _MAX_TITLE_CHARACTERS = 200
 _ASSET_EXTENSION = re.compile(r"\.(?!md$)[a-z][a-z0-9]{1,9}$", re.IGNORECASE)
 
@@ -70,14 +73,15 @@ def extract_all(snapshot: Snapshot, paths: Sequence[str]) -> list[Extract]:
 def _extract_other(path: str, text: str) -> Extract:
     words = sanitize(canvas_words(text)) if is_canvas(path) else ""
     if not words:
-        return Extract(parsed_ok=not layout.is_note(path), fields={}, source=text)
+        # Only documents are served in place, so any other file there is one in a format that is not read.
+        return Extract(parsed_ok=not layout.is_note(path) and not is_in_place(path), fields={}, source=text)
     title = layout.stem(path).rpartition(".")[0]
     return _extract(Note.from_parts(path, {"title": title}, words))._replace(source=f"{text}\n{words}")
 
 
 def _asset_text(snapshot: Snapshot, path: str) -> str:
     """Return the text of a script or the like, which a skill's copy and the sandbox hand to an agent."""
-    if layout.is_note(path) or is_media(path):
+    if layout.is_note(path) or is_media(path) or is_in_place(path):
         return ""
     try:
         return sanitize(snapshot.text(path) or "")
@@ -101,6 +105,8 @@ def _parse_notes(snapshot: Snapshot, paths: Sequence[str]) -> list[Note]:
 
 def _parse(path: str, text: str) -> Note:
     note = Note(path, text)
+    if is_in_place(path):
+        note.fields = {name: value for name, value in note.fields.items() if name not in _VAULT_ONLY_FIELDS}
     frontmatter = note.text.removesuffix(note.body)
     if "\\" in frontmatter:  # A YAML escape can spell a secret or a character that the file does not show.
         fields = _sanitize_value(note.fields)

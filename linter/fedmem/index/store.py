@@ -31,6 +31,9 @@ PRAGMA mmap_size = 1000000000;
 -- What each tree was made from, as a TreeState.
 CREATE TABLE IF NOT EXISTS trees (name TEXT PRIMARY KEY, state JSON NOT NULL);
 
+-- For each project that has files served in place, what they were read from, as a SourceState.
+CREATE TABLE IF NOT EXISTS sources (project TEXT PRIMARY KEY, state JSON NOT NULL);
+
 -- Each combination of trust and ownership that some file has, as a Visibility.
 CREATE TABLE IF NOT EXISTS visibilities (id INTEGER PRIMARY KEY, visibility JSON NOT NULL);
 
@@ -51,8 +54,10 @@ CREATE TABLE IF NOT EXISTS files (
     day TEXT,  -- the date that it gives itself, or NULL
     replaces TEXT,  -- the names of the notes that it says that it replaces, one to a line
     changed TEXT,  -- the day of its last commit, or NULL until git is asked
-    UNIQUE (path, content_id)
+    project TEXT NOT NULL,  -- the project whose repository holds it, or '' for a file of the vault
+    UNIQUE (path, content_id, project)
 );
+CREATE INDEX IF NOT EXISTS files_in_place ON files (project) WHERE project != '';
 CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
 CREATE INDEX IF NOT EXISTS files_that_replace ON files (replaces) WHERE replaces != '';
 CREATE INDEX IF NOT EXISTS files_by_kind ON files (kind);
@@ -79,7 +84,7 @@ class Store:
 
     def __init__(self, folder: Path, refresh: Job, add_in_memory: Job | None = None) -> None:
         self._file = folder / f"recall-{code_version()}.sqlite"
-        self._refresh = refresh
+        self._refreshes = [refresh]
         self._add_in_memory = add_in_memory
         self._database = self._open()
 
@@ -96,6 +101,16 @@ class Store:
             db.discard_if_damaged(self._file, error)
         self._database = self._open()
         return self._database.execute(query, arguments).fetchall()
+
+    def also_refresh(self, refresh: Job) -> None:
+        """Bring another part of the index up to date, now and whenever the index has to be opened again."""
+        self._refreshes.append(refresh)
+        try:
+            refresh(self._database)
+        except _READ_ERRORS as error:
+            self._database.close()
+            db.discard_if_damaged(self._file, error)
+            self._database = self._open()
 
     def try_to_write(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
         """Store something that could be worked out again. Do nothing if the database cannot be written."""
@@ -117,7 +132,8 @@ class Store:
         try:
             database.executescript(_SCHEMA)
             _check_scope_tables(database)
-            self._refresh(database)
+            for refresh in self._refreshes:
+                refresh(database)
             if self._add_in_memory:
                 database = db.move_to_memory(database)
                 self._add_in_memory(database)

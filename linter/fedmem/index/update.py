@@ -24,6 +24,7 @@ from fedmem.vault.config import load_config
 from fedmem.vault.decisions import replaced_names
 from fedmem.vault.links import link_name
 from fedmem.vault.note import Header
+from fedmem.vault.record_paths import IN_PLACE
 from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree
 from fedmem.vault.trust import stated_date
 from fedmem.vault.vault import Vault
@@ -73,11 +74,7 @@ def refresh(database: sqlite3.Connection, target: Target, *, from_disk: bool, pr
         if "work" in outdated:
             update.set_work(sources["work"], target.uncommitted)
         update.erase_unused_versions()
-        keep_only_vectors(target.vault.state_dir, partial(_text_keys, database))
-
-
-def _text_keys(database: sqlite3.Connection) -> list[int]:
-    return [key for (key,) in database.execute("SELECT text_key FROM files")]
+        update.erase_unused_vectors()
 
 
 def _source_of(head: Vouched) -> str | None:
@@ -126,7 +123,7 @@ def is_indexed(path: str) -> bool:
     """Return whether a file belongs in the index. Agents' reports, locks and tools' dotfiles are not memory."""
     if path == layout.CONFIG:
         return True
-    return not path.startswith((f"{layout.REPORTS}/", f"{layout.LOCKS}/", "."))
+    return not path.startswith((f"{layout.REPORTS}/", f"{layout.LOCKS}/", ".", IN_PLACE))
 
 
 class Update:
@@ -168,8 +165,11 @@ class Update:
         snapshot = past.snapshot(self._vault)
         self._apply("past", past.commit, _content_ids(snapshot, snapshot), snapshot, self._head_config())
 
-    def erase_unused_versions(self) -> None:
-        """Erase the versions that no tree has, so that deleted text does not stay in the index's file."""
+    def erase_unused_versions(self, *, at_once: bool = False) -> None:
+        """Erase the versions that no tree has, so that deleted text does not stay in the index's file.
+
+        `at_once` leaves not even a word of them, which takes longer in a large index.
+        """
         unused_ids = "SELECT id FROM files WHERE head IS NULL AND work IS NULL"
         rows = self._database.execute(f"SELECT id, names, body FROM notes WHERE id IN ({unused_ids})").fetchall()
         if not rows:
@@ -181,7 +181,16 @@ class Update:
         self._database.executemany("DELETE FROM files WHERE id = ?", ids)
         # FTS5 keeps a deleted word until its segments are merged. A large index gets there over several changes.
         self._database.execute("SAVEPOINT flushed")  # This makes FTS5 write the deletions out, where a merge sees them.
-        self._database.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-_PAGES_PER_MERGE,))
+        if at_once:
+            self._database.execute("INSERT INTO words (words) VALUES ('optimize')")
+        else:
+            self._database.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-_PAGES_PER_MERGE,))
+
+    def erase_unused_vectors(self) -> None:
+        keep_only_vectors(self._vault.state_dir, self._text_keys)
+
+    def _text_keys(self) -> list[int]:
+        return [key for (key,) in self._database.execute("SELECT text_key FROM files")]
 
     def _changes_since(self, old_source: str | None, head: Vouched) -> tuple[Snapshot, Changes]:
         """Return the changes that bring the `head` tree up to date, and a snapshot that holds the changed files."""
@@ -220,7 +229,7 @@ class Update:
         if snapshot is not None:
             stored = {version.path for version in versions if version.content_id == changes[version.path]}
             missing = [path for path, content_id in changes.items() if content_id and path not in stored]
-            versions += self._add_versions(snapshot, missing)
+            versions += self.add_versions(snapshot, missing)
 
         added = []
         removed = []
@@ -256,8 +265,8 @@ class Update:
                 versions.append(_Version(file_id, path, content_id, in_tree=visibility_id is not None))
         return versions
 
-    def _add_versions(self, snapshot: Snapshot, paths: list[str]) -> list[_Version]:
-        """Read files and store them, as versions that no tree has yet."""
+    def add_versions(self, snapshot: Snapshot, paths: list[str], project: str = "") -> list[_Version]:
+        """Read files and store them, as versions that no tree has yet. `project` is for files served in place."""
         versions = []
         extracts = map_in_parts(partial(extract_all, snapshot), paths)
         for start in range(0, len(paths), _FILES_PER_REPORT):
@@ -265,7 +274,7 @@ class Update:
             texts = []
             for path in paths[start : start + _FILES_PER_REPORT]:
                 extract = next(extracts)
-                version = self._insert(path, snapshot.ids[path], extract)
+                version = self._insert(path, snapshot.ids[path], extract, project)
                 versions.append(version)
                 if extract.names:
                     texts.append((version.id, indexed(extract.names), indexed(extract.body)))
@@ -274,7 +283,7 @@ class Update:
         self._report(len(paths), len(paths))
         return versions
 
-    def _insert(self, path: str, content_id: str, extract: Extract) -> _Version:
+    def _insert(self, path: str, content_id: str, extract: Extract, project: str) -> _Version:
         kind = layout.kind_of(path)
         header = Header(path, extract.fields, {}, extract.parsed_ok)
         may_replace = kind in ("decision", "note") and not path.startswith((layout.INBOX, layout.ARCHIVE))
@@ -289,6 +298,7 @@ class Update:
             "member_folder": _member_folder(path),
             "day": day.isoformat() if day else None,
             "replaces": "\n".join(replaced_names(header)) if may_replace else "",
+            "project": project,
         }
         statement = f"INSERT INTO files ({', '.join(columns)}) VALUES ({placeholders(columns)})"
         file_id = self._database.execute(statement, list(columns.values())).lastrowid
@@ -308,7 +318,8 @@ class Update:
 
     def _removal_of_head(self) -> Changes:
         """Return the changes that would empty the `head` tree."""
-        return {path: None for (path,) in self._database.execute("SELECT path FROM files WHERE head IS NOT NULL")}
+        query = "SELECT path FROM files WHERE head IS NOT NULL AND project = ''"
+        return {path: None for (path,) in self._database.execute(query)}
 
     def _head_config(self) -> dict[str, Any]:
         state = stored_state(self._database, "head")
@@ -320,12 +331,12 @@ def _content_ids(snapshot: Snapshot, paths: Iterable[str]) -> Changes:
     """Return the changes that would make these paths match a snapshot."""
     changes: Changes = {}
     for path in paths:
-        if is_indexed(path) and _is_printable(path):
+        if is_indexed(path) and is_printable(path):
             changes[path] = snapshot.ids[path] if snapshot.is_file(path) else None
     return changes
 
 
-def _is_printable(path: str) -> bool:
+def is_printable(path: str) -> bool:
     """A name that holds a secret or a control character, or is not UTF-8, could not be shown."""
     return "\n" not in path and sanitize(path) == path
 

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, Self
 
 from fedmem.db import placeholders
@@ -24,6 +24,7 @@ class Visibility(NamedTuple):
     trust: Trust
     ownership: Ownership
     amended_by: tuple[str, ...] = ()  # The paths of the decisions that replace a part of this one.
+    project: str = ""  # For a file that is served in place, the only project that it is served to.
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -35,12 +36,13 @@ class Visibility(NamedTuple):
             named=frozenset(stored["named"]),
             named_in_entries=frozenset(stored["named_in_entries"]),
         )
-        return cls(stored["trust"], ownership, tuple(stored["amended_by"]))
+        return cls(stored["trust"], ownership, tuple(stored["amended_by"]), stored["project"])
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "trust": self.trust,
             "amended_by": self.amended_by,
+            "project": self.project,
             "clients": sorted(self.ownership.clients),
             "projects": sorted(self.ownership.projects),
             "domains": sorted(self.ownership.domains),
@@ -81,7 +83,7 @@ def update_visibility(
     state = TreeState(source, config, scope_index.to_dict())
     previous = stored_state(database, tree)
 
-    in_tree = f"{tree} IS NOT NULL"
+    in_tree = f"{tree} IS NOT NULL AND project = ''"
     related = _related_ids(database)
     if previous is None or previous.scope_index != state.scope_index:
         affected = in_tree
@@ -108,6 +110,19 @@ def update_visibility(
     _point_to_amendments(decisions, headers, visibilities)
     _store(database, tree, visibilities)
     database.execute("REPLACE INTO trees VALUES (?, ?)", (tree, json.dumps(state._asdict())))
+
+
+def judge_in_place(database: sqlite3.Connection, project: str) -> None:
+    """Work out the visibility of each file that a project serves in place. No field of theirs can widen it."""
+    headers = _headers(database, "project = ? AND project != ''", [project])
+    decisions = Decisions(headers.values())
+    ownership = Ownership(clients=frozenset(), projects=frozenset({project}), domains=frozenset())
+    visibilities = {}
+    for file_id, header in headers.items():
+        visibilities[file_id] = Visibility(decisions.trust(header.path), ownership, project=project)
+    _point_to_amendments(decisions, headers, visibilities)
+    _store(database, "head", visibilities)
+    _store(database, "work", visibilities)
 
 
 def _related_ids(database: sqlite3.Connection) -> set[int]:
@@ -169,8 +184,9 @@ def _scope_index(database: sqlite3.Connection, tree: TreeName, config: Config) -
     return ScopeIndex([*member_folders, *by_path], by_path.__getitem__, config.scope.places)
 
 
-def _headers(database: sqlite3.Connection, condition: str) -> dict[int, Header]:
-    rows = database.execute(f"SELECT id, path, fields, parsed_ok FROM files JOIN notes USING (id) WHERE {condition}")
+def _headers(database: sqlite3.Connection, condition: str, arguments: Sequence[str] = ()) -> dict[int, Header]:
+    query = f"SELECT id, path, fields, parsed_ok FROM files JOIN notes USING (id) WHERE {condition}"
+    rows = database.execute(query, arguments)
     return {file_id: Header(path, fields, {}, bool(parsed_ok)) for file_id, path, fields, parsed_ok in rows}
 
 
@@ -182,4 +198,4 @@ def _store(database: sqlite3.Connection, tree: TreeName, visibilities: dict[int,
         ids[visibility] = int(digest(text)[:_ID_DIGITS], 16)
         database.execute("INSERT OR IGNORE INTO visibilities VALUES (?, ?)", (ids[visibility], text))
     updates = [(ids[visibility], file_id) for file_id, visibility in visibilities.items()]
-    database.executemany(f"UPDATE files SET {tree} = ?1 WHERE id = ?2 AND {tree} != ?1", updates)
+    database.executemany(f"UPDATE files SET {tree} = ?1 WHERE id = ?2 AND {tree} IS NOT ?1", updates)

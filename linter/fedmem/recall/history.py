@@ -7,6 +7,7 @@ from fedmem.git.history import first_commit
 from fedmem.index.reader import Reader
 from fedmem.scan.sanitize import one_line
 from fedmem.vault.decisions import Decisions, decision_id
+from fedmem.vault.record_paths import IN_PLACE, is_in_place
 from fedmem.vault.trust import Trust
 
 
@@ -65,6 +66,8 @@ def chain(reader: Reader, reference: str) -> list[ChainStep]:
 
 def _author_and_day(reader: Reader, path: str) -> tuple[str, str]:
     """Return who first committed a file and when, or two empty strings if nobody has."""
+    if is_in_place(path) and (source := reader.source_state()):
+        return first_commit(source.repository, source.commit, path.removeprefix(IN_PLACE)) or ("", "")
     if reader.commit is None:
         return "", ""
     return first_commit(reader.vault.git, reader.commit, reader.vault.prefix + path) or ("", "")

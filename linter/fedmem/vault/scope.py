@@ -145,7 +145,7 @@ class ScopeIndex:
             folders += [f"{folder}/{name}/" for name in self.folder_names(kind)]
         projects = {}
         for header in self._project_headers:
-            fields = {name: header.fields[name] for name in _OWNERSHIP_FIELDS if name in header.fields}
+            fields = {name: header.fields[name] for name in (*_OWNERSHIP_FIELDS, "sources") if name in header.fields}
             projects[header.path] = {"fields": fields, "parsed_ok": header.parsed_ok}
         return {"folders": folders, "projects": projects, "aliases": self._aliases, "places": dict(self.places)}
 
@@ -177,6 +177,15 @@ class ScopeIndex:
     def domains_of(self, project: str) -> frozenset[str]:
         """Return the keys of the domains that a project's PROJECT.md names. An unknown project has none."""
         return frozenset(self.project_domains.get(name_key(project), ()))
+
+    def sources_of(self, project: str) -> list[str]:
+        """Return the `sources` of a project's PROJECT.md, as they are written."""
+        headers = [header for header in self._project_headers if _project_key(header) == name_key(project)]
+        return [source for header in headers for source in header.items("sources")]
+
+    def is_unreachable(self, ownership: Ownership) -> bool:
+        """Return whether a note is confined to a project or client that does not exist."""
+        return not (ownership.projects <= self.names["project"].keys() and ownership.clients <= self.names["client"].keys())
 
     @cached_property
     def project_clients(self) -> dict[str, set[str]]:

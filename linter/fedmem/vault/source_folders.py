@@ -1,0 +1,52 @@
+"""The `sources` of a project: the folders of its connected repository that are served in place."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from fedmem.git.repository import Repository
+from fedmem.paths import checkout_around
+from fedmem.vault.connections import Connection, connections
+from fedmem.vault.layout import name_key
+from fedmem.vault.record_paths import IN_PLACE
+
+
+def source_folder(written: str) -> str | None:
+    """Return a source as a path from the repository's root, or None if it would lead out of the repository."""
+    folder = posixpath.normpath(written.removeprefix(IN_PLACE).strip().replace("\\", "/"))
+    if re.match(r"/|~|[A-Za-z]:/|\.\.(?:/|$)", folder) or not folder.isprintable():
+        return None
+    return folder
+
+
+def source_folders(sources: Iterable[str]) -> list[str]:
+    """Return the sorted folders that some sources name, without those that lead out of the repository."""
+    return sorted({folder for folder in map(source_folder, sources) if folder})
+
+
+def connections_of(vault_root: Path, project: str) -> list[Connection]:
+    """Return the connections of the repositories on this machine that work on a project."""
+    found = []
+    for connection in connections():
+        is_for_project = name_key(connection.project) == project and Path(connection.vault).resolve() == vault_root
+        if is_for_project and connection.applies_to(connection.repository):
+            found.append(connection)
+    return found
+
+
+def repository_to_serve(connected: list[Connection], own: Connection | None) -> tuple[Connection, Repository] | None:
+    """Choose among a project's clones and worktrees: the one around this folder, else the reader's, else the first."""
+    try:
+        here = checkout_around(os.path.realpath(os.getcwd()))
+    except OSError:  # The current folder was deleted.
+        here = None
+    for connection in connected:
+        if here and here.common == connection.repository:
+            return connection, Repository(Path(here.top), Path(here.git_dir))
+    for connection in sorted(connected, key=lambda connection: connection != own):
+        git_dir = Path(connection.repository)
+        if (git_dir / "HEAD").is_file():  # Git can read commits from inside its own folder, as a submodule's needs.
+            return connection, Repository(Path(connection.folder), git_dir)
+    return None
