@@ -224,12 +224,17 @@ def first_commit(repository: Repository, revision: str, path: str) -> FirstCommi
     return FirstCommit(author, day)
 
 
-def last_changed(repository: Repository, revision: str, prefix: str, paths: Collection[str]) -> dict[str, date]:
-    """Return the day of the last commit up to `revision` that changed each path. Uncommitted paths are left out."""
+def last_changed(
+    repository: Repository, revision: str, prefix: str, paths: Collection[str], within: Sequence[str] = ()
+) -> dict[str, date]:
+    """Return the day of the last commit up to `revision` that changed each path. Uncommitted paths are left out.
+
+    `within` names folders that hold all of the paths, which saves reading the rest of a large repository's history.
+    """
     remaining = {prefix + path for path in paths}
     if not remaining:
         return {}
-    pathspecs = list(remaining) if len(remaining) <= _MAX_PATHSPECS else []
+    pathspecs = list(remaining) if len(remaining) <= _MAX_PATHSPECS else list(within)
 
     days = {}
     # If the garbage collector closed the generator, a Ctrl-C while it stops git would be printed and then ignored.

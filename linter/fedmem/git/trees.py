@@ -20,6 +20,8 @@ EXECUTABLE = "100755"
 SYMLINK = "120000"
 NESTED_REPOSITORY = "160000"
 
+GIT_CRYPT_MARK = b"\0GITCRYPT\0"  # The git-crypt filter starts each file that it encrypts with this.
+
 # The options that make a diff command print what `parse_changes` reads.
 RAW_DIFF = (
     "-r",

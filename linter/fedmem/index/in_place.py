@@ -16,12 +16,10 @@ from fedmem.git.repository import GitError, Repository
 from fedmem.index.update import Update, is_printable
 from fedmem.index.visibility import judge_in_place, stored_state
 from fedmem.vault.connections import Connection
-from fedmem.vault.note import Header
 from fedmem.vault.record_paths import IN_PLACE, is_document
 from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.snapshot import Stored
 from fedmem.vault.source_folders import connections_of, repository_to_serve, source_folders
-from fedmem.vault.trust import stated_date
 from fedmem.vault.vault import Vault
 
 
@@ -132,15 +130,10 @@ def _committed_documents(state: SourceState) -> dict[str, str]:
 
 def _record_days(database: sqlite3.Connection, project: str, state: SourceState) -> None:
     """Date each new row by the file's own date, or else by its last commit, which takes longer to find."""
-    query = """
-        SELECT id, path, fields FROM files JOIN notes USING (id) WHERE project = ? AND project != '' AND changed IS NULL
-    """
-    ids = {}
-    days = {}
-    for file_id, path, fields in database.execute(query, (project,)).fetchall():
-        ids[path.removeprefix(IN_PLACE)] = file_id
-        if day := stated_date(Header(path, fields, {}, True)):
-            days[path.removeprefix(IN_PLACE)] = day
-    days |= history.last_changed(state.repository, state.commit, "", ids.keys() - days.keys(), within=state.folders)
+    is_new = "project = ? AND project != '' AND changed IS NULL"
+    database.execute(f"UPDATE files SET changed = day WHERE {is_new}", (project,))
+    rows = database.execute(f"SELECT path, id FROM files WHERE {is_new}", (project,))
+    ids = {path.removeprefix(IN_PLACE): file_id for path, file_id in rows}
+    days = history.last_changed(state.repository, state.commit, "", ids, within=state.folders)
     updates = [(day.isoformat(), ids[path]) for path, day in days.items()]
     database.executemany("UPDATE files SET changed = ? WHERE id = ?", updates)

@@ -14,6 +14,7 @@ from fedmem.db import placeholders, transaction
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import history
 from fedmem.index.filters import IS_IN_INBOX, Condition, Filter
+from fedmem.index.in_place import SourceState, refresh_in_place
 from fedmem.index.link_redactor import LinkRedactor, NamedFile
 from fedmem.index.query import Term, expression, quoted
 from fedmem.index.store import Store, TreeName, id_list, in_chunks
@@ -28,9 +29,10 @@ from fedmem.vault import layout
 from fedmem.vault.config import Config
 from fedmem.vault.links import Resolver, link_name
 from fedmem.vault.note import Header, Note
+from fedmem.vault.record_paths import is_record_template
 from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.snapshot import Snapshot
-from fedmem.vault.trust import SERVED, Trust, stated_date
+from fedmem.vault.trust import SERVED, Trust, has_unclear_status, stated_date
 from fedmem.vault.vault import Vault
 
 NAME_WEIGHT = 2  # A word in a note's title or other names counts as this many in its text.
@@ -132,6 +134,9 @@ class Reader:
         self.config = Config(state.config)  # For an agent, these are the committed settings.
         self.scope_index = ScopeIndex.from_dict(state.scope_index)
         self.scope = access.scope(request, self.scope_index)
+        if as_of is None:
+            own = access.connection if self.scope.project else None
+            self._store.also_refresh(partial(refresh_in_place, vault=vault, project=self.scope.project, own=own))
 
     @property
     def today(self) -> date:
@@ -212,7 +217,9 @@ class Reader:
         titles = []
         for (path, visibility_id, id_in_head, _, abstract), text in zip(rows, self.screen(texts), strict=True):
             trust = self._trust_in_scope[visibility_id]
-            titles.append(Title(path, text, trust, self._labels(path, trust, id_in_head), has_text=bool(abstract)))
+            titles.append(
+                Title(path, text, trust, self._labels(path, visibility_id, id_in_head), has_text=bool(abstract))
+            )
         return titles
 
     def decisions(self) -> list[tuple[Header, Trust]]:
@@ -221,6 +228,39 @@ class Reader:
         condition = Condition(self._in_scope_sql(set(filter(self.access.sees_in_history, trusts))))
         condition.add_filter(Filter(kinds=["decision"]))
         return self._load_headers(condition)
+
+    def unreadable(self) -> dict[str, str]:
+        """Return why each note in scope that cannot be understood is withheld, by its path. This is for a person."""
+        self.access.require_person("list the notes that cannot be read")
+        reasons = {}
+        for visibility_id, trust in self._trust_in_scope.items():
+            ownership = self._visibilities[visibility_id].ownership
+            condition = Condition(f"{self._tree} = {visibility_id} AND NOT {IS_IN_INBOX}")
+            if trust == "unreadable":
+                reason = "it is not UTF-8 Markdown with valid frontmatter, or is too large"
+            elif trust == "pending":
+                reason = "its status is missing, or is not a word that fedmem knows"
+                condition.add("kind = 'decision'")
+            elif trust in SERVED and not ownership.is_known:
+                reason = "its scope names no domain, project or client"
+                condition.add(f"kind = 'decision' AND path GLOB '{layout.DECISIONS}/*'")
+            elif trust in SERVED and self.scope_index.is_unreachable(ownership):
+                reason = "it names a project or client that does not exist"
+            else:
+                continue
+            for header, _ in self._load_headers(condition):
+                if (trust != "pending" or has_unclear_status(header)) and not header.path.startswith(layout.ARCHIVE):
+                    reasons[header.path] = reason
+        return {path: reasons[path] for path in sorted(reasons) if not is_record_template(path)}
+
+    def paths_in_place(self) -> list[str]:
+        """Return the paths of all the files that the project's sources hold, whether or not they are served."""
+        return [path for (path,) in self._rows_of_own_files("SELECT path FROM files WHERE project != ''", [])]
+
+    def source_state(self) -> SourceState | None:
+        """Return the repository and commit that the project's sources were read from."""
+        rows = self._store.rows("SELECT state FROM sources WHERE project = ?", [self.scope.project])
+        return SourceState(**rows[0][0]) if rows else None
 
     def assets_of(self, documents: Sequence[Document]) -> dict[str, list[str]]:
         """Return, by each note's path, the served files other than notes that it embeds or links to."""
@@ -258,7 +298,7 @@ class Reader:
         undated = []
         for chunk in in_chunks(paths):
             query = f"SELECT path, changed FROM files WHERE path IN ({placeholders(chunk)}) AND {is_committed}"
-            for path, changed in self._store.rows(query, chunk):
+            for path, changed in self._rows_of_own_files(query, chunk):
                 if changed and not self.as_of:  # The stored day is that of the `head` tree.
                     days[path] = date.fromisoformat(changed)
                 else:
@@ -384,7 +424,7 @@ class Reader:
         """Yield each file with one of these link names, in scope or not, in the tree that is read or in today's."""
         for chunk in in_chunks(names):
             query = f"SELECT path, {self._tree}, {self._present_tree} FROM files WHERE name IN ({placeholders(chunk)})"
-            for path, id_when_read, id_today in self._store.rows(query, chunk):
+            for path, id_when_read, id_today in self._rows_of_own_files(query, chunk):
                 visibility_ids = {id_when_read, id_today} - {None}
                 if visibility_ids:
                     sees_name = all(self._sees_name(path, visibility_id) for visibility_id in visibility_ids)
@@ -408,7 +448,7 @@ class Reader:
         """The trust of each visibility that is in scope, by its id."""
         trusts = {}
         for visibility_id, visibility in self._visibilities.items():
-            if self.scope.sees(visibility.ownership):
+            if self.scope.sees(visibility.ownership) and visibility.project in ("", self.scope.project):
                 trusts[visibility_id] = visibility.trust
         return trusts
 
@@ -440,6 +480,10 @@ class Reader:
         """The SQL for a file's visibility in the last commit."""
         return "(SELECT max(head) FROM files AS today WHERE today.path = files.path)" if self.as_of else "head"
 
+    def _rows_of_own_files(self, query: str, arguments: Sequence[str]) -> list[Any]:
+        """Run a query that ends in a condition, leaving out other projects' repositories, which may use any path."""
+        return self._store.rows(f"{query} AND project IN ('', ?)", [*arguments, self.scope.project or ""])
+
     def _load_headers(self, condition: Condition) -> list[tuple[Header, Trust]]:
         query = f"""
             SELECT path, fields, {self._tree}
@@ -459,7 +503,7 @@ class Reader:
         for row in self._store.rows(query, condition.arguments):
             path, kind, visibility_id, id_in_head, fields, assets, title, names, abstract, outline, body = row
             trust = self._trust_in_scope[visibility_id]
-            labels = self._labels(path, trust, id_in_head)
+            labels = self._labels(path, visibility_id, id_in_head)
             document = Document(path, kind, trust, labels, fields, assets, title, names, abstract, outline, body)
             if not self.scope.owns_every_line(self._visibilities[visibility_id].ownership):
                 document = self._without_withheld_entries(document)
@@ -478,12 +522,14 @@ class Reader:
             text=note.body,
         )
 
-    def _labels(self, path: str, trust: Trust, id_in_head: int | None) -> tuple[str, ...]:
+    def _labels(self, path: str, visibility_id: int, id_in_head: int | None) -> tuple[str, ...]:
+        trust = self._trust_in_scope[visibility_id]
         labels = []
         if layout.in_inbox(path):
             labels.append("inbox")
         if trust != "approved":
             labels.append(trust)
+        labels += [f"partly replaced by {newer}" for newer in self._visibilities[visibility_id].amended_by]
         if id_in_head is None and not self.as_of and path in self._vouched.withheld:
             labels.append("unvouched")
         elif id_in_head is None:

@@ -67,6 +67,7 @@ FILE_CHECKS: list[Callable[[File], Iterable[Finding]]] = [
 
 # A note check compares each file in `view.focused` with the rest of the vault. It runs after every change.
 NOTE_CHECKS: list[Callable[[View], Iterable[Finding]]] = [
+    decision.check_notes,
     files.check_notes,
     frontmatter.check_custom_schemas,
     link.check_notes,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fedmem.errors import TooLarge
+from fedmem.git.trees import GIT_CRYPT_MARK
 from fedmem.lint.allows import allows_in
 from fedmem.lint.catalog import FILE_CHECKS
 from fedmem.lint.facts import NO_FACTS, Facts, File
@@ -57,6 +58,9 @@ def _read(snapshot: Snapshot, path: str) -> _Content:
         return _Content(path, "", [size.file_too_large(path, error.size)])
     except OSError as error:
         return _Content(path, "", [files.unreadable(path, error)])
+
+    if data.startswith(GIT_CRYPT_MARK):
+        return _Content(path, "", [files.encrypted(path)] if layout.is_note(path) else [])
 
     try:
         text = decode(data)

@@ -11,6 +11,7 @@ from fedmem.lint.model import Finding, Location, family_of, in_order, names_rule
 from fedmem.lint.rules.settings import check_allow
 from fedmem.lint.view import View
 from fedmem.vault import layout
+from fedmem.vault.record_paths import is_record_template
 
 OBSIDIAN_TEMPLATE_SETTINGS = ".obsidian/templates.json"
 
@@ -95,6 +96,8 @@ def _apply_folder_exemptions(view: View, findings: Iterable[Finding]) -> Iterato
             continue
         if rule.startswith("frontmatter/") and (layout.in_inbox(path) or _is_template(path, template_folder)):
             continue
+        if rule.startswith(("frontmatter/", "link/", "scope/unknown")) and is_record_template(path):
+            continue
         is_suggestion = path.startswith((f"{layout.INBOX}/", f"{layout.ARCHIVED_INBOX}/")) and path in view.snapshot
         if is_suggestion and not rule.startswith(_MANDATORY_IN_INBOX):
             finding = finding._replace(severity="warning")  # An agent's mistake must not block a person's commit.
@@ -107,7 +110,9 @@ def _without_blank_notes(view: View, findings: Iterable[Finding]) -> Iterator[Fi
     An editor saves a new note before anything is typed, and an error there would stop an automatic backup.
     """
     for finding in findings:
-        may_be_unwritten = finding.severity == "error" and finding.rule.startswith(_ABOUT_UNWRITTEN_PARTS)
+        may_be_unwritten = finding.rule.startswith(_ABOUT_UNWRITTEN_PARTS) and (
+            finding.severity == "error" or finding.rule == "decision/status"
+        )
         if not may_be_unwritten or not _is_blank_note(view, finding.path):
             yield finding
 

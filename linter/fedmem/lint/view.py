@@ -163,7 +163,7 @@ class View:
         if kind == "project":
             return [path for path in self.snapshot.under(layout.PROJECTS) if path.count("/") == 2]
         if kind == "decision":
-            return sorted(path for path in self.snapshot if "decisions/" in path.lower())
+            return sorted(path for path in self.snapshot if "decis" in path.lower() or "adr" in path.lower())
         return sorted(self.snapshot)
 
     @cached_property

@@ -26,6 +26,7 @@ from fedmem.scaffold.git_hooks import hook_state
 from fedmem.scaffold.repairs import plan_repairs
 from fedmem.session import log
 from fedmem.session.activity import Activity, agent_activity, recent_errors
+from fedmem.status.unserved import unreadable_notes
 from fedmem.sync import sync_state
 from fedmem.vault import core_memory, layout
 from fedmem.vault.connections import connections, located_connections
@@ -66,6 +67,7 @@ def run_checks(view: View, findings: Sequence[Finding]) -> list[HealthCheck]:
         _check_uncommitted(vault),
         *_check_unvouched(vault),
         _check_lint(findings),
+        *_check_unreadable(vault),
         _check_packs(findings),
         _check_review_dates(view),
         _check_core_memory(view),
@@ -166,6 +168,22 @@ def _check_lint(findings: Sequence[Finding]) -> HealthCheck:
         command="fedmem lint",
         figures={"errors": errors, "warnings": warnings},
     )
+
+
+def _check_unreadable(vault: Vault) -> list[HealthCheck]:
+    """Return a failed check if anything is withheld because it cannot be read, and otherwise none."""
+    lines = unreadable_notes(vault)
+    if not lines:
+        return []
+    check = HealthCheck(
+        name="unreadable",
+        ok=False,
+        summary=f"{len(lines):,} withheld from agents, because fedmem cannot read them",
+        command="correct each one, and commit it",
+        details=lines,
+        figures={"withheld": len(lines)},
+    )
+    return [check]
 
 
 def _check_packs(findings: Sequence[Finding]) -> HealthCheck:

@@ -20,7 +20,6 @@ _LABELS = {
 _NO_VALUE = r"(?i)\W*(?:(?:none|n/a|nenhuma?)\b.*)?|\[[^\[\]]* [^\[\]]*\]"  # the last is a template's [placeholder]
 
 
-
 class LabelledField(NamedTuple):
     name: str
     value: str  # several values are joined by commas

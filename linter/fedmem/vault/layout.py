@@ -11,6 +11,7 @@ from typing import Literal
 from fedmem.markdown.links import link_target
 from fedmem.markdown.text import fold
 from fedmem.paths import SETTINGS_FILE
+from fedmem.vault.record_paths import is_in_place, is_record
 
 CONFIG = SETTINGS_FILE
 BASELINE = ".fedmem-baseline"
@@ -77,6 +78,8 @@ def kind_of(path: str) -> Kind:
     if not is_note(path):
         return "file"
     *folders, name = path.lower().split("/")
+    if is_in_place(path):
+        return "decision" if is_record(path) else "note"
     if not folders or name in GUIDE_FILES:
         return "note"
     top = folders[0]
@@ -88,13 +91,23 @@ def kind_of(path: str) -> Kind:
         return "note"
     if top == PACKS:
         return "pack"
-    if top == DECISIONS:
-        return "decision"
-    if top in MEMBER_FOLDERS.values() and len(folders) > 2 and folders[2] in (DECISIONS, "decisions"):
+    if top not in (GLOBAL, ADAPTERS, ARCHIVE) and is_record(_within_member(path)):
         return "decision"
     if top == PROJECTS and len(folders) == 2 and name in PROJECT_FILES:
         return "project"
     return "note"
+
+
+def _within_member(path: str) -> str:
+    """Leave out the folder of a project, client or domain, which may have any name."""
+    return path.split("/", 2)[-1] if path.startswith(_MEMBER_PREFIXES) else path
+
+
+def in_decisions_folder(path: str) -> bool:
+    """Return whether a file is in the folder of decisions that the vault, or one of its members, has as standard."""
+    if path.startswith(_MEMBER_PREFIXES):
+        return _within_member(path).lower().startswith((f"{DECISIONS}/", "decisions/"))
+    return path.startswith(f"{DECISIONS}/")
 
 
 def _kind_in_skills(subfolders: list[str], name: str) -> Kind:

@@ -11,7 +11,15 @@ from fedmem.markdown.frontmatter import DuplicateKey, FrontmatterError, Key
 from fedmem.markdown.text import Position, decode
 from fedmem.vault import layout, skill_templates
 from fedmem.vault.label_fields import labelled_fields
-from fedmem.vault.record_labels import OWNERSHIP_FIELDS, RELATION_FIELDS, SCOPE_IN_TEXT, RecordField, record_fields
+from fedmem.vault.record_labels import (
+    LATER_STATUS,
+    OWNERSHIP_FIELDS,
+    RELATION_FIELDS,
+    SCOPE_IN_TEXT,
+    STATUS_IN_TEXT,
+    RecordField,
+    record_fields,
+)
 from fedmem.vault.record_references import without_remarks
 
 # The fields that decide trust, scope and supersession.
@@ -226,9 +234,9 @@ class Note(Header):
         stated: dict[str, list[RecordField]] = {}
         for field in record_fields(self.body, self.outline, self.body_line):
             stated.setdefault(field.name, []).append(field)
-        statuses = stated.pop("status", [])[:1] + stated.pop("later_status", [])
-        statuses = statuses[-1:] or stated.get("status_in_text", [])[:1]
-        stated.pop("status_in_text", None)
+        statuses = stated.pop("status", [])[:1] + stated.pop(LATER_STATUS, [])
+        statuses_in_text = stated.pop(STATUS_IN_TEXT, [])
+        statuses = statuses[-1:] or statuses_in_text[:1]
 
         if "status" in self.fields:
             stated = {name: fields for name, fields in stated.items() if name not in (*OWNERSHIP_FIELDS, SCOPE_IN_TEXT)}

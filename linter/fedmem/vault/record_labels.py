@@ -17,6 +17,8 @@ RELATION_FIELDS = ("supersedes", "superseded_by", "amends", "amended_by")
 OWNERSHIP_FIELDS = ("scope", "domain", "project", "client")
 # This holds what an ownership label says below the top. It confines the record only if it names something known.
 SCOPE_IN_TEXT = "scope_in_text"
+LATER_STATUS = "later_status"  # It follows the first status, or is a banner, and so overrules it.
+STATUS_IN_TEXT = "status_in_text"  # It is in some other section, and counts only if there is no other.
 
 _LABELS_BY_FIELD = {
     "id": "id",
@@ -44,6 +46,7 @@ _NEXT_LABEL = r"\s+[|·•]\s+(?=[*_]*\w[\w -]*[*_]*:)|\s+(?=\*\*\w[\w -]*(?::\*
 _TABLE_RULE = r"\s*\|?[ :]*-[-|: ]*"
 _BADGE = r"!\[[^\[\]]*\]\([^()]*/badge/status-(\w+)"
 _OPENS_WITH_VERB = r"(?i)[\W_]*(?:(?:partially|partly) )?(?:super[sc]ee?de[sd]|replace[sd]|amend(?:s|ed)|substitu)"
+_BANNER = r"(?i)(?:[\W_]*[^\W_][\w ]{0,20}[*_]{0,2}:)?[\W_]*(?:partially )?super[sc]ede"
 _ABOUT_THIS_RECORD = r"(?i)\bthis (?:adr|decision|record)(?: \w+){0,3} (?:super[sc]ee?de[sd]|replace[sd])\b"
 _WRAPPED_LINE = 60  # A line of this length probably goes on in the next one.
 
@@ -66,6 +69,7 @@ def record_fields(body: str, outline: Outline, first_line: int) -> Iterator[Reco
     is_top = True
     section = ""  # The heading above, or a label that stands alone on its line.
     has_value = False
+    is_in_subsection = False  # A status there is that of one option, and not of the record.
     for index, line in enumerate(lines):
         heading = re.match(r" {0,3}(#{1,6}) +", line.visible)
         is_underlined = index + 1 < len(lines) and re.fullmatch(r"-{3,}|={3,}", lines[index + 1].visible.strip())
@@ -73,10 +77,11 @@ def record_fields(body: str, outline: Outline, first_line: int) -> Iterator[Reco
         if heading or (is_underlined and line.visible.strip() and not found):
             section = _key(line.visible.partition(":")[0])
             has_value = False
+            is_in_subsection = heading is not None and len(heading[1]) > 2
             is_title = index == 0 or (heading is not None and len(heading[1]) == 1)
             if not is_title and section not in _FIELD_BY_LABEL and section not in _TOP_SECTIONS:
                 is_top = False
-        elif _key(line.visible) in _FIELD_BY_LABEL and "|" not in line.visible:
+        elif not found and _key(line.visible) in _FIELD_BY_LABEL and not re.search(r"[|\d]", line.visible):
             section, has_value = _key(line.visible), False
             continue
         elif _key(line.visible.partition(":")[0]) in _FIRST_SECTIONS and not line.visible.startswith(("-", "* ")):
@@ -87,9 +92,11 @@ def record_fields(body: str, outline: Outline, first_line: int) -> Iterator[Reco
         if not found and "|" in line.visible and (is_top or field):
             found = list(_in_table(lines, index))
         if found:
-            yield from _kept(found, is_top=is_top and not heading, is_in_status=field == "status" or bool(heading))
+            kept = _kept(found, is_top=is_top and not heading, is_in_status=field == "status" or bool(heading))
+            yield from (stated for stated in kept if stated.name != STATUS_IN_TEXT or not is_in_subsection)
         elif not heading and not is_underlined and _has_text(line):
-            if field and (not has_value or field in RELATION_FIELDS and _is_bullet(line) or field == "status"):
+            takes_more = field == "status" or (field in RELATION_FIELDS and _is_bullet(line))
+            if field and (takes_more or not has_value):
                 yield from _under_label(field, line, is_first=not has_value)
                 has_value = True
             else:
@@ -196,7 +203,7 @@ def _kept(fields: list[RecordField], *, is_top: bool, is_in_status: bool) -> Ite
         elif field.name in RELATION_FIELDS and (is_in_status or names_a_record(field.value) or " " not in field.value):
             yield field
         elif field.name == "status" and level_of(field.value, is_decision=True):
-            yield field if is_in_status else field._replace(name="status_in_text")
+            yield field if is_in_status else field._replace(name=STATUS_IN_TEXT)
         elif field.name == "date":
             yield field
 
@@ -215,9 +222,9 @@ def _under_label(name: str, line: _Line, *, is_first: bool) -> Iterator[RecordFi
     is_later_status = len(re.findall(r"[^\W\d_]+", field.value)) <= 4 and level_of(field.value, is_decision=True)
     is_level_known = level_of(field.value, is_decision=True) is not None
     if (is_first and (is_level_known or not is_relation)) or (is_later_status and not is_relation):
-        yield field if is_first else field._replace(name="later_status")
+        yield field if is_first else field._replace(name=LATER_STATUS)
     elif _key(field.value) == "superseded":
-        yield field._replace(name="later_status")
+        yield field._replace(name=LATER_STATUS)
     else:
         for relation, value in phrases_in(field.value):
             if is_relation or names_a_record(value):
@@ -228,17 +235,16 @@ def _in_sentence(line: _Line, *, is_top: bool, section: str) -> Iterator[RecordF
     """Yield what a banner, a badge, a list of links or a sentence about "this decision" states."""
     if is_top and (badge := re.search(_BADGE, line.written)):
         yield RecordField("status", badge[1], (line.number, badge.start(1) + 1))
-    if is_top and re.fullmatch(r"(?i)[\W_]*(?:deprecated|superseded|obsolete|rejected|withdrawn)[\W\d_]*", line.visible):
-        yield _field("later_status", line, 0)
+    if is_top and re.fullmatch(
+        r"(?i)[\W_]*(?:deprecated|superseded|obsolete|rejected|withdrawn)[\W\d_]*", line.visible
+    ):
+        yield _field(LATER_STATUS, line, 0)
 
-    start = None
-    if about_record := re.search(_ABOUT_THIS_RECORD, line.visible):
-        start = about_record.start()
-    elif is_top and re.match(r"(?i)[ >]*[\W_]*(?:\w[\w ]*[*_]*:)?[\W_]*(?:partially )?super[sc]ede", line.visible):
-        start = 0
-    elif (is_top or re.fullmatch(_LINK_SECTIONS, section)) and re.match(_OPENS_WITH_VERB, line.visible):
-        start = 0
-    if start is not None:
+    about_record = re.search(_ABOUT_THIS_RECORD, line.visible)
+    is_banner = is_top and re.match(_BANNER, line.visible)
+    is_link = (is_top or re.fullmatch(_LINK_SECTIONS, section)) and re.match(_OPENS_WITH_VERB, line.visible)
+    if about_record or is_banner or is_link:
+        start = about_record.start() if about_record else 0
         for name, value in phrases_in(line.written[start:]):
             if names_a_record(re.split(r"\.\s", value)[0]) or value.startswith("["):
                 yield RecordField(name, value, (line.number, start + 1))

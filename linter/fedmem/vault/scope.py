@@ -185,7 +185,9 @@ class ScopeIndex:
 
     def is_unreachable(self, ownership: Ownership) -> bool:
         """Return whether a note is confined to a project or client that does not exist."""
-        return not (ownership.projects <= self.names["project"].keys() and ownership.clients <= self.names["client"].keys())
+        return not (
+            ownership.projects <= self.names["project"].keys() and ownership.clients <= self.names["client"].keys()
+        )
 
     @cached_property
     def project_clients(self) -> dict[str, set[str]]:

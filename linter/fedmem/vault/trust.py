@@ -119,16 +119,6 @@ def stated_date(header: Header) -> date | None:
     return date_or_none(header.get("date")) or date_or_none(header.get("created")) or date_or_none(in_name)
 
 
-def can_age(path: str) -> bool:
-    """Return whether a file can go stale. Decisions, tool patterns, READMEs, indexes and global notes cannot."""
-    path = path.lower()
-    if not layout.is_note(path) or path.startswith(layout.GLOBAL):
-        return False
-    if path.endswith(("/readme.md", "/index.md")):
-        return False
-    return "decisions/" not in path and "/tool-patterns/" not in path
-
-
 def stale_since(header: Header, changed: date, today: date, max_age_days: int) -> date | None:
     """Return the day a stale note was last changed or reviewed, or None if the note is not stale.
 

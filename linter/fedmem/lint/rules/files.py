@@ -83,6 +83,12 @@ def not_utf8(path: str, line: int) -> Finding:
     return ENCODING.at(path, (line, 1), "the note is not UTF-8 text", "Save it again with the UTF-8 encoding.")
 
 
+def encrypted(path: str) -> Finding:
+    message = "the git-crypt filter encrypts this note in git, and agents are served only what is committed"
+    remedy = "Take it out of `filter=git-crypt` in .gitattributes, or keep it outside the vault."
+    return ENCODING.at(path, (1, 1), message, remedy)
+
+
 def has_nul_byte(path: str, line: int) -> Finding:
     message = "the note has a NUL byte, so it may be UTF-16 or binary"
     return ENCODING.at(path, (line, 1), message, "Save it again with the UTF-8 encoding, or delete the byte.")

@@ -15,7 +15,7 @@ from fedmem.markdown.frontmatter import Key
 from fedmem.scan.secrets import mask_secrets
 from fedmem.vault import layout, schemas
 from fedmem.vault.decisions import is_override
-from fedmem.vault.note import Note, Problem, field_key
+from fedmem.vault.note import Note, Problem, field_key, has_fedmem_fields
 from fedmem.vault.snapshot import Snapshot
 
 _LINE_WITH_VALUE = r"(?:\s*(?:- +)?[\w][\w -]*: +|\s*- +)(?P<value>\S.*)"  # `key: value` or `- value`
@@ -94,8 +94,9 @@ REQUIRED = Rule(
     "frontmatter/required",
     "error",
     "A decision, override or SKILL.md lacks a required field.",
-    "Without its id, date and status, a decision cannot be superseded or ranked. Ordinary notes need no frontmatter.",
-    bad={"70-decisions/db.md": "# Use Postgres\n\nIt has JSON columns.\n"},
+    "A decision with `id` and `domain` is in fedmem's form, and needs a date, a status and an owner too. Records of "
+    "other forms, such as MADR, and ordinary notes need no frontmatter.",
+    bad={"70-decisions/db.md": "---\nid: db\ndomain: engineering\n---\n# Use Postgres\n"},
     good=decision("db"),
 )
 VALUE = Rule(
@@ -257,7 +258,7 @@ def _built_in_schemas(note: Note) -> list[str]:
     if note.kind == "decision":
         if is_override(note):
             return ["override"]
-        return ["labelled-decision"] if note.labelled else ["decision"]
+        return ["decision"] if has_fedmem_fields(note) else []
     if note.kind == "skill":
         return ["skill", "skill-spec"] if note.path.lower().endswith("/skill.md") else ["skill"]
     if note.kind in ("note", "pack", "project") and note.fields:

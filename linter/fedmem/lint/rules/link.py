@@ -11,6 +11,7 @@ from fedmem.lint.view import ResolvedLink, View
 from fedmem.markdown.text import fold
 from fedmem.vault import layout
 from fedmem.vault.links import anchor_key
+from fedmem.vault.note import has_fedmem_fields
 from fedmem.vault.schemas import did_you_mean
 
 # What looks like the destination of a Markdown link to a file, whether or not it has a space in it.
@@ -19,7 +20,7 @@ _ALWAYS_VALID_FRAGMENT = r"L\d+(?:-L\d+)?|\[\^.*\]|top"  # GitHub's line numbers
 _MAX_HEADINGS_FOR_HINT = 100
 
 _TARGET = {"20-domains/engineering/retries.md": "# Retries\n\n## Back-off\n\nWait longer each time. ^wait\n"}
-_SEVERITY = "This is an error in packs, decisions and adapters, because agents follow their links."
+_SEVERITY = "This is an error in packs, adapters and decisions of fedmem's form, because agents follow their links."
 
 MISSING = Rule(
     "link/missing",
@@ -164,7 +165,9 @@ def _finding(view: View, rule: Rule, resolved: ResolvedLink, message: str, remed
 
 def _severity(view: View, resolved: ResolvedLink) -> Severity:
     source = resolved.source
-    agents_follow_it = layout.kind_of(source) in ("pack", "decision") or source.startswith(layout.ADAPTERS)
+    agents_follow_it = layout.kind_of(source) == "pack" or source.startswith(layout.ADAPTERS)
+    if layout.kind_of(source) == "decision":  # A record from a code repository may link to files that stayed there.
+        agents_follow_it = has_fedmem_fields(view.header(source))
     if not agents_follow_it:
         return "warning"
     for line, _ in view.facts(source).positions.values():

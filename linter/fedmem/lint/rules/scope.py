@@ -1,6 +1,6 @@
 """The `scope` rules: one client's notes must not reach the work for another client."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from fedmem.lint.model import Finding, Position, Rule, Severity
 from fedmem.lint.rules import examples
@@ -50,7 +50,7 @@ UNKNOWN = Rule(
     "error",
     "A field names a domain, project, client or pack that does not exist.",
     "The note would not be served to the agents that need it. An unknown `domain` in an ordinary note is only a "
-    "warning, and notes outside the eleven standard folders are not checked.",
+    "warning, as is an unknown project or client in a note that `scope.places` places.",
     bad={NOTE: "---\nclient: acmee\n---\n"},
     good={NOTE: "---\nclient: acme\n---\n"},
 )
@@ -94,6 +94,9 @@ def check_notes(view: View) -> Iterator[Finding]:
         top_folder = path.partition("/")[0]
         if top_folder in layout.FOLDERS and top_folder not in (layout.INBOX, layout.ARCHIVE):
             yield from _check_fields(view, view.header(path))
+        elif top_folder not in layout.FOLDERS and view.ownership(path).is_known:
+            for finding in _check_names(view, view.header(path), fields=_CLIENT_FIELDS):
+                yield finding._replace(message=f"{finding.message}, so the note is not served", severity="warning")
     yield from _check_links(view)
     yield from _check_mentions(view)
 
@@ -122,13 +125,16 @@ def _check_fields(view: View, header: Header) -> Iterator[Finding]:
         yield from _check_single_client(view, header)
 
 
-def _check_names(view: View, header: Header) -> Iterator[Finding]:
+def _check_names(view: View, header: Header, fields: Iterable[str] = _KIND_BY_FIELD) -> Iterator[Finding]:
     scope_index = view.scope_index
-    for field, kind in _KIND_BY_FIELD.items():
+    for field in fields:
+        kind = _KIND_BY_FIELD[field]
         if kind == "domain" and _is_skill_metadata(header, field):
             continue  # Published skills list their topics there, and no domain narrows who is served a skill.
         for name in header.items(field):
             if scope_index.has(kind, name):
+                continue
+            if kind == "project" and layout.name_key(name) in scope_index.topics_in_project_field(header):
                 continue
             severity: Severity = "error"
             if kind == "domain" and layout.kind_of(header.path) in ("note", "skill", "tool-pattern"):
