@@ -166,10 +166,10 @@ def test_obsidians_template_folder_is_not_checked(found):
     assert found(files) == []
 
 
-def test_a_decision_at_any_depth_needs_its_fields_from_any_folder(vault):
+def test_a_decision_at_any_depth_needs_a_status_from_any_folder(vault):
     vault.write("70-decisions/x/y/a.md", "# Only a heading\n\nWe chose it.\n")
     [finding] = Folder(vault.root / "20-domains").findings()
-    assert (finding["rule"], finding["path"]) == ("frontmatter/required", "70-decisions/x/y/a.md")
+    assert (finding["rule"], finding["path"]) == ("decision/status", "70-decisions/x/y/a.md")
 
 
 def test_a_vaults_own_schema_sees_numbers_and_dates(lint):

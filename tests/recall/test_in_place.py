@@ -132,7 +132,7 @@ def test_no_path_leaves_the_repository_and_status_says_what_is_not_served(memory
     commit(code, {"docs/adr/0003-c.rst": "C\n=\n", "docs/adr/0004-d.md": "Status: Flibbered\n"})
     set_sources(memory, f"[docs/adr, ../outside, docs/../../outside, '{tmp_path / 'outside'}', link]")
     assert in_place(memory.reader()) == [f"repo:{NEW}"]
-    [check] = [check for check in run("status", "--format", "json").json()["checks"] if check["name"] == "unreadable"]
+    [check] = [check for check in run("status", "--format", "json").json()["signs"] if check["name"] == "unreadable"]
     assert check["figures"] == {"withheld": 6}
 
 

@@ -12,7 +12,7 @@ NOTE = "20-domains/engineering/queues.md"
 
 
 def served(memory, project="site"):
-    return {path for path in memory.reader(project).paths(Filter(kinds=["decision", "note"]))}
+    return set(memory.reader(project).paths(Filter(kinds=["decision", "note"])))
 
 
 def findings(run, *paths):
@@ -21,7 +21,7 @@ def findings(run, *paths):
 
 
 def unreadable(run):
-    checks = run("status", "--format", "json").json()["checks"]
+    checks = run("status", "--format", "json").json()["signs"]
     return [detail for check in checks if check["name"] == "unreadable" for detail in check["details"]]
 
 

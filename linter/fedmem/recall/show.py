@@ -12,6 +12,7 @@ from fedmem.markdown.text import fold
 from fedmem.recall.listing import type_of
 from fedmem.vault import layout
 from fedmem.vault.links import Resolver, link_name, links_in
+from fedmem.vault.record_paths import IN_PLACE
 from fedmem.vault.trust import SERVED, Trust
 
 _WITH_HISTORY: frozenset[Trust] = SERVED | {"superseded", "archived"}
@@ -77,7 +78,7 @@ def _with_path(reader: Reader, name: str, wanted: Filter) -> list[str]:
     if name in same_name:
         return [name]
     key = fold(name).removesuffix(".md") + ".md"
-    whole = [path for path in same_name if fold(path) == key]
+    whole = [path for path in same_name if key in (fold(path), fold(path).removeprefix(IN_PLACE))]
     return whole or [path for path in same_name if fold(path).endswith(f"/{key}")]
 
 

@@ -63,44 +63,83 @@ class _Line(NamedTuple):
     written: str
 
 
+class _Place:
+    """Where in a record a line is."""
+
+    def __init__(self) -> None:
+        self.is_top = True
+        self.is_in_subsection = False  # A status there is that of one option, and not of the record.
+        self.section = ""  # The heading above, or a label that stands alone on its line.
+        self.is_under_heading = False
+        self.has_value = False
+
+    @property
+    def field(self) -> str:
+        """The field that the section gives a value for, if any."""
+        return _FIELD_BY_LABEL.get(self.section, "")
+
+    def open_heading(self, text: str, level: int) -> None:
+        self.open_label(text.partition(":")[0])
+        self.is_under_heading = True
+        self.is_in_subsection = level > 2
+        if level > 1 and not self.field and self.section not in _TOP_SECTIONS:
+            self.is_top = False
+
+    def open_label(self, text: str) -> None:
+        self.section = _key(text)
+        self.is_under_heading = False
+        self.has_value = False
+
+    def pass_over(self, line: _Line) -> None:
+        """Note that a line such as "Context: ..." ends the top, and that any label ends the label before it."""
+        if _is_bullet(line):
+            return
+        if _key(line.visible.partition(":")[0]) in _FIRST_SECTIONS:
+            self.is_top = False
+            self.open_label("")
+        elif not self.is_under_heading and (self.field != "status" or self.has_value or ":" in line.visible):
+            self.open_label("")
+
+
 def record_fields(body: str, outline: Outline, first_line: int) -> Iterator[RecordField]:
     """Yield each statement of a field, in the order of the text. A field may be stated more than once."""
     lines = _joined_lines(body, outline, first_line)
-    is_top = True
-    section = ""  # The heading above, or a label that stands alone on its line.
-    has_value = False
-    is_in_subsection = False  # A status there is that of one option, and not of the record.
+    place = _Place()
     for index, line in enumerate(lines):
-        heading = re.match(r" {0,3}(#{1,6}) +", line.visible)
-        is_underlined = index + 1 < len(lines) and re.fullmatch(r"-{3,}|={3,}", lines[index + 1].visible.strip())
-        found = list(_labelled(line, heading.end() if heading else 0))
-        if heading or (is_underlined and line.visible.strip() and not found):
-            section = _key(line.visible.partition(":")[0])
-            has_value = False
-            is_in_subsection = heading is not None and len(heading[1]) > 2
-            is_title = index == 0 or (heading is not None and len(heading[1]) == 1)
-            if not is_title and section not in _FIELD_BY_LABEL and section not in _TOP_SECTIONS:
-                is_top = False
+        marks = re.match(r" {0,3}(#{1,6}) +", line.visible)
+        found = list(_labelled(line, marks.end() if marks else 0))
+        if marks or (not found and _is_underlined(lines, index)):
+            level = len(marks[1]) if marks else 2
+            place.open_heading(line.visible, 1 if index == 0 else level)
+            yield from _kept(found, is_top=False, is_in_status=True)
         elif not found and _key(line.visible) in _FIELD_BY_LABEL and not re.search(r"[|\d]", line.visible):
-            section, has_value = _key(line.visible), False
-            continue
-        elif _key(line.visible.partition(":")[0]) in _FIRST_SECTIONS and not line.visible.startswith(("-", "* ")):
-            is_top = False
-            section = ""
+            place.open_label(line.visible)
+        elif _has_text(line):
+            place.pass_over(line)
+            if not found and "|" in line.visible and (place.is_top or place.field):
+                found = list(_in_table(lines, index))
+            yield from _in_line(line, found, place)
 
-        field = _FIELD_BY_LABEL.get(section, "")
-        if not found and "|" in line.visible and (is_top or field):
-            found = list(_in_table(lines, index))
-        if found:
-            kept = _kept(found, is_top=is_top and not heading, is_in_status=field == "status" or bool(heading))
-            yield from (stated for stated in kept if stated.name != STATUS_IN_TEXT or not is_in_subsection)
-        elif not heading and not is_underlined and _has_text(line):
-            takes_more = field == "status" or (field in RELATION_FIELDS and _is_bullet(line))
-            if field and (takes_more or not has_value):
-                yield from _under_label(field, line, is_first=not has_value)
-                has_value = True
-            else:
-                yield from _in_sentence(line, is_top=is_top, section=section)
+
+def _in_line(line: _Line, labelled: list[RecordField], place: _Place) -> Iterator[RecordField]:
+    takes_more = place.field == "status" or (place.field in RELATION_FIELDS and _is_bullet(line))
+    if labelled:
+        for field in _kept(labelled, is_top=place.is_top, is_in_status=place.field == "status"):
+            if field.name != STATUS_IN_TEXT or not place.is_in_subsection:
+                yield field
+    elif place.field and (takes_more or not place.has_value):
+        yield from _under_label(place.field, line, is_first=not place.has_value)
+        place.has_value = True
+    else:
+        yield from _in_sentence(line, is_top=place.is_top, section=place.section)
+
+
+def _is_underlined(lines: list[_Line], index: int) -> bool:
+    for below in lines[index + 1 : index + 2]:
+        return (
+            below.number == lines[index].number + 1 and re.fullmatch(r"-{3,}|={3,}", below.visible.strip()) is not None
+        )
+    return False
 
 
 def _joined_lines(body: str, outline: Outline, first_line: int) -> list[_Line]:

@@ -13,7 +13,7 @@ _REFERENCE = (
 _NAME = rf"(?:{_LINK}|\([^()]*\)|[^,])+"  # This runs to a comma outside brackets.
 _REMARK = r"(?<!\]) *\([^()]*\)"  # Parentheses, unless they hold a Markdown link's destination.
 _NO_VALUE = (
-    r"(?i)[\W_]*(?:(?:none|n/a|nothing|nobody|nenhuma?|not (?:applicable|yet|superseded))(?![\w-]).*"
+    r"(?i)[\W_]*(?:(?:none|n/a|nenhuma?|not (?:applicable|yet|superseded))(?![\w-]).*"
     r"|(?:no|na|nil|null|false|tbd|(?:m?adr[- ]?)?(?:x{3,}|n{3,}))[\W_]*|\(if .*)?|\{.*\}|<.*>"
     r"|\[(?![^\[\]]*\d)[^\[\]]* [^\[\]]*\]"
 )

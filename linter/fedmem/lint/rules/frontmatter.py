@@ -258,7 +258,7 @@ def _built_in_schemas(note: Note) -> list[str]:
     if note.kind == "decision":
         if is_override(note):
             return ["override"]
-        return ["decision"] if has_fedmem_fields(note) else []
+        return ["decision"] if has_fedmem_fields(note) and not note.labelled else []
     if note.kind == "skill":
         return ["skill", "skill-spec"] if note.path.lower().endswith("/skill.md") else ["skill"]
     if note.kind in ("note", "pack", "project") and note.fields:
