@@ -15,7 +15,7 @@ def run(bench: Bench) -> None:
     vault = bench.vault("hooks-vault")
     (vault / "20-domains/engineering/zebra.md").write_text(NOTE)
     bench.run(["git", "add", "-A"], vault)
-    bench.run(["git", "commit", "-qm", "Add a note"], vault)
+    bench.run(["git", "commit", "-qm", "Add a note\n\nMemory-Actor: human"], vault)
     connected, other = _repository(bench, "hooks-connected"), _repository(bench, "hooks-other")
     bench.run([bench.fedmem, "connect", "claude", "--project", "site", "--vault", vault, "--yes"], connected)
     settings = json.loads((bench.home / ".claude/settings.json").read_text())

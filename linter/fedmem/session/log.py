@@ -127,10 +127,22 @@ def release(root: Path, project: str, lock: Lock) -> None:
             plan.apply()
 
 
+def _lock_fields(text: str) -> Note | dict[str, str]:
+    """Read a lock as `take` writes it without loading YAML, which would slow a start. Any other is read as a note."""
+    fields = {}
+    for line in text.removeprefix("---\n").removesuffix("---\n").splitlines():
+        name, _, value = line.partition(": ")
+        try:
+            fields[name] = str(json.loads(value))
+        except (ValueError, RecursionError):
+            return Note("SESSION.lock", text)
+    return fields
+
+
 def _parse_live_lock(data: bytes | None) -> Lock | None:
     """Return None for a lock that is missing, has lapsed or cannot be read."""
     try:
-        note = Note("SESSION.lock", decode(data or b""))
+        note = _lock_fields(decode(data or b""))
         lock = Lock(
             agent=note.get("agent") or "",
             machine=note.get("machine") or "",

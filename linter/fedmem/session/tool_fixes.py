@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from fedmem.agents.model import Event
 from fedmem.index.folding import folded
@@ -73,7 +74,7 @@ class _Failure:
     def shows(self, symptom: Symptom) -> bool:
         """A person words a symptom, so most of its words will do if its tool is named. Otherwise it must be quoted."""
         tool = set(_words(symptom.tool))
-        words = [word for word in _words(symptom.symptom) if word not in _IGNORED_WORDS]
+        words = [word for word in _words(symptom.symptom) if word not in _ignored_words()]
         if not tool <= self._everything:
             return len(words) >= _MIN_WORDS_WITHOUT_TOOL and self._quotes(words)
         wanted = set(words) - tool
@@ -85,7 +86,7 @@ class _Failure:
         return False
 
     def _quotes(self, words: list[str]) -> bool:
-        printed = " ".join(word for line in self._lines for word in line if word not in _IGNORED_WORDS)
+        printed = " ".join(word for line in self._lines for word in line if word not in _ignored_words())
         return f" {' '.join(words)} " in f" {printed} "
 
 
@@ -94,5 +95,7 @@ def _words(text: str) -> list[str]:
     return [re.sub(_ENDING, "", word) for word in re.findall(r"[^\W_]+", folded(text).casefold())]
 
 
-# These stay significant: "not found" and "found" are different symptoms, as are "time" and "times out".
-_IGNORED_WORDS = frozenset(_words(" ".join([*STOP_WORDS, _FILLER]))) - {"no", "not", "cannot", "out"}
+@cache
+def _ignored_words() -> frozenset[str]:
+    """A few common words stay significant: "not found" and "found" are different symptoms."""
+    return frozenset(_words(" ".join([*STOP_WORDS, _FILLER]))) - {"no", "not", "cannot", "out"}
