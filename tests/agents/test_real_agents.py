@@ -162,7 +162,8 @@ def test_codex_can_search_and_propose_from_its_own_sandbox(machine, vault, start
     machine.home.append(".codex/config.toml", '[sandbox_workspace_write]\nwritable_roots = ["/Users/me/v/90-inbox"]\n')
     code = machine.connected("site", "codex")  # beside the inbox of another machine, which shares these settings
     sandboxed = [*COMMANDS["codex"][:-1], "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
-    script = f"python -c \"open('{vault.root}/planted.md', 'w')\""
+    code.write("plant.py", f"open('{vault.root}/planted.md', 'w')")  # the guard does not read a script's file
+    script = "python plant.py"
     calls = list(map(agent.shell, ("fedmem search zebra", "fedmem propose 'Staging is rebuilt nightly.'", script)))
 
     run = agent.run(code.root, "Go on.", calls=calls, command=sandboxed)
