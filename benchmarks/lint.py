@@ -1,4 +1,4 @@
-"""The linter beside rumdl, kingfisher and the plain stack; and a whole commit through pre-commit."""
+"""The linter beside rumdl, kingfisher and the plain stack; and a whole commit."""
 
 import itertools
 import json
@@ -55,11 +55,10 @@ def run(bench: Bench) -> None:
     bench.row("lint --staged, one note changed", staged, "the plain stack on that note", one_note)
 
     commit = ["git", "commit", "-qm", "Edit a note"]
-    times = []
-    for real in (False, True):
-        _install_hooks(bench, vault, real)
-        times.append(bench.time(commit, vault, before=stage))
-    bench.row(f"git commit ({times[1] - times[0]:.3f} s more)", times[1], "with hooks that do nothing", times[0])
+    _install_through_pre_commit(bench, vault)
+    through_pre_commit = bench.time(commit, vault, before=stage)
+    bench.run([bench.fedmem, "init", "."], vault)
+    bench.row("git commit", bench.time(commit, vault, before=stage), "the hooks under pre-commit", through_pre_commit)
 
     if sys.platform == "linux":
         forget()
@@ -67,10 +66,10 @@ def run(bench: Bench) -> None:
         print(f"cold lint, peak memory of the largest process: {kilobytes / 1024:.0f} MB")
 
 
-def _install_hooks(bench: Bench, vault: Path, real: bool) -> None:
-    """The shipped hooks, run from this environment; or the same two with commands that do nothing."""
+def _install_through_pre_commit(bench: Bench, vault: Path) -> None:
+    """Install the shipped hooks as `pre-commit install` does, but run from this environment."""
     hooks = yaml.safe_load((Path(__file__).parent.parent / ".pre-commit-hooks.yaml").read_text())
-    hooks = [{**hook, "language": "system", "entry": hook["entry"] if real else "true"} for hook in hooks]
+    hooks = [{**hook, "language": "system"} for hook in hooks]
     config = bench.folder / "hooks.yaml"
     config.write_text(json.dumps({"repos": [{"repo": "local", "hooks": hooks}]}))
     stages = [f"--hook-type={stage}" for hook in hooks for stage in hook["stages"]]

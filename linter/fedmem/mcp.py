@@ -36,7 +36,7 @@ _ADVICE = {
     "rules": "Call `rules` for the rules in force.",
     "search": "Call `search` before deciding what may have been decided already.",
     "context": "Call `context` for the notes that suit a kind of task.",
-    "propose": "Call `propose` when the user corrects you, states a lasting preference or makes a decision.",
+    "propose": "Call `propose` when the user corrects how you work, states a lasting preference or makes a decision.",
 }
 
 

@@ -14,7 +14,7 @@ from fedmem.scaffold.git_hooks import hook_state, install_hooks
 from fedmem.vault import layout
 from fedmem.vault.vault import Vault
 from tests.policy.people import done, shell
-from tests.support import AGENT, Folder
+from tests.support import AGENT, Folder, made_up_token
 
 CONFIG = ".pre-commit-config.yaml"
 NOTE = "20-domains/engineering/edited.md"
@@ -228,3 +228,11 @@ def test_git_works_when_fedmem_is_gone_and_status_says_so(vault, tmp_path, witho
     assert (check["ok"], "broken" in check["summary"], check["command"]) == (False, True, "fedmem init .")
     vault.fedmem("init", ".")
     assert health(vault)["ok"]
+
+
+def test_a_secret_in_the_message_stops_the_commit(hooked):
+    head = hooked.git("rev-parse", "HEAD")
+    hooked.append(NOTE, "More.\n")
+    refused = hooked.run("git", "commit", "-am", f"Use {made_up_token()}")
+    assert "holds a secret" in refused.stderr and made_up_token() not in refused.stderr
+    assert hooked.git("rev-parse", "HEAD") == head

@@ -9,8 +9,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fedmem.actor import Actor
+from fedmem.errors import Refusal
 from fedmem.git.repository import comment_mark
 from fedmem.policy import stamps
+from fedmem.scan.secrets import find_secrets
 
 # The hook runner sets this variable only for prepare-commit-msg, and only if the message did not start empty.
 _SOURCE_VARIABLE = "PRE_COMMIT_COMMIT_MSG_SOURCE"
@@ -36,6 +38,7 @@ def stamp_message(file: str, actor: Actor, is_from_listed_device: Callable[[str]
             return
 
     text, comments = _split_off_comments(stamps.unstamped(message))
+    _require_no_secret(text)
     # Git aborts the commit if the message is blank or an unedited template, and a stamp would prevent that.
     if not _is_blank(text) and not _is_unedited_template(git_dir, text):
         text = stamps.stamped(text, stamps.stamp_for(actor))
@@ -52,6 +55,14 @@ def set_origin(origin: Sequence[str]) -> None:
 def is_amending() -> bool:
     """Return whether the hook runner says that this commit reuses HEAD's message, as `git commit --amend` does."""
     return os.environ.get(_SOURCE_VARIABLE) == "commit" and os.environ.get(_COMMIT_VARIABLE) == "HEAD"
+
+
+def _require_no_secret(text: str) -> None:
+    secrets = find_secrets(text.encode(errors="replace").decode())
+    if secrets:
+        raise Refusal(
+            f"the commit message holds a secret ({secrets[0].kind})", "Leave the value out, and commit again."
+        )
 
 
 def _is_rebasing(git_dir: Path) -> bool:

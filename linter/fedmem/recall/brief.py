@@ -13,8 +13,9 @@ Measure = Callable[[str], int]
 
 _HOW_TO_USE = (
     '`fedmem search "QUESTION"` finds more, and `fedmem show NOTE` opens a note. '
-    "When the user corrects you, states a lasting preference or makes a decision, run "
-    '`fedmem propose "one sentence that stands alone" --type preference|decision|fact`. They review it later.'
+    "When the user corrects how you work, states a lasting preference or makes a decision, run "
+    '`fedmem propose "one sentence that stands alone" --type preference|decision|fact`. '
+    "Skip what holds only for this task, and what the code will show. They review it later."
 )
 
 _FENCE_TAG = "fedmem-memory"
