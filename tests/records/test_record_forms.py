@@ -37,6 +37,7 @@ def record(path, top):
         "Status: Accepted, item 10 superseded by ADR-2",
         "Status: Partially superseded by [ADR-2](0002-postgres.md)",
         "Status: Superseded in part by ADR-2",
+        "## Limits\n\nKeep to this unless this ADR is superseded by ADR-9.",
         "Status: Accepted (supersedes ADR-0)",
         "| Field | Value |\n|---|---|\n| Status | Accepted |\n| Superseded by | — |",
         "---\nstatus: accepted\ndate: 2026-01-05\ndecision-makers: [Ann]\nsuperseded-by: null\n---",
@@ -108,6 +109,10 @@ def test_a_successor_retires_the_record_that_it_names(top):
     [
         '**Supersedes:** the "span" decision in ADR-0001',
         "Supersedes: ADR-1 §3",
+        "Supersedes: ADR-1 Phase 2 (the table of routes)",
+        "Supersedes: ADR-1 (the clause on backups only)",
+        "Status: Accepted (supersedes ADR-1 storage model)",
+        "## Outcome\n\nWe move. This ADR supersedes ADR-1 only for reports.",
         "Supersedes: ADR-1 (partially)",
         "Supersedes: ADR-9 and section 2 of ADR-1",
         "Supersedes: ADR-1's retry policy",
@@ -128,12 +133,20 @@ def test_a_record_that_is_partly_replaced_stays_in_force(top):
         "Supersedes: ADR-9 (see ADR-1)",
         "Supersedes: ADR-9. It builds on ADR-1.",
         "Supersedes: RFC-1",
+        "This ADR supersedes no earlier one, and builds on ADR-1.",
+        "Supersedes: the wiki's page (see ADR-1)",
         "Status: Proposed\nSupersedes: ADR-1",
         "This decision does not supersede ADR-1.",
     ],
 )
 def test_a_record_that_is_only_mentioned_stays_in_force(top):
     assert Decisions([record(OLD, "Status: Accepted"), record(NEW, top)]).trust(OLD) == "approved"
+
+
+def test_a_series_of_any_name_is_resolved_by_number():
+    old = record("70-decisions/DL-003-mysql.md", "Status: Accepted")
+    new = record("70-decisions/DL-015-postgres.md", "Status: Accepted (supersedes DL-3)")
+    assert Decisions([old, new]).chain(new.path) == [old.path, new.path]
 
 
 def test_a_number_never_means_another_clients_record():

@@ -17,7 +17,7 @@ from fedmem.vault.trust import SERVED, Trust, relations, trust
 
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\([^)]+\)")
 # A record's number, in a reference, an id or a file name. A date such as 2026-03-15 is none.
-_NUMBER = r"(?P<series>[a-z]*)[-_ #]*(?!\d{4}-\d\d-\d\d)(?P<number>\d{1,5})(?:$|[-_ :]|\.(?!\d))"
+_NUMBER = r"(?P<series>(?:adr-(?=[a-z]))?[a-z]*)[-_ #]*(?!\d{4}-\d\d-\d\d)(?P<number>\d{1,5})(?:$|[-_ :]|\.(?!\d))"
 _USUAL_SERIES = ("adr", "madr", "decision", "record")
 
 

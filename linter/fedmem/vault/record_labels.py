@@ -47,7 +47,9 @@ _TABLE_RULE = r"\s*\|?[ :]*-[-|: ]*"
 _BADGE = r"!\[[^\[\]]*\]\([^()]*/badge/status-(\w+)"
 _OPENS_WITH_VERB = r"(?i)[\W_]*(?:(?:partially|partly) )?(?:super[sc]ee?de[sd]|replace[sd]|amend(?:s|ed)|substitu)"
 _BANNER = r"(?i)(?:[\W_]*[^\W_][\w ]{0,20}[*_]{0,2}:)?[\W_]*(?:partially )?super[sc]ede"
-_ABOUT_THIS_RECORD = r"(?i)\bthis (?:adr|decision|record)(?: \w+){0,3} (?:super[sc]ee?de[sd]|replace[sd])\b"
+_ABOUT_THIS_RECORD = (
+    r"(?i)(?:^[\W_]*|[.:!][*_]* +[*_]*)(this (?:adr|decision|record)(?: \w+){0,3} [*_]*(?:super[sc]ee?de[sd]|replace[sd]))"
+)
 _WRAPPED_LINE = 60  # A line of this length probably goes on in the next one.
 
 
@@ -283,7 +285,7 @@ def _in_sentence(line: _Line, *, is_top: bool, section: str) -> Iterator[RecordF
     is_banner = is_top and re.match(_BANNER, line.visible)
     is_link = (is_top or re.fullmatch(_LINK_SECTIONS, section)) and re.match(_OPENS_WITH_VERB, line.visible)
     if about_record or is_banner or is_link:
-        start = about_record.start() if about_record else 0
+        start = about_record.start(1) if about_record else 0
         for name, value in phrases_in(line.written[start:]):
             if names_a_record(re.split(r"\.\s", value)[0]) or value.startswith("["):
                 yield RecordField(name, value, (line.number, start + 1))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 _LINK = r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\([^()]+\)"
 _REFERENCE = (
     rf"(?i){_LINK}|(?<![\w/.-])(?:(?:m?adr|rfc|dr|dec|ad|decision|record)[-_ ]?#?\d[\w-]*(?:\.md)?"
-    r"|[\w./-]+\.md|0\d{2,4}(?:-[\w-]+)?|\d{3,8}-[a-z][\w-]*|#\d+)"
+    r"|(?-i:[A-Z]{2,6}(?:-[A-Z]+)?-\d[\w-]*)|[\w./-]+\.md|0\d{2,4}(?:-[\w-]+)?|\d{3,8}-[a-z][\w-]*|#\d+)"
 )
 _NAME = rf"(?:{_LINK}|\([^()]*\)|[^,])+"  # This runs to a comma outside brackets.
 _REMARK = r"(?<!\]) *\([^()]*\)"  # Parentheses, unless they hold a Markdown link's destination.
@@ -18,7 +18,16 @@ _NO_VALUE = (
     r"|\[(?![^\[\]]*\d)[^\[\]]* [^\[\]]*\]"
 )
 _IN_PART = r"(?i)\b(?:partial(?:ly)?|partly|in part|parcial(?:mente)?)\b"
-_PART_OF_RECORD = r"(?i)§|^['’]s\b|\b(?:only|except|(?:part|section|clause|item|point|portion|paragraph|aspect)s?)\b"
+_PART_OF_RECORD = (
+    r"(?i)§|^['’]s\b|\b(?:only|except|(?:part|section|clause|item|point|portion|paragraph|aspect)s?)\b"
+    r"|^[\s*,]*(?:(?:phase|decision|rule|step|option)s? |[a-z]-?)\d"
+)
+# Words straight after a reference name a part of it, as in "ADR-7 storage model", unless they go on with the sentence.
+_TOPIC = (
+    r" +(?!(?:and|as|at|because|but|by|completely|due|entirely|from|fully|in|on|since|so|that|to|when|which|with)\b)"
+    r"[a-z]"
+)
+_ONLY_MENTIONS = r"(?i)^[\W_]*(?:no|nothing)\b|\b(?:see|cf)\b"
 _LEADS_TO_PART = r"(?i)\w.*\b(?:in|of|from)(?: the)?[\W_]*$"
 _LEADS_TO_WHOLE = r"(?i)(?:^|,|\band\b)[\W_]*(?:all|the whole|the (?:\w+ )?decisions?)(?: \w+)? (?:in|of|from)[\W_]*$"
 _JOINS_REFERENCES = r"(?i)(?:[,;&·/+]|\band\b|\be\b)[\W_]*$|^[\W_]*$"
@@ -83,7 +92,7 @@ def relations_in(field: str, value: str) -> list[Relation]:
     value = value.strip()[:_MAX_CHARACTERS]
     if is_no_value(value):
         return []
-    names = [name.strip(" .*`") for name in re.findall(_NAME, value)]
+    names = [name.strip(" .*`") for name in re.findall(_NAME, value if "(" in value else value.rstrip(")."))]
     if all(re.fullmatch(r"[\w./#-]+", name) for name in names):
         return [Relation(field, name) for name in names]
     if names_a_record(value):
@@ -102,6 +111,8 @@ def _relations_in_prose(field: str, text: str) -> list[Relation]:
     starts = [match.start() for match in matches[1:]] + [len(text)]
     relations = []
     before = text[: matches[0].start()]
+    if field != "superseded_by" and re.search(_ONLY_MENTIONS, before):
+        return []
     for match, next_start in zip(matches, starts, strict=True):
         after = text[match.end() : next_start]
         is_last = next_start == len(text) or not _continues_list(after)
@@ -135,7 +146,7 @@ def _names_a_part(field: str, before: str, after: str) -> bool:
         return True
     if field != "supersedes":  # In "superseded by section 2 of ADR-7", the part is one of the newer record.
         return False
-    if re.search(_PART_OF_RECORD, qualifier) or re.search(_PART_OF_RECORD, before):
+    if re.search(_PART_OF_RECORD, qualifier) or re.search(_PART_OF_RECORD, before) or re.match(_TOPIC, qualifier):
         return True
     return bool(re.search(_LEADS_TO_PART, before)) and not re.search(_LEADS_TO_WHOLE, before)
 
