@@ -50,6 +50,7 @@ _BANNER = r"(?i)(?:[\W_]*[^\W_][\w ]{0,20}[*_]{0,2}:)?[\W_]*(?:partially )?super
 _ABOUT_THIS_RECORD = (
     r"(?i)(?:^[\W_]*|[.:!][*_]* +[*_]*)(this (?:adr|decision|record)(?: \w+){0,3} [*_]*(?:super[sc]ee?de[sd]|replace[sd]))"
 )
+_MAX_LINE = 2000  # No field is this long, and the patterns are slow on a longer line.
 _WRAPPED_LINE = 60  # A line of this length probably goes on in the next one.
 
 
@@ -154,8 +155,9 @@ def _joined_lines(body: str, outline: Outline, first_line: int) -> list[_Line]:
         if not visible.strip() and not is_all_code:
             previous = ""
             continue
-        written = re.sub(r"\s*<!--.*", "", written)
-        if _continues(previous, visible):
+        visible = visible[:_MAX_LINE]
+        written = written[:_MAX_LINE].partition("<!--")[0].rstrip()
+        if _continues(previous, visible) and len(lines[-1].written) < _MAX_LINE:
             above = lines.pop()
             width = len(above.written.rstrip())
             indent = len(visible) - len(visible.lstrip(" >"))
