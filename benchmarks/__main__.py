@@ -7,7 +7,20 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-AREAS = ("lint", "policy", "inbox", "recall", "meaning", "hooks", "mcp", "harvest", "status", "secrets", "capture")
+AREAS = (
+    "lint",
+    "policy",
+    "inbox",
+    "recall",
+    "in_place",
+    "meaning",
+    "hooks",
+    "mcp",
+    "harvest",
+    "status",
+    "secrets",
+    "capture",
+)
 SIZE_FREE = ("policy", "harvest", "secrets", "capture")  # these make their own inputs, so they run once
 
 

@@ -36,7 +36,7 @@ def run(bench: Bench) -> None:
     for number in range(1, RECORDS + 1):
         _write_record(code, number)
     _commit(bench, code)
-    bench.run([bench.fedmem, "connect", "--vault", vault, "--project", "records", "--agent", "claude", "--yes"], code)
+    bench.run([bench.fedmem, "connect", "--vault", vault, "--project", "records", "claude", "--yes"], code)
 
     search = [bench.fedmem, "search", "queue for k123 jobs"]
     if "repo:docs/adr/0123" not in bench.run(search, code, env=AGENT):

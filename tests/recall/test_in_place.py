@@ -151,6 +151,13 @@ def test_the_text_is_erased_from_the_index(memory, code, what_goes):
     assert b"zebrafish" not in index_bytes(memory)
 
 
+def test_disconnecting_erases_the_text_at_once(memory, code, run):
+    memory.reader()
+    assert b"zebrafish" in index_bytes(memory)
+    assert run("disconnect", "--yes", cwd=code.root).code == 0
+    assert b"zebrafish" not in index_bytes(memory)
+
+
 @pytest.mark.slow
 def test_they_are_found_by_meaning(code, run, model):
     commit(code, {"docs/adr/0003-c.md": "# Hosting\n\nWe moved the site to Postgres 16.\n"})

@@ -75,6 +75,8 @@ class Change(NamedTuple):
         history.save()
         for connection in history.taken_over:
             _withhold_earlier_memories(connection)
+        if all(connection.repository != self.connection.repository for connection in known):
+            _erase_sources(self.connection)
 
         deepest_first = sorted(self.leftovers.folders, key=len, reverse=True)
         for folder in [*deepest_first, registry_folder(), os.path.dirname(launcher_file())]:
@@ -195,6 +197,13 @@ def _forget_traces(known: dict[str, Connection], repository: str) -> Connection 
             known[key] = connection._replace(former=[path for path in connection.former if path != repository])
             has_traces = True
     return Connection(repository, vault="", project="", mark=mark) if has_traces else None
+
+
+def _erase_sources(ended: Connection) -> None:
+    """Open the vault's index, which then lets go of the text that the repository served in place."""
+    if os.path.isdir(ended.vault):
+        with suppress(FedmemError):  # The next command that reads the vault does the same.
+            reader_for(Vault(Path(ended.vault)), Access(AGENT))
 
 
 def setup_problems() -> list[str]:

@@ -48,7 +48,8 @@ _BADGE = r"!\[[^\[\]]*\]\([^()]*/badge/status-(\w+)"
 _OPENS_WITH_VERB = r"(?i)[\W_]*(?:(?:partially|partly) )?(?:super[sc]ee?de[sd]|replace[sd]|amend(?:s|ed)|substitu)"
 _BANNER = r"(?i)(?:[\W_]*[^\W_][\w ]{0,20}[*_]{0,2}:)?[\W_]*(?:partially )?super[sc]ede"
 _ABOUT_THIS_RECORD = (
-    r"(?i)(?:^[\W_]*|[.:!][*_]* +[*_]*)(this (?:adr|decision|record)(?: \w+){0,3} [*_]*(?:super[sc]ee?de[sd]|replace[sd]))"
+    r"(?i)(?:^[\W_]*|[.:!][*_]* +[*_]*)"
+    r"(this (?:adr|decision|record)(?: \w+){0,3} [*_]*(?:super[sc]ee?de[sd]|replace[sd]))"
 )
 _MAX_LINE = 2000  # No field is this long, and the patterns are slow on a longer line.
 _WRAPPED_LINE = 60  # A line of this length probably goes on in the next one.
