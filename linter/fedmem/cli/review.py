@@ -9,13 +9,12 @@ import click
 
 from fedmem.api import Memory
 from fedmem.cli.options import format_option, open_memory, vault_option
-from fedmem.cli.review_pages import list_row
-from fedmem.cli.review_screen import Screen
 from fedmem.errors import FedmemError
 from fedmem.output import echo, echo_json, echo_notice
 from fedmem.vault.suggestions import choices
 
 if TYPE_CHECKING:
+    from fedmem.inbox.pending import PendingSuggestion
     from fedmem.review.batch import Outcome
     from fedmem.review.promotion import PromotionResult
     from fedmem.review.session import ReviewSession
@@ -42,10 +41,11 @@ class _MultiValueCommand(click.Command):
 @click.command(cls=_MultiValueCommand)
 @click.option("--list", "listing", is_flag=True, help="List the waiting suggestions, and change nothing.")
 @click.option("--approve", metavar="ID...", multiple=True, help="Write these suggestions as memory.")
-@click.option("--approve-lazy", is_flag=True, help="Approve all that are verified and of medium risk.")
+@click.option("--approve-lazy", is_flag=True, help="Approve the verified, medium-risk ones with no close neighbour.")
 @click.option("--reject", metavar="ID...", multiple=True, help="Archive these, and skip them if they come again.")
 @click.option("--defer", metavar="ID...", multiple=True, help="Keep these waiting until you decide, with no promotion.")
 @click.option("--to", metavar="PATH", help="With --approve: the folder or note to write to.")
+@click.option("--supersedes", metavar="NOTE", multiple=True, help="With --approve: the note or suggestion it replaces.")
 @click.option("--text", metavar="TEXT", help="With --approve: the text to write instead.")
 @click.option("--set", "settings", metavar="FIELD=VALUE", multiple=True, help="With --approve: change a field first.")
 @click.option("--reason", metavar="TEXT", help="The reason to record in the review log.")
@@ -68,7 +68,7 @@ class _MultiValueCommand(click.Command):
 def review(listing: bool, output_format: str, vault_path: str | None, **options: Any) -> int:
     """Decide what becomes memory.
 
-    With no action among the options, it promotes what is due and then shows one screen for each suggestion.
+    With no action among the options, it promotes what is due and then shows the rest beside their neighbours.
     It ends with one commit, which has only the files that it changed.
     """
     memory = open_memory(vault_path)
@@ -90,6 +90,8 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
         if has_action:
             outcomes = session.apply_batch(filters, **options)
         else:
+            from fedmem.cli.review_screen import Screen  # prompt_toolkit is slow to import.
+
             screen = Screen(session.queue(filters), memory.words_around)
             outcomes = screen.run()
     _print_outcomes(session, outcomes, output_format)
@@ -105,6 +107,8 @@ def _check_combination(options: dict[str, Any]) -> None:
     approves_one = len(options["approve"]) == 1 and not options["approve_lazy"]
     if options["text"] is not None and not approves_one:
         raise FedmemError("--text goes with --approve and one ID")
+    if options["supersedes"] and not approves_one:
+        raise FedmemError("--supersedes goes with --approve and one ID")
     uses_resolve = options["resolve"] or options["cause"] or options["symptom"]
     if uses_resolve and not (options["resolve"] and options["cause"]):
         raise FedmemError("--resolve TOOL and --cause TEXT go together")
@@ -114,19 +118,39 @@ def _print_list(memory: Memory, filters: dict[str, str | None], output_format: s
     waiting = memory.pending(**filters)
     notes = memory.notes_to_confirm()
     if output_format == "json":
-        suggestions = [pending.data() for pending in waiting]
+        suggestions = []
+        for pending, neighbours in zip(waiting, memory.neighbours_of(waiting), strict=True):
+            similar = [{"path": neighbour.path, "text": neighbour.text} for neighbour in neighbours]
+            suggestions.append({**pending.data(), "similar": similar})
         to_confirm = [{"path": note.path, "recalls": note.recalls} for note in notes]
         echo_json({"suggestions": suggestions, "to_confirm": to_confirm})
         return
 
     if waiting:
-        echo("\n".join(list_row(pending) for pending in waiting))
+        echo("\n".join(_list_row(pending) for pending in waiting))
     else:
         echo("No suggestion is waiting.")
     if notes:
         echo("\nUnverified, and often recalled (--confirm or --wrong):")
     for note in notes:
         echo(f"{note.recalls:6}  {note.path}")
+
+
+def _list_row(pending: PendingSuggestion) -> str:
+    """Return a suggestion's line in `fedmem review --list`."""
+    suggestion = pending.suggestion
+    labels = ""
+    if pending.quarantine:
+        labels += "[quarantined] "
+    if pending.deferred:
+        labels += "[deferred] "
+    if suggestion.problems:
+        labels += "[malformed] "
+    owner = suggestion.project or suggestion.get("client")
+    if owner:
+        labels += f"({owner}) "
+    columns = f"{suggestion.type:12} {suggestion.confidence:10} {suggestion.risk:6}"
+    return f"{suggestion.id}  {pending.days:3}d  {columns}  {labels}{suggestion.title or suggestion.path}"
 
 
 def _mention_harvest(memory: Memory, output_format: str) -> None:

@@ -1,288 +1,201 @@
-"""The pages of the review screen, and how they are fitted to the terminal.
-
-Text from a suggestion or a note is always drawn behind a gutter, so that it cannot pass for a line of fedmem's own.
-"""
+"""What each page of the review screen says. review_drawing.py fits a page to the terminal."""
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
-import click
-
-from fedmem.output import plural, sanitized
+from fedmem.cli.review_drawing import ACCENT, BAD, FAINT, GOOD, GUTTER, PLAIN, STRONG, WARNING, Page, Row, Section
+from fedmem.output import plural
 from fedmem.vault.suggestions import Suggestion
 
 if TYPE_CHECKING:
     from fedmem.agents.records import Message
-    from fedmem.inbox.pending import PendingSuggestion
     from fedmem.review.batch import Outcome
-    from fedmem.review.queue import GroupItem, NoteItem, SuggestionItem
+    from fedmem.review.neighbourhood import Nearby
+    from fedmem.review.queue import ListItem, ListRow, NoteItem, PairItem, SuggestionItem
 
-_GUTTER = "│ "
-_RISK_COLOURS = {"low": "green", "medium": "yellow", "high": "red"}
-_DIFF_COLOURS = {"+": "green", "-": "red"}
-_SHOWN_FIELDS = ("project", "client", "domain", "destination", "sensitivity", "tool", "symptom", "fix", "reason")
-_ORIGIN_WORDS = {"persona": "as", "model": "using", "machine": "on", "origin_project": "in", "said": "said on"}
+_DIFF_STYLES = {"+": GOOD, "-": BAD}
+_SHOWN_FIELDS = ("tool", "symptom", "fix", "reason", "sensitivity")
+_ORIGIN_WORDS = {"persona": "as", "model": "using", "machine": "on", "origin_project": "in"}
 _SPEAKERS = {"person": "You", "agent": "Agent"}
-_MIN_SECTION_LINES = 2
-_MAX_HEADING_LINES = 2
-_MAX_MESSAGE_LINES = 3
+_PLACES = {"memory": "in memory", "inbox": "waiting", "review": "approved just now"}
+_LABEL_COLUMNS = 12
+_ALWAYS = {"u": "undo", "v": "view all", "q": "quit"}
 
 
-class Row(NamedTuple):
-    text: str
-    colour: str | None = None
-
-
-class Section(NamedTuple):
-    title: str
-    rows: Sequence[Row]
-
-
-class Page(NamedTuple):
-    heading: Row
-    sections: Sequence[Section]  # When they do not fit, the earlier ones get the room.
-    keys: str  # As in `[a]pprove_all [q]uit`. An underscore is a space at which the line does not break.
-
-    def has_key(self, key: str) -> bool:
-        return len(key) == 1 and f"[{key}]" in self.keys
-
-
-# What each page says
-
-
-def suggestion_page(item: SuggestionItem, conversation: Sequence[Message]) -> Page:
+def suggestion_page(item: SuggestionItem, conversation: Sequence[Message], picked: Collection[int]) -> Page:
+    """`picked` are the indexes of the neighbours that the keys act on."""
     shown = item.edited or item.pending.suggestion
-    heading = f"{item.number}/{item.total}  {shown.type} · {shown.confidence} · {shown.risk} risk  {shown.id}"
+    heading = f"{item.number}/{item.total}  {shown.project or shown.get('client') or 'no project'}"
+    if shown.get("domain"):
+        heading += f" › {shown.get('domain')}"
     sections = [
-        Section("From", [Row(_origin(item.pending)), *_warning_rows(item.pending, shown)]),
-        Section("Text (edited)" if item.edited else "Text", _rows(shown.text) + _field_rows(shown)),
-        Section("Similar or conflicting memory", _similar_rows(item)),
+        Section("", [Row(shown.text, STRONG, label_style=ACCENT)], min_lines=4),
+        Section("", _fact_rows(item, shown), min_lines=5),
+        Section("Neighbours", _neighbour_rows(item, picked), min_lines=9),
+        Section("In the conversation", [_spoken_row(message) for message in conversation]),
     ]
-    keys = "[e]dit [m]ove [r]eject [d]efer [s]kip [u]ndo [v]iew [q]uit"
-    if item.preview:
-        sections.append(Section(f"Approval writes {item.preview.result.path}", _diff_rows(item.preview.diff())))
-        keys = f"[a]pprove {keys}"
-    else:
-        sections.append(Section("It cannot be approved as it is", _rows(str(item.error), "red")))
-    sections.append(Section("In the conversation", _conversation_rows(conversation)))
-    if item.text_to_consolidate:
-        keys = f"[c]onsolidate {keys}"
-    return Page(Row(heading, _RISK_COLOURS[shown.risk]), sections, keys)
+    aside = f"{shown.type} · {shown.confidence} · {shown.risk} risk · {shown.id}"
+    return Page(heading, aside, sections, _suggestion_keys(item, picked))
 
 
-def batch_page(item: GroupItem) -> Page:
+def detail_sections(item: SuggestionItem) -> list[Section]:
+    """Return what `v` adds to a suggestion's page: its frontmatter, and what approving it would write."""
+    shown = item.edited or item.pending.suggestion
+    fields = [Row(f"{name}: {value}") for name, value in shown.fields.items()]
+    diff = _diff_rows(item.preview.diff()) if item.preview else []
+    return [Section("Frontmatter", fields), Section("What approval writes", diff)]
+
+
+def list_page(item: ListItem) -> Page:
+    """Return the frame of a list. `list_rows` gives what goes into it."""
+    keys = {"↑↓": "move", "space": "tick", "t": "tick all", "a": "approve ticked", "s": "show each"}
+    heading = "Plain suggestions: nothing close to them is known"
+    return Page(heading, f"{item.waiting} waiting", [], [keys, {"u": "undo", "q": "quit"}])
+
+
+def list_rows(row: ListRow, previous: ListRow | None, *, is_ticked: bool, has_cursor: bool) -> list[Row]:
+    """Return one suggestion of a list, under a heading if it has other readers than the one before it."""
+    suggestion = row.pending.suggestion
     rows = []
-    for pending in item.suggestions:
-        suggestion = pending.suggestion
-        destination = item.destinations[suggestion.id] or "a destination that you will be asked for"
-        details = _field_rows(suggestion) + _warning_rows(pending, suggestion)
-        details.append(Row(f"from {suggestion.source}, to {destination}", "cyan"))
-        rows += _rows(suggestion.text)
-        rows += [Row(f"  {row.text}", row.colour) for row in details]
-    heading = Row(f"{len(item.suggestions)} suggestions are verified and of medium risk", "yellow")
-    return Page(heading, [Section("Texts", rows)], "[a]pprove_all [s]how_each [v]iew [q]uit")
+    if previous is None or previous.audience != row.audience:
+        rows += [Row("", label=""), Row(f"For {row.audience}", STRONG, label="")]
+    cursor = "▸" if has_cursor else " "
+    tick = "x" if is_ticked else " "
+    label = f"{cursor} [{tick}] {suggestion.type:10} {GUTTER}"
+    rows.append(Row(suggestion.text, STRONG if has_cursor else PLAIN, label, GOOD if is_ticked else PLAIN))
+    return rows
+
+
+def list_status(row: ListRow) -> str:
+    """Return the line that describes the suggestion under the cursor."""
+    suggestion = row.pending.suggestion
+    day = suggestion.get("said") or suggestion.get("date") or ""
+    return f"{_origin(suggestion, day)} · {suggestion.confidence} · {suggestion.risk} risk"
 
 
 def note_page(item: NoteItem) -> Page:
-    heading = Row(f"Unverified, and recalled {plural(item.recalls, 'time')}", "yellow")
-    return Page(heading, [Section(item.path, _rows(item.text))], "[c]onfirm [w]rong [s]kip [u]ndo [v]iew [q]uit")
+    heading = f"Unverified, and recalled {plural(item.recalls, 'time')}"
+    sections = [Section("", [Row(item.text, label_style=ACCENT)]), Section("", [_fact("In", item.path)])]
+    return Page(heading, "", sections, [{"c": "confirm", "w": "wrong", "s": "skip", **_ALWAYS}])
+
+
+def pair_page(item: PairItem) -> Page:
+    sections = []
+    for number, memory in enumerate(item.pair, start=1):
+        text = Row(memory.text, STRONG, label=f"{number} {GUTTER}", label_style=ACCENT, max_lines=6)
+        sections.append(Section("", [text, Row(f"{memory.date} · {memory.path}", FAINT, label="    ")]))
+    keys = {"1": "keep only 1", "2": "keep only 2", "s": "keep both", **_ALWAYS}
+    return Page("Do these two memories repeat or contradict each other?", "asked once", sections, [keys])
 
 
 def last_page(outcomes: list[Outcome]) -> Page:
     counts = Counter(outcome.action for outcome in outcomes)
-    summary = ", ".join(f"{count} {action}" for action, count in counts.items())
-    return Page(Row(f"That was the last: {summary or 'nothing was decided'}"), [], "[u]ndo [q]uit_and_commit")
+    rows = [Row(f"{count:4} {action}", label="") for action, count in counts.items()]
+    section = Section("", rows or [Row("Nothing was decided.", label="")], min_lines=len(rows))
+    return Page("That was the last", "", [section], [{"u": "undo", "q": "quit and commit"}])
 
 
-def list_row(pending: PendingSuggestion) -> str:
-    """Return a suggestion's line in `fedmem review --list`."""
-    suggestion = pending.suggestion
-    labels = ""
+def _suggestion_keys(item: SuggestionItem, picked: Collection[int]) -> list[dict[str, str]]:
+    verdicts = {}
+    if item.text_to_consolidate:
+        verdicts["c"] = "consolidate"
+    if item.preview:
+        verdicts["a"] = "approve"
+    verdicts |= {"r": "reject", "e": "edit", "m": "move", "d": "defer", "s": "skip", "l": "list"}
+
+    comparing = {}
+    if item.neighbours:
+        numbers = "+".join(str(index + 1) for index in sorted(picked))
+        comparing = {"p": f"replaces {numbers}", "x": f"drop, repeats {min(picked) + 1}"}
+        if item.preview and all(item.neighbours[index].place == "inbox" for index in picked):
+            comparing["k"] = f"keep, drop {numbers}"
+    if len(item.neighbours) > 1:
+        comparing[f"1-{len(item.neighbours)}"] = "pick"
+    if sum(neighbour.is_close for neighbour in item.neighbours) > 1:
+        comparing["+"] = "all close"
+    return [comparing, verdicts | _ALWAYS]
+
+
+def _fact(label: str, text: str, style: str = PLAIN) -> Row:
+    return Row(" ".join(text.split()), style, label=label.ljust(_LABEL_COLUMNS))
+
+
+def _fact_rows(item: SuggestionItem, shown: Suggestion) -> list[Row]:
+    pending = item.pending
+    rows = []
+    if item.error:
+        rows.append(_fact("Blocked", f"It cannot be approved as it is: {item.error}", BAD))
+    for name in _SHOWN_FIELDS:
+        value = shown.get(name)
+        if value and value != shown.text:
+            rows.append(_fact(name.title(), value))
+    rows.append(_fact("From", _origin(pending.suggestion, item.day)))
+    if item.preview:
+        rows.append(_fact("Served to", item.audience))
+        rows.append(_fact("Goes to", item.preview.result.path, FAINT))
+    replaced = item.replaces or shown.items("supersedes")
+    if replaced:
+        rows.append(_fact("Replaces", "; ".join(replaced), WARNING))
+
+    warnings = [f"Malformed: {problem}." for problem in shown.problems]
+    if shown.risk == "high":
+        warnings.append("Its risk is high.")
     if pending.quarantine:
-        labels += "[quarantined] "
+        warnings.append(f"Quarantined: {pending.quarantine}.")
     if pending.deferred:
-        labels += "[deferred] "
-    if suggestion.problems:
-        labels += "[malformed] "
-    owner = suggestion.project or suggestion.get("client")
-    if owner:
-        labels += f"({owner}) "
-    columns = f"{suggestion.type:12} {suggestion.confidence:10} {suggestion.risk:6}"
-    return f"{suggestion.id}  {pending.days:3}d  {columns}  {labels}{suggestion.title or suggestion.path}"
+        warnings.append("It was deferred before.")
+    if item.edited:
+        warnings.append("You edited it.")
+    if item.repeats:
+        warnings.append(f"Your verdict also settles {plural(len(item.repeats), 'exact repeat')}.")
+    if warnings:
+        rows.append(_fact("Note", " ".join(warnings), WARNING))
+    return rows
 
 
-def _rows(text: str, colour: str | None = None) -> list[Row]:
-    return [Row(line, colour) for line in text.split("\n")]
-
-
-def _origin(pending: PendingSuggestion) -> str:
-    """Return a line such as "codex using big on studio; waiting 3 days"."""
-    origin = pending.suggestion.source
+def _origin(suggestion: Suggestion, day: str) -> str:
+    """Return a line such as "codex using big on studio, 2026-03-01"."""
+    origin = suggestion.source
     for field, word in _ORIGIN_WORDS.items():
-        value = pending.suggestion.get(field)
+        value = suggestion.get(field)
         if value:
             origin += f" {word} {value}"
-    age = f"waiting {plural(pending.days, 'day')}" if pending.days else "new today"
-    return " ".join(f"{origin}; {age}".split())
+    if suggestion.flag("captured"):
+        origin = f"a conversation with {origin} (unchecked)"
+    return " ".join(f"{origin}, {day}".split()).rstrip(",")
 
 
-def _warning_rows(pending: PendingSuggestion, shown: Suggestion) -> list[Row]:
-    warnings = []
-    if pending.quarantine:
-        warnings.append(f"Quarantined: {pending.quarantine}")
-    if pending.deferred:
-        warnings.append("Deferred before")
-    if shown.flag("captured"):
-        warnings.append("Captured from a conversation, and not checked")
-    warnings += [f"Malformed: {problem}" for problem in shown.problems]
-    return [Row(warning, "yellow") for warning in warnings]
-
-
-def _field_rows(suggestion: Suggestion) -> list[Row]:
-    values = {name: suggestion.get(name) for name in _SHOWN_FIELDS}
-    values["supersedes"] = ", ".join(suggestion.items("supersedes"))
-    return [Row(f"{name}: {value}", "cyan") for name, value in values.items() if value and value != suggestion.text]
-
-
-def _conversation_rows(conversation: Sequence[Message]) -> list[Row]:
-    return [Row(f"{_SPEAKERS[message.speaker]}: {message.text}") for message in conversation]
-
-
-def _similar_rows(item: SuggestionItem) -> list[Row]:
+def _neighbour_rows(item: SuggestionItem, picked: Collection[int]) -> list[Row]:
     rows = []
-    for similar in item.similar:
-        text = f"{similar.path}: {similar.excerpt}"
-        if similar.may_conflict:
-            rows.append(Row(f"May conflict with {text}", "yellow"))
-        else:
-            rows.append(Row(text))
+    for index, neighbour in enumerate(item.neighbours):
+        is_picked = index in picked
+        label = f"{'▸' if is_picked else ' '} {index + 1} {GUTTER}"
+        text = " ".join(neighbour.text.split())
+        rows.append(Row(text, PLAIN, label, ACCENT if is_picked else FAINT, max_lines=2))
+        style = WARNING if neighbour.is_close else FAINT
+        rows.append(Row(_whereabouts(neighbour), style, label=" " * len(label), max_lines=1))
     return rows
+
+
+def _whereabouts(neighbour: Nearby) -> str:
+    parts = ["close" if neighbour.is_close else "related", _PLACES[neighbour.place], neighbour.date]
+    parts.append(f"from {neighbour.suggestion.source}" if neighbour.suggestion else neighbour.path)
+    return " · ".join(part for part in parts if part)
+
+
+def _spoken_row(message: Message) -> Row:
+    label = f"{_SPEAKERS[message.speaker]:5} {GUTTER}"
+    if message.speaker == "person":
+        return Row(message.text, PLAIN, label, max_lines=4)
+    return Row(message.text, FAINT, label, max_lines=2)
 
 
 def _diff_rows(diff: str) -> list[Row]:
-    """Colour a unified diff and drop its headers. If it has several files, each is introduced by its path."""
-    lines = diff.rstrip("\n").split("\n")
-    header_starts = {index for index in range(len(lines)) if _starts_file_header(lines, index)}
     rows = []
-    for index, line in enumerate(lines):
-        if index in header_starts:
-            if len(header_starts) > 1:
-                rows.append(Row(_path_in_header(line, lines[index + 1]), "cyan"))
-        elif index - 1 not in header_starts and not line.startswith("@@"):
-            rows.append(Row(line, _DIFF_COLOURS.get(line[:1])))
+    for line in diff.rstrip("\n").split("\n"):
+        if not line.startswith("@@"):
+            rows.append(Row(line, _DIFF_STYLES.get(line[:1], PLAIN)))
     return rows
-
-
-def _starts_file_header(lines: list[str], index: int) -> bool:
-    if index + 2 >= len(lines):
-        return False
-    return lines[index].startswith("--- ") and lines[index + 1].startswith("+++ ") and lines[index + 2].startswith("@@")
-
-
-def _path_in_header(old_line: str, new_line: str) -> str:
-    if new_line == "+++ /dev/null":
-        return old_line.removeprefix("--- a/")
-    return new_line.removeprefix("+++ b/")
-
-
-# Fitting a page to the terminal
-
-
-def draw(page: Page, message: str, width: int, height: int | None) -> str:
-    """Return a page as styled text, cut to `height` lines. Without a height, it is whole and has no footer."""
-    heading = _wrap(page.heading.text, width)[:_MAX_HEADING_LINES]
-    lines = [click.style(line, fg=page.heading.colour, bold=True) for line in heading]
-    footer = _footer(message, page.keys, width)
-
-    sections = [section for section in page.sections if section.rows]
-    titles = [_wrap(section.title, width) for section in sections]
-    bodies = [_wrap_rows(section.rows, width - len(_GUTTER)) for section in sections]
-    heights = [len(body) for body in bodies]
-    if height is not None:
-        fixed_lines = len(lines) + len(footer) + sum(len(title) for title in titles)
-        heights = _share_lines(heights, height - fixed_lines)
-
-    for title, body, body_height in zip(titles, bodies, heights, strict=True):
-        lines += [click.style(line, bold=True) for line in title]
-        lines += _draw_body(body, body_height)
-    if height:
-        lines += footer
-    return "\n".join(lines)
-
-
-def _draw_body(rows: list[Row], height: int) -> list[str]:
-    """Draw rows behind the gutter. If they do not fit, the last line says how many are hidden."""
-    shown = rows if len(rows) <= height else rows[: height - 1]
-    gutter = click.style(_GUTTER, dim=True)
-    lines = [gutter + click.style(row.text, fg=row.colour) for row in shown]
-    if len(shown) < len(rows):
-        lines.append(click.style(f"… {len(rows) - len(shown)} more lines: v shows all", fg="yellow"))
-    return lines
-
-
-def _share_lines(wanted: list[int], available: int) -> list[int]:
-    """Give every section a few lines, and hand out the rest in order."""
-    shares = [min(count, _MIN_SECTION_LINES) for count in wanted]
-    spare = max(0, available - sum(shares))
-    for index, count in enumerate(wanted):
-        extra = min(count - shares[index], spare)
-        shares[index] += extra
-        spare -= extra
-    return shares
-
-
-def _footer(message: str, keys: str, width: int) -> list[str]:
-    lines = [""]
-    for line in _wrap(message, width)[:_MAX_MESSAGE_LINES]:
-        lines.append(click.style(line, fg="cyan"))
-    for line in _wrap(keys, width):
-        lines.append(" ".join(_style_key(label) for label in line.split()))
-    return lines
-
-
-def _style_key(label: str) -> str:
-    """Highlight the key in a label such as `[a]pprove_all`."""
-    key, _, rest = label.removeprefix("[").partition("]")
-    return f"[{click.style(key, bold=True, fg='cyan')}]{rest.replace('_', ' ')}"
-
-
-def _wrap_rows(rows: Sequence[Row], width: int) -> list[Row]:
-    wrapped = []
-    for row in rows:
-        wrapped += [Row(line, row.colour) for line in _wrap(row.text, width)]
-    return wrapped
-
-
-def _wrap(text: str, width: int) -> list[str]:
-    """Sanitise a text, and break it into lines of at most `width` columns."""
-    # `styled` sanitises. That changes the text's length, so it cannot be left until the page is printed.
-    safe_text = sanitized(text)
-    lines = []
-    for line in safe_text.expandtabs(4).split("\n"):
-        lines += _wrap_line(line, width)
-    return lines
-
-
-def _wrap_line(line: str, width: int) -> list[str]:
-    """Break a line after the last space that fits, or in a word if there is no space in the second half."""
-    pieces = []
-    start = 0
-    columns = 0
-    for index, character in enumerate(line):
-        columns += _character_width(character)
-        if columns > width and index > start:
-            space = line.rfind(" ", start + width // 2, index)
-            end = index if space == -1 else space + 1
-            pieces.append(line[start:end])
-            start = end
-            columns = sum(_character_width(carried) for carried in line[start : index + 1])
-    pieces.append(line[start:])
-    return pieces
-
-
-def _character_width(character: str) -> int:
-    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1

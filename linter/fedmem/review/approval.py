@@ -4,11 +4,13 @@ from datetime import date
 from typing import NamedTuple
 
 from fedmem.errors import Refusal
+from fedmem.index.words import STOP_WORDS
 from fedmem.markdown.dates import date_or_none
 from fedmem.markdown.edits import append_text
 from fedmem.markdown.text import lenient_text
 from fedmem.review import destinations, ledgers, superseding
 from fedmem.review.committed import CommittedVault
+from fedmem.review.superseding import Predecessor
 from fedmem.scan.sanitize import require_safe
 from fedmem.vault import core_memory, layout, skills, tool_patterns
 from fedmem.vault.decision_records import decision_fields, default_domains, domain_field
@@ -16,12 +18,14 @@ from fedmem.vault.decisions import decision_id
 from fedmem.vault.note import Header
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import names_in_fields
-from fedmem.vault.suggestions import MAX_CHARACTERS, PROVENANCE, Fields, Suggestion, render, short_hash
+from fedmem.vault.suggestions import MAX_CHARACTERS, Fields, Suggestion, render, short_hash
 
 # The approver of a suggestion that was promoted without a person.
 AUTOMATIC = "auto-promoted"
 
-_MAX_NAME_CHARACTERS = 48
+_MAX_NAME_CHARACTERS = 32
+_MAX_SKILL_NAME_CHARACTERS = 48
+_SUFFIX_CHARACTERS = 4
 
 
 class CoreFull(Refusal):
@@ -41,6 +45,7 @@ class Choice(NamedTuple):
     to: str | None = None
     edited: Suggestion | None = None
     consolidated: str | None = None  # The whole of a core memory file, with the new entry worked in.
+    supersedes: tuple[str, ...] = ()  # References to what it replaces, besides those that it names itself.
 
 
 class Written(NamedTuple):
@@ -48,6 +53,12 @@ class Written(NamedTuple):
 
     path: str
     alert: str = ""
+    replaces: tuple[str, ...] = ()  # Each file or entry that it retires, in words for a person.
+
+    @property
+    def remark(self) -> str:
+        replaced = f"It replaces {'; '.join(self.replaces)}." if self.replaces else ""
+        return f"{replaced} {self.alert}".strip()
 
 
 class _NewFile(NamedTuple):
@@ -68,21 +79,26 @@ def plan_memory(
         raise Refusal(f"its text is empty, or past {MAX_CHARACTERS:,} characters", "Edit it, or reject it.")
     require_safe(suggestion.text)
 
-    predecessors = superseding.predecessors(committed, plan, suggestion)
-    to = destinations.destination(committed, suggestion, choice.to, _folder_of(predecessors))
+    retired = superseding.predecessors(
+        committed, plan, suggestion, suggestion.items("supersedes"), list(choice.supersedes)
+    )
+    suggestion = _as_successor(suggestion, retired)
+    to = destinations.destination(committed, suggestion, choice.to, _place_of_successor(suggestion, retired))
     file = destinations.file_in(to)
-    for old in predecessors:
+    for old in retired:
         ownership = destinations.ownership_of(committed, to)
-        superseding.plan_retirement(plan, committed.after(plan), old.path, file, ownership)
+        superseding.plan_retirement(plan, committed.after(plan), old, file, ownership)
+    predecessors = [old.header for old in retired if not old.entry]
+    replaces = tuple(old.description for old in retired)
 
     is_persons_choice = bool(choice.to) and approver != AUTOMATIC
     if to in core_memory.LIMITS:
         text = destinations.as_shared_entry(committed, suggestion.text) if is_persons_choice else suggestion.text
-        return _add_to_core_memory(plan, to, text, choice.consolidated)
+        return _add_to_core_memory(plan, to, text, choice.consolidated)._replace(replaces=replaces)
     written = _write_file(plan, committed, suggestion, to, approver, predecessors, is_chosen=bool(choice.to))
     if is_persons_choice:
         destinations.plan_sharing(plan, committed, written.path)
-    return written
+    return written._replace(replaces=replaces)
 
 
 def _write_file(
@@ -105,15 +121,22 @@ def _write_file(
     return _create_file(plan, committed, new)
 
 
-def _folder_of(predecessors: list[Header]) -> str | None:
-    """Return the folder in which a successor belongs. A shared skill's folder is only its stage, so it has none."""
-    if not predecessors:
-        return None
-    folder = predecessors[0].path.rpartition("/")[0]
-    return None if folder.startswith(layout.SKILLS) else folder
+def _as_successor(suggestion: Suggestion, retired: list[Predecessor]) -> Suggestion:
+    """What replaces a decision is a decision, whatever type it was suggested as."""
+    if any(layout.kind_of(old.header.path) == "decision" for old in retired):
+        return suggestion._replace(fields={**suggestion.fields, "type": "decision"})
+    return suggestion
 
 
-def _day(suggestion: Suggestion) -> str:
+def _place_of_successor(suggestion: Suggestion, retired: list[Predecessor]) -> str | None:
+    """Return the place of what it replaces. A decision that replaces a plain note still goes among the decisions."""
+    for old in retired:
+        if suggestion.type != "decision" or layout.kind_of(old.header.path) == "decision":
+            return old.place
+    return None
+
+
+def day_of(suggestion: Suggestion) -> str:
     """Return the day that it was said, but none in the future, which would make a decision the newest for ever."""
     today = date.today()
     stated = date_or_none(suggestion.get("said") or suggestion.get("date"))
@@ -153,7 +176,7 @@ def _list_item(text: str) -> str:
 
 
 def _add_to_ledger(plan: Plan, to: str, suggestion: Suggestion) -> Written:
-    symptom = ledgers.plan_report(plan, _ledger_path(to, suggestion), suggestion, _day(suggestion))
+    symptom = ledgers.plan_report(plan, _ledger_path(to, suggestion), suggestion, day_of(suggestion))
     if symptom.status != tool_patterns.ROOT_CAUSE_PENDING:
         return Written(symptom.path)
     return Written(symptom.path, alert=f"{symptom.tool} has shown this {symptom.seen} times: find its root cause.")
@@ -178,11 +201,8 @@ def _create_file(plan: Plan, committed: CommittedVault, new: _NewFile) -> Writte
     suggestion = new.suggestion
     file = destinations.file_in(new.to)
     kind = layout.kind_of(file)
-    fields = _note_fields(committed, new)
-
-    short_name = layout.slug(suggestion.title, _MAX_NAME_CHARACTERS) or kind
-    suffix = short_hash(repr(fields), suggestion.text)[:6]
-    name = layout.stem(file) if new.to == file else f"{short_name}-{suffix}"
+    fields = _note_fields(new, kind)
+    name = layout.stem(file) if new.to == file else _new_name(plan, new, kind, fields)
 
     domains = new.domains
     if kind != "note" and not domains:
@@ -191,8 +211,9 @@ def _create_file(plan: Plan, committed: CommittedVault, new: _NewFile) -> Writte
     if kind == "decision":
         fields = _as_decision(fields, new, name, domains)
     elif kind == "skill":
-        fields = _as_skill(fields, new)
+        fields = _as_skill(committed, fields, new)
         # Agents and people call a skill by its name, so it goes without a suffix where it can.
+        short_name = layout.slug(suggestion.title, _MAX_SKILL_NAME_CHARACTERS) or kind
         if new.predecessors:
             short_name = skills.skill_name(new.predecessors[0].path)
         if new.approver != AUTOMATIC and _is_free_skill_name(plan, new.to, short_name):
@@ -205,25 +226,39 @@ def _create_file(plan: Plan, committed: CommittedVault, new: _NewFile) -> Writte
     return Written(path)
 
 
-def _note_fields(committed: CommittedVault, new: _NewFile) -> Fields:
-    """Return the only fields that reach a note. A suggestion cannot give itself a status, an approver or a scope."""
+def _new_name(plan: Plan, new: _NewFile, kind: str, fields: Fields) -> str:
+    """Return the title's first few words, and a suffix that keeps apart the notes that two clones write meanwhile."""
     suggestion = new.suggestion
-    own_clients = destinations.clients_of(committed.scope_index, suggestion)
-    leaves_its_client = not own_clients <= destinations.ownership_of(committed, new.to).clients
+    words = layout.slug(suggestion.title, 2 * _MAX_NAME_CHARACTERS).split("-")
+    while len(words) > 1 and words[0] in ("a", "an", "the", "we"):
+        words.pop(0)
+    short_words = layout.slug(" ".join(words), _MAX_NAME_CHARACTERS).split("-")
+    while 1 < len(short_words) < len(words) and short_words[-1] in STOP_WORDS:
+        short_words.pop()
+    stem = "-".join(short_words) or kind
+
+    suffix = short_hash(repr(fields), suggestion.text)
+    name = f"{stem}-{suffix[:_SUFFIX_CHARACTERS]}"
+    return name if plan.read(f"{new.to}/{name}.md") is None else f"{stem}-{suffix}"
+
+
+def _note_fields(new: _NewFile, kind: str) -> Fields:
+    """Return the only fields that reach a note. A suggestion cannot give itself a status, an approver or a scope.
+
+    Its other fields, such as the model and the machine, stay in the archive under the id in `suggestion`.
+    """
+    suggestion = new.suggestion
+    # A decision's `supersedes` may name only decisions.
+    named = [old for old in new.predecessors if kind != "decision" or layout.kind_of(old.path) == kind]
     return {
         "title": suggestion.title,
         "status": "unverified" if new.approver == AUTOMATIC else "curated",
         "type": suggestion.type,
-        "date": _day(suggestion),
+        "date": day_of(suggestion),
         "domain": domain_field(new.domains),
         "tags": suggestion.items("tags"),
-        "supersedes": [_reference_to(old) for old in new.predecessors],
-        "confidence": suggestion.confidence,
-        "risk": suggestion.risk,
+        "supersedes": [_reference_to(old) for old in named],
         "source": suggestion.source,
-        # A note that other clients can read must not name the project that it came from.
-        "origin_project": None if leaves_its_client else suggestion.get("origin_project"),
-        **{name: suggestion.get(name) for name in PROVENANCE},
         "suggestion": suggestion.id,
         "approved_by": new.approver,
     }
@@ -272,13 +307,17 @@ def _as_decision(fields: Fields, new: _NewFile, name: str, domains: list[str]) -
     return {"id": name, **fields, **required}  # The id is named twice so that it comes first.
 
 
-def _as_skill(fields: Fields, new: _NewFile) -> Fields:
+def _as_skill(committed: CommittedVault, fields: Fields, new: _NewFile) -> Fields:
     stage = skills.stage_of(destinations.file_in(new.to))
     is_private = destinations.is_private(new.suggestion)
     if stage == "published" and is_private:
         raise Refusal("a private skill is not published", "Send it to 50-skills/proposed, or edit its `sensitivity`.")
+    own_clients = destinations.clients_of(committed.scope_index, new.suggestion)
+    leaves_its_client = not own_clients <= destinations.ownership_of(committed, new.to).clients
     return {
         **fields,
+        # A skill that other clients can read must not name the project that it came from.
+        "origin_project": None if leaves_its_client else new.suggestion.get("origin_project"),
         "status": "unverified" if new.approver == AUTOMATIC else stage,
         "author_agent": new.suggestion.source,
         "version": _next_version(new.predecessors),

@@ -19,11 +19,16 @@ from fedmem.inbox.pending import (
 )
 from fedmem.review import editing, notes, verdicts
 from fedmem.review.approval import Choice
+from fedmem.review.neighbourhood import Neighbourhood, approved_so_far
 from fedmem.review.transaction import Transaction
-from fedmem.vault.logs import APPROVED, CONFIRMED, DEFERRED, PROMOTED, REJECTED, WRONG
+from fedmem.vault.logs import APPROVED, CONFIRMED, DEFERRED, DROPPED, PROMOTED, REJECTED, REPLACED, WRONG
 from fedmem.vault.plan import Plan
+from fedmem.vault.suggestions import archive_path
 from fedmem.vault.tool_patterns import RESOLVED
 from fedmem.vault.vault import Vault
+
+# The outcome of a suggestion that `--approve-lazy` left waiting, because it has a close neighbour.
+HELD = "held"
 
 
 class Batch(NamedTuple):
@@ -42,6 +47,7 @@ class Batch(NamedTuple):
     resolve: str | None = None
     # Details of those actions
     to: str | None = None
+    supersedes: Sequence[str] = ()
     text: str | None = None
     settings: Sequence[str] = ()
     reason: str | None = None
@@ -73,6 +79,7 @@ def approve_all(transaction: Transaction, suggestions: list[PendingSuggestion]) 
 
 def _apply_to_suggestions(transaction: Transaction, batch: Batch, filters: Filters) -> list[Outcome]:
     waiting = pending_suggestions(transaction.vault)
+    batch = batch._replace(supersedes=[_as_reference(waiting, name) for name in batch.supersedes])
     names_by_action = {APPROVED: batch.approve, REJECTED: batch.reject, DEFERRED: batch.defer}
 
     outcomes = []
@@ -97,10 +104,38 @@ def _apply_to_suggestions(transaction: Transaction, batch: Batch, filters: Filte
             outcomes.append(_give_verdict(transaction, waiting_by_id[suggestion_id], actions[0], batch))
 
     if batch.approve_lazy:
-        undecided = [pending for pending in waiting if pending.suggestion.id not in actions_by_id]
-        candidates = matching(undecided, filters, transaction.committed.scope_index)
-        outcomes += approve_all(transaction, [pending for pending in candidates if pending.can_batch_approve])
+        outcomes += _approve_lazily(transaction, waiting, set(actions_by_id), filters)
     return outcomes
+
+
+def _as_reference(waiting: list[PendingSuggestion], name: str) -> str:
+    """Turn the start of a waiting suggestion's id into its path, and leave any other reference as it is."""
+    pending = find_pending(waiting, name)
+    return pending.suggestion.path if pending else name
+
+
+def _approve_lazily(
+    transaction: Transaction, waiting: list[PendingSuggestion], named: set[str], filters: Filters
+) -> list[Outcome]:
+    """Approve the verified, medium-risk suggestions that got no verdict by name and have no close neighbour."""
+    committed = transaction.committed
+    changed = set(transaction.plan.paths)
+    waiting = [pending for pending in waiting if archive_path(pending.suggestion.id) not in changed]
+    suggestions = [pending.suggestion for pending in waiting]
+    neighbourhood = Neighbourhood(committed, transaction.plan, suggestions, approved_so_far(transaction))
+
+    plain = []
+    held = []
+    for pending in matching(waiting, filters, committed.scope_index):
+        suggestion = pending.suggestion
+        if suggestion.id in named or not pending.can_batch_approve:
+            continue
+        reason = neighbourhood.reason_to_hold(suggestion)
+        if reason:
+            held.append(Outcome(suggestion.id, HELD, remark=f"It still waits: {reason}."))
+        else:
+            plain.append(pending)
+    return approve_all(transaction, plain) + held
 
 
 def _give_verdict(transaction: Transaction, pending: PendingSuggestion, action: str, batch: Batch) -> Outcome:
@@ -111,9 +146,9 @@ def _give_verdict(transaction: Transaction, pending: PendingSuggestion, action: 
     try:
         if action == APPROVED:
             edited = editing.with_saved_changes(transaction.vault, suggestion, batch.text, batch.settings)
-            choice = Choice(to=batch.to, edited=edited)
+            choice = Choice(to=batch.to, edited=edited, supersedes=tuple(batch.supersedes))
             written = transaction.add(partial(verdicts.approve, committed, suggestion, choice))
-            return Outcome(suggestion.id, action, path=written.path, remark=written.alert)
+            return Outcome(suggestion.id, action, path=written.path, remark=written.remark)
         verdict = {REJECTED: verdicts.reject, DEFERRED: verdicts.defer}[action]
         transaction.add(partial(verdict, committed, suggestion, batch.reason or ""))
         return Outcome(suggestion.id, action)
@@ -125,12 +160,13 @@ def _earlier_outcome(vault: Vault, name: str, action: str) -> Outcome:
     """Look up a suggestion that no longer waits. Raises FedmemError unless it already got this same verdict."""
     last = None
     for event in read_review_log(vault):
-        if event.action in (APPROVED, PROMOTED, REJECTED) and is_id_prefix(name, event.fields.get("id", "")):
+        is_final = event.action in (APPROVED, PROMOTED, REJECTED, DROPPED, REPLACED)
+        if is_final and is_id_prefix(name, event.fields.get("id", "")):
             last = event
     if last is None:
         raise FedmemError("no such suggestion is waiting", "`fedmem review --list` shows the ids.")
 
-    path = last.fields.get("to", "")
+    path = "" if last.action == DROPPED else last.fields.get("to", "")
     if last.action != action:
         remedy = f"It is {path} now: use --confirm or --wrong on that." if path else "It is in 99-archive/inbox/."
         raise Refusal(f"it was already {last.action}", remedy)

@@ -5,8 +5,11 @@ What is only on disk, or only in an unvouched commit, may be an agent's, so it i
 
 from functools import cached_property
 
+from fedmem.access import Access
+from fedmem.actor import PERSON
 from fedmem.errors import Refusal
 from fedmem.git import trees
+from fedmem.inbox.neighbours import Neighbours
 from fedmem.lint.engine import lint_tree, view_of
 from fedmem.lint.view import View
 from fedmem.markdown.text import fold, lenient_text
@@ -43,18 +46,25 @@ class CommittedVault:
         """The name under which verdicts are recorded."""
         return reviewer_name(self.vault, self.config.owner)
 
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        """The neighbour finder. api.py lets only a person get this far."""
+        return Neighbours(self.vault, Access(PERSON))
+
     def after(self, plan: Plan) -> View:
         """Return the memory as `plan` would leave it."""
-        return view_of(self.vault, _overlay(self.head, plan))
+        return view_of(self.vault, _overlay(self.head, plan.edits))
 
     def require_no_errors(self, plan: Plan, edits: list[Edit]) -> None:
         """Refuse if these edits, which are part of `plan`, would give the memory a lint error."""
         edits = [edit for edit in edits if is_memory(edit.path)]
         if not edits:
             return
-        base = self._skeleton if all(self._is_self_contained(edit) for edit in edits) else self.head
-        paths = [edit.path for edit in edits]
-        for finding in lint_tree(self.vault, _overlay(base, plan), paths):
+        if all(self._is_self_contained(edit) for edit in edits):
+            snapshot = _overlay(self._skeleton, edits)
+        else:
+            snapshot = _overlay(self.head, plan.edits)
+        for finding in lint_tree(self.vault, snapshot, [edit.path for edit in edits]):
             if finding.severity == "error":
                 raise Refusal(f"{finding.path} would have an error: {finding.message} ({finding.rule})", finding.remedy)
 
@@ -82,8 +92,12 @@ class CommittedVault:
         return (edit.path, edit.before) not in self._known_unmodified
 
     def _is_self_contained(self, edit: Edit) -> bool:
-        """Return whether an edit creates a file that can be linted without the rest of the vault."""
-        if edit.before is not None or edit.after is None or fold(edit.path) in self._folded_paths:
+        """Return whether an edit leaves a file that can be linted without the rest of the vault."""
+        if edit.after is None:
+            return False
+        if edit.before is None and fold(edit.path) in self._folded_paths:
+            return False
+        if edit.before is not None and layout.kind_of(edit.path) != "note":
             return False
         note = Note(edit.path, lenient_text(edit.after))
         return not links_in(note) and not note.items("supersedes")
@@ -116,5 +130,5 @@ def is_memory(path: str) -> bool:
     return not path.startswith(_NOT_MEMORY)
 
 
-def _overlay(base: Snapshot, plan: Plan) -> Snapshot:
-    return Overlay(base, {edit.path: edit.after for edit in plan.edits if is_memory(edit.path)})
+def _overlay(base: Snapshot, edits: list[Edit]) -> Snapshot:
+    return Overlay(base, {edit.path: edit.after for edit in edits if is_memory(edit.path)})

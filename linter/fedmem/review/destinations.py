@@ -91,6 +91,20 @@ def ownership_of(committed: CommittedVault, path: str) -> Ownership:
     return committed.scope_index.ownership_of(Header(file, {}, {}, parsed_ok=True))
 
 
+def audience(committed: CommittedVault, path: str) -> str:
+    """Return who is served a note at this destination, as in "agents in project site"."""
+    ownership = ownership_of(committed, path)
+    if path.startswith(_PROPOSED_SKILLS):
+        return "nobody, until the skill is published"
+    if ownership.projects:
+        return f"agents in project {', '.join(sorted(ownership.projects))}"
+    if ownership.clients:
+        return f"agents in every project of {', '.join(sorted(ownership.clients))}"
+    if path in core_memory.LIMITS:
+        return "every agent, at the start of each session"
+    return "every agent, in every project"
+
+
 def is_allowed_name(path: str) -> bool:
     """Return whether a path is safe to create and to link to.
 

@@ -86,9 +86,9 @@ def move_skill(committed: CommittedVault, name: str, stage: str, plan: Plan) -> 
         for reference in header.items("supersedes"):
             old = find_skill(view.snapshot, reference, "published")
             if old:
-                superseding.plan_retirement(
-                    plan, committed.after(plan), old, successor, view.scope_index.ownership_of(header)
-                )
+                predecessor = superseding.Predecessor(view.header(old))
+                ownership = view.scope_index.ownership_of(header)
+                superseding.plan_retirement(plan, committed.after(plan), predecessor, successor, ownership)
 
     new_path = plan_move(plan, committed.after(plan).snapshot, path, stage)
     skills.refresh_index(plan, committed.head)

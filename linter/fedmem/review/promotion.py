@@ -11,6 +11,7 @@ from fedmem.output import plural
 from fedmem.review import destinations, verdicts
 from fedmem.review.approval import AUTOMATIC, Choice, Written, plan_memory
 from fedmem.review.committed import CommittedVault
+from fedmem.review.neighbourhood import Approved, Neighbourhood, approved_so_far
 from fedmem.review.transaction import Transaction
 from fedmem.vault import layout, skills, tool_patterns
 from fedmem.vault.plan import Plan
@@ -32,7 +33,7 @@ def promote_due(transaction: Transaction) -> list[PromotionResult]:
     def promote(suggestion: Suggestion, to: str) -> Written:
         return transaction.add(partial(verdicts.promote, transaction.committed, suggestion, to))
 
-    return _promote_each(transaction.committed, promote)
+    return _promote_each(transaction.committed, promote, transaction.plan, approved_so_far(transaction))
 
 
 def preview_promotions(committed: CommittedVault) -> list[PromotionResult]:
@@ -45,7 +46,7 @@ def preview_promotions(committed: CommittedVault) -> list[PromotionResult]:
         committed.require_no_errors(plan, plan.edits)
         return written
 
-    return _promote_each(committed, check)
+    return _promote_each(committed, check, Plan(committed.vault.root), [])
 
 
 def disabled_reason(committed: CommittedVault) -> str | None:
@@ -58,16 +59,20 @@ def disabled_reason(committed: CommittedVault) -> str | None:
     return None
 
 
-def _promote_each(committed: CommittedVault, promote: Callable[[Suggestion, str], Written]) -> list[PromotionResult]:
+def _promote_each(committed: CommittedVault, promote: Callable[[Suggestion, str], Written], plan: Plan, approved: list[Approved]) -> list[PromotionResult]:
     duplicates = Duplicates(committed.vault)
     promoted_keys = set()
     results = []
-    for pending in pending_suggestions(committed.vault):
+    waiting = pending_suggestions(committed.vault)
+    neighbourhood = Neighbourhood(committed, plan, [pending.suggestion for pending in waiting], approved)
+    for pending in waiting:
         suggestion = pending.suggestion
         try:
             to = _destination_if_due(committed, pending)
             if suggestion.key in promoted_keys or duplicates.decided(suggestion):
                 raise Refusal("it repeats what is already known, or was turned down")
+            if reason := neighbourhood.reason_to_hold(suggestion):
+                raise Refusal(reason)
             written = promote(suggestion, to)
         except FedmemError as error:
             results.append(PromotionResult(pending, reason=error.message))

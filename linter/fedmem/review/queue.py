@@ -1,20 +1,30 @@
 """Reviewing one item at a time: what comes next, what each action does to it, and undo."""
 
-from functools import partial
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.inbox.duplicates import Duplicates, Similar, similar_to
+from fedmem.inbox.neighbours import Neighbour
 from fedmem.inbox.pending import Filters, PendingSuggestion, matching
-from fedmem.review import destinations, editing, notes, verdicts
-from fedmem.review.approval import Choice, CoreFull, Written
+from fedmem.review import destinations, editing, notes, pairs, verdicts
+from fedmem.review.approval import Choice, CoreFull, Written, day_of
 from fedmem.review.batch import Outcome, approve_all
+from fedmem.review.neighbourhood import Approved, Nearby, Neighbourhood, approved_so_far
 from fedmem.review.notes import Recalled
+from fedmem.review.pairs import Pair
 from fedmem.review.promotion import promote_due
+from fedmem.review.superseding import OtherReaders
 from fedmem.review.transaction import Preview, Transaction
-from fedmem.vault.logs import APPROVED, CONFIRMED, DEFERRED, PROMOTED, REJECTED, WRONG
+from fedmem.vault.layout import name_key
+from fedmem.vault.logs import APPROVED, CONFIRMED, DEFERRED, DROPPED, PROMOTED, REJECTED, REPLACED, RETIRED, WRONG
 from fedmem.vault.plan import Plan
 from fedmem.vault.suggestions import Suggestion
+
+_MAX_LIST_ROWS = 30
+_MAX_LIST_SEARCH = 90  # A list is made of what is plain among this many, so that a crowded inbox does not delay it.
+_MAX_LISTED_CHARACTERS = 240
 
 
 class SuggestionItem(NamedTuple):
@@ -24,7 +34,11 @@ class SuggestionItem(NamedTuple):
     edited: Suggestion | None  # The suggestion with the person's edits, if they made any.
     number: int  # It is suggestion `number` of `total`.
     total: int
-    similar: list[Similar]
+    day: str  # When it was said.
+    neighbours: list[Nearby]
+    repeats: list[Suggestion]  # Those that wait with the very same words. They share its verdict.
+    audience: str  # Who will be served it. This is empty if it cannot be approved.
+    replaces: list[str]  # What approving it takes out of force.
     preview: Preview[Written] | None
     error: FedmemError | None
     kind: Literal["suggestion"] = "suggestion"
@@ -35,12 +49,24 @@ class SuggestionItem(NamedTuple):
         return self.error.draft if isinstance(self.error, CoreFull) else None
 
 
-class GroupItem(NamedTuple):
-    """The suggestions that a person may approve all at once."""
+class ListRow(NamedTuple):
+    pending: PendingSuggestion
+    audience: str
 
-    suggestions: list[PendingSuggestion]
-    destinations: dict[str, str | None]  # By id. It is None where a person will have to choose.
-    kind: Literal["batch"] = "batch"
+
+class ListItem(NamedTuple):
+    """Plain suggestions, which a person may tick off together. None has a close neighbour."""
+
+    rows: list[ListRow]
+    waiting: int
+    kind: Literal["list"] = "list"
+
+
+class PairItem(NamedTuple):
+    """Two memories that look like repeats or opposites."""
+
+    pair: Pair
+    kind: Literal["pair"] = "pair"
 
 
 class NoteItem(NamedTuple):
@@ -52,20 +78,24 @@ class NoteItem(NamedTuple):
     kind: Literal["note"] = "note"
 
 
-# What the queue stores for each kind of item. The rest depends on earlier verdicts, and is worked out when it is shown.
-_Entry = PendingSuggestion | list[PendingSuggestion] | Recalled
+Item = SuggestionItem | ListItem | NoteItem | PairItem
 
 
 class _State(NamedTuple):
     """Everything that undo restores."""
 
-    entries: list[_Entry]
+    upcoming: list[PendingSuggestion]
     outcomes: list[Outcome]
     plan: Plan
+    approved: list[Approved]
+    shows_lists: bool = True
+    listed: frozenset[str] = frozenset()  # The suggestions that were in a list, or were found not to be plain.
+    closing_done: int = 0  # How many of the notes and pairs at the end have been dealt with.
+    compared: tuple[str, ...] = ()  # The keys of the close pairs that an approval has knowingly left in force.
 
 
 class ReviewQueue:
-    """The items that wait for a person: first a batch, then each suggestion, then the notes to confirm.
+    """The items that wait for a person: lists of plain suggestions, each other one, notes to confirm, and pairs.
 
     Creating a queue promotes the suggestions that are due. Each action takes the item that `current` returned.
     A verdict is on disk when its method returns, and the queue has then moved on to the next item.
@@ -75,9 +105,10 @@ class ReviewQueue:
         self._transaction = transaction
         self._vault = transaction.vault
         self._committed = transaction.committed
-        self._duplicates = Duplicates(self._vault)
+        self._is_filtered = any(filters.values())
         self._choices: dict[str, Choice] = {}
         self._history: list[_State] = []
+        self._offered_pairs: list[str] = []
 
         promoted = []
         waiting = []
@@ -88,70 +119,108 @@ class ReviewQueue:
                 waiting.append(result.pending)
         transaction.save()
 
-        waiting = matching(waiting, filters, self._committed.scope_index)
+        self._suggestions = [pending.suggestion for pending in waiting]
+        self._keys = {suggestion.id: suggestion.key for suggestion in self._suggestions}
+        upcoming = sorted(matching(waiting, filters, self._committed.scope_index), key=_place_in_queue)
         self.promoted_count = len(promoted)
-        self._total = len(waiting)
-        self._state = _State(entries=self._in_order(waiting, filters), outcomes=promoted, plan=transaction.plan)
-
-    def _in_order(self, waiting: list[PendingSuggestion], filters: Filters) -> list[_Entry]:
-        batch = []
-        for pending in waiting:
-            if pending.can_batch_approve and not editing.read_draft(self._vault, pending.suggestion):
-                batch.append(pending)
-
-        entries: list[_Entry] = []
-        if len(batch) > 1:
-            entries.append(batch)
-        entries += waiting
-        if not any(filters.values()):
-            entries += notes.most_recalled(self._committed)
-        return entries
+        self._total = len(upcoming)
+        self._state = _State(upcoming, promoted, transaction.plan, approved_so_far(transaction))
 
     # The current item
 
     @property
     def is_empty(self) -> bool:
-        return not self._state.entries
+        return not self._state.upcoming and self._closing_item() is None
 
     @property
     def outcomes(self) -> list[Outcome]:
         """What has been promoted or decided so far."""
         return self._state.outcomes
 
-    def current(self) -> SuggestionItem | GroupItem | NoteItem | None:
+    def current(self) -> Item | None:
         """Return the item to decide next, or None after the last.
 
         The first time that a suggestion with an invalid saved draft comes up, this raises FedmemError to say so.
         """
-        if self.is_empty:
-            return None
-        entry = self._state.entries[0]
-        if isinstance(entry, PendingSuggestion):
-            return self._suggestion_item(entry)
-        if isinstance(entry, Recalled):
-            text = self._committed.head.note(entry.path).body.strip()
-            return NoteItem(path=entry.path, recalls=entry.recalls, text=text)
-        paths = {pending.suggestion.id: self._default_destination(pending.suggestion) for pending in entry}
-        return GroupItem(suggestions=entry, destinations=paths)
+        if not self._state.upcoming:
+            item = self._closing_item()
+            if isinstance(item, PairItem):
+                self._offered_pairs.append(item.pair.key)
+            return item
+        if self._state.shows_lists:
+            rows = self._plain_rows()
+            if len(rows) > 1:
+                return ListItem(rows, waiting=len(self._state.upcoming))
+            self._state = self._state._replace(shows_lists=False)
+        return self._suggestion_item(*self._oldest_of_topic())
 
-    def _suggestion_item(self, pending: PendingSuggestion) -> SuggestionItem:
-        choice = self._choice(pending.suggestion)
+    def look_ahead(self) -> Suggestion | None:
+        """Search the memory for the next suggestion's neighbours while a person reads, and return that suggestion."""
+        if len(self._state.upcoming) < 2:
+            return None
+        suggestion = self._state.upcoming[1].suggestion
+        self._committed.neighbours.of(suggestion)
+        return suggestion
+
+    def _waiting(self) -> list[Suggestion]:
+        """Return all that is still in the inbox, including what was skipped, deferred or filtered out."""
+        gone = {outcome.name for outcome in self.outcomes if outcome.action != DEFERRED}
+        return [suggestion for suggestion in self._suggestions if suggestion.id not in gone]
+
+    def _neighbourhood(self) -> Neighbourhood:
+        return Neighbourhood(self._committed, self._state.plan, self._waiting(), self._state.approved)
+
+    def _oldest_of_topic(self) -> tuple[PendingSuggestion, list[Nearby]]:
+        """Bring the first suggestion's close neighbours up beside it, oldest first. Return the first and its own."""
+        neighbourhood = self._neighbourhood()
+        while True:
+            first, *rest = self._state.upcoming
+            neighbours = neighbourhood.of(self._choice(first.suggestion).edited or first.suggestion)
+            close = {each.path for each in neighbours if each.is_close and each.place == "inbox"}
+            topic = [first]
+            others = []
+            for pending in rest:
+                if pending.suggestion.path in close and pending.deferred == first.deferred:
+                    topic.append(pending)
+                else:
+                    others.append(pending)
+            topic.sort(key=_age)
+            self._state = self._state._replace(upcoming=topic + others)
+            if topic[0] is first:
+                return first, neighbours
+
+    def _suggestion_item(self, pending: PendingSuggestion, neighbours: list[Nearby]) -> SuggestionItem:
+        suggestion = pending.suggestion
+        choice = self._choice(suggestion)
         preview = None
         error = None
         try:
-            preview = self._transaction.preview(partial(verdicts.approve, self._committed, pending.suggestion, choice))
+            preview = self._preview(suggestion, choice)
         except FedmemError as refusal:
             error = refusal
-        remaining = sum(isinstance(entry, PendingSuggestion) for entry in self._state.entries)
+        repeats = self._exact_repeats(suggestion)
         return SuggestionItem(
             pending=pending,
             edited=choice.edited,
-            number=self._total - remaining + 1,
+            number=self._total - len(self._state.upcoming) + 1,
             total=self._total,
-            similar=similar_to(choice.edited or pending.suggestion, self._duplicates),
+            day=day_of(suggestion),
+            neighbours=[each for each in neighbours if each.suggestion not in repeats],
+            repeats=repeats,
+            audience=destinations.audience(self._committed, preview.result.path) if preview else "",
+            replaces=list(preview.result.replaces) if preview else [],
             preview=preview,
             error=error,
         )
+
+    def _preview(self, suggestion: Suggestion, choice: Choice) -> Preview[Written]:
+        return self._transaction.preview(partial(verdicts.approve, self._committed, suggestion, choice))
+
+    def _exact_repeats(self, suggestion: Suggestion) -> list[Suggestion]:
+        if suggestion.type == "tool_pattern" or not suggestion.text:  # Each report of a pattern counts.
+            return []
+        key = self._keys[suggestion.id]
+        return [other for other in self._waiting() if self._keys[other.id] == key and other.id != suggestion.id]
 
     def _choice(self, suggestion: Suggestion) -> Choice:
         """Return the person's changes to a suggestion, starting from the draft of an earlier review if there is one."""
@@ -162,45 +231,147 @@ class ReviewQueue:
                 self._choices[suggestion.id] = Choice(edited=editing.from_text(suggestion, draft))
         return self._choices[suggestion.id]
 
+    def _plain_rows(self) -> list[ListRow]:
+        neighbourhood = self._neighbourhood()
+        listed = self._state.listed
+        candidates = [each for each in self._state.upcoming if each.suggestion.id not in listed and _is_plain(each)]
+        rows = []
+        not_plain = set()
+        for pending in candidates[:_MAX_LIST_SEARCH]:
+            suggestion = pending.suggestion
+            to = self._default_destination(suggestion)
+            is_changed = self._choices.get(suggestion.id, Choice()).to or editing.read_draft(self._vault, suggestion)
+            if not to or is_changed or neighbourhood.reason_to_hold(suggestion):
+                not_plain.add(suggestion.id)
+                continue
+            rows.append(ListRow(pending, destinations.audience(self._committed, to)))
+            if len(rows) == _MAX_LIST_ROWS:
+                break
+        self._state = self._state._replace(listed=listed | not_plain)
+        return rows
+
     def _default_destination(self, suggestion: Suggestion) -> str | None:
         try:
             return destinations.destination(self._committed, suggestion)
         except FedmemError:
             return None
 
+    @cached_property
+    def _closing_entries(self) -> list[Recalled | Pair]:
+        if self._is_filtered:
+            return []
+        return [*notes.most_recalled(self._committed), *pairs.not_yet_offered(self._committed)]
+
+    def _closing_item(self) -> NoteItem | PairItem | None:
+        """Return the next note or pair, passing over those of which this review has retired a part."""
+        neighbourhood = self._neighbourhood()
+        for entry in self._closing_entries[self._state.closing_done :]:
+            if isinstance(entry, Recalled):
+                text = self._committed.head.note(entry.path).body.strip()
+                if neighbourhood.stands(entry.path, text):
+                    return NoteItem(path=entry.path, recalls=entry.recalls, text=text)
+            elif all(neighbourhood.stands(memory.path, memory.text) for memory in entry):
+                return PairItem(entry)
+            self._state = self._state._replace(closing_done=self._state.closing_done + 1)
+        return None
+
     # Verdicts
 
-    def approve(self, item: SuggestionItem) -> Outcome:
-        """Write exactly what the item's preview shows."""
+    def approve(self, item: SuggestionItem, repeats: Sequence[Nearby] = ()) -> Outcome:
+        """Write exactly what the item's preview shows, and drop those waiting neighbours that a person calls repeats."""
         if item.preview is None:
             raise FedmemError("it cannot be approved as it is", "Edit it, or choose another destination.")
-        written = self._transaction.keep(item.preview)
-        return self._record(Outcome(item.pending.suggestion.id, APPROVED, path=written.path, remark=written.alert))
+        waiting = [each.suggestion for each in repeats if each.place == "inbox" and each.suggestion]
+        return self._keep_approval(item, item.preview, waiting)
+
+    def replace(self, item: SuggestionItem, neighbours: Sequence[Nearby]) -> Outcome:
+        """Approve a suggestion as the replacement of some of its neighbours."""
+        suggestion = item.pending.suggestion
+        choice = self._choice(suggestion)
+        replacing = choice._replace(supersedes=tuple(neighbour.reference for neighbour in neighbours))
+        try:
+            preview = self._preview(suggestion, replacing)
+        except CoreFull:
+            self._choices[suggestion.id] = replacing  # The file to shorten then comes without the old entry.
+            raise
+        except OtherReaders as refusal:
+            if not refusal.place or choice.to == refusal.place:
+                raise
+            self._choices[suggestion.id] = choice._replace(to=refusal.place)
+            raise FedmemError(
+                "The old one has other readers, so this now goes where that one is",
+                "See who will be served it, and replace it again to confirm.",
+            ) from None
+        return self._keep_approval(item, preview, [])
+
+    def _keep_approval(self, item: SuggestionItem, preview: Preview[Written], repeats: list[Suggestion]) -> Outcome:
+        suggestion = item.pending.suggestion
+        shown = item.edited or suggestion
+        written = self._transaction.keep(preview)
+        outcomes = [Outcome(suggestion.id, APPROVED, path=written.path, remark=written.remark)]
+        archived = {edit.path for edit in preview.edits if edit.after is None} - {suggestion.path}
+        outcomes += [Outcome(old.id, REPLACED) for old in self._suggestions if old.path in archived]
+        outcomes += self._drop_all([each for each in item.repeats + repeats if each.path not in archived], written.path)
+
+        beside = [each for each in item.neighbours if each.is_close and each.place != "inbox"]
+        standing = Neighbourhood(self._committed, self._transaction.plan, [])
+        compared = [pairs.pair_key(shown.text, each.text) for each in beside if standing.stands(each.path, each.text)]
+        self._advance(outcomes, approved=[Approved(shown, written.path)], compared=compared)
+        return outcomes[0]
+
+    def drop(self, item: SuggestionItem, original: Nearby) -> Outcome:
+        """Archive a suggestion as a repeat of one of its neighbours."""
+        outcomes = self._drop_all([item.pending.suggestion], original.path)
+        self._advance(outcomes + self._drop_all(item.repeats, original.path))
+        return outcomes[0]
+
+    def _drop_all(self, suggestions: list[Suggestion], original: str) -> list[Outcome]:
+        for suggestion in suggestions:
+            self._add(partial(verdicts.drop, self._committed, suggestion, original))
+        return [Outcome(suggestion.id, DROPPED, remark=f"It repeats {original}.") for suggestion in suggestions]
 
     def reject(self, item: SuggestionItem) -> Outcome:
-        suggestion = item.pending.suggestion
-        self._transaction.add(partial(verdicts.reject, self._committed, suggestion, ""))
-        return self._record(Outcome(suggestion.id, REJECTED))
+        suggestions = [item.pending.suggestion, *item.repeats]
+        for suggestion in suggestions:
+            self._add(partial(verdicts.reject, self._committed, suggestion, ""))
+        outcomes = [Outcome(suggestion.id, REJECTED) for suggestion in suggestions]
+        self._advance(outcomes)
+        return outcomes[0]
 
     def defer(self, item: SuggestionItem) -> Outcome:
         suggestion = item.pending.suggestion
-        self._transaction.add(partial(verdicts.defer, self._committed, suggestion, ""))
+        self._add(partial(verdicts.defer, self._committed, suggestion, ""))
         return self._record(Outcome(suggestion.id, DEFERRED))
 
-    def approve_batch(self, item: GroupItem) -> list[Outcome]:
-        """Approve those that can be approved, and return their outcomes. The others come up again one by one."""
-        outcomes = approve_all(self._transaction, item.suggestions)
-        approved = [outcome for outcome in outcomes if not outcome.error]
-        self._advance(approved)
-        return approved
+    def approve_ticked(self, seen: Sequence[ListRow], ticked: set[str]) -> list[Outcome]:
+        """Approve the ticked rows of a list, and return their outcomes. The other rows come up again one by one."""
+        chosen = [row.pending for row in seen if row.pending.suggestion.id in ticked]
+        outcomes = []
+        approved = []
+        for pending, outcome in zip(chosen, approve_all(self._transaction, chosen), strict=True):
+            if not outcome.error:
+                outcomes.append(outcome)
+                approved.append(Approved(pending.suggestion, outcome.path))
+        self._save(outcomes, approved)
+        self._state = self._state._replace(listed=self._state.listed | {row.pending.suggestion.id for row in seen})
+        return outcomes
+
+    def show_lists(self, wanted: bool) -> None:
+        """Go on with lists of the plain suggestions that are left, or with one suggestion at a time."""
+        self._state = self._state._replace(shows_lists=wanted, listed=frozenset())
 
     def confirm(self, item: NoteItem) -> Outcome:
-        self._transaction.add(partial(notes.judge_note, self._committed, item.path, CONFIRMED, ""))
+        self._add(partial(notes.judge_note, self._committed, item.path, CONFIRMED, ""))
         return self._record(Outcome(item.path, CONFIRMED))
 
     def mark_wrong(self, item: NoteItem) -> Outcome:
-        self._transaction.add(partial(notes.judge_note, self._committed, item.path, WRONG, ""))
+        self._add(partial(notes.judge_note, self._committed, item.path, WRONG, ""))
         return self._record(Outcome(item.path, WRONG))
+
+    def keep_only(self, kept: Neighbour, other: Neighbour) -> Outcome:
+        """Retire one memory of a pair."""
+        self._add(partial(pairs.keep_only, self._committed, kept, other))
+        return self._record(Outcome(other.path, RETIRED))
 
     def skip(self) -> None:
         """Move on without deciding anything."""
@@ -214,29 +385,52 @@ class ReviewQueue:
         self._transaction.save()
         self._state = self._history.pop()
         # A consolidated file was written for the entries that the file had then, which may have just changed.
-        self._choices = {key: choice._replace(consolidated=None) for key, choice in self._choices.items()}
+        for key, choice in self._choices.items():
+            self._choices[key] = choice._replace(consolidated=None, supersedes=())
         return True
 
     def close(self) -> list[Outcome]:
-        """Drop any action that was interrupted halfway, and return the outcomes of the others."""
+        """Drop any action that was interrupted halfway, record which pairs were seen, and return the outcomes."""
         self._transaction.plan = self._state.plan
+        keys = list(dict.fromkeys([*self._state.compared, *self._offered_pairs]))
+        with suppress(FedmemError):  # A pair that comes up again is no reason to lose the verdicts.
+            self._transaction.add(partial(pairs.record_offered, keys))
         return self.outcomes
+
+    def _add(self, change: Callable[[Plan], object]) -> None:
+        """Keep one part of an action. If it is refused, so are the parts before it."""
+        try:
+            self._transaction.add(change)
+        except FedmemError:
+            self._transaction.plan = self._state.plan
+            raise
 
     def _record(self, outcome: Outcome) -> Outcome:
         self._advance([outcome])
         return outcome
 
-    def _advance(self, outcomes: list[Outcome]) -> None:
-        """Save the changes, and take the current item and any other that was just decided off the queue."""
+    def _advance(self, outcomes: list[Outcome], approved: Sequence[Approved] = (), compared: Sequence[str] = ()) -> None:
+        """Save the changes, and take the current item off the queue, whether or not it was decided."""
+        before = self._state
+        self._save(outcomes, approved)
+        if before.upcoming:
+            upcoming = [pending for pending in self._state.upcoming if pending is not before.upcoming[0]]
+            self._state = self._state._replace(upcoming=upcoming, compared=(*before.compared, *compared))
+        else:
+            self._state = self._state._replace(closing_done=before.closing_done + 1)
+
+    def _save(self, outcomes: list[Outcome], approved: Sequence[Approved]) -> None:
+        """Write the changes as one step that can be undone, and take what they decided off the queue."""
         self._transaction.save()
+        state = self._state
         decided = {outcome.name for outcome in outcomes}
-        entries = []
-        for entry in self._state.entries[1:]:
-            is_decided = isinstance(entry, PendingSuggestion) and entry.suggestion.id in decided
-            if not is_decided:
-                entries.append(entry)
-        self._history.append(self._state)
-        self._state = _State(entries=entries, outcomes=self.outcomes + outcomes, plan=self._transaction.plan)
+        self._history.append(state)
+        self._state = state._replace(
+            upcoming=[pending for pending in state.upcoming if pending.suggestion.id not in decided],
+            outcomes=state.outcomes + outcomes,
+            plan=self._transaction.plan,
+            approved=[*state.approved, *approved],
+        )
 
     # Changes to a suggestion before it is approved
 
@@ -268,3 +462,24 @@ class ReviewQueue:
         suggestion = item.pending.suggestion
         choice = self._choice(suggestion)
         self._choices[suggestion.id] = Choice(to=to or choice.to, edited=choice.edited)
+
+
+def _place_in_queue(pending: PendingSuggestion) -> tuple[bool, str, str, tuple[str, float, str]]:
+    """Suggestions are grouped by their project or client and then by domain. The deferred ones come last."""
+    suggestion = pending.suggestion
+    owner = name_key(suggestion.project or suggestion.get("client") or "")
+    return pending.deferred, owner, name_key(suggestion.get("domain") or ""), _age(pending)
+
+
+def _age(pending: PendingSuggestion) -> tuple[str, float, str]:
+    return day_of(pending.suggestion), pending.since, pending.suggestion.id
+
+
+def _is_plain(pending: PendingSuggestion) -> bool:
+    """Return whether a row in a list can show all that a person needs to know of a suggestion."""
+    suggestion = pending.suggestion
+    if pending.deferred or pending.quarantine or suggestion.problems or suggestion.risk == "high":
+        return False
+    if suggestion.type in ("skill", "tool_pattern") or suggestion.items("supersedes") or suggestion.get("destination"):
+        return False
+    return len(suggestion.text) <= _MAX_LISTED_CHARACTERS and "\n" not in suggestion.text

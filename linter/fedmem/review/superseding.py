@@ -1,38 +1,136 @@
-"""Finding the notes, decisions and skills that a suggestion supersedes, and retiring them."""
+"""Finding the notes, decisions, skills and single entries that a suggestion supersedes, and retiring them.
+
+A reference is an id, a name, a link or a path. `PATH#WORDS` names the one entry of a file that has those words.
+"""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
 
 from fedmem.errors import FedmemError, Refusal
 from fedmem.lint.view import View
 from fedmem.markdown.links import link_target
+from fedmem.review import entries
 from fedmem.review.committed import CommittedVault, is_memory
-from fedmem.vault import layout, skills, tool_patterns
+from fedmem.vault import core_memory, layout, skills, tool_patterns
 from fedmem.vault.decision_records import has_same_readers
 from fedmem.vault.decisions import plan_supersede
 from fedmem.vault.links import link_name
-from fedmem.vault.note import Header, set_field
+from fedmem.vault.note import Header, Note, set_field
 from fedmem.vault.plan import Plan
-from fedmem.vault.scope import Ownership
+from fedmem.vault.scope import Ownership, is_client_file
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.suggestions import Suggestion
-from fedmem.vault.trust import SERVED
+from fedmem.vault.trust import SERVED, trust
 
 _REMEDY = "Edit its `supersedes` (--set supersedes=...), or reject it."
 
 
-def predecessors(committed: CommittedVault, plan: Plan, suggestion: Suggestion) -> list[Header]:
-    """Return what a suggestion's `supersedes` names, each once. Raises Refusal if any cannot be superseded."""
-    references = suggestion.items("supersedes")
-    if not references:
+class Predecessor(NamedTuple):
+    header: Header
+    entry: str = ""  # The text of the one entry that is replaced. It is empty if the whole file is.
+
+    @property
+    def description(self) -> str:
+        return f"“{self.entry}” in {self.header.path}" if self.entry else self.header.path
+
+    @property
+    def place(self) -> str | None:
+        """Where a successor belongs. A shared skill's folder is only its stage, so it has no such place."""
+        path = self.header.path
+        if path in core_memory.LIMITS:
+            return path
+        return None if path.startswith(layout.SKILLS) else path.rpartition("/")[0]
+
+
+class OtherReaders(Refusal):
+    """A successor would not be served to the same agents as what it replaces. It would be if it went to `place`."""
+
+    def __init__(self, old: Predecessor) -> None:
+        remedy = _REMEDY
+        if old.place:
+            remedy = f"Send it to {old.place} (--to), or approve it beside that one without `supersedes`."
+        super().__init__(f"it cannot supersede {old.header.path}, which belongs to a different project or client", remedy)
+        self.place = old.place
+
+
+def entry_reference(path: str, text: str) -> str:
+    """Return the reference to a text in a file."""
+    return f"{path}#{first_paragraph(text)}"
+
+
+def first_paragraph(text: str) -> str:
+    return re.split(r"\n\s*\n", text.strip())[0]
+
+
+def predecessors(
+    committed: CommittedVault, plan: Plan, suggestion: Suggestion, claimed: list[str], chosen: list[str]
+) -> list[Predecessor]:
+    """Return what a suggestion supersedes, each once. Raises Refusal if any cannot be superseded.
+
+    `claimed` are its own references, and `chosen` are a person's. Once a person has chosen, a stale claim is ignored.
+    """
+    if not claimed and not chosen:
         return []
     view = committed.after(plan)
-    headers = {}
-    for reference in references:
-        path = _resolve(view, reference, prefer_skill=suggestion.type == "skill")
-        if not can_be_retired(path):
-            raise Refusal(f"{path} cannot be superseded by a suggestion", _REMEDY)
-        headers[path] = view.header(path)
-        if view.decisions.trust_of(headers[path]) not in (*SERVED, "pending"):
-            raise Refusal(f"{path} is no longer current, so it cannot be superseded", _REMEDY)
-    return list(headers.values())
+    found = [_predecessor(committed, view, suggestion, reference) for reference in chosen]
+    chosen_paths = {old.header.path for old in found}
+    for reference in claimed:
+        if not chosen:
+            found.append(_predecessor(committed, view, suggestion, reference))
+            continue
+        with suppress(Refusal):
+            old = _predecessor(committed, view, suggestion, reference)
+            if old.header.path not in chosen_paths:
+                found.append(old)
+    return list({(old.header.path, old.entry): old for old in found}.values())
+
+
+def _predecessor(committed: CommittedVault, view: View, suggestion: Suggestion, reference: str) -> Predecessor:
+    name, words = reference, ""
+    if match := re.fullmatch(r"(?is)([^\[#]+\.md)#(.*)", reference):
+        name, words = match[1], match[2].strip()
+    path = name if name in view.snapshot and is_memory(name) else ""
+    path = path or _resolve(view, name, prefer_skill=suggestion.type == "skill")
+    if not words and _holds_only_entries(path):
+        words = _nearest_entry(committed, view.note(path), suggestion)
+    return memory_at(view, path, words)
+
+
+def memory_at(view: View, path: str, words: str) -> Predecessor:
+    """Return the entry of a file that has these words, or the whole file. Raises Refusal if it cannot be retired."""
+    if not can_be_retired(path) and not _holds_only_entries(path):
+        raise Refusal(f"{path} cannot be superseded by a suggestion", _REMEDY)
+    header = view.header(path)
+    is_decision = layout.kind_of(path) == "decision"
+    level = view.decisions.trust_of(header) if is_decision else trust(header)
+    if level not in (*SERVED, "pending"):
+        raise Refusal(f"{path} is no longer current, so it cannot be superseded", _REMEDY)
+    note = view.note(path)
+    if not words or goes_whole(note):
+        return Predecessor(header)
+    return Predecessor(header, entries.find_entry(note, words).text)
+
+
+def goes_whole(note: Note) -> bool:
+    """Return whether replacing what one entry of a note says retires the whole note."""
+    if _holds_only_entries(note.path):
+        return False
+    return layout.kind_of(note.path) != "note" or entries.says_one_thing(note)
+
+
+def _holds_only_entries(path: str) -> bool:
+    """Return whether a file always stays, although its entries can be replaced."""
+    return path in core_memory.LIMITS or layout.is_project_file(path) or is_client_file(path)
+
+
+def _nearest_entry(committed: CommittedVault, note: Note, suggestion: Suggestion) -> str:
+    """Return the entry of a file that `propose` and `review --list` show as similar to a suggestion."""
+    for neighbour in committed.neighbours.of(suggestion):
+        if neighbour.path == note.path:
+            return neighbour.text
+    remedy = f"Name the entry by some of its words, as in --supersedes '{note.path}#WORDS'."
+    raise Refusal(f"no entry of {note.path} is like it, and the whole file cannot be superseded", remedy)
 
 
 def _resolve(view: View, reference: str, *, prefer_skill: bool) -> str:
@@ -64,10 +162,14 @@ def can_be_retired(path: str) -> bool:
     return layout.kind_of(path) in ("note", "decision", "skill") and not tool_patterns.is_ledger(path)
 
 
-def plan_retirement(plan: Plan, view: View, old: str, new: str, new_ownership: Ownership) -> None:
-    """Plan to retire `old` in favour of a successor. `new` is the successor's path, or another path in its folder."""
-    if not has_same_readers(view.scope_index.ownership_of(view.header(old)), new_ownership):
-        raise Refusal(f"it cannot supersede {old}, which belongs to a different project or client", _REMEDY)
+def plan_retirement(plan: Plan, view: View, predecessor: Predecessor, new: str, new_ownership: Ownership) -> None:
+    """Plan to retire a memory in favour of a successor. `new` is the successor's path, or another in its folder."""
+    old = predecessor.header.path
+    if not has_same_readers(view.scope_index.ownership_of(predecessor.header), new_ownership):
+        raise OtherReaders(predecessor)
+    if predecessor.entry:
+        entries.plan_removal(plan, old, predecessor.entry)
+        return
     kind = layout.kind_of(old)
     if new == old and kind != "skill":
         raise Refusal(f"it cannot be added to {old} and supersede it too", _REMEDY)

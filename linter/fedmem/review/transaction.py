@@ -33,6 +33,35 @@ class Preview(NamedTuple, Generic[Result]):
         return Plan(self.plan.root, edits).diff()
 
 
+class _Branch(Plan):
+    """A copy of a plan that knows what was changed since. A step then costs the same however many came before it."""
+
+    def __init__(self, base: Plan) -> None:
+        super().__init__(base.root)
+        self._edits = base._edits.copy()
+        self._first_reads: dict[str, bytes | None] = {}
+
+    def read(self, path: str) -> bytes | None:
+        data = super().read(path)
+        self._first_reads.setdefault(path, data)
+        return data
+
+    def finish(self) -> list[Edit]:
+        """Return the edits since the copy, and forget the files that were only read, which may change on disk."""
+        edits = []
+        for path, before in self._first_reads.items():
+            edit = self._edits[path]
+            if edit.after != before:
+                edits.append(edit._replace(before=before))
+            if edit.after == edit.before:
+                del self._edits[path]
+        return edits
+
+    def is_first_edit(self, edit: Edit) -> bool:
+        """Return whether one of this step's edits starts from the file as the review found it."""
+        return edit.path in self._edits and self._edits[edit.path].before == edit.before
+
+
 class Transaction:
     """The changes kept so far, in `plan`, on top of the committed vault.
 
@@ -50,16 +79,10 @@ class Transaction:
 
     def preview(self, change: Callable[[Plan], Result]) -> Preview[Result]:
         """Plan a change on top of those kept so far. Raises Refusal if it would give the memory an error."""
-        plan = Plan(self.vault.root, self.plan.edits)
+        plan = _Branch(self.plan)
         result = change(plan)
-
-        kept = {edit.path: edit.after for edit in self.plan.edits}
-        edits = []
-        for edit in plan.edits:
-            before = kept.get(edit.path, edit.before)
-            if before != edit.after:
-                edits.append(edit._replace(before=before))
-        self.committed.require_unmodified([edit for edit in edits if edit.path not in kept])
+        edits = plan.finish()
+        self.committed.require_unmodified([edit for edit in edits if plan.is_first_edit(edit)])
         self.committed.require_no_errors(plan, edits)
         return Preview(plan=plan, edits=edits, result=result)
 
@@ -99,15 +122,19 @@ class Transaction:
         self._journal.close()
 
     def summary(self) -> str:
-        """Count the lines that were added to the review log, as in "2 approved, 1 rejected"."""
+        """Count the verdicts that were added to the review log, as in "2 approved, 1 rejected"."""
+        counts = Counter(event.action for event in self.events() if event.action != logs.COMPARED)
+        return ", ".join(f"{count} {action}" for action, count in counts.items())
+
+    def events(self) -> list[logs.Event]:
+        """Return what was added to the review log, including by an interrupted review that this one took over."""
         added = Counter[bytes]()  # A line that only moved to a numbered part cancels out.
         for edit in self.plan.edits:
             if logs.files_of(layout.REVIEW_LOG, [edit.path]):
                 added.update((edit.after or b"").splitlines())
                 added.subtract((edit.before or b"").splitlines())
         text = decode(b"\n".join(added.elements())).text
-        counts = Counter(event.action for event in logs.parse_events(text))
-        return ", ".join(f"{count} {action}" for action, count in counts.items())
+        return logs.parse_events(text)
 
     def _uncommitted_part(self, plan: Plan) -> Plan:
         """A review may have been interrupted after its commit, or a person may have made that commit by hand."""

@@ -1,29 +1,87 @@
 """Review actions on a suggestion. Each plans the memory to write, a line in the log, and the move to the archive."""
 
+import re
+from collections.abc import Sequence
+
 from fedmem import limits
 from fedmem.errors import Refusal
 from fedmem.inbox.files import decode, parse_bytes
 from fedmem.markdown.edits import append_text
+from fedmem.review import destinations, superseding
 from fedmem.review.approval import AUTOMATIC, Choice, Written, plan_memory
 from fedmem.review.committed import CommittedVault
 from fedmem.scan.hidden import find_hidden
 from fedmem.scan.sanitize import sanitize
 from fedmem.scan.scanner import rewrite
-from fedmem.vault import layout
-from fedmem.vault.logs import APPROVED, DEFERRED, PROMOTED, REJECTED, Event, now
+from fedmem.vault import layout, logs
+from fedmem.vault.decision_records import has_same_readers
+from fedmem.vault.logs import APPROVED, DEFERRED, DROPPED, PROMOTED, REJECTED, REPLACED, Event, now
 from fedmem.vault.plan import Plan
-from fedmem.vault.suggestions import Suggestion, archive_path
+from fedmem.vault.suggestions import Suggestion, archive_path, is_suggestion_file, path_for
 
 _MAX_LOGGED_CHARACTERS = 300
 
 
 def approve(committed: CommittedVault, suggestion: Suggestion, choice: Choice, plan: Plan) -> Written:
     """Write a suggestion as memory, with a person's changes. The archive keeps it as it was suggested."""
-    written = plan_memory(plan, committed, choice.edited or suggestion, choice, committed.person)
+    shown = choice.edited or suggestion
+    claimed, claimed_waiting = _follow_suggestions(plan, shown.items("supersedes"))
+    chosen, chosen_waiting = _follow_suggestions(plan, choice.supersedes)
+    shown = shown._replace(fields={**shown.fields, "supersedes": claimed})
+    written = plan_memory(plan, committed, shown, choice._replace(supersedes=tuple(chosen)), committed.person)
+
     edited = "yes" if choice.edited else ""
     _log_verdict(plan, APPROVED, suggestion, to=written.path, by=committed.person, edited=edited)
     _archive_suggestion(plan, suggestion)
+    for old in {old.path: old for old in claimed_waiting + chosen_waiting}.values():
+        if old.path == suggestion.path:
+            raise Refusal("it cannot supersede itself", "Name another suggestion or note.")
+        _require_same_readers(committed, old, shown, written.path)
+        _log_verdict(plan, REPLACED, old, successor=suggestion.id, by=committed.person)
+        _archive_suggestion(plan, old)
+        written = written._replace(replaces=(*written.replaces, f"“{old.title}” in the inbox"))
     return written
+
+
+def _follow_suggestions(plan: Plan, references: Sequence[str]) -> tuple[list[str], list[Suggestion]]:
+    """Sort references into those to memory, and the waiting suggestions that the others name.
+
+    A reference to a suggestion that was approved meanwhile leads to what it became, and one that was not, to nothing.
+    """
+    to_memory = []
+    waiting = []
+    for reference in references:
+        path = path_for(reference) if re.fullmatch(r"[0-9a-f]{12}", reference) else reference
+        if not is_suggestion_file(path):
+            to_memory.append(reference)
+        elif (data := plan.read(path)) is not None:
+            waiting += parse_bytes(path, data)
+        elif (data := plan.read(archive_path(layout.stem(path)))) is not None:
+            to_memory += _what_it_became(plan, parse_bytes(path, data))
+        else:
+            to_memory.append(reference)
+    return to_memory, waiting
+
+
+def _what_it_became(plan: Plan, archived: list[Suggestion]) -> list[str]:
+    events = logs.parse_events(logs.read_whole(plan, layout.REVIEW_LOG).decode(errors="replace").replace("\r\n", "\n"))
+    paths = {event.fields.get("id"): event.fields.get("to") for event in events if event.action in logs.ACCEPTING}
+    return [superseding.entry_reference(path, old.text) for old in archived if (path := paths.get(old.id))]
+
+
+def _require_same_readers(committed: CommittedVault, old: Suggestion, new: Suggestion, new_path: str) -> None:
+    if (old.project, old.get("client")) == (new.project, new.get("client")):
+        return
+    old_ownership = destinations.ownership_of(committed, destinations.destination(committed, old))
+    if not has_same_readers(old_ownership, destinations.ownership_of(committed, new_path)):
+        message = f"it cannot supersede {old.path}, which is for a different project or client"
+        raise Refusal(message, "Give each its own verdict.")
+
+
+def drop(committed: CommittedVault, suggestion: Suggestion, original: str, plan: Plan) -> None:
+    """Archive a suggestion as a repeat of the note or suggestion at `original`. This counts as no rejection."""
+    _log_verdict(plan, DROPPED, suggestion, to=original, by=committed.person)
+    _archive_suggestion(plan, suggestion)
 
 
 def promote(committed: CommittedVault, suggestion: Suggestion, to: str, plan: Plan) -> Written:

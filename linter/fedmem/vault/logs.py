@@ -32,6 +32,12 @@ VERDICTS = (*ACCEPTING, REJECTED, DEFERRED)
 # The review log's actions on a note, which only a person takes.
 CONFIRMED = "confirmed"
 WRONG = "wrong"
+RETIRED = "retired"  # Of two memories that were alike, the other one was kept.
+COMPARED = "compared"  # A person was shown two memories side by side.
+
+# These take a suggestion out of the inbox without judging it.
+DROPPED = "dropped"  # It repeats a memory or another suggestion.
+REPLACED = "replaced"  # A suggestion that reverses it was approved first.
 
 # The log for each kind of event that agents report. A report file's name starts with its kind.
 REPORTED = {"pack": layout.PACK_USAGE_LOG, "session": layout.SESSION_LOG}

@@ -1,0 +1,78 @@
+"""Finding one entry of a file that holds several, such as a line of USER.md, and taking it out."""
+
+import re
+
+from fedmem.errors import Refusal
+from fedmem.markdown.edits import replace_span
+from fedmem.markdown.text import lenient_text
+from fedmem.vault import core_memory
+from fedmem.vault.core_memory import Entry
+from fedmem.vault.note import Note
+from fedmem.vault.plan import Plan
+from fedmem.vault.suggestions import wording
+
+# Review writes this line under what it adds to an existing note.
+_CREDIT = re.compile(r"\*Suggestion \S+ from .*, approved by .*\*")
+
+
+def read_note(plan: Plan, path: str) -> Note:
+    return Note(path, lenient_text(plan.read(path) or b""))
+
+
+def says_one_thing(note: Note) -> bool:
+    """Return whether a note has a single entry, or is one approved suggestion to which nothing was added."""
+    found = core_memory.entries(note)
+    if note.get("suggestion"):
+        return not any(_CREDIT.fullmatch(entry.text) for entry in found)
+    return len(found) <= 1
+
+
+def with_words(note: Note, words: str) -> list[Entry]:
+    """Return the entries that are exactly these words or, failing that, those that contain them."""
+    wanted = wording(words)
+    containing = [entry for entry in core_memory.entries(note) if wanted in wording(entry.text)]
+    return [entry for entry in containing if wording(entry.text) == wanted] or containing
+
+
+def find_entry(note: Note, words: str) -> Entry:
+    """Return the entry that has these words. Raises Refusal if there is none, or if different ones do."""
+    found = with_words(note, words)
+    count = len({wording(entry.text) for entry in found})
+    if count != 1:
+        message = f"{count or 'no'} entries of {note.path} say `{words[:200]}`"
+        raise Refusal(message, f"Give words that only one entry has, as in --supersedes '{note.path}#WORDS'.")
+    return found[0]
+
+
+def plan_removal(plan: Plan, path: str, text: str) -> None:
+    """Plan to take one entry out of a file, and to leave every other byte as it is."""
+    note = read_note(plan, path)
+    entry = find_entry(note, text)
+    lines = note.body.split("\n")
+    start = entry.line - note.body_line
+    end = _end_of(lines, start, entry)
+    try:
+        data = replace_span(plan.read(path) or b"", (entry.line, 1), (note.body_line + end, 1), "")
+    except UnicodeDecodeError:
+        raise Refusal(f"{path} is not UTF-8, so it was left as it is", "Save it as UTF-8.") from None
+    plan.write(path, data)
+
+
+def _end_of(lines: list[str], start: int, entry: Entry) -> int:
+    """Return the index of the line after an entry, its indented paragraphs, its credit, and a gap that would double."""
+    end = start + 1
+    while end < len(lines) and entry.text not in " ".join(line.strip() for line in lines[start:end]):
+        end += 1
+    is_indented = lines[start].startswith((" ", "\t"))
+    for index in range(end, len(lines)):
+        line = lines[index]
+        if not line.strip():
+            continue
+        continues_entry = line.startswith((" ", "\t")) and not is_indented
+        if not continues_entry and not _CREDIT.fullmatch(line.strip()):
+            break
+        end = index + 1
+    before = lines[start - 1].strip() if start else ""
+    if end < len(lines) - 1 and before in ("", "§") and lines[end].strip() == before:
+        end += 1
+    return end
