@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from fedmem.capture.session_search import SessionHit
     from fedmem.connect.connection import Change
     from fedmem.graph.store import GraphHit
+    from fedmem.inbox.neighbours import Neighbour
     from fedmem.inbox.pending import PendingSuggestion
     from fedmem.inbox.propose import Proposed
     from fedmem.index.reader import Document, Reader
@@ -375,6 +376,16 @@ class Memory:
 
         self.access.require_person("review suggestions")
         return matching(pending_suggestions(self.vault), filters, CommittedVault(self.vault).scope_index)
+
+    def neighbours_of(self, suggestions: Iterable[PendingSuggestion]) -> list[list[Neighbour]]:
+        """Return for each suggestion the nearest memories and other waiting suggestions, up to three."""
+        from fedmem.inbox.neighbours import Neighbours
+        from fedmem.inbox.pending import pending_suggestions
+
+        self.access.require_person("review suggestions")
+        neighbours = Neighbours(self.vault, self.access)
+        waiting = [pending.suggestion for pending in pending_suggestions(self.vault)]
+        return [neighbours.of(pending.suggestion, waiting) for pending in suggestions]
 
     def notes_to_confirm(self) -> list[Recalled]:
         """Return the unverified notes that were recalled most."""

@@ -37,10 +37,10 @@ def test_an_agents_proposal_records_its_session_and_shows_only_its_own_projects(
 
 
 def test_the_review_screen_shows_them(machine, vault):
-    from tests.inbox.test_screen import Terminal  # it skips this test where there is no terminal
+    from tests.inbox.terminal import Terminal  # it skips this test where there is no terminal
 
     machine.talk(machine.site, f"Oracle costs too much. {DECISION}")
     vault.fedmem("harvest")
     terminal = Terminal(vault)
-    assert "In the conversation" in terminal.page and "You: Oracle costs too much." in terminal.page
+    assert "In the conversation" in terminal.page and "You   │ Oracle costs too much." in terminal.page
     assert "harvest --judge self" in terminal.leave()

@@ -1,76 +1,133 @@
 """The review screen, in a pseudo-terminal."""
 
-import os
 import re
-import select
-import sys
 
 import pytest
+from prompt_toolkit.utils import get_cwidth
 
-from fedmem.cli.review_pages import Page, Row, Section, draw
-from fedmem.cli.review_screen import key_after
+from fedmem.cli.review_drawing import Page, Row, Section, draw
 from fedmem.index.usage import recall_counts
-from tests.inbox.support import DUE
-from tests.support import AGENT
+from tests.inbox.support import DUE, block
+from tests.inbox.terminal import Terminal
+from tests.support import AGENT, decision
 
-pexpect = pytest.importorskip("pexpect")
+USER = "00-global/USER.md"
 
-EDITOR = (
-    "import pathlib, sys; file = pathlib.Path(sys.argv[-1]); file.write_text(file.read_text().replace(*sys.argv[1:3]))"
-)
+# Each is an earlier decision, and the later one that reverses it.
+REVERSALS = [
+    ("Store the audit events in SQLite.", "Store the audit events in JSONL files."),
+    ("Indent Python source code with tabs.", "Indent Python source code with spaces."),
+    ("Release the mobile build every Friday.", "Release the mobile build every Tuesday."),
+    ("Host the marketing pages on Netlify.", "Host the marketing pages on Cloudflare."),
+    ("Squash feature branches when merging.", "Never squash feature branches when merging."),
+    ("Password reset links expire after 24 hours.", "Password reset links expire after 2 hours."),
+]
+REPEATS = [
+    ("Staging deploys take ten minutes.", "A staging deploy takes about ten minutes."),
+    ("Invoices are numbered per calendar year.", "Invoices get numbered per calendar year, from one."),
+    ("The thumbnail worker needs libvips.", "libvips is needed by the thumbnail worker."),
+    ("Maria approves every schema migration.", "Every schema migration is approved by Maria."),
+    ("The payment sandbox rejects amounts in yen.", "Amounts in yen are rejected by the payment sandbox."),
+    ("Backups are encrypted with age.", "All backups get encrypted with age."),
+    ("The VPN drops idle connections.", "Idle connections are dropped by the VPN."),
+    ("Translations come from Crowdin overnight.", "Crowdin translations come overnight."),
+    ("Safari blocks the embedded video player.", "The embedded video player is blocked in Safari."),
+    ("Feature flags live in Unleash.", "Our feature flags all live in Unleash."),
+]
+PLAIN = [
+    "Grafana dashboards are provisioned by Terraform.",
+    "Support tickets arrive through Zendesk.",
+    "The logo must keep its clear margin.",
+    "Timestamps travel as UTC.",
+    "Postcodes may contain letters.",
+    "Redis evicts sessions under pressure.",
+    "Legal reviews cookie wording.",
+    "Fonts are licensed for two domains.",
+    "The warehouse closes in August.",
+    "Sitemaps regenerate hourly.",
+    "Uploads pass a virus scan.",
+    "The office printer speaks only IPP.",
+    "Contractors have no production access.",
+    "Coupons cannot be stacked.",
+    "Webhooks retry five times.",
+    "Maps use OpenStreetMap tiles.",
+    "Avatars default to initials.",
+    "Newsletter opens are not tracked.",
+    "Kiosks boot from read-only images.",
+    "Refunds settle within a fortnight.",
+    "Barcode scanners emulate keyboards.",
+    "DNS is managed at Gandi.",
+    "The chatbot hands over to humans after lunch.",
+    "Screen readers announce cart totals.",
+    "CSV exports start with a BOM.",
+    "Load tests run against Frankfurt.",
+    "会議の議事録は日本語で書く。",
+    "Celebrate launches with 🎉 in Slack.",
+]
 
 
-class Terminal:
-    def __init__(self, inbox, replace=("a", "a")):
-        script = inbox.write(".git/editor.py", EDITOR)
-        env = {**os.environ, "TERM": "xterm", "NO_COLOR": "1", "PAGER": "cat"}
-        env["EDITOR"] = f"'{sys.executable}' '{script}' {' '.join(replace)} --wait"
-        arguments = ["-m", "fedmem", "review"]
-        self.child = pexpect.spawn(sys.executable, arguments, cwd=inbox.root, env=env, encoding="utf-8", timeout=120)
-        self.page = self._next()
-
-    def press(self, key, line=None):
-        self.child.send(key)
-        if line:
-            self.child.expect_exact("keeps it): ")
-            self.child.sendline(line)
-        self.page = self._next()
-        return self.page
-
-    def leave(self, key="q"):
-        self.child.send(key)
-        said = self.child.read()
-        assert self.child.wait() == 0, said
-        return said
-
-    def _next(self):
-        self.child.expect_exact("[q]uit")
-        return self.child.before.rpartition("\x1b[1;1H")[2]
+def served(inbox, words, *options):
+    return inbox.ok("search", words, *options, env=AGENT)
 
 
+@pytest.mark.slow
+def test_sixty_suggestions_are_settled_in_sixty_keys_and_no_reversed_decision_is_served(inbox):
+    earlier = [(old, "decision") for old, _ in REVERSALS] + [(old, "fact") for old, _ in REPEATS]
+    later = [(new, "decision") for _, new in REVERSALS] + [(new, "fact") for _, new in REPEATS]
+    everything = earlier + [(text, "fact") for text in PLAIN] + later
+    assert len(everything) == 60
+    for number, (text, kind) in enumerate(everything):
+        day = f"2026-{1 + number // 28:02}-{1 + number % 28:02}"
+        inbox.write(f"90-inbox/{number:012x}.md", block(text, type=kind, project="site", date=day))
+
+    # The keys are chosen from what is on the screen, as a person who knows their own mind would choose them.
+    terminal = Terminal(inbox)
+    reverses = {new: old for old, new in REVERSALS}
+    while "That was the last" not in terminal.page and terminal.keys < 60:
+        page = terminal.page
+        if "Plain suggestions" in page:
+            assert not any(text in page for text, _ in earlier + later)
+            terminal.press("t")
+            terminal.press("a")
+            continue
+        text = re.search(r"(?m)^ │ (.*)", page)[1]
+        if text in reverses:
+            assert f"▸ 1 │ {reverses[text]}" in page and "approved just now" in page
+            terminal.press("p")
+        elif text in dict(REPEATS):
+            assert f"▸ 1 │ {dict(REPEATS)[text]}" in page
+            terminal.press("k")
+        else:
+            terminal.press("a")
+    said = terminal.leave()
+
+    print(f"{terminal.keys} keys")
+    assert terminal.keys <= 60 and "50 approved, 10 dropped" in said
+    assert inbox.listed() == [] and inbox.problems() == []
+    for old, new in REVERSALS:
+        found = served(inbox, old, "--project", "site").replace("**", "")
+        assert new in found and old not in found
+
+
+@pytest.mark.slow
 def test_one_key_for_each_verdict_and_undo(inbox):
     inbox.write("20-domains/engineering/deploys.md", "Staging deploys take 10 minutes.\n")
     inbox.commit()
-    inbox.propose("Staging deploys take 25 minutes. \x1b[2J", model="big", domain="engineering")
+    inbox.propose("Staging deploys take 25 minutes. \x1b[2J", model="big")
     for text in ("Second.", "Third.", "Fourth."):
-        inbox.propose(text)
+        inbox.propose(text, risk="high")
     before = inbox.files()
     terminal = Terminal(inbox, ("25", "30"))
-    for shown in (
-        "1/4",
-        "codex using big",
-        "<U+001B>[2J",
-        "May conflict with 20-domains/engineering/deploys.md",
-        "+status",
-    ):
+    for shown in ("1/4", "codex using big", "<U+001B>[2J", "1 │ Staging deploys take 10 minutes.", "every agent"):
         assert shown in terminal.page
+    assert "status" not in terminal.page
+    assert "model: big" in terminal.press("v") + terminal.press(" ") and "+approved_by" in terminal.press(" ")
     terminal.press("v")
-    assert re.search(r"Approval writes[^\x1b]*\+approved_by", terminal.child.before)
     assert "2/4" in terminal.press("a") and inbox.files() != before
     assert "1/4" in terminal.press("u") and inbox.files() == before
     assert "│ Staging deploys take 30 minutes" in terminal.press("e")
     assert "cannot be approved" in terminal.press("m", "../outside.md")
-    assert "Approval writes 20-domains/writing/" in terminal.press("m", "20-domains/writing")
+    assert "20-domains/writing/" in terminal.press("m", "20-domains/writing")
     for key in "ard":
         terminal.press(key)
     assert "That was the last" in terminal.press("s")
@@ -78,62 +135,54 @@ def test_one_key_for_each_verdict_and_undo(inbox):
     assert "30 minutes" in inbox.read(inbox.events()[0].fields["to"])
     assert [row["text"] for row in inbox.listed()] == ["Fourth.", "Third."]
     assert recall_counts(inbox.vault) == {}
+    assert "Nothing was changed" in inbox.ok("review", "--approve-lazy")
 
 
-def test_promotion_then_the_batch_then_notes_to_confirm(inbox):
+@pytest.mark.slow
+def test_promotion_then_the_list_then_notes_to_confirm(inbox):
     inbox.write("20-domains/writing/tone.md", "---\nstatus: unverified\n---\nBe brief.\n")
     inbox.commit()
     inbox.ok("search", "brief", env=AGENT)
     inbox.propose("Due.", project="site", **DUE)
-    for text in ("Lazy one.", "Lazy two."):
+    for text in PLAIN[:3]:
         inbox.propose(text, confidence="verified")
     inbox.age(8)
     terminal = Terminal(inbox)
-    assert "Lazy one." in terminal.page and "Lazy two." in terminal.page
-    assert "Be brief." in terminal.press("a")
+    assert terminal.page.count("[x]") == 3
+    unticked = re.search(r"\[ \].*│ (.*)", terminal.press(" "))[1]
+    assert f"│ {unticked}" in terminal.press("a") and "3/3" in terminal.page
+    assert "Be brief." in terminal.press("r")
     terminal.press("c")
-    assert ": 1 promoted, 2 approved, 1 confirmed." in terminal.leave("\x03")
+    assert ": 1 promoted, 2 approved, 1 rejected, 1 confirmed." in terminal.leave("\x03")
     assert inbox.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_full_core_memory_is_consolidated_in_the_editor(inbox):
-    inbox.append("00-global/USER.md", "- " + "padding" * 180 + "\n")
+    inbox.append(USER, "- " + "padding" * 180 + "\n")
     inbox.commit()
     inbox.propose("Prefers short answers, with the reason given first.", type="preference")
     terminal = Terminal(inbox, ("padding", "p"))
-    assert "[c]onsolidate" in terminal.page and "[a]pprove" not in terminal.page
+    assert "c consolidate" in terminal.page and "a approve" not in terminal.page
     terminal.press("c")
     terminal.press("a")
-    assert "[c]onsolidate" in terminal.press("u")
+    assert "c consolidate" in terminal.press("u")
     terminal.press("c")
     terminal.press("a")
     terminal.leave()
-    assert inbox.read("00-global/USER.md").endswith(
-        "p" * 180 + "\n- Prefers short answers, with the reason given first.\n"
-    )
+    assert inbox.read(USER).endswith("p" * 180 + "\n- Prefers short answers, with the reason given first.\n")
 
 
-def test_a_key_counts_from_the_moment_that_its_page_shows(monkeypatch):
-    keyboard, device = os.openpty()
-    with open(keyboard, "wb", buffering=0) as keys, open(device) as terminal:
-        monkeypatch.setattr(sys, "stdin", terminal)
-        keys.write(b"a\n")
-        assert select.select([terminal], [], [], 10)[0]
-        assert key_after(lambda: keys.write(b"e")) == "e"
-
-
-def test_similar_memory_shares_half_of_the_main_words(inbox):
-    inbox.write("40-workflows/deploys.md", "Staging deploys take 10 minutes.\n")
-    inbox.write("40-workflows/lunch.md", "Lunch is 45 minutes.\n")
-    inbox.commit()
-    inbox.propose("Staging deploys take 25 minutes.")
-    inbox.propose("Agents suggest, and review decides.")
+@pytest.mark.slow
+def test_a_key_typed_before_its_page_shows_is_dropped(inbox):
+    for text in PLAIN[:3]:
+        inbox.propose(text, risk="high")
     terminal = Terminal(inbox)
-    pages = [terminal.page, terminal.press("s")]
-    terminal.leave()
-    assert sorted(re.findall(r"(\S+\.md): ", page) for page in pages) == [[], ["40-workflows/deploys.md"]]
+    assert "2/3" in terminal.press("aaa")
+    assert ": 1 approved." in terminal.leave()
 
 
+@pytest.mark.slow
 def test_an_edit_outlives_a_review_without_a_verdict(inbox):
     inbox.propose("Rough words.")
     first = Terminal(inbox, ("Rough", "Polished"))
@@ -144,10 +193,59 @@ def test_an_edit_outlives_a_review_without_a_verdict(inbox):
     second.leave()
 
 
-@pytest.mark.parametrize(("width", "height"), [(79, 23), (39, 15), (200, 60)])
+@pytest.mark.slow
+def test_replacing_a_shared_entry_from_a_clients_project_takes_a_second_key(inbox):
+    inbox.append(USER, "- Drinks tea.\n- Indents Python code with tabs.\n")
+    inbox.commit()
+    inbox.propose("Indents Python code with spaces.", type="preference", origin_project="site")
+    terminal = Terminal(inbox)
+    assert "agents in project site" in terminal.page
+    assert "every agent, at the start" in terminal.press("p") and "tabs" in inbox.read(USER)
+    terminal.press("p")
+    terminal.leave()
+    assert inbox.read(USER).endswith("- Drinks tea.\n- Indents Python code with spaces.\n")
+
+
+@pytest.mark.slow
+def test_a_repeat_of_memory_is_dropped_with_its_exact_repeats(inbox):
+    old, new = REPEATS[0]
+    path = inbox.remember(old)
+    for name in ("one", "two"):
+        inbox.write(f"90-inbox/{name}.md", block(new, source=name))
+    terminal = Terminal(inbox)
+    assert "1 exact repeat" in terminal.page
+    terminal.press("x")
+    assert ": 2 dropped." in terminal.leave()
+    assert path in inbox.ok("propose", new) and inbox.listed() == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", ["q", "1"])
+def test_a_pair_of_memories_is_offered_once(inbox, key):
+    old, new = REVERSALS[1]
+    inbox.write("70-decisions/old.md", decision("old", body=old))
+    inbox.write("70-decisions/new.md", decision("new", body=new))
+    inbox.commit()
+    terminal = Terminal(inbox)
+    assert old in terminal.page and new in terminal.page
+    kept = re.search(r"1 │ (.*)", terminal.page)[1]
+    if key != "q":
+        terminal.press(key)
+    terminal.leave()
+    found = served(inbox, "indent Python").replace("**", "")
+    assert [text for text in (old, new) if text in found] == ([old, new] if key == "q" else [kept])
+    assert inbox.problems() == []
+
+    inbox.propose("Something else.")
+    again = Terminal(inbox)
+    assert "That was the last" in again.press("s")
+    again.leave()
+
+
+@pytest.mark.parametrize(("width", "height"), [(80, 24), (40, 15), (200, 60)])
 def test_a_long_page_fits_and_says_what_it_hides(width, height):
-    rows = [Row("word 日本語\t" * 30)] * 40
-    page = Page(Row("heading"), [Section("One", rows), Section("Two", rows)], "[v]iew [q]uit")
-    lines = re.sub("\x1b\\[\\d+m", "", draw(page, "A message.", width, height)).split("\n")
-    assert len(lines) == height and max(len(line) + len(re.findall("[日本語]", line)) for line in lines) <= width
+    rows = [Row("word 日本語🎉\t" * 30)] * 40
+    page = Page("見出し" * 40, "aside", [Section("One", rows), Section("Two", rows)], [{"q": "quit"}])
+    lines = ["".join(text for _, text in line) for line in draw(page, "A message.", width, height)]
+    assert len(lines) == height and max(map(get_cwidth, lines)) <= width
     assert sum("more lines" in line for line in lines) == 2

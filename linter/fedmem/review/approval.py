@@ -319,6 +319,8 @@ def _as_skill(committed: CommittedVault, fields: Fields, new: _NewFile) -> Field
         # A skill that other clients can read must not name the project that it came from.
         "origin_project": None if leaves_its_client else new.suggestion.get("origin_project"),
         "status": "unverified" if new.approver == AUTOMATIC else stage,
+        "confidence": new.suggestion.confidence,
+        "risk": new.suggestion.risk,
         "author_agent": new.suggestion.source,
         "version": _next_version(new.predecessors),
         "sensitivity": "private" if is_private else new.suggestion.get("sensitivity"),

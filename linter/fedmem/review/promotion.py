@@ -59,7 +59,9 @@ def disabled_reason(committed: CommittedVault) -> str | None:
     return None
 
 
-def _promote_each(committed: CommittedVault, promote: Callable[[Suggestion, str], Written], plan: Plan, approved: list[Approved]) -> list[PromotionResult]:
+def _promote_each(
+    committed: CommittedVault, promote: Callable[[Suggestion, str], Written], plan: Plan, approved: list[Approved]
+) -> list[PromotionResult]:
     duplicates = Duplicates(committed.vault)
     promoted_keys = set()
     results = []

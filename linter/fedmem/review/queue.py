@@ -278,7 +278,7 @@ class ReviewQueue:
     # Verdicts
 
     def approve(self, item: SuggestionItem, repeats: Sequence[Nearby] = ()) -> Outcome:
-        """Write exactly what the item's preview shows, and drop those waiting neighbours that a person calls repeats."""
+        """Write exactly what the item's preview shows, and drop the waiting neighbours that repeat it."""
         if item.preview is None:
             raise FedmemError("it cannot be approved as it is", "Edit it, or choose another destination.")
         waiting = [each.suggestion for each in repeats if each.place == "inbox" and each.suggestion]
@@ -409,7 +409,9 @@ class ReviewQueue:
         self._advance([outcome])
         return outcome
 
-    def _advance(self, outcomes: list[Outcome], approved: Sequence[Approved] = (), compared: Sequence[str] = ()) -> None:
+    def _advance(
+        self, outcomes: list[Outcome], approved: Sequence[Approved] = (), compared: Sequence[str] = ()
+    ) -> None:
         """Save the changes, and take the current item off the queue, whether or not it was decided."""
         before = self._state
         self._save(outcomes, approved)

@@ -50,7 +50,9 @@ class OtherReaders(Refusal):
         remedy = _REMEDY
         if old.place:
             remedy = f"Send it to {old.place} (--to), or approve it beside that one without `supersedes`."
-        super().__init__(f"it cannot supersede {old.header.path}, which belongs to a different project or client", remedy)
+        super().__init__(
+            f"it cannot supersede {old.header.path}, which belongs to a different project or client", remedy
+        )
         self.place = old.place
 
 
