@@ -66,6 +66,9 @@ def list_rows(row: ListRow, previous: ListRow | None, *, is_ticked: bool, has_cu
     tick = "x" if is_ticked else " "
     label = f"{cursor} [{tick}] {suggestion.type:10} {GUTTER}"
     rows.append(Row(suggestion.text, STRONG if has_cursor else PLAIN, label, GOOD if is_ticked else PLAIN))
+    if row.related:
+        text = " ".join(row.related.text.split())
+        rows.append(Row(text, FAINT, f"related {GUTTER}".rjust(len(label)), max_lines=1))
     return rows
 
 
@@ -104,19 +107,19 @@ def _suggestion_keys(item: SuggestionItem, picked: Collection[int]) -> list[dict
         verdicts["c"] = "consolidate"
     if item.preview:
         verdicts["a"] = "approve"
-    verdicts |= {"r": "reject", "e": "edit", "m": "move", "d": "defer", "s": "skip", "l": "list"}
+    verdicts |= {"r": "reject", "e": "edit", "m": "move", "d": "defer"}
 
     comparing = {}
     if item.neighbours:
         numbers = "+".join(str(index + 1) for index in sorted(picked))
-        comparing = {"p": f"replaces {numbers}", "x": f"drop, repeats {min(picked) + 1}"}
+        comparing = {"p": f"replace {numbers}", "x": f"drop as repeat of {min(picked) + 1}"}
         if item.preview and all(item.neighbours[index].place == "inbox" for index in picked):
-            comparing["k"] = f"keep, drop {numbers}"
+            comparing["k"] = f"approve, drop {numbers} as repeat"
     if len(item.neighbours) > 1:
         comparing[f"1-{len(item.neighbours)}"] = "pick"
     if sum(neighbour.is_close for neighbour in item.neighbours) > 1:
         comparing["+"] = "all close"
-    return [comparing, verdicts | _ALWAYS]
+    return [comparing, verdicts | {"s": "skip", "l": "list"} | _ALWAYS]
 
 
 def _fact(label: str, text: str, style: str = PLAIN) -> Row:
@@ -135,7 +138,7 @@ def _fact_rows(item: SuggestionItem, shown: Suggestion) -> list[Row]:
     rows.append(_fact("From", _origin(pending.suggestion, item.day)))
     if item.preview:
         rows.append(_fact("Served to", item.audience))
-        rows.append(_fact("Goes to", item.preview.result.path, FAINT))
+        rows.append(_fact("Goes to", item.preview.result.path, FAINT)._replace(max_lines=1))
     replaced = item.replaces or shown.items("supersedes")
     if replaced:
         rows.append(_fact("Replaces", "; ".join(replaced), WARNING))

@@ -67,7 +67,7 @@ class Screen:
             self._message = str(error)
         else:
             if outcome:
-                self._message = f"{outcome.action.title()} {outcome.path or outcome.name}. {outcome.remark}"
+                self._message = f"{outcome.action.title()} {outcome.name}. {outcome.remark}"
         self._load()
 
     def _load(self) -> None:
@@ -84,7 +84,8 @@ class Screen:
         self._terminal.turn_page()
         self._cursor = 0
         if item and item.kind == "list":
-            self._ticked = {row.pending.suggestion.id for row in item.rows if row.pending.can_batch_approve}
+            unrelated = [row.pending for row in item.rows if not row.related]
+            self._ticked = {pending.suggestion.id for pending in unrelated if pending.can_batch_approve}
         if item and item.kind == "suggestion":
             self._conversation(item.pending.suggestion)
             if not (previous and previous.kind == "suggestion" and previous.neighbours == item.neighbours):

@@ -10,11 +10,9 @@ from fedmem.errors import FedmemError
 from fedmem.inbox import drop_box
 from fedmem.inbox.files import files_on_disk, parse_bytes
 from fedmem.index.filters import Filter
-from fedmem.index.query import MAX_CHARACTERS, Term, parse
+from fedmem.index.query import Term
 from fedmem.index.reader import Reader, reader_for
 from fedmem.markdown.blocks import line_item
-from fedmem.recall.ranking import rank
-from fedmem.recall.snippets import remove_marks, snippet
 from fedmem.vault import layout, logs
 from fedmem.vault.logs import Event, parse_events
 from fedmem.vault.plan import Plan
@@ -27,12 +25,6 @@ _DIGEST_FIELD = re.compile(rb'\ndigest: "?([0-9a-f]{12})')
 _NO_DIGEST = ""
 _HEADING_OR_SECTION_SIGN = re.compile(r"\s*(?:§|#+) +")
 
-_MAX_SIMILAR = 3
-_MAX_SIMILAR_TERMS = 6  # The longest words say most, and each word costs a query.
-_MIN_SHARED_TERMS = 2
-_EXCERPT_CHARACTERS = 160
-_NEGATION = re.compile(r"(?i)\b(?:not|no|never|avoid|without|não|nunca|sem)\b|n['’]t\b")
-
 
 class Match(NamedTuple):
     """What a suggestion repeats."""
@@ -40,14 +32,6 @@ class Match(NamedTuple):
     status: Literal["waiting", "known", "rejected"]
     id: str  # The earlier suggestion's id. It is empty for a known note.
     path: str  # The file that says the same. It is empty for a rejected suggestion.
-
-
-class Similar(NamedTuple):
-    """A served note on the same subject as a suggestion."""
-
-    path: str
-    excerpt: str
-    may_conflict: bool  # Both are decisions, or only one has a negation, or their numbers differ.
 
 
 class ScopedReaders:
@@ -160,26 +144,6 @@ class Duplicates:
         return files
 
 
-def similar_to(suggestion: Suggestion, duplicates: Duplicates) -> list[Similar]:
-    """Return the served notes that share at least half of a suggestion's main words. This counts as no recall."""
-    reader = duplicates._readers.of(suggestion)
-    words = parse(suggestion.text[:MAX_CHARACTERS].replace('"', " ").replace("*", " "))
-    terms = sorted(words, key=lambda term: -len(term.text))[:_MAX_SIMILAR_TERMS]
-    if reader is None or not terms:
-        return []
-
-    similar = []
-    for note in rank(reader, terms, Filter(manual=False), _MAX_SIMILAR).notes:
-        shared = len(note.passage.terms)
-        if shared < len(terms) / 2 or shared < min(_MIN_SHARED_TERMS, len(terms)):
-            continue
-        excerpt = remove_marks(snippet(note.marked, _EXCERPT_CHARACTERS))
-        both_are_decisions = suggestion.type == "decision" and note.document.kind == "decision"
-        may_conflict = both_are_decisions or _may_disagree(suggestion.text, excerpt)
-        similar.append(Similar(note.document.source, excerpt, may_conflict))
-    return similar
-
-
 def _keys(suggestion: Suggestion) -> list[str]:
     """Return a suggestion's key, and the key that it would have if it named no owner."""
     shared_fields = {name: value for name, value in suggestion.fields.items() if name not in OWNERS}
@@ -208,11 +172,3 @@ def _marker_to_break(line: str) -> str:
     if item:
         return "\n\n" + line[item.content_start :]
     return line
-
-
-def _may_disagree(text: str, excerpt: str) -> bool:
-    if bool(_NEGATION.search(text)) != bool(_NEGATION.search(excerpt)):
-        return True
-    new_numbers = set(re.findall(r"\d+", text))
-    known_numbers = set(re.findall(r"\d+", excerpt))
-    return bool(known_numbers) and not new_numbers <= known_numbers

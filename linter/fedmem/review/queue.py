@@ -52,6 +52,7 @@ class SuggestionItem(NamedTuple):
 class ListRow(NamedTuple):
     pending: PendingSuggestion
     audience: str
+    related: Nearby | None  # Its nearest neighbour, which is not a close one.
 
 
 class ListItem(NamedTuple):
@@ -241,10 +242,13 @@ class ReviewQueue:
             suggestion = pending.suggestion
             to = self._default_destination(suggestion)
             is_changed = self._choices.get(suggestion.id, Choice()).to or editing.read_draft(self._vault, suggestion)
-            if not to or is_changed or neighbourhood.reason_to_hold(suggestion):
+            neighbours = neighbourhood.of(suggestion)
+            # A decision often reverses another in quite different words, so any neighbour earns it a screen.
+            needs_comparing = any(each.is_close or suggestion.type == "decision" for each in neighbours)
+            if not to or is_changed or needs_comparing:
                 not_plain.add(suggestion.id)
                 continue
-            rows.append(ListRow(pending, destinations.audience(self._committed, to)))
+            rows.append(ListRow(pending, destinations.audience(self._committed, to), next(iter(neighbours), None)))
             if len(rows) == _MAX_LIST_ROWS:
                 break
         self._state = self._state._replace(listed=listed | not_plain)
