@@ -5,6 +5,7 @@ What is only on disk, or only in an unvouched commit, may be an agent's, so it i
 
 from functools import cached_property
 
+from fedmem import limits
 from fedmem.access import Access
 from fedmem.actor import PERSON
 from fedmem.errors import Refusal
@@ -24,6 +25,19 @@ from fedmem.vault.snapshot import Overlay, Snapshot, Stored
 from fedmem.vault.vault import Vault
 
 _NOT_MEMORY = (f"{layout.INBOX}/", f"{layout.ARCHIVE}/")
+
+
+class _Remembered(Stored):
+    """Files that are read from git only once. Linting each approval of a batch reads the same few again."""
+
+    @cached_property
+    def _contents(self) -> dict[tuple[str, int], bytes]:
+        return {}
+
+    def read(self, path: str, limit: int = limits.MAX_FILE_BYTES) -> bytes:
+        if (path, limit) not in self._contents:
+            self._contents[path, limit] = super().read(path, limit)
+        return self._contents[path, limit]
 
 
 class CommittedVault:
@@ -122,7 +136,7 @@ class CommittedVault:
         settings = [layout.CONFIG, layout.BASELINE, *self.config.lint.schemas.values()]
         paths = [*one_per_folder.values(), *project_files, *settings]
         content_ids = {path: self.head.ids[path] for path in paths if self.head.is_file(path)}
-        return Stored(self.vault.git, trees.Listing(content_ids, {}))
+        return _Remembered(self.vault.git, trees.Listing(content_ids, {}))
 
 
 def is_memory(path: str) -> bool:

@@ -34,6 +34,14 @@ def approved_so_far(transaction: Transaction) -> list[Approved]:
     return approved
 
 
+def without_copies(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+    """Keep the first of the suggestions that have the very same words, so that copies crowd out no other neighbour."""
+    by_key: dict[str, Suggestion] = {}
+    for suggestion in suggestions:
+        by_key.setdefault(suggestion.key, suggestion)
+    return list(by_key.values())
+
+
 class Nearby(NamedTuple):
     """A neighbour, with where it now is."""
 

@@ -11,7 +11,7 @@ from fedmem.output import plural
 from fedmem.review import destinations, verdicts
 from fedmem.review.approval import AUTOMATIC, Choice, Written, plan_memory
 from fedmem.review.committed import CommittedVault
-from fedmem.review.neighbourhood import Approved, Neighbourhood, approved_so_far
+from fedmem.review.neighbourhood import Approved, Neighbourhood, approved_so_far, without_copies
 from fedmem.review.transaction import Transaction
 from fedmem.vault import layout, skills, tool_patterns
 from fedmem.vault.plan import Plan
@@ -66,7 +66,7 @@ def _promote_each(
     promoted_keys = set()
     results = []
     waiting = pending_suggestions(committed.vault)
-    neighbourhood = Neighbourhood(committed, plan, [pending.suggestion for pending in waiting], approved)
+    neighbourhood = Neighbourhood(committed, plan, without_copies([each.suggestion for each in waiting]), approved)
     for pending in waiting:
         suggestion = pending.suggestion
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import Literal, NamedTuple
 
 from fedmem.errors import FedmemError
@@ -11,7 +11,7 @@ from fedmem.inbox.pending import Filters, PendingSuggestion, matching
 from fedmem.review import destinations, editing, notes, pairs, verdicts
 from fedmem.review.approval import Choice, CoreFull, Written, day_of
 from fedmem.review.batch import Outcome, approve_all
-from fedmem.review.neighbourhood import Approved, Nearby, Neighbourhood, approved_so_far
+from fedmem.review.neighbourhood import Approved, Nearby, Neighbourhood, approved_so_far, without_copies
 from fedmem.review.notes import Recalled
 from fedmem.review.pairs import Pair
 from fedmem.review.promotion import promote_due
@@ -22,8 +22,8 @@ from fedmem.vault.logs import APPROVED, CONFIRMED, DEFERRED, DROPPED, PROMOTED, 
 from fedmem.vault.plan import Plan
 from fedmem.vault.suggestions import Suggestion
 
-_MAX_LIST_ROWS = 30
-_MAX_LIST_SEARCH = 90  # A list is made of what is plain among this many, so that a crowded inbox does not delay it.
+_MAX_LIST_ROWS = 20
+_MAX_LIST_SEARCH = 50  # A list is made of what is plain among this many, so that a crowded inbox does not delay it.
 _MAX_LISTED_CHARACTERS = 240
 
 
@@ -106,7 +106,8 @@ class ReviewQueue:
         self._transaction = transaction
         self._vault = transaction.vault
         self._committed = transaction.committed
-        self._is_filtered = any(filters.values())
+        # The notes and pairs at the end are looked for when they are needed. A filtered review has none.
+        self._closing: list[Recalled | Pair] | None = [] if any(filters.values()) else None
         self._choices: dict[str, Choice] = {}
         self._history: list[_State] = []
         self._offered_pairs: list[str] = []
@@ -156,8 +157,9 @@ class ReviewQueue:
         return self._suggestion_item(*self._oldest_of_topic())
 
     def look_ahead(self) -> Suggestion | None:
-        """Search the memory for the next suggestion's neighbours while a person reads, and return that suggestion."""
+        """Do the next page's searches while a person reads this one. Return the next suggestion, if there is one."""
         if len(self._state.upcoming) < 2:
+            self._closing_entries()
             return None
         suggestion = self._state.upcoming[1].suggestion
         self._committed.neighbours.of(suggestion)
@@ -169,7 +171,7 @@ class ReviewQueue:
         return [suggestion for suggestion in self._suggestions if suggestion.id not in gone]
 
     def _neighbourhood(self) -> Neighbourhood:
-        return Neighbourhood(self._committed, self._state.plan, self._waiting(), self._state.approved)
+        return Neighbourhood(self._committed, self._state.plan, without_copies(self._waiting()), self._state.approved)
 
     def _oldest_of_topic(self) -> tuple[PendingSuggestion, list[Nearby]]:
         """Bring the first suggestion's close neighbours up beside it, oldest first. Return the first and its own."""
@@ -245,7 +247,7 @@ class ReviewQueue:
             neighbours = neighbourhood.of(suggestion)
             # A decision often reverses another in quite different words, so any neighbour earns it a screen.
             needs_comparing = any(each.is_close or suggestion.type == "decision" for each in neighbours)
-            if not to or is_changed or needs_comparing:
+            if not to or is_changed or needs_comparing or self._exact_repeats(suggestion):
                 not_plain.add(suggestion.id)
                 continue
             rows.append(ListRow(pending, destinations.audience(self._committed, to), next(iter(neighbours), None)))
@@ -260,16 +262,15 @@ class ReviewQueue:
         except FedmemError:
             return None
 
-    @cached_property
     def _closing_entries(self) -> list[Recalled | Pair]:
-        if self._is_filtered:
-            return []
-        return [*notes.most_recalled(self._committed), *pairs.not_yet_offered(self._committed)]
+        if self._closing is None:
+            self._closing = [*notes.most_recalled(self._committed), *pairs.not_yet_offered(self._committed)]
+        return self._closing
 
     def _closing_item(self) -> NoteItem | PairItem | None:
         """Return the next note or pair, passing over those of which this review has retired a part."""
         neighbourhood = self._neighbourhood()
-        for entry in self._closing_entries[self._state.closing_done :]:
+        for entry in self._closing_entries()[self._state.closing_done :]:
             if isinstance(entry, Recalled):
                 text = self._committed.head.note(entry.path).body.strip()
                 if neighbourhood.stands(entry.path, text):
