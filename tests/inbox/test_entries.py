@@ -132,6 +132,8 @@ def test_each_of_the_guides_forms_is_read_however_the_file_was_saved(inbox, save
     assert not any(entry["faults"] for entry in before.values())
     inbox.ok("promote")
     after = {entry["text"]: entry for entry in inbox.listed()}
+    for entry in (*before.values(), *after.values()):
+        del entry["similar"]  # It has the paths of the others, which have moved too.
     assert {text: {**entry, "path": BOX} for text, entry in after.items()} == before
     assert (inbox.root / BOX).read_bytes() == as_utf8(saved(PREAMBLE))
     assert inbox.git("status", "--porcelain") == ""

@@ -98,7 +98,7 @@ def test_a_run_killed_at_any_write_and_rerun_ends_as_an_unbroken_one(inbox, tmp_
         inbox.propose("Short answers.", type="preference"),
     ]
     rejected = inbox.propose("Due.", project="site", **DUE)
-    inbox.append(BOX, block("Due too.", project="site", **DUE) + block("Not due."))
+    inbox.append(BOX, block("Ripe as well.", project="site", **DUE) + block("Too early."))
     logs.report(inbox.root, "session", logs.Event(logs.now(), "worked", {}))
     inbox.age(10)
     inbox.ok("lint")  # every copy starts with its caches filled

@@ -56,9 +56,9 @@ def test_an_emptied_drop_box_keeps_its_ages(inbox):
     inbox.propose("A file.", project="site", **DUE)
     inbox.append(BOX, block("An entry.", project="site", **DUE))
     inbox.age(10)
-    inbox.append(BOX, block("A new entry.", project="site", **DUE))
+    inbox.append(BOX, block("A newcomer.", project="site", **DUE))
     assert len(inbox.data("promote")["promoted"]) == 2
-    assert [row["text"] for row in inbox.listed()] == ["A new entry."]
+    assert [row["text"] for row in inbox.listed()] == ["A newcomer."]
 
 
 def test_a_vault_in_a_subfolder_with_converted_line_ends(inbox, tmp_path):

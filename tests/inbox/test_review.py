@@ -191,6 +191,7 @@ def test_filters_and_lazy_approval(inbox):
         1:
     ]
     assert [result["name"] for result in inbox.data("review", "--approve-lazy")["results"]] == lazy[:1]
+    assert [event.action for event in inbox.events()] == ["approved", "approved"]
 
 
 @pytest.mark.parametrize(

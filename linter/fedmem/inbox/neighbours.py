@@ -17,7 +17,8 @@ from fedmem.index.stems import content_stems
 from fedmem.recall.ranking import Question, rank
 from fedmem.recall.word_scores import ScoredNote
 from fedmem.vault.core_memory import LIMITS, Entry, entries
-from fedmem.vault.layout import name_key
+from fedmem.vault.layout import is_project_file, name_key
+from fedmem.vault.scope import is_client_file
 from fedmem.vault.suggestions import Suggestion
 from fedmem.vault.vault import Vault
 
@@ -167,7 +168,8 @@ class Neighbours:
 
 def _entries_of(document: Document) -> list[Entry]:
     """Return a note's paragraphs and list items. If its title is all that it says, that counts as one."""
-    return entries(document.note) or [Entry(0, document.title)]
+    is_only_a_name = is_project_file(document.path) or is_client_file(document.path)
+    return entries(document.note) or ([] if is_only_a_name else [Entry(0, document.title)])
 
 
 def _statements(document: Document) -> list[str]:
