@@ -56,7 +56,7 @@ def keep_only(committed: CommittedVault, kept: Neighbour, other: Neighbour, plan
     kept_header = view.header(kept.path)
     kept_by = view.scope_index.ownership_of(kept_header)
     same_readers = has_same_readers(view.scope_index.ownership_of(old.header), kept_by)
-    if not same_readers and not kept_by.is_shared:
+    if kept.path not in view.snapshot or not (same_readers or kept_by.is_shared):
         raise Refusal(f"{other.path} has readers who are not served {kept.path}", "Keep both, or keep the other one.")
 
     kind = layout.kind_of(other.path)

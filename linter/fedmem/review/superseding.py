@@ -101,6 +101,8 @@ def _predecessor(committed: CommittedVault, view: View, suggestion: Suggestion, 
 
 def memory_at(view: View, path: str, words: str) -> Predecessor:
     """Return the entry of a file that has these words, or the whole file. Raises Refusal if it cannot be retired."""
+    if path not in view.snapshot:
+        raise Refusal(f"{path} is not a file of this vault", "Change it where it is kept.")
     if not can_be_retired(path) and not _holds_only_entries(path):
         raise Refusal(f"{path} cannot be superseded by a suggestion", _REMEDY)
     header = view.header(path)

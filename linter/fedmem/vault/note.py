@@ -131,6 +131,7 @@ class Note(Header):
         note.fields = fields
         note.body = body
         note.text = body if text is None else text
+        vars(note).pop("outline", None)  # Reading a decision has cached that of the empty text.
         return note
 
     @cached_property
