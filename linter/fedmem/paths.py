@@ -4,11 +4,19 @@ Agent hooks use this on every tool call, so it imports neither pathlib nor git.
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 SETTINGS_FILE = ".fedmem.toml"
+
+_OTHER_DRIVE_SPELLINGS = (
+    r"(?i)(?:(?:/cygdrive|/mnt)?/([a-z])"  # Git Bash, Cygwin and WSL
+    r"|(?:/|//[?.]/|file:///|(?:[\w.]+/)?filesystem::)([a-z])(?::|%3a)"  # editors, long paths, URLs and PowerShell
+    r"|//(?:localhost|127\.0\.0\.1)/([a-z])\$)"  # the drive's own network share
+    r"(?:/|$)"
+)
 
 
 class Checkout(NamedTuple):
@@ -22,6 +30,45 @@ class Checkout(NamedTuple):
 def is_within(path: str, folder: str) -> bool:
     """Return whether `path` is `folder` or lies under it. Both must be absolute, with links resolved."""
     return os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(folder, "")))
+
+
+def native_path(path: str) -> str:
+    """Return a path as this system's Python needs it. Only on Windows can that differ from how it was written."""
+    return windows_path(path) if os.name == "nt" else path
+
+
+def windows_path(path: str) -> str:
+    r"""Return `C:/x` for each other way to write it, such as Git Bash's `/c/x`, an editor's `/c:/x` or `\\?\C:\x`."""
+    found = re.match(_OTHER_DRIVE_SPELLINGS, path.replace("\\", "/"))
+    if found is None:
+        return path
+    return f"{found[found.lastindex or 0].upper()}:/{path[found.end() :]}"
+
+
+def real_path(path: str | os.PathLike[str]) -> str:
+    """Return the one name of a place: absolute, without links, and in the letter case that the disk has stored."""
+    resolved = os.path.realpath(native_path(os.fspath(path)))
+    if os.name == "nt":  # there, realpath has already asked the disk
+        return resolved
+    folder = os.sep
+    for name in resolved.split(os.sep):
+        folder = os.path.join(folder, _stored_name(folder, name))
+    return folder
+
+
+def _stored_name(folder: str, name: str) -> str:
+    """A disk that ignores case, as those of macOS do, finds a name in the opposite case too."""
+    if name == name.swapcase() or not os.access(os.path.join(folder, name.swapcase()), os.F_OK):
+        return name
+    from unicodedata import normalize
+
+    with suppress(OSError):
+        stored = os.listdir(folder)
+        if name not in stored:
+            for each in stored:
+                if normalize("NFC", each).casefold() == normalize("NFC", name).casefold():
+                    return each
+    return name
 
 
 def vault_around(path: str) -> str | None:

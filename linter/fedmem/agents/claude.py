@@ -25,6 +25,7 @@ PROFILE = Profile(
     title="Claude Code",
     product_names=("Claude", "CLAUDE"),
     home=Folder("~/.claude", variable="CLAUDE_CONFIG_DIR"),
+    windows_shell="bash",
     shell_variables=("CLAUDE_CODE_CHILD_SESSION",),
     session_variable="CLAUDE_CODE_SESSION_ID",
     notes=("It asks before it reads a vault file itself; fedmem's recall commands and `propose` are allowed.",),

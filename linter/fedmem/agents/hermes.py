@@ -16,6 +16,7 @@ PROFILE = Profile(
     title="Hermes",
     product_names=("Hermes",),
     home=Folder("~/.hermes", variable="HERMES_HOME"),
+    windows_shell="bash",
     shell_variables=("HERMES_SESSION_ID",),
     session_variable="HERMES_SESSION_ID",
     notes=("It asks once for consent to each hook; --accept-hooks gives it.",),

@@ -129,6 +129,8 @@ class Profile(NamedTuple):
     skills_folder: str = ".agents/skills"
     # Whether it looks in that folder without being told.
     finds_skills: bool = True
+    # The shell in which it runs commands and hooks on Windows. "bash" is Git Bash.
+    windows_shell: Literal["powershell", "bash"] = "powershell"
     # Whether git's hooks run when it commits.
     runs_git_hooks: bool = True
     # Whether it runs the hooks in Claude Code's settings as well as its own.

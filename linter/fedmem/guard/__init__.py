@@ -3,7 +3,8 @@
 `tool_call.py` runs the steps. For a shell command they are:
 
 1. `mentions.py` tells cheaply whether the line may touch a vault. If not, it goes ahead.
-2. `shell.py` parses it into `Command`s, with help from `wrappers.py` and `find.py`. Only this is POSIX.
+2. `scripts.py` has it parsed into `Command`s: by `shell.py`, with help from `wrappers.py` and `find.py`, or by
+   `powershell.py`, with help from `cmdlets.py`.
 3. `programs.py`, the allow-list, says how each command uses files, and `bypass.py` does so for git and fedmem.
 4. `locations.py` finds where in a vault each use leads.
 5. `vault_access.py` asks `access.py` about each of those places.

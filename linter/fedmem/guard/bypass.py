@@ -1,6 +1,7 @@
 """Which uses of git and fedmem are safe, since others would get round the write policy or the scope."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from fedmem.agents.model import load_agent
 from fedmem.guard import programs
 from fedmem.guard.command import UNKNOWN, Arguments, Command
 from fedmem.guard.file_access import FileAccess
-from fedmem.paths import checkout_around
+from fedmem.paths import checkout_around, native_path, real_path
 from fedmem.session.context import SessionContext
 from fedmem.vault.connections import connection_for
 
@@ -45,7 +46,7 @@ _LONG_OPTIONS = ("--no-verify", "--amend", "--force", "--force-with-lease", "--m
 _SHORT_OPTIONS = {"commit": "n", "push": "fd", "branch": "fdD", "add": "f", "pull": "r"}
 _WITH_VALUE = "mFCct"  # in a cluster of short options, what follows one of these is its value
 _HOOK_VARIABLES = ("SKIP", "PREK_SKIP", "PRE_COMMIT_ALLOW_NO_CONFIG", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS")
-_REGISTRY_VARIABLES = ("HOME", "XDG_CONFIG_HOME")
+_REGISTRY_VARIABLES = ("HOME", "USERPROFILE", "XDG_CONFIG_HOME")
 
 
 class _Git(NamedTuple):
@@ -64,7 +65,7 @@ def deny_reason(context: SessionContext, command: Command) -> str | None:
         git = _git(command)
         if context.vault_at(git.folder):
             reason = _disguise(command) or _git_dodge(context, git, command) or _unsafe_git(context, git, command)
-    elif _uninstalls_hooks(command) and context.vault_at(os.path.realpath(command.folder)):
+    elif _uninstalls_hooks(command) and context.vault_at(real_path(command.folder)):
         reason = "this would remove the vault's git hooks"
     if reason:
         return f"{reason}. {_STOP}"
@@ -152,19 +153,21 @@ def _unsafe_git(context: SessionContext, git: _Git, command: Command) -> str | N
 
 def _git(command: Command) -> _Git:
     place = command.variables.get("GIT_WORK_TREE") or command.variables.get("GIT_DIR", "")
-    folder = os.path.join(command.folder, place)
+    folder = os.path.join(command.folder, native_path(place))
     settings = []
     words = iter(command.arguments)
     for word in words:
         name, equals, value = word.partition("=")
         if name in _PLACE_OPTIONS:
             place = value if equals else next(words, "")
-            folder = os.path.join(os.sep if place.startswith(UNKNOWN) else folder, os.path.expanduser(place))
+            folder = os.path.join(
+                os.sep if place.startswith(UNKNOWN) else folder, os.path.expanduser(native_path(place))
+            )
         elif name in ("-c", "--config-env"):
             settings.append(value if equals else next(words, ""))
         elif not word.startswith("-"):
-            return _Git(os.path.realpath(folder), settings, word, list(words))
-    return _Git(os.path.realpath(folder), settings, "", [])
+            return _Git(real_path(folder), settings, word, list(words))
+    return _Git(real_path(folder), settings, "", [])
 
 
 def _uninstalls_hooks(command: Command) -> bool:
@@ -190,7 +193,7 @@ def _other_scope(context: SessionContext, command: Command) -> str | None:
         places = ["", command.variables.get("FEDMEM_VAULT", "")]
         places += [word.rpartition("=")[2] for word in command.arguments]
         for place in places:
-            if context.vault_at(os.path.realpath(os.path.join(command.folder, place))) in context.vaults:
+            if context.vault_at(real_path(os.path.join(command.folder, place))) in context.vaults:
                 return "this would hide from fedmem which project this session is connected to"
     if context.connection and not there and "lint" in command.arguments[:1] and context.vault_at(command.folder):
         return "the vault's findings may quote another client's or project's notes"
@@ -199,7 +202,9 @@ def _other_scope(context: SessionContext, command: Command) -> str | None:
 
 def _git_dodge(context: SessionContext, git: _Git, command: Command) -> str | None:
     settings = [*git.settings, *(git.arguments if git.verb == "config" else ())]
-    if any("hookspath" in each.lower() for each in settings) or any(map(command.variables.get, _HOOK_VARIABLES)):
+    if any(re.search(r"(?i)hookspath|^hook\.", each) for each in settings) or any(
+        map(command.variables.get, _HOOK_VARIABLES)
+    ):
         return "this would turn the vault's git hooks off"
     if git.verb in _NEW_BRANCH and git.arguments[:-1] == [_NEW_BRANCH[git.verb]]:
         return None

@@ -1,5 +1,6 @@
 """A simple command, which is what a shell's parser yields and what the allow-list judges."""
 
+import os
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ class Command(NamedTuple):
     @property
     def program(self) -> str:
         name = self.word.replace("\\", "/").rpartition("/")[2]
+        if os.name == "nt" or name.lower().endswith(".exe"):  # Windows finds a program in any letter case
+            name = name.lower()
         return name.removesuffix(".exe")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from fedmem.agents.model import Payload, text_field
+from fedmem.paths import native_path
 
 Use = Literal[
     "name",  # see its name
@@ -75,7 +76,7 @@ def of_tool(tool: str, arguments: Payload) -> Iterator[FileAccess]:
 
     for path in paths:
         # An MCP server's relative paths are its own, such as those of a repository on a forge.
-        if os.path.isabs(path) or not name.startswith("mcp"):
+        if os.path.isabs(native_path(path)) or not name.startswith("mcp"):
             yield FileAccess(use, os.path.expanduser(path))
     if "patch" in name:
         for patch in _texts(arguments, _PATCH_FIELDS):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fedmem.guard.command import UNKNOWN
 from fedmem.guard.file_access import CHANGING_USES, FileAccess, Use
 from fedmem.guard.mentions import MAX_PATH_LENGTH, first_wildcard, vaults_under
+from fedmem.paths import native_path, real_path
 from fedmem.session.context import SessionContext
 
 
@@ -25,19 +26,20 @@ def locate(context: SessionContext, folder: str, access: FileAccess) -> Iterator
     """Yield each place in a vault that is used by an access made from `folder`."""
     if not access.path or len(access.path) > MAX_PATH_LENGTH or "\0" in access.path:
         return
+    access = access._replace(path=native_path(access.path))
     path = _fill_unknown(context, folder, access)
     wildcard = first_wildcard(path)
     if wildcard is None or os.path.lexists(path):
         yield from _locate_path(context, path, access.use)
         return
 
-    start = os.path.realpath(os.path.dirname(path[:wildcard]))
+    start = real_path(os.path.dirname(path[:wildcard]))
     if "**" in path:
         yield from _locate_below(context, start, os.path.basename(path), access.use)
         return
     for match in sorted(iglob(path)) or [path]:
         # A `*` in the session's repository is ordinary work, though a vault is among the folders there.
-        if access.use == "remove" or not (os.path.realpath(match) in context.vaults and context.is_own(start)):
+        if access.use == "remove" or not (real_path(match) in context.vaults and context.is_own(start)):
             yield from _locate_path(context, match, access.use)
 
 
@@ -62,9 +64,10 @@ def _fill_unknown(context: SessionContext, folder: str, access: FileAccess) -> s
     known, unknown, rest = access.path.partition(UNKNOWN)
     if not unknown:
         return os.path.join(folder, known)
+    rest = rest.replace(os.sep, "/")
     if not known and "/" in rest:
         return _path_by_ending(context, rest)
-    if not context.vault_at(os.path.realpath(os.path.join(folder, os.path.dirname(known)))):
+    if not context.vault_at(real_path(os.path.join(folder, os.path.dirname(known)))):
         return os.path.join(folder, access.path)
     if access.use in ("create", "append"):
         return os.path.join(folder, access.path.replace(UNKNOWN, "new"))
@@ -100,11 +103,11 @@ def _locate_below(context: SessionContext, start: str, name: str, use: Use) -> I
 
 def _locate_path(context: SessionContext, path: str, use: Use) -> Iterator[VaultAccess]:
     if use == "remove" and os.path.islink(path):  # the link is what goes, and not what it points to
-        parent = os.path.realpath(os.path.dirname(path))
+        parent = real_path(os.path.dirname(path))
         path = os.path.join(parent, os.path.basename(path))
         root = context.vault_at(parent)
     else:
-        path = os.path.realpath(path)
+        path = real_path(path)
         root = context.vault_at(path)
 
     if root:

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from glob import iglob
 from itertools import islice
 
-from fedmem.paths import is_within
+from fedmem.agents.launcher import launcher_file
+from fedmem.paths import is_within, native_path, real_path
 from fedmem.session.context import SessionContext
 from fedmem.vault.connections import registry_folder
 
@@ -18,25 +19,36 @@ _MAX_GLOB_MATCHES = 1000
 
 _PIECE = r"""[^\s'"`;|&<>(){},=:@]+"""
 _QUOTED = r"""(?=(?:'([^'\n]+)'|"([^"\n]+)"))"""  # a lookahead, so that quotes inside quotes are found too
-_VARIABLE = r"\$(\w+)|\$\{(\w+)\}"
-_CHANGES_FOLDER = ("cd", "pushd", "-C", "--chdir")
+_ON_A_DRIVE = rf"\b[A-Za-z]:(?=[\\/]){_PIECE}"
+_VARIABLE = r"(?i)\$(?:env:)?(\w+)|\$\{(?:env:)?(\w+)\}|%(\w+)%"
+_CHANGES_FOLDER = ("cd", "pushd", "-C", "--chdir", "chdir", "sl", "Set-Location", "set-location", "Push-Location")
 
 
 def paths_in(text: str) -> list[str]:
     """Return each part of a text in any language that could be a path, with `~` and the environment expanded."""
     text = re.sub(_VARIABLE, _from_environment, text)
     parts = re.findall(_PIECE, text)
+    if os.name == "nt":
+        parts += re.findall(_ON_A_DRIVE, text)
     for single, double in re.findall(_QUOTED, text):
         parts.append(single or double)
     paths = []
     for part in parts:
         if len(part) <= MAX_PATH_LENGTH:
-            paths.append(os.path.expanduser(re.sub(r"^-[A-Za-z]+(?=[/~.])", "", part)))  # as in `-o/path`
+            path = re.sub(r"^-[A-Za-z]+(?=[/~.])", "", part)  # as in `-o/path`
+            paths.append(os.path.expanduser(native_path(path)))
     return paths
 
 
 def _from_environment(variable: re.Match[str]) -> str:
-    return os.environ.get(variable[1] or variable[2], variable[0])
+    return environment_value(variable[variable.lastindex or 0], variable[0])
+
+
+def environment_value(name: str, default: str) -> str:
+    """Return a variable as an agent's shell would have it. On Windows each shell sets HOME for itself."""
+    if name.upper() == "HOME":
+        return os.path.expanduser("~")
+    return os.environ.get(name, default)
 
 
 def first_wildcard(path: str) -> int | None:
@@ -48,32 +60,47 @@ def vaults_under(context: SessionContext, folder: str) -> list[str]:
     return sorted(root for root in context.vaults if is_within(root, folder))
 
 
-def is_in_registry(folder: str, path: str) -> bool:
-    """Return whether a path is among the files that say which repository is connected to which project."""
-    if "\0" in path:
+def own_folders() -> tuple[str, str]:
+    """Return the folders that the guard itself depends on: those of the connections and of the hooks' launcher."""
+    return real_path(registry_folder()), real_path(os.path.dirname(launcher_file()))
+
+
+def reaches(folder: str, path: str, target: str, *, from_above: bool) -> bool:
+    """Return whether a path, which may hold wildcards, is in the folder `target`, or if `from_above`, holds it."""
+    if "\0" in path or len(path) > MAX_PATH_LENGTH:
         return False
-    return is_within(os.path.realpath(os.path.join(folder, path)), os.path.realpath(registry_folder()))
+    written = os.path.join(folder, native_path(path))
+    for place in map(real_path, [written, *islice(iglob(written), _MAX_GLOB_MATCHES)]):
+        if is_within(place, target) or (from_above and is_within(target, place)):
+            return True
+    return False
 
 
 def may_touch_vault(context: SessionContext, line: str, folder: str) -> bool:
-    """Return whether a line mentions fedmem, or a place in or above a vault, or runs in such a place."""
+    """Return whether a line mentions fedmem, or mentions or runs in a place in or above what is protected."""
     unquoted = _without_quotes(line).casefold()
     if "fedmem" in unquoted:
         return True
     for root in context.vaults:
         if os.path.basename(root).casefold() in unquoted:
             return True
-    places = _places(line, folder, paths_in(_without_quotes(line)) + paths_in(line))
-    return any(context.vault_at(path) or vaults_under(context, path) for path in places)
+    own = own_folders()
+    for path in _places(line, folder, paths_in(_without_quotes(line)) + paths_in(line.replace("\\", "/"))):
+        if context.vault_at(path) or vaults_under(context, path):
+            return True
+        if any(is_within(path, each) or is_within(each, path) for each in own):
+            return True
+    return False
 
 
 def names_vault(context: SessionContext, line: str, folder: str) -> bool:
     """Return whether a line runs in a vault or mentions a place in one."""
-    if any(root in _without_quotes(line) for root in context.vaults):
+    text = _without_quotes(line).replace("\\", "/").casefold()
+    if any(os.path.splitdrive(root)[1].replace("\\", "/").casefold() in text for root in context.vaults):
         return True
     written = []
     previous = ""
-    for path in paths_in(_without_quotes(line)):
+    for path in paths_in(_without_quotes(line).replace("\\", "/")):
         if previous in _CHANGES_FOLDER or path in _CHANGES_FOLDER or looks_like_path(path):
             written.append(path)
         previous = path
@@ -99,13 +126,13 @@ def _places(line: str, folder: str, paths: list[str]) -> Iterator[str]:
     folders = {folder}
     if re.search(r"\bcd[ \t]*(?:$|[;&|)\n])", line):
         folders.add(os.path.expanduser("~"))
-    yield from map(os.path.realpath, folders)
+    yield from map(real_path, folders)
 
     seen: set[str] = set()
     previous = ""
     for written in paths:
         if previous in _CHANGES_FOLDER:
-            reached = {os.path.realpath(os.path.join(each, written)) for each in folders}
+            reached = {real_path(os.path.join(each, written)) for each in folders}
             folders.update(filter(os.path.isdir, reached))
         previous = written
         for path in {os.path.join(each, written) for each in folders} - seen:
@@ -116,14 +143,14 @@ def _places(line: str, folder: str, paths: list[str]) -> Iterator[str]:
 def _real_paths(path: str) -> Iterator[str]:
     wildcard = first_wildcard(path)
     if wildcard is not None:
-        yield os.path.realpath(os.path.dirname(path[:wildcard]))
-        yield from map(os.path.realpath, islice(iglob(path), _MAX_GLOB_MATCHES))
+        yield real_path(os.path.dirname(path[:wildcard]))
+        yield from map(real_path, islice(iglob(path), _MAX_GLOB_MATCHES))
     elif os.path.lexists(path):
-        yield os.path.realpath(path)
+        yield real_path(path)
     else:
         # Most words name nothing. Such a path matters only through the nearest folder that is there.
         parent = os.path.dirname(path)
         while not os.path.lexists(parent) and parent != os.path.dirname(parent):
             parent = os.path.dirname(parent)
         if os.path.dirname(parent) != parent:
-            yield os.path.join(os.path.realpath(parent), os.path.relpath(path, parent))
+            yield os.path.join(real_path(parent), os.path.relpath(path, parent))

@@ -18,10 +18,11 @@ from tree_sitter import Language, Node, Parser
 from fedmem.guard import programs, wrappers
 from fedmem.guard.command import UNKNOWN, Arguments, Command
 from fedmem.guard.find import Find
-from fedmem.guard.mentions import first_wildcard
+from fedmem.guard.mentions import environment_value, first_wildcard
+from fedmem.paths import native_path
 from fedmem.session.context import SessionContext
 
-_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _EXPANSIONS = ("simple_expansion", "expansion", *_SUBSTITUTIONS)
@@ -32,12 +33,12 @@ _MAX_SCRIPT_DEPTH = 8
 Texts = list[str]
 
 
-class _TooComplex(Exception):
+class TooComplex(Exception):
     """Following the line would take too long."""
 
 
 @dataclass
-class _State:
+class State:
     """What one shell process remembers between commands."""
 
     folder: str
@@ -54,7 +55,7 @@ class _State:
             return [self.folder]
         if name in self.values:
             return self.values[name]
-        return [os.environ.get(name, UNKNOWN)]
+        return [environment_value(name, UNKNOWN)]
 
     def change_folder(self, target: str) -> None:
         self.values["OLDPWD"] = [self.folder]
@@ -85,15 +86,15 @@ class Line:
         self._parser = Parser(Language(tree_sitter_bash.language()))
         self._written: dict[str, Texts] = {}  # what the line itself puts in files, which it may go on to run
         try:
-            self._script(text, _State(folder))
-        except (_TooComplex, RecursionError):
+            self._script(text, State(folder))
+        except (TooComplex, RecursionError):
             self.is_understood = False
 
     # Statements. Each method returns what the statement may print.
 
-    def _script(self, text: str, state: _State) -> Texts:
+    def _script(self, text: str, state: State) -> Texts:
         if state.depth > _MAX_SCRIPT_DEPTH:
-            raise _TooComplex
+            raise TooComplex
         text = text.replace("\r\n", "\n").replace("\\\n", "")
         root = self._parser.parse(text.encode(errors="replace")).root_node
         # After a long pipeline the grammar may join two lines into one command. A `;` keeps them apart.
@@ -109,7 +110,7 @@ class Line:
         state.depth -= 1
         return output
 
-    def _run(self, node: Node, state: _State, stdin: Texts | None, redirects: list[Node]) -> Texts:
+    def _run(self, node: Node, state: State, stdin: Texts | None, redirects: list[Node]) -> Texts:
         if node.type == "redirected_statement" and (body := node.child_by_field_name("body")):
             own = [child for child in node.named_children if child.type in _REDIRECTS]
             return self._run(body, state, stdin, own + redirects)
@@ -131,7 +132,7 @@ class Line:
             output = self._run(following, state, output if following.type == "pipeline" else None, [])
         return output
 
-    def _sequence(self, node: Node, state: _State, stdin: Texts | None, redirects: list[Node]) -> Texts:
+    def _sequence(self, node: Node, state: State, stdin: Texts | None, redirects: list[Node]) -> Texts:
         """Follow `a && b` or `a | b`. The parser hangs the last command's redirections on the whole."""
         parts = [child for child in node.named_children if child.type != "comment"]
         output: Texts = []
@@ -144,7 +145,7 @@ class Line:
                 stdin = output
         return output
 
-    def _compound(self, node: Node, state: _State, stdin: Texts | None) -> Texts:
+    def _compound(self, node: Node, state: State, stdin: Texts | None) -> Texts:
         if node.type == "variable_assignment":
             self._assign(node, state)
             return []
@@ -167,7 +168,7 @@ class Line:
                 output += self._run(child, state, stdin, [])
         return output
 
-    def _loop(self, node: Node, state: _State, variable: str, items: Texts) -> Texts:
+    def _loop(self, node: Node, state: State, variable: str, items: Texts) -> Texts:
         body = node.child_by_field_name("body")
         output = []
         for item in dict.fromkeys(items or [UNKNOWN]):
@@ -176,7 +177,7 @@ class Line:
                 output += self._run(body, state, None, [])
         return output
 
-    def _assign(self, node: Node, state: _State) -> str:
+    def _assign(self, node: Node, state: State) -> str:
         name = _text(node.child_by_field_name("name")).partition("[")[0]
         value = node.child_by_field_name("value")
         values = [""]
@@ -187,7 +188,7 @@ class Line:
         state.values[name] = values
         return name
 
-    def _declare(self, node: Node, state: _State) -> None:
+    def _declare(self, node: Node, state: State) -> None:
         """Follow `export`, `declare`, `local` and `unset`."""
         keyword = _text(node.children[0])
         exports = keyword in ("export", "unset")
@@ -204,7 +205,7 @@ class Line:
             if exports:
                 state.exported.add(name)
 
-    def _streams(self, redirects: list[Node], state: _State, stdin: Texts | None) -> _Streams:
+    def _streams(self, redirects: list[Node], state: State, stdin: Texts | None) -> _Streams:
         streams = _Streams(stdin)
         pending = list(redirects)
         while pending:
@@ -221,7 +222,7 @@ class Line:
                 pending += node.children_by_field_name("redirect")
         return streams
 
-    def _file_redirect(self, node: Node, state: _State, streams: _Streams) -> None:
+    def _file_redirect(self, node: Node, state: State, streams: _Streams) -> None:
         destinations = node.children_by_field_name("destination")
         if not destinations:
             return
@@ -242,7 +243,7 @@ class Line:
         else:
             streams.reads += paths
 
-    def _here_document(self, node: Node, state: _State) -> str:
+    def _here_document(self, node: Node, state: State) -> str:
         parts = {child.type: child for child in node.named_children}
         body = parts.get("heredoc_body")
         if body is None or re.search(r"""['"\\]""", _text(parts.get("heredoc_start"))):
@@ -261,7 +262,7 @@ class Line:
 
     # Simple commands
 
-    def _simple_command(self, node: Node, state: _State, streams: _Streams) -> Texts:
+    def _simple_command(self, node: Node, state: State, streams: _Streams) -> Texts:
         nodes = node.children_by_field_name("name") + node.children_by_field_name("argument") + streams.arguments
         words: Texts = []
         patterns = []
@@ -279,9 +280,9 @@ class Line:
                 self._compound(child, state, None)
         return self._execute(_command(words, with_prefix, streams)._replace(patterns=set(patterns)), state)
 
-    def _execute(self, command: Command, state: _State) -> Texts:
+    def _execute(self, command: Command, state: State) -> Texts:
         command = wrappers.unwrap(command)
-        if command.program == "eval" or command.program in _SHELLS:
+        if command.program == "eval" or command.program in SHELLS:
             output = self._inner_shell(command, state)
             if output is not None:
                 self._add(command._replace(word="", arguments=[]))
@@ -291,17 +292,17 @@ class Line:
             if written := self._written.get(os.path.normpath(os.path.join(command.folder, word))):
                 command = command._replace(stdin=[*(command.stdin or ()), *written])
         self._add(command)
-        _apply_builtin(command, state)
+        apply_builtin(command, state)
         if command.program == "find":
             self._find_actions(command, state)
         return programs.printed(self._context, command)
 
-    def _inner_shell(self, command: Command, state: _State) -> Texts | None:
+    def _inner_shell(self, command: Command, state: State) -> Texts | None:
         """Follow the script that is given to a shell. Return None if it is in a file, or cannot be known."""
         if command.program == "eval":
             scripts = [" ".join(command.arguments)]
         else:
-            state = _State(command.folder, exported=set(command.variables), depth=state.depth)
+            state = State(command.folder, exported=set(command.variables), depth=state.depth)
             state.values = {name: [value] for name, value in command.variables.items()}
             arguments = Arguments(command.arguments, "-o -O")
             if arguments.has("-c"):
@@ -318,7 +319,7 @@ class Line:
             return None
         return self._script("\n".join(scripts), state)
 
-    def _find_actions(self, command: Command, state: _State) -> None:
+    def _find_actions(self, command: Command, state: State) -> None:
         find = Find(command)
         if not find.runs:
             return
@@ -329,24 +330,24 @@ class Line:
 
     def _add(self, command: Command) -> None:
         if len(self.commands) >= _MAX_COMMANDS:
-            raise _TooComplex
+            raise TooComplex
         self.commands.append(command)
 
     # Words
 
-    def _words(self, nodes: list[Node], state: _State) -> Texts:
+    def _words(self, nodes: list[Node], state: State) -> Texts:
         """Return the words that a program gets, with an unquoted expansion split at white space."""
-        words = []
+        words: Texts = []
         for node in nodes:
             if node.type == "command_name":
                 node = node.children[0]
             values = self._values(node, state)
             if node.type in _EXPANSIONS:
                 values = wrappers.fields(values, state.folder)
-            words += values
+            words += map(native_path, values)
         return words
 
-    def _values(self, node: Node, state: _State) -> Texts:
+    def _values(self, node: Node, state: State) -> Texts:
         text = _text(node)
         if node.type == "raw_string":
             return [text[1:-1]]
@@ -355,7 +356,7 @@ class Line:
         if node.type == "string":
             return self._string(node, state)
         if node.type == "concatenation":
-            values = _combine([self._values(child, state) for child in node.children])
+            values = combine([self._values(child, state) for child in node.children])
             if any(_text(child) == "{" for child in node.children):
                 values = [each for value in values for each in _expand_braces(value)]
             return values
@@ -372,7 +373,7 @@ class Line:
             return [os.path.join(os.sep, UNKNOWN)] if node.type == "process_substitution" else [UNKNOWN]
         return [_unquoted_word(text)]
 
-    def _string(self, node: Node, state: _State) -> Texts:
+    def _string(self, node: Node, state: State) -> Texts:
         """The text between the expansions is taken from the source, since the parser drops line breaks from it."""
         source = node.text or b""
         parts = []
@@ -385,9 +386,9 @@ class Line:
             parts += [[_unescaped(source[position:start])], self._values(child, state)]
             position = child.end_byte - node.start_byte
         parts.append([_unescaped(source[position:-1])])
-        return _combine(parts)
+        return combine(parts)
 
-    def _variable(self, node: Node, state: _State) -> Texts:
+    def _variable(self, node: Node, state: State) -> Texts:
         written = re.fullmatch(r"(?s)\$\{?(\w+|[@*])(?:\[.*?\])?(.*?)\}?", _text(node).strip())
         operands = [self._values(child, state) for child in node.named_children[1:]]
         if written is None:
@@ -395,7 +396,7 @@ class Line:
         values = state.value(written[1])
         operation = written[2]
         if re.match(r":?[-=]", operation) and values in ([UNKNOWN], [""]):  # a default
-            return _combine(operands)
+            return combine(operands)
         if operation.startswith("%") and first_wildcard(operation) is None:
             return [value.removesuffix(operation.lstrip("%")) for value in values]
         if operation.startswith("#"):
@@ -403,7 +404,7 @@ class Line:
         return values
 
 
-def _command(words: Texts, state: _State, streams: _Streams) -> Command:
+def _command(words: Texts, state: State, streams: _Streams) -> Command:
     return Command(
         word=words[0] if words else "",
         arguments=words[1:],
@@ -416,12 +417,12 @@ def _command(words: Texts, state: _State, streams: _Streams) -> Command:
     )
 
 
-def _set_from_outside(state: _State) -> set[str]:
+def _set_from_outside(state: State) -> set[str]:
     """A variable that came from the environment is exported already."""
     return (state.values.keys() & os.environ.keys()) - {"OLDPWD", "PWD"}
 
 
-def _apply_builtin(command: Command, state: _State) -> None:
+def apply_builtin(command: Command, state: State) -> None:
     operands = [word for word in command.arguments if word == "-" or not word.startswith("-")]
     if command.program in ("cd", "pushd"):
         if command.program == "pushd":
@@ -472,7 +473,7 @@ def _text(node: Node | None) -> str:
 def _unquoted_word(text: str) -> str:
     text = os.path.expanduser(text)
     if os.sep == "\\":  # there, a backslash is more often part of a path
-        return text
+        return re.sub(r"\\([ '()])", r"\1", text)
     return re.sub(r"(?s)\\(.)", r"\1", text)
 
 
@@ -480,11 +481,11 @@ def _unescaped(source: bytes) -> str:
     return re.sub(r'\\([$`"\\])', r"\1", source.decode(errors="replace"))
 
 
-def _combine(parts: list[Texts]) -> Texts:
+def combine(parts: list[Texts]) -> Texts:
     """Return each way to join one value of every part."""
     values = ["".join(choice) for choice in islice(product(*(part or [""] for part in parts)), _MAX_VALUES + 1)]
     if len(values) > _MAX_VALUES:
-        raise _TooComplex
+        raise TooComplex
     return values
 
 
@@ -492,4 +493,4 @@ def _expand_braces(word: str) -> Texts:
     try:
         return bracex.expand(word.replace("\\", "\\\\"), limit=_MAX_VALUES)
     except bracex.ExpansionLimitException:
-        raise _TooComplex from None
+        raise TooComplex from None

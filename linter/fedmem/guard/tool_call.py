@@ -6,11 +6,12 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from fedmem.agents.model import Event, text_field
+from fedmem.agents.model import Event, load_agent, text_field
 from fedmem.guard import file_access, mentions
 from fedmem.guard.command import Command
 from fedmem.guard.file_access import CHANGING_USES, FileAccess
 from fedmem.guard.locations import locate
+from fedmem.paths import native_path
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
 
@@ -25,15 +26,15 @@ def deny_reason(context: SessionContext, event: Event) -> str | None:
         return _Judge(context).of_files(context.cwd, file_access.of_tool(event.tool, event.arguments))
 
     workdir = text_field(event.arguments, "workdir", "dir_path", "cwd")
-    folder = os.path.normpath(os.path.join(context.cwd, os.path.expanduser(workdir)))
+    folder = os.path.normpath(os.path.join(context.cwd, os.path.expanduser(native_path(workdir))))
     if not mentions.may_touch_vault(context, line, folder):
         return None
     try:
-        from fedmem.guard.shell import Line
+        from fedmem.guard import scripts
 
-        parsed = Line(context, line, folder)
-        reason = _Judge(context).of_commands(parsed.commands)
-        if reason or parsed.is_understood:
+        commands, is_understood = scripts.parse(context, line, folder, is_powershell=_is_powershell(context, event))
+        reason = _Judge(context).of_commands(commands)
+        if reason or is_understood:
             return reason
     except Exception as error:  # a fault of ours must neither open the vault nor stop other work
         activity.record_error(context.agent, event.name, error)
@@ -42,6 +43,25 @@ def deny_reason(context: SessionContext, event: Event) -> str | None:
             "this command names the memory vault and could not be checked, so it was blocked. "
             "Split it into simpler commands, or use `fedmem search` and `fedmem propose TEXT`."
         )
+    return None
+
+
+def _is_powershell(context: SessionContext, event: Event) -> bool:
+    """A tool's name is no sign of bash, since Codex calls its shell `Bash` on every system."""
+    if event.tool.lower() in ("powershell", "pwsh"):
+        return True
+    return os.name == "nt" and load_agent(context.agent).PROFILE.windows_shell == "powershell"
+
+
+def _own_files_deny_reason(folder: str, access: FileAccess) -> str | None:
+    if access.use not in CHANGING_USES:
+        return None
+    registry, launcher = mentions.own_folders()
+    from_above = access.use == "remove"
+    if mentions.reaches(folder, access.path, registry, from_above=from_above):
+        return "only a person changes which repository is connected to which project. Ask them to do it."
+    if mentions.reaches(folder, access.path, launcher, from_above=from_above):
+        return "every agent's hooks start through fedmem's launcher, so only a person changes it. Ask them to do it."
     return None
 
 
@@ -68,8 +88,6 @@ class _Judge:
 
     def of_files(self, folder: str, accesses: Iterable[FileAccess]) -> str | None:
         for access in dict.fromkeys(accesses):
-            if access.use in CHANGING_USES and mentions.is_in_registry(folder, access.path):
-                return "only a person changes which repository is connected to which project. Ask them to do it."
             for found in locate(self._context, folder, access):
                 from fedmem.guard.vault_access import VaultGuard
 
@@ -77,4 +95,6 @@ class _Judge:
                     self._vaults[found.root] = VaultGuard(self._context, found.root)
                 if reason := self._vaults[found.root].deny_reason(found):
                     return reason
+            if reason := _own_files_deny_reason(folder, access):
+                return reason
         return None

@@ -1,10 +1,8 @@
 """Where a session runs: in a connected repository, in a vault, or elsewhere."""
 
-import os
-
 from fedmem.agents.model import Event
 from fedmem.errors import FedmemError
-from fedmem.paths import checkout_around, is_within, vault_around
+from fedmem.paths import checkout_around, is_within, real_path, vault_around
 from fedmem.session import activity
 from fedmem.vault.connections import Connection, connection_among, connection_problem, connections
 
@@ -14,8 +12,8 @@ class SessionContext:
 
     def __init__(self, agent: str, event: Event) -> None:
         self.agent = agent
-        self.cwd = os.path.realpath(event.cwd)
-        self.folder = os.path.realpath(event.folder) if event.folder else self.cwd
+        self.cwd = real_path(event.cwd)
+        self.folder = real_path(event.folder) if event.folder else self.cwd
         self.checkout = checkout_around(self.folder)
 
         known = _known_connections(agent, event)

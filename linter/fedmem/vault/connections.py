@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.paths import checkout_around, user_folder
+from fedmem.paths import checkout_around, real_path, user_folder
 from fedmem.vault import layout
 
 MARK_FILE = "fedmem-connected"
@@ -137,7 +137,7 @@ def render_registry(known: Iterable[Connection]) -> bytes | None:
 
 def repository_key(folder: str) -> str | None:
     """Return git's common folder for the repository that holds `folder`, or None if it is in no repository."""
-    checkout = checkout_around(os.path.realpath(folder))
+    checkout = checkout_around(real_path(folder))
     return checkout.common if checkout else None
 
 
@@ -173,7 +173,7 @@ def located_connections() -> list[Connection]:
         if not connection.applies_to(connection.repository):
             parent = os.path.dirname(connection.folder)
             with suppress(OSError):
-                candidates += [os.path.realpath(os.path.join(parent, name, ".git")) for name in os.listdir(parent)]
+                candidates += [real_path(os.path.join(parent, name, ".git")) for name in os.listdir(parent)]
     return _follow(known, candidates)
 
 

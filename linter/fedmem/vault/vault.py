@@ -10,7 +10,7 @@ from typing import Any
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import trees
 from fedmem.git.repository import GitError, Repository
-from fedmem.paths import vault_among, vault_around
+from fedmem.paths import real_path, vault_among, vault_around
 from fedmem.vault import layout
 from fedmem.vault.cache import Cache, digest
 from fedmem.vault.config import Config, load_config
@@ -24,7 +24,7 @@ class Vault:
     """`within` narrows a snapshot to some files and folders, which is much quicker in a large vault."""
 
     def __init__(self, root: Path, *, cached: bool = True) -> None:
-        self.root = root.resolve()
+        self.root = Path(real_path(root))
         self.repository = Repository.around(self.root)
         inside = self.root.relative_to(self.repository.top).parts if self.repository else ()
         self.prefix = "".join(part + "/" for part in inside)  # the vault's place in its repository
