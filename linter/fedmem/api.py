@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from fedmem.index.reader import Document, Reader
     from fedmem.lint.model import Finding, Rule
     from fedmem.lint.rules.checklist import Result
+    from fedmem.onboarding.projects import AskClient
+    from fedmem.onboarding.setup import Outcome, Setup
     from fedmem.recall.brief import Brief
     from fedmem.recall.budget import Tier
     from fedmem.recall.context import Context
@@ -95,7 +97,7 @@ class Memory:
             self.access = self.access.delegate(self._request)
         self._as_of = as_of
         self._cached = cached
-        self._anywhere = anywhere
+        self._anywhere = anywhere or not self.access.is_agent
         self._on_indexing = on_indexing
 
     @cached_property
@@ -261,6 +263,12 @@ class Memory:
         installed = load_model()
         Vectors(reader, installed).build(progress)
         return installed.manifest.name
+
+    def has_embeddings(self) -> bool:
+        """Return whether a working embedding model is installed."""
+        from fedmem.index.embedding_model import usable_model
+
+        return bool(usable_model())
 
     def remove_embeddings(self) -> None:
         """Delete the embedding model, and the vault's vectors if there is a vault."""
@@ -429,6 +437,8 @@ class Memory:
         from fedmem.paths import vault_around
         from fedmem.vault.vault import repository_vault
 
+        if staged:
+            self._anywhere = False
         if paths and not self._named_vault:
             self._named_vault = vault_around(os.path.abspath(paths[0]))
         if self._named_vault or (os.environ.get("FEDMEM_VAULT") and not staged):
@@ -606,8 +616,12 @@ class Memory:
 
         from fedmem.scaffold.answers import parse_data
         from fedmem.scaffold.init import initialize
+        from fedmem.vault.known_vaults import remember_vault
 
-        return initialize(Path(self._named_vault or "."), self.access, parse_data(data), ask=ask, subfolder=subfolder)
+        result = initialize(Path(self._named_vault or "."), self.access, parse_data(data), ask=ask, subfolder=subfolder)
+        if not self.access.is_agent:
+            remember_vault(result.vault.root)
+        return result
 
     def new(self, kind: str, name: str, **options: Any) -> list[str]:
         """Add a domain, project, client, decision, pack or skill, and return the paths that were written."""
@@ -632,21 +646,26 @@ class Memory:
 
     # Agents
 
-    def plan_connect(self, project: str, agents: Sequence[str], *, mcp: bool | None) -> Change:
-        """Return the changes that would connect the current repository to a project."""
+    def plan_connect(self, ask_client: AskClient, **options: Any) -> Setup:
+        """Return the plan for connecting the current folder. `options` are named like those of `fedmem connect`."""
         from pathlib import Path
 
-        from fedmem.connect.connection import plan_connect, vault_to_connect
+        from fedmem.onboarding.setup import Request, Setup
 
         self.access.require_person("connect a repository")
-        return plan_connect(Path.cwd(), vault_to_connect(self._named_vault), project, agents, mcp=mcp)
+        return Setup(Path.cwd(), self._named_vault, Request(**options), ask_client)
 
-    def plan_disconnect(self, repository: Path) -> Change | None:
-        """Return the changes that would disconnect a repository, or None if it is not connected."""
-        from fedmem.connect.connection import plan_disconnect
+    def connect(self, setup: Setup) -> Outcome:
+        """Carry out a plan from `plan_connect`."""
+        self.access.require_person("connect a repository")
+        return setup.apply(self.access)
+
+    def plan_disconnect(self, repository: Path | None) -> Change | None:
+        """Return the changes that would disconnect a repository, or all with None. Return None if there are none."""
+        from fedmem.connect.connection import plan_disconnect, plan_disconnect_all
 
         self.access.require_person("disconnect a repository")
-        return plan_disconnect(repository.resolve())
+        return plan_disconnect(repository.resolve()) if repository else plan_disconnect_all()
 
     def sandbox(
         self,

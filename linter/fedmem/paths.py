@@ -77,7 +77,7 @@ def vault_around(path: str) -> str | None:
     It is the outermost one in the repository, so that a settings file dropped in the inbox starts no new vault.
     """
     found = None
-    for folder in _self_and_parents(path):
+    for folder in self_and_parents(path):
         if os.path.isfile(os.path.join(folder, SETTINGS_FILE)):
             found = folder
         if os.path.exists(os.path.join(folder, ".git")):
@@ -93,7 +93,7 @@ def vault_among(paths: Iterable[str]) -> str | None:
 
 def checkout_around(path: str) -> Checkout | None:
     """Return the git work tree that holds `path`."""
-    for top in _self_and_parents(path):
+    for top in self_and_parents(path):
         git_dir = os.path.join(top, ".git")
         if os.path.isfile(git_dir):  # in a linked worktree or a submodule, it holds "gitdir: PATH"
             target = _first_line(git_dir).partition(":")[2].strip()
@@ -131,7 +131,7 @@ def state_file(*names: str) -> str:
     return os.path.join(folder, *names)
 
 
-def _self_and_parents(path: str) -> Iterator[str]:
+def self_and_parents(path: str) -> Iterator[str]:
     yield path
     while os.path.dirname(path) != path:
         path = os.path.dirname(path)

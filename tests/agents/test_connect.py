@@ -11,6 +11,7 @@ from fedmem.agents.model import AGENT_NAMES
 from fedmem.connect.connection import plan_connect
 from fedmem.vault import plan
 from fedmem.vault.connections import connection_for, connections
+from fedmem.vault.places import place_at
 from fedmem.vault.vault import Vault
 from tests.agents import payloads
 from tests.support import AGENT, Folder
@@ -68,7 +69,7 @@ def published(vault):
 
 def test_disconnect_restores_every_file_byte_for_byte(machine, vault, code, settings, published):
     before, status = tree(code), vault.git("status", "--porcelain", "--ignored")
-    said = machine.connect(code, "site", "--mcp")
+    said = machine.connect(code, "site", "--mcp", "--diff")
 
     connected = tree(machine.home)
     assert [name for name, _ in connection_for(str(code.root)).agents] == list(AGENT_NAMES)
@@ -79,7 +80,7 @@ def test_disconnect_restores_every_file_byte_for_byte(machine, vault, code, sett
     assert code.git("status", "--porcelain") == ""
     assert vault.git("status", "--porcelain", "--ignored") == status
 
-    assert "+++ " not in machine.connect(code, "site")
+    assert "+++ " not in machine.connect(code, "site", "--diff")
     assert tree(machine.home) == connected
 
     machine.disconnect(code)
@@ -165,7 +166,8 @@ def test_it_shows_the_changes_and_makes_none_without_a_yes(machine, vault, code,
     arguments = ("connect", "--project", "site", "--vault", vault.root)
     asked, shown = code.fedmem(*arguments), code.fedmem(*arguments, "--dry-run")
     assert (asked.returncode, shown.returncode) == (1, 0)
-    assert "--yes" in asked.stderr and asked.stdout == shown.stdout and "hook claude" in shown.stdout
+    assert "hook claude" not in asked.stdout and "hook claude" in code.fedmem(*arguments, stdin="d\n").stdout
+    assert "--yes" in asked.stderr and shown.stdout.endswith(asked.stdout) and "hook claude" in shown.stdout
     assert tree(machine.home) == settings
 
 
@@ -184,16 +186,17 @@ def test_it_asks_at_a_terminal(vault, code, answer, connected):
     with pexpect.spawn(sys.executable, arguments, cwd=code.root, timeout=120) as terminal:
         terminal.expect_exact("Make these changes?")
         terminal.sendline(answer)
+        if connected:
+            terminal.expect_exact("Download a 23 MB model")
+            terminal.sendline("")
         terminal.expect(pexpect.EOF)
     assert bool(connections()) == connected
 
 
 def test_what_cannot_be_connected_says_why_and_changes_nothing(machine, vault, code, settings):
-    vault.write("10-projects/new/PROJECT.md", "# new\n")
     for folder, project, env, cause in [
-        (code, "nothing", None, "there is no project `nothing`"),
-        (code, "new", None, "not committed yet"),
-        (machine.home, "site", None, "not in a git repository"),
+        (code, "sitte", None, "there is no project `sitte`"),
+        (machine.home, "site", None, "your whole home folder"),
         (vault, "site", None, "the vault itself"),
         (code, "site", AGENT, "only a person"),
     ]:
@@ -224,7 +227,7 @@ def test_a_write_that_fails_takes_the_others_back(machine, vault, code, settings
 
     monkeypatch.setattr(plan, "write_atomically", write)
     with pytest.raises(PermissionError):
-        plan_connect(code.root, Vault(vault.root), "site", (), mcp=None).apply()
+        plan_connect(place_at(str(code.root)), Vault(vault.root), "site", (), mcp=None).apply()
     assert {path: data for path, data in tree(machine.home).items() if data is not False} == {
         path: data for path, data in settings.items() if data is not False
     }

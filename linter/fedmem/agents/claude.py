@@ -26,6 +26,7 @@ PROFILE = Profile(
     product_names=("Claude", "CLAUDE"),
     home=Folder("~/.claude", variable="CLAUDE_CONFIG_DIR"),
     windows_shell="bash",
+    user_instruction_files=("CLAUDE.md", "rules/**/*.md"),
     shell_variables=("CLAUDE_CODE_CHILD_SESSION",),
     session_variable="CLAUDE_CODE_SESSION_ID",
     notes=("It asks before it reads a vault file itself; fedmem's recall commands and `propose` are allowed.",),

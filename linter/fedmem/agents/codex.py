@@ -15,6 +15,7 @@ PROFILE = Profile(
     title="Codex",
     product_names=("Codex",),
     home=Folder("~/.codex", variable="CODEX_HOME"),
+    user_instruction_files=("AGENTS.md", "AGENTS.override.md"),
     shell_variables=("CODEX_THREAD_ID",),
     session_variable="CODEX_THREAD_ID",
     notes=("Approve fedmem's hooks with /hooks. Until then Codex skips them silently.",),

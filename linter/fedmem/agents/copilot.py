@@ -27,6 +27,7 @@ PROFILE = Profile(
     title="Copilot CLI",
     product_names=("Copilot",),
     home=Folder("~/.copilot", variable="COPILOT_HOME"),
+    user_instruction_files=("copilot-instructions.md", "instructions/**/*.instructions.md"),
     shell_variables=("COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT"),
     session_variable="COPILOT_AGENT_SESSION_ID",
     notes=("It asks before it runs a `fedmem` command or opens a vault file.",),

@@ -27,6 +27,7 @@ PROFILE = Profile(
     title="Gemini CLI",
     product_names=("Gemini", "GEMINI"),
     home=Folder("~", variable="GEMINI_CLI_HOME", subfolder=".gemini"),
+    user_instruction_files=("GEMINI.md",),
     shell_variables=("GEMINI_CLI",),
     notes=("Trust the repository's folder when it asks, and allow its `fedmem` commands.",),
     instruction_files=("GEMINI.md",),

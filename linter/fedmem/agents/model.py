@@ -99,6 +99,8 @@ class Profile(NamedTuple):
     # The files that it loads at start, relative to a repository's root. A final slash marks a folder of such files.
     # The first is the one to recommend when a vault has none of them.
     instruction_files: tuple[str, ...] = ("AGENTS.md",)
+    # The files in `home` in which a person writes instructions for all of their work, as glob patterns.
+    user_instruction_files: tuple[str, ...] = ()
     # The files that it loads in place of AGENTS.md when they exist.
     hides_agents_md: tuple[str, ...] = ()
     # The file in the vault template that leads it to the contract.

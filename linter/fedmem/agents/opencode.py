@@ -26,6 +26,7 @@ PROFILE = Profile(
     title="OpenCode",
     product_names=("OpenCode",),
     home=Folder("~/.config", variable="XDG_CONFIG_HOME", subfolder="opencode"),
+    user_instruction_files=("AGENTS.md",),
     shell_variables=("OPENCODE",),
     notes=("It asks before it opens a vault file.",),
     instruction_names=("context.md", "opencode.json", "opencode.jsonc"),

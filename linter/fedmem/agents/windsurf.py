@@ -7,6 +7,7 @@ PROFILE = Profile(
     title="Windsurf",
     product_names=("Windsurf",),
     home=Folder("~/.codeium/windsurf"),
+    user_instruction_files=("memories/global_rules.md",),
     shell_variables=("WINDSURF_CASCADE_TERMINAL",),
     notes=(
         "This setup follows its documentation, and is untested.",

@@ -12,6 +12,7 @@ from fedmem.capture import privacy
 from fedmem.capture.folder_history import FolderHistory
 from fedmem.capture.prose import spoken
 from fedmem.vault.connections import located_connections, repository_key
+from fedmem.vault.places import folder_of
 from fedmem.vault.vault import Vault
 
 _PROGRESS_INTERVAL_SECONDS = 2
@@ -42,14 +43,14 @@ class ConnectedRepositories:
             if Path(connection.vault) == vault.root and connection.applies_to(connection.repository):
                 self.projects[connection.repository] = connection.project
                 for git_dir in connection.former:
-                    if not Path(git_dir).parent.exists():  # whatever is there now may be other work
+                    if not Path(folder_of(git_dir)).exists():  # whatever is there now may be other work
                         self._vacated[git_dir] = connection.project
         self._git_dir_of = cache(self._find_git_dir)
 
     @property
     def roots(self) -> list[str]:
         """The root folder of each repository."""
-        return [str(Path(git_dir).parent) for git_dir in self.projects]
+        return [folder_of(git_dir) for git_dir in self.projects]
 
     def conversations(
         self, skipped: Skipped, agents: Sequence[str] = AGENTS_WITH_TRANSCRIPTS
@@ -111,7 +112,7 @@ class ConnectedRepositories:
         if Path(folder).name.startswith(privacy.JUDGE_FOLDER_PREFIX):
             return None
         for git_dir in self._vacated:
-            if Path(folder).is_relative_to(Path(git_dir).parent):
+            if Path(folder).is_relative_to(Path(folder_of(git_dir))):
                 return git_dir
         try:
             return repository_key(folder)

@@ -48,7 +48,7 @@ def native_memories(
             for memory in read_folder(agent, folder, skipped):
                 yield memory, project
     if general:
-        for agent, file in _memory_files():
+        for agent, file in memory_files():
             for memory in _read_file(agent, file, skipped):
                 yield memory, None
 
@@ -62,7 +62,7 @@ def memory_folders(repositories: list[str]) -> Iterator[tuple[str, MemoryFolder]
                 yield name, folder
 
 
-def _memory_files() -> Iterator[tuple[str, MemoryFile]]:
+def memory_files() -> Iterator[tuple[str, MemoryFile]]:
     for name in AGENT_NAMES:
         agent = load_agent(name)
         if hasattr(agent, "memory_files"):
@@ -86,7 +86,7 @@ def read_folder(agent: str, folder: MemoryFolder, skipped: Skipped, *, since: fl
     for path, status in _files_in(folder).items():
         if status.st_mtime < since:
             continue
-        note = Note(path.name, _read_text(path, skipped))
+        note = Note(path.name, read_text(path, skipped))
         if path.name == "MEMORY.md":
             for text in _list_entries(note):
                 yield NativeMemory(agent, text, "fact")
@@ -118,7 +118,7 @@ def _type_of(note: Note) -> str:
 
 def _read_file(agent: str, file: MemoryFile, skipped: Skipped) -> Iterator[NativeMemory]:
     path = Path(file.path)
-    for passage in file.split(_read_text(path, skipped)):
+    for passage in file.split(read_text(path, skipped)):
         if file.has_lists:
             for text in _list_entries(Note(path.name, passage)):
                 yield NativeMemory(agent, text, file.type)
@@ -143,7 +143,7 @@ def _list_entries(note: Note) -> Iterator[str]:
         yield f"{subheading}: {text}" if subheading else text
 
 
-def _read_text(path: Path, skipped: Skipped) -> str:
+def read_text(path: Path, skipped: Skipped) -> str:
     """Return a file's text. A missing file is empty. So is one that is unreadable or too large, which is counted."""
     try:
         if path.stat().st_size <= limits.MAX_NOTE_BYTES:

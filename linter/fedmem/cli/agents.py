@@ -1,99 +1,27 @@
-"""`fedmem connect`, `disconnect`, `hook`, `mcp` and `sandbox`."""
+"""`fedmem hook`, `mcp` and `sandbox`."""
 
 import os
 import re
-import shutil
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from fedmem.agents.model import AGENT_NAMES, load_agent
+from fedmem.agents.model import AGENT_NAMES
 from fedmem.api import Memory
-from fedmem.cli.options import dry_run_option, named_vault, open_memory, require_consent, vault_option, yes_option
+from fedmem.cli.options import named_vault, open_memory, vault_option
 from fedmem.errors import FedmemError
 from fedmem.hooks import agent as agent_hook
-from fedmem.output import echo, echo_notice
+from fedmem.output import echo_notice
 
 if TYPE_CHECKING:
-    from fedmem.connect.connection import Change
     from fedmem.sandbox.inbox import Delivery
 
 TOKEN_VARIABLE = "FEDMEM_MCP_TOKEN"
 _DEFAULT_PORT = 8765
 _AGENTS_HELP = f"AGENT is one of {', '.join(AGENT_NAMES)}."
 _EXISTING_PATH = click.Path(exists=True, resolve_path=True, path_type=Path)
-
-
-@click.command(epilog=_AGENTS_HELP)
-@click.argument("agents", nargs=-1, type=click.Choice(AGENT_NAMES), metavar="[AGENT]...")
-@click.option("--project", required=True, metavar="NAME", help="The vault's project that this repository belongs to.")
-@click.option("--mcp/--no-mcp", default=None, help="Also give the agents fedmem's MCP server.")
-@yes_option
-@dry_run_option
-@vault_option
-def connect(
-    agents: tuple[str, ...], project: str, mcp: bool | None, yes: bool, dry_run: bool, vault_path: str | None
-) -> None:
-    """Connect this code repository to a project, and set up your agents.
-
-    Each agent gets hooks, deny rules and the project's approved skills. The repository's worktrees are connected too,
-    and its `git status` stays clean. If no agent is named, every installed one is set up.
-    """
-    if mcp:
-        _require_mcp_package()
-    change = open_memory(vault_path).plan_connect(project, agents, mcp=mcp)
-    if not _confirm_and_apply(change, yes=yes, dry_run=dry_run):
-        return
-    connection = change.connection
-    echo(f"Connected to project {connection.project} of {connection.vault}.")
-    for name in dict.fromkeys(name for name, _ in connection.agents):
-        profile = load_agent(name).PROFILE
-        echo(f"  {profile.title}: {' '.join(profile.notes)}")
-    if not connection.agents:
-        echo("No agent was found on this machine. Install one and run this again, or name it.")
-    if shutil.which("fedmem") is None:
-        echo("Put `fedmem` on PATH: the hooks run without it, but agents call it by name to search and propose.")
-
-
-@click.command()
-@click.argument("repository", type=click.Path(path_type=Path), default=".")
-@yes_option
-@dry_run_option
-@vault_option
-def disconnect(repository: Path, yes: bool, dry_run: bool, vault_path: str | None) -> None:
-    """Undo `connect` for this repository, or for the one that is named.
-
-    It removes from your agents' settings whatever no other connected repository needs. Your own changes stay.
-    """
-    change = Memory().plan_disconnect(repository)
-    if change is None:
-        echo("This repository is not connected.")
-    elif _confirm_and_apply(change, yes=yes, dry_run=dry_run):
-        project = change.connection.project
-        echo(f"Disconnected from project {project}." if project else "Disconnected.")
-
-
-def _confirm_and_apply(change: "Change", *, yes: bool, dry_run: bool) -> bool:
-    """Show the changes, ask, and make them. Return whether they were made."""
-    if diff := change.user_edits.diff():
-        echo(diff)
-    for edit in change.copies.plan.edits:
-        if Path(edit.path).name != ".gitignore":
-            echo("remove " if edit.after is None else "copy ", edit.path)
-    for folder in dict.fromkeys(change.copies.kept):
-        echo_notice(f"Left as it is, since it is yours or other repositories share it: {folder}")
-    for file in change.leftovers.files:
-        echo_notice(f"An entry for fedmem was edited, or was there before, so this file still calls it: {file}")
-    if change.move:
-        echo(change.move)
-    if dry_run:
-        return False
-    if not yes and (change.settings.edits or change.copies.plan.edits):
-        require_consent("Move the whole repository?" if change.move else "Make these changes?")
-    change.apply()
-    return True
 
 
 @click.command(epilog=_AGENTS_HELP)
@@ -125,7 +53,7 @@ def mcp(connected: bool, http: bool, port: int | None, vault_path: str | None, *
         raise click.UsageError("--port needs --http.")
     if connected and (named_vault(vault_path) or any(scope.values())):
         raise click.UsageError("--connected takes the vault and the scope from the connection alone.")
-    _require_mcp_package()
+    require_mcp_package()
     token = _http_token() if http else None
 
     from fedmem.mcp import bare_server, build_server, serve_http  # the MCP library is optional, and slow to import
@@ -142,7 +70,7 @@ def mcp(connected: bool, http: bool, port: int | None, vault_path: str | None, *
         serve_http(server, _DEFAULT_PORT if port is None else port, token)
 
 
-def _require_mcp_package() -> None:
+def require_mcp_package() -> None:
     if find_spec("mcp") is None:
         raise FedmemError("the MCP server needs the `mcp` package", "Install fedmem with its extra: `fedmem[mcp]`.")
 

@@ -21,8 +21,8 @@ SECTIONS = {
     },
     "Search further": {"embeddings": "embeddings", "graph": "graph"},
     "Agents and machines": {
-        "connect": "agents",
-        "disconnect": "agents",
+        "connect": "connect",
+        "disconnect": "connect",
         "hook": "agents",
         "mcp": "agents",
         "sync": "git",

@@ -13,7 +13,7 @@ vault_option = click.option(
     "--vault",
     "vault_path",
     metavar="DIR",
-    help="The vault. Default: FEDMEM_VAULT, else the one around this folder, else the connected one.",
+    help="The vault. Default: FEDMEM_VAULT, else the one around this folder, else the connected or only one.",
 )
 format_option = click.option(
     "--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="How to print the result."
@@ -32,11 +32,24 @@ def open_memory(vault_path: str | None, **options: Any) -> Memory:
     return Memory(named_vault(vault_path), **options)
 
 
-def require_consent(question: str) -> None:
-    """Ask a question, and refuse unless the answer is yes. The answer may be piped, and no answer means no."""
-    echo(f"{question} [y/N] ", err=True, newline=False)
-    answer = sys.stdin.readline()
-    if not sys.stdin.isatty():
+def ask(question: str) -> str | None:
+    """Ask a question, and return the answer, which may be piped. Return None if the input has ended."""
+    echo(f"{question} ", err=True, newline=False)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not answer or not sys.stdin.isatty():
         echo(err=True)
-    if answer.strip().lower() not in ("y", "yes"):
+    return answer.strip() if answer else None
+
+
+def is_yes(answer: str | None) -> bool:
+    return (answer or "").lower() in ("y", "yes")
+
+
+def require_consent(question: str) -> None:
+    """Ask a question, and refuse unless the answer is yes. No answer means no."""
+    require_yes(ask(f"{question} [y/N]"))
+
+
+def require_yes(answer: str | None) -> None:
+    if not is_yes(answer):
         raise Refusal("nothing was changed", "To go ahead, answer y, or run it with --yes.")

@@ -55,7 +55,7 @@ def init(folder: str | None, defaults: bool, data: tuple[str, ...], subfolder: b
         echo(
             f"\nNext, in {outcome.vault.root}:\n"
             "  fill in 00-global/USER.md and RULES.md, and commit\n"
-            "  start an agent there; or, in a code repository, run `fedmem connect --vault PATH --project NAME`\n"
+            "  start an agent there; or, in a code repository, run `fedmem connect`\n"
             "  add a private remote; on a second machine, clone it and run `fedmem init .`"
         )
 

@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fedmem.access import Access
-from fedmem.actor import AGENT, PERSON
+from fedmem.access import Access, other_work
+from fedmem.actor import AGENT
 from fedmem.agents.launcher import fedmem_command, launcher_file, launcher_script
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.setup import Addition, Setup
@@ -23,12 +23,12 @@ from fedmem.capture.conversations import ConnectedRepositories
 from fedmem.capture.draft_queue import withhold_memories
 from fedmem.capture.folder_history import FolderHistory
 from fedmem.connect.copies import CopyChanges
-from fedmem.connect.settings_files import Leftovers, ledger_file, plan_settings, settings_folder
+from fedmem.connect.settings_files import Leftovers, ledger_file, plan_settings, recording, settings_folder
 from fedmem.errors import FedmemError
-from fedmem.index.reader import Reader, reader_for
-from fedmem.paths import Checkout, checkout_around, is_within
+from fedmem.index.reader import reader_for
+from fedmem.paths import Checkout, is_within
+from fedmem.vault import places
 from fedmem.vault.connections import (
-    MARK_FILE,
     Connection,
     connections,
     located_connections,
@@ -45,30 +45,46 @@ _LAUNCHER_SECONDS = 30
 
 
 class Change(NamedTuple):
-    """Everything that connecting or disconnecting one repository will write."""
+    """Everything that connecting or disconnecting will write."""
 
-    connection: Connection
+    connections: list[Connection]  # Those that are made or removed.
     settings: Plan  # It also covers fedmem's own files: the registry, the ledger, the launcher and the mark.
     leftovers: Leftovers
     copies: CopyChanges
+    is_removal: bool
     move: str = ""  # If the repository leaves one project for another, this says so.
+
+    @property
+    def connection(self) -> Connection:
+        """The connection, for a change that has only one."""
+        return self.connections[0]
+
+    @property
+    def agent_names(self) -> list[str]:
+        return list(dict.fromkeys(name for connection in self.connections for name, _ in connection.agents))
 
     @property
     def user_edits(self) -> Plan:
         """The edits to show to the user, which are those to the agents' settings."""
-        own_files = (registry_file(), ledger_file(), launcher_file(), self.connection.mark)
+        own_files = [registry_file(), ledger_file(), launcher_file()]
+        for connection in self.connections:
+            own_files += [connection.mark, _ignore_file(connection)]
         return Plan(None, [edit for edit in self.settings.edits if edit.path not in own_files])
 
     def apply(self) -> None:
         """Write the change. If the settings cannot all be written, they are put back as they were."""
         os.makedirs(registry_folder(), mode=0o700, exist_ok=True)
         FolderHistory(connections()).save()  # A connection must be on record before it ends.
-        try:
-            self.settings.apply()
-        except (OSError, KeyboardInterrupt):
-            self.settings.inverse().apply()
-            raise
-        self.copies.apply()
+        if self.is_removal:  # Once the registry is gone, a second run could not find the copies.
+            self.copies.apply()
+        with recording(self.settings):
+            try:
+                self.settings.apply()
+            except (OSError, KeyboardInterrupt):
+                self.settings.inverse().apply()
+                raise
+        if not self.is_removal:
+            self.copies.apply()
         known = located_connections()  # This records the new mark's fingerprint.
         closing_messages.sweep(known)
         history = FolderHistory(known)
@@ -79,6 +95,8 @@ class Change(NamedTuple):
             _erase_sources(self.connection)
 
         deepest_first = sorted(self.leftovers.folders, key=len, reverse=True)
+        for connection in self.connections:
+            deepest_first += places.own_folders(connection.repository)
         for folder in [*deepest_first, registry_folder(), os.path.dirname(launcher_file())]:
             with suppress(OSError):  # A folder that is not empty stays.
                 os.rmdir(folder)
@@ -93,42 +111,33 @@ def _withhold_earlier_memories(connection: Connection) -> None:
             withhold_memories(vault, connection.project, native_memory.read_folder(agent, folder, Counter()))
 
 
-def vault_to_connect(named: str | os.PathLike[str] | None) -> Vault:
-    """Find the vault in the usual way. Failing that, use the only vault that other repositories are connected to."""
-    try:
-        return find_vault(named)
-    except FedmemError:
-        connected_vaults = {connection.vault for connection in connections()}
-        if named or os.environ.get("FEDMEM_VAULT") or len(connected_vaults) != 1:
-            raise
-        return find_vault(connected_vaults.pop())
-
-
-def plan_connect(folder: Path, vault: Vault, project: str, names: Sequence[str], *, mcp: bool | None) -> Change:
-    """Plan to connect the repository around `folder` to a project, for the agents with these names.
-
-    With no names, every installed agent is set up. If `mcp` is None, the earlier choice is kept.
-    """
-    checkout = _require_checkout(folder)
-    if is_within(checkout.top, str(vault.root)):
-        remedy = "Run it in the code repository where your agents work, with --vault DIR."
+def require_outside_vault(place: Checkout, root: Path) -> None:
+    if is_within(place.top, str(root)):
+        remedy = "Run it in the code repository where your agents work."
         raise FedmemError("this is the vault itself, which has its own agent settings", remedy)
-    reader = _project_reader(vault, project)
-    assert reader.project_folder
 
+
+def plan_connect(
+    place: Checkout, vault: Vault, project: str, names: Sequence[str], *, mcp: bool | None, with_copies: bool = True
+) -> Change:
+    """Plan to connect a place to a project, for the agents with these names.
+
+    With no names, every installed agent is set up. If `mcp` is None, the earlier choice is kept. Without
+    `with_copies`, the plan is only a preview, for which the vault and the project need not exist yet.
+    """
     known = _connections_by_repository()
-    old = known.get(checkout.common, Connection(repository="", vault="", project=""))
+    old = known.get(place.common, Connection(repository="", vault="", project=""))
     if not names:
         names = [name for name in AGENT_NAMES if _is_installed(name)]
     chosen = [(name, str(settings_folder(name).absolute())) for name in names]
     agents = _sorted_agents([*chosen, *old.agents])
     new = Connection(
-        repository=checkout.common,
+        repository=place.common,
         vault=str(vault.root),
-        project=reader.project_folder.partition("/")[2],
+        project=project,
         agents=agents,
         mcp=old.mcp if mcp is None else mcp,
-        mark=os.path.join(checkout.common, MARK_FILE),
+        mark=os.path.join(place.common, places.MARK_FILE),
         former=old.former,
     )
     known[new.repository] = new
@@ -136,12 +145,17 @@ def plan_connect(folder: Path, vault: Vault, project: str, names: Sequence[str],
     copies = CopyChanges()
     move = ""
     if old.vault != new.vault or old.project != new.project:
-        copies.remove_all(checkout)
-        if old.applies_to(checkout.common):
+        copies.remove_all(place)
+        if old.applies_to(place.common):
             move = _describe_move(old, new)
-    for name in dict.fromkeys(name for name, _ in agents):
-        copies.update(checkout, load_agent(name).PROFILE, reader)
-    return _plan_change(new, list(known.values()), copies)._replace(move=move)
+    if with_copies:
+        reader = reader_for(vault, Access(AGENT), project=project)
+        for other in other_work(reader.scope_index, reader.scope, vault.root):
+            if places.is_inside(place.common, other.repository):  # Agents also load the skills of outer folders.
+                copies.remove_all(_place_of(other))
+        for name in dict.fromkeys(name for name, _ in agents):
+            copies.update(place, load_agent(name).PROFILE, reader)
+    return _plan_change([new], list(known.values()), copies)._replace(move=move)
 
 
 def _describe_move(old: Connection, new: Connection) -> str:
@@ -150,9 +164,11 @@ def _describe_move(old: Connection, new: Connection) -> str:
     if old.vault != new.vault:
         source += f" in {old.vault}"
         target += f" in {new.vault}"
+    if not new.is_whole_repository:
+        return f"The folder {new.folder} will move from {source} to {target}."
     return (
         f"The whole repository at {new.folder}, with all of its folders and worktrees, will move from {source} to "
-        f"{target}. One folder cannot be connected by itself."
+        f"{target}. To connect one folder by itself, pass --here in it."
     )
 
 
@@ -169,20 +185,43 @@ def _describe_project(connection: Connection) -> str:
 
 
 def plan_disconnect(folder: Path) -> Change | None:
-    """Plan to disconnect a repository, or return None if it is not connected. It may have been deleted or moved."""
-    if folder.exists():
-        checkout = _require_checkout(folder)
-    else:
-        git_folder = str(folder / ".git")
-        checkout = Checkout(str(folder), git_folder, git_folder)
-
+    """Plan to disconnect a place, or return None if it is not connected. It may have been deleted or moved."""
     known = _connections_by_repository()
-    old = known.pop(checkout.common, None) or _forget_traces(known, checkout.common)
+    place = _place_to_disconnect(str(folder), known)
+    if place is None:
+        return None
+    old = known.pop(place.common, None) or _forget_traces(known, place.common)
     if old is None:
         return None
     copies = CopyChanges()
-    copies.remove_all(checkout)
-    return _plan_change(old, list(known.values()), copies)
+    copies.remove_all(place)
+    return _plan_change([old], list(known.values()), copies)
+
+
+def plan_disconnect_all() -> Change | None:
+    """Plan to take fedmem out of every agent's settings and every connected place, or return None if it is in none."""
+    known = located_connections()
+    copies = CopyChanges()
+    for connection in known:
+        copies.remove_all(_place_of(connection))
+    change = _plan_change(known, [], copies)
+    return change if change.settings.edits else None
+
+
+def _place_to_disconnect(folder: str, known: dict[str, Connection]) -> Checkout | None:
+    """A folder that is itself connected comes first, even if its mark is gone: the repository around it must stay."""
+    around = places.place_around(folder) if os.path.exists(folder) else None
+    if around and around.top == folder and around.common in known:
+        return around
+    for connection in known.values():
+        if connection.folder == folder:
+            return _place_of(connection)
+    git_folder = os.path.join(folder, ".git")
+    return around if os.path.exists(folder) else Checkout(folder, git_folder, git_folder)
+
+
+def _place_of(connection: Connection) -> Checkout:
+    return Checkout(connection.folder, connection.repository, places.git_folder_of(connection.repository))
 
 
 def _forget_traces(known: dict[str, Connection], repository: str) -> Connection | None:
@@ -190,7 +229,7 @@ def _forget_traces(known: dict[str, Connection], repository: str) -> Connection 
 
     Return a connection that stands for it, or None if it is neither.
     """
-    mark = os.path.join(repository, MARK_FILE)
+    mark = os.path.join(repository, places.MARK_FILE)
     has_traces = os.path.exists(mark)
     for key, connection in known.items():
         if repository in connection.former:
@@ -234,7 +273,7 @@ def _launcher_works() -> bool:
     return result.returncode == 0 and bool(result.stdout)
 
 
-def _plan_change(changed: Connection, remaining: list[Connection], copies: CopyChanges) -> Change:
+def _plan_change(changed: list[Connection], remaining: list[Connection], copies: CopyChanges) -> Change:
     """Plan the settings and the registry for `remaining`, which is every connection that will exist afterwards."""
     plan = Plan(None)
     leftovers = plan_settings(plan, _settings_needed(remaining))
@@ -242,10 +281,19 @@ def _plan_change(changed: Connection, remaining: list[Connection], copies: CopyC
         plan.write(launcher_file(), None)
     else:
         plan.write(launcher_file(), launcher_script())
-    if changed.mark:
-        plan.write(changed.mark, b"" if changed in remaining else None)
+    for connection in changed:
+        stays = connection in remaining
+        if places.is_plain(connection.repository):  # The folder may become a repository, or be copied into one.
+            plan.write(_ignore_file(connection), b"*\n" if stays else None)
+        if connection.mark:
+            plan.write(connection.mark, b"" if stays else None)
     plan.write(registry_file(), render_registry(remaining))
-    return Change(connection=changed, settings=plan, leftovers=leftovers, copies=copies)
+    is_removal = not any(connection in remaining for connection in changed)
+    return Change(connections=changed, settings=plan, leftovers=leftovers, copies=copies, is_removal=is_removal)
+
+
+def _ignore_file(connection: Connection) -> str:
+    return os.path.join(connection.repository, ".gitignore")
 
 
 def _settings_needed(known: list[Connection]) -> list[Addition]:
@@ -279,23 +327,6 @@ def _connections_by_repository() -> dict[str, Connection]:
         if connection.repository not in by_repository or connection.applies_to(connection.repository):
             by_repository[connection.repository] = connection
     return by_repository
-
-
-def _require_checkout(folder: Path) -> Checkout:
-    checkout = checkout_around(os.path.realpath(folder))
-    if checkout is None:
-        raise FedmemError(f"{folder} is not in a git repository", "Run it in the repository where your agents work.")
-    return checkout
-
-
-def _project_reader(vault: Vault, project: str) -> Reader:
-    """Return a reader for what the project's agents will see. Raises FedmemError unless the project is committed."""
-    committed = reader_for(vault, Access(AGENT))
-    if not committed.scope_index.has("project", project):
-        # A person's reader sees the working tree, so this raises a better error if the project is not there either.
-        reader_for(vault, Access(PERSON), project=project)
-        raise FedmemError(f"project {project} is not committed yet", "Commit it. Agents see only what is committed.")
-    return reader_for(vault, Access(AGENT), project=project)
 
 
 def _is_installed(name: str) -> bool:

@@ -12,13 +12,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from fedmem.access import other_work
 from fedmem.agents.model import Profile
 from fedmem.connect.skills import render_skills
 from fedmem.errors import Refusal
 from fedmem.git.trees import blob_id
 from fedmem.index.reader import Reader
-from fedmem.paths import Checkout, checkout_around, is_within
+from fedmem.paths import Checkout, is_within
 from fedmem.recall.brief import brief
+from fedmem.vault import places
 from fedmem.vault.cache import digest
 from fedmem.vault.plan import Plan
 
@@ -58,7 +60,7 @@ class CopyChanges:
     def is_current(self, checkout: Checkout, profile: Profile, reader: Reader) -> bool:
         """Return whether an agent's copies all exist, and come from the commit that the reader serves."""
         manifest = self._read_manifest(_manifest_file(checkout, profile))
-        if manifest.source != _source(reader):
+        if manifest.source != _source(checkout, reader):
             return False
         for bundle in manifest.bundles:
             for path in bundle:
@@ -81,7 +83,7 @@ class CopyChanges:
                 self.plan.write(path, data)
             written.append({path: blob_id(data) for path, data in bundle.items()})
 
-        manifest = Manifest(source=_source(reader), top=checkout.top, bundles=written)
+        manifest = Manifest(source=_source(checkout, reader), top=checkout.top, bundles=written)
         self._manifests.write(manifest_file, json.dumps(manifest).encode())
 
     def apply(self) -> None:
@@ -109,7 +111,7 @@ class CopyChanges:
         manifests = {file: self._read_manifest(file) for file in _manifest_files(Path(checkout.common))}
         is_known_here = any(manifest.top == checkout.top for manifest in manifests.values())
         for manifest_file, manifest in manifests.items():
-            there = checkout_around(manifest.top) if manifest.top else None
+            there = places.place_around(manifest.top) if manifest.top else None
             if there and there.top == manifest.top and there.common == checkout.common:
                 continue
             bundles = []
@@ -136,7 +138,9 @@ class CopyChanges:
 
     def _bundles(self, checkout: Checkout, profile: Profile, reader: Reader) -> list[Bundle]:
         """Return a bundle for each skill, and one for the brief if the agent needs it in a file."""
-        bundles = []
+        bundles: list[Bundle] = []
+        if _holds_other_work(checkout, reader):
+            return bundles
         for name, files in render_skills(reader).items():
             folder = Path(_skills_folder(checkout, profile), name)
             bundle = {str(folder / ".gitignore"): f"{_GITIGNORE_HEADER}*\n".encode()}
@@ -200,8 +204,15 @@ def _manifest_files(git_folder: Path) -> list[str]:
     return [str(file) for file in (git_folder / _MANIFEST_FOLDER).glob("*.json")]
 
 
-def _source(reader: Reader) -> str:
-    return digest((_FORMAT, str(reader.vault.root), reader.scope.project, reader.commit))
+def _source(checkout: Checkout, reader: Reader) -> str:
+    is_withheld = _holds_other_work(checkout, reader)
+    return digest((_FORMAT, str(reader.vault.root), reader.scope.project, reader.commit, is_withheld))
+
+
+def _holds_other_work(checkout: Checkout, reader: Reader) -> bool:
+    """Return whether a folder inside is connected to other work, whose agents would load the copies around it too."""
+    others = other_work(reader.scope_index, reader.scope, reader.vault.root)
+    return any(places.is_inside(other.repository, checkout.common) for other in others)
 
 
 def _common_folder(paths: Iterable[str]) -> str:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +12,9 @@ from fedmem.agents.setup import Addition
 from fedmem.connect.additions import Receipt, is_made, make, remove_outdated, syntax_of, undo
 from fedmem.connect.commands import calls_fedmem
 from fedmem.errors import FedmemError
+from fedmem.vault.cache import digest
 from fedmem.vault.connections import registry_folder
-from fedmem.vault.plan import Plan
+from fedmem.vault.plan import Plan, write_atomically
 
 MAX_SETTINGS_BYTES = 32 * 1024 * 1024
 
@@ -170,14 +172,54 @@ def _missing_folders(file: str) -> list[str]:
     return [folder, *_missing_folders(folder)]
 
 
+@contextmanager
+def recording(plan: Plan) -> Iterator[None]:
+    """Keep both versions of the ledger while a plan is applied in the block.
+
+    The settings and the ledger cannot be written at one moment. If the process is killed in between, the next one
+    still knows which entries are fedmem's. Only a digest of each settings file is kept.
+    """
+    was_cut_off = _pending_file().exists()
+    pending = {
+        "old": _stored_ledger(Plan(None)),
+        "new": json.loads(plan.read(ledger_file()) or b"{}"),
+        "before": {edit.path: digest(edit.before) for edit in plan.edits},
+    }
+    write_atomically(_pending_file(), json.dumps(pending).encode())
+    try:
+        yield
+    except BaseException:
+        if not was_cut_off and all(Plan(None).read(edit.path) == edit.before for edit in plan.edits):
+            _pending_file().unlink()
+        raise
+    _pending_file().unlink(missing_ok=True)
+
+
+def _pending_file() -> Path:
+    return Path(registry_folder(), "added-settings.pending.json")
+
+
+def _stored_ledger(plan: Plan) -> Any:
+    """Return the ledger as JSON. After a run that was cut off, each file that it wrote has its new entry."""
+    if not _pending_file().exists():
+        return json.loads(plan.read(ledger_file()) or b"{}")
+    pending = json.loads(_pending_file().read_bytes())
+    stored = pending["old"]
+    for file, before in pending["before"].items():
+        if digest(plan.read(file)) != before:
+            stored.pop(file, None)
+            if file in pending["new"]:
+                stored[file] = pending["new"][file]
+    return stored
+
+
 def _read_ledger(plan: Plan) -> dict[str, LedgerEntry]:
     ledger = {}
     try:
-        stored = json.loads(plan.read(ledger_file()) or b"{}")
-        for file, (stored_receipts, created, folders) in stored.items():
+        for file, (stored_receipts, created, folders) in _stored_ledger(plan).items():
             receipts = [_parse_receipt(receipt) for receipt in stored_receipts]
             ledger[file] = LedgerEntry(receipts=receipts, created=created, folders=folders)
-    except (ValueError, TypeError, AttributeError):
+    except (ValueError, TypeError, AttributeError, KeyError):
         remedy = "Delete it, and remove fedmem's entries from your agents' settings by hand."
         raise FedmemError(f"{ledger_file()} is damaged", remedy) from None
     return ledger

@@ -5,6 +5,7 @@ Their rows have the project's key in `files.project`. They are in the `head` and
 
 import json
 import sqlite3
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from fedmem.vault.connections import Connection
 from fedmem.vault.record_paths import IN_PLACE, is_document
 from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.snapshot import Stored
-from fedmem.vault.source_folders import connections_of, repository_to_serve, source_folders
+from fedmem.vault.source_folders import connections_of, other_projects_in, repository_to_serve, source_folders
 from fedmem.vault.vault import Vault
 
 
@@ -31,6 +32,7 @@ class SourceState(NamedTuple):
     git_dir: str
     commit: str
     folders: list[str]
+    left_out: Sequence[str] = ()  # the repository's folders that are other projects
 
     @property
     def repository(self) -> Repository:
@@ -87,7 +89,8 @@ def _current_state(vault: Vault, project: str, own: Connection | None, scope_ind
     connection, repository = chosen
     with suppress(GitError, OSError):
         if commit := repository.resolve("HEAD"):
-            return SourceState(connection.repository, str(repository.top), str(repository.git_dir), commit, folders)
+            top, git_dir = str(repository.top), str(repository.git_dir)
+            return SourceState(connection.repository, top, git_dir, commit, folders, other_projects_in(connection))
     return None
 
 
@@ -121,8 +124,11 @@ def _set_state(database: sqlite3.Connection, vault: Vault, project: str, state: 
 def _committed_documents(state: SourceState) -> dict[str, str]:
     """Return the content id of each document. Only git's own objects are read, so no link or submodule is followed."""
     listing = trees.list_tree(state.repository, state.commit, "", state.folders)
+    left_out = tuple(f"{folder}/" for folder in state.left_out)
     ids = {}
     for path, content_id in listing.ids.items():
+        if path.startswith(left_out):
+            continue
         if listing.modes.get(path) in (None, trees.EXECUTABLE) and is_document(path) and is_printable(path):
             ids[IN_PLACE + path] = content_id
     return ids

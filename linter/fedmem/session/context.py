@@ -2,9 +2,10 @@
 
 from fedmem.agents.model import Event
 from fedmem.errors import FedmemError
-from fedmem.paths import checkout_around, is_within, real_path, vault_around
+from fedmem.paths import is_within, real_path, vault_around
 from fedmem.session import activity
 from fedmem.vault.connections import Connection, connection_among, connection_problem, connections
+from fedmem.vault.places import place_around
 
 
 class SessionContext:
@@ -14,7 +15,7 @@ class SessionContext:
         self.agent = agent
         self.cwd = real_path(event.cwd)
         self.folder = real_path(event.folder) if event.folder else self.cwd
-        self.checkout = checkout_around(self.folder)
+        self.checkout = place_around(self.folder)
 
         known = _known_connections(agent, event)
         self.connection = connection_among(known, self.checkout.common if self.checkout else None)
@@ -36,7 +37,7 @@ class SessionContext:
         """Return whether a path is in the repository that the session works in."""
         if self.checkout is None:
             return False
-        checkout = checkout_around(path)
+        checkout = place_around(path)
         return checkout is not None and checkout.common == self.checkout.common
 
     def vault_at(self, path: str) -> str | None:

@@ -20,6 +20,7 @@ from fedmem.session.events import Session
 from fedmem.session.state import SessionState
 from fedmem.vault.cache import digest
 from fedmem.vault.connections import Connection, connections
+from fedmem.vault.places import is_plain
 
 MAX_GIST_CHARACTERS = 600
 _ENDING_CHARACTERS = 220  # a closing message opens with what was done, and ends with what is left
@@ -145,7 +146,7 @@ def _branch(session: Session) -> str:
     """Return the branch of the work tree that the agent is in, which may not be the one where it began."""
     context = session.context
     checkout = checkout_around(context.cwd) if context.is_own(context.cwd) else context.checkout
-    branch = current_branch(checkout) if checkout else ""
+    branch = current_branch(checkout) if checkout and not is_plain(checkout.common) else ""
     return one_line(branch)[:_MAX_BRANCH_CHARACTERS] if is_safe(branch) else ""
 
 

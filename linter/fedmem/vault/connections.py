@@ -11,10 +11,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.paths import checkout_around, real_path, user_folder
-from fedmem.vault import layout
+from fedmem.paths import real_path, user_folder
+from fedmem.vault import layout, places
+from fedmem.vault.places import MARK_FILE
 
-MARK_FILE = "fedmem-connected"
 _RECONNECT = "Run `fedmem connect --project NAME --vault DIR` in it, or `fedmem disconnect`."
 
 
@@ -27,9 +27,9 @@ class Fingerprint(NamedTuple):
 
 
 class Connection(NamedTuple):
-    """One connected repository. The field names are the keys in connections.json."""
+    """One connected repository or folder. The field names are the keys in connections.json."""
 
-    repository: str  # Git's common folder, which all of a repository's worktrees share.
+    repository: str  # The place's key (see places.py). For a whole repository, that is git's common folder.
     vault: str
     project: str
     agents: Sequence[Sequence[str]] = ()  # The name and the settings folder of each agent that was set up.
@@ -40,8 +40,12 @@ class Connection(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """The repository's folder, as a person would name it."""
-        return self.repository.removesuffix(f"{os.sep}.git")
+        """The connected folder, as a person would name it."""
+        return places.folder_of(self.repository)
+
+    @property
+    def is_whole_repository(self) -> bool:
+        return not places.is_part(self.repository) and not places.is_plain(self.repository)
 
     def applies_to(self, repository: str | None) -> bool:
         """Return whether this connection applies to the repository with this `repository_key`."""
@@ -136,9 +140,9 @@ def render_registry(known: Iterable[Connection]) -> bytes | None:
 
 
 def repository_key(folder: str) -> str | None:
-    """Return git's common folder for the repository that holds `folder`, or None if it is in no repository."""
-    checkout = checkout_around(real_path(folder))
-    return checkout.common if checkout else None
+    """Return the key of the repository or connected folder that holds `folder`, or None if there is neither."""
+    place = places.place_around(real_path(folder))
+    return place.common if place else None
 
 
 def connection_for(folder: str) -> Connection | None:
@@ -159,9 +163,8 @@ def connection_among(known: list[Connection], repository: str | None) -> Connect
     for connection in _follow(known, [repository]):
         if connection.applies_to(repository):
             return connection
-    outer, is_submodule, _ = repository.partition(os.path.join(f"{os.sep}.git", "modules", ""))
-    if is_submodule:
-        return connection_among(known, os.path.join(outer, ".git"))
+    if places.is_submodule(repository):
+        return connection_among(known, places.outermost_repository(repository))
     return None
 
 
@@ -171,9 +174,9 @@ def located_connections() -> list[Connection]:
     candidates = [repository_key(os.getcwd()) or ""] if known else []
     for connection in known:
         if not connection.applies_to(connection.repository):
-            parent = os.path.dirname(connection.folder)
+            parent = os.path.dirname(places.folder_of(places.git_folder_of(connection.repository)))
             with suppress(OSError):
-                candidates += [real_path(os.path.join(parent, name, ".git")) for name in os.listdir(parent)]
+                candidates += [places.key_beside(connection.repository, name) for name in os.listdir(parent)]
     return _follow(known, candidates)
 
 

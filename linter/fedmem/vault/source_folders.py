@@ -10,6 +10,7 @@ from fedmem.git.repository import Repository
 from fedmem.paths import checkout_around
 from fedmem.vault.connections import Connection, connections
 from fedmem.vault.layout import name_key
+from fedmem.vault.places import folder_of, git_folder_of, is_inside, part_path
 from fedmem.vault.record_paths import IN_PLACE
 
 
@@ -36,6 +37,16 @@ def connections_of(vault_root: Path, project: str) -> list[Connection]:
     return found
 
 
+def other_projects_in(outer: Connection) -> list[str]:
+    """Return the folders within a connected place that are connected to other projects, from the repository's root."""
+    folders = []
+    for inner in connections():
+        is_other = (inner.vault, inner.project) != (outer.vault, outer.project)
+        if is_other and is_inside(inner.repository, outer.repository):
+            folders.append(part_path(inner.repository))
+    return sorted(filter(None, folders))
+
+
 def repository_to_serve(connected: list[Connection], own: Connection | None) -> tuple[Connection, Repository] | None:
     """Choose among a project's clones and worktrees: the one around this folder, else the reader's, else the first."""
     try:
@@ -43,10 +54,10 @@ def repository_to_serve(connected: list[Connection], own: Connection | None) -> 
     except OSError:  # The current folder was deleted.
         here = None
     for connection in connected:
-        if here and here.common == connection.repository:
+        if here and here.common == git_folder_of(connection.repository):
             return connection, Repository(Path(here.top), Path(here.git_dir))
     for connection in sorted(connected, key=lambda connection: connection != own):
-        git_dir = Path(connection.repository)
+        git_dir = Path(git_folder_of(connection.repository))
         if (git_dir / "HEAD").is_file():  # Git can read commits from inside its own folder, as a submodule's needs.
-            return connection, Repository(Path(connection.folder), git_dir)
+            return connection, Repository(Path(folder_of(str(git_dir))), git_dir)
     return None

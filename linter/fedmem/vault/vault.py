@@ -14,10 +14,15 @@ from fedmem.paths import real_path, vault_among, vault_around
 from fedmem.vault import layout
 from fedmem.vault.cache import Cache, digest
 from fedmem.vault.config import Config, load_config
-from fedmem.vault.connections import connection_for, connections
+from fedmem.vault.connections import connection_for
+from fedmem.vault.known_vaults import known_vaults
 from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree, walk
 
 _LOCK_SECONDS = 60
+
+
+class NoVault(FedmemError):
+    """No vault was named, and none was found."""
 
 
 class Vault:
@@ -117,7 +122,7 @@ class Vault:
 def find_vault(named: str | os.PathLike[str] | None = None, *, cached: bool = True, anywhere: bool = False) -> Vault:
     """Open the vault that is named, or else FEDMEM_VAULT, the vault around this folder, or the connected one.
 
-    With `anywhere`, the last resort is the one vault that all of this user's repositories are connected to.
+    With `anywhere`, the last resort is this user's only vault on this machine.
     """
     named = named or os.environ.get("FEDMEM_VAULT")
     if named:
@@ -129,10 +134,15 @@ def find_vault(named: str | os.PathLike[str] | None = None, *, cached: bool = Tr
         return Vault(Path(around), cached=cached)
     if connection := connection_for(os.getcwd()):
         return Vault(Path(connection.vault), cached=cached)
-    if anywhere and len(roots := {connection.vault for connection in connections()}) == 1:
-        return find_vault(roots.pop(), cached=cached)
-    remedy = "Run it inside one, pass --vault DIR, or make or adopt one with `fedmem init DIR`."
-    raise FedmemError("no vault was found", remedy)
+    # A vault that has no settings file yet must be adopted or named, and is never mistaken for another.
+    roots = known_vaults() if anywhere and not os.path.isdir(layout.GLOBAL) else []
+    if len(roots) == 1:
+        return find_vault(roots[0], cached=cached)
+    if roots:
+        remedy = f"Pass --vault with one of them: {', '.join(roots)}."
+        raise FedmemError("no vault was found around this folder, and this machine has several", remedy)
+    remedy = "Run it inside one, pass --vault DIR, or make one with `fedmem connect` or `fedmem init DIR`."
+    raise NoVault("no vault was found", remedy)
 
 
 def repository_vault(*, cached: bool = True) -> Vault | None:
