@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     from fedmem.inbox.pending import PendingSuggestion
     from fedmem.inbox.propose import Proposed
     from fedmem.index.reader import Document, Reader
+    from fedmem.lifecycle.erase import Erasure
+    from fedmem.lifecycle.export import Export
+    from fedmem.lifecycle.purge import Filter
+    from fedmem.lifecycle.rename import Rename
     from fedmem.lint.model import Finding, Rule
     from fedmem.lint.rules.checklist import Result
     from fedmem.onboarding.projects import AskClient
@@ -631,6 +635,34 @@ class Memory:
         self.access.require_person(f"add a {kind}")
         connected_project = self.access.narrow(ScopeRequest(), self.vault.root).project
         return add(self.vault, kind, name, connected_project=connected_project, **options)
+
+    def rename(self, kind: str, old: str, new: str, *, dry_run: bool) -> Rename:
+        """Give a project, client or domain a new name, and commit that."""
+        from fedmem.lifecycle.rename import rename
+
+        self.access.require_person(f"rename a {kind}")
+        return rename(self.vault, self.access.actor, kind, old, new, dry_run=dry_run)
+
+    def export_client(self, name: str, folder: Path, *, dry_run: bool) -> Export:
+        """Write one client's memory as a vault of its own."""
+        from fedmem.lifecycle.export import export
+
+        self.access.require_person("export a client")
+        return export(self.vault, self.access, name, folder, dry_run=dry_run)
+
+    def erase_client(self, name: str, confirm: Callable[[Erasure], bool]) -> Erasure:
+        """Take a client out of the vault and this machine's state, if `confirm` returns True for the plan."""
+        from fedmem.lifecycle.erase import erase
+
+        self.access.require_person("erase a client")
+        return erase(self.vault, self.access.actor, name, confirm)
+
+    def write_history_filter(self, client: str, *, dry_run: bool) -> Filter:
+        """Write the filter with which git-filter-repo takes an erased client out of the history."""
+        from fedmem.lifecycle.purge import write_filter
+
+        self.access.require_person("erase a client")
+        return write_filter(self.vault, client, dry_run=dry_run)
 
     def update(self, data: Sequence[str], *, source: str | None, revision: str | None, dry_run: bool) -> Update:
         """Bring the vault's template files up to date."""

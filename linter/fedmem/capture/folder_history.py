@@ -7,7 +7,7 @@ private state, so that it outlasts a disconnection.
 import json
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from fedmem.agents.records import Transcript, start_time
 from fedmem.errors import FedmemError
 from fedmem.paths import state_file
 from fedmem.vault.connections import Connection
+from fedmem.vault.layout import name_key
 from fedmem.vault.plan import Plan
 
 _FILE = "folder-history.json"
@@ -48,7 +49,7 @@ class FolderHistory:
     def save(self) -> None:
         with suppress(OSError, FedmemError):  # a read-only home, as in the sandbox, must not stop a search
             plan = Plan(None)
-            plan.write(state_file(_FILE), json.dumps(self._periods).encode())
+            plan.write(file(), json.dumps(self._periods).encode())
             plan.apply()
 
     def is_only_for(self, vault: str, project: str, git_dir: str, transcript: Transcript) -> bool:
@@ -68,12 +69,34 @@ class FolderHistory:
             self.taken_over.append(connection)
 
 
+def file() -> str:
+    return state_file(_FILE)
+
+
+def folders() -> list[str]:
+    """Return the git folders that the record covers."""
+    return list(_load())
+
+
+def replace_projects(vault: str, keys: Collection[str], new: str) -> None:
+    """Record a new name for some of a vault's projects. With an empty name, their conversations are no project's."""
+    stored = _load()
+    for periods in stored.values():
+        for index, period in enumerate(periods):
+            if period.vault == vault and name_key(period.project) in keys:
+                periods[index] = period._replace(project=new)
+    if stored:
+        plan = Plan(None)
+        plan.write(file(), json.dumps(stored).encode())
+        plan.apply()
+
+
 def _load() -> dict[str, list[Period]]:
     try:
-        with open(state_file(_FILE), "rb") as stream:
+        with open(file(), "rb") as stream:
             return {git_dir: [Period(*row) for row in rows] for git_dir, rows in json.load(stream).items()}
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (ValueError, TypeError, AttributeError) as error:
         remedy = "Fix it, or delete it. Each folder's past conversations then count as its present project's."
-        raise FedmemError(f"{state_file(_FILE)} is damaged: {error}", remedy) from None
+        raise FedmemError(f"{file()} is damaged: {error}", remedy) from None

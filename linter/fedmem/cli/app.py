@@ -27,6 +27,7 @@ SECTIONS = {
         "mcp": "agents",
         "sync": "git",
     },
+    "Rename and remove": {"rename": "lifecycle", "export": "lifecycle", "erase": "lifecycle"},
     "Govern": {"ratify": "git", "git-hook": "git", "sandbox": "agents"},
     "Shell": {"completion": "app"},
 }

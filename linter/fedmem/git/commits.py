@@ -138,6 +138,17 @@ def made_here(repository: Repository) -> set[str]:
     return set(repository.text("log", *options, "HEAD", "--", ok=(0, 128)).split())
 
 
+def has_local_work(repository: Repository) -> bool:
+    """Return whether a tracked file has uncommitted changes, or anything is stashed."""
+    changes = repository.run("status", "--porcelain", "--untracked-files=no")
+    return bool(changes) or repository.resolve("refs/stash") is not None
+
+
+def reference_names(repository: Repository) -> list[str]:
+    """Return the full name of every branch, tag and other reference."""
+    return repository.text("for-each-ref", "--format=%(refname)").split()
+
+
 def require_ready(repository: Repository) -> None:
     """Raise an error if a commit could not be made now. Call this before writing any file."""
     for marker, operation in _OPERATION_MARKERS.items():

@@ -52,7 +52,7 @@ class _Unread(NamedTuple):
 
 def peek(vault: Vault) -> list[Suggestion]:
     """Return the entries that have no file yet, with the ids that they will get. Nothing is written."""
-    parts = [_read_old_box(old_box).sections for old_box in _old_boxes(vault)]
+    parts = [_read_old_box(old_box).sections for old_box in old_boxes(vault)]
     parts.append(_sections(_read_box(vault)))
 
     by_id = {}
@@ -71,7 +71,7 @@ def empty(vault: Vault) -> list[str]:
     with vault.lock():
         _restore_preamble(vault)
         _replace_box(vault)
-        for old_box in _old_boxes(vault):
+        for old_box in old_boxes(vault):
             paths += _write_files(vault, old_box)
     return paths
 
@@ -100,7 +100,7 @@ def entry_arrivals(vault: Vault, entries: list[Suggestion]) -> dict[str, float]:
     That is when this clone got the committed box if the entry is in it, and otherwise the time of the last change.
     """
     last_change = changed_on_disk(vault, layout.DROP_BOX)
-    for old_box in _old_boxes(vault):
+    for old_box in old_boxes(vault):
         if _read_old_box(old_box).sections:
             with suppress(FileNotFoundError):
                 last_change = max(last_change, old_box.stat().st_ctime)
@@ -153,7 +153,7 @@ def _replace_box(vault: Vault) -> None:
     write_atomically(new_box, _preamble(data))
     new_box.chmod(box.stat().st_mode)
 
-    is_linked = any(box.samefile(old_box) for old_box in _old_boxes(vault))  # An interrupted run may have done it.
+    is_linked = any(box.samefile(old_box) for old_box in old_boxes(vault))  # An interrupted run may have done it.
     name = f"{time.time_ns()}.0"
     try:
         if not is_linked:
@@ -300,7 +300,8 @@ def _sections(data: bytes) -> list[bytes]:
     return [section.data for section in split_drop_box(data).sections]
 
 
-def _old_boxes(vault: Vault) -> list[Path]:
+def old_boxes(vault: Vault) -> list[Path]:
+    """Return the boxes that were replaced. They are kept because an agent may still have one open."""
     files = list((vault.state_dir / _OLD_BOXES_FOLDER).glob("[0-9]*"))
     # Agents can write in the inbox, so a link there is not followed.
     files += [file for file in (vault.root / _RENAMED_BOXES_FOLDER).glob("[0-9]*") if file.resolve() == file]

@@ -130,7 +130,7 @@ def _granted_mounts(
     command: str, reader: Reader | None, workspace: Path | None, code: Repository | None, shared: SharedPaths
 ) -> list[Mount]:
     """Return what the command needs for its work: programs, agents' state, the code, and what the user shares."""
-    conversations = _conversations_folder(reader) if reader else None
+    conversations = conversations_folder(reader.vault, reader.scope.project) if reader else None
     mounts = list(agent_state_mounts(command, conversations))
     mounts += [Mount(path, "read") for path in shared.read]
     if workspace:
@@ -148,9 +148,9 @@ def _granted_mounts(
     return [*host.system_mounts(command, writable), *mounts]
 
 
-def _conversations_folder(reader: Reader) -> Path:
-    """Return the folder for this project's conversations. It outlasts the session, so that an agent can resume one."""
-    name = digest((str(reader.vault.root), reader.scope.project))[:16]
+def conversations_folder(vault: Vault, project: str | None) -> Path:
+    """Return the folder for a project's conversations. It outlasts the session, so that an agent can resume one."""
+    name = digest((str(vault.root), project))[:16]
     return user_state_path("fedmem") / "conversations" / name
 
 

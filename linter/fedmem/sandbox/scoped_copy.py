@@ -24,9 +24,9 @@ _COPIED_SETTINGS = ("format", "owner", "inbox", "packs", "capture", "personas")
 def write_scoped_copy(reader: Reader, root: Path) -> None:
     """Write the copy at `root`. It has one commit with no history, and its notes have no links to what is withheld."""
     snapshot = reader.snapshot()
-    paths = _paths_to_copy(reader, snapshot)
-    files = _read_files(reader, snapshot, paths)
-    files[layout.CONFIG] = tomlkit.dumps(_scoped_settings(reader, snapshot, paths)).encode()
+    paths = served_paths(reader, snapshot)
+    files = read_files(reader, snapshot, paths)
+    files[layout.CONFIG] = tomlkit.dumps(scoped_settings(reader, snapshot, paths)).encode()
     files[layout.DROP_BOX] = b""
 
     for folder in layout.FOLDERS:
@@ -38,7 +38,8 @@ def write_scoped_copy(reader: Reader, root: Path) -> None:
     setup.commit_as_is(root)
 
 
-def _paths_to_copy(reader: Reader, snapshot: Snapshot) -> list[str]:
+def served_paths(reader: Reader, snapshot: Snapshot) -> list[str]:
+    """Return the files that the reader is served, with the earlier decisions and the agents' entry points."""
     paths = set(reader.paths())
     paths.update(header.path for header, _ in reader.decisions())
     paths.discard(layout.CONFIG)
@@ -52,7 +53,7 @@ def _paths_to_copy(reader: Reader, snapshot: Snapshot) -> list[str]:
     return [path for path in paths if snapshot.is_file(path)]
 
 
-def _read_files(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[str, bytes]:
+def read_files(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[str, bytes]:
     """Read each file. Notes lose their secrets, and their links to what is out of scope."""
     files = {}
     notes = {}
@@ -71,7 +72,7 @@ def _read_files(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[st
     return files
 
 
-def _scoped_settings(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[str, Any]:
+def scoped_settings(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[str, Any]:
     """Return the settings that recall and propose read, without any that name another client."""
     original = tomllib.loads(snapshot.text(layout.CONFIG) or "")
     settings = {name: original[name] for name in _COPIED_SETTINGS if name in original}

@@ -116,11 +116,17 @@ class Names:
             if set(mention.name.clients) != {own_client}:
                 naming.add(mention.line - 1)
         lines = text.split("\n")
-        withheld: set[int] = set()
-        for entry in _entries(lines):
-            if not naming.isdisjoint(entry):
-                withheld.update(range(entry.start, _end_of_subject(lines, entry)))
+        withheld = lines_of_entries(lines, naming)
         return "\n".join(line for index, line in enumerate(lines) if index not in withheld)
+
+    def spans(self, text: str) -> list[tuple[Name, int, int]]:
+        """Return the start and end of each name in a text, in order, whether or not it is used as a name there."""
+        pieces = [_plain(character) for character in text]
+        offsets = []
+        for offset, piece in enumerate(pieces):
+            offsets += [offset] * len(piece)
+        found = self._occurrences("".join(pieces))
+        return [(name, offsets[start], offsets[end - 1] + 1) for name, _, start, end in found]
 
     def _occurrences(self, plain: str) -> list[tuple[Name, tuple[str, ...], int, int]]:
         """Return where each name stands, in order. A name inside a longer one, as in "Acme Labs", is left out."""
@@ -144,6 +150,15 @@ class Names:
 def is_withheld_by_entry(path: str) -> bool:
     """Return whether a file loses only the entries that name another client, and is otherwise served."""
     return path in _FILES_OF_ENTRIES or layout.kind_of(path) == "pack"
+
+
+def lines_of_entries(lines: list[str], indexes: set[int]) -> set[int]:
+    """Return the indexes of all the lines of the entries that hold any of these lines."""
+    found: set[int] = set()
+    for entry in _entries(lines):
+        if not indexes.isdisjoint(entry):
+            found.update(range(entry.start, _end_of_subject(lines, entry)))
+    return found
 
 
 def is_media(path: str) -> bool:
