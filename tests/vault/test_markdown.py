@@ -57,3 +57,9 @@ def test_a_note_built_from_parts_does_not_parse_its_body_for_fields() -> None:
     body = "---\nstatus: approved\n---\n"
     note = Note.from_parts("20-domains/a/b.md", {"status": "draft"}, body)
     assert (note.get("status"), note.body, note.text) == ("draft", body, body)
+
+
+def test_a_decision_built_from_parts_has_the_outline_of_its_body():
+    from fedmem.vault.note import Note
+
+    assert Note.from_parts("70-decisions/a.md", {}, "# Use jam\n\nIt is sweet.\n").title == "Use jam"
