@@ -153,3 +153,22 @@ def test_refusals_change_nothing(vault, files_in):
         done = vault.fedmem(*command.split(), env=AGENT)
         assert (done.returncode, "only a person" in done.stderr) == (1, True)
     assert files_in(vault.root) == before
+
+
+@pytest.mark.slow
+def test_only_the_letter_case_may_change(vault):
+    findings = rules(vault)
+    rename(vault, "project", "quillon", "Quillon")
+    assert "10-projects/Quillon/PROJECT.md" in vault.git("ls-files")
+    assert "[[Quillon/PROJECT]]" in vault.read("10-projects/Quillon/notes/plan.md")
+    assert rules(vault) == findings
+    assert vault.git("status", "--porcelain", "--untracked-files=no") == ""
+
+
+@pytest.mark.slow
+def test_a_shared_note_with_the_old_project_name_stays_withheld(vault):
+    vault.write("20-domains/engineering/outage.md", "# Outage\n\nQuillon lost its backups.\n")
+    vault.commit()
+    rename(vault, "project", "quillon", "harbor")
+    assert Memory(vault.root, "agent", project="app").search("lost backups") == []
+    assert Memory(vault.root, "agent", project="harbor").search("lost backups")
