@@ -6,8 +6,6 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import click
-
 from fedmem.scan.sanitize import sanitize
 
 # JSON lets these control characters stand unescaped, and a terminal acts on them.
@@ -20,11 +18,15 @@ class Safe(str):
 
 def styled(text: str, **style: Any) -> Safe:
     """Return text in one of `click.style`'s styles."""
+    import click
+
     return Safe(click.style(sanitized(text), **style))
 
 
 def echo(*parts: str, err: bool = False, newline: bool = True) -> None:
     """Print the parts with nothing between them. Styles show on a terminal or with FORCE_COLOR, never with NO_COLOR."""
+    import click  # An agent's hook uses this module only for `plural`.
+
     color = None
     if os.environ.get("NO_COLOR"):
         color = False

@@ -145,8 +145,13 @@ def _decisions(reader: Reader, limit: int) -> Section:
     headers = [header for header in reader.headers(Filter(kinds=["decision"])).values() if not is_override(header)]
     days = reader.dates(headers)
     newest_first = sorted(days, key=lambda path: days[path], reverse=True)
+    # Screening a whole record is slow, and matters only if its one line may hold a link or a path.
+    documents = reader.documents_at(newest_first[:limit], screened=False)
+    to_screen = [document.path for document in documents if re.search(r"[\[/\\]", _decided(document))]
+    screened = {document.path: document for document in reader.documents_at(to_screen)}
     lines = []
-    for document in reader.documents_at(newest_first[:limit]):
+    for unscreened in documents:
+        document = screened.get(unscreened.path, unscreened)
         lines.append(labelled(f"- {days[document.path]} {_decided(document)}", document.labels))
     return Section("Decisions in force", lines, "fedmem list --type decision", has_more=len(days) > limit)
 

@@ -34,12 +34,15 @@ _RELATIVE_PHRASES = {
     "this year|n?este ano": ("year", 0),
     "last year|ano passado": ("year", 1),
 }
+_WORDS_OF_TIME = {*MONTH_NUMBERS, "ago", "yesterday", "week", "month", "year", "ontem", "semana", "mês", "ano"}
 _OPEN_ENDED = r"\b(?:before|after|since|until|antes de|depois de|desde|até)\s+$"
 
 
 def spans_named(question: str, today: date) -> list[Span]:
     """Return the spans of time that a question may mean, or none if it names no time."""
     text = question.lower()
+    if _WORDS_OF_TIME.isdisjoint(re.findall(r"\w+", text)) and not any(map(str.isdigit, text)):
+        return []  # Compiling the patterns takes longer than many searches do.
     try:
         return _by_date(text, today) or _by_relative_phrase(text, today) or _by_year(text)
     except ValueError:  # It is no day in the calendar, so it is probably no date.
