@@ -266,6 +266,8 @@ class Memory:
 
         installed = load_model()
         Vectors(reader, installed).build(progress)
+        for project in reader.scope_index.projects_with_sources():  # Only its own reader has a project's sources.
+            Vectors(reader_for(self.vault, self.access, project=project), installed).build(progress)
         return installed.manifest.name
 
     def has_embeddings(self) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from fedmem.index.embedding_model import load_model
 from fedmem.index.filters import Filter
 from fedmem.vault.connections import Connection, registry_file, repository_key
 from tests.support import Folder, made_up_token
@@ -159,6 +160,10 @@ def test_disconnecting_erases_the_text_at_once(memory, code, run):
 
 
 @pytest.mark.slow
-def test_they_are_found_by_meaning(code, run, model):
+def test_they_are_found_by_meaning(memory, code, run, model):
     commit(code, {"docs/adr/0003-c.md": "# Hosting\n\nWe moved the site to Postgres 16.\n"})
+    from fedmem.recall.meaning import Vectors  # It needs the `semantic` extra.
+
+    assert run("embeddings", "install").code == 0
+    assert Vectors(memory.reader(), load_model()).missing() == []
     assert "repo:docs/adr/0003-c.md" in run("search", "database", agent=True, cwd=code.root).out

@@ -18,9 +18,8 @@ def unreadable_notes(vault: Vault) -> list[str]:
     encrypted = _encrypted(whole_vault, list(reasons))
     reasons.update(dict.fromkeys(encrypted, "git-crypt encrypts it, and agents are served only what is committed"))
     lines = [f"{path}: {reason}" for path, reason in reasons.items()]
-    for project in whole_vault.scope_index.names["project"]:
-        if whole_vault.scope_index.sources_of(project):
-            lines += _problems_in_sources(vault, project)
+    for project in whole_vault.scope_index.projects_with_sources():
+        lines += _problems_in_sources(vault, project)
     return lines
 
 
@@ -43,7 +42,7 @@ def _problems_in_sources(vault: Vault, project: str) -> list[str]:
         if not connections_of(vault.root, project):
             return []  # Its repository is on another machine.
         reader = reader_for(vault, Access(PERSON), project=project)
-    except FedmemError:  # Other checks report a damaged list of connections or PROJECT.md.
+    except FedmemError:  # Other checks report a damaged list of connections.
         return []
     lines = [f"{project}, {path}: {reason}" for path, reason in reader.unreadable().items() if is_in_place(path)]
     paths = reader.paths_in_place()

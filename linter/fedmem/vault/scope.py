@@ -183,6 +183,11 @@ class ScopeIndex:
         headers = [header for header in self._project_headers if _project_key(header) == name_key(project)]
         return [source for header in headers for source in header.items("sources")]
 
+    def projects_with_sources(self) -> list[str]:
+        """Return the keys of the projects that have `sources`, without any whose client is unclear."""
+        projects = [project for project in self.names["project"] if self.sources_of(project)]
+        return [project for project in projects if project not in self.unreadable and len(self.clients_of(project)) < 2]
+
     def is_unreachable(self, ownership: Ownership) -> bool:
         """Return whether a note is confined to a project or client that does not exist."""
         return not (
