@@ -9,6 +9,7 @@ import pytest
 
 from fedmem.api import Memory
 from fedmem.capture import closing_messages
+from fedmem.capture.folder_history import FolderHistory
 from fedmem.index.conversations import ConversationRow, MessageRow, with_index
 from fedmem.session.state import SessionState
 from fedmem.vault.connections import connections
@@ -190,3 +191,16 @@ def test_a_project_named_by_an_ordinary_word_takes_no_other_text_with_it(vault):
     assert "acme" not in vault.run("git", "cat-file", "--batch-all-objects", "--batch").stdout.lower()
     assert vault.git("log", "--all", "--", "10-projects/site") == ""
     assert "marmalade" in vault.fedmem("search", "marmalade", "--project", "quillon", env=AGENT).stdout
+
+
+def test_a_deleted_repository_is_disconnected_and_forgotten(vault, code, home):
+    FolderHistory(connections()).save()
+    assert vault.fedmem("rename", "project", "quillon", "apexia").returncode == 0
+    assert FolderHistory(connections()).taken_over == []  # Its past conversations are still its own.
+    vectors = vault.write(".git/fedmem/vectors-1.sqlite", b"\0")
+    shutil.rmtree(code.root)
+
+    erase(vault)
+    assert connections() == []
+    assert traces(home) == []
+    assert not vectors.exists()
