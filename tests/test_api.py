@@ -44,6 +44,7 @@ def test_the_manuals_example_runs(notes, home):
 
 def test_each_documented_method_gives_its_documented_fields(notes):
     memory = Memory(notes.root, "agent", project="site")
+    person = Memory(notes.root, "human")
     notes.write("20-domains/engineering/dead.md", DEAD_LINK)
     results = {
         "search": memory.search("database", types="note")[0],
@@ -56,6 +57,9 @@ def test_each_documented_method_gives_its_documented_fields(notes):
         "packs": memory.packs()[0],
         "context": memory.context("code-work"),
         "propose": memory.propose("Deploys are on Mondays.", tags="ops"),
+        "remember": person.remember("Giraffes are tall."),
+        "forget": person.forget("giraffes"),
+        "save": person.save(print),
         "lint": memory.lint()[0],
     }
     rows = re.findall(r"^\| `(\w+)\(.*?` \| (.*?)(?:\. The fields.*)? \|$", (ROOT / "docs/python.md").read_text(), re.M)

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from fedmem.lint.rules.checklist import Result
     from fedmem.onboarding.projects import AskClient
     from fedmem.onboarding.setup import Outcome, Setup
+    from fedmem.policy.save import Saved
     from fedmem.recall.brief import Brief
     from fedmem.recall.budget import Tier
     from fedmem.recall.context import Context
@@ -45,6 +46,8 @@ if TYPE_CHECKING:
     from fedmem.recall.rules import EffectiveRule
     from fedmem.recall.search import Hit
     from fedmem.recall.show import ShownNote
+    from fedmem.review.direct import Remembered
+    from fedmem.review.forgetting import Forgotten
     from fedmem.review.notes import Recalled
     from fedmem.review.promotion import PromotionResult
     from fedmem.review.session import ReviewSession
@@ -187,6 +190,21 @@ class Memory:
         """Return advice on looking further, for a person who named no scope and found nothing."""
         return self._reader().scope_hint
 
+    def unplaced_hint(self, query: str, types: Sequence[str] = (), tags: Sequence[str] = ()) -> str:
+        """Return why a person's search left out notes that match, if they are outside the numbered folders."""
+        from fedmem.index.filters import Filter
+        from fedmem.index.query import parse
+
+        if self.access.is_agent:
+            return ""
+        paths = self._reader().unplaced_paths(parse(query), Filter(types=types, tags=tags))
+        if not paths:
+            return ""
+        return (
+            f"Notes outside the numbered folders were left out, and {paths[0]} matches. Add --all to search them. "
+            "Agents are served them only once you move them in, or list them under [scope.places] in .fedmem.toml."
+        )
+
     def meaning_hint(self) -> str:
         """Return advice on search by meaning, for someone whose search by words found nothing."""
         from fedmem.index.embedding_model import INSTALL_COMMAND, usable_model
@@ -314,6 +332,48 @@ class Memory:
         from fedmem.graph.store import search_facts
 
         return search_facts(destination, query, on or date.today(), limit)
+
+    # A person's own changes
+
+    def remember(self, text: str, *, shared: bool = False, to: str | None = None, **fields: Any) -> Remembered:
+        """Add one memory and commit it. `fields` are named like the options of `fedmem remember`."""
+        from fedmem.inbox.propose import Draft
+        from fedmem.review.direct import remember
+
+        self.access.require_person("add a memory without review")
+        draft = Draft(text, "human", confidence="verified")._replace(**fields)
+        draft = draft._replace(supersedes=_as_tuple(draft.supersedes), tags=_as_tuple(draft.tags))
+        if shared and (draft.project or draft.client):
+            raise FedmemError("--shared cannot be combined with --project or --client")
+        if not (shared or to or draft.project or draft.client or draft.domain):
+            request = self.access.narrow(self._request, self.vault.root)
+            draft = draft._replace(project=request.project, client=request.client)
+        return remember(self.vault, self.access.actor, draft, to)
+
+    def forget(self, note: str, confirm: Notify = _ignore) -> Forgotten:
+        """Withdraw the one memory that a name or some words match. `confirm` is shown it, and raises to cancel."""
+        from fedmem.index.reader import reader_for
+        from fedmem.review.forgetting import forget
+
+        self.access.require_person("withdraw a memory")
+        request = self.access.narrow(self._request, self.vault.root)
+        if not (request.project or request.client or request.domains):
+            request = request._replace(everything=True)
+        return forget(reader_for(self.vault, self.access, **request._asdict()), self.access.actor, note, confirm)
+
+    def has_unsaved(self) -> bool:
+        """Return whether an edit or a commit waits for `save`. Edits of personal files do not count."""
+        from fedmem.policy.save import find_unsaved
+
+        self.access.require_person("save edits")
+        return any(find_unsaved(self.vault, personal=False))
+
+    def save(self, confirm: Notify) -> Saved:
+        """Vouch for the uncommitted edits and unvouched commits. `confirm` is shown them, and raises to cancel."""
+        from fedmem.policy.save import save
+
+        self.access.require_person("save edits")
+        return save(self.vault, self.access.actor, confirm)
 
     # Suggestions
 

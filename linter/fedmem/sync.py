@@ -92,6 +92,8 @@ def _sync(vault: Vault, notify: Notify) -> Outcome:
         notify(f"Left for a person to commit: {inbox.left[0]}.")
     elif inbox.left:
         notify(f"Left for a person to commit: {inbox.left[0]} and {len(inbox.left) - 1:,} more.")
+    if inbox.left:
+        notify("`fedmem save` shows such edits and commits them.")
 
     upstream = remotes.upstream_of(vault.git, branch)
     if upstream is None:
@@ -311,7 +313,7 @@ def _update_working_tree(vault: Vault, upstream: Upstream, old: str, new: str) -
         commits.fast_forward(vault.git, old, new)
     except GitError as error:
         message = f"nothing was merged, since merging {upstream} would overwrite uncommitted changes"
-        raise Refusal(message, f"{error.message}\nCommit those files, and sync again.") from None
+        raise Refusal(message, f"{error.message}\nCommit those files with `fedmem save`, and sync again.") from None
 
 
 # The state that `fedmem status` shows

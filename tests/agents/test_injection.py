@@ -173,7 +173,7 @@ def test_the_person_sees_one_line_only_when_there_is_something_to_do(machine, va
     vault.write("30-clients/globex/pricing.md", "# Pricing\n")
     out = machine.hook(name, "start", code, session="two")[1]
     line = payloads.message(name, out)
-    assert "1 suggestion waiting (run `fedmem review`)" in line and "1 unsaved edit" in line and "git commit" in line
+    assert "1 suggestion waiting (run `fedmem review`)" in line and "1 unsaved edit" in line and "fedmem save" in line
     assert "\n" not in line and "globex" not in line.lower() and "pricing" not in line
     assert PREFERENCE in payloads.context(name, out) and "waiting" not in payloads.context(name, out)
     if name in ("claude", "codex"):  # only these start again after compacting
@@ -193,7 +193,7 @@ def test_the_person_is_told_of_cut_preferences_and_unvouched_commits(machine, va
     vault.git("add", "-A")
     vault.git("commit", "-qm", "Plant\n\nMemory-Actor: agent")
     line = shown(machine, code)
-    assert "1 unvouched commit" in line and "`fedmem ratify " in line and "globex" not in line
+    assert "1 unvouched commit" in line and "`fedmem save`" in line and "globex" not in line
 
 
 def test_the_person_is_told_of_a_broken_connection(machine, vault, code):

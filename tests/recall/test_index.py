@@ -34,7 +34,7 @@ def test_a_person_sees_an_edit_labelled_and_an_agent_only_once_it_is_committed(m
     memory.write(NOTE, "Queue.")
     assert (found(memory.person()), found(memory.person(), "queue")) == ({}, {NOTE: ("uncommitted",)})
     memory.git("add", "-A")
-    assert (found(memory.reader()), found(memory.reader(), "queue")) == ({NOTE: ()}, {})
+    assert (found(memory.reader()), found(memory.reader(), "queue")) == ({NOTE: ("unsaved edits",)}, {})
     memory.commit()
     assert found(memory.reader(), "queue") == found(memory.person(), "queue") == {NOTE: ()}
 

@@ -9,7 +9,15 @@ from click.shell_completion import shell_complete
 SECTIONS = {
     "Make a vault": {"init": "scaffold", "new": "scaffold", "update": "scaffold"},
     "Check it": {"lint": "lint", "explain": "lint", "checklist": "status", "status": "status"},
-    "Remember": {"propose": "inbox", "review": "review", "promote": "review", "harvest": "inbox"},
+    "Remember": {
+        "remember": "everyday",
+        "forget": "everyday",
+        "save": "everyday",
+        "propose": "inbox",
+        "review": "review",
+        "promote": "review",
+        "harvest": "inbox",
+    },
     "Recall": {
         "brief": "recall",
         "search": "recall",

@@ -2,7 +2,9 @@
 
 import click
 
+from fedmem.cli.everyday import offer_to_save
 from fedmem.cli.options import open_memory, require_consent, vault_option, yes_option
+from fedmem.errors import Refusal
 from fedmem.hooks import git
 from fedmem.output import echo
 
@@ -14,12 +16,20 @@ def sync(quiet: bool, vault_path: str | None) -> None:
     """Commit the inbox, pull what passes the write policy, and push.
 
     It never commits a protected change, forces a push or leaves a merge half done, so it is safe to schedule.
+    At a terminal it offers `fedmem save` for your edits and for commits that nobody vouched for.
     Exits 1 if something needs a person, and 2 if the remote cannot be reached.
     """
     memory = open_memory(vault_path)
     if quiet:
         memory.sync()
-    else:
+        return
+    was_declined = offer_to_save(memory) is False
+    try:
+        memory.sync(echo)
+    except Refusal:
+        # The fetch may have brought commits that nobody vouched for.
+        if was_declined or not offer_to_save(memory):
+            raise
         memory.sync(echo)
 
 

@@ -22,6 +22,10 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes,
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 
 
+class Declined(Refusal):
+    """A question was not answered with yes."""
+
+
 def named_vault(vault_path: str | None) -> str | None:
     """Return the value of `--vault`, which may come before or after the command's name."""
     before_command: str | None = click.get_current_context().find_root().params.get("vault")
@@ -52,4 +56,4 @@ def require_consent(question: str) -> None:
 
 def require_yes(answer: str | None) -> None:
     if not is_yes(answer):
-        raise Refusal("nothing was changed", "To go ahead, answer y, or run it with --yes.")
+        raise Declined("nothing was changed", "To go ahead, answer y, or run it with --yes.")

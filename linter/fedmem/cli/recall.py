@@ -110,7 +110,9 @@ def search(
     use_bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     text = render_hits(hits, _BOLD) if use_bold else render_hits(hits)
     _print(output_format, {"results": [hit.data() for hit in hits]}, text)
-    if not hits and output_format == "text":
+    if len(hits) < limit and (unplaced := memory.unplaced_hint(query, filters["types"], filters["tags"])):
+        echo_notice(unplaced)
+    elif not hits and output_format == "text":
         for hint in filter(None, (memory.scope_hint(), memory.meaning_hint())):
             echo_notice(Safe(hint))
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fedmem.api import Memory
+from fedmem.cli.everyday import offer_to_save
 from fedmem.cli.options import format_option, open_memory, vault_option
 from fedmem.errors import FedmemError
 from fedmem.output import echo, echo_json, echo_notice
@@ -86,6 +87,8 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
     if not has_action and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise FedmemError("the review screen needs a terminal", "Use --list, then --approve, --reject or --defer.")
 
+    if not has_action:
+        offer_to_save(memory)
     with memory.review(echo_notice) as session:
         if has_action:
             outcomes = session.apply_batch(filters, **options)

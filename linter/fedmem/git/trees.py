@@ -167,15 +167,15 @@ def parse_change(fields: str, path: str) -> Change:
     return Change(path, old_modes[parent], new_mode, old_ids[parent], new_id)
 
 
-def status(repository: Repository, prefix: str) -> Status:
-    """Return HEAD's id and the paths that are not committed, from one run of git."""
+def status(repository: Repository, prefix: str, *, untracked: bool = True) -> Status:
+    """Return HEAD's id and the paths that are not committed, from one run of git. Finding untracked files is slow."""
     options = (
         "--porcelain=v2",
         "-z",
         "--branch",  # This adds a record with HEAD's id.
         "--no-ahead-behind",  # Counting commits takes time, and the counts are not used.
         "--no-renames",  # List both paths of a move.
-        "--untracked-files=all",  # List the files in a new folder, and not only the folder.
+        f"--untracked-files={'all' if untracked else 'no'}",  # List the files in a new folder, and not only the folder.
         "--ignore-submodules=all",  # Do not run git in nested repositories.
     )
     head = None

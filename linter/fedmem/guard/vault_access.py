@@ -1,7 +1,7 @@
 """Judging a use of a vault: this gathers the files that it would show or change, and `access.py` decides on each."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from fedmem.guard.file_access import CHANGING_USES
 from fedmem.guard.locations import VaultAccess, walk
 from fedmem.index.reader import reader_for
 from fedmem.markdown.text import decode
+from fedmem.policy.personal import PersonalFiles
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
 from fedmem.vault import layout
@@ -66,7 +67,7 @@ class VaultGuard:
 
     def _read_deny_reason(self, access: VaultAccess) -> str | None:
         if Access(AGENT, self._context.folder, self._context.connection).sees_every_file(self._vault.root):
-            return None
+            return self._personal_deny_reason(access)
         try:
             if all(self._visibilities(access)):
                 return None
@@ -82,6 +83,26 @@ class VaultGuard:
             "that would read another client's or project's notes in the memory vault, "
             f"or notes that are not shared with agents. {_SEARCH}"
         )
+
+    def _personal_deny_reason(self, access: VaultAccess) -> str | None:
+        """An agent that works on the whole vault still reads none of the person's own files."""
+        if access.use in ("status", "name"):
+            return None
+        try:
+            config = reader_for(self._vault, Access(AGENT)).config
+        except FedmemError as error:  # Without a commit or readable settings, nothing is listed as personal.
+            activity.record_error(self._context.agent, "read", error)
+            return None
+        top = self._vault.root / access.path
+        files: Iterable[str | Path] = [top]
+        if access.use == "search":
+            files = walk(str(top))
+        elif top.is_dir() and access.path != ".":
+            files = top.iterdir()
+        personal = PersonalFiles.from_config(config)
+        if any(personal.has(self._relative(file)) for file in files):
+            return f"that would read the owner's personal files. Name only the numbered folders. {_SEARCH}"
+        return None
 
     @cached_property
     def _view(self) -> FileView:

@@ -184,6 +184,11 @@ def _with_folder_names(draft: Draft, scope_index: ScopeIndex) -> Draft:
     )
 
 
+def suggestion_from(draft: Draft, scope_index: ScopeIndex) -> Suggestion:
+    """Check a draft and return it as a suggestion that is not in the inbox."""
+    return _make_suggestion(_with_folder_names(draft, scope_index), {})
+
+
 def _make_suggestion(draft: Draft, provenance: Fields) -> Suggestion:
     if draft.session and not _is_session_id(draft.session):
         draft = draft._replace(session=None)  # The suggestion matters more than where it came from.

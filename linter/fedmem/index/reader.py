@@ -3,6 +3,7 @@
 A Reader is the vault at one moment, and is quick to make, so a long-lived process makes one for each request.
 """
 
+import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
@@ -12,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 from fedmem.access import Access, ScopeRequest
 from fedmem.db import placeholders, transaction
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git import history
+from fedmem.git import history, trees
 from fedmem.index.filters import IS_IN_INBOX, Condition, Filter
 from fedmem.index.in_place import SourceState, refresh_in_place
 from fedmem.index.link_redactor import LinkRedactor, NamedFile
@@ -36,6 +37,7 @@ from fedmem.vault.trust import SERVED, Trust, has_unclear_status, stated_date
 from fedmem.vault.vault import Vault
 
 NAME_WEIGHT = 2  # A word in a note's title or other names counts as this many in its text.
+UNSAVED = "unsaved edits"  # The label of a note that an agent is served as committed, though it differs on disk.
 
 _EVERY_SERVED_FILE = Filter()
 _FILES_BY_WORDS = "words CROSS JOIN files ON files.id = words.rowid"  # CROSS makes SQLite start from the words.
@@ -150,6 +152,16 @@ class Reader:
         if not self.scope_index.names["project"] and not self.scope_index.names["client"]:
             return ""
         return "Only shared notes were read: add --project NAME, --client NAME or --all."
+
+    def unplaced_paths(self, terms: Sequence[Term], wanted: Filter) -> list[str]:
+        """Return, for a person, the notes with any of these terms that no scope includes, since they have no place."""
+        unplaced = [key for key, value in self._visibilities.items() if not value.ownership.is_known]
+        if self.access.is_agent or self.scope.everything or not terms:
+            return []
+        condition = Condition(f"files.{self._tree} IN ({id_list(unplaced)})")
+        condition.add_filter(wanted._replace(manual=False))
+        query = f"SELECT path FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql} ORDER BY rank"
+        return [path for (path,) in self._store.rows(query, (expression(terms), *condition.arguments))]
 
     @property
     def project_folder(self) -> str | None:
@@ -464,6 +476,8 @@ class Reader:
     def _in_scope_sql(self, trusts: Collection[Trust]) -> str:
         admitted = id_list([visibility_id for visibility_id, trust in self._trust_in_scope.items() if trust in trusts])
         sql = f"files.{self._tree} IN ({admitted})"
+        if self._deleted_ids:
+            sql += f" AND files.id NOT IN ({id_list(self._deleted_ids)})"
         if self.as_of is None:
             return sql
         same_path_today = "SELECT 1 FROM files AS today WHERE today.path = files.path"
@@ -472,6 +486,23 @@ class Reader:
             return f"{sql} AND EXISTS ({same_path_today} AND today.head IN ({admitted}))"
         out_of_scope = id_list(self._visibilities.keys() - self._trust_in_scope.keys())
         return f"{sql} AND NOT EXISTS ({same_path_today} AND today.head IN ({out_of_scope}))"
+
+    @cached_property
+    def _unsaved_paths(self) -> frozenset[str]:
+        """The committed files that differ on disk, for a reader who is not served the disk."""
+        if self.access.sees_uncommitted:
+            return frozenset()
+        return frozenset(trees.status(self.vault.git, self.vault.prefix, untracked=False).paths)
+
+    @cached_property
+    def _deleted_ids(self) -> list[int]:
+        """A note that was deleted on disk is withdrawn at once. It stays in the index, where it may still supersede."""
+        deleted = [path for path in self._unsaved_paths if not os.path.isfile(self.vault.root / path)]
+        ids = []
+        for chunk in in_chunks(deleted):
+            query = f"SELECT id FROM files WHERE path IN ({placeholders(chunk)})"
+            ids += [file_id for (file_id,) in self._store.rows(query, chunk)]
+        return ids
 
     # Loading rows
 
@@ -536,6 +567,8 @@ class Reader:
             labels.append("since removed" if self.as_of else "uncommitted")
         elif self.as_of and self._trust_in_scope[id_in_head] != trust:
             labels.append(f"now {self._trust_in_scope[id_in_head]}")
+        if path in self._unsaved_paths and not self.as_of:
+            labels.append(UNSAVED)
         return tuple(labels)
 
 

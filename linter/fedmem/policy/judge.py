@@ -34,6 +34,7 @@ class Judgement(NamedTuple):
     """The result of judging some commits."""
 
     violations: dict[str, Violation]  # by commit id, parents first
+    excused: dict[str, Violation]  # the changes to personal files that nobody vouched for, which break no rule
     rotated: set[str]  # the commits whose secrets a person has marked as rotated
     ratified: set[str]
     policy: Policy | None  # the policy after the last commit, or None if there is no settings file yet
@@ -60,7 +61,7 @@ def judge(
             exempt = set(history.ancestors(commits, first.id))
             commits = [commit for commit in commits if commit.id not in exempt]
     if policy is None:
-        return Judgement(violations={}, rotated=set(), ratified=set(ratified), policy=None)
+        return Judgement(violations={}, excused={}, rotated=set(), ratified=set(ratified), policy=None)
     return _Pass(repository, prefix, reader, policy, commits).run(set(ratified))
 
 
@@ -79,13 +80,19 @@ class _Pass:
 
     def run(self, ratified: set[str]) -> Judgement:
         violations: dict[str, Violation] = {}
+        excused: dict[str, Violation] = {}
         rotated: set[str] = set()
         for commit in self._commits:
             by_person = self._is_by_person(commit)
             if by_person or commit.id in ratified:
                 self._apply_settings_change(commit)
             elif violation := self._violation(commit):
-                violations[commit.id] = violation
+                personal = self._personal_changes(violation)
+                protected = [change for change in violation.changes if change not in personal]
+                if personal:
+                    excused[commit.id] = violation._replace(changes=sorted(personal))
+                if protected:
+                    violations[commit.id] = violation._replace(changes=protected)
 
             # Only an empty commit can approve others. Otherwise an agent could put such a trailer in the message
             # of a change that a person then amends or squashes.
@@ -95,7 +102,14 @@ class _Pass:
                 for commit_id in list(violations):
                     if commit_id in ratified:
                         self._apply_settings_change(violations.pop(commit_id).commit)
-        return Judgement(violations, rotated, ratified, self._policy)
+        excused = {commit_id: excuse for commit_id, excuse in excused.items() if commit_id not in ratified}
+        return Judgement(violations, excused, rotated, ratified, self._policy)
+
+    def _personal_changes(self, violation: Violation) -> set[Change]:
+        """Personal files need no stamp, but a commit that is known to be an agent's may not touch them."""
+        if not self._policy.is_valid or _is_by_agent(violation.commit):
+            return set()
+        return set(filter(self._policy.personal.covers, violation.changes))
 
     def _violation(self, commit: Commit) -> Violation | None:
         denied = [change for change in self._changes_to_check(commit) if change_deny_reason(change)]
@@ -110,13 +124,13 @@ class _Pass:
         # While the settings are broken, a person may only ratify commits or change the settings.
         if not self._policy.is_valid and not _is_empty(commit) and self._settings_change(commit) is None:
             return False
-        actors = stamps.values(commit.message, stamps.ACTOR)
         # An agent's stamp decides, even if the agent could use a person's key or address.
-        if actors and stamps.HUMAN not in actors:
+        if _is_by_agent(commit):
             return False
         if self._policy.adversarial:
             return self._is_signed(commit)
-        return stamps.HUMAN in actors or self._policy.lists_device(commit.committer)
+        has_stamp = stamps.HUMAN in stamps.values(commit.message, stamps.ACTOR)
+        return has_stamp or self._policy.lists_device(commit.committer)
 
     def _is_signed(self, commit: Commit) -> bool:
         from fedmem.git import signatures  # It is slow to load, and only adversarial mode needs it.
@@ -184,6 +198,11 @@ class _Pass:
             if policy is not None:
                 before.append(policy)
         self._policy = self._policy.amended(before, self._reader.read(change.new_id))
+
+
+def _is_by_agent(commit: Commit) -> bool:
+    actors = stamps.values(commit.message, stamps.ACTOR)
+    return bool(actors) and stamps.HUMAN not in actors
 
 
 def _is_empty(commit: Commit) -> bool:

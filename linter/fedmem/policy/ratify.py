@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from fedmem.actor import Actor
 from fedmem.errors import FedmemError, Refusal
-from fedmem.git.commits import move_head
+from fedmem.git.commits import copy_to_index, move_head, temporary_index
 from fedmem.git.history import read_commits
 from fedmem.git.signatures import signed_by
+from fedmem.git.trees import tree_changes
 from fedmem.policy import stamps
 from fedmem.policy.audit import audit
 from fedmem.policy.commit import commit_paths
@@ -64,14 +65,7 @@ def ratify(vault: Vault, actor: Actor, commits: Sequence[str], *, rotated: bool 
     with vault.lock():
         ratification = commit_paths(vault, actor, [], _message(commits, rotated=rotated), allow_empty=True)
         assert ratification is not None
-        # This is checked after committing, because only the signature shows which key git uses.
-        if _lacks_required_signature(vault, ratification):
-            move_head(vault.git, ratification, f"{ratification}^")
-            raise Refusal(
-                "nothing was recorded, because in adversarial mode only a listed signer can approve commits",
-                "Run `git config gpg.format ssh`, `git config commit.gpgsign true` and "
-                f"`git config user.signingkey KEY`, with a key that `signers` in {layout.CONFIG} lists.",
-            )
+        undo_unless_signed(vault, ratification)
     return ratification
 
 
@@ -87,8 +81,21 @@ def _message(commits: Sequence[str], *, rotated: bool) -> str:
     return f"{subject}\n\n{trailers}"
 
 
-def _lacks_required_signature(vault: Vault, commit: str) -> bool:
-    policy = PolicyReader(vault.git, vault.prefix, vault.cache).in_force(commit)
-    if policy is None or not policy.adversarial:
-        return False
-    return not signed_by(vault.git, [commit], policy.signers)
+def undo_unless_signed(vault: Vault, commit: str) -> None:
+    """Take back the commit that was just made and raise Refusal, if it lacks a signature that the policy asks for.
+
+    This is checked after committing, because only the signature shows which key git uses.
+    """
+    parent = f"{commit}^"
+    policy = PolicyReader(vault.git, vault.prefix, vault.cache).in_force(parent)
+    if policy is None or not policy.adversarial or signed_by(vault.git, [commit], policy.signers):
+        return
+    paths = [change.path for change in tree_changes(vault.git, parent, commit)]
+    with temporary_index(vault.git, parent) as env:
+        copy_to_index(vault.git, paths, env)
+    move_head(vault.git, commit, parent)
+    raise Refusal(
+        "nothing was recorded, because in adversarial mode only a listed signer can approve commits",
+        "Run `git config gpg.format ssh`, `git config commit.gpgsign true` and "
+        f"`git config user.signingkey KEY`, with a key that `signers` in {layout.CONFIG} lists.",
+    )

@@ -1,13 +1,14 @@
 """The [policy] settings, which say whose commits count as a person's, as they are in a given commit."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fedmem import limits
 from fedmem.errors import FedmemError
 from fedmem.git import history, trees
 from fedmem.git.repository import Repository
 from fedmem.git.trees import Blobs
+from fedmem.policy.personal import PersonalFiles
 from fedmem.vault import layout
 from fedmem.vault.cache import Cache
 from fedmem.vault.config import Config, is_signer, load_config
@@ -19,6 +20,7 @@ class Policy(NamedTuple):
     adversarial: bool = False  # If true, only a signature counts. Otherwise a stamp or a listed device does.
     devices: frozenset[str] = frozenset()  # committers' email addresses, in lower case
     signers: frozenset[str] = frozenset()  # lines of an allowed-signers file
+    personal: PersonalFiles = PersonalFiles()  # A commit to these needs no person behind it.
     # This is False while the settings are missing or broken. The other fields then hold the last valid settings,
     # and a person may only fix the settings or ratify commits.
     is_valid: bool = True
@@ -30,7 +32,18 @@ class Policy(NamedTuple):
         devices = frozenset(address.strip().lower() for address in config.policy.devices) - {""}
         signers = frozenset(line.strip() for line in config.policy.signers)
         has_signer = any(is_signer(line) for line in signers)
-        return cls(adversarial, devices, signers, is_valid=has_signer or not adversarial)
+        return cls(
+            adversarial, devices, signers, PersonalFiles.from_config(config), is_valid=has_signer or not adversarial
+        )
+
+    def pack(self) -> tuple[Any, ...]:
+        """Return the policy as plain values, for a cache."""
+        return self.adversarial, self.devices, self.signers, tuple(self.personal), self.is_valid
+
+    @classmethod
+    def unpack(cls, packed: tuple[Any, ...]) -> "Policy":
+        adversarial, devices, signers, personal, is_valid = packed
+        return cls(adversarial, devices, signers, PersonalFiles(*personal), is_valid)
 
     def lists_device(self, committer: str) -> bool:
         """Return whether this email address belongs to a listed device."""
@@ -51,6 +64,12 @@ class Policy(NamedTuple):
             adversarial=after.adversarial if mode_changed else self.adversarial,
             devices=_apply_edits(self.devices, [policy.devices for policy in before], after.devices),
             signers=_apply_edits(self.signers, [policy.signers for policy in before], after.signers),
+            personal=PersonalFiles(
+                _apply_edits(self.personal.globs, [policy.personal.globs for policy in before], after.personal.globs),
+                _apply_edits(
+                    self.personal.placed, [policy.personal.placed for policy in before], after.personal.placed
+                ),
+            ),
         )
 
 

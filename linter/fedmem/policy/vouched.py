@@ -11,9 +11,12 @@ from fedmem.git.history import Commit
 from fedmem.git.repository import GitError
 from fedmem.output import plural
 from fedmem.policy import stamps, start
+from fedmem.policy.exposed import moved_out, with_exposed
 from fedmem.policy.judge import judge
+from fedmem.policy.personal import PersonalFiles
 from fedmem.policy.settings import Policy, PolicyReader
 from fedmem.policy.withheld import NO_FILE, Version, Withheld, WithheldFile, follow
+from fedmem.vault import layout
 from fedmem.vault.snapshot import Snapshot, Stored
 from fedmem.vault.vault import Vault
 
@@ -62,7 +65,7 @@ class Unvouched(NamedTuple):
 
     @property
     def remedy(self) -> str:
-        return f"Run `{self.command}` to see the changes and accept them, or undo them with `git revert`."
+        return f"Run `fedmem save` or `{self.command}` to see the changes and accept them. `git revert` undoes them."
 
 
 class _Verdict(NamedTuple):
@@ -77,14 +80,14 @@ class _Verdict(NamedTuple):
 
     def pack(self) -> tuple[Any, ...]:
         withheld = {path: (tuple(file.served), file.commits) for path, file in self.withheld.items()}
-        policy = tuple(self.policy) if self.policy else None
+        policy = self.policy.pack() if self.policy else None
         return self.head, policy, self.last_exempt, self.approved, self.violations, withheld
 
     @classmethod
     def unpack(cls, packed: tuple[Any, ...]) -> Self:
         head, policy, last_exempt, approved, violations, files = packed
         withheld = {path: WithheldFile(Version(*served), commits) for path, (served, commits) in files.items()}
-        return cls(head, Policy(*policy) if policy else None, last_exempt, approved, violations, withheld)
+        return cls(head, Policy.unpack(policy) if policy else None, last_exempt, approved, violations, withheld)
 
 
 def vouched(vault: Vault, head: str | None) -> Vouched:
@@ -164,7 +167,13 @@ def _continue_from(vault: Vault, earlier: _Verdict, head: str) -> _Verdict | Non
         ratifies = any(stamps.values(commit.message, stamps.RATIFIES) for commit in commits)
         if ratifies or parents_outside != {earlier.head}:
             return None
-    return _extend(vault, earlier, commits)
+    # A file that stops being personal may hold unvouched changes from before the earlier verdict.
+    if earlier.policy and moved_out(commits, vault.prefix, earlier.policy.personal):
+        return None
+    verdict = _extend(vault, earlier, commits)
+    if earlier.policy and verdict.policy and verdict.policy.personal != earlier.policy.personal:
+        return None
+    return verdict
 
 
 def _judge_from_start(vault: Vault, head: str, recorded: str | None) -> _Verdict:
@@ -191,13 +200,23 @@ def _judge_history(vault: Vault, commits: Sequence[Commit], last_exempt: list[st
 def _extend(vault: Vault, earlier: _Verdict, commits: Sequence[Commit]) -> _Verdict:
     reader = PolicyReader(vault.git, vault.prefix, vault.cache)
     judgement = judge(vault.git, vault.prefix, reader, earlier.policy, commits, earlier.approved)
+    known = {earlier.head: earlier.withheld}
+    personal = judgement.policy.personal if judgement.policy else PersonalFiles()
+    found = with_exposed(judgement, commits, vault.prefix, personal)
+    withheld = follow(vault, commits, found, known)
+    if judgement.excused and layout.CONFIG in withheld and withheld[layout.CONFIG].served != NO_FILE:
+        # Agents are served by older settings, which may place what the newer ones do not.
+        placed = personal.placed | reader.read(withheld[layout.CONFIG].served.id).personal.placed
+        found = with_exposed(judgement, commits, vault.prefix, personal._replace(placed=placed))
+        withheld = follow(vault, commits, found, known)
+
     violations = dict(earlier.violations)
-    for commit_id, violation in judgement.violations.items():
+    for commit_id, violation in found.items():
         violations[commit_id] = violation.commit.parents
     return earlier._replace(
         head=commits[-1].id,
         policy=judgement.policy,
         approved=judgement.ratified.difference(commit.id for commit in commits),
         violations=violations,
-        withheld=follow(vault, commits, judgement.violations, {earlier.head: earlier.withheld}),
+        withheld=withheld,
     )

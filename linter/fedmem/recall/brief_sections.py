@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fedmem.index.filters import Filter
-from fedmem.index.reader import Document, Reader
+from fedmem.index.reader import UNSAVED, Document, Reader
 from fedmem.markdown.blocks import line_item, outline
 from fedmem.recall.contract import owners_text
 from fedmem.recall.pack_resolver import list_packs
 from fedmem.recall.render import labelled, render_packs, render_rule
-from fedmem.recall.rules import effective_rules, is_rules_file
+from fedmem.recall.rules import EffectiveRule, effective_rules, is_rules_file
 from fedmem.vault import layout
 from fedmem.vault.decisions import decision_id, is_override
 from fedmem.vault.rules import without_rules
@@ -57,9 +57,10 @@ class Section(NamedTuple):
 
 def rules_and_preferences(reader: Reader) -> list[Section]:
     """Return what the owner expects every agent to follow. USER.md is here because review files preferences in it."""
+    labels = [label for title in reader.titles(Filter(paths=[layout.CONTRACT])) for label in title.labels]
     sections = [
-        Section("Rules in force", _rule_lines(reader), "fedmem rules", unit="rule"),
-        _prose("Instructions", owners_text(reader), layout.CONTRACT)._replace(unit="AGENT.md line"),
+        _rules(reader),
+        _prose(labelled("Instructions", labels), owners_text(reader), layout.CONTRACT)._replace(unit="AGENT.md line"),
         Section("Preferences", _preference_lines(reader), "fedmem list --type preference", unit="preference"),
         _file(reader, "About the user", layout.USER)._replace(unit="USER.md line"),
     ]
@@ -74,7 +75,7 @@ def background(reader: Reader, room: int) -> list[Section]:
     if reader.project_folder:
         for project in reader.documents(Filter(folder=reader.project_folder, kinds=["project"]))[:1]:
             project = project._replace(text=without_rules(project.note))
-            sections.append(_prose("The project", project.untitled, project.path))
+            sections.append(_prose(labelled("The project", project.labels), project.untitled, project.path))
     sections.append(_decisions(reader, max(room, 0) // _MIN_DECISION_SIZE))
     return _filled(sections)
 
@@ -119,9 +120,16 @@ def _prose(title: str, text: str, path: str) -> Section:
     return Section(title, lines, f"fedmem show {path}", is_list=False)
 
 
-def _rule_lines(reader: Reader) -> list[str]:
-    """If there are several levels, each rule names its own, so that no cut can part a rule from its level."""
+def _rules(reader: Reader) -> Section:
+    """Unsaved edits are mentioned once, since a label on every rule could crowd some of them out."""
     rules = effective_rules(reader)
+    unlabelled = [rule._replace(source=rule.source.removesuffix(f" [{UNSAVED}]")) for rule in rules]
+    title = labelled("Rules in force", [UNSAVED] if unlabelled != rules else [])
+    return Section(title, _rule_lines(unlabelled), "fedmem rules", unit="rule")
+
+
+def _rule_lines(rules: Sequence[EffectiveRule]) -> list[str]:
+    """If there are several levels, each rule names its own, so that no cut can part a rule from its level."""
     if len({rule.level for rule in rules}) < 2:
         return [render_rule(rule) for rule in rules]
     return [f"{render_rule(rule)} [{rule.level}]" for rule in rules]
@@ -136,7 +144,7 @@ def _preference_lines(reader: Reader) -> list[str]:
     for document in documents:
         statement = _with_title(document, document._replace(text=document.body).untitled or document.abstract)
         if statement:
-            lines.append(f"- {statement}")
+            lines.append(labelled(f"- {statement}", document.labels))
     return list(dict.fromkeys(lines))
 
 

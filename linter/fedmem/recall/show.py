@@ -52,14 +52,19 @@ def show(reader: Reader, reference: str, *, history: bool = False) -> ShownNote:
     )
 
 
-def _find(reader: Reader, reference: str, wanted: Filter) -> str:
+def paths_named(reader: Reader, reference: str, wanted: Filter) -> list[str]:
+    """Return every note that a path, name, id, title or link could mean."""
     written = reference[:MAX_CHARACTERS].encode(errors="replace").decode().replace("\0", " ").strip()
     target = link_target(written)
-    paths = []
     for name in dict.fromkeys((written, target, target.partition("#")[0])):
         paths = _with_path(reader, name, wanted) or _with_name(reader, name, wanted)
         if paths:
-            break
+            return paths
+    return []
+
+
+def _find(reader: Reader, reference: str, wanted: Filter) -> str:
+    paths = paths_named(reader, reference, wanted)
     if not paths:
         remedy = reader.scope_hint or "Find its path with `fedmem search WORDS` or `fedmem list`."
         raise Refusal("there is no such note in this scope", remedy)

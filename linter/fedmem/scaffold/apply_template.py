@@ -14,6 +14,7 @@ from fedmem.lint.rules.settings import missing_parts
 from fedmem.markdown.text import fold
 from fedmem.policy import user_hooks
 from fedmem.scaffold import answers, template
+from fedmem.scaffold.adoption import with_personal_folders
 from fedmem.scaffold.pin import Pin, find_pin
 from fedmem.scaffold.repairs import GITATTRIBUTES, GITIGNORE, missing_lines, with_lines
 from fedmem.scaffold.template import Files
@@ -42,6 +43,7 @@ def add_template(root: Path, data: answers.Answers, *, ask: bool) -> AppliedTemp
     source = template.copier_source(pin.source) if pin.source else ""
     data = {**data, "template_source": source, "template_commit": pin.commit}
     files = template.render_bundled(data, _suggested_answers(root), ask=ask)
+    files[layout.CONFIG] = with_personal_folders(root, files[layout.CONFIG])
 
     kept = []
     for path, content in files.items():

@@ -8,8 +8,8 @@ from contextlib import suppress
 from threading import Thread
 
 from fedmem.agents.model import Answer, Event, Profile, load_agent
-from fedmem.git import trees
 from fedmem.output import plural
+from fedmem.policy.unsaved import unsaved_paths, without_personal
 from fedmem.policy.vouched import unvouched
 from fedmem.recall.brief import fenced
 from fedmem.scan.sanitize import one_line
@@ -18,8 +18,6 @@ from fedmem.session.state import SessionState
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
 from fedmem.vault.vault import Vault
-
-SAVE_COMMAND = "git add -A && git commit"  # what a person runs in the vault so that agents are given their edits
 
 
 class Reminder:
@@ -38,24 +36,28 @@ class Reminder:
             counts = ", ".join(plural(count, unit) for unit, count in cut.items())
             parts.append(f"{counts} cut from the brief (see `fedmem brief`, then shorten or merge them)")
         with self._session.logging_errors():
-            if withheld := unvouched(self._session.vault):
-                commits = plural(len(withheld.commits), "unvouched commit")
-                parts.append(f"{commits} withheld from agents (run `{withheld.command}`)")
-        self._git_status.join()
-        if self._unsaved:
-            edits = plural(len(self._unsaved), "unsaved edit")
-            parts.append(f"{edits} hidden from agents (run `{SAVE_COMMAND}` in the vault)")
+            if unsaved := self._unsaved_counts():
+                parts.append(f"{unsaved} hidden from agents (run `fedmem save`)")
         with self._session.logging_errors():
             if count := _waiting_count(self._session.vault):
                 parts.append(f"{plural(count, 'suggestion')} waiting (run `fedmem review`)")
         return _for_person(self._session.profile, f"{'; '.join(parts)}.") if parts else Answer()
 
+    def _unsaved_counts(self) -> str:
+        vault = self._session.vault
+        self._git_status.join()
+        counts = []
+        if edits := without_personal(vault, self._unsaved):
+            counts.append(plural(len(edits), "unsaved edit"))
+        if withheld := unvouched(vault):
+            counts.append(plural(len(withheld.commits), "unvouched commit"))
+        return " and ".join(counts)
+
     def _find_unsaved(self) -> None:
         vault = self._session.vault
         with self._session.logging_errors():
             if vault.repository:
-                changed = trees.status(vault.git, vault.prefix).paths
-                self._unsaved = [path for path in changed if not layout.in_inbox(path)]
+                self._unsaved = unsaved_paths(vault)
 
 
 def about_broken_connection(agent: str, event: Event, problem: str) -> Answer:

@@ -11,7 +11,6 @@ from fedmem.actor import AGENT, PERSON
 from fedmem.agents.model import MAX_CONTEXT_SIZE, load_agent
 from fedmem.connect.connection import setup_problems
 from fedmem.errors import FedmemError
-from fedmem.git import trees
 from fedmem.inbox import stats
 from fedmem.inbox.pending import pending_suggestions
 from fedmem.index import embedding_model
@@ -20,6 +19,7 @@ from fedmem.lint.model import Finding
 from fedmem.lint.view import View
 from fedmem.markdown.dates import date_or_none
 from fedmem.output import plural
+from fedmem.policy.unsaved import unsaved_paths, without_personal
 from fedmem.policy.vouched import unvouched
 from fedmem.recall.brief import Measure, cut_from_brief, cut_warning
 from fedmem.scaffold.git_hooks import hook_state
@@ -122,8 +122,7 @@ def _check_uncommitted(vault: Vault) -> HealthCheck:
         return HealthCheck(
             name="uncommitted", ok=False, summary="the vault is not in a git repository", command="fedmem init ."
         )
-    _head, changed = trees.status(vault.git, vault.prefix)
-    protected = [path for path in changed if not layout.in_inbox(path)]
+    protected = without_personal(vault, unsaved_paths(vault))
     summary = "no changes outside the inbox"
     if protected:
         summary = f"{plural(len(protected), 'file')} outside the inbox; agents see only what is committed"
@@ -131,7 +130,7 @@ def _check_uncommitted(vault: Vault) -> HealthCheck:
         name="uncommitted",
         ok=not protected,
         summary=summary,
-        command="git diff HEAD, then git commit or git restore",
+        command="fedmem save",
         details=protected,
         figures={"files": len(protected)},
     )

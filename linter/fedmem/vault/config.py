@@ -23,6 +23,7 @@ class PolicySettings(NamedTuple):
     mode: Literal["cooperative", "adversarial"]
     devices: list[str]
     signers: list[str]
+    personal: list[str]
 
 
 class InboxSettings(NamedTuple):

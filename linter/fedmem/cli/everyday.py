@@ -1,0 +1,117 @@
+"""`fedmem remember`, `forget` and `save`."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fedmem.api import Memory
+from fedmem.cli.options import Declined, format_option, open_memory, require_consent, vault_option, yes_option
+from fedmem.errors import Refusal
+from fedmem.output import echo, echo_json, echo_notice, plural
+from fedmem.vault.suggestions import UNCLASSIFIED, choices
+
+if TYPE_CHECKING:
+    from fedmem.policy.save import Saved
+
+# A tool pattern needs a tool, a symptom and a fix, which `fedmem propose` takes.
+_TYPES = [name for name in choices("type") if name != "tool_pattern"]
+
+
+@click.command()
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@click.option(
+    "--type",
+    type=click.Choice(_TYPES, case_sensitive=False),
+    default=UNCLASSIFIED["type"],
+    show_default=True,
+    help="What it is.",
+)
+@click.option("--project", metavar="NAME", help="The project that it is for. Default: the connected one.")
+@click.option("--client", metavar="NAME", help="The client that it is for, in all of their projects.")
+@click.option("--domain", metavar="NAME", help="The domain that it belongs to.")
+@click.option("--shared", is_flag=True, help="It is for every project, and not only the connected one.")
+@click.option("--to", metavar="PATH", help="The folder or note to write to.")
+@click.option("--supersedes", metavar="NOTE", multiple=True, help="A decision, note or skill that it replaces.")
+@click.option("--title", metavar="TEXT", help="A title. Default: the first line.")
+@format_option
+@vault_option
+def remember(words: tuple[str, ...], output_format: str, vault_path: str | None, **options: Any) -> None:
+    """Add one memory and commit it, so that agents have it at once. With -, it is read from standard input."""
+    text = sys.stdin.buffer.read().decode(errors="surrogateescape") if words == ("-",) else " ".join(words)
+    result = open_memory(vault_path).remember(text, **options)
+    if output_format == "json":
+        echo_json(result._asdict())
+    else:
+        echo(result.message)
+
+
+@click.command()
+@click.argument("words", metavar="NOTE", nargs=-1, required=True)
+@click.option("--project", metavar="NAME", help="Look in this project's memory. Default: the connected one.")
+@click.option("--client", metavar="NAME", help="Look in this client's memory.")
+@click.option("--all", "everything", is_flag=True, help="Look everywhere, as outside a connected repository.")
+@yes_option
+@format_option
+@vault_option
+def forget(words: tuple[str, ...], yes: bool, output_format: str, vault_path: str | None, **scope: Any) -> None:
+    """Withdraw one memory, by its name or a few of its words.
+
+    It may be a note, or one entry of USER.md, MEMORY.md or RULES.md. It is shown first, and git's history keeps it.
+    """
+    memory = open_memory(vault_path, **scope)
+    result = memory.forget(" ".join(words), _asking("Forget this?", yes, output_format))
+    if output_format == "json":
+        echo_json(result._asdict())
+    else:
+        echo(f"Forgotten. Agents are no longer served this from {result.path}.")
+
+
+@click.command()
+@yes_option
+@format_option
+@vault_option
+def save(yes: bool, output_format: str, vault_path: str | None) -> None:
+    """Show your uncommitted edits and unvouched commits, and vouch for them, so that agents are served them."""
+    result = open_memory(vault_path).save(_asking("Save this as yours?", yes, output_format))
+    if output_format == "json":
+        echo_json(result._asdict())
+    else:
+        echo(_saved_line(result))
+
+
+def offer_to_save(memory: Memory) -> bool | None:
+    """Offer a person at a terminal to save what waits. Return whether it was saved, or None if nothing was offered."""
+    if memory.access.is_agent or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        return None
+    if not memory.has_unsaved():
+        return None
+    try:
+        echo(_saved_line(memory.save(_asking("Save this as yours first?", False, "text"))))
+    except Declined:
+        return False
+    except Refusal as refusal:
+        echo_notice(f"fedmem: {refusal}")
+        return False
+    return True
+
+
+def _asking(question: str, yes: bool, output_format: str) -> Callable[[str], None]:
+    def confirm(shown: str) -> None:
+        echo(shown, "\n", err=output_format == "json")
+        if not yes:
+            require_consent(question)
+
+    return confirm
+
+
+def _saved_line(saved: "Saved") -> str:
+    done = []
+    if saved.paths:
+        done.append(f"saved {plural(len(saved.paths), 'edit')}")
+    if saved.ratified:
+        done.append(f"vouched for {plural(len(saved.ratified), 'commit')}")
+    if not done:
+        return "There is nothing to save."
+    return f"{' and '.join(done).capitalize()}."

@@ -1,0 +1,92 @@
+"""`fedmem remember`, and the way that it and `forget` commit a person's one change at once."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple, TypeVar
+
+from fedmem.actor import Actor
+from fedmem.errors import Refusal
+from fedmem.git import commits
+from fedmem.inbox.duplicates import Duplicates
+from fedmem.inbox.propose import Draft, suggestion_from
+from fedmem.policy.commit import commit_paths
+from fedmem.policy.ratify import undo_unless_signed
+from fedmem.review.approval import Choice, plan_memory
+from fedmem.review.committed import CommittedVault
+from fedmem.review.journal import Journal
+from fedmem.review.transaction import Transaction
+from fedmem.review.verdicts import plan_log_line
+from fedmem.vault.logs import APPROVED
+from fedmem.vault.plan import Plan
+from fedmem.vault.suggestions import Suggestion
+from fedmem.vault.vault import Vault
+
+Result = TypeVar("Result")
+
+
+class Remembered(NamedTuple):
+    """What became of a text. The field names are the keys in the JSON output."""
+
+    outcome: Literal["added", "known"]
+    path: str
+    commit: str | None
+
+    @property
+    def message(self) -> str:
+        if self.outcome == "known":
+            return f"Nothing was added: {self.path} already says this."
+        return f"Remembered in {self.path}."
+
+
+def remember(vault: Vault, actor: Actor, draft: Draft, to: str | None) -> Remembered:
+    """Write a draft as approved memory, as review would, and commit it."""
+    with vault.lock():
+        transaction = begin(vault, actor)
+        suggestion = suggestion_from(draft, transaction.committed.scope_index)
+        repeated = None if draft.supersedes or to else Duplicates(vault).decided(suggestion)
+        if repeated and repeated.status == "known":
+            return Remembered("known", repeated.path, commit=None)
+        change = partial(_plan_approval, transaction.committed, suggestion, to)
+        path, commit = commit_change(transaction, actor, change, "Remember one thing")
+    return Remembered("added", path, commit)
+
+
+def _plan_approval(committed: CommittedVault, suggestion: Suggestion, to: str | None, plan: Plan) -> str:
+    try:
+        path = plan_memory(plan, committed, suggestion, Choice(to=to), committed.person).path
+    except Refusal as error:
+        if "reject it" in error.remedy:  # That remedy is for a suggestion that waits in the inbox.
+            error.remedy = "Check the text, --type, --supersedes and the scope: --project, --client or --shared."
+        raise
+    details = {"id": suggestion.id, "source": suggestion.source, "type": suggestion.type, "to": path}
+    plan_log_line(plan, APPROVED, **details, by=committed.person, digest=suggestion.key)
+    return path
+
+
+def begin(vault: Vault, actor: Actor) -> Transaction:
+    """Return an empty transaction, after committing what an interrupted one had decided. Hold the vault's lock."""
+    commits.require_ready(vault.git)
+    if Journal(vault).file.exists():
+        Transaction(vault).commit(actor)
+    return Transaction(vault)
+
+
+def commit_change(
+    transaction: Transaction, actor: Actor, change: Callable[[Plan], Result], message: str
+) -> tuple[Result, str | None]:
+    """Make a change and commit only its files. Return its result and the commit. A refused change is undone."""
+    vault = transaction.vault
+    result = transaction.add(change)
+    paths = transaction.plan.paths
+    transaction.save()
+    try:
+        commit = commit_paths(vault, actor, paths, message)
+        if commit:
+            undo_unless_signed(vault, commit)
+    except Refusal:
+        transaction.plan = Plan(vault.root)
+        transaction.save()
+        Journal(vault).close()
+        raise
+    Journal(vault).close()
+    return result, commit
