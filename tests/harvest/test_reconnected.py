@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.harvest.machine import PLACES, claude_record, suggestions
+from tests.support import Folder
 
 OLD = "We decided to use Postgres for the acme ledger."
 NEW = "We decided to use Kafka for the globex feed."
@@ -61,3 +62,17 @@ def test_an_agents_earlier_memory_of_the_folder_is_not_proposed(machine, vault):
     machine.home.append(".claude/projects/site/memory/MEMORY.md", f"- {NEW}\n")
     assert vault.fedmem("harvest", "--native").returncode == 0
     assert list(suggestions(vault)) == [NEW]
+
+
+@pytest.mark.slow
+def test_a_folder_that_is_split_off_or_given_back_takes_no_conversation_along(machine, vault):
+    part = Folder(machine.site.write("feed/main.py", "").parent)
+    machine.talk(part, OLD, session="before")
+    assert "ledger" in found(vault, "site", "Postgres")
+    assert part.fedmem("connect", "claude", "--here", "--project", "app", "--yes").returncode == 0
+    record = claude_record("user", NEW, part.root, timestamp=datetime.now(UTC).isoformat())
+    machine.home.write(".claude/projects/feed/after.jsonl", record)
+    assert "globex feed" in found(vault, "app", "Kafka") and "ledger" not in found(vault, "app", "Postgres")
+
+    assert part.fedmem("disconnect", "--yes").returncode == 0
+    assert "globex feed" not in found(vault, "site", "Kafka")

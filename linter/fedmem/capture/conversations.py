@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, reader
 from fedmem.capture import privacy
 from fedmem.capture.folder_history import FolderHistory
 from fedmem.capture.prose import spoken
+from fedmem.paths import real_path
 from fedmem.vault.connections import located_connections, repository_key
-from fedmem.vault.places import folder_of
+from fedmem.vault.places import folder_of, possible_keys
 from fedmem.vault.vault import Vault
 
 _PROGRESS_INTERVAL_SECONDS = 2
@@ -115,9 +117,18 @@ class ConnectedRepositories:
             if Path(folder).is_relative_to(Path(folder_of(git_dir))):
                 return git_dir
         try:
-            return repository_key(folder)
+            key = repository_key(folder)
+            return None if key and self._was_split_off(folder, key) else key
         except (OSError, ValueError):
             return None
+
+    def _was_split_off(self, folder: str, key: str) -> bool:
+        """Return whether a folder was once another project's by itself, so that its past is not this place's."""
+        project = self.projects.get(key)
+        if project is None:
+            return False
+        inner_keys = takewhile(lambda possible: possible != key, possible_keys(real_path(folder)))
+        return any(self._history.was_other_work(self._vault, project, inner) for inner in inner_keys)
 
 
 def throttled_progress(say: Callable[[str], None] | None) -> Callable[[str], None]:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from fedmem.agents.records import Transcript, start_time
 from fedmem.errors import FedmemError
 from fedmem.paths import state_file
+from fedmem.vault import places
 from fedmem.vault.connections import Connection
 from fedmem.vault.layout import name_key
 from fedmem.vault.plan import Plan
@@ -54,6 +55,8 @@ class FolderHistory:
 
     def is_only_for(self, vault: str, project: str, git_dir: str, transcript: Transcript) -> bool:
         """Return whether a folder belonged to no other project at any time during a conversation in it."""
+        if self._began_in_outer_work(vault, project, git_dir, transcript):
+            return False
         periods = self._periods.get(git_dir, [])
         ends = [*(period.since for period in periods[1:]), math.inf]
         for period, end in zip(periods, ends, strict=False):
@@ -61,6 +64,19 @@ class FolderHistory:
             if is_other and period.since <= transcript.written and self._start_time(transcript) < end:
                 return False
         return True
+
+    def was_other_work(self, vault: str, project: str, git_dir: str) -> bool:
+        """Return whether a place was ever connected to another project."""
+        return any(period.vault != vault or period.project != project for period in self._periods.get(git_dir, []))
+
+    def _began_in_outer_work(self, vault: str, project: str, git_dir: str, transcript: Transcript) -> bool:
+        """Return whether a conversation is from before its folder was split off from another project's place."""
+        if not places.is_part(git_dir) and not places.is_plain(git_dir):
+            return False
+        outer = set(places.possible_keys(places.folder_of(git_dir))) - {git_dir}
+        if not any(self.was_other_work(vault, project, key) for key in outer):
+            return False
+        return self._start_time(transcript) < places.marked_at(git_dir)
 
     def _add(self, connection: Connection) -> None:
         periods = self._periods.get(connection.repository)

@@ -114,7 +114,12 @@ def _existing_vault(named: str | os.PathLike[str] | None) -> Vault | None:
                 f"Run `fedmem init DIR` to make a vault elsewhere, or `fedmem init {root}` to adopt the notes there.",
             ) from None
         return None
-    return None if is_unfinished and vault.root == root else vault
+    if is_unfinished and vault.root == root:
+        return None
+    if vault.git.resolve("HEAD") is None:
+        remedy = f"Run `fedmem init {vault.root}`. Agents see only what is committed."
+        raise FedmemError(f"the vault at {vault.root} is not committed yet", remedy)
+    return vault
 
 
 def _make_vault(root: Path, access: Access) -> list[str]:

@@ -77,6 +77,27 @@ def _plain_place(folder: str) -> Checkout:
     return Checkout(top=folder, common=key, git_dir=key)
 
 
+def possible_keys(path: str) -> list[str]:
+    """Return the key that each folder from `path` outwards would have as a place, as far as its repository's root."""
+    checkout = checkout_around(path)
+    keys = []
+    for folder in self_and_parents(path):
+        keys.append(_plain_place(folder).common)
+        if checkout and folder == checkout.top:
+            return [*keys, checkout.common]
+        if checkout:
+            keys.append(_part(checkout, folder).common)
+    return keys
+
+
+def marked_at(key: str) -> float:
+    """Return when a place was connected, in seconds since the epoch."""
+    try:
+        return os.path.getmtime(os.path.join(key, MARK_FILE))
+    except OSError:
+        return float("inf")
+
+
 def is_marked(key: str) -> bool:
     return os.path.exists(os.path.join(key, MARK_FILE))
 
