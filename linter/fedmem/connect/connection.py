@@ -138,6 +138,7 @@ def plan_connect(
         agents=agents,
         mcp=old.mcp if mcp is None else mcp,
         mark=os.path.join(place.common, places.MARK_FILE),
+        fingerprint=old.fingerprint if old.applies_to(place.common) else None,
         former=old.former,
     )
     known[new.repository] = new
