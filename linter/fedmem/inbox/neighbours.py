@@ -4,7 +4,9 @@ Neither words nor meaning can tell a repeat from its opposite, so whoever is sho
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from fedmem.access import Access
@@ -67,6 +69,11 @@ class Neighbours:
         self._stems: dict[str, frozenset[str]] = {}
         self._vectors: dict[str, Vector | None] = {}
         self._in_memory: dict[str, list[Neighbour]] = {}  # by the suggestion's key
+        # These hold the texts of other suggestions.
+        self._indexed: set[str] = set()
+        self._texts_by_stem: dict[str, list[str]] = {}
+        self._embedded: list[str] = []
+        self._matrix: Vector | None = None  # It has a row for each of `_embedded`.
 
     def of(self, suggestion: Suggestion, others: Sequence[Suggestion] = ()) -> list[Neighbour]:
         """Return the nearest of the memories in a suggestion's scope, and of the `others` that share that scope."""
@@ -124,12 +131,44 @@ class Neighbours:
 
     def _among_suggestions(self, suggestion: Suggestion, others: Sequence[Suggestion]) -> list[Neighbour]:
         owner = _owner(suggestion)
+        possible = self._possibly_near(suggestion.text, {other.text for other in others})
         found = []
         for other in others:
+            if other.text not in possible:
+                continue
             closeness = self._closeness(suggestion.text, other.text)
             if closeness and other.id != suggestion.id and _owner(other) in (owner, ""):
                 found.append(Neighbour(other.path, other.text, other.get("date") or "", *closeness, other.id))
         return found
+
+    def _possibly_near(self, text: str, others: set[str]) -> set[str]:
+        """Narrow down some texts in bulk, since comparing each pair of a large inbox one by one would be slow."""
+        for other in others - self._indexed:
+            self._index(other)
+        stems = self._stems_of(text)
+        shared = Counter(chain.from_iterable(self._texts_by_stem.get(stem, ()) for stem in stems))
+        # A text that shares fewer words than this cannot reach the threshold, however short it is.
+        min_shared = _BY_WORDS.shown**2 * len(stems)
+        possible = {other for other, count in shared.items() if count >= min_shared}
+
+        vector = self._vector(text)
+        if self._model and vector is not None and self._embedded:
+            import numpy
+
+            if self._matrix is None or len(self._matrix) != len(self._embedded):
+                self._matrix = numpy.array([self._vectors[other] for other in self._embedded])
+            # A similarity is never above its cosine.
+            possible.update(
+                self._embedded[row] for row in numpy.flatnonzero(self._matrix @ vector >= _BY_MEANING.shown)
+            )
+        return possible
+
+    def _index(self, text: str) -> None:
+        self._indexed.add(text)
+        for stem in self._stems_of(text):
+            self._texts_by_stem.setdefault(stem, []).append(text)
+        if self._vector(text) is not None:
+            self._embedded.append(text)
 
     def _closeness(self, first: str, second: str) -> tuple[float, bool] | None:
         """Return a Neighbour's `closeness` and `is_close`, or None if two texts are too far apart to show."""

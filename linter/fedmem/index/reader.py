@@ -7,7 +7,7 @@ import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 from fedmem.access import Access, ScopeRequest
@@ -128,6 +128,7 @@ class Reader:
         self.commit = self._vouched.commit
         update = partial(refresh, target=target, from_disk=from_disk, progress=progress)
         self._store = Store(vault.state_dir, update, add_past)
+        self._remembered_rows = cache(self._store.rows)  # A review asks for the same counts many times.
         self._present_tree: TreeName = "work" if target.uncommitted else "head"
         self._tree: TreeName = "past" if as_of else self._present_tree
 
@@ -388,7 +389,7 @@ class Reader:
         query = f"SELECT count(*) FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql}"
         counts = {}
         for term in terms:
-            [(count,)] = self._store.rows(query, (term.phrase, *condition.arguments))
+            [(count,)] = self._remembered_rows(query, (term.phrase, *condition.arguments))
             counts[term] = count
         return counts
 
@@ -396,7 +397,7 @@ class Reader:
         """Return how many notes are in scope, and how long they are."""
         condition = self._condition(Filter(trusts=trusts, exclude_kinds=["file"]))
         query = f"SELECT count(*), avg(length) FROM files WHERE {condition.sql}"
-        [(notes, mean_length)] = self._store.rows(query, condition.arguments)
+        [(notes, mean_length)] = self._remembered_rows(query, tuple(condition.arguments))
         return CorpusSize(notes, mean_length or 0)
 
     # Searching by meaning
