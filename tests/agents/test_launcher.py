@@ -9,7 +9,7 @@ import sys
 import pytest
 import yaml
 
-from fedmem.agents import setup
+from fedmem.agents import launcher, setup
 from fedmem.agents.launcher import launcher_file
 from fedmem.agents.model import AGENT_NAMES
 from tests.agents import payloads
@@ -59,6 +59,7 @@ def connections_check(vault):
 def connect_as_released(machine, code, monkeypatch, python):
     """Connect with the lines of 0.1.0, which name one machine's Python."""
     with monkeypatch.context() as patch:
+        patch.setattr(launcher, "posix_line", lambda *arguments: shlex.join([python, "-P", "-m", "fedmem", *arguments]))
         patch.setattr(setup, "fedmem_command", lambda *arguments: [python, "-P", "-m", "fedmem", *arguments])
         machine.connect(code, "site", "--mcp", *AGENT_NAMES)
     os.remove(launcher_file())

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from fedmem.agents import common_hooks, records
+from fedmem.agents import common_hooks, launcher, records
 from fedmem.agents.model import Answer, Event, Folder, Payload, Profile
 from fedmem.agents.proposals import is_proposal
 from fedmem.agents.records import (
@@ -104,6 +104,8 @@ def settings(setup: Setup) -> list[Addition]:
 
     allow_rules = [f"Edit({_permission_path(inbox)}/**)" for inbox in setup.inboxes]
     allow_rules += [f"Bash(fedmem {command}:*)" for command in _ALLOWED_COMMANDS]
+    if launcher.ON_WINDOWS:
+        allow_rules += [f"PowerShell(fedmem {command}:*)" for command in _ALLOWED_COMMANDS]
     for rule in allow_rules:
         additions.append(setup.append(_SETTINGS_FILE, "permissions", "allow", value=rule))
 

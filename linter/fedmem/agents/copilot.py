@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from fedmem.agents import common_hooks, records
+from fedmem.agents import common_hooks, launcher, records
 from fedmem.agents.model import (
     Answer,
     Event,
@@ -128,19 +128,13 @@ def settings(setup: Setup) -> list[Addition]:
 
 
 def _hook_handler(setup: Setup, name: str, kind: Kind) -> Payload:
-    # Both lines always succeed. Copilot blocks the tool call on any failure, such as fedmem having been uninstalled.
-    powershell_line = " ".join(_powershell_quote(word) for word in setup.hook_command(name))
+    # Neither line fails. Copilot blocks the tool call on any failure, such as fedmem having been uninstalled.
     return {
         "type": "command",
-        "bash": f"{setup.hook_line(name)} || true",
-        "powershell": f"& {powershell_line}; exit 0",
+        "bash": f"{launcher.posix_line('hook', setup.agent, name)} || true",
+        "powershell": setup.windows_hook_line(name),
         "timeoutSec": common_hooks.TIMEOUT_SECONDS[kind],
     }
-
-
-def _powershell_quote(word: str) -> str:
-    escaped = word.replace("'", "''")
-    return f"'{escaped}'"
 
 
 def transcripts(skipped: Skipped) -> Iterator[Transcript]:

@@ -1,8 +1,13 @@
 """Cursor. This follows its documentation, and has not been run against the program."""
 
+from contextlib import suppress
+
 from fedmem.agents import common_hooks
 from fedmem.agents.model import Answer, Event, Folder, Kind, Payload, Profile, text_field
 from fedmem.agents.setup import Addition, Setup
+from fedmem.errors import FedmemError
+from fedmem.paths import native_path, vault_around
+from fedmem.vault.connections import connection_for
 
 PROFILE = Profile(
     title="Cursor",
@@ -44,11 +49,18 @@ def read_event(payload: Payload, name: str) -> Event | None:
 
 
 def _workspace(payload: Payload) -> str:
-    """Return the first open folder. The hook's own working folder is no guide, as a user's hooks run in ~/.cursor."""
-    match payload.get("workspace_roots"):
-        case [str(folder), *_]:
-            return folder
-    return ""
+    """Return the first open folder that is connected, or else the first that is a vault, or else the first.
+
+    The hook's own working folder is no guide, as a user's hooks run in ~/.cursor.
+    """
+    roots = payload.get("workspace_roots")
+    if not isinstance(roots, list):
+        return ""
+    folders = [native_path(root) for root in roots if isinstance(root, str)]
+    if len(folders) > 1:
+        with suppress(FedmemError, OSError):  # the session reports a list of connections that cannot be read
+            folders = list(filter(connection_for, folders)) or list(filter(vault_around, folders)) or folders
+    return folders[0] if folders else ""
 
 
 def respond(event: Event, answer: Answer) -> Payload:

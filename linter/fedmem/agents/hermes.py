@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 
@@ -15,7 +16,7 @@ from fedmem.agents.setup import Addition, Setup
 PROFILE = Profile(
     title="Hermes",
     product_names=("Hermes",),
-    home=Folder("~/.hermes", variable="HERMES_HOME"),
+    home=Folder("~/.hermes", variable="HERMES_HOME", on_windows="%LOCALAPPDATA%/hermes"),
     windows_shell="bash",
     shell_variables=("HERMES_SESSION_ID",),
     session_variable="HERMES_SESSION_ID",
@@ -101,7 +102,8 @@ def respond(event: Event, answer: Answer) -> Payload:
 
 
 def settings(setup: Setup) -> list[Addition]:
-    hooks = [setup.append("config.yaml", "hooks", name, value={"command": setup.hook_line()}) for name in _EVENTS]
+    line = shlex.join(setup.hook_command())  # Hermes splits it again, and runs it without a shell
+    hooks = [setup.append("config.yaml", "hooks", name, value={"command": line}) for name in _EVENTS]
     return hooks + setup.mcp_server("config.yaml", "mcp_servers")
 
 

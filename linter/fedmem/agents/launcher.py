@@ -1,7 +1,8 @@
 """The launcher: a shell script at a fixed place in the home folder, through which every agent starts fedmem.
 
 Only the launcher knows where this machine's Python is. So the lines in agents' settings are the same on every machine,
-and they do nothing where fedmem is missing.
+and they do nothing where fedmem is missing. PowerShell may be forbidden to run scripts, so on Windows a text file
+beside the launcher holds Python's path for it.
 """
 
 import os
@@ -9,6 +10,23 @@ import shlex
 import sys
 
 _PLACE = "~/.local/share/fedmem/launcher.sh"
+_PYTHON_NOTE = ".local/share/fedmem/python.txt"
+_START_SECONDS = 30
+ON_WINDOWS = os.name == "nt"
+
+# One line for both shells, since on Windows an agent's shell depends on what is installed. To sh, the backticks are an
+# empty command and `#>` starts a comment; to PowerShell, all from `<#` to `#>` is a comment. PowerShell's `set` keeps
+# the event if it is piped in, as Cursor does. template/_parts/hook.jinja uses the same form.
+_FOR_BOTH_SHELLS = "set fedmemEvent -Description `# <#`; {posix}; exit #>; {powershell}"
+
+# It has no double quotes, which Windows mangles on the way to PowerShell, and no `$env:`, which Gemini CLI would take
+# for the variable ENV. PowerShell turns any failing status into 1 unless it is passed on with `exit`.
+_POWERSHELL = (
+    "$fedmemPython = Get-Content -LiteralPath ((Get-Content Env:USERPROFILE) + '/{note}') -Encoding UTF8 -EA Ignore; "
+    "if ($fedmemPython -and (Test-Path -LiteralPath $fedmemPython)) {{ "
+    "if ($fedmemEvent) {{ $fedmemEvent | & $fedmemPython {arguments} }} else {{ & $fedmemPython {arguments} }}; "
+    "if ($LASTEXITCODE -eq 2) {{ exit 2 }} }}; exit 0"
+)
 
 _SCRIPT = """\
 # Written by `fedmem connect`, and removed by `fedmem disconnect`. Agents' hooks start fedmem through this file.
@@ -26,16 +44,65 @@ def launcher_file() -> str:
     return os.path.normpath(os.path.expanduser(_PLACE))
 
 
-def launcher_script() -> bytes:
-    """Return a launcher that starts this installation of fedmem."""
+def launcher_files() -> dict[str, bytes]:
+    """Return the content of each file through which agents start this installation of fedmem."""
     command = _direct_command()
-    return os.fsencode(_SCRIPT.format(python=shlex.quote(command[0]), fedmem=shlex.join(command)))
+    script = _SCRIPT.format(python=shlex.quote(command[0]), fedmem=shlex.join(command))
+    files = {launcher_file(): os.fsencode(script)}
+    if ON_WINDOWS:
+        files[os.path.normpath(os.path.expanduser(f"~/{_PYTHON_NOTE}"))] = os.fsencode(command[0])
+    return files
 
 
 def fedmem_command(*arguments: str) -> list[str]:
     """Return the command with which an agent runs fedmem. It needs no shell around it."""
-    if os.name == "nt":  # Windows has no `sh`
+    if ON_WINDOWS:  # it has no `sh` outside Git Bash
         return [*_direct_command(), *arguments]
+    return _through_launcher(arguments)
+
+
+def posix_line(*arguments: str) -> str:
+    """Return a line that runs fedmem in a POSIX shell."""
+    return shlex.join(_through_launcher(arguments))
+
+
+def windows_line(*arguments: str) -> str:
+    """Return a line that runs fedmem in PowerShell, in Git Bash, and on any other system that shares the settings."""
+    powershell = _POWERSHELL.format(note=_PYTHON_NOTE, arguments=" ".join([*_direct_command()[1:], *arguments]))
+    return _FOR_BOTH_SHELLS.format(posix=posix_line(*arguments), powershell=powershell)
+
+
+def posix_part(line: str) -> str:
+    """Return what a POSIX shell runs of a `windows_line`, or an empty string for any other line."""
+    start, _, end = _FOR_BOTH_SHELLS.removesuffix("{powershell}").partition("{posix}")
+    if not line.startswith(start):
+        return ""
+    return line.removeprefix(start).partition(end)[0]
+
+
+def launcher_works() -> bool:
+    """Return whether agents' hooks reach a fedmem that runs."""
+    import subprocess  # an idle hook loads this module
+
+    if ON_WINDOWS and not all(_holds(file, data) for file, data in launcher_files().items()):
+        return False
+    try:
+        command = fedmem_command("--version")
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_START_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return result.returncode == 0 and bool(result.stdout)
+
+
+def _holds(file: str, data: bytes) -> bool:
+    try:
+        with open(file, "rb") as stream:
+            return stream.read() == data
+    except OSError:
+        return False
+
+
+def _through_launcher(arguments: tuple[str, ...]) -> list[str]:
     # This says `~` and not `$HOME`, because some agents fill in the variables in their settings without quoting them.
     return ["sh", "-c", f"test ! -r {_PLACE} || . {_PLACE}", "fedmem", *arguments]
 

@@ -67,9 +67,13 @@ class Folder(NamedTuple):
     default: str  # may start with `~`
     variable: str = ""  # if this is set, its value replaces `default`
     subfolder: str = ""  # is added to either one
+    on_windows: str = ""  # replaces `default` there, and may hold a %VARIABLE%
 
     def path(self) -> str:
-        base = os.environ.get(self.variable) or self.default
+        default = self.default
+        if self.on_windows and os.name == "nt":
+            default = os.path.expandvars(self.on_windows)
+        base = os.environ.get(self.variable) or default
         return os.path.normpath(os.path.join(os.path.expanduser(base), self.subfolder))
 
 

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from fedmem.agents import launcher
 from fedmem.agents.launcher import fedmem_command
 from fedmem.vault import layout
 
@@ -36,8 +37,14 @@ class Setup(NamedTuple):
         return fedmem_command("hook", self.agent, *arguments)
 
     def hook_line(self, *arguments: str) -> str:
-        """Return the same command, quoted for a POSIX shell."""
+        """Return the same command, as a line for the agent's shell."""
+        if launcher.ON_WINDOWS:
+            return self.windows_hook_line(*arguments)
         return shlex.join(self.hook_command(*arguments))
+
+    def windows_hook_line(self, *arguments: str) -> str:
+        """Return the line for Windows, whichever system this is."""
+        return launcher.windows_line("hook", self.agent, *arguments)
 
     def add(self, file: str, *keys: str, value: object) -> Addition:
         """Set a key, unless the file already has it."""

@@ -1,5 +1,6 @@
 """Windsurf's Cascade agent. This follows its documentation, and has not been run against the program."""
 
+from fedmem.agents import launcher
 from fedmem.agents.model import Answer, BriefFile, Event, Folder, Kind, Payload, Profile, object_field, text_field
 from fedmem.agents.setup import Addition, Setup
 
@@ -54,4 +55,7 @@ def respond(event: Event, answer: Answer) -> str:
 
 
 def settings(setup: Setup) -> list[Addition]:
-    return [setup.append("hooks.json", "hooks", name, value={"command": setup.hook_line()}) for name in _EVENTS]
+    handler = {"command": setup.hook_line()}
+    if launcher.ON_WINDOWS:
+        handler["powershell"] = setup.windows_hook_line()
+    return [setup.append("hooks.json", "hooks", name, value=handler) for name in _EVENTS]

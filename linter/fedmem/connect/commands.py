@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from fedmem.agents.launcher import posix_part
 from fedmem.agents.setup import Addition
 from fedmem.connect.routes import Route, follow
 
@@ -28,17 +29,25 @@ def calls_fedmem(data: bytes) -> bool:
 def has_command(settings: Any, addition: Addition) -> bool:
     """Return whether the settings already run an addition's command, even if the user has changed its timeout."""
     wanted = _commands(addition.value)
-    return any(_words(handler.table) in wanted for handler in _handlers_at(settings, addition))
+    handlers = _handlers_at(settings, addition)
+    return any(_words(handler.table) in wanted or _words_off_windows(handler.table) in wanted for handler in handlers)
+
+
+def _words_off_windows(table: dict[str, Any]) -> list[str]:
+    """Return what a line that was written on Windows runs on other systems, or nothing if it is no such line."""
+    return _words({"command": posix_part(table["command"])})
 
 
 def outdated_route(settings: Any, addition: Addition) -> Route | None:
-    """Return where the settings hold an entry that the addition replaces, since it names one machine's Python."""
+    """Return where the settings hold an entry that the addition replaces, since it does not work on every machine."""
     wanted = _commands(addition.value)
     if not wanted:
         return None
+    posix_only = [_words_off_windows(handler.table) for handler in _handlers(addition.value, [])]
     for handler in _handlers_at(settings, addition):
         words = _words(handler.table)
-        if words in wanted or not re.fullmatch(_DIRECT_ARGUMENTS, " ".join(words[1:])):
+        names_python = re.fullmatch(_DIRECT_ARGUMENTS, " ".join(words[1:]))
+        if not words or words in wanted or not (names_python or words in posix_only):
             continue
         if addition.listed:
             return _with_its_group(settings, handler.route, len(addition.keys))

@@ -6,7 +6,6 @@ The settings are therefore computed from all the connections together, and the l
 
 import os
 import shutil
-import subprocess
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -15,7 +14,7 @@ from typing import NamedTuple
 
 from fedmem.access import Access, other_work
 from fedmem.actor import AGENT
-from fedmem.agents.launcher import fedmem_command, launcher_file, launcher_script
+from fedmem.agents.launcher import launcher_file, launcher_files, launcher_works
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.setup import Addition, Setup
 from fedmem.capture import closing_messages, native_memory
@@ -41,7 +40,6 @@ from fedmem.vault.plan import Plan
 from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.vault import Vault, find_vault
 
-_LAUNCHER_SECONDS = 30
 
 
 class Change(NamedTuple):
@@ -66,7 +64,7 @@ class Change(NamedTuple):
     @property
     def user_edits(self) -> Plan:
         """The edits to show to the user, which are those to the agents' settings."""
-        own_files = [registry_file(), ledger_file(), launcher_file()]
+        own_files = [registry_file(), ledger_file(), *launcher_files()]
         for connection in self.connections:
             own_files += [connection.mark, _ignore_file(connection)]
         return Plan(None, [edit for edit in self.settings.edits if edit.path not in own_files])
@@ -259,29 +257,17 @@ def setup_problems() -> list[str]:
     outdated = [path for path in plan.paths if path != ledger_file()]
     if outdated:
         return [f"fedmem's entries in {path} are missing or out of date." for path in outdated]
-    if not _launcher_works():
+    if not launcher_works():
         return [f"Hooks do nothing: {launcher_file()} is missing, or the fedmem that it starts was moved or removed."]
     return []
-
-
-def _launcher_works() -> bool:
-    try:
-        result = subprocess.run(
-            fedmem_command("--version"), stdin=subprocess.DEVNULL, capture_output=True, timeout=_LAUNCHER_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return False
-    return result.returncode == 0 and bool(result.stdout)
 
 
 def _plan_change(changed: list[Connection], remaining: list[Connection], copies: CopyChanges) -> Change:
     """Plan the settings and the registry for `remaining`, which is every connection that will exist afterwards."""
     plan = Plan(None)
     leftovers = plan_settings(plan, _settings_needed(remaining))
-    if not remaining:
-        plan.write(launcher_file(), None)
-    else:
-        plan.write(launcher_file(), launcher_script())
+    for file, content in launcher_files().items():
+        plan.write(file, content if remaining else None)
     for connection in changed:
         stays = connection in remaining
         if places.is_plain(connection.repository):  # The folder may become a repository, or be copied into one.
