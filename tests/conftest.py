@@ -16,6 +16,7 @@ settings.load_profile("seeded")
 
 # What pip needs to reach its index, and what Windows needs to start a process.
 KEPT = ("PIP_", "UV_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SYSTEMROOT", "PATHEXT", "COMSPEC")
+KEPT_FOR_WINE = ("WINE", "GIT_EXEC_PATH", "GIT_TEMPLATE_DIR")
 KEPT_FOR_MODELS = ("HF_ENDPOINT", "HF_HUB_")
 KEPT_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 TEST_SETTINGS = "FEDMEM_TEST_"
@@ -33,7 +34,9 @@ def isolate(patch, home):
     (home / ".gitconfig").write_text(GIT_CONFIG)
     path = os.environ["PATH"].removeprefix(f"{Path(sys.executable).parent}{os.pathsep}")
     for name in list(os.environ):
-        if not name.upper().startswith((*KEPT, *KEPT_PROXIES, *KEPT_FOR_MODELS, TEST_SETTINGS, "PYTEST_")):
+        if not name.upper().startswith(
+            (*KEPT, *KEPT_PROXIES, *KEPT_FOR_MODELS, *KEPT_FOR_WINE, TEST_SETTINGS, "PYTEST_")
+        ):
             patch.delenv(name)
     patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{path}")
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):

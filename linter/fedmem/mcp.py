@@ -170,7 +170,10 @@ def build_server(memory: Memory) -> MCPServer:
     server = bare_server(" ".join([_ABOUT, *advice]))
     tools = Tools(memory)
     for name in names:
-        hints = ToolAnnotations(read_only_hint=name != "propose", destructive_hint=False, open_world_hint=False)
+        # `context` adds a report of the pack's use to the inbox.
+        hints = ToolAnnotations(
+            read_only_hint=name not in ("propose", "context"), destructive_hint=False, open_world_hint=False
+        )
         # Some agents would show a structured copy of the same text to the model twice.
         server.add_tool(_guarded(memory, getattr(tools, name)), annotations=hints, structured_output=False)
     return server

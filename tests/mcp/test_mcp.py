@@ -77,7 +77,9 @@ def suggested(vault):
 def test_every_tool_works_over_stdio_and_only_the_inbox_changes(memory, mode):
     async def conversation(client):
         tools = (await client.list_tools()).tools
-        assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {n: n != "propose" for n in TOOLS}
+        assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
+            n: n not in ("propose", "context") for n in TOOLS
+        }
         found = await ask(client, "search", query="launch")
         assert OWN in found and "merger" not in found and "slips" not in found
         assert "teal" in await ask(client, "read", path=OWN)

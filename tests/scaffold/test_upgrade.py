@@ -111,7 +111,8 @@ def test_a_released_vault_and_connection_open_and_upgrade(released, source, pris
     assert "Answer in Portuguese." in vault.read(layout.CONTRACT)
     assert "write a new file" in vault.read(layout.CONTRACT)
     assert [path for path in REPAIRED if "suggested-memory" in vault.read(path)] == []
-    assert all("PYTHONPATH= " in vault.read(path) for path in REPAIRED if path.endswith(".json"))
+    for sign in ("PYTHONPATH= ", "Get-Command fedmem"):
+        assert all(sign in vault.read(path) for path in REPAIRED if path.endswith(".json"))
     assert (merge_driver(vault, layout.USER), merge_driver(vault, layout.REVIEW_LOG)) == ("unspecified", "union")
     assert "*.png binary\n" in vault.read(".gitattributes")
     assert_it_opens()

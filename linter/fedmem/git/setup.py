@@ -136,3 +136,14 @@ def unstaged_paths(repository: Repository) -> list[str]:
 def set_alias(repository: Repository, name: str, command: str) -> None:
     """Make `git NAME` run a shell command in this repository."""
     repository.run("config", "--local", f"alias.{name}", f"!{command}")
+
+
+def prek_stages(repository: Repository) -> list[str]:
+    """Return the stages for which prek has put a hook in git's config, as it does where git can run those."""
+    return repository.text("config", "--local", "--get-all", "prek.managedHook", ok=(0, 1)).split()
+
+
+def remove_prek_hook(repository: Repository, stage: str) -> None:
+    """Take prek's hook for one stage out of git's config."""
+    repository.run("config", "--local", "--remove-section", f"hook.prek-managed-{stage}", ok=(0, 128))
+    repository.run("config", "--local", "--unset-all", "prek.managedHook", f"^{stage}$")

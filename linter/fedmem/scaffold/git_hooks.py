@@ -78,9 +78,11 @@ def hook_state(vault: Vault) -> HookState:
         return "missing"
     folder = setup.hooks_folder(vault.git)
     scripts = [_read_if_present(folder / stage) for stage in user_hooks.STAGES]
-    if not all(_RUNNER_MARKER.search(script) or b"fedmem" in script for script in scripts):
-        return "missing"
-    if any(_RUNNER_MARKER.search(script) for script in scripts):
+    in_config = set(setup.prek_stages(vault.git)) & set(user_hooks.STAGES)
+    for stage, script in zip(user_hooks.STAGES, scripts, strict=True):
+        if not (stage in in_config or _RUNNER_MARKER.search(script) or b"fedmem" in script):
+            return "missing"
+    if in_config or any(_RUNNER_MARKER.search(script) for script in scripts):
         return "stashing"
 
     commands = set()
@@ -108,6 +110,8 @@ def install_hooks(vault: Vault) -> None:
     try:
         for stage in user_hooks.STAGES:
             _install_script(folder, stage)
+            if stage in setup.prek_stages(repository):  # git would run it as well as the script
+                setup.remove_prek_hook(repository, stage)
     except OSError as error:
         message = f"the git hooks could not be written in {folder}: {error.strerror}"
         raise Refusal(message, "Fix that, and run `fedmem init` again.") from None

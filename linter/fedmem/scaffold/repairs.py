@@ -41,8 +41,8 @@ _INSTRUCTION_FILES = (
 
 _AGENT_SETTINGS = (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json", ".github/hooks/fedmem.json")
 _IF_INSTALLED = b"if command -v fedmem >/dev/null 2>&1; then "
-_UNISOLATED_HOOK = re.compile(rb'"(?:' + _IF_INSTALLED + rb')?(fedmem hook \w+(?: \w+)?)(?: \|\| true)?(?:; fi)?"')
-_ISOLATED_HOOK = b'"' + _IF_INSTALLED + rb'PYTHONPATH= PYTHONHOME= \1 || true; fi"'
+_HOOK_ARGUMENTS = rb"fedmem hook (?P<arguments>\w+(?: \w+)?)(?: \|\| true)?(?:; fi)?"
+_UNISOLATED_HOOK = re.compile(rb'(?P<key>"bash":\s*)?"(?:' + _IF_INSTALLED + rb")?" + _HOOK_ARGUMENTS + b'"')
 
 
 def plan_repairs(root: Path, plan: Plan | None = None) -> Plan:
@@ -120,4 +120,18 @@ def _repair_contract(content: bytes) -> bytes:
 
 
 def _isolate_hooks(content: bytes) -> bytes:
-    return _UNISOLATED_HOOK.sub(_ISOLATED_HOOK, content)
+    """Give each old hook the template's line, which ignores a project's Python and also runs in PowerShell."""
+
+    def replacement(old: re.Match[bytes]) -> bytes:
+        from fedmem.scaffold.template import call_macro  # it loads Jinja, which a status with nothing due does not need
+
+        arguments = old["arguments"].decode()
+        for_both = call_macro("hook", "hook_for_both_shells", arguments).encode()
+        if not old["key"]:
+            return for_both
+        for_bash = old["key"] + call_macro("hook", "hook", arguments).encode()
+        if b'"powershell"' in content:  # the user has written their own
+            return for_bash
+        return for_bash + b', "powershell": ' + for_both
+
+    return _UNISOLATED_HOOK.sub(replacement, content)

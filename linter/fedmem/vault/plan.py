@@ -1,12 +1,16 @@
 """Planning edits to files, so that every command shares one dry run, one diff and one way to write atomically."""
 
+import errno
 import os
+import time
 from collections.abc import Iterable
 from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
 from fedmem.errors import Refusal
+
+_ATTEMPTS_WHILE_OPEN = 20
 
 
 class Edit(NamedTuple):
@@ -118,13 +122,26 @@ def write_atomically(file: Path, data: bytes) -> None:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        temporary.replace(file)
+        _replace(temporary, file)
     except OSError as error:
         # Name the file that the user knows, and not the temporary one.
         raise OSError(error.errno, error.strerror, str(file)) from None
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+def _replace(temporary: Path, file: Path) -> None:
+    """Windows cannot replace a file that is open. An indexer or a virus scanner lets go of one within moments."""
+    for _ in range(_ATTEMPTS_WHILE_OPEN):
+        try:
+            temporary.replace(file)
+            return
+        except PermissionError:
+            if os.name != "nt":
+                raise
+            time.sleep(0.1)
+    raise PermissionError(errno.EACCES, "It is read-only, or open in another program. Close it and try again")
 
 
 def _read(file: Path) -> bytes | None:
