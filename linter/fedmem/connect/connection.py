@@ -41,7 +41,6 @@ from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.vault import Vault, find_vault
 
 
-
 class Change(NamedTuple):
     """Everything that connecting or disconnecting will write."""
 
