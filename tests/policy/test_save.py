@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -310,6 +311,13 @@ def test_an_unstamped_change_is_shown_before_a_placed_or_moved_note_is_served(va
     assert found(vault, "giraffe") == {path: ()}
     slip(vault, path, "An okapi came.\n")
     assert found(vault, "okapi") == {}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="it needs bubblewrap")
+def test_a_sandbox_that_shows_the_whole_vault_hides_personal_files(vault):
+    result = vault.fedmem("sandbox", "--", "cat", EDITED, DAILY)
+    assert ("Monday" in result.stdout, "Quiet" in result.stdout) == (True, False), result.stderr
 
 
 def test_a_persons_later_edit_and_move_do_not_vouch_for_an_unstamped_change(vault):

@@ -5,6 +5,7 @@ or a tool would load it as instructions, settings or code.
 """
 
 import unicodedata
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from fedmem.access import write_deny_reason
@@ -36,6 +37,20 @@ class PersonalFiles(NamedTuple):
         if not layout.glob_matcher(*sorted(self.globs))(path):
             return False
         return not any(layout.glob_matcher(pattern)(path) for pattern in self.placed)
+
+    def on_disk(self, root: Path, folder: str = "") -> list[Path]:
+        """Return the personal files under a vault's root. A folder that holds nothing else stands for its files."""
+        found = []
+        for entry in sorted((root / folder).iterdir()):
+            path = entry.relative_to(root).as_posix()
+            if entry.is_symlink():
+                continue
+            if entry.is_dir() and can_be_personal(f"{path}/note.md"):
+                inside = self.on_disk(root, path)
+                found += [entry] if inside and inside == sorted(entry.iterdir()) else inside
+            elif entry.is_file() and self.has(path):
+                found.append(entry)
+        return found
 
     def covers(self, change: trees.Change) -> bool:
         """Return whether a change is to a personal file. A link, a repository or a program is never personal."""

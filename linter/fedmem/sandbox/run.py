@@ -7,6 +7,7 @@ from pathlib import Path
 from fedmem.access import Access, ScopeRequest
 from fedmem.errors import FedmemError
 from fedmem.index.reader import Reader, reader_for
+from fedmem.policy.personal import PersonalFiles
 from fedmem.sandbox import host
 from fedmem.sandbox.bubblewrap import Mount, Sandbox, find_program
 from fedmem.sandbox.inbox import Delivery, SandboxInbox
@@ -30,6 +31,9 @@ def run_confined(
     if not shutil.which(program):
         raise FedmemError(f"there is no command `{program}`", "Give its path, or put it on PATH.")
     reader = _scoped_reader(vault, access, project)
+    if reader is None:  # The whole vault is shown, less the person's own files.
+        personal = PersonalFiles.from_config(vault.config).on_disk(vault.root)
+        shared = shared._replace(hide=[*shared.hide, *personal])
 
     (vault.root / layout.INBOX).mkdir(exist_ok=True)
     for abandoned in SandboxInbox.abandoned(vault):
