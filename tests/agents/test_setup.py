@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from fedmem.capture.instruction_files import split_instructions
 from fedmem.git.addresses import normal_address
+from fedmem.markdown.statements import split_statements
 from fedmem.vault.connections import connection_for, connections
 from tests.agents.harness import Agent
 from tests.agents.test_connect import SETTINGS, SKILL, skills, tree
@@ -282,7 +282,7 @@ def test_instructions_are_split_so_that_each_makes_sense_alone():
         "  - even locally\n\nTo release:\n\n1. Tag.\n2. Push.\n\n---\n"
         "**Shell**\nRun this:\n```sh\n# quiet\n\n- x\n```\n"
     )
-    assert split_instructions(text) == [
+    assert split_statements(text) == [
         "I am a\ndata engineer.",
         "Git: Never: force-push",
         "Git: Never: amend\n  - even locally",

@@ -30,10 +30,10 @@ COMMANDS = {
     "init-again": Command(("init", "."), "hooks are installed"),
     "new": Command(("new", "decision", "Usar ação", "--project", "site"), "usar-ação.md"),
     "update": Command(("update", "--data", "ci=gitlab"), ".gitlab-ci.yml"),
-    "lint": Command(("lint",), "1 warning"),
+    "lint": Command(("lint",), "2 warnings"),
     "checklist": Command(("checklist",), "11"),
     "status": Command(("status",), "inbox"),
-    "propose": Command(("propose", "A reunião é às terças."), "90-inbox/", "code"),
+    "propose": Command(("propose", "A reunião é às terças."), "waits for review", "code"),
     "review-list": Command(("review", "--list"), PROPOSED),
     "review": Command(("review", "--approve-lazy"), "pproved"),
     "promote": Command(("promote",), "2 waiting"),
@@ -87,6 +87,7 @@ class World:
         vault.write("20-domains/writing/draft.md", f"# Draft\n\n{UNCOMMITTED}\n")
         for name in ("lint", "search", "hook-start", "hook-prompt"):
             self.succeed(COMMANDS[name])
+        age(self.home.root / ".config/fedmem/connections.json")  # Each test starts from a restored backup.
         shutil.copytree(self.root, self.saved, symlinks=True)
 
     def restore(self):

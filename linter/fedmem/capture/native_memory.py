@@ -12,8 +12,9 @@ from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.records import MemoryFile, MemoryFolder, Skipped
 from fedmem.capture.conversations import ConnectedRepositories
 from fedmem.capture.privacy import without_private
+from fedmem.markdown.blocks import line_item
+from fedmem.markdown.statements import split_statements
 from fedmem.markdown.text import decode
-from fedmem.vault import core_memory
 from fedmem.vault.cache import digest
 from fedmem.vault.note import Note
 
@@ -126,21 +127,14 @@ def _read_file(agent: str, file: MemoryFile, skipped: Skipped) -> Iterator[Nativ
             yield NativeMemory(agent, passage.strip(), file.type)
 
 
-def _list_entries(note: Note) -> Iterator[str]:
-    """Yield each entry of a list, with its subheading in front: under `Avoid`, an entry means the opposite."""
-    lines = note.text.split("\n")
-    lines_read = 0
-    subheading = ""
-    for line_number, text in core_memory.entries(note):
-        for line in lines[lines_read:line_number]:
-            if line.startswith("##"):
-                subheading = line.lstrip("#").strip(" :")
-            elif line.startswith("#"):
-                subheading = ""
-        lines_read = line_number
-        if _LINK_TO_TOPIC_FILE.match(text):
-            continue  # the topic file itself is read
-        yield f"{subheading}: {text}" if subheading else text
+def _list_entries(note: Note) -> list[str]:
+    """Return a list's entries, without those that link to a topic file, since that file is read itself."""
+    lines = []
+    for line in note.body.split("\n"):
+        item = line_item(line)
+        if not _LINK_TO_TOPIC_FILE.match(line[item.content_start :] if item else line):
+            lines.append(line)
+    return split_statements("\n".join(lines))
 
 
 def read_text(path: Path, skipped: Skipped) -> str:

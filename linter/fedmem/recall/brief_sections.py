@@ -168,7 +168,7 @@ def _decided(document: Document) -> str:
     """Say in one line what was decided. A record's first paragraph is not used, since it often tells of the old way."""
     statement = document.untitled
     if paragraph := re.search(_DECISION_PARAGRAPH, statement):
-        statement = paragraph[1]
+        statement = paragraph[1].rstrip(" :").removesuffix(", because")  # A list of reasons may follow.
     elif re.search(r"(?m)^#+ ", statement):
         statement = ""
     if len(statement) > _MAX_STATEMENT_CHARACTERS:

@@ -15,6 +15,7 @@ from fedmem.paths import real_path, user_folder
 from fedmem.vault import layout, places
 from fedmem.vault.places import MARK_FILE
 
+_SECOND = 10**9  # This is in nanoseconds.
 _RECONNECT = "Run `fedmem connect --project NAME --vault DIR` in it, or `fedmem disconnect`."
 
 
@@ -217,7 +218,7 @@ def _follow(known: list[Connection], candidates: Sequence[str]) -> list[Connecti
 
 
 def _followed(connection: Connection, candidates: Sequence[str]) -> Connection:
-    if connection.mark and connection.fingerprint is None:
+    if connection.mark and (connection.fingerprint is None or _was_restored(connection)):
         return connection._replace(fingerprint=_fingerprint(connection.repository))
     for repository in candidates:
         if connection.has_moved_to(repository):
@@ -228,6 +229,17 @@ def _followed(connection: Connection, candidates: Sequence[str]) -> Connection:
                 former=sorted({*connection.former, connection.repository} - {repository}),
             )
     return connection
+
+
+def _was_restored(connection: Connection) -> bool:
+    """Return whether both the repository and the registry are copies, as after a backup or a move to a new machine."""
+    if connection.fingerprint is None or connection.applies_to(connection.repository):
+        return False
+    found = _fingerprint(connection.repository)
+    if found is None or abs(found.modified - connection.fingerprint.modified) > _SECOND:
+        return False
+    registry = os.stat(registry_file())
+    return registry.st_ctime_ns - registry.st_mtime_ns > _SECOND  # A restored file keeps its old time of writing.
 
 
 def _fingerprint(repository: str) -> Fingerprint | None:
