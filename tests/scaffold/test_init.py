@@ -154,7 +154,7 @@ def test_adoption_changes_no_byte_and_commits_no_secret(init, notes, token):
         ".obsidian/plugins/sync/data.json": "{}",
         "Keys.md": f"token: {token}\n",
         "20-domains/Cooking/bread.md": "See [[nowhere]].\n",
-        "70-decisions/half.md": "---\nid: half\n---\n",
+        "70-decisions/half.md": "---\nid: half\ndomain: cooking\n---\n",
     }
     for path, content in mine.items():
         notes.write(path, content)

@@ -31,6 +31,7 @@ _MAX_NEIGHBOURS = 3
 _MAX_CANDIDATE_NOTES = 5
 _MAX_CANDIDATES_BY_WORDS = 3  # From one note, this many entries are compared in full.
 _MAX_TERMS = 8  # The longest words say most, and each word costs a query.
+_MIN_WORDS = 3  # A shorter text counts as this long, or it would be close to any text that has its one word.
 _MAX_CHARACTERS = 1000  # Only the start of a long text is compared.
 _MAX_NEW_CHARACTERS = 20_000
 _MAX_RECENT_MEMORIES = 30  # Looking for pairs among memories starts from this many of the newest.
@@ -189,7 +190,7 @@ class Neighbours:
         first_stems = self._stems_of(first)
         second_stems = self._stems_of(second)
         shared = len(first_stems & second_stems)
-        return shared and shared / math.sqrt(len(first_stems) * len(second_stems))
+        return shared / math.sqrt(max(len(first_stems), _MIN_WORDS) * max(len(second_stems), _MIN_WORDS))
 
     def _stems_of(self, text: str) -> frozenset[str]:
         if text not in self._stems:
