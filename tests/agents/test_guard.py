@@ -416,10 +416,10 @@ def test_a_vault_in_a_folder_of_the_repository_blocks_no_other_work(machine, vau
     code.commit()
     machine.connect(code, "site", "claude", vault=inner)
     assert WRITE in machine.refusal(code, "Write", {"file_path": "memory/README.md"})
-    assert machine.refusal(code, "Bash", {"command": "rg x; git commit --amend; touch a.py"}) is None
+    assert machine.refusal(code, "Bash", {"command": "rg x main.py; git commit --amend; touch a.py"}) is None
     for line, refused in {
-        "grep -r x *; find . -type f | xargs grep x; git add -A; git checkout .": False,
-        "pytest -k memory; ruff check --fix .; git commit -m 'Move memory/README.md'": False,
+        "grep -r x *.py; git add -A; git checkout .": False,
+        "pytest -k memory; ruff check --fix main.py; git commit -m 'Move memory/README.md'": False,
         "git checkout HEAD~1 -- memory/README.md": True,
         "git show HEAD:memory/30-clients/globex/CONTEXT.md": True,
         "find . -name '*.md' -exec sed -i s/a/b/ {} +": True,

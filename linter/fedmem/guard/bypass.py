@@ -86,12 +86,17 @@ def git_uses(context: SessionContext, command: Command) -> list[FileAccess]:
         found += [FileAccess("search", word.removeprefix("file://")) for word in words[:1]]
         found += [FileAccess("any", word) for word in words[1:]]
     elif git.verb == "diff":  # it also takes paths outside the repository
-        found += [FileAccess("search", word) for word in words if _exists(git, word)]
+        outside = [word for word in words if not context.is_own(real_path(os.path.join(git.folder, word)))]
+        paths = words if arguments.has("--no-index") else outside
+        found += [FileAccess("search", word) for word in paths if _exists(git, word)]
 
     if root := context.vault_at(git.folder):
         found += _shown_in_vault(git, arguments, words, root)
     elif git.verb in _CHANGING:
         found += [FileAccess("any", word) for word in words + arguments.values("--directory --file")]
+    elif git.verb == "grep":  # its wildcards match at any depth
+        paths = [word.rpartition(":")[2] for word in words if ":" in word or _exists(git, word)]
+        found += [FileAccess("search", f"**/{path}" if path.startswith("*") else path) for path in paths or ["."]]
     elif git.verb in _SHOWING and _shows_files(git):
         found += [FileAccess("read", word.rpartition(":")[2]) for word in words]
     for setting in git.settings:  # an alias or a pager is a command
@@ -195,7 +200,8 @@ def _other_scope(context: SessionContext, command: Command) -> str | None:
         for place in places:
             if context.vault_at(real_path(os.path.join(command.folder, place))) in context.vaults:
                 return "this would hide from fedmem which project this session is connected to"
-    if context.connection and not there and "lint" in command.arguments[:1] and context.vault_at(command.folder):
+    is_lint = Arguments(command.arguments, "--vault").operands[:1] == ["lint"]
+    if is_lint and context.connection and not there and context.vault_at(command.folder):
         return "the vault's findings may quote another client's or project's notes"
     return None
 

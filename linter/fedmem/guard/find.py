@@ -2,7 +2,7 @@
 
 import os
 from fnmatch import fnmatchcase
-from glob import escape, glob
+from glob import glob
 from typing import NamedTuple
 
 from fedmem.guard.command import UNKNOWN, Command
@@ -98,9 +98,6 @@ class Find:
             for path in walk(top):
                 if self._finds(start, real_start, path):
                     found.append(path)
-        if found and context.is_own(real_start) and not context.vault_at(real_start):
-            # As a pattern, it may be read like the rest of the session's repository, but not changed.
-            return [os.path.join(real_start, "**", escape(os.path.basename(found[-1])))]
         if len(found) > _MAX_RESULTS:
             return [os.path.join(real_start, "**")]
         return found

@@ -38,9 +38,7 @@ def locate(context: SessionContext, folder: str, access: FileAccess) -> Iterator
         yield from _locate_below(context, start, os.path.basename(path), access.use)
         return
     for match in sorted(iglob(path)) or [path]:
-        # A `*` in the session's repository is ordinary work, though a vault is among the folders there.
-        if access.use == "remove" or not (real_path(match) in context.vaults and context.is_own(start)):
-            yield from _locate_path(context, match, access.use)
+        yield from _locate_path(context, match, access.use)
 
 
 def walk(top: str) -> Iterator[str]:
@@ -92,8 +90,6 @@ def _locate_below(context: SessionContext, start: str, name: str, use: Use) -> I
         yield from _locate_path(context, start, "any below" if changes else "search")
         return
     from_above = not context.vault_at(start)
-    if from_above and context.is_own(start) and not changes:
-        return
     for top in vault_parts_under(context, start):
         for path in walk(top):
             if fnmatch(os.path.basename(path), name):
@@ -112,6 +108,6 @@ def _locate_path(context: SessionContext, path: str, use: Use) -> Iterator[Vault
 
     if root:
         yield VaultAccess(root, os.path.relpath(path, root).replace(os.sep, "/"), use)
-    elif use == "remove" or (use in ("search", "any below") and not context.is_own(path)):
+    elif use in ("remove", "search", "any below"):
         for root in vaults_under(context, path):
             yield VaultAccess(root, ".", use, from_above=True)

@@ -170,7 +170,26 @@ def _of_grep(command: Command, arguments: Arguments) -> list[FileAccess]:
         return pattern_files
 
     names = [name for name in arguments.values("--include -g --glob") if not name.startswith("!")]
-    return pattern_files + _searches(command, files or ["."], names)
+    return pattern_files + _searches(command, _without_excluded(command, arguments, files or ["."]), names)
+
+
+def _without_excluded(command: Command, arguments: Arguments, starts: list[str]) -> list[str]:
+    """Return where a search starts, with each folder that holds an excluded one replaced by the rest of its entries."""
+    excluded = set(arguments.values("--exclude-dir"))
+    for pattern in arguments.values("-g --glob"):
+        if pattern.startswith("!"):
+            excluded.add(pattern[1:].removesuffix("/**").rstrip("/"))
+        else:
+            excluded.clear()  # A later pattern overrides an earlier one.
+    kept = []
+    for start in starts:
+        folder = os.path.join(command.folder, start)
+        entries = os.listdir(folder) if excluded and os.path.isdir(folder) else []
+        if excluded.isdisjoint(entries):
+            kept.append(start)
+        else:
+            kept += [os.path.join(start, name) for name in entries if name not in excluded]
+    return kept
 
 
 def _of_fd(command: Command, arguments: Arguments) -> list[FileAccess]:
