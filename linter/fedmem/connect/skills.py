@@ -10,6 +10,7 @@ from fedmem.index.filters import Filter
 from fedmem.index.reader import Document, Reader
 from fedmem.markdown.edits import render_note
 from fedmem.scan.sanitize import sanitize
+from fedmem.scan.secrets import redact_file
 from fedmem.vault import layout
 from fedmem.vault.note import Note, field_key, flatten
 from fedmem.vault.skills import PUBLISHED, published, skill_name
@@ -117,4 +118,4 @@ def _render_supporting_file(reader: Reader, snapshot: Snapshot, path: str) -> Sk
     if layout.is_note(path):
         (text,) = reader.screen([sanitize(snapshot.note(path).text)])
         return SkillFile(text.encode())
-    return SkillFile(snapshot.read(path), executable=snapshot.modes.get(path) == EXECUTABLE)
+    return SkillFile(redact_file(snapshot.read(path)), executable=snapshot.modes.get(path) == EXECUTABLE)

@@ -12,7 +12,7 @@ from fedmem.agents.model import all_profiles
 from fedmem.errors import TooLarge
 from fedmem.git import setup
 from fedmem.index.reader import Reader
-from fedmem.scan.secrets import redact
+from fedmem.scan.secrets import redact, redact_file
 from fedmem.vault import layout
 from fedmem.vault.layout import glob_matcher, name_key
 from fedmem.vault.snapshot import Snapshot
@@ -54,7 +54,7 @@ def served_paths(reader: Reader, snapshot: Snapshot) -> list[str]:
 
 
 def read_files(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[str, bytes]:
-    """Read each file. Notes lose their secrets, and their links to what is out of scope."""
+    """Read each file. Text files lose their secrets, and notes also their links to what is out of scope."""
     files = {}
     notes = {}
     for path in paths:
@@ -64,7 +64,7 @@ def read_files(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[str
                 notes[path] = reader.without_withheld_entries(path, text)
         else:
             with suppress(TooLarge):  # the linter refuses such a file, and recall cannot serve it
-                files[path] = snapshot.read(path)
+                files[path] = redact_file(snapshot.read(path))
 
     screened = reader.screen(list(notes.values()))
     for path, text in zip(notes, screened, strict=True):

@@ -103,3 +103,12 @@ def mask_secrets(text: str) -> str:
 def redact(text: str) -> str:
     """Replace each secret in a text with `(redacted)`."""
     return rewrite(text, find_secrets(text), lambda _: REDACTED)
+
+
+def redact_file(data: bytes) -> bytes:
+    """Replace each secret in a UTF-8 file. Any other file, such as an image, is returned as it is."""
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return data
+    return redact(text).encode()

@@ -1,0 +1,55 @@
+"""The copies that the sandbox shows in place of the real files hold no secret."""
+
+import pytest
+
+from fedmem import Memory
+from fedmem.connect.skills import render_skills
+from fedmem.sandbox.scoped_copy import write_scoped_copy
+from tests.sandbox.test_sandbox import can_confine, confined
+from tests.support import Folder, made_up_token
+
+SKILL = "50-skills/published/deploy"
+IMAGE = b"\x89PNG\r\n\x1a\n\0\xff"
+
+
+def test_the_vaults_copy_loses_the_secrets_of_notes_and_scripts(vault, tmp_path):
+    token = made_up_token()
+    texts = {
+        "30-clients/acme/login.md": f"# Login\n\nThe token is {token} for now.\n",
+        f"{SKILL}/SKILL.md": f"---\nname: deploy\ndescription: Deploy the site.\n---\nUse {token} for now.\n",
+        f"{SKILL}/run.sh": f"login {token} # for now\r\n",
+    }
+    for path, text in texts.items():
+        vault.write(path, text)
+    vault.write(f"{SKILL}/logo.png", IMAGE)
+    vault.commit()
+
+    copy = Folder(tmp_path / "copy")
+    reader = Memory(vault.root, "agent", project="site")._reader()
+    write_scoped_copy(reader, copy.root)
+
+    for path in texts:
+        assert token not in copy.read(path) and "for now" in copy.read(path), path
+    assert copy.read(f"{SKILL}/run.sh").endswith("\r\n")
+    assert (copy.root / SKILL / "logo.png").read_bytes() == IMAGE
+    assert token not in copy.git("log", "-p")
+    assert render_skills(reader)["deploy"]["run.sh"].data.decode() == copy.read(f"{SKILL}/run.sh")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not can_confine(), reason="needs Linux with bubblewrap and user namespaces")
+def test_gits_settings_and_a_delivered_suggestion_lose_their_secrets(vault, tmp_path):
+    token = made_up_token()
+    code = Folder(tmp_path / "code")
+    code.write("main.py", "print()\n")
+    code.git("init", "-q")
+    for folder in (code, vault):
+        folder.git("remote", "add", "origin", f"https://me:{token}@example.org/repository.git")
+
+    script = 'cat .git/config "$V/.git/config"; echo "The key is $KEY for now." > "$V/90-inbox/key.md"'
+    result = confined(code, vault, script, env={"KEY": made_up_token(2)})
+
+    assert result.stdout.count("example.org/repository.git") == 2 and token not in result.stdout
+    assert token in code.read(".git/config")
+    kept = [file.read_text() for file in vault.root.rglob("*key*.md")]
+    assert len(kept) == 1 and "for now" in kept[0] and made_up_token(2) not in kept[0]
