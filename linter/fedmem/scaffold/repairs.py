@@ -4,10 +4,15 @@ The template's merge never touches such files. Each repair here changes only the
 nothing to do the second time. `fedmem init` and `fedmem update` apply them, and `fedmem status` says when one is due.
 """
 
+import codecs
+import json
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from fedmem.connect import json_text
 from fedmem.markdown.edits import append_text
 from fedmem.resources import data_root
 from fedmem.vault import layout
@@ -39,7 +44,13 @@ _INSTRUCTION_FILES = (
     f"{layout.INBOX}/README.md",
 )
 
-_AGENT_SETTINGS = (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json", ".github/hooks/fedmem.json")
+# For each file of agent settings: an event that the first release hooked, and then the events that it lacked.
+_AGENT_SETTINGS = {
+    ".claude/settings.json": ("PreToolUse", "SubagentStart", "PostToolUseFailure"),
+    ".codex/hooks.json": ("PreToolUse", "SubagentStart", "PostToolUse"),
+    ".gemini/settings.json": ("BeforeTool", "AfterTool"),
+    ".github/hooks/fedmem.json": ("preToolUse", "subagentStart", "postToolUse", "postToolUseFailure"),
+}
 _IF_INSTALLED = b"if command -v fedmem >/dev/null 2>&1; then "
 _HOOK_ARGUMENTS = rb"fedmem hook (?P<arguments>\w+(?: \w+)?)(?: \|\| true)?(?:; fi)?"
 _UNISOLATED_HOOK = re.compile(rb'(?P<key>"bash":\s*)?"(?:' + _IF_INSTALLED + rb")?" + _HOOK_ARGUMENTS + b'"')
@@ -52,8 +63,9 @@ def plan_repairs(root: Path, plan: Plan | None = None) -> Plan:
         GITIGNORE: _unignore_own_files,
         layout.CONTRACT: _repair_contract,
         **dict.fromkeys(_INSTRUCTION_FILES, _reword),
-        **dict.fromkeys(_AGENT_SETTINGS, _isolate_hooks),
     }
+    for path, events in _AGENT_SETTINGS.items():
+        repairs[path] = partial(_repair_hooks, events)
     plan = plan or Plan(root)
     for path, repair in repairs.items():
         file = root / path
@@ -135,3 +147,37 @@ def _isolate_hooks(content: bytes) -> bytes:
         return for_bash + b', "powershell": ' + for_both
 
     return _UNISOLATED_HOOK.sub(replacement, content)
+
+
+def _repair_hooks(events: tuple[str, ...], content: bytes) -> bytes:
+    """Isolate fedmem's hook lines, and copy its hook for the first of `events` to the others."""
+    content = _isolate_hooks(content)
+    old_event, *new_events = events
+    try:
+        original = content.decode("utf-8-sig")
+        hooks = json_text.load(original)["hooks"]
+        entries = [entry for entry in hooks[old_event] if _is_own(entry)]
+    except (ValueError, TypeError, KeyError):  # It is not valid, or has no hooks in the usual form.
+        return content
+    if not entries:
+        return content
+
+    uses_crlf = original.count("\r\n") == original.count("\n") > 0
+    text = original.replace("\r\n", "\n") if uses_crlf else original
+    for event in new_events:
+        entry = json.loads(json.dumps(entries[0]).replace(old_event, event))  # Copilot's line names its event.
+        if event not in hooks:
+            text = json_text.insert(text, ["hooks"], event, [entry])
+        elif isinstance(hooks[event], list) and "fedmem hook " not in json.dumps(hooks[event]):
+            text = json_text.insert(text, ["hooks", event], None, entry)
+    if uses_crlf:
+        text = text.replace("\n", "\r\n")
+    return text.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def _is_own(entry: Any) -> bool:
+    """Return whether an event's entry runs fedmem's hook and nothing else."""
+    if not isinstance(entry, dict):
+        return False
+    handlers = entry.get("hooks", [entry])
+    return isinstance(handlers, list) and len(handlers) == 1 and "fedmem hook " in json.dumps(handlers)
