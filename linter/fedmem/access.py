@@ -7,7 +7,7 @@ sees only approved memory, and changes only the inbox. No refusal depends on wha
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -184,29 +184,33 @@ class Access:
         return not self.is_agent
 
     def require_findings(self, root: Path) -> None:
-        """Findings quote any client's notes, which an agent that works on one project must not see."""
-        if not self._sees_findings(root):
-            self.require_person("lint the vault from a connected repository")
+        """Findings quote any client's notes, which only an agent that works on the whole vault may see."""
+        is_persons_program = self.actor == AGENT and self._folder is None and self.connection is None
+        if is_persons_program or self.sees_every_file(root):
+            return
+        place = "a connected repository" if self.connection else "outside it"
+        self.require_person(f"lint the vault from {place}")
 
-    def staged_findings_filter(self, root: Path) -> Callable[[str, str], bool]:
-        """Return a test, given a finding's rule and path, of whether `lint --staged` may show it.
-
-        A connected repository may hold the vault in a folder, and then its git hook lints for every commit. The agent
-        is told what the write policy refuses and what is wrong in the inbox, which is all that it can commit there.
-        """
-        if self._sees_findings(root):
-            return lambda rule, path: True
-        if self.connection is None or not self.connection.applies_to(repository_key(str(root))):
+    def require_staged_findings(self, root: Path) -> None:
+        """The git hook lints for every commit in the repository that holds the vault, wherever in it the vault is."""
+        if self.is_agent and (self._folder is None or repository_key(self._folder) != repository_key(str(root))):
             self.require_findings(root)
-        return lambda rule, path: rule.startswith("policy/") or layout.in_inbox(path)
+
+    def sees_staged_finding(self, rule: str, path: str, permitted: Collection[str]) -> bool:
+        """Return whether `lint --staged` may show a finding. `permitted` has the staged files that the policy passes.
+
+        Git runs its hook in the vault, wherever the agent works. So an agent is told only what the write policy
+        refuses, and what is wrong in the files that it may commit.
+        """
+        return not self.is_agent or rule.startswith("policy/") or path in permitted
 
     def screen_report(self, root: Path, text: str) -> str:
         """Return what the actor may read of a message about the whole vault, such as an error of `sync`.
 
-        A connected agent loses each line that names a note or another owner. Never pass a message that repeats the
-        agent's own words, since it could then test which names exist.
+        An agent loses each line that names a note or another owner, even in the vault, since any agent can change into
+        that folder. Never pass a message that repeats the agent's own words, or it could test which names exist.
         """
-        if not text or self._sees_findings(root):
+        if not text or not self.is_agent:
             return text
         if root not in self._scope_indexes:  # The settings are left out, since they may be what is broken.
             self._scope_indexes[root] = ScopeIndex.from_disk(root, load_config(None, Cache(None)))
@@ -219,9 +223,6 @@ class Access:
             files = set(re.findall(_FILE_IN_MESSAGE, line)) - _FILES_OF_EVERY_VAULT
             lines.append(_WITHHELD_LINE if files or named - own else line)
         return "\n".join(line for line, _ in groupby(lines))
-
-    def _sees_findings(self, root: Path) -> bool:
-        return not self.is_agent or self._is_in(root) or self.connection is None
 
     def only_project(self, root: Path, action: str) -> str | None:
         """Return the one project whose conversations an agent may read, or None for a person, who may read all."""

@@ -400,8 +400,9 @@ class Memory:
     ) -> list[Proposed]:
         """Propose what a person's prompt says in so many words should last. Most prompts hold nothing."""
         from fedmem.capture.cues import find_statements
+        from fedmem.policy.config_in_force import config_in_force
 
-        statements = find_statements(prompt, self.vault.config.capture)
+        statements = find_statements(prompt, config_in_force(self.vault).capture)
         if not statements:
             return []
         from fedmem.capture.turn import Origin, propose_statements
@@ -526,12 +527,11 @@ class Memory:
         from fedmem.lint.engine import selected
         from fedmem.policy.staged import lint_staged
 
-        may_see = self.access.staged_findings_filter(self.vault.root)
-        findings = lint_staged(self.vault, self.access.actor)
+        findings = lint_staged(self.vault, self.access)
         if "GIT_INDEX_FILE" in os.environ:  # git sets it for its hooks
             with suppress(OSError):
                 self.vault.hook_marker.touch()
-        return [finding for finding in selected(findings, select, ignore) if may_see(finding.rule, finding.path)]
+        return selected(findings, select, ignore)
 
     def lint_since(
         self, revision: str, default_branch: str | None, *, select: Collection[str] = (), ignore: Collection[str] = ()

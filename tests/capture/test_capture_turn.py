@@ -6,6 +6,7 @@ import pytest
 
 from fedmem import Memory
 from fedmem.inbox.propose import propose
+from fedmem.policy.config_in_force import config_in_force
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, suggestions
 
@@ -77,7 +78,7 @@ def test_what_is_unsafe_is_left_out_and_the_rest_is_kept(vault, model):
 
 
 def test_a_turn_with_nothing_to_capture_imports_nothing_heavy(vault):
-    assert Vault(vault.root).config  # parsed once, then cached
+    assert config_in_force(Vault(vault.root))  # parsed once, then cached
     modules = start(vault, "Add a health route.").communicate()[0].split()
     assert b"fedmem.capture.cues" in modules
     assert not {b"yaml", b"jsonschema", b"re2", b"filelock", b"detect_secrets", b"fedmem.inbox.propose"} & set(modules)

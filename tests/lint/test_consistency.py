@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fedmem import workers
+from fedmem.access import Access
 from fedmem.actor import PERSON
 from fedmem.git.trees import Listing
 from fedmem.lint import engine, view
@@ -129,7 +130,7 @@ def test_staged_reports_every_error_that_a_change_causes_and_no_old_one(vault, s
         vault.git("add", "-A")
         changed = set(vault.git("diff", "--cached", "--name-only", "--no-renames").split("\n"))
         after = engine.lint_tree(Vault(vault.root))
-        staged = set(lint_staged(Vault(vault.root), PERSON))
+        staged = set(lint_staged(Vault(vault.root), Access(PERSON)))
         old = set(map(identity, before))
         relevant = {finding for finding in after if finding.path in changed or identity(finding) not in old}
         errors = {finding for finding in relevant if finding.severity == "error"}

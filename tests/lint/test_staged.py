@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from fedmem.access import Access
 from fedmem.actor import PERSON
 from fedmem.errors import Refusal
 from fedmem.git.trees import Blobs
@@ -28,7 +29,7 @@ def staged(vault, before, change):
             vault.git("rm", "-q", path)
         else:
             vault.git("add", vault.write(path, text))
-    return [(finding.rule, finding.path) for finding in lint_staged(Vault(vault.root), PERSON)]
+    return [(finding.rule, finding.path) for finding in lint_staged(Vault(vault.root), Access(PERSON))]
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ from fedmem.errors import FedmemError, Refusal
 from fedmem.inbox.propose import Draft
 from fedmem.markdown.dates import date_or_none
 from fedmem.output import plural
+from fedmem.policy.config_in_force import config_in_force
 from fedmem.recall.budget import tokens
 from fedmem.vault.vault import Vault
 
@@ -114,11 +115,11 @@ class _Harvester:
         self._agents = options.agents
         self._record = HarvestRecord(vault, dry_run=options.dry_run)
         self._queue = DraftQueue(vault, self._record, self.report)
-        self._settings = vault.config.capture
+        self._settings = config_in_force(vault).capture
         self._judges: dict[str, Judge] = {}  # by the agent whose conversations each one reads
         if options.judge and options.judge != SELF:
             self._judges = dict.fromkeys(options.agents, Judge(parse_command(options.judge)))
-        self._judged_by = _BY_A_JUDGE if options.judge else vault.config.capture
+        self._judged_by = _BY_A_JUDGE if options.judge else self._settings
 
     def read_native_memories(self, *, general: bool) -> None:
         """Propose the agents' own memories. With `general`, include those that belong to no project."""

@@ -9,6 +9,7 @@ from fedmem.git.history import first_to_match
 from fedmem.inbox import drop_box
 from fedmem.inbox.files import is_archived, is_leftover, read_files
 from fedmem.output import Safe
+from fedmem.policy.config_in_force import config_in_force
 from fedmem.vault import layout, logs, personas
 from fedmem.vault.logs import Event, parse_events
 from fedmem.vault.plan import Plan
@@ -87,14 +88,15 @@ def pending_suggestions(vault: Vault) -> list[PendingSuggestion]:
     in_drop_box = drop_box.peek(vault)
     arrivals = drop_box.entry_arrivals(vault, in_drop_box) | _file_arrivals(vault, in_files)
     deferred = _deferred_ids_and_digests(vault)
-    before_personas = _waiting_before_personas(vault, in_files + in_drop_box)
+    settings = config_in_force(vault).personas
+    before_personas = _waiting_before_personas(vault, settings, in_files + in_drop_box)
 
     found = [
         PendingSuggestion(
             suggestion,
             since=arrivals[suggestion.id],
             deferred=suggestion.id in deferred or suggestion.key in deferred,
-            quarantine=_quarantine_reason(vault, suggestion, predates_personas=suggestion.id in before_personas),
+            quarantine=_quarantine_reason(settings, suggestion, predates_personas=suggestion.id in before_personas),
         )
         for suggestion in in_files + in_drop_box
     ]
@@ -140,10 +142,10 @@ def _deferred_ids_and_digests(vault: Vault) -> set[str | None]:
     return deferred
 
 
-def _waiting_before_personas(vault: Vault, suggestions: list[Suggestion]) -> set[str]:
+def _waiting_before_personas(vault: Vault, settings: personas.Personas, suggestions: list[Suggestion]) -> set[str]:
     """Return the ids of the suggestions that were waiting when personas were first set, and so could name none."""
     nameless = [suggestion for suggestion in suggestions if not suggestion.get("persona")]
-    if not nameless or not vault.config.personas:
+    if not nameless or not settings:
         return set()
 
     set_at = changed_on_disk(vault, layout.CONFIG)
@@ -161,8 +163,8 @@ def _waiting_before_personas(vault: Vault, suggestions: list[Suggestion]) -> set
     return ids
 
 
-def _quarantine_reason(vault: Vault, suggestion: Suggestion, *, predates_personas: bool) -> str | None:
-    reason = personas.quarantine_reason(vault.config.personas, suggestion.get("machine"), suggestion.get("persona"))
+def _quarantine_reason(settings: personas.Personas, suggestion: Suggestion, *, predates_personas: bool) -> str | None:
+    reason = personas.quarantine_reason(settings, suggestion.get("machine"), suggestion.get("persona"))
     if reason and not predates_personas:
         return reason
     status = suggestion.get("status") or ""

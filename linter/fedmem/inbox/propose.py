@@ -11,6 +11,7 @@ from fedmem.errors import FedmemError, Refusal
 from fedmem.inbox.duplicates import Duplicates
 from fedmem.inbox.neighbours import Neighbour, Neighbours
 from fedmem.inbox.pending import pending_suggestions
+from fedmem.policy.config_in_force import config_in_force
 from fedmem.scan.sanitize import is_safe, require_safe
 from fedmem.vault import layout, personas, suggestions
 from fedmem.vault.note import set_field
@@ -115,9 +116,10 @@ def propose_many(vault: Vault, drafts: Sequence[Draft], *, dry_run: bool = False
 
     If any draft is unsafe (Refusal) or invalid (FedmemError), none is written.
     """
-    scope_index = ScopeIndex.from_disk(vault.root, vault.config)
+    config = config_in_force(vault)
+    scope_index = ScopeIndex.from_disk(vault.root, config)
     duplicates = Duplicates(vault)
-    provenance = _provenance(vault)
+    provenance = _provenance(config.personas)
     outcome: Outcome = "quarantined" if "status" in provenance else "added"
 
     plan = Plan(vault.root)
@@ -150,9 +152,8 @@ def _plan_replacement(plan: Plan, path: str, repeat: Suggestion) -> bool:
     return True
 
 
-def _provenance(vault: Vault) -> Fields:
+def _provenance(settings: personas.Personas) -> Fields:
     """Return the fields that say which machine and persona a suggestion comes from."""
-    settings = vault.config.personas
     machine = personas.machine_name()
     persona = personas.current_persona(settings)
     fields: Fields = {"machine": machine}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from fedmem.access import change_deny_reason
+from fedmem.access import Access, change_deny_reason
 from fedmem.actor import Actor
 from fedmem.git import commits, history, merges, trees
 from fedmem.lint.engine import lint_changes
@@ -29,9 +29,28 @@ def read_staged(vault: Vault, base: str, env: Mapping[str, str] | None = None) -
     return Staged(base, trees.staged_changes(vault.git, base, vault.prefix, env), env)
 
 
-def lint_staged(vault: Vault, actor: Actor) -> list[Finding]:
-    """Return the findings for what the user has staged."""
-    return find_problems(vault, actor, read_staged(vault, _comparison_base(vault)))
+def lint_staged(vault: Vault, access: Access) -> list[Finding]:
+    """Return the findings for what the user has staged, as far as they may see them."""
+    access.require_staged_findings(vault.root)
+    staged = read_staged(vault, _comparison_base(vault))
+    findings = find_problems(vault, access.actor, staged)
+    refused = {finding.path for finding in findings if finding.rule == PROTECTED.id}
+    permitted = {change.path for change in staged.changes} - refused
+    shown = []
+    for finding in findings:
+        if access.sees_staged_finding(finding.rule, finding.path, permitted):
+            shown.append(_screened(vault, access, finding, permitted))
+    return shown
+
+
+def _screened(vault: Vault, access: Access, finding: Finding, permitted: set[str]) -> Finding:
+    """Return a finding without what it tells of the files and owners that the actor may not see."""
+    if finding.rule == PROTECTED.id:
+        return finding
+    if finding.related and not access.sees_staged_finding(finding.rule, finding.related.path, permitted):
+        finding = finding._replace(related=None)
+    message = access.screen_report(vault.root, finding.message)
+    return finding._replace(message=message, remedy=access.screen_report(vault.root, finding.remedy))
 
 
 def find_problems(vault: Vault, actor: Actor, staged: Staged) -> list[Finding]:

@@ -10,10 +10,12 @@ from fedmem.actor import AGENT
 from fedmem.agents.model import Event, load_agent
 from fedmem.capture import privacy, unread
 from fedmem.errors import FedmemError
+from fedmem.policy.config_in_force import config_in_force
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
 from fedmem.session.state import SessionState
 from fedmem.vault import layout
+from fedmem.vault.config import Config
 from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -58,14 +60,14 @@ class Session:
         except Exception as error:
             activity.record_error(self.context.agent, self.event.name, error)
 
+    @cached_property
+    def config(self) -> Config:
+        return config_in_force(self.vault)
+
     @property
     def may_capture(self) -> bool:
         """Whether this event's words are a person's, and nothing keeps them out of capture."""
-        if (
-            self.event.from_subagent
-            or privacy.mark_from_environment() == "off"
-            or not self.vault.config.capture.enabled
-        ):
+        if self.event.from_subagent or privacy.mark_from_environment() == "off" or not self.config.capture.enabled:
             return False
         return privacy.may_suggest_from(self.context.agent, self.event.session, scripted=self.event.scripted)
 

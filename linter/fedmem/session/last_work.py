@@ -112,7 +112,7 @@ def _shorten(text: str) -> str:
 def _connection(session: Session) -> Connection | None:
     """Return the session's connection, unless it has none or the setting is off, which also erases what was kept."""
     connection = session.context.connection
-    if connection and not session.vault.config.brief.where_work_stopped:
+    if connection and not session.config.brief.where_work_stopped:
         closing_messages.erase(connection)
         return None
     return connection

@@ -14,7 +14,7 @@ def suggest_own_memory(session: Session) -> None:
 
     What was written during a session with capture off is recorded as never to be proposed.
     """
-    if not session.project or not session.vault.config.capture.enabled:
+    if not session.project or not session.config.capture.enabled:
         return
     turned_off_at = privacy.turned_off_at(session.context.agent, session.event.session)
     connected = ConnectedRepositories(session.vault)
