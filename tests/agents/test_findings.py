@@ -24,15 +24,19 @@ def vault(vault):
     return vault
 
 
+def test_a_suggestion_does_not_take_over_the_links_to_a_note(vault):
+    vault.write("90-inbox/plan.md", "The queue is drained on Fridays.\n")
+    vault.write("90-inbox/deploy.md", "---\nclient: acme\n---\nDeploy on Tuesdays.\n")
+    assert [finding["rule"] for finding in vault.findings() if finding["path"] == THEIRS] == ["link/missing"]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("path", "text"),
-    [
-        ("90-inbox/plan.md", "The queue is drained on Fridays.\n"),
-        ("90-inbox/deploy.md", "---\nclient: acme\n---\nDeploy on Tuesdays.\n"),
-    ],
-)
-def test_the_hook_of_a_permitted_commit_names_no_other_client(machine, vault, path, text):
+@pytest.mark.parametrize("text", ["The queue is drained on Fridays.\n", "---\nclient: acme\n---\n## Costs\n\nLow.\n"])
+def test_the_hook_of_a_permitted_commit_names_no_other_client(machine, vault, text):
+    path = "90-inbox/plan.md"
+    vault.write(path, "## Costs\n\nHigh.\n")
+    vault.append(THEIRS, "\nThe zeppelin is priced in [[90-inbox/plan#Costs]].\n")
+    vault.commit()
     code = machine.connected("site")
     install_hooks(Vault(vault.root))
     vault.write(path, text)

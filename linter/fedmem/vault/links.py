@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fedmem.markdown.blocks import MarkdownLink
 from fedmem.markdown.links import WIKILINK, Link, split_url, split_wikilink
 from fedmem.markdown.text import Lines, fold, fold_all
-from fedmem.vault.layout import is_note
+from fedmem.vault.layout import in_inbox, is_note
 from fedmem.vault.note import Note
 
 _LINK_IN_PROPERTY = r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']"""
@@ -153,5 +153,6 @@ class Resolver:
         if key not in self._by_ending:
             endings = (f"/{key}.md", f"/{key}")
             found = [path for path in self.by_name[link_name(key)] if fold(path).endswith(endings)]
-            self._by_ending[key] = min(found, key=lambda path: (len(path), path), default=None)
+            # A suggestion comes last, or an agent could take over the links to a note by using its name.
+            self._by_ending[key] = min(found, key=lambda path: (in_inbox(path), len(path), path), default=None)
         return self._by_ending[key]
