@@ -233,7 +233,7 @@ def test_no_other_way_out_shows_a_trace(memory, code_repository, run, tmp_path, 
     commands = [
         "lint",
         "lint --staged",
-        "status",
+        "status --all",
         "status --format json",
         "checklist",
         "harvest",

@@ -1,4 +1,6 @@
+import json
 import os
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -6,7 +8,7 @@ import pytest
 from fedmem.session import log
 from fedmem.vault import logs
 from tests.harvest.machine import SECRET
-from tests.support import AGENT, decision
+from tests.support import AGENT, Folder, decision
 
 TITLE = "<img src=x onerror=alert(1)> & </svg><script>"
 
@@ -35,9 +37,32 @@ def busy(vault):
 
 def test_a_new_vault_asks_only_for_its_set_up_and_fits_a_screen(vault):
     assert {name for name, check in checks(vault).items() if not check["ok"]} == {"sync", "git hooks", "agents"}
-    rows = vault.fedmem("status").stdout.splitlines()
+    rows = vault.fedmem("status", "--all").stdout.splitlines()
     assert len(rows) <= 24
     assert max(map(len, rows)) <= 100
+
+
+def test_only_what_needs_attention_is_shown_unless_all_is_asked_for(vault):
+    def names(*options):
+        return re.findall(r"(?m)^(?:ok  |look)  (.{14})", vault.fedmem("status", *options).stdout)
+
+    assert [name.strip() for name in names()] == ["sync", "git hooks", "agents"]
+    assert [name.strip() for name in names("--all")] == list(checks(vault))
+
+
+@pytest.mark.slow
+def test_a_sound_vault_takes_one_line(vault, home):
+    Folder(home).git("init", "-q", "--bare", "remote.git")
+    Folder(home).git("init", "-q", "site")
+    code = Folder(home / "site")
+    vault.fedmem("init", ".")
+    code.fedmem("connect", "claude", "--vault", vault.root, "--project", "site", "--yes")
+    start = {"hook_event_name": "SessionStart", "session_id": "s1", "cwd": str(code.root)}
+    code.fedmem("hook", "claude", stdin=json.dumps(start))
+    vault.git("remote", "add", "origin", home / "remote.git")
+    vault.fedmem("sync")
+    expected = f"Nothing needs attention. `fedmem status --all` shows the {len(checks(vault))} checks.\n"
+    assert vault.fedmem("status").stdout == expected
 
 
 def test_each_thing_that_needs_a_look_has_its_figures_and_its_command(busy):
@@ -53,7 +78,7 @@ def test_each_thing_that_needs_a_look_has_its_figures_and_its_command(busy):
 
 def test_an_agent_sees_counts_but_no_names(busy):
     assert "acme" in busy.fedmem("status").stdout
-    assert "acme" not in busy.fedmem("status", env=AGENT).stdout
+    assert "acme" not in busy.fedmem("status", "--all", env=AGENT).stdout
     assert busy.fedmem("status", "--html", "page.html", env=AGENT).returncode == 1
 
 

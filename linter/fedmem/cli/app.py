@@ -7,37 +7,28 @@ from click.shell_completion import shell_complete
 
 # Section of the help page -> command -> module under `fedmem.cli`. Each function is named after its command.
 SECTIONS = {
-    "Make a vault": {"init": "scaffold", "new": "scaffold", "update": "scaffold"},
-    "Check it": {"lint": "lint", "explain": "lint", "checklist": "status", "status": "status"},
-    "Remember": {
+    "Every day": {
+        "connect": "connect",
+        "review": "review",
         "remember": "everyday",
         "forget": "everyday",
-        "save": "everyday",
-        "propose": "inbox",
-        "review": "review",
-        "promote": "review",
-        "harvest": "inbox",
-    },
-    "Recall": {
-        "brief": "recall",
         "search": "recall",
+        "status": "status",
+    },
+    "Read memory": {
+        "brief": "recall",
         "show": "recall",
         "list": "recall",
         "context": "recall",
         "rules": "recall",
         "history": "recall",
     },
-    "Search further": {"embeddings": "embeddings", "graph": "graph"},
-    "Agents and machines": {
-        "connect": "connect",
-        "disconnect": "connect",
-        "hook": "agents",
-        "mcp": "agents",
-        "sync": "git",
-    },
-    "Rename and remove": {"rename": "lifecycle", "export": "lifecycle", "erase": "lifecycle"},
-    "Govern": {"ratify": "git", "git-hook": "git", "sandbox": "agents"},
-    "Shell": {"completion": "app"},
+    "Add to it": {"save": "everyday", "new": "scaffold", "propose": "inbox", "harvest": "inbox", "promote": "review"},
+    "Keep the vault": {"init": "scaffold", "sync": "git", "update": "scaffold", "ratify": "git"},
+    "Check it": {"lint": "lint", "explain": "lint", "checklist": "status"},
+    "Rename and remove": {"rename": "lifecycle", "export": "lifecycle", "erase": "lifecycle", "disconnect": "connect"},
+    "Extras": {"embeddings": "embeddings", "graph": "graph", "sandbox": "agents", "completion": "app"},
+    "Called by agents and git": {"hook": "agents", "mcp": "agents", "git-hook": "git"},
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
@@ -55,9 +46,14 @@ class Commands(click.Group):
         except BrokenPipeError:
             ctx.exit(2)  # click would exit 1, which here means findings
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands before the options, so that the page opens with the everyday ones."""
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
-            rows = [(name.ljust(10), _load_command(name).get_short_help_str(90)) for name in names]
+            rows = [(name.ljust(10), _load_command(name).get_short_help_str(120)) for name in names]
             with formatter.section(title):
                 formatter.write_dl(rows)
 
@@ -73,7 +69,10 @@ def _load_command(name: str) -> click.Command:
 @click.option("--vault", metavar="DIR", help="The vault. Every command also takes this option.")
 @click.version_option(package_name="fedmem", message="fedmem %(version)s")
 def fedmem(vault: str | None) -> None:
-    """One memory for all your AI coding agents: a Markdown vault in Git."""
+    """One memory for all your AI coding agents: a Markdown vault in Git.
+
+    To start, run `fedmem connect` in a code repository.
+    """
 
 
 @click.command()

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from fedmem.cli.options import format_option, open_memory, vault_option
 from fedmem.output import echo, echo_json, echo_notice, styled
+
+if TYPE_CHECKING:
+    from fedmem.status.checks import HealthCheck
 
 _DETAILS_SHOWN = 2
 _STATUS_INDENT = " " * 21
@@ -15,6 +19,7 @@ _CHECKLIST_COLOURS = {"pass": "green", "fail": "red"}
 
 
 @click.command()
+@click.option("--all", "everything", is_flag=True, help="Also show the checks that are ok. JSON always has them.")
 @format_option
 @click.option(
     "--html",
@@ -24,21 +29,30 @@ _CHECKLIST_COLOURS = {"pass": "green", "fail": "red"}
     help="Also write an HTML page with charts.",
 )
 @vault_option
-def status(output_format: str, page: Path | None, vault_path: str | None) -> None:
-    """Show the vault's health on one screen, with the command that fixes each problem."""
+def status(everything: bool, output_format: str, page: Path | None, vault_path: str | None) -> None:
+    """Show what needs attention, with the command that fixes it."""
     checks = open_memory(vault_path).status(page)
     if page:
         echo_notice(f"Wrote {page}.")
     if output_format == "json":
         echo_json({"signs": [check._asdict() for check in checks]})
         return
-    for check in checks:
-        mark = styled("ok  ", fg="green") if check.ok else styled("look", fg="yellow", bold=True)
-        echo(mark, f"  {check.name:14} {check.summary}")
-        for detail in _first_details(check.details):
-            echo(_STATUS_INDENT, styled(detail, dim=True))
-        if check.command:
-            echo(_STATUS_INDENT, styled(f"-> {check.command}", fg="cyan"))
+    shown = [check for check in checks if everything or not check.ok]
+    for check in shown:
+        _show_check(check)
+    if not shown:
+        echo(f"Nothing needs attention. `fedmem status --all` shows the {len(checks)} checks.")
+    elif not everything:
+        echo(f"\nThe rest is ok. `fedmem status --all` shows all {len(checks)} checks.")
+
+
+def _show_check(check: "HealthCheck") -> None:
+    mark = styled("ok  ", fg="green") if check.ok else styled("look", fg="yellow", bold=True)
+    echo(mark, f"  {check.name:14} {check.summary}")
+    for detail in _first_details(check.details):
+        echo(_STATUS_INDENT, styled(detail, dim=True))
+    if check.command:
+        echo(_STATUS_INDENT, styled(f"-> {check.command}", fg="cyan"))
 
 
 def _first_details(details: Sequence[str]) -> list[str]:
