@@ -158,3 +158,25 @@ def test_forget_does_not_commit_an_edit_that_was_not_saved(vault):
     with pytest.raises(Refusal, match="uncommitted changes"):
         person(vault).forget("tea", lambda shown: vault.append(USER, "- Slipped in.\n"))
     assert vault.git("rev-parse", "HEAD") == head
+
+
+@pytest.mark.parametrize("kind", ["decision", "fact"])
+def test_a_memory_can_be_replaced_by_its_name_without_the_suffix(vault, kind):
+    site = person(vault, project="site")
+    site.remember("Use MySQL.", type=kind)
+    site.remember("Use Postgres 16.", type=kind, supersedes=["use-mysql"])
+    assert "Postgres" in brief(vault) and "MySQL" not in brief(vault)
+    if kind == "decision":
+        assert [step.status for step in site.history("use-mysql")] == ["superseded", "approved"]
+
+
+def test_a_short_name_never_guesses(vault):
+    vault.write("10-projects/site/notes/budget-2024.md", "Ten days.\n")
+    vault.commit()
+    site = person(vault, project="site")
+    site.remember("Use MySQL.")
+    person(vault, project="app").remember("Use MySQL.")
+    with pytest.raises(FedmemError, match="names no committed notes"):
+        site.remember("Twelve days.", supersedes=["budget"])
+    with pytest.raises(FedmemError, match="names 2 committed notes"):
+        site.remember("Use Postgres 16.", supersedes=["use-mysql"])

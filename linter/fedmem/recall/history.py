@@ -7,6 +7,7 @@ from fedmem.git.history import first_commit
 from fedmem.index.reader import Reader
 from fedmem.scan.sanitize import one_line
 from fedmem.vault.decisions import Decisions, decision_id
+from fedmem.vault.links import has_short_name
 from fedmem.vault.record_paths import IN_PLACE, is_in_place
 from fedmem.vault.trust import Trust
 
@@ -34,7 +35,7 @@ def chain(reader: Reader, reference: str) -> list[ChainStep]:
     listed = reader.decisions()
     decisions = Decisions(header for header, _ in listed)
     trusts = {header.path: trust for header, trust in listed}
-    start = decisions.find(reference)
+    start = decisions.find(reference) or _with_short_name(decisions, reference)
     paths = decisions.chain(start) if start else []
 
     readable_trusts = frozenset(trusts[path] for path in paths if reader.access.sees_trust(trusts[path]))
@@ -62,6 +63,11 @@ def chain(reader: Reader, reference: str) -> list[ChainStep]:
         )
         steps.append(step)
     return steps
+
+
+def _with_short_name(decisions: Decisions, name: str) -> str | None:
+    paths = [path for path, header in decisions.headers.items() if has_short_name(header, name)]
+    return paths[0] if len(paths) == 1 else None
 
 
 def _author_and_day(reader: Reader, path: str) -> tuple[str, str]:

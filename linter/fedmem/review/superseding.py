@@ -15,7 +15,7 @@ from fedmem.review.committed import CommittedVault, is_memory
 from fedmem.vault import core_memory, layout, skills, tool_patterns
 from fedmem.vault.decision_records import has_same_readers
 from fedmem.vault.decisions import plan_supersede
-from fedmem.vault.links import link_name
+from fedmem.vault.links import has_short_name, link_name
 from fedmem.vault.note import Header, Note, set_field
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import Ownership, is_client_file
@@ -150,12 +150,18 @@ def find_note(view: View, reference: str) -> str:
     name = link_target(reference).replace("\\", "/").strip("/").removeprefix("./")
     candidates = [path for path in (name, f"{name}.md") if path in view.snapshot]
     if not candidates and "/" not in name:
-        candidates = view.resolver.by_name.get(link_name(name), [])
+        candidates = view.resolver.by_name.get(link_name(name), []) or _with_short_name(view, name)
     found = [path for path in candidates if is_memory(path)]
     if len(found) != 1:
         message = f"`{reference[:200]}` names {len(found) or 'no'} committed notes"
         raise Refusal(message, "Give one note's path, as `fedmem search` shows it.")
     return found[0]
+
+
+def _with_short_name(view: View, name: str) -> list[str]:
+    start = f"{link_name(name)}-"
+    paths = [path for path in view.snapshot if layout.is_note(path) and link_name(path).startswith(start)]
+    return [path for path in paths if has_short_name(view.note(path), name)]
 
 
 def can_be_retired(path: str) -> bool:

@@ -10,7 +10,7 @@ from fedmem.markdown.blocks import MarkdownLink
 from fedmem.markdown.links import WIKILINK, Link, split_url, split_wikilink
 from fedmem.markdown.text import Lines, fold, fold_all
 from fedmem.vault.layout import in_inbox, is_note
-from fedmem.vault.note import Note
+from fedmem.vault.note import Header, Note
 
 _LINK_IN_PROPERTY = r"""["']\[[^\[\]\n]*\]\(([^()\s]+)\)["']"""
 _EXTERNAL_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
@@ -156,3 +156,9 @@ class Resolver:
             # A suggestion comes last, or an agent could take over the links to a note by using its name.
             self._by_ending[key] = min(found, key=lambda path: (in_inbox(path), len(path), path), default=None)
         return self._by_ending[key]
+
+
+def has_short_name(header: Header, name: str) -> bool:
+    """Return whether this is a note's file name without the suffix that review gave it."""
+    short_name = link_name(header.path).rpartition("-")[0]
+    return bool(header.get("suggestion")) and short_name == link_name(name)
