@@ -16,13 +16,13 @@ LEAVE_FULL_SCREEN = "\x1b[?1049l"
 
 
 class Terminal:
-    def __init__(self, inbox, replace=("a", "a"), size=(24, 80)):
+    def __init__(self, inbox, replace=("a", "a"), size=(24, 80), colour=False):
         script = inbox.write(".git/editor.py", EDITOR)
-        env = {**os.environ, "TERM": "xterm", "NO_COLOR": "1"}
+        env = {**os.environ, "TERM": "xterm", "NO_COLOR": "" if colour else "1"}
         env["EDITOR"] = f"'{sys.executable}' '{script}' {' '.join(replace)} --wait"
         self.keys = 0
-        self._screen = pyte.Screen(size[1], size[0])
-        self._stream = pyte.Stream(self._screen)
+        self.screen = pyte.Screen(size[1], size[0])
+        self._stream = pyte.Stream(self.screen)
         self.child = pexpect.spawn(
             sys.executable,
             ["-m", "fedmem", "review"],
@@ -36,14 +36,14 @@ class Terminal:
 
     @property
     def page(self):
-        return "\n".join(line.rstrip() for line in self._screen.display)
+        return "\n".join(line.rstrip() for line in self.screen.display)
 
     def press(self, key, line=None):
         self.keys += 1
         self.child.send(key)
         if line:
             self.child.expect_exact("keeps it): ")
-            self._screen.reset()
+            self.screen.reset()
             self.child.sendline(line)
         self._wait_for_page()
         return self.page
@@ -70,6 +70,6 @@ class Terminal:
             else:
                 has_output = True
                 if LEAVE_FULL_SCREEN in text:
-                    self._screen.reset()
+                    self.screen.reset()
                 self._stream.feed(text.rpartition(LEAVE_FULL_SCREEN)[2])
         pytest.fail(f"no page came:\n{self.page}")
