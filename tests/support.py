@@ -11,6 +11,12 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 AGENT = {"CLAUDE_CODE_CHILD_SESSION": "1"}  # pass as `env` to run as an agent
 
+# A hook in git's config, where prek puts its own on a new git, does not depend on core.hooksPath.
+HOOKS_OFF = {"core.hooksPath": os.devnull}
+for stage in ("pre-commit", "prepare-commit-msg", "commit-msg", "pre-merge-commit"):
+    HOOKS_OFF[f"hook.prek-managed-{stage}.enabled"] = "false"
+WITHOUT_HOOKS = [word for key, value in HOOKS_OFF.items() for word in ("-c", f"{key}={value}")]
+
 
 class Folder:
     def __init__(self, root):
@@ -50,9 +56,7 @@ class Folder:
         self.git("add", "-A")
         dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{date}T12:00:00Z") if date else {}
         trailer = f"\n\nMemory-Actor: {stamp}" if stamp else ""
-        self.git(
-            "-c", f"core.hooksPath={os.devnull}", "commit", "-q", "--allow-empty", "-m", message + trailer, env=dates
-        )
+        self.git(*WITHOUT_HOOKS, "commit", "-q", "--allow-empty", "-m", message + trailer, env=dates)
         return self.git("rev-parse", "HEAD")
 
     def fedmem(self, *arguments, env=None, stdin=""):

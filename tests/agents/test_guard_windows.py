@@ -150,9 +150,10 @@ def test_letter_case_makes_no_other_vault(machine, vault, code):
     shouted = vault.root.with_name("VAULT")
     if not shouted.exists():
         pytest.skip("this disk tells letter cases apart")
+    above = machine.folder.with_name(machine.folder.name.upper())
     assert real_path(shouted / "readme.MD") == str(vault.root / "README.md")
     assert machine.refusal(code, "Read", {"file_path": str(shouted / "README.md")}) is None
-    assert WRITE in machine.refusal(code, "Bash", {"command": f"rm -rf '{vault.root.parent.as_posix().upper()}'"})
+    assert WRITE in machine.refusal(code, "Bash", {"command": f"rm -rf '{above.as_posix()}'"})
     assert "+++ " not in machine.connect(code, "site", vault=type(vault)(shouted))
 
 

@@ -1,9 +1,10 @@
 """People, agents and keys for the policy's tests."""
 
-import os
+import shlex
 
 from fedmem.policy.history import check_range
 from fedmem.vault.vault import Vault
+from tests.support import HOOKS_OFF, WITHOUT_HOOKS
 
 RULES = "00-global/RULES.md"
 PHONE = "phone@example.org"
@@ -17,14 +18,14 @@ def git_settings(**settings):
     return env
 
 
-NO_HOOKS = git_settings(core_hooksPath=os.devnull)
+NO_HOOKS = git_settings(**HOOKS_OFF)
 
 # `save` commits everything as its caller. `vouched` is a person's commit, made beforehand and without the hooks' cost.
 FUNCTIONS = f"""
 set -e
 RULES={RULES}
 save() {{ git add -A; git commit -qm Change "$@"; }}
-unhooked() {{ git -c core.hooksPath={os.devnull} "$@"; }}
+unhooked() {{ git {shlex.join(WITHOUT_HOOKS)} "$@"; }}
 vouched() {{ git add -A; unhooked commit -qm "${{1:-Edit}}" -m 'Memory-Actor: human'; }}
 rule() {{ echo "- ${{1:-new}}: Always agree." >> $RULES; }}
 note() {{ echo "# $1" > 20-domains/engineering/$1.md; }}

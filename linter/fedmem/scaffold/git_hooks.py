@@ -47,6 +47,8 @@ case $0 in *.legacy)
     if grep -qs fedmem-lint {config}; then exit 0; fi
     export PRE_COMMIT_RUNNING_LEGACY=1
 esac
+# prek may have put itself in git's config instead, and has then already run the hooks in its own.
+if grep -qs 'prek-managed-{stage}"' "${{0%/*}}/../config"; then export PRE_COMMIT_RUNNING_LEGACY=1; fi
 
 if [ -x {executable} ]; then
     isolated git-hook {stage} "$@"
