@@ -1,6 +1,7 @@
 """The guard in PowerShell, with each spelling of a path, and around its own files."""
 
 import os
+import shutil
 
 import pytest
 
@@ -101,7 +102,8 @@ def lines(text):
 
 def test_powershell_commands(machine, vault, code):
     def answer(line):
-        return machine.refusal(code, "PowerShell", {"command": line.replace("VAULT", str(vault.root))})
+        line = line.replace("'VAULT", f"'{vault.root}").replace("VAULT", str(vault.root).replace(" ", "` "))
+        return machine.refusal(code, "PowerShell", {"command": line})
 
     wrong = {
         line: answer(line) for why, text in REFUSED.items() for line in lines(text) if why not in str(answer(line))
@@ -155,6 +157,14 @@ def test_letter_case_makes_no_other_vault(machine, vault, code):
     assert machine.refusal(code, "Read", {"file_path": str(shouted / "README.md")}) is None
     assert WRITE in machine.refusal(code, "Bash", {"command": f"rm -rf '{above.as_posix()}'"})
     assert "+++ " not in machine.connect(code, "site", vault=type(vault)(shouted))
+
+
+def test_a_space_in_the_home_folder_hides_nothing(machine, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(shutil.copytree(machine.home.root, machine.folder / "A B", dirs_exist_ok=True)))
+    code = machine.connected("site")
+    for tool, line in (("Bash", 'rm -r "$HOME"/.local'), ("Bash", r"rm -r ../A\ B"), ("PowerShell", r"ri ..\A` B")):
+        assert "only a person" in machine.refusal(code, tool, {"command": line})
 
 
 def test_the_launcher_is_protected(machine, code):

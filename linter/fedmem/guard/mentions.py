@@ -20,14 +20,20 @@ _MAX_GLOB_MATCHES = 1000
 _PIECE = r"""[^\s'"`;|&<>(){},=:@]+"""
 _QUOTED = r"""(?=(?:'([^'\n]+)'|"([^"\n]+)"))"""  # a lookahead, so that quotes inside quotes are found too
 _ON_A_DRIVE = rf"\b[A-Za-z]:(?=[\\/]){_PIECE}"
-_VARIABLE = r"(?i)\$(?:env:)?(\w+)|\$\{(?:env:)?(\w+)\}|%(\w+)%"
+_ESCAPED_SPACE = r"[\\`] "
+_JOINED_WORD = rf"""(?:{_ESCAPED_SPACE}|[^\s'"`;|&<>(),=])+"""
+_VARIABLE = r"\$(?i:env:)?(\w+)|\$\{(?i:env:)?(\w+)\}|%(\w+)%"
 _CHANGES_FOLDER = ("cd", "pushd", "-C", "--chdir", "chdir", "sl", "Set-Location", "set-location", "Push-Location")
 
 
 def paths_in(text: str) -> list[str]:
     """Return each part of a text in any language that could be a path, with `~` and the environment expanded."""
+    parts = []
+    for word in re.findall(_JOINED_WORD, text):
+        if re.search(f"{_VARIABLE}|{_ESCAPED_SPACE}", word):  # a space that comes from either ends no path
+            parts.append(re.sub(_VARIABLE, _from_environment, re.sub(_ESCAPED_SPACE, " ", word)))
     text = re.sub(_VARIABLE, _from_environment, text)
-    parts = re.findall(_PIECE, text)
+    parts += re.findall(_PIECE, text)
     if os.name == "nt":
         parts += re.findall(_ON_A_DRIVE, text)
     for single, double in re.findall(_QUOTED, text):
@@ -85,7 +91,8 @@ def may_touch_vault(context: SessionContext, line: str, folder: str) -> bool:
         if os.path.basename(root).casefold() in unquoted:
             return True
     own = own_folders()
-    for path in _places(line, folder, paths_in(_without_quotes(line)) + paths_in(line.replace("\\", "/"))):
+    with_slashes = re.sub(r"\\(?! )", "/", line)
+    for path in _places(line, folder, paths_in(_without_quotes(line)) + paths_in(with_slashes)):
         if context.vault_at(path) or vaults_under(context, path):
             return True
         if any(is_within(path, each) or is_within(each, path) for each in own):

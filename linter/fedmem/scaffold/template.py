@@ -1,6 +1,7 @@
 """Rendering the vault template. Its macros are called from here too, so that no check or text is written twice."""
 
 import shutil
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
@@ -96,10 +97,15 @@ def copier_errors() -> Iterator[None]:
     """Silence Copier's warnings, and turn its exceptions into FedmemErrors with short messages."""
     from copier.errors import CopierError, InteractiveSessionError, UserMessageError
 
+    no_terminal: tuple[type[Exception], ...] = (InteractiveSessionError,)
+    if sys.platform == "win32":
+        from prompt_toolkit.output.win32 import NoConsoleScreenBufferError
+
+        no_terminal += (NoConsoleScreenBufferError,)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except InteractiveSessionError:
+    except no_terminal:
         raise FedmemError("the questions were not answered", "Pass --defaults, and --data NAME=VALUE.") from None
     except KeyboardInterrupt:  # Copier's exception for Ctrl-C is a CopierError as well.
         raise
