@@ -155,6 +155,7 @@ def test_new_cues_are_tried_on_old_conversations(machine, vault):
     machine.talk(machine.site, "Entschieden: Redis.")
     assert run(machine).added == []
     vault.write(".fedmem.toml", 'format = 1\n[capture.cues]\ndecision = ["entschieden"]\n')
+    machine.vault.commit()
     assert len(run(machine).added) == 1
 
 
