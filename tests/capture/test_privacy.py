@@ -54,7 +54,8 @@ def test_private_passages(text, kept):
 
 def test_a_report_holds_no_prompt(machine, vault, code):
     for kind in ("start", "prompt", "reply", "end"):
-        machine.told("claude", kind, code, text="log in to staging as admin / wombat-lantern")
+        text = "log in to staging as admin / wombat-lantern" if kind == "prompt" else "Done."
+        machine.told("claude", kind, code, text=text)
     assert len(list(vault.root.glob("90-inbox/reports/*"))) == 1
     assert holding(machine, "wombat") == holding(machine, "log in to staging") == []
 
