@@ -55,7 +55,7 @@ if TYPE_CHECKING:
     from fedmem.scaffold.init import InitResult
     from fedmem.scaffold.update import Update
     from fedmem.session.context import SessionContext
-    from fedmem.status.checks import HealthCheck
+    from fedmem.status.model import HealthCheck
     from fedmem.vault.connections import Connection
     from fedmem.vault.plan import Plan
     from fedmem.vault.snapshot import Snapshot

@@ -37,7 +37,8 @@ def suggestion_page(item: SuggestionItem, conversation: Sequence[Message], picke
         Section("Neighbours", _neighbour_rows(item, picked), min_lines=9),
         Section("In the conversation", [_spoken_row(message) for message in conversation]),
     ]
-    aside = f"{shown.type} · {shown.confidence} · {shown.risk} risk · {shown.id}"
+    classes = " · ".join(dict.fromkeys((shown.type, shown.confidence)))  # Both may be "preference".
+    aside = f"{classes} · {shown.risk} risk · {shown.id}"
     return Page(heading, aside, sections, _suggestion_keys(item, picked))
 
 

@@ -10,7 +10,7 @@ from fedmem.cli.options import format_option, open_memory, vault_option
 from fedmem.output import echo, echo_json, echo_notice, styled
 
 if TYPE_CHECKING:
-    from fedmem.status.checks import HealthCheck
+    from fedmem.status.model import HealthCheck
 
 _DETAILS_SHOWN = 2
 _STATUS_INDENT = " " * 21

@@ -13,7 +13,7 @@ from fedmem.inbox.stats import verdicts
 from fedmem.lint.rules.checklist import results
 from fedmem.lint.view import View
 from fedmem.scan.sanitize import sanitize
-from fedmem.status.checks import HealthCheck
+from fedmem.status.model import HealthCheck
 from fedmem.vault.decisions import decision_id
 
 _WEEKS_SHOWN = 12
