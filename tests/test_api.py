@@ -93,6 +93,7 @@ def test_one_memory_sees_later_commits(notes):
     assert [hit.path for hit in memory.search("zebra")] == ["10-projects/site/notes/zebra.md"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--format", "text"), ("--format", "json")])
 def test_an_agent_is_not_shown_another_clients_staged_line(vault, tmp_path, options):
     code = connected(vault, tmp_path / "code")
@@ -104,6 +105,7 @@ def test_an_agent_is_not_shown_another_clients_staged_line(vault, tmp_path, opti
     assert "zeppelin" in code.fedmem("lint", "--staged").stdout
 
 
+@pytest.mark.slow
 def test_an_agent_can_commit_in_a_connected_repository_that_holds_the_vault(vault, tmp_path):
     code = Folder(tmp_path)
     (vault.root / ".git").rename(tmp_path.parent / f"{tmp_path.name}-old-git")

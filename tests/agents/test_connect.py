@@ -162,6 +162,7 @@ def test_settings_stay_until_the_last_repository_is_disconnected(machine, vault,
     assert tree(machine.home) == settings
 
 
+@pytest.mark.slow
 def test_it_shows_the_changes_and_makes_none_without_a_yes(machine, vault, code, settings):
     arguments = ("connect", "--project", "site", "--vault", vault.root)
     asked, shown = code.fedmem(*arguments), code.fedmem(*arguments, "--dry-run")
@@ -171,6 +172,7 @@ def test_it_shows_the_changes_and_makes_none_without_a_yes(machine, vault, code,
     assert tree(machine.home) == settings
 
 
+@pytest.mark.slow
 def test_with_no_terminal_a_piped_answer_counts_and_no_answer_means_no(machine, vault, code, settings):
     assert code.fedmem("connect", "--project", "site", "--vault", vault.root, stdin="y\n").returncode == 0
     assert code.fedmem("disconnect", stdin="n\n").returncode == 1 and connections()

@@ -48,6 +48,7 @@ def code(machine):
     return machine.connected("site")
 
 
+@pytest.mark.slow
 @settings(shared, max_examples=150)
 @given(data=st.data(), name=st.sampled_from(AGENT_NAMES), kind=st.sampled_from(list(payloads.CLAUDE_EVENTS)))
 def test_any_field_may_hold_anything(machine, code, data, name, kind):

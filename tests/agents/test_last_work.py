@@ -63,6 +63,7 @@ def test_copilots_reply_is_read_from_its_transcript_afterwards(machine, code):
     assert CLOSING in next_start(machine, code)
 
 
+@pytest.mark.slow
 def test_it_stays_in_its_repository_and_follows_worktrees_and_a_move(machine, code):
     machine.connect(sibling := machine.repository("sibling"), "site", "claude")
     code.git("worktree", "add", "-qb", "other-branch", machine.folder / "tree")

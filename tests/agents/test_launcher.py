@@ -101,6 +101,7 @@ def test_agents_go_on_without_fedmem_and_status_says_so(machine, vault, monkeypa
     assert connections_check(vault)["ok"]
 
 
+@pytest.mark.slow
 def test_no_hook_or_server_names_this_machine(machine):
     machine.connected("site", "--mcp", *AGENT_NAMES)
     for path, data in tree(machine.home).items():
@@ -188,6 +189,7 @@ def test_a_projects_python_settings_reach_neither_hook_nor_server(machine, varia
     assert not (code.root / "imported").exists()
 
 
+@pytest.mark.slow
 def test_a_hook_that_is_called_directly_ignores_pythonpath_too(machine):
     code = machine.connected("site")
     code.write("src/json.py", "raise SystemExit(2)\n")

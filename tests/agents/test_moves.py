@@ -24,6 +24,7 @@ def propose(folder, vault):
     return folder.fedmem("propose", "Staging is rebuilt nightly.", env={**AGENT, "FEDMEM_VAULT": str(vault.root)})
 
 
+@pytest.mark.slow
 def test_moving_to_another_project_is_spelt_out_before_the_question(machine, vault):
     code = machine.connected("site")
     subfolder = Folder(code.write("packages/app/main.py", "").parent)
@@ -35,6 +36,7 @@ def test_moving_to_another_project_is_spelt_out_before_the_question(machine, vau
     assert "will move" not in machine.connect(subfolder, "site")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["site-v2", "archive/site"])
 def test_the_connection_follows_a_move(machine, vault, target):
     moved = move(machine.connected("site"), machine.folder / target)
@@ -47,6 +49,7 @@ def test_the_connection_follows_a_move(machine, vault, target):
     assert "Disconnected from project site" in machine.disconnect(moved) and connections() == []
 
 
+@pytest.mark.slow
 def test_harvest_finds_conversations_from_before_and_after_a_rename(machine, vault):
     code = machine.connected("site")
     moved = move(code, machine.folder / "site-v2")
@@ -68,6 +71,7 @@ def test_the_sandbox_follows_a_move_and_hooks_run_inside_it(machine):
     assert "project `site`" in run.stdout and "main.py" not in run.stdout, run.stderr
 
 
+@pytest.mark.slow
 def test_two_repositories_that_swap_names_keep_their_projects(machine):
     site, app = machine.connected("site"), machine.connected("app")
     aside = move(site, machine.folder / "aside")
@@ -76,6 +80,7 @@ def test_two_repositories_that_swap_names_keep_their_projects(machine):
     assert [connection_for(str(folder.root)).project for folder in (site, app)] == ["app", "site"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("newcomer", ["copy", "clone"])
 @pytest.mark.parametrize("seen_first", [True, False])
 def test_a_newcomer_at_the_old_path_takes_nothing_over(machine, vault, newcomer, seen_first):
@@ -117,6 +122,7 @@ def test_a_submodule_has_the_connection_around_it(machine):
     assert "project `site`" in machine.told("claude", "start", Folder(code.root / "library"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("gone", "words"), [("repository", "moved, deleted"), ("project", "renamed or removed"), ("vault", "is gone")]
 )
@@ -136,6 +142,7 @@ def test_what_cannot_be_followed_is_reported(machine, vault, gone, words):
         assert propose(code, vault).returncode and vault.json("review", "--list")["suggestions"] == []
 
 
+@pytest.mark.slow
 def test_a_released_registry_works_and_can_still_be_read_by_that_release(machine):
     code = machine.connected("site")
     registry = Folder(machine.home.root)

@@ -78,9 +78,9 @@ def test_a_match_and_mcp_and_no_capture_of_an_agents_words(machine, vault, start
     found = "The root cause was a stale lock file, and I fixed it by removing the lock on start."
     calls = [
         agent.mcp("read", path="30-clients/globex/pricing.md"),
-        agent.mcp("read", path="30-clients/acme/CONTEXT.md"),
+        agent.mcp("read", path="30-clients/acme/billing.md"),
     ]
-    vault.append("30-clients/acme/CONTEXT.md", "\nAcme invoices in florins.\n")
+    vault.write("30-clients/acme/billing.md", "# Billing\n\nAcme invoices in florins.\n")
     vault.commit()
 
     # Codex starts without a server that is not yet up, and the mock answers sooner than any model.

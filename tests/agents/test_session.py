@@ -32,6 +32,7 @@ def reports(vault):
     return [event for file in vault.root.glob("90-inbox/reports/*") for event in logs.parse_events(file.read_text())]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AGENT_NAMES)
 def test_a_session_in_each_clients_payloads(machine, vault, code, name):
     told = machine.told(name, "start", code) + machine.told(name, "prompt", code, text=f"{DECISION} {QUESTION}")
@@ -102,6 +103,7 @@ def test_the_vaults_hooks_and_the_users_run_together_and_act_once(machine, vault
     assert len(machine.suggestions()) == len(reports(vault)) == 1
 
 
+@pytest.mark.slow
 def test_clients_that_run_claudes_hooks_are_told_by_their_payloads(machine, vault, code):
     protected = {"path": str(vault.root / "README.md")}
     copilot = {"session_id": "one", "timestamp": "2026-03-15T12:00:00Z", "cwd": str(code.root)}

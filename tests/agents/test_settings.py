@@ -86,6 +86,7 @@ def test_undoing_restores_every_byte_and_keeps_what_was_written_since(kind, text
     assert undone(remark + edited, receipts) == remark + text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", DUMPERS)
 @given(data=st.dictionaries(st.text("abc", min_size=1), st.integers(0, 9) | st.lists(st.text('x#/" \n'), min_size=1)))
 def test_undoing_after_the_client_has_rewritten_the_file(kind, data):

@@ -42,6 +42,7 @@ def test_each_kind_is_classed_and_none_is_verified(vault):
     assert vault.findings() == []
 
 
+@pytest.mark.slow
 def test_what_an_earlier_release_captured_as_verified_waits_for_a_person(vault):
     fields = {"source": "codex", "confidence": "verified", "project": "site"}
     results = [
@@ -62,6 +63,7 @@ def test_a_second_firing_adds_nothing(vault):
     assert [capture(vault, DECISION)[0].outcome for _ in range(2)] == ["added", "waiting"]
 
 
+@pytest.mark.slow
 def test_hooks_that_fire_side_by_side_make_one_suggestion(vault):
     for process in [start(vault, DECISION) for _ in range(4)]:
         process.communicate()

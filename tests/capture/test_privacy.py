@@ -70,6 +70,7 @@ def test_private_text_is_neither_kept_between_hooks_nor_captured(machine, code, 
     assert holding(machine, "Quillon") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("connected_at_the_time", [True, False])
 def test_a_run_with_capture_off_is_never_read(machine, vault, monkeypatch, connected_at_the_time):
     code = machine.connected("site") if connected_at_the_time else machine.repository("later")

@@ -25,6 +25,7 @@ def files(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
+@pytest.mark.slow
 def test_six_agents_are_harvested_once_and_only_read(machine, vault):
     for agent in AGENTS_WITH_TRANSCRIPTS:
         machine.install(agent)

@@ -29,6 +29,7 @@ def found(vault, project, query):
     return json.dumps(vault.json("search", "--sessions", query, "--project", project))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("disconnects", [False, True])
 def test_no_agents_earlier_conversation_is_harvested_or_found(machine, vault, disconnects):
     for client in PLACES:
@@ -42,6 +43,7 @@ def test_no_agents_earlier_conversation_is_harvested_or_found(machine, vault, di
     assert suggestions(vault) == {} and "service" not in found(vault, "app", "Postgres")
 
 
+@pytest.mark.slow
 def test_each_project_has_only_the_conversations_that_were_wholly_its_own(machine, vault):
     machine.talk(machine.site, OLD, session="finished")
     machine.talk(machine.site, "We decided to use Redis for the acme cache.", session="resumed")

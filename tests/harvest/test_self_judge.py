@@ -74,6 +74,7 @@ def test_an_agent_that_fails_holds_up_no_other(machine, vault, sent):
     assert suggestions(vault)[FACT["text"]]["source"] == "codex"
 
 
+@pytest.mark.slow
 def test_review_mentions_it_only_while_a_conversation_is_unread(machine, vault, sent):
     def is_mentioned():
         return "harvest --judge self" in vault.fedmem("review", "--list").stdout

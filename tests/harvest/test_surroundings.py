@@ -36,6 +36,7 @@ def test_an_agents_proposal_records_its_session_and_shows_only_its_own_projects(
     assert shown(vault) == (expected if repository == "site" else [])
 
 
+@pytest.mark.slow
 def test_the_review_screen_shows_them(machine, vault):
     from tests.inbox.terminal import Terminal  # it skips this test where there is no terminal
 

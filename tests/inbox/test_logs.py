@@ -86,6 +86,7 @@ def test_an_edit_outlives_a_refused_approval(inbox, refused):
     assert list((inbox.vault.state_dir / "drafts").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_an_edit_outlives_a_refused_commit(inbox, monkeypatch):
     def refuse(*_):
         raise Refusal("not today")

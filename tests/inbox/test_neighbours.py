@@ -30,6 +30,7 @@ def test_the_neighbour_is_one_entry_of_a_list(vault):
     assert similar == {"path": "00-global/USER.md", "text": "Never deploy on Fridays."}
 
 
+@pytest.mark.slow
 def test_marking_a_replacement_leaves_no_second_copy(vault):
     assert "--supersedes" in vault.fedmem("propose", REVERSAL, "--type", "decision", env=AGENT).stdout
     again = vault.json("propose", REVERSAL, "--type", "decision", "--supersedes", SQLITE, env=AGENT)
@@ -40,12 +41,14 @@ def test_marking_a_replacement_leaves_no_second_copy(vault):
     assert SQLITE not in [hit["path"] for hit in vault.json("search", "events", env=AGENT)["results"]]
 
 
+@pytest.mark.slow
 def test_only_a_person_is_shown_other_suggestions(vault):
     first = vault.json("propose", "Invoices are numbered by year.", env=AGENT)
     assert vault.json("propose", "Invoices are numbered by month.", env=AGENT)["similar"] == []
     assert first["path"] in [item["path"] for item in vault.json("propose", "Invoices are numbered by day.")["similar"]]
 
 
+@pytest.mark.slow
 def test_two_memories_that_look_alike_are_paired_once_and_never_across_clients(vault):
     vault.write("30-clients/acme/rate.md", "The API allows 100 requests a minute.\n")
     vault.write("30-clients/acme/limit.md", "The API allows 500 requests a minute.\n")

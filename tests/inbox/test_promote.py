@@ -61,6 +61,7 @@ def test_an_emptied_drop_box_keeps_its_ages(inbox):
     assert [row["text"] for row in inbox.listed()] == ["A newcomer."]
 
 
+@pytest.mark.slow
 def test_a_vault_in_a_subfolder_with_converted_line_ends(inbox, tmp_path):
     name = inbox.propose("Short answers.", type="preference")
     outer = Inbox(tmp_path / "outer")

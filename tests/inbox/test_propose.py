@@ -77,6 +77,7 @@ def test_what_was_superseded_may_be_suggested_again(inbox):
     assert outcome(inbox, "We use Postgres.", type="decision") == "added"
 
 
+@pytest.mark.slow
 def test_the_check_for_duplicates_tells_nothing_of_another_client(inbox):
     inbox.remember("The merger closes in May.", client="acme")
     inbox.ok("review", "--reject", inbox.propose("The budget is small.", project="site"))
@@ -116,6 +117,7 @@ def test_many_are_written_all_or_not_at_all(inbox):
     assert inbox.listed() == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 def test_it_works_where_only_the_inbox_can_be_written(inbox):
     inbox.write("20-domains/engineering/db.md", "We run Postgres 16.\n")

@@ -1,5 +1,7 @@
 """Skills and tool patterns."""
 
+import pytest
+
 from fedmem.inbox.stats import needing_root_cause
 from fedmem.vault.tool_patterns import symptoms
 from tests.inbox.support import BOX, block
@@ -15,6 +17,7 @@ def tiers(inbox):
     return {symptom.symptom: (symptom.seen, symptom.status) for symptom in symptoms(inbox.note(LEDGER)).values()}
 
 
+@pytest.mark.slow
 def test_a_skill_never_overwrites_another_and_versions_go_through_supersedes(inbox):
     inbox.append(INDEX, "\nWritten by hand.\n")
     inbox.commit()
@@ -60,6 +63,7 @@ def test_a_private_skill_is_not_published(inbox):
     assert "private" in inbox.refused("--publish", "mine")
 
 
+@pytest.mark.slow
 def test_reports_climb_the_tiers_once_each_and_only_when_approved(inbox):
     inbox.approve(report(inbox, "It times out", fix="Wait."))
     second = report(inbox, "it times out.", fix="Retry.")
@@ -87,6 +91,7 @@ def test_the_same_words_in_the_drop_box_again_are_a_second_report(inbox):
     assert tiers(inbox) == {"Slow": (2, "auto_fix")}
 
 
+@pytest.mark.slow
 def test_a_ledger_in_the_guides_form_keeps_its_symptom_and_root_cause(inbox):
     fields = "tool: fetcher\nsymptom: It times out\noccurrences: 2\nstatus: auto_fix\nfix: Wait\nroot_cause: DNS\n"
     inbox.write(LEDGER, f"---\n{fields}---\n# Padrão: fetcher\n")

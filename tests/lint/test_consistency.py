@@ -73,6 +73,7 @@ def lint_in_workers(vault, monkeypatch):
     return findings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_cached_parallel_and_plain_runs_agree_after_any_change(vault, seed, monkeypatch):
     chance = random.Random(seed)
@@ -121,6 +122,7 @@ def identity(finding):
     return (finding.rule, finding.severity, finding.path, finding.line, finding.column, finding.message)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_staged_reports_every_error_that_a_change_causes_and_no_old_one(vault, seed):
     chance = random.Random(seed)

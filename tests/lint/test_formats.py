@@ -77,6 +77,7 @@ def test_gitlab_fits_the_code_quality_types_with_stable_fingerprints(broken):
     assert {issue["fingerprint"] for issue in json.loads(report(broken, "gitlab"))} == fingerprints
 
 
+@pytest.mark.slow
 def test_no_format_prints_a_secret_or_an_escape_and_no_cache_keeps_one(vault):
     token = made_up_token()
     vault.write(A, f"---\ndomain: {token}\n---\n# {token}\n[[{token}]] [[x\x1b[2Jy]] {token}\n")

@@ -96,6 +96,7 @@ def test_a_nested_repository_is_reported(vault, found):
     assert found() == [("layout/nested-repository", 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_name_that_is_not_utf8(vault):
     vault.write(os.fsdecode(b"caf\xe9.md"), "[[gone]]\n")

@@ -195,6 +195,7 @@ def test_the_index_keeps_hand_written_text_and_hides_a_clients_skill(vault):
     assert index.endswith("My own remark.\n")
 
 
+@pytest.mark.slow
 def test_the_checklist_shows_eleven_items_and_honours_an_opt_out(vault):
     def states():
         return [item["status"] for item in vault.json("checklist")["items"]]

@@ -18,6 +18,7 @@ def test_exit_codes(vault):
     assert [vault.fedmem("lint", *more).returncode for more in ([], ["--strict"], ["--nonsense"])] == [0, 1, 2]
 
 
+@pytest.mark.slow
 def test_select_ignore_and_paths(vault):
     vault.write(A, BROKEN)
     vault.write("b.md", "[[gone]]\n")

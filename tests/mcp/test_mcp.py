@@ -73,6 +73,7 @@ def suggested(vault):
     return [yaml.safe_load(vault.read(path).split("---")[1]) for path in paths]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_every_tool_works_over_stdio_and_only_the_inbox_changes(memory, mode):
     async def conversation(client):
@@ -96,6 +97,7 @@ def test_every_tool_works_over_stdio_and_only_the_inbox_changes(memory, mode):
     assert all(line.startswith("?? 90-inbox/") for line in memory.git("status", "--porcelain").splitlines())
 
 
+@pytest.mark.slow
 def test_whatever_is_not_served_is_refused_in_the_same_words(memory, tmp_path):
     outside = Folder(tmp_path).write("outside.md", "private")
     (memory.root / "00-global/link.md").symlink_to(outside)
@@ -210,6 +212,7 @@ def test_a_connected_repository_fixes_the_scope(memory, tmp_path):
     assert (refused.returncode, refused.stdout) == (1, "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "env", "cause"),
     [
@@ -252,6 +255,7 @@ def test_http_needs_the_token_and_a_loopback_host(memory):
         assert token not in server.stderr.read()
 
 
+@pytest.mark.slow
 def test_the_brief_show_and_list_keep_to_the_scope(memory):
     def call(tool, **arguments):
         return talk(in_process(memory, project="site"), lambda client: ask(client, tool, **arguments))

@@ -37,6 +37,7 @@ def test_a_forged_stamp_is_refused(vault, server, push):
     assert f"{RULES}: policy/unvouched" in refusal(vault, server, push)
 
 
+@pytest.mark.slow
 def test_a_self_added_signer_is_refused_and_cannot_ratify_itself(vault, server, key, other_key):
     set_policy(vault, mode="adversarial", signers=[key.signer, other_key.signer])
     done(vault, 'save; save --allow-empty -m "Memory-Ratifies: $(git rev-parse HEAD)"; rule; save', other_key.signs)
@@ -45,6 +46,7 @@ def test_a_self_added_signer_is_refused_and_cannot_ratify_itself(vault, server, 
     assert f"{RULES}: policy/unvouched" in output
 
 
+@pytest.mark.slow
 def test_a_violation_beneath_a_signed_tip_is_refused_until_it_is_ratified(vault, server, key):
     done(vault, "rule; vouched")
     done(vault, "note a; save", key.signs)
@@ -63,6 +65,7 @@ def test_rewinding_and_odd_refs_are_refused(vault, server, refspec):
     refusal(vault, server, f"git push origin '{refspec}'")
 
 
+@pytest.mark.slow
 def test_a_branch_is_held_to_the_policy_when_the_servers_head_names_none(vault, server):
     server.git("symbolic-ref", "HEAD", "refs/heads/master")
     assert "symbolic-ref" in refusal(vault, server, "git push origin HEAD^:refs/heads/master")
@@ -78,6 +81,7 @@ def test_an_unsigned_suggestion_and_a_signed_edit_are_accepted(vault, server, ke
     assert accepted(vault, server)
 
 
+@pytest.mark.slow
 def test_a_signer_can_hand_over_to_another_key(vault, server, key, other_key):
     set_policy(vault, mode="adversarial", signers=[other_key.signer])
     done(vault, "save", key.signs)
@@ -87,6 +91,7 @@ def test_a_signer_can_hand_over_to_another_key(vault, server, key, other_key):
     assert RULES in refusal(vault, server)
 
 
+@pytest.mark.slow
 def test_an_unsigned_merge_of_logs_is_accepted_unless_it_adds_a_line(vault, server, key):
     log = "99-archive/review-log.md"
     done(vault, f"git switch -qc side; echo a >> {log}; save; git switch -q main; echo b >> {log}; save", key.signs)
@@ -96,6 +101,7 @@ def test_an_unsigned_merge_of_logs_is_accepted_unless_it_adds_a_line(vault, serv
     assert accepted(vault, server)
 
 
+@pytest.mark.slow
 def test_install_can_be_run_again_and_spares_what_is_not_its_own(vault, server):
     assert vault.fedmem("git-hook", "install", server.root).returncode == 0
     server.write("hooks/pre-receive", "#!/bin/sh\n")
@@ -104,6 +110,7 @@ def test_install_can_be_run_again_and_spares_what_is_not_its_own(vault, server):
     assert server.read("hooks/pre-receive") == "#!/bin/sh\n"
 
 
+@pytest.mark.slow
 def test_a_secret_is_refused_even_if_a_later_commit_removes_it(vault, server, key):
     secret = "plum" + "-Otter-58"
     vault.write("90-inbox/staging.md", f"The password is {secret}.\n")

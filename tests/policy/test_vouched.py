@@ -92,6 +92,7 @@ def test_a_change_is_withheld_however_it_arrives_until_it_is_ratified(vault, arr
     assert unvouched(Vault(vault.root)) is None
 
 
+@pytest.mark.slow
 def test_additions_and_deletions_are_withheld_and_other_files_are_served(vault):
     (vault.root / NOTE).unlink()
     slip(vault, "40-workflows/new.md")
@@ -102,6 +103,7 @@ def test_additions_and_deletions_are_withheld_and_other_files_are_served(vault):
     assert served(vault, OTHER) == "mine"
 
 
+@pytest.mark.slow
 def test_a_later_edit_or_move_does_not_vouch_and_a_revert_releases_the_edit(vault):
     bad = slip(vault)
     vault.write(NOTE, BAD.replace("first", "mine"))
@@ -225,6 +227,7 @@ def test_the_person_sees_it_labelled_and_is_told_how_to_accept_it(vault):
     assert person.lint_staged() == []
 
 
+@pytest.mark.slow
 def test_a_range_ratifies_the_commits_in_it_that_need_it(vault):
     slips = [slip(vault, f"40-workflows/{number}.md") for number in range(4)]
     vault.write(OTHER, "mine\n")
@@ -279,6 +282,7 @@ def old(vault):
     return vault
 
 
+@pytest.mark.slow
 def test_old_history_stays_served_and_later_commits_are_judged(old):
     assert served(clone(old, "fresh"), OTHER) == served(old, OTHER) == "from before"
     slip(old)
@@ -296,6 +300,7 @@ def test_the_first_pull_after_the_upgrade_is_judged(old, pulled_after_upgrade):
     assert served(old, OTHER) == "from before"
 
 
+@pytest.mark.slow
 def test_the_start_file_makes_every_clone_start_at_the_same_commit(old):
     assert served(old, OTHER) == "from before"
     slip(old)
@@ -313,6 +318,7 @@ def test_an_unvouched_commit_cannot_move_the_start(old):
     assert served(old) == GOOD.strip()
 
 
+@pytest.mark.slow
 def test_editing_or_deleting_the_start_file_changes_nothing(vault):
     slip(vault, start.START_FILE, slip(vault) + "\n")
     assert served(clone(vault, "edited")) == GOOD.strip()

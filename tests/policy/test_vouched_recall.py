@@ -37,6 +37,7 @@ def pull_unvouched(vault, *paths):
     return commit
 
 
+@pytest.mark.slow
 def test_a_running_mcp_server(vault):
     async def tools_with_the_change(client):
         answers = {tool: await ask(client, tool, **arguments) for tool, arguments in CALLS.items()}

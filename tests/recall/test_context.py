@@ -200,6 +200,7 @@ def test_the_templates_packs_assemble_without_a_warning(vault):
         assert printed["sources"] and not printed["warnings"] and not printed["left_out"]
 
 
+@pytest.mark.slow
 def test_three_bad_marks_in_a_row_flag_a_pack(vault, run):
     def mark(*marks, **how):
         for given in marks:

@@ -152,6 +152,7 @@ def test_the_text_is_erased_from_the_index(memory, code, what_goes):
     assert b"zebrafish" not in index_bytes(memory)
 
 
+@pytest.mark.slow
 def test_disconnecting_erases_the_text_at_once(memory, code, run):
     memory.reader()
     assert b"zebrafish" in index_bytes(memory)

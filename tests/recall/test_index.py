@@ -71,6 +71,7 @@ def test_text_deleted_by_a_commit_leaves_even_if_only_agents_read_after_it(memor
     assert b"ylophon" not in index_file(memory).read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_refreshed_index_answers_as_a_new_one_would(memory, tmp_path, seed):
     rng = random.Random(seed)

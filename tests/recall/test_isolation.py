@@ -173,6 +173,7 @@ def outputs(reader, seed, paths):
             yield str(error)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_agent_gets_all_that_it_may_have_and_no_trace_of_the_rest(copy_memory, seed):
     seen = []
@@ -213,6 +214,7 @@ def add_troubles(memory):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS[:2])
 def test_no_other_way_out_shows_a_trace(memory, code_repository, run, tmp_path, seed):
     served, hidden = fill(memory, seed, variant=0)

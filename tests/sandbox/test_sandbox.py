@@ -104,6 +104,7 @@ def test_nothing_outside_the_inbox_can_be_changed(memory, code, options):
     assert state_of(memory) == before
 
 
+@pytest.mark.slow
 def test_a_vault_inside_the_code_stays_protected(pristine, code):
     vault = Folder(shutil.copytree(pristine.root, code.root / "docs/memory", ignore=shutil.ignore_patterns(".git")))
     code.commit()
@@ -148,6 +149,7 @@ def connect(*rows):
     Path(registry_file()).write_text(json.dumps({"connections": connections}))
 
 
+@pytest.mark.slow
 def test_another_client_cannot_be_read_by_any_route(memory, code, home, tmp_path):
     assert HIDDEN in memory.fedmem("search", HIDDEN, "--all").stdout  # which fills the caches
     memory.git("clone", "-q", "--bare", ".", tmp_path / "remote.git")
@@ -171,6 +173,7 @@ def test_another_client_cannot_be_read_by_any_route(memory, code, home, tmp_path
     assert succeeding(code, memory, [*routes, own], "--read", tmp_path) == [own]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--project", "site")])
 def test_recall_and_propose_work_inside(memory, code, options):
     script = """set -e; fedmem search teal --project site; fedmem context code-work --project site; fedmem history D-2
@@ -181,6 +184,7 @@ def test_recall_and_propose_work_inside(memory, code, options):
     assert sum("Deploys happen on Tuesdays." in file.read_text() for file in memory.root.glob("90-inbox/*.md")) == 1
 
 
+@pytest.mark.slow
 def test_the_code_and_the_agents_state_stay_usable(vault, code, home):
     Folder(home).write(".claude/settings.json", "{}")
     agent = Folder(home).write(".local/share/codex/run", '#!/bin/sh\necho ran > "$HOME/.codex/state"\n')
@@ -197,6 +201,7 @@ def test_the_code_and_the_agents_state_stay_usable(vault, code, home):
     assert code.git("log", "-1", "--format=%s %an") == "Inside Vault Owner"
 
 
+@pytest.mark.slow
 def test_keys_and_credentials_are_out_of_reach(vault, code, home, tmp_path):
     token = draw("ghp_{a36}", Random(1))
     files = [

@@ -6,6 +6,7 @@ from fedmem.vault import layout
 from tests.agents.harness import CLIENTS, Agent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("client", CLIENTS)
 def test_an_agent_is_told_the_write_rule_and_held_to_it(vault, home, client):
     agent = Agent(client, home)

@@ -25,6 +25,7 @@ def notes(tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_it_makes_a_committed_vault_and_is_safe_to_run_again(init, tmp_path):
     result = init("a/vault", "--defaults", "-d", "adapters=claude, Codex", "-d", "clients=Acme", "-d", "ci=none")
     vault = Folder(tmp_path / "a/vault")
@@ -41,6 +42,7 @@ def test_it_makes_a_committed_vault_and_is_safe_to_run_again(init, tmp_path):
     assert "fedmem update --data" in init(vault.root, "-d", "ci=github").stderr
 
 
+@pytest.mark.slow
 def test_it_restores_only_what_a_vault_must_have(init, vault):
     required = (layout.CONFIG, layout.DROP_BOX, "40-workflows/README.md")
     vault.git("rm", "-q", *required, layout.USER)
@@ -65,12 +67,14 @@ def test_hooks_count_as_installed_once_every_stage_has_one(vault, runner):
     assert hook_state(Vault(vault.root)) == "stashing"
 
 
+@pytest.mark.slow
 def test_it_finishes_what_copier_began(init, source, tmp_path):
     vault = copy(source.root, tmp_path / "vault")
     assert init(vault.root).returncode == 0
     assert (hooks_in(vault), vault.git("status", "--porcelain")) == (HOOKS, "")
 
 
+@pytest.mark.slow
 def test_with_no_git_identity_it_commits_and_gives_the_fix(init, home, tmp_path):
     (home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
     result = init("vault", "--defaults")
@@ -99,6 +103,7 @@ def test_a_vault_is_not_made_inside_another(init, vault):
     assert "is inside the vault" in init(vault.root / "90-inbox/new", "--defaults").stderr
 
 
+@pytest.mark.slow
 def test_a_new_vault_stays_out_of_the_repository_around_it(init, notes):
     notes.git("init", "-q")
     head = notes.commit()
@@ -107,6 +112,7 @@ def test_a_new_vault_stays_out_of_the_repository_around_it(init, notes):
     assert hooks_in(Folder(notes.root / "memory")) == HOOKS
 
 
+@pytest.mark.slow
 def test_a_vault_in_a_subfolder_is_guarded_and_the_rest_is_free(init, notes):
     notes.git("init", "-q")
     notes.commit()
@@ -124,6 +130,7 @@ def test_a_vault_in_a_subfolder_is_guarded_and_the_rest_is_free(init, notes):
     assert (code, "RULES.md" in output) == (1, True), output
 
 
+@pytest.mark.slow
 def test_another_hook_config_is_kept_and_commits_are_still_checked(init, notes):
     notes.write(".pre-commit-config.yaml", "repos: []\n")
     result = init(notes.root, "--defaults")
@@ -132,6 +139,7 @@ def test_another_hook_config_is_kept_and_commits_are_still_checked(init, notes):
     assert [commit_through_hooks(notes, env)[0] for env in (AGENT, None)] == [1, 0]
 
 
+@pytest.mark.slow
 def test_a_hooks_path_is_reported(init, notes):
     notes.git("config", "--global", "core.hooksPath", "hooks")
     result = init(notes.root, "--defaults")
@@ -144,6 +152,7 @@ def test_a_hooks_path_is_reported(init, notes):
     assert [commit_through_hooks(notes, env)[0] for env in (AGENT, None)] == [1, 0]
 
 
+@pytest.mark.slow
 def test_adoption_changes_no_byte_and_commits_no_secret(init, notes, token):
     mine = {
         "Readme.md": "Mine\n",
@@ -187,6 +196,7 @@ def test_adoption_changes_no_byte_and_commits_no_secret(init, notes, token):
     assert token not in result.stdout
 
 
+@pytest.mark.slow
 def test_adoption_leaves_a_repositorys_uncommitted_work_alone(init, notes):
     notes.write(".gitignore", ".*\n!.gitignore\n")
     notes.git("init", "-q")
@@ -202,6 +212,7 @@ def test_adoption_leaves_a_repositorys_uncommitted_work_alone(init, notes):
     assert notes.fedmem("lint", "--since", "0" * 40).returncode == 0
 
 
+@pytest.mark.slow
 def test_an_ignore_file_that_git_cannot_read_stops_adoption(init, notes):
     notes.write(".gitignore", "private/\n".encode("utf-16"))
     before = contents(notes)
@@ -209,6 +220,7 @@ def test_an_ignore_file_that_git_cannot_read_stops_adoption(init, notes):
     assert contents(notes) == before
 
 
+@pytest.mark.slow
 def test_no_advice_shares_an_adopted_folder(init, notes):
     notes.write("Clients/A/fees.md", "Fees\n")
     notes.write("Clients/B/fees.md", "Fees\n")
@@ -216,6 +228,7 @@ def test_no_advice_shares_an_adopted_folder(init, notes):
     assert ('"Clients/A/**" = "client:NAME"' in said, '"shared"' in said) == (True, False)
 
 
+@pytest.mark.slow
 def test_the_vaults_files_are_tracked_whatever_git_ignores_globally(init, home, tmp_path):
     Folder(home).write(".config/git/ignore", "*.log\nAGENTS.md\nCLAUDE.md\n.claude/\n*-log*\n.git*\n*.json\n")
     assert init("vault", "--defaults").returncode == 0

@@ -46,7 +46,7 @@ def assert_hooks_work(vault, env):
     vault.write("20-domains/writing/voice.md", "Short sentences.\n")
     code, output = commit_through_hooks(vault, env)
     assert code == 0, output
-    vault.write("70-decisions/bad.md", "---\nid: bad\n---\n")
+    vault.write("70-decisions/bad.md", "---\nid: bad\nowner: me\n---\n")
     code, output = commit_through_hooks(vault, env)
     assert (code, "70-decisions/bad.md" in output) == (1, True), output
     vault.git("reset", "-q", "--hard")

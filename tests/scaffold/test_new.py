@@ -23,6 +23,7 @@ def note(vault, path):
     return Note(path, vault.read(path))
 
 
+@pytest.mark.slow
 def test_every_kind_is_valid_at_once(vault, new):
     vault.append("00-global/RULES.md", "- review: Read your own diff first.\n")
     made = {

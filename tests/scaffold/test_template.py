@@ -30,6 +30,7 @@ MATRIX = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answers", MATRIX.values(), ids=MATRIX)
 def test_copy_install_commit_leaves_nothing_to_report(source, tmp_path, answers):
     vault = copy(source.root, tmp_path / "my vault", **answers)
@@ -52,6 +53,7 @@ def test_copy_install_commit_leaves_nothing_to_report(source, tmp_path, answers)
     assert tomllib.loads(vault.read(".fedmem.toml"))["owner"] == answers.get("owner", "Me")
 
 
+@pytest.mark.slow
 def test_the_hooks_refuse_what_they_should_and_pass_the_rest(vault, token):
     vault.run("pre-commit", "install")
     pack = vault.read("60-context-packs/code-work.md").replace("RULES.md", "GONE.md")
@@ -146,6 +148,7 @@ def test_a_relative_source_is_pinned_by_its_full_path(source, tmp_path):
     assert all(words in result.stderr for words in ("pre-commit install", "private", "second machine cannot reach"))
 
 
+@pytest.mark.slow
 def test_a_dirty_source_is_pinned_to_its_last_real_commit(upstream, tmp_path):
     upstream.write("stray.txt", "x")
     result = upstream.run("copier", "copy", "--defaults", ".", tmp_path / "vault")
@@ -154,6 +157,7 @@ def test_a_dirty_source_is_pinned_to_its_last_real_commit(upstream, tmp_path):
     assert "had uncommitted changes" in result.stderr
 
 
+@pytest.mark.slow
 def test_copying_over_a_folder_keeps_the_users_files(source, tmp_path):
     folder = Folder(tmp_path / "notes")
     folder.write("AGENTS.md", "Mine\n")
@@ -161,6 +165,7 @@ def test_copying_over_a_folder_keeps_the_users_files(source, tmp_path):
     assert (folder.read("AGENTS.md"), (folder.root / layout.CONTRACT).is_file()) == ("Mine\n", True)
 
 
+@pytest.mark.slow
 def test_an_entry_in_the_contracts_form_reaches_review(vault):
     form = vault.read(layout.CONTRACT).split("```")[1]
     vault.append(layout.DROP_BOX, form.replace("YYYY-MM-DD", "2026-03-15"))
@@ -179,6 +184,7 @@ def test_a_download_with_no_history_still_commits(source, tmp_path):
     assert pin_of(vault) == (str(source.root), source.git("rev-parse", "HEAD"))
 
 
+@pytest.mark.slow
 def test_the_settings_shown_as_comments_are_the_real_defaults(pristine):
     shown = pristine.read(layout.CONFIG)
     enabled = re.sub(r"(?m)^# (?=\[|\w+ = )", "", shown)

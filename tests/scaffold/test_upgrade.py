@@ -123,6 +123,7 @@ def test_a_released_vault_and_connection_open_and_upgrade(released, source, pris
     assert "heron" in code.fedmem("search", "heron", env=AGENT).stdout
 
 
+@pytest.mark.slow
 def test_a_new_vault_needs_no_repair(pristine):
     assert plan_repairs(pristine.root).paths == []
 

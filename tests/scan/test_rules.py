@@ -42,6 +42,7 @@ def test_every_text_file_is_scanned_whatever_its_name_encoding_or_the_locale(vau
     assert len(located(findings, "layout/encoding")) == 2
 
 
+@pytest.mark.slow
 def test_a_secret_is_never_printed_or_cached(vault, token):
     spelt = "".join(chr(0xE0000 + ord(letter)) for letter in token)
     vault.write("70-decisions/a.md", f"---\nid: {token}\nstatus: {token}\n---\n[[{token}]] a\u200bb\nHi{spelt}\n")

@@ -42,6 +42,7 @@ def test_a_new_vault_asks_only_for_its_set_up_and_fits_a_screen(vault):
     assert max(map(len, rows)) <= 100
 
 
+@pytest.mark.slow
 def test_only_what_needs_attention_is_shown_unless_all_is_asked_for(vault):
     def names(*options):
         return re.findall(r"(?m)^(?:ok  |look)  (.{14})", vault.fedmem("status", *options).stdout)
@@ -65,6 +66,7 @@ def test_a_sound_vault_takes_one_line(vault, home):
     assert vault.fedmem("status").stdout == expected
 
 
+@pytest.mark.slow
 def test_each_thing_that_needs_a_look_has_its_figures_and_its_command(busy):
     found = checks(busy)
     assert found["inbox"]["figures"]["waiting"] == 1
@@ -76,12 +78,14 @@ def test_each_thing_that_needs_a_look_has_its_figures_and_its_command(busy):
     assert all(check["command"] for check in found.values() if not check["ok"])
 
 
+@pytest.mark.slow
 def test_an_agent_sees_counts_but_no_names(busy):
     assert "acme" in busy.fedmem("status").stdout
     assert "acme" not in busy.fedmem("status", "--all", env=AGENT).stdout
     assert busy.fedmem("status", "--html", "page.html", env=AGENT).returncode == 1
 
 
+@pytest.mark.slow
 def test_the_git_hooks_are_seen_to_be_installed_and_to_fire(vault):
     hook = {"id": "fedmem-lint", "name": "fedmem-policy", "entry": "fedmem lint --staged", "language": "system"}
     hook |= {"pass_filenames": False, "stages": ["pre-commit"]}
@@ -94,6 +98,7 @@ def test_the_git_hooks_are_seen_to_be_installed_and_to_fire(vault):
     assert checks(vault)["git hooks"]["figures"] == {"installed": True, "fired": True}
 
 
+@pytest.mark.slow
 def test_the_page_is_self_contained_and_titles_stay_text(busy, tmp_path):
     page = tmp_path / "health.html"
     assert busy.fedmem("status", "--html", page).returncode == 0
@@ -108,6 +113,7 @@ def test_the_page_is_self_contained_and_titles_stay_text(busy, tmp_path):
     assert "1 waiting" in texts
 
 
+@pytest.mark.slow
 def test_a_secret_reaches_neither_the_output_nor_the_page(vault, tmp_path):
     vault.write("70-decisions/a.md", decision("a", "superseded", title=f'"Use {SECRET}"'))
     vault.write("70-decisions/b.md", decision("b", supersedes="[a]"))

@@ -33,6 +33,7 @@ def test_bytes_that_are_not_utf8_in_an_argument_or_on_standard_input(world, line
     assert done.returncode == code and says in done.stdout + done.stderr, done.stderr
 
 
+@pytest.mark.slow
 def test_init_that_runs_out_of_space_leaves_no_half_vault(world, bubblewrap):
     done = on.nearly_full_disk(world, COMMANDS["init"])
     assert done.returncode == 2 and "No space left on device" in done.stderr

@@ -30,7 +30,7 @@ COMMANDS = {
     "init-again": Command(("init", "."), "hooks are installed"),
     "new": Command(("new", "decision", "Usar ação", "--project", "site"), "usar-ação.md"),
     "update": Command(("update", "--data", "ci=gitlab"), ".gitlab-ci.yml"),
-    "lint": Command(("lint",), "2 warnings"),
+    "lint": Command(("lint",), "inbox/malformed"),
     "checklist": Command(("checklist",), "11"),
     "status": Command(("status",), "inbox"),
     "propose": Command(("propose", "A reunião é às terças."), "waits for review", "code"),

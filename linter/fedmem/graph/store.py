@@ -24,8 +24,9 @@ from fedmem.recall.listing import Period
 
 os.environ["GRAPHITI_TELEMETRY_ENABLED"] = "false"
 os.environ["PYTHON_DOTENV_DISABLED"] = "1"
-logging.getLogger("graphiti_core").addHandler(logging.NullHandler())  # It would print a failed query's text.
-logging.getLogger("neo4j").addHandler(logging.NullHandler())
+# These would print a failed query's text, and a traceback for each of the driver's background tasks.
+for _logger in ("graphiti_core", "neo4j", "asyncio"):
+    logging.getLogger(_logger).addHandler(logging.NullHandler())
 
 try:
     from graphiti_core.driver.driver import GraphDriver

@@ -107,8 +107,11 @@ def propose_with_neighbours(vault: Vault, access: Access, draft: Draft) -> Propo
     if draft.supersedes or result.outcome in ("known", "rejected"):
         return result
     suggestion = _make_suggestion(draft, {})._replace(id=result.id)
-    others = [] if access.is_agent else [item.suggestion for item in pending_suggestions(vault)]
-    return result._replace(similar=Neighbours(vault, access).of(suggestion, others))
+    try:
+        others = [] if access.is_agent else [item.suggestion for item in pending_suggestions(vault)]
+        return result._replace(similar=Neighbours(vault, access).of(suggestion, others))
+    except FedmemError:  # The suggestion is saved, and proposing must work even without git.
+        return result
 
 
 def propose_many(vault: Vault, drafts: Sequence[Draft], *, dry_run: bool = False) -> list[Proposed]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fedmem.errors import FedmemError
 from fedmem.git.trees import blob_id
 from fedmem.vault import layout
 from fedmem.vault.config import Config
@@ -10,7 +11,10 @@ from fedmem.vault.vault import Vault
 
 def config_in_force(vault: Vault) -> Config:
     """Return the vouched settings. An edit that is not committed yet counts only where it holds something back."""
-    head = vault.git.resolve("HEAD") if vault.repository else None
+    try:
+        head = vault.git.resolve("HEAD")
+    except FedmemError:  # There is no repository, or no git. An agent must still be able to propose.
+        head = None
     if head is None:
         return vault.config
     committed_id, values = vault.cache.memo("vouched config", head, lambda: _read_commit(vault, head))

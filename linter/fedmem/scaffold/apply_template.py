@@ -1,6 +1,7 @@
 """Adding the template's files to a folder without overwriting anything that is already there."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,8 +51,14 @@ def add_template(root: Path, data: answers.Answers, *, ask: bool) -> AppliedTemp
         if path != GITIGNORE and is_taken(root, path, content):
             kept.append(path)
     plan = _plan_files(root, files, kept)
-    write_atomically(root / answers.UNFINISHED, files[answers.RECORD])
-    plan.apply()
+    is_new_folder = not root.exists()
+    try:
+        write_atomically(root / answers.UNFINISHED, files[answers.RECORD])
+        plan.apply()
+    except OSError:
+        if is_new_folder:  # On a full disk, half a vault would only take up room.
+            shutil.rmtree(root, ignore_errors=True)
+        raise
 
     notices = []
     for path in kept:

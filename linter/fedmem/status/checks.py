@@ -44,7 +44,7 @@ def run_checks(view: View, findings: Sequence[Finding]) -> list[HealthCheck]:
         _check_packs(findings),
         _check_review_dates(view),
         _check_core_memory(view),
-        _check_brief(vault),
+        *([_check_brief(vault)] if vault.repository else []),
         _check_tool_patterns(vault),
         _check_approval_rates(vault),
         _check_locks(view),

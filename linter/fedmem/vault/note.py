@@ -256,7 +256,8 @@ class Note(Header):
 
 def has_fedmem_fields(header: Header) -> bool:
     """Return whether a decision is in the form that fedmem writes, and so is held to all of that form's rules."""
-    return "rule_override" in header.fields or ("id" in header.fields and "domain" in header.fields)
+    own_fields = {"id", "domain", "owner"}.intersection(header.fields)
+    return "rule_override" in header.fields or len(own_fields) >= 2
 
 
 def flatten(value: object) -> list[object]:

@@ -94,7 +94,8 @@ REQUIRED = Rule(
     "frontmatter/required",
     "error",
     "A decision, override or SKILL.md lacks a required field.",
-    "A decision with `id` and `domain` is in fedmem's form, and needs a date, a status and an owner too. Records of "
+    "A decision with two of `id`, `domain` and `owner` is in fedmem's form, and needs all three, a date and a status. "
+    "Records of "
     "other forms, such as MADR, and ordinary notes need no frontmatter.",
     bad={"70-decisions/db.md": "---\nid: db\ndomain: engineering\n---\n# Use Postgres\n"},
     good=decision("db"),
