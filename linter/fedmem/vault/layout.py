@@ -73,6 +73,7 @@ def stem(path: str) -> str:
     return name[:-3] if is_note(name) else name
 
 
+@lru_cache(maxsize=1 << 17)  # A lint asks about each path several times.
 def kind_of(path: str) -> Kind:
     """Return what kind of file a path holds. Anything but Markdown is a "file"."""
     if not is_note(path):
