@@ -42,12 +42,12 @@ def _time_peer(bench: Bench, peer: str, vault: Path) -> float:
     shutil.copytree(vault, notes, ignore=shutil.ignore_patterns(".*"))
     env = {
         "BASIC_MEMORY_HOME": str(notes),
-        "BASIC_MEMORY_SEMANTIC_SEARCH_ENABLED": "false",
+        "BASIC_MEMORY_DEFAULT_SEARCH_TYPE": "text",
         "BASIC_MEMORY_AUTO_UPDATE": "false",
         "BASIC_MEMORY_NO_PROMOS": "1",
     }
     bench.run([peer, "reindex", "--search"], notes, env=env)
-    search = [peer, "tool", "search-notes", QUESTION]
+    search = [peer, "tool", "search-notes", "retry timeout queue worker"]
     if "note-" not in bench.run(search, notes, env=env):
         raise SystemExit("basic-memory found nothing, so its time would mean nothing")
     return bench.time(search, notes, env=env)

@@ -31,12 +31,12 @@ _EXTRA_CANDIDATES_BY_MEANING = 5
 _MAX_NAMESAKES = 5
 _SCORE_DIGITS = 4
 
-# A note of the time that a query names gains about as much as it would by holding each of the query's words once.
-_TIME_WEIGHT = 1.0
+# A note of the time that a query names gains this share of the weight of all the query's words.
+_TIME_WEIGHT = 0.5
 _WRITING_DELAY = timedelta(days=7)  # People write about a day for some days after it.
 _SHARE_IF_WRITTEN_LATER = 0.7
 
-_MEANING_WEIGHT = 7
+_MEANING_WEIGHT = 6
 # A note that shares no word with the query must be at least this similar, and half as similar as the closest note.
 _MIN_SIMILARITY = 0.15
 _ASSUMED_SIMILARITY = 0.5  # A note without vectors is taken to be this similar if it holds every term.
