@@ -105,7 +105,8 @@ def test_a_new_user_installs_with_pipx_connects_and_uninstalls(source, home):
 
     shell.follow(*blocks("docs/uninstalling.md", "sh|console"))
     assert settings.read_text() == '{"theme": "dark"}\n'
-    assert list(home.rglob("fedmem")) == [home / "fedmem", home / "fedmem/linter/fedmem"]  # Only the clone is left.
+    left = [path for path in home.rglob("fedmem") if not path.is_relative_to(home / ".cache/uv")]  # pipx may use uv.
+    assert left == [home / "fedmem", home / "fedmem/linter/fedmem"]  # Only the clone is left.
     assert list((home / "code").rglob("*fedmem*")) == []
     assert shell.run("cd ~/memory && echo Deploy by hand. > 40-workflows/a.md && git add -A && git commit -qm A") == ""
 

@@ -38,14 +38,15 @@ class Terminal:
     def page(self):
         return "\n".join(line.rstrip() for line in self.screen.display)
 
-    def press(self, key, line=None):
+    def press(self, key, line=None, until=""):
+        """`until` is a text to wait for, if the old page may stay up for a while, as it does when an editor starts."""
         self.keys += 1
         self.child.send(key)
         if line:
             self.child.expect_exact("keeps it): ")
             self.screen.reset()
             self.child.sendline(line)
-        self._wait_for_page()
+        self._wait_for_page(until)
         return self.page
 
     def leave(self, key="q"):
@@ -55,7 +56,7 @@ class Terminal:
         assert self.child.wait() == 0, said
         return said.rpartition(LEAVE_FULL_SCREEN)[2]
 
-    def _wait_for_page(self):
+    def _wait_for_page(self, until=""):
         """Read until the keys are on the screen and nothing more comes."""
         deadline = time.monotonic() + 120
         has_output = False
@@ -63,7 +64,7 @@ class Terminal:
             try:
                 text = self.child.read_nonblocking(65536, timeout=0.1)
             except pexpect.TIMEOUT:
-                if has_output and ("q quit" in self.page or "v back" in self.page):
+                if has_output and until in self.page and ("q quit" in self.page or "v back" in self.page):
                     return
             except pexpect.EOF:
                 break

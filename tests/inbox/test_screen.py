@@ -125,7 +125,7 @@ def test_one_key_for_each_verdict_and_undo(inbox):
     terminal.press("v")
     assert "2/4" in terminal.press("a") and inbox.files() != before
     assert "1/4" in terminal.press("u") and inbox.files() == before
-    assert "│ Staging deploys take 30 minutes" in terminal.press("e")
+    assert "│ Staging deploys take 30 minutes" in terminal.press("e", until="30 minutes")
     assert "cannot be approved" in terminal.press("m", "../outside.md")
     assert "20-domains/writing/" in terminal.press("m", "20-domains/writing")
     for key in "ard":
