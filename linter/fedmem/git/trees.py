@@ -66,15 +66,8 @@ class Status(NamedTuple):
 
 def list_tree(repository: Repository, revision: str, prefix: str, within: Sequence[str] = ()) -> Listing:
     """List the files in a commit or tree. `within` limits the listing to some files or folders."""
-    listing = Listing({}, {})
-    for record in repository.records("ls-tree", "-r", "-z", revision, "--", *_pathspecs(prefix, within)):
-        fields, _, path = record.partition("\t")
-        mode, _type, object_id = fields.split(" ")
-        path = path.removeprefix(prefix)
-        listing.ids[path] = object_id
-        if mode != PLAIN:
-            listing.modes[path] = mode
-    return listing
+    records = repository.records("ls-tree", "-r", "-z", revision, "--", *_pathspecs(prefix, within))
+    return _parse_listing(records, prefix, id_field=2)
 
 
 def list_index(
@@ -82,7 +75,7 @@ def list_index(
 ) -> Listing:
     """List the files in the index. `env` may select a temporary index."""
     records = repository.records("ls-files", "--stage", "-z", "--", *_pathspecs(prefix, within), env=env)
-    return _parse_index(records, prefix)
+    return _parse_listing(records, prefix, id_field=1)
 
 
 def list_work_tree(repository: Repository, prefix: str, within: Sequence[str] = ()) -> tuple[Listing, set[str]]:
@@ -99,17 +92,18 @@ def list_work_tree(repository: Repository, prefix: str, within: Sequence[str] = 
             continue
         path = rest if tag == "?" else rest.partition("\t")[2]
         unsure.add(path.removeprefix(prefix).rstrip("/"))
-    return _parse_index(index_records, prefix), unsure
+    return _parse_listing(index_records, prefix, id_field=1), unsure
 
 
-def _parse_index(records: list[str], prefix: str) -> Listing:
-    """Parse records of the form "MODE ID STAGE<tab>PATH"."""
+def _parse_listing(records: list[str], prefix: str, *, id_field: int) -> Listing:
+    """Parse a tree's records, "MODE TYPE ID<tab>PATH", or the index's, "MODE ID STAGE<tab>PATH"."""
     listing = Listing({}, {})
     for record in records:
         fields, _, path = record.partition("\t")
-        mode, object_id, _stage = fields.split(" ")
+        values = fields.split(" ")
+        mode = values[0]
         path = path.removeprefix(prefix)
-        listing.ids[path] = object_id
+        listing.ids[path] = values[id_field]
         if mode != PLAIN:
             listing.modes[path] = mode
     return listing
