@@ -9,7 +9,10 @@ from benchmarks.harness import Bench
 
 AREAS = (
     "lint",
+    "commit",
     "policy",
+    "sync",
+    "sandbox",
     "inbox",
     "recall",
     "in_place",
@@ -21,7 +24,7 @@ AREAS = (
     "secrets",
     "capture",
 )
-SIZE_FREE = ("policy", "harvest", "secrets", "capture")  # these make their own inputs, so they run once
+SIZE_FREE = ("policy", "sync", "harvest", "secrets", "capture")  # these make their own inputs, so they run once
 
 
 def main() -> None:

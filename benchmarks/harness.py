@@ -86,18 +86,26 @@ class Bench:
         """A committed vault of its own, without hooks or caches; see `corpus` for what it holds."""
         root = self.folder / name
         shutil.copytree(self._original, root, symlinks=True, ignore=shutil.ignore_patterns("fedmem"))
+        self.settle(root)
+        return root
+
+    def settle(self, root: Path) -> None:
+        """Bring git's index up to date with files that were just written."""
         time.sleep(1)  # git rereads every file that is as new as its index
         self.run(["git", "update-index", "-q", "--really-refresh", "--force-write-index"], root)
-        return root
 
     @cached_property
     def _original(self) -> Path:
         root = self.folder / "original"
+        self.create_vault(root, self.fedmem)
+        return root
+
+    def create_vault(self, root: Path, fedmem: str | Path) -> None:
+        """Make a vault without hooks with this `fedmem` program, and commit the notes."""
         answers = [f"--data={name}={value}" for name, value in corpus.ANSWERS.items()]
-        self.run([self.fedmem, "init", root, "--defaults", *answers], self.folder)
+        self.run([fedmem, "init", root, "--defaults", *answers], self.folder)
         shutil.rmtree(root / ".git" / "hooks")
         corpus.fill(root, self.notes, self.shape)
         self.run(["git", "add", "-A"], root)
         self.run(["git", "commit", "-qm", "Add notes\n\nMemory-Actor: human"], root)
         self.run(["git", "gc", "-q"], root)
-        return root

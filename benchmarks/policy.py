@@ -28,29 +28,30 @@ def _history(vault: Path, base: str, merge_every: int) -> Iterator[str]:
     notes = sorted(file.relative_to(vault).as_posix() for file in vault.glob("20-domains/**/*.md"))
     tip, side = base, ""
     for number in range(1, COMMITS + 1):
-        suggestion = _file(f"90-inbox/{number}.md", f"---\nid: s{number}\nsource: codex\n---\nFact {number}.\n")
+        suggestion = file_command(f"90-inbox/{number}.md", f"---\nid: s{number}\nsource: codex\n---\nFact {number}.\n")
         if merge_every and number % merge_every == 1:
             side = suggestion
-            yield _commit(number, "side", "agent", f"from {tip}\n{side}")
+            yield commit_command(number, "side", "agent", f"from {tip}\n{side}")
             continue
         if merge_every and number % merge_every == 0:
-            yield _commit(number, "main", "agent", f"from {tip}\nmerge :{number - merge_every + 1}\n{side}")
+            yield commit_command(number, "main", "agent", f"from {tip}\nmerge :{number - merge_every + 1}\n{side}")
         elif number % 2:
-            yield _commit(number, "main", "agent", f"from {tip}\n{suggestion}")
+            yield commit_command(number, "main", "agent", f"from {tip}\n{suggestion}")
         else:
             path = chance.choice(notes)
             text = (vault / path).read_text("utf-8") + f"\nOne more line, number {number}.\n"
-            yield _commit(number, "main", "human", f"from {tip}\n{_file(path, text)}")
+            yield commit_command(number, "main", "human", f"from {tip}\n{file_command(path, text)}")
         tip = f":{number}"
 
 
-def _commit(number: int, branch: str, actor: str, rest: str) -> str:
+def commit_command(number: int, branch: str, actor: str, rest: str) -> str:
+    """Return a commit for `git fast-import`. Later ones can refer to it as `:NUMBER`."""
     committer = f"committer Vault Owner <owner@example.org> {1_790_000_000 + number} +0000"
     message = _data(f"Change {number}\n\nMemory-Actor: {actor}\n")
     return f"commit refs/heads/{branch}\nmark :{number}\n{committer}\n{message}{rest}\n"
 
 
-def _file(path: str, text: str) -> str:
+def file_command(path: str, text: str) -> str:
     return f"M 100644 inline {path}\n{_data(text)}"
 
 
