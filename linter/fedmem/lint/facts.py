@@ -1,12 +1,13 @@
 """What the linter knows about one file: all of it while the file is inspected, and a summary afterwards."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from fedmem.lint.model import Finding, Fix, Location, Position
 from fedmem.markdown.links import Link
 from fedmem.markdown.text import Lines
 from fedmem.scan.secrets import Secret
+from fedmem.vault.mentions import Mention, Name
 from fedmem.vault.note import Note
 
 
@@ -35,19 +36,19 @@ class Allow(NamedTuple):
 class Facts(NamedTuple):
     """The summary of a file that is cached between runs. It is all that most checks know of the file."""
 
-    findings: list[Finding]  # from the file checks
     fields: dict[str, Any]  # from the frontmatter
     positions: dict[str, Position]  # of each field's value
     parsed_ok: bool
     links: list[Link]
-    commented_links: list[Link]  # An agent that opens the file reads these too, so they are checked for scope.
     anchors: list[str]  # the headings and block ids that a link can point to
-    allows: list[Allow]
+    names_id: str = ""  # the id of the `Names` that `mentions` were found with, or empty if none were looked for
+    findings: Sequence[Finding] = ()  # from the file checks
+    commented_links: Sequence[Link] = ()  # An agent that opens the file reads these too, so their scope is checked.
+    allows: Sequence[Allow] = ()
+    mentions: Sequence[Mention] = ()  # where it names a client's work
 
 
-NO_FACTS = Facts(
-    findings=[], fields={}, positions={}, parsed_ok=True, links=[], commented_links=[], anchors=[], allows=[]
-)
+NO_FACTS = Facts(fields={}, positions={}, parsed_ok=True, links=[], anchors=[])
 
 Packed = tuple[Any, ...]
 
@@ -76,23 +77,37 @@ def unpack_findings(rows: Iterable[Packed]) -> list[Finding]:
     return findings
 
 
+def pack_mentions(mentions: Iterable[Mention]) -> list[Packed]:
+    return [(tuple(mention.name), mention.line, mention.column) for mention in mentions]
+
+
+def unpack_mentions(rows: Iterable[Packed]) -> list[Mention]:
+    return [Mention(Name(*name), line, column, is_certain=True) for name, line, column in rows]
+
+
 def pack_facts(facts: Facts) -> Packed:
-    findings = pack_findings(facts.findings)
-    links = [tuple(link) for link in facts.links]
-    commented_links = [tuple(link) for link in facts.commented_links]
-    allows = [tuple(allow) for allow in facts.allows]
-    return (findings, facts.fields, facts.positions, facts.parsed_ok, links, commented_links, facts.anchors, allows)
+    """Return facts as plain tuples. Most files have no finding, commented link, allow comment or mention."""
+    rare = None
+    if facts.findings or facts.commented_links or facts.allows or facts.mentions:
+        rare = (
+            pack_findings(facts.findings),
+            list(map(tuple, facts.commented_links)),
+            list(map(tuple, facts.allows)),
+            pack_mentions(facts.mentions),
+        )
+    links = list(map(tuple, facts.links))
+    return (facts.fields, facts.positions, facts.parsed_ok, links, facts.anchors, facts.names_id, rare)
 
 
 def unpack_facts(row: Packed) -> Facts:
-    findings, fields, positions, parsed_ok, links, commented_links, anchors, allows = row
-    return Facts(
+    fields, positions, parsed_ok, links, anchors, names_id, rare = row
+    facts = Facts(fields, positions, parsed_ok, list(map(Link._make, links)), anchors, names_id)
+    if rare is None:
+        return facts
+    findings, commented_links, allows, mentions = rare
+    return facts._replace(
         findings=unpack_findings(findings),
-        fields=fields,
-        positions=positions,
-        parsed_ok=parsed_ok,
-        links=list(map(Link._make, links)),
         commented_links=list(map(Link._make, commented_links)),
-        anchors=anchors,
         allows=list(map(Allow._make, allows)),
+        mentions=unpack_mentions(mentions),
     )

@@ -94,7 +94,7 @@ def _parent_folders(paths: Sequence[str]) -> set[str]:
 def _files_linking_to(view: View, names: set[str]) -> set[str]:
     sources_by_target: dict[str, list[str]] = {}
     for path, facts in view.all_facts.items():
-        for link in facts.links + facts.commented_links:
+        for link in (*facts.links, *facts.commented_links):
             sources_by_target.setdefault(link.target, []).append(path)
 
     found = set()

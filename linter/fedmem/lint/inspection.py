@@ -17,7 +17,7 @@ from fedmem.markdown.text import Lines, decode
 from fedmem.scan.secrets import Secret, find_secrets, mask
 from fedmem.vault import layout
 from fedmem.vault.links import anchors_in, links_in
-from fedmem.vault.mentions import SHARED_FIELD
+from fedmem.vault.mentions import SHARED_FIELD, Names
 from fedmem.vault.note import GOVERNING, Note
 from fedmem.vault.snapshot import Snapshot
 
@@ -31,8 +31,8 @@ class _Content(NamedTuple):
     errors: list[Finding]  # why the file cannot be parsed as a note
 
 
-def inspect(snapshot: Snapshot, paths: Sequence[str]) -> list[Facts]:
-    """Return the facts of each file in a small batch.
+def inspect(snapshot: Snapshot, paths: Sequence[str], names: Names | None = None) -> list[Facts]:
+    """Return the facts of each file in a small batch. With `names`, they include where each note names a client.
 
     Each step is done for the whole batch before the next one starts, which is faster (see `snapshot.batches`).
     """
@@ -48,7 +48,7 @@ def inspect(snapshot: Snapshot, paths: Sequence[str]) -> list[Facts]:
     for check in FILE_CHECKS:
         for file in batch:
             findings[file.path] += check(file)
-    return [_summarise(file, findings[file.path]) for file in batch]
+    return [_summarise(file, findings[file.path], names) for file in batch]
 
 
 def _read(snapshot: Snapshot, path: str) -> _Content:
@@ -95,7 +95,7 @@ def _parse(content: _Content, secrets: list[Secret]) -> File:
     return File(path=content.path, text=text, secrets=secrets, lines=Lines(text), note=note)
 
 
-def _summarise(file: File, findings: list[Finding]) -> Facts:
+def _summarise(file: File, findings: list[Finding], names: Names | None) -> Facts:
     if file.secrets:
         # A fix is made from the masked text, so it could write the mask over the secret.
         findings = [finding._replace(fix=None) for finding in findings]
@@ -104,18 +104,30 @@ def _summarise(file: File, findings: list[Finding]) -> Facts:
     if note is None:
         return NO_FACTS._replace(findings=findings, parsed_ok=not layout.is_note(file.path), allows=allows_in(file))
 
-    keys = list(note.fields)
-    if note.kind == "note":
-        keys = [key for key in keys if key in _CACHED_FIELDS]
+    fields = {}
+    positions = {}
+    for key, value in note.fields.items():
+        if key in _CACHED_FIELDS or note.kind != "note":
+            fields[key] = value
+            positions[key] = note.positions[key]
+
+    names_id = ""
+    mentions = []
+    if names and not file.secrets:  # A secret's mask may cover a name.
+        names_id = names.id
+        mentions = names.client_mentions(file.path, file.text)
+
     return Facts(
-        findings=findings,
-        fields={key: note.fields[key] for key in keys},
-        positions={key: note.positions[key] for key in keys},
+        fields=fields,
+        positions=positions,
         parsed_ok=note.parsed_ok,
         links=links_in(note),
-        commented_links=_commented_links(note),
         anchors=anchors_in(note),
+        names_id=names_id,
+        findings=findings,
+        commented_links=_commented_links(note) if note.outline.comments else (),
         allows=allows_in(file),
+        mentions=mentions,
     )
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from fedmem.lint.baseline import without_baselined
 from fedmem.lint.catalog import RULES
@@ -77,7 +77,7 @@ def _apply_allows(view: View, findings: list[Finding]) -> Iterator[Finding]:
                 yield from check_allow(path, allow, is_used=(path, allow) in used, rule_ids=RULES)
 
 
-def _index_by_line(allows_by_path: dict[str, list[Allow]]) -> dict[Location, list[Allow]]:
+def _index_by_line(allows_by_path: dict[str, Sequence[Allow]]) -> dict[Location, list[Allow]]:
     allows_by_line: dict[Location, list[Allow]] = {}
     for path, allows in allows_by_path.items():
         for allow in allows:

@@ -1,14 +1,14 @@
 """The whole vault as the checks see it: a snapshot, its settings, and the cached facts of its files."""
 
 import weakref
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from fedmem.git import history
-from fedmem.lint.facts import NO_FACTS, Facts, Packed, pack_facts, unpack_facts
+from fedmem.lint.facts import NO_FACTS, Facts, Packed, pack_facts, pack_mentions, unpack_facts, unpack_mentions
 from fedmem.lint.near_names import NearNames
 from fedmem.markdown.links import Link
 from fedmem.scan.secrets import mask_secrets
@@ -17,7 +17,7 @@ from fedmem.vault.cache import digest
 from fedmem.vault.config import ConfigError, ConfigProblem, load_config
 from fedmem.vault.decisions import Decisions
 from fedmem.vault.links import Resolver
-from fedmem.vault.mentions import Mention, Name, Names, is_media
+from fedmem.vault.mentions import Mention, Names, is_media
 from fedmem.vault.note import Header, Note
 from fedmem.vault.pack_sources import Sources
 from fedmem.vault.packs import Pack, read_pack
@@ -25,7 +25,7 @@ from fedmem.vault.scope import Ownership, ScopeIndex
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.vault import Vault
 
-Inspect = Callable[[Snapshot, Sequence[str]], list[Facts]]
+Inspect = Callable[[Snapshot, Sequence[str], Names | None], list[Facts]]
 
 FACTS_CACHE = "facts"  # the name that facts are cached under
 MENTIONS_CACHE = "mentions"
@@ -84,9 +84,11 @@ class View:
     @cached_property
     def all_facts(self) -> dict[str, Facts]:
         """The facts of every file. Loading them is slow in a large vault."""
-        return self.facts_of(self.snapshot)
+        # Looking for clients' names now saves `client_mentions` from reading every note a second time.
+        has_clients = bool(self.scope_index.names["client"])
+        return self.facts_of(self.snapshot, self.scope_index.owner_names if has_clients else None)
 
-    def facts_of(self, paths: Iterable[str]) -> dict[str, Facts]:
+    def facts_of(self, paths: Iterable[str], names: Names | None = None) -> dict[str, Facts]:
         """Return the facts of those paths that are regular files.
 
         Each call costs one query, so call this first to load many files that you will then ask about one by one.
@@ -100,7 +102,7 @@ class View:
 
         missing = {path: ids[path] for path in wanted if path not in self._facts}
         if missing:
-            compute = partial(_inspect_and_pack, self._inspect, self.snapshot)
+            compute = partial(_inspect_and_pack, self._inspect, self.snapshot, names)
             for path, row in self.vault.cache.derive_batches(FACTS_CACHE, missing, compute).items():
                 self._facts[path] = unpack_facts(row)
         return {path: self._facts[path] for path in wanted}
@@ -111,15 +113,19 @@ class View:
             self.facts_of([path])
         return self._facts.get(path, NO_FACTS)
 
-    def client_mentions(self, paths: Iterable[str]) -> dict[str, list[Mention]]:
+    def client_mentions(self, files: Mapping[str, Facts]) -> dict[str, Sequence[Mention]]:
         """Return where each file names a client's work. It is cached until the file or one of the names changes."""
         names = self.scope_index.owner_names
-        names_id = digest((names.names, names.domains))[:16]
-        ids = {path: self.snapshot.ids[path] + names_id for path in paths}
-        rows = self.vault.cache.derive_batches(MENTIONS_CACHE, ids, partial(_find_mentions, names, self.snapshot))
         mentions = {}
+        ids = {}  # of the files whose facts were computed with other names, or with none
+        for path, facts in files.items():
+            if facts.names_id == names.id:
+                mentions[path] = facts.mentions
+            else:
+                ids[path] = self.snapshot.ids[path] + names.id
+        rows = self.vault.cache.derive_batches(MENTIONS_CACHE, ids, partial(_find_mentions, names, self.snapshot))
         for path, packed in rows.items():
-            mentions[path] = [Mention(Name(*name), line, column, is_certain=True) for name, line, column in packed]
+            mentions[path] = unpack_mentions(packed)
         return mentions
 
     # Single files
@@ -226,8 +232,8 @@ class View:
         return {path: date.fromordinal(ordinal) for path, ordinal in ordinals.items()}
 
 
-def _inspect_and_pack(inspect: Inspect, snapshot: Snapshot, paths: Sequence[str]) -> list[Packed]:
-    return [pack_facts(facts) for facts in inspect(snapshot, paths)]
+def _inspect_and_pack(inspect: Inspect, snapshot: Snapshot, names: Names | None, paths: Sequence[str]) -> list[Packed]:
+    return [pack_facts(facts) for facts in inspect(snapshot, paths, names)]
 
 
 def _find_mentions(names: Names, snapshot: Snapshot, paths: Sequence[str]) -> list[list[Packed]]:
@@ -238,6 +244,5 @@ def _find_mentions(names: Names, snapshot: Snapshot, paths: Sequence[str]) -> li
         if not is_media(path):
             with suppress(OSError):  # A file check reports it.
                 text = snapshot.text(path)
-        mentions = names.client_mentions(path, text or "")
-        rows.append([(tuple(mention.name), mention.line, mention.column) for mention in mentions])
+        rows.append(pack_mentions(names.client_mentions(path, text or "")))
     return rows

@@ -3,7 +3,7 @@
 Lines and columns here count from 0, within the frontmatter.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 
 class FrontmatterError(Exception):
@@ -17,7 +17,9 @@ class FrontmatterError(Exception):
         self.column = column
 
 
-class Mark(NamedTuple):
+class Mark(Protocol):
+    """A position, as the YAML parser gives it."""
+
     line: int
     column: int
 

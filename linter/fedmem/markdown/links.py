@@ -29,10 +29,14 @@ def split_wikilink(inside: str) -> tuple[str, str]:
 
 def split_url(url: str) -> tuple[str, str]:
     """Return the target and the fragment of a Markdown link's destination, decoded and without a query."""
+    target, _, fragment = url.partition("#")
+    if "?" in target:
+        target = re.sub(_QUERY, "", target)
+    if "%" not in url:
+        return target, fragment
     from urllib.parse import unquote  # too slow to load in the idle hook
 
-    target, _, fragment = url.partition("#")
-    return unquote(re.sub(_QUERY, "", target)), unquote(fragment)
+    return unquote(target), unquote(fragment)
 
 
 def link_target(text: str) -> str:

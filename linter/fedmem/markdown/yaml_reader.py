@@ -7,7 +7,7 @@ import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from fedmem import limits
-from fedmem.markdown.frontmatter import DuplicateKey, Frontmatter, FrontmatterError, Key, Mark
+from fedmem.markdown.frontmatter import DuplicateKey, Frontmatter, FrontmatterError, Key
 
 _NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}|(?P<decimal>-?[0-9]{1,15}\.[0-9]{1,15})")
 _KEYWORDS: dict[str, bool | None] = {
@@ -65,6 +65,7 @@ class _Collection:
 
     def __init__(self, value: Any, event: Any, values_before: int) -> None:
         self.value = value
+        self.is_mapping = type(value) is dict
         self.anchor = event.anchor
         self.start = event.start_mark
         self.values_before = values_before
@@ -85,7 +86,7 @@ class _Builder:
         self.last_end: Any = None  # where the last value ended
 
     def build(self, source: str) -> Frontmatter:
-        has_false_line_ends = any(character in source for character in _FALSE_LINE_ENDS)
+        has_false_line_ends = not source.isascii() and any(character in source for character in _FALSE_LINE_ENDS)
         if has_false_line_ends:
             source = source.translate(_HIDE_FALSE_LINE_ENDS)
 
@@ -107,18 +108,14 @@ class _Builder:
         return Frontmatter(self.data, self.keys, self.duplicates)
 
     def _read_scalar(self, event: Any) -> None:
-        value = event.value
-        if not (self._expects_key() or event.style or event.tag):
-            value = _typed(value)
         self.value_count += 1
         self.last_end = event.end_mark
-        self._add(value, event.start_mark, event.anchor, size=1)
-
-    def _expects_key(self) -> bool:
-        if not self.stack:
-            return False
-        parent = self.stack[-1]
-        return parent.key is None and type(parent.value) is dict
+        parent = self.stack[-1] if self.stack else None
+        is_key = parent is not None and parent.is_mapping and parent.key is None
+        value = event.value
+        if not (is_key or event.style or event.tag):
+            value = _typed(value)
+        self._add(value, event.start_mark, event.anchor, 1)
 
     def _open(self, value: Any, event: Any) -> None:
         if len(self.stack) == limits.MAX_FRONTMATTER_DEPTH:
@@ -157,16 +154,14 @@ class _Builder:
             return
 
         parent = self.stack[-1]
-        if type(parent.value) is list:
+        if not parent.is_mapping:
             parent.value.append(value)
         elif parent.key is None:
             self._add_key(parent, value, start)
         else:
             parent.value[parent.key] = value
             if len(self.stack) == 1:
-                value_start = Mark(start.line, start.column)
-                value_end = Mark(self.last_end.line, self.last_end.column)
-                self.keys.append(Key(parent.key, parent.key_lines[parent.key], value_start, value_end))
+                self.keys.append(Key(parent.key, parent.key_lines[parent.key], start, self.last_end))
             parent.key = None
 
     def _add_key(self, mapping: _Collection, name: object, start: Any) -> None:
@@ -182,7 +177,7 @@ def _typed(text: str) -> object:
     """Return an unquoted value as a boolean, None or a number if it is spelt exactly as one, and else as text."""
     if text in _KEYWORDS:
         return _KEYWORDS[text]
-    number = _NUMBER.fullmatch(text)
+    number = _NUMBER.fullmatch(text) if text[-1].isdigit() else None
     if number is None:
         return text
     if number["decimal"] is None:

@@ -4,9 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
-from fedmem.markdown.blocks import MarkdownLink
 from fedmem.markdown.links import WIKILINK, Link, split_url, split_wikilink
 from fedmem.markdown.text import Lines, fold, fold_all
 from fedmem.vault.layout import in_inbox, is_note
@@ -18,57 +16,56 @@ _BLOCK_ID = r"(?m)\^([A-Za-z0-9-]+)[ \t]*$"
 _HTML_ANCHOR = r"""<\w+ [^<>]{0,200}?\b(?:id|name)=["']([^"'<>]+)"""
 _HIDDEN_MARKUP = r"\]\([^()]*\)|\[\[[^\[\]|]*\||<[^<>]*>"  # the parts of a heading that a reader does not see
 
-
-class _LinkSpan(NamedTuple):
-    start: int  # offsets in the whole note
-    end: int
-    target: str
-    fragment: str
+_LinkSpan = tuple[int, int, str, str]  # the start and end in the whole note, the target and the fragment
 
 
 def links_in(note: Note) -> list[Link]:
     """Return the links to files in a note's properties and body, less those in code, comments and placeholders."""
     if "[" not in note.text:
         return []
+    markdown_links = _markdown_links(note)
+    spans = _wikilink_spans(note, markdown_links)
+    for start, end, url in markdown_links:
+        if not _EXTERNAL_URL.match(url):
+            spans.append((start, end, *split_url(url)))
+    spans.sort()
+
     lines = Lines(note.text)
     links = []
-    for span in sorted(_link_spans(note)):
-        destination = span.target + span.fragment
-        if not destination or "{{" in destination or "<%" in destination:
-            continue
-        line, column = lines.position(span.start)
-        links.append(Link(span.target.strip(), span.fragment.strip(), line, column, length=span.end - span.start))
+    for start, end, target, fragment in spans:
+        destination = target + fragment
+        if destination and "{{" not in destination and "<%" not in destination:
+            line, column = lines.position(start)
+            links.append(Link(target.strip(), fragment.strip(), line, column, end - start))
     return links
 
 
-def _link_spans(note: Note) -> list[_LinkSpan]:
+def _markdown_links(note: Note) -> list[tuple[int, int, str]]:
+    """Return the start and end in the whole note, and the URL, of each link in Markdown's own syntax."""
     body_start = len(note.text) - len(note.body)
+    links = [(body_start + start, body_start + end, url) for start, end, url in note.outline.links]
     frontmatter = note.text[:body_start]
+    if "](" in frontmatter:
+        links += [(*match.span(), match[1]) for match in re.finditer(_LINK_IN_PROPERTY, frontmatter)]
+    return links
 
-    markdown_links = []
-    for match in re.finditer(_LINK_IN_PROPERTY, frontmatter):
-        markdown_links.append(MarkdownLink(match.start(), match.end(), url=match[1]))
-    for link in note.outline.links:
-        markdown_links.append(MarkdownLink(body_start + link.start, body_start + link.end, link.url))
 
+def _wikilink_spans(note: Note, markdown_links: list[tuple[int, int, str]]) -> list[_LinkSpan]:
+    text = note.text
+    frontmatter = text[: len(text) - len(note.body)]
+    markdown_starts = {start for start, _, _ in markdown_links}
     spans = []
-    for link in markdown_links:
-        if not _EXTERNAL_URL.match(link.url):
-            target, fragment = split_url(link.url)
-            spans.append(_LinkSpan(link.start, link.end, target, fragment))
-
-    markdown_starts = {link.start for link in markdown_links}
     for match in WIKILINK.finditer(frontmatter + note.outline.prose):
         start, end = match.span()
         if start in markdown_starts:  # `[[1]](url)` is a Markdown link with brackets in its text
             continue
-        character_before = note.text[start - 1 : start]
+        character_before = text[start - 1 : start]
         if character_before == "\\" or "://" in match[1]:
             continue
-        target, fragment = split_wikilink(note.text[match.start(1) : match.end(1)])
+        target, fragment = split_wikilink(text[start + 2 : end - 2])
         if character_before == "!":  # an embed
             start -= 1
-        spans.append(_LinkSpan(start, end, target, fragment))
+        spans.append((start, end, target, fragment))
     return spans
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from fedmem.markdown.text import Lines
 from fedmem.vault import layout
+from fedmem.vault.cache import digest
 
 SHARED_FIELD = "shared"  # `shared: true` shares a note on purpose.
 SHARED_MARK = "<!-- shared -->"  # This does the same for one entry.
@@ -21,7 +22,8 @@ IN_PATH = 0  # The line of a mention that is in the file's path.
 _FILES_OF_ENTRIES = (layout.CONTRACT, layout.RULES, layout.MEMORY, layout.USER, layout.SKILL_INDEX)
 _MEDIA = (".gif", ".jpeg", ".jpg", ".m4a", ".mov", ".mp3", ".mp4", ".pdf", ".png", ".wav", ".webp", ".zip")
 _LEGAL_FORMS = frozenset({"co", "corp", "corporation", "gmbh", "inc", "llc", "ltd", "ltda", "plc", "sa"})
-_PLAIN_LETTERS = str.maketrans({"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i", "’": "'"})
+_PLAIN_LETTERS = {"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i", "’": "'"}
+_OWNER_FOLDER = re.compile(rf"(?i)(?:{layout.CLIENTS}|{layout.PROJECTS})[/\\][\w.-]+")
 _ACCENTS_AND_INVISIBLES = "[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]"
 _FIRST_UNSPACED_LETTER = "\u0e00"  # Thai, and the scripts of East Asia after it, need no space beside a name.
 _CONTEXT_CHARACTERS = 200
@@ -64,6 +66,15 @@ class Mention(NamedTuple):
     is_certain: bool  # False for an ordinary word that nothing marks as a name
 
 
+class _Occurrence(NamedTuple):
+    """A place where a name's letters stand, whether or not they are used as a name there."""
+
+    name: Name
+    words: tuple[str, ...]
+    start: int
+    end: int
+
+
 class Names:
     """The names of a vault's clients and projects. `ScopeIndex.owner_names` builds it."""
 
@@ -71,35 +82,39 @@ class Names:
         self.names = sorted(names)
         self.domains = sorted(domains)
         self._spellings = [(name, words) for name in self.names for words in _spellings(name)]
+        self._clients_by_key = {(name.kind, name.key): name.clients for name in self.names}
+        self.id = digest((self.names, self.domains))[:16]  # Equal ids mean equal mentions in every text.
 
     def mentions(self, path: str, text: str) -> list[Mention]:
         """Return each place where a file's path or its whole text, with any frontmatter, names a client or project.
 
         Pass an empty path for a text that is no file. To learn who may read a file, call `ScopeIndex.ownership_of`.
         """
-        found = []
         plain_path = _plain(_without_standard_folders(path))
-        for name, words, start, end in self._occurrences(plain_path):
-            is_certain = _is_folder_or_file(name, plain_path, start, end) or _is_coined(words)
-            found.append(Mention(name, IN_PATH, 1, is_certain))
-
         plain = _plain(text)
-        lines = Lines(plain)
-        for name, words, start, end in self._occurrences(plain):
-            may_be_name = name.key not in self.domains or name.kind == "client"
-            is_certain = may_be_name and (_is_used_as_name(name, plain, start, end) or _is_coined(words))
-            found.append(Mention(name, *lines.position(start), is_certain))
-        return found
+        found = _judge_in_path(plain_path, self._occurrences(plain_path))
+        return found + self._judge_in_text(plain, self._occurrences(plain))
 
     def client_mentions(self, path: str, text: str) -> list[Mention]:
         """Return the certain mentions of a client's work in a file, less those in entries that are shared on purpose.
 
         The client's or project's folder in a path to another note is left out, since recall removes such a path.
+        So are the names of the client whose folder, or whose project's folder, holds the file.
         """
-        folders = rf"(?i)(?:{layout.CLIENTS}|{layout.PROJECTS})[/\\][\w.-]+"
         if "0-" in text:
-            text = re.sub(folders, lambda match: "." * len(match[0]), text)
-        found = [mention for mention in self.mentions(path, text) if mention.is_certain and mention.name.clients]
+            text = _OWNER_FOLDER.sub(lambda match: "." * len(match[0]), text)
+        plain_path = _plain(_without_standard_folders(path))
+        in_path = self._occurrences(plain_path)
+        plain = _plain(text)
+        in_text = self._occurrences(plain)
+        if not in_path and not in_text:
+            return []
+
+        own_clients = self._clients_of_folder(path)
+        in_path = [place for place in in_path if not own_clients.issuperset(place.name.clients)]
+        in_text = [place for place in in_text if not own_clients.issuperset(place.name.clients)]
+        found = _judge_in_path(plain_path, in_path) + self._judge_in_text(plain, in_text)
+        found = [mention for mention in found if mention.is_certain]
         if not found or SHARED_MARK not in text:
             return found
         lines = text.split("\n")
@@ -128,7 +143,24 @@ class Names:
         found = self._occurrences("".join(pieces))
         return [(name, offsets[start], offsets[end - 1] + 1) for name, _, start, end in found]
 
-    def _occurrences(self, plain: str) -> list[tuple[Name, tuple[str, ...], int, int]]:
+    def _clients_of_folder(self, path: str) -> set[str]:
+        """Return the client whose folder holds a file, or the clients of the project whose folder does."""
+        for kind in ("client", "project"):
+            member = layout.member_of(path, layout.MEMBER_FOLDERS[kind])
+            if member:
+                return set(self._clients_by_key.get((kind, layout.name_key(member)), ()))
+        return set()
+
+    def _judge_in_text(self, plain: str, occurrences: list[_Occurrence]) -> list[Mention]:
+        lines = Lines(plain)
+        found = []
+        for name, words, start, end in occurrences:
+            may_be_name = name.key not in self.domains or name.kind == "client"
+            is_certain = may_be_name and (_is_used_as_name(name, plain, start, end) or _is_coined(words))
+            found.append(Mention(name, *lines.position(start), is_certain))
+        return found
+
+    def _occurrences(self, plain: str) -> list[_Occurrence]:
         """Return where each name stands, in order. A name inside a longer one, as in "Acme Labs", is left out."""
         lower = plain.lower()
         found = []
@@ -136,14 +168,16 @@ class Names:
             if words[0] in lower and words[-1] in lower:  # This is far quicker than the pattern.
                 for match in _pattern(words).finditer(plain):
                     if _stands_alone(plain, *match.span()):
-                        found.append((name, words, match.start(), match.end()))
+                        found.append(_Occurrence(name, words, *match.span()))
+        if len(found) < 2:
+            return found
 
         kept = []
         widest = (-1, -1)
-        for name, words, start, end in sorted(found, key=lambda item: (item[2], -item[3])):
-            if end > widest[1] or (start, end) == widest:
-                widest = (start, end)
-                kept.append((name, words, start, end))
+        for place in sorted(found, key=lambda place: (place.start, -place.end)):
+            if place.end > widest[1] or (place.start, place.end) == widest:
+                widest = (place.start, place.end)
+                kept.append(place)
         return kept
 
 
@@ -177,12 +211,23 @@ def clients_in(mentions: Iterable[Mention]) -> frozenset[str]:
 # Finding a name
 
 
+def _judge_in_path(plain_path: str, occurrences: list[_Occurrence]) -> list[Mention]:
+    found = []
+    for name, words, start, end in occurrences:
+        is_certain = _is_folder_or_file(name, plain_path, start, end) or _is_coined(words)
+        found.append(Mention(name, IN_PATH, 1, is_certain))
+    return found
+
+
 def _plain(text: str) -> str:
     """Return a text without accents, invisible characters and wide forms. Its letter case and lines stay."""
     if text.isascii():
         return text
     bare = re.sub(_ACCENTS_AND_INVISIBLES, "", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+    plain = unicodedata.normalize("NFC", bare)
+    for letter, replacement in _PLAIN_LETTERS.items():  # `str.translate` is many times slower on such text.
+        plain = plain.replace(letter, replacement)
+    return plain
 
 
 def _spellings(name: Name) -> Iterator[tuple[str, ...]]:

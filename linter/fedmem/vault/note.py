@@ -301,7 +301,8 @@ def set_field(path: str, data: bytes, name: str, value: object) -> bytes:
 
 def _replace_value(data: bytes, note: Note, key: Key, yaml_value: str) -> bytes:
     line = note.yaml_line + key.line
-    value_is_beside_key = key.start.line == key.line and key.start != key.end
+    is_empty = (key.start.line, key.start.column) == (key.end.line, key.end.column)
+    value_is_beside_key = key.start.line == key.line and not is_empty
     if value_is_beside_key:
         start = (line, key.start.column + 1)
     else:

@@ -4,6 +4,7 @@ The idle agent hook loads this module, so it must import nothing slow and compil
 """
 
 import re
+from functools import lru_cache
 
 # A file that is served in place, from a connected repository, has this before its path there.
 IN_PLACE = "repo:"
@@ -35,7 +36,13 @@ def is_record_folder(name: str) -> bool:
 
 def is_among_records(path: str) -> bool:
     """Return whether a file is in a folder of records, at any depth."""
-    return any(map(is_record_folder, path.removeprefix(IN_PLACE).split("/")[:-1]))
+    folders = path.removeprefix(IN_PLACE).rpartition("/")[0]
+    return _has_record_folder(folders)
+
+
+@lru_cache(maxsize=1024)  # A large vault has many files in each folder.
+def _has_record_folder(folders: str) -> bool:
+    return any(map(is_record_folder, folders.split("/")))
 
 
 def is_record_template(path: str) -> bool:

@@ -215,8 +215,8 @@ def _check_misread_values(note: Note) -> Iterator[Finding]:
 
 
 def _check_accidental_comment(note: Note, key: Key, rows: list[str]) -> Iterator[Finding]:
-    end_line, end_offset = key.end
-    line = note.yaml_line + end_line
+    end_offset = key.end.column
+    line = note.yaml_line + key.end.line
     row = rows[line]
     # A comment that is meant as one has a space after its `#`, or follows a closing quote.
     if re.match(r"\s*#[^\s#]", row[end_offset:]) and row[end_offset - 1] not in "\"'":
@@ -230,8 +230,7 @@ def _check_unquoted_links(note: Note, key: Key, rows: list[str]) -> Iterator[Fin
     value = note.meta[key.name]
     if not isinstance(value, list) or not any(isinstance(item, list) for item in value):
         return
-    end_line, _ = key.end
-    for line in range(note.yaml_line + key.line, note.yaml_line + end_line + 1):
+    for line in range(note.yaml_line + key.line, note.yaml_line + key.end.line + 1):
         match = re.fullmatch(_LINE_WITH_VALUE, rows[line].rstrip())
         if match is None:
             continue

@@ -198,8 +198,9 @@ def _check_single_client(view: View, header: Header) -> Iterator[Finding]:
 def _check_mentions(view: View) -> Iterator[Finding]:
     if not view.snapshot.members(layout.CLIENTS):
         return
-    paths = [path for path in view.focused if not path.startswith((layout.INBOX, layout.ARCHIVE, "."))]
-    for path, mentions in view.client_mentions(paths).items():
+    not_served = (layout.INBOX, layout.ARCHIVE, ".")
+    files = {path: facts for path, facts in view.focused.items() if not path.startswith(not_served)}
+    for path, mentions in view.client_mentions(files).items():
         if not mentions or is_shared_on_purpose(view.header(path)):
             continue
         ownership = view.ownership(path)
