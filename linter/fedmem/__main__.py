@@ -9,7 +9,7 @@ from fedmem.error_handler import run_with_error_handler
 
 def main() -> int:
     # Commands build many small objects and few cycles, so the collector's usual pace and its last sweep are wasted.
-    gc.set_threshold(200_000, 50, 50)
+    gc.set_threshold(1_000_000, 50, 50)
     try:
         return _dispatch(sys.argv[1:])
     finally:

@@ -92,7 +92,7 @@ def _parse(content: _Content, secrets: list[Secret]) -> File:
     note = None
     if layout.is_note(content.path) and not content.errors:
         note = Note(content.path, text)
-    return File(path=content.path, text=text, secrets=secrets, lines=Lines(text), note=note)
+    return File(content.path, text, secrets, Lines(text), note)
 
 
 def _summarise(file: File, findings: list[Finding], names: Names | None) -> Facts:

@@ -1,11 +1,11 @@
 """The whole vault as the checks see it: a snapshot, its settings, and the cached facts of its files."""
 
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cached_property, partial
-from typing import NamedTuple
 
 from fedmem.git import history
 from fedmem.lint.facts import NO_FACTS, Facts, Packed, pack_facts, pack_mentions, unpack_facts, unpack_mentions
@@ -26,6 +26,7 @@ from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.vault import Vault
 
 Inspect = Callable[[Snapshot, Sequence[str], Names | None], list[Facts]]
+LinkFrom = tuple[str, Link]  # a link, after the path of the note that holds it
 
 FACTS_CACHE = "facts"  # the name that facts are cached under
 MENTIONS_CACHE = "mentions"
@@ -37,12 +38,6 @@ _FOLDER_OF_KIND = {
     "tool-pattern": layout.SKILLS,
     "suggestion": layout.INBOX,
 }
-
-
-class ResolvedLink(NamedTuple):
-    source: str  # the note that holds the link
-    link: Link
-    target: str | None  # the file that it leads to, or None if it is broken
 
 
 class View:
@@ -205,15 +200,19 @@ class View:
         return Resolver(self.snapshot)
 
     @cached_property
-    def resolved_links(self) -> list[ResolvedLink]:
-        """The links of the notes in focus. The inbox and the archive are not memory, so their links are left out."""
+    def links_by_target(self) -> dict[str | None, list[LinkFrom]]:
+        """The links of the notes in focus, under the file that each leads to. The broken ones are under None."""
+        return self.group_links({path: facts.links for path, facts in self.focused.items()})
+
+    def group_links(self, links_by_source: Mapping[str, Sequence[Link]]) -> dict[str | None, list[LinkFrom]]:
+        """Resolve links, and group them by file. The inbox and the archive are not memory, so theirs are left out."""
         resolve = self.resolver.resolve
-        resolved = []
-        for path, facts in self.focused.items():
-            if not path.startswith((layout.INBOX, layout.ARCHIVE)):
-                for link in facts.links:
-                    resolved.append(ResolvedLink(path, link, resolve(link.target, path)))
-        return resolved
+        groups = defaultdict(list)
+        for source, links in links_by_source.items():
+            if not source.startswith((layout.INBOX, layout.ARCHIVE)):
+                for link in links:
+                    groups[resolve(link.target, source)].append((source, link))
+        return dict(groups)
 
     def last_changed(self, paths: Collection[str]) -> dict[str, date]:
         """Return the day of each file's last commit. A file that was never committed is left out."""

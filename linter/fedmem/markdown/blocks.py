@@ -84,6 +84,8 @@ def outline(body: str) -> Outline:
 
     # An event, and the tag that it starts, is either a bare name or a dictionary with that name as its only key.
     for event, byte_range in _parser().events_with_range(body, merge_text=True):
+        if "End" in event or "Text" in event:
+            continue
         if "Start" in event:
             tag = event["Start"]
             if type(tag) is str:
@@ -178,6 +180,8 @@ class _Offsets:
         self._character = 0
 
     def span(self, byte_range: dict[str, int]) -> Span:
+        if self._data is None:
+            return byte_range["start"], byte_range["end"]
         return self.character(byte_range["start"]), self.character(byte_range["end"])
 
     def character(self, byte: int) -> int:

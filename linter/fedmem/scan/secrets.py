@@ -24,7 +24,6 @@ _ESCAPE = re.compile(
     r"|\\(?:u00(?P<json>[2-7][0-9A-Fa-f])|(?P<plain>[_/-]))"
     r"|\u200b"  # A zero-width space stands for nothing.
 )
-_ESCAPE_STARTS = ("%", "&#", "\\", "\u200b")  # Looking for these is far quicker than running the pattern.
 _MAX_VALUES_SEARCHED_AGAIN = 20  # Each costs a pass over the text.
 _MIN_LENGTH_SEARCHED_AGAIN = 8  # A shorter value may also be an ordinary word.
 
@@ -35,7 +34,7 @@ def find_secrets(text: str) -> list[Secret]:
     A value that is a secret in one place is also reported wherever the text repeats it.
     """
     spans = SCANNER.scan(text)
-    if any(start in text for start in _ESCAPE_STARTS):
+    if "%" in text or "&#" in text or "\\" in text or "\u200b" in text:  # This is far quicker than `_ESCAPE`.
         spans += _find_escaped(text)
     if not spans:
         return []

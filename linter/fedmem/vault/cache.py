@@ -20,6 +20,7 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS kept (name, path, id, checksum, data, PRIM
 _BUSY_TIMEOUT_SECONDS = 0.5
 _MAX_VERSIONS = 3  # The pinned hook and the user's own install may differ, and should not evict each other.
 _MAX_PATHS_PER_QUERY = 400  # The most paths that one query lists. For more, it reads every row.
+_ROWS_PER_WRITE = 1000
 
 
 @cache
@@ -73,10 +74,15 @@ class Cache:
         if not missing:
             return values
         results = workers.map_in_parts(partial(_compute_and_serialise, compute), missing)
-        serialised = dict(zip(missing, results, strict=True))
-        self._store(name, ids, serialised)
-        for path, data in serialised.items():
+        unstored = {}
+        for path, data in zip(missing, results, strict=True):
             values[path] = marshal.loads(data)
+            unstored[path] = data
+            if len(unstored) == _ROWS_PER_WRITE:  # The workers go on meanwhile, and an interrupted run is not wasted.
+                self._store(name, ids, unstored)
+                unstored = {}
+        if unstored:
+            self._store(name, ids, unstored)
         return values
 
     def lookup(self, name: str, ids: Mapping[str, str]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fedmem.markdown.text import Lines
 from fedmem.vault import layout
@@ -82,6 +82,7 @@ class Names:
         self.names = sorted(names)
         self.domains = sorted(domains)
         self._spellings = [(name, words) for name in self.names for words in _spellings(name)]
+        self._first_words = " ".join(words[0] for _, words in self._spellings)
         self._clients_by_key = {(name.kind, name.key): name.clients for name in self.names}
         self.id = digest((self.names, self.domains))[:16]  # Equal ids mean equal mentions in every text.
 
@@ -101,18 +102,18 @@ class Names:
         The client's or project's folder in a path to another note is left out, since recall removes such a path.
         So are the names of the client whose folder, or whose project's folder, holds the file.
         """
-        if "0-" in text:
-            text = _OWNER_FOLDER.sub(lambda match: "." * len(match[0]), text)
         plain_path = _plain(_without_standard_folders(path))
-        in_path = self._occurrences(plain_path)
         plain = _plain(text)
-        in_text = self._occurrences(plain)
-        if not in_path and not in_text:
+        candidates = self._candidates(f"{plain_path}\n{plain}")
+        if not candidates:
+            return []
+        own_clients = self._clients_of_folder(path)
+        if all(own_clients.issuperset(name.clients) for name, _ in candidates):
             return []
 
-        own_clients = self._clients_of_folder(path)
-        in_path = [place for place in in_path if not own_clients.issuperset(place.name.clients)]
-        in_text = [place for place in in_text if not own_clients.issuperset(place.name.clients)]
+        plain = _OWNER_FOLDER.sub(lambda match: "." * len(match[0]), plain)
+        in_path = [place for place in self._occurrences(plain_path) if not own_clients.issuperset(place.name.clients)]
+        in_text = [place for place in self._occurrences(plain) if not own_clients.issuperset(place.name.clients)]
         found = _judge_in_path(plain_path, in_path) + self._judge_in_text(plain, in_text)
         found = [mention for mention in found if mention.is_certain]
         if not found or SHARED_MARK not in text:
@@ -151,6 +152,13 @@ class Names:
                 return set(self._clients_by_key.get((kind, layout.name_key(member)), ()))
         return set()
 
+    def _candidates(self, plain: str) -> list[tuple[Name, tuple[str, ...]]]:
+        """Return the spellings whose first word is in a text. It takes one pass, however many names there are."""
+        if not self._spellings:
+            return []
+        indexes = _word_matcher(self._first_words).Match(plain.encode(errors="replace")) or ()
+        return [self._spellings[index] for index in sorted(indexes)]
+
     def _judge_in_text(self, plain: str, occurrences: list[_Occurrence]) -> list[Mention]:
         lines = Lines(plain)
         found = []
@@ -162,13 +170,11 @@ class Names:
 
     def _occurrences(self, plain: str) -> list[_Occurrence]:
         """Return where each name stands, in order. A name inside a longer one, as in "Acme Labs", is left out."""
-        lower = plain.lower()
         found = []
-        for name, words in self._spellings:
-            if words[0] in lower and words[-1] in lower:  # This is far quicker than the pattern.
-                for match in _pattern(words).finditer(plain):
-                    if _stands_alone(plain, *match.span()):
-                        found.append(_Occurrence(name, words, *match.span()))
+        for name, words in self._candidates(plain):
+            for match in _pattern(words).finditer(plain):
+                if _stands_alone(plain, *match.span()):
+                    found.append(_Occurrence(name, words, *match.span()))
         if len(found) < 2:
             return found
 
@@ -237,6 +243,18 @@ def _spellings(name: Name) -> Iterator[tuple[str, ...]]:
         yield words
     if name.kind == "client" and len(words) > 1 and words[-1] in _LEGAL_FORMS:
         yield words[:-1]
+
+
+@cache
+def _word_matcher(words: str) -> Any:
+    """Return a matcher whose `Match` gives the indexes of those of these words that a text holds, in any case."""
+    import re2
+
+    matcher = re2.Set.SearchSet()
+    for word in words.split(" "):
+        matcher.Add(f"(?i){word}")  # A word has only letters and digits.
+    matcher.Compile()
+    return matcher
 
 
 @cache

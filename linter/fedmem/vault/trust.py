@@ -104,10 +104,10 @@ def has_unclear_status(header: Header) -> bool:
 
 def can_age(path: str) -> bool:
     """Return whether a file can go stale. Decisions, tool patterns, READMEs, indexes and global notes cannot."""
-    path = path.lower()
-    if not layout.is_note(path) or path.startswith(layout.GLOBAL):
+    if layout.kind_of(path) in ("file", "decision") or path.startswith(layout.GLOBAL):
         return False
-    if path.endswith(("/readme.md", "/index.md")) or layout.kind_of(path) == "decision":
+    path = path.lower()
+    if path.endswith(("/readme.md", "/index.md")):
         return False
     return "decisions/" not in path and "/tool-patterns/" not in path
 

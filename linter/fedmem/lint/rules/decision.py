@@ -114,15 +114,23 @@ def check_file(file: File) -> Iterator[Finding]:
 
 def check_notes(view: View) -> Iterator[Finding]:
     """Report the links that lead from a served note to a superseded decision."""
-    links = [link for link in view.resolved_links if link.target and layout.kind_of(link.target) == "decision"]
-    linked = {(source, target) for source, _, target in links}
-    for source, link, target in links:
-        decisions = view.decisions
-        if target not in decisions.headers or decisions.trust(target) != "superseded" or not _may_rest_on(view, source):
+    for target in view.links_by_target:
+        if not target or not is_among_records(target) or target not in view.decisions.headers:
             continue
-        chain = decisions.chain(target)
-        current = [path for path in chain if decisions.trust(path) in trust.SERVED]
-        if source in chain or any((source, path) in linked for path in current):
+        if view.decisions.trust(target) == "superseded":
+            yield from _check_links_to_superseded(view, target)
+
+
+def _check_links_to_superseded(view: View, target: str) -> Iterator[Finding]:
+    decisions = view.decisions
+    chain = decisions.chain(target)
+    current = [path for path in chain if decisions.trust(path) in trust.SERVED]
+    excused = set(chain)
+    for path in current:
+        excused.update(source for source, _ in view.links_by_target.get(path, ()))
+
+    for source, link in view.links_by_target[target]:
+        if source in excused or not _may_rest_on(view, source):
             continue
         message = f"this note links to `{decision_id(decisions.headers[target])}`, which is no longer in force"
         remedy = "Check that the note still holds, and remove the link."

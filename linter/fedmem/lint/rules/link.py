@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from fedmem.lint.facts import File
 from fedmem.lint.model import Finding, Fix, Rule, Severity
 from fedmem.lint.rules.examples import NOTE
-from fedmem.lint.view import ResolvedLink, View
+from fedmem.lint.view import View
+from fedmem.markdown.links import Link
 from fedmem.markdown.text import fold
 from fedmem.vault import layout
 from fedmem.vault.links import anchor_key
@@ -71,24 +72,22 @@ def check_notes(view: View) -> Iterator[Finding]:
 
 
 def _check_targets(view: View) -> Iterator[Finding]:
-    broken = [resolved for resolved in view.resolved_links if resolved.target is None]
-    broken = [resolved for resolved in broken if not _leads_to_folder(view, resolved)]
+    unresolved = view.links_by_target.get(None, [])
+    broken = [(source, link) for source, link in unresolved if not _leads_to_folder(view, source, link.target)]
     if not broken:
         return
     notes_by_alias = _notes_by_alias(view)
-    targets = {resolved.link.target for resolved in broken}
+    targets = {link.target for _, link in broken}
     remedies = {target: _remedy_for_missing(view, target, notes_by_alias) for target in targets}
-    for resolved in broken:
-        target = resolved.link.target
-        yield _finding(view, MISSING, resolved, f"there is no `{target}` in the vault", remedies[target])
+    for source, link in broken:
+        yield _finding(view, MISSING, source, link, f"there is no `{link.target}` in the vault", remedies[link.target])
 
 
-def _leads_to_folder(view: View, resolved: ResolvedLink) -> bool:
+def _leads_to_folder(view: View, source: str, target: str) -> bool:
     """Return whether a link names a folder. Git hosts can show one, and READMEs often link to them."""
-    target = resolved.link.target
     if "/" not in target and target not in layout.FOLDERS:
         return False
-    relative = posixpath.normpath(posixpath.join(posixpath.dirname(resolved.source), target))
+    relative = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
     folders = view.snapshot.folders
     return relative == "." or relative in folders or target.strip("/") in folders
 
@@ -115,33 +114,31 @@ def _remedy_for_missing(view: View, target: str, notes_by_alias: dict[str, str])
 
 
 def _check_fragments(view: View) -> Iterator[Finding]:
-    links_by_target: dict[str, list[ResolvedLink]] = {}
-    for resolved in view.resolved_links:
-        if resolved.link.fragment and resolved.target and layout.is_note(resolved.target):
-            links_by_target.setdefault(resolved.target, []).append(resolved)
-    for target, facts in view.facts_of(links_by_target).items():
-        if facts.parsed_ok:
-            yield from _check_links_to(view, target, facts.anchors, links_by_target[target])
+    fragments_by_target: dict[str, set[str]] = {}
+    for target, links in view.links_by_target.items():
+        for _, link in links:
+            if link.fragment and target:
+                fragments_by_target.setdefault(target, set()).add(link.fragment)
+    for target, facts in view.facts_of(fragments_by_target).items():
+        not_verbatim = fragments_by_target[target].difference(facts.anchors)
+        if not_verbatim and facts.parsed_ok and layout.is_note(target):
+            yield from _check_links_to(view, target, facts.anchors, not_verbatim)
 
 
-def _check_links_to(view: View, target: str, anchors: list[str], links: list[ResolvedLink]) -> Iterator[Finding]:
-    """Check the fragments of the links to one note."""
-    not_verbatim = {resolved.link.fragment for resolved in links}.difference(anchors)
-    if not not_verbatim:
-        return
+def _check_links_to(view: View, target: str, anchors: list[str], fragments: set[str]) -> Iterator[Finding]:
+    """Check the links to one note that have these fragments."""
     keys = set(map(_anchor_key, anchors))
     hints = {}  # for each broken fragment
-    for fragment in not_verbatim:
+    for fragment in fragments:
         if not _is_valid_fragment(fragment, keys):
             hints[fragment] = did_you_mean(fragment, anchors[:_MAX_HEADINGS_FOR_HINT]).strip()
 
-    for resolved in links:
-        fragment = resolved.link.fragment
-        if fragment in hints:
-            kind = "block" if fragment.startswith("^") else "heading"
-            note = "this note" if target == resolved.source else target
-            remedy = hints[fragment] or f"Link to a {kind} that exists."
-            yield _finding(view, FRAGMENT, resolved, f"{note} has no {kind} `{fragment}`", remedy)
+    for source, link in view.links_by_target[target]:
+        if link.fragment in hints:
+            kind = "block" if link.fragment.startswith("^") else "heading"
+            note = "this note" if target == source else target
+            remedy = hints[link.fragment] or f"Link to a {kind} that exists."
+            yield _finding(view, FRAGMENT, source, link, f"{note} has no {kind} `{link.fragment}`", remedy)
 
 
 def _anchor_key(anchor: str) -> str:
@@ -157,20 +154,19 @@ def _is_valid_fragment(fragment: str, keys: set[str]) -> bool:
     return all(_anchor_key(part) in keys for part in fragment.split("#") if part)  # `A#B` is heading B under A.
 
 
-def _finding(view: View, rule: Rule, resolved: ResolvedLink, message: str, remedy: str) -> Finding:
-    link = resolved.link
-    severity = _severity(view, resolved)
-    return rule.at(resolved.source, (link.line, link.column), message, remedy, length=link.length, severity=severity)
+def _finding(view: View, rule: Rule, source: str, link: Link, message: str, remedy: str) -> Finding:
+    severity = _severity(view, source, link)
+    return rule.at(source, (link.line, link.column), message, remedy, length=link.length, severity=severity)
 
 
-def _severity(view: View, resolved: ResolvedLink) -> Severity:
-    source = resolved.source
-    agents_follow_it = layout.kind_of(source) == "pack" or source.startswith(layout.ADAPTERS)
-    if layout.kind_of(source) == "decision":  # A record from a code repository may link to files that stayed there.
+def _severity(view: View, source: str, link: Link) -> Severity:
+    kind = layout.kind_of(source)
+    agents_follow_it = kind == "pack" or source.startswith(layout.ADAPTERS)
+    if kind == "decision":  # A record from a code repository may link to files that stayed there.
         agents_follow_it = has_fedmem_fields(view.header(source))
     if not agents_follow_it:
         return "warning"
     for line, _ in view.facts(source).positions.values():
-        if line == resolved.link.line:
+        if line == link.line:
             return "warning"  # It is a field, such as a date or an owner, that is written as a link.
     return "error"

@@ -200,18 +200,18 @@ def _last_changes_of_sources(view: View, packs: list[Pack]) -> dict[str, date]:
     paths: set[str] = set()
     for pack in packs:
         for _, used_paths in view.sources.used_by(pack):
-            paths.update(filter(trust.can_age, used_paths))
-    view.facts_of(paths)
-    return view.last_changed(paths)
+            paths.update(used_paths)
+    return view.last_changed(list(filter(trust.can_age, paths)))
 
 
 def _check_source_ages(view: View, pack: Pack, last_changed: Mapping[str, date]) -> Iterator[Finding]:
     max_days = pack.max_age_days or view.config.packs.max_age_days
     for item, used_paths in view.sources.used_by(pack):
+        dated_paths = [path for path in used_paths if path in last_changed]
+        old_paths = [path for path in dated_paths if (view.today - last_changed[path]).days >= max_days]
+        view.facts_of(old_paths)
         stale: dict[str, date] = {}
-        for path in used_paths:
-            if path not in last_changed:
-                continue
+        for path in old_paths:
             header = view.header(path)
             since = trust.stale_since(header, last_changed[path], view.today, max_days)
             if since and view.decisions.trust_of(header) in trust.SERVED:

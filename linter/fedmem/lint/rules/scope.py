@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from fedmem.lint.model import Finding, Position, Rule, Severity
 from fedmem.lint.rules import examples
 from fedmem.lint.rules.examples import ACME_NOTE, NOTE
-from fedmem.lint.view import ResolvedLink, View
+from fedmem.lint.view import View
 from fedmem.markdown.links import link_target
 from fedmem.vault import layout
 from fedmem.vault.mentions import IN_PATH, SHARED_MARK, Mention
@@ -243,18 +243,15 @@ def _mention_finding(path: str, mention: Mention, client: str, own_clients: froz
 
 
 def _check_links(view: View) -> Iterator[Finding]:
-    links = list(view.resolved_links)
-    for path, facts in view.focused.items():
-        if facts.commented_links and not path.startswith((layout.INBOX, layout.ARCHIVE)):
-            links += [
-                ResolvedLink(path, link, view.resolver.resolve(link.target, path)) for link in facts.commented_links
-            ]
-    targets = {resolved.target for resolved in links if resolved.target}
-    view.facts_of(targets)
-    client_files = {path for path in targets if _clients_of(view, path)}
-    for source, link, target in links:
-        if target in client_files:
-            yield from _check_reference(view, source, (link.line, link.column), "links to", target, link.length)
+    commented = {path: facts.commented_links for path, facts in view.focused.items() if facts.commented_links}
+    for links_by_target in (view.links_by_target, view.group_links(commented)):
+        targets = [target for target in links_by_target if target]
+        view.facts_of(targets)
+        for target in targets:
+            if not _clients_of(view, target):
+                continue
+            for source, link in links_by_target[target]:
+                yield from _check_reference(view, source, (link.line, link.column), "links to", target, link.length)
 
 
 def _check_pack_bullet(view: View, pack: Pack, item: Item, used_paths: set[str]) -> Iterator[Finding]:
