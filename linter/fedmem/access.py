@@ -2,7 +2,12 @@
 
 A person may do anything, and their connection only supplies a default project. An agent is held to its connection,
 sees only approved memory, and changes only the inbox. No refusal depends on what exists outside the agent's scope.
+
+The guard loads this module for each tool call in a vault, so the modules that parse notes are imported where they are
+used.
 """
+
+from __future__ import annotations
 
 import os
 import re
@@ -11,21 +16,21 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fedmem.actor import AGENT, Actor
 from fedmem.agents.model import all_profiles
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import trees
 from fedmem.paths import is_within
-from fedmem.vault import layout, logs
-from fedmem.vault.cache import Cache
-from fedmem.vault.config import McpSettings, load_config
+from fedmem.vault import layout
 from fedmem.vault.connections import Connection, connection_for, connection_problem, connections, repository_key
 from fedmem.vault.layout import name_key
-from fedmem.vault.note import Header, Note
-from fedmem.vault.scope import Ownership, Scope, ScopeIndex
-from fedmem.vault.trust import SERVED, Trust
+from fedmem.vault.status_words import SERVED, Trust
+
+if TYPE_CHECKING:
+    from fedmem.vault.config import McpSettings
+    from fedmem.vault.scope import Ownership, Scope, ScopeIndex
 
 # Agents load these by name from any folder that they work in, so one in the inbox would be obeyed unreviewed.
 _INSTRUCTION_NAMES = {"agent.md", "agents.md", "qwen.md", "skill.md"}.union(
@@ -98,13 +103,13 @@ class Access:
             message += f", and {self.actor.evidence} marks this as an agent's shell"
         raise Refusal(message, "Ask the vault's owner to run it. To suggest something, use `fedmem propose TEXT`.")
 
-    def for_export(self) -> "Access":
+    def for_export(self) -> Access:
         """Return a person's access to what is committed, in which a shared note that names a client is not shared."""
         access = Access(self.actor, self._folder, self._given_connection)
         access._is_exporting = True
         return access
 
-    def delegate(self, request: ScopeRequest) -> "Access":
+    def delegate(self, request: ScopeRequest) -> Access:
         """Return the access of an agent that this actor starts, in a sandbox or through an MCP server."""
         self._require_may_name(request.project or request.client)
         delegated = Access(self.actor if self.is_agent else AGENT, connection=self.connection)
@@ -112,7 +117,7 @@ class Access:
             delegated._connection_problem = self._connection_problem
         return delegated
 
-    def preview(self) -> "Access":
+    def preview(self) -> Access:
         """Return the access with which a person sees what an agent would be given, in any scope that they name."""
         self.require_person("see what another scope's agents are given")
         return Access(AGENT)
@@ -138,6 +143,8 @@ class Access:
 
     def scope(self, request: ScopeRequest, scope_index: ScopeIndex) -> Scope:
         """Return the scope of a request that has been through `narrow`."""
+        from fedmem.vault.scope import Scope
+
         if request.everything:
             return Scope(everything=True)
         if self.is_agent and request.project:
@@ -212,8 +219,11 @@ class Access:
         """
         if not text or not self.is_agent:
             return text
+        from fedmem.vault.config import default_config
+        from fedmem.vault.scope import ScopeIndex
+
         if root not in self._scope_indexes:  # The settings are left out, since they may be what is broken.
-            self._scope_indexes[root] = ScopeIndex.from_disk(root, load_config(None, Cache(None)))
+            self._scope_indexes[root] = ScopeIndex.from_disk(root, default_config())
         scope_index = self._scope_indexes[root]
         project = name_key(self.connection.project) if self.connection else ""
         own = {project, *scope_index.clients_of(project)}
@@ -325,6 +335,8 @@ class FileView(NamedTuple):
 
     def sees_name(self, path: str, *, is_folder: bool) -> bool:
         """Return whether the agent may see a file or folder, as far as its path tells."""
+        from fedmem.vault.note import Header
+
         if path == ".":
             return True
         if path.partition("/")[0].lower() == ".git":  # It holds every note, and so does the index kept there.
@@ -337,6 +349,9 @@ class FileView(NamedTuple):
 
     def sees_text(self, path: str, text: str) -> bool:
         """Return whether the agent may read the whole of a file whose name it may see."""
+        from fedmem.vault import logs
+        from fedmem.vault.note import Header, Note
+
         if path.startswith(_FILES_OF_MANY_OWNERS) or logs.is_log(path):
             return not names_other_work(self.scope_index, self.scope, text)
         if not layout.is_note(path):

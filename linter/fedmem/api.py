@@ -860,12 +860,12 @@ def answer_agent(agent: str, event: Event) -> Answer:
 
         with session.logging_errors():
             record_turn(session)
-        prompt = session.end_turn()
-        memory = Memory(context.vault, "agent", context.connection)
-        results = memory.capture_turn(
-            prompt, source=agent, project=session.project, session=event.session, model=event.model
-        )
-        session.record_suggestions(result.id for result in results if result.is_new)
+        if prompt := session.end_turn():
+            memory = Memory(context.vault, "agent", context.connection)
+            results = memory.capture_turn(
+                prompt, source=agent, project=session.project, session=event.session, model=event.model
+            )
+            session.record_suggestions(result.id for result in results if result.is_new)
     else:
         session.close()
     return Answer()

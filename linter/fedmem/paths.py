@@ -114,6 +114,28 @@ def current_branch(checkout: Checkout) -> str:
     return "" if branch == ".invalid" else branch  # a repository that keeps its refs in a table writes this
 
 
+def head_version(checkout: Checkout) -> list[object]:
+    """Return a value that changes whenever HEAD comes to name another commit. This does not run git."""
+    branch_file = os.path.join(checkout.common, "refs", "heads", current_branch(checkout))
+    version: list[object] = []
+    for file in (os.path.join(checkout.git_dir, "HEAD"), branch_file):
+        with suppress(OSError):
+            version.append(_first_line(file))
+    for folder in (checkout.common, checkout.git_dir):
+        version.append(file_version(os.path.join(folder, "packed-refs")))
+        version.append(file_version(os.path.join(folder, "reftable", "tables.list")))
+    return version
+
+
+def file_version(path: str | os.PathLike[str]) -> tuple[int, ...]:
+    """Return a value that changes whenever a file does. It is empty if there is no such file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
 def user_folder(variable: str, default: str) -> str:
     """Return fedmem's folder in an XDG folder. As with git, these are used on every system."""
     base = os.environ.get(variable, "")
@@ -129,6 +151,13 @@ def state_file(*names: str) -> str:
         with suppress(OSError):  # a reader then finds nothing there, and a writer fails by itself
             os.makedirs(folder, mode=0o700, exist_ok=True)
     return os.path.join(folder, *names)
+
+
+def state_name(identity: object) -> str:
+    """Return a name for a state file that stands for any value, such as a session's id, and reveals nothing of it."""
+    import hashlib  # It loads OpenSSL, which an idle hook does not need.
+
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
 
 
 def self_and_parents(path: str) -> Iterator[str]:

@@ -11,8 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fedmem.paths import state_file
-from fedmem.vault.cache import digest
+from fedmem.paths import state_file, state_name
 from fedmem.vault.connections import Connection
 
 KEPT_SECONDS = 14 * 24 * 3600
@@ -70,6 +69,6 @@ def _files(connection: Connection) -> list[Path]:
     """Return the connection's file, followed by those that it had before its repository moved."""
     files = []
     for repository in (connection.repository, *connection.former):
-        name = digest((repository, connection.vault, connection.project))[:24]
+        name = state_name((repository, connection.vault, connection.project))
         files.append(Path(state_file(_FOLDER, f"{name}.json")))
     return files

@@ -8,15 +8,15 @@ import os
 import re
 from typing import Literal
 
-from fedmem.paths import state_file
+from fedmem.paths import state_file, state_name
 
 VARIABLE = "FEDMEM_CAPTURE"
 JUDGE_FOLDER_PREFIX = "fedmem-judge-"  # A conversation in such a folder is a harvest's own request to a judge.
 OMISSION = "[…]"  # This stands for a private passage in the middle of a sentence.
 
 # The person turned capture "off" or "on" for the session, or said nothing and a script runs it.
-# A session is also marked "private" once a prompt has had a private passage.
-Mark = Literal["off", "on", "scripted", "private"]
+# A session is also marked "private" once a prompt has had a private passage, and "secret" once one has had a secret.
+Mark = Literal["off", "on", "scripted", "private", "secret"]
 
 _TAG = r"(?i)<(/?)private(?:\s[^<>]*)?>"
 
@@ -99,6 +99,4 @@ def may_suggest_from(agent: str, session: str, *, scripted: bool) -> bool:
 
 
 def _mark_file(agent: str, session: str, mark: Mark) -> str:
-    from fedmem.vault.cache import digest  # too slow to load in a hook that has nothing to do
-
-    return state_file("session-marks", f"{digest((agent, session))[:24]}.{mark}")
+    return state_file("session-marks", f"{state_name((agent, session))}.{mark}")

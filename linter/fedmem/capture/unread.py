@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from fedmem.paths import state_file
-from fedmem.vault.cache import digest
+from fedmem.paths import state_file, state_name
 
 
 def mark(vault: Path, agent: str) -> None:
@@ -23,4 +22,4 @@ def is_marked(vault: Path) -> bool:
 
 
 def _folder(vault: Path) -> Path:
-    return Path(state_file("unread", digest(str(vault.resolve()))[:24]))
+    return Path(state_file("unread", state_name(str(vault.resolve()))))

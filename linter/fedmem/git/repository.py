@@ -1,13 +1,15 @@
 """A git repository, and running git in it."""
 
 import os
-import subprocess
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.paths import checkout_around
+
+if TYPE_CHECKING:
+    import subprocess
 
 # A hook of another repository may have set these variables, and they would redirect every call.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
@@ -48,8 +50,10 @@ class Repository(NamedTuple):
             return None
         return cls(Path(checkout.top), Path(checkout.git_dir))
 
-    def start(self, *arguments: str, env: Mapping[str, str] | None = None) -> subprocess.Popen[bytes]:
+    def start(self, *arguments: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
         """Start git at the repository's root, with a pipe for each standard stream."""
+        import subprocess  # The guard loads this module, and seldom runs git.
+
         try:
             return subprocess.Popen(
                 ["git", *_GLOBAL_OPTIONS, *arguments],
@@ -66,6 +70,8 @@ class Repository(NamedTuple):
         self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float | None = None
     ) -> GitResult:
         """Run git and return its result, even if it failed. Raise GitTimeout after `timeout` seconds."""
+        import subprocess
+
         with self.start(*arguments, env=env) as process:
             try:
                 stdout, stderr = process.communicate(stdin, timeout)

@@ -3,15 +3,16 @@
 `prefix` is a folder of the repository that ends in "/", or "" for all of it. Paths in results are relative to it.
 """
 
-import hashlib
 import os
-import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fedmem.errors import TooLarge
 from fedmem.git.repository import GitError, Repository
+
+if TYPE_CHECKING:
+    import subprocess
 
 # Git's file modes.
 ABSENT = "000000"
@@ -189,6 +190,8 @@ def status(repository: Repository, prefix: str, *, untracked: bool = True) -> St
 
 def blob_id(data: bytes) -> str:
     """Return the SHA-1 id that git gives to a file with this content."""
+    import hashlib  # It loads OpenSSL, which the guard does not need.
+
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 

@@ -1,14 +1,18 @@
 """Parsing a command line with the right parser, and each script that it hands to the other kind of shell."""
 
-from fedmem.guard import powershell, shell
+from fedmem.guard import shell
 from fedmem.guard.command import Arguments, Command
 from fedmem.session.context import SessionContext
 
 
 def parse(context: SessionContext, text: str, folder: str, *, is_powershell: bool) -> tuple[list[Command], bool]:
     """Return a line's simple commands, and whether all of the line was understood."""
-    parser = powershell.Line if is_powershell else shell.Line
-    line = parser(context, text, folder)
+    if is_powershell:
+        from fedmem.guard import powershell  # It compiles many patterns, and most systems never use it.
+
+        line: powershell.Line | shell.Line = powershell.Line(context, text, folder)
+    else:
+        line = shell.Line(context, text, folder)
     commands = []
     is_understood = line.is_understood
     for command in line.commands:

@@ -6,12 +6,9 @@ the words that it would really get. A word may have several values, and a value 
 
 import os
 import re
-from dataclasses import dataclass, field, replace
 from glob import iglob
 from itertools import islice, pairwise, product
-from typing import Self
 
-import bracex
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
@@ -37,18 +34,22 @@ class TooComplex(Exception):
     """Following the line would take too long."""
 
 
-@dataclass
 class State:
     """What one shell process remembers between commands."""
 
-    folder: str
-    values: dict[str, Texts] = field(default_factory=dict)
-    exported: set[str] = field(default_factory=set)
-    pushed: list[str] = field(default_factory=list)
-    depth: int = 0
+    def __init__(self, folder: str, depth: int = 0) -> None:
+        self.folder = folder
+        self.depth = depth  # how many scripts this one is nested in
+        self.values: dict[str, Texts] = {}
+        self.exported: set[str] = set()
+        self.pushed: list[str] = []  # the folders that `popd` returns to
 
-    def subshell(self) -> Self:
-        return replace(self, values=dict(self.values), exported=set(self.exported), pushed=list(self.pushed))
+    def subshell(self) -> "State":
+        copy = State(self.folder, self.depth)
+        copy.values = dict(self.values)
+        copy.exported = set(self.exported)
+        copy.pushed = list(self.pushed)
+        return copy
 
     def value(self, name: str) -> Texts:
         if name == "PWD":
@@ -64,16 +65,16 @@ class State:
         self.folder = os.path.normpath(os.path.join(self.folder, target))
 
 
-@dataclass
 class _Streams:
     """A command's redirections."""
 
-    stdin: Texts | None
-    reads: Texts = field(default_factory=list)
-    overwrites: Texts = field(default_factory=list)
-    appends: Texts = field(default_factory=list)
-    arguments: list[Node] = field(default_factory=list)  # the parser puts those after a redirection inside it
-    following: list[Node] = field(default_factory=list)  # and so too the commands after `<<EOF` on its line
+    def __init__(self, stdin: Texts | None) -> None:
+        self.stdin = stdin
+        self.reads: Texts = []
+        self.overwrites: Texts = []
+        self.appends: Texts = []
+        self.arguments: list[Node] = []  # The parser puts the arguments that follow a redirection inside it.
+        self.following: list[Node] = []  # It does the same with the commands after `<<EOF` on its line.
 
 
 class Line:
@@ -302,7 +303,8 @@ class Line:
         if command.program == "eval":
             scripts = [" ".join(command.arguments)]
         else:
-            state = State(command.folder, exported=set(command.variables), depth=state.depth)
+            state = State(command.folder, state.depth)
+            state.exported = set(command.variables)
             state.values = {name: [value] for name, value in command.variables.items()}
             arguments = Arguments(command.arguments, "-o -O")
             if arguments.has("-c"):
@@ -490,6 +492,8 @@ def combine(parts: list[Texts]) -> Texts:
 
 
 def _expand_braces(word: str) -> Texts:
+    import bracex  # Few commands have braces.
+
     try:
         return bracex.expand(word.replace("\\", "\\\\"), limit=_MAX_VALUES)
     except bracex.ExpansionLimitException:

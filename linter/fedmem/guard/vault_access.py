@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fedmem import limits
 from fedmem.access import Access, FileView, use_deny_reason
@@ -13,15 +14,15 @@ from fedmem.errors import FedmemError
 from fedmem.git import trees
 from fedmem.guard.file_access import CHANGING_USES
 from fedmem.guard.locations import VaultAccess, walk
-from fedmem.index.reader import reader_for
 from fedmem.markdown.text import decode
-from fedmem.policy.personal import PersonalFiles
+from fedmem.policy.personal import PersonalFiles, can_be_personal
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
 from fedmem.vault import layout
-from fedmem.vault.mentions import is_media
-from fedmem.vault.scope import Scope
-from fedmem.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from fedmem.index.reader import Reader
+    from fedmem.vault.vault import Vault
 
 _SEARCH = "Use `fedmem search` or `fedmem context`, which serve all that is in this session's scope."
 _PROPOSE = "Suggest the change with `fedmem propose TEXT`."
@@ -29,18 +30,29 @@ _NARROW = "The vault is inside that folder, so name only the folders that you ne
 
 
 class VaultGuard:
-    """One session's uses of one vault."""
+    """One session's uses of one vault. Most need only their paths, so the vault is opened when one needs more."""
 
     def __init__(self, context: SessionContext, root: str) -> None:
         self._context = context
-        self._root = root
-        self._vault = Vault(Path(root))
+        self._root = Path(root)
+
+    @cached_property
+    def _vault(self) -> "Vault":
+        from fedmem.vault.vault import Vault
+
+        return Vault(self._root)
+
+    @cached_property
+    def _reader(self) -> "Reader":
+        from fedmem.index.reader import reader_for
+
+        return reader_for(self._vault, Access(AGENT))
 
     def deny_reason(self, access: VaultAccess) -> str | None:
         """Return why the session's agent may not use the vault in this way, or None if it may."""
         connection = self._context.connection
         path = _spelled(access.path)
-        if connection and connection.vault != self._root:
+        if connection and connection.vault != access.root:
             reason: str | None = "this repository is connected to another memory vault. Reach its own with `fedmem`."
         elif access.use in CHANGING_USES:
             reason = self._change_deny_reason(access)
@@ -51,7 +63,7 @@ class VaultGuard:
         return reason
 
     def _change_deny_reason(self, access: VaultAccess) -> str | None:
-        exists = os.path.lexists(self._vault.root / access.path)
+        exists = os.path.lexists(self._root / access.path)
         adds = access.use == "append" or (access.use == "create" and not exists)
         reason = use_deny_reason(access.path, only_adds=adds)
         if reason and access.use in ("any", "any below"):
@@ -66,7 +78,7 @@ class VaultGuard:
         return None
 
     def _read_deny_reason(self, access: VaultAccess) -> str | None:
-        if Access(AGENT, self._context.folder, self._context.connection).sees_every_file(self._vault.root):
+        if Access(AGENT, self._context.folder, self._context.connection).sees_every_file(self._root):
             return self._personal_deny_reason(access)
         try:
             if all(self._visibilities(access)):
@@ -88,25 +100,30 @@ class VaultGuard:
         """An agent that works on the whole vault still reads none of the person's own files."""
         if access.use in ("status", "name"):
             return None
-        try:
-            config = reader_for(self._vault, Access(AGENT)).config
-        except FedmemError as error:  # Without a commit or readable settings, nothing is listed as personal.
-            activity.record_error(self._context.agent, "read", error)
-            return None
-        top = self._vault.root / access.path
+        top = self._root / access.path
         files: Iterable[str | Path] = [top]
         if access.use == "search":
             files = walk(str(top))
         elif top.is_dir() and access.path != ".":
             files = top.iterdir()
-        personal = PersonalFiles.from_config(config)
-        if any(personal.has(self._relative(file)) for file in files):
+        candidates = filter(can_be_personal, map(self._relative, files))
+        if any(self._personal_files.has(path) for path in candidates):
             return f"that would read the owner's personal files. Name only the numbered folders. {_SEARCH}"
         return None
 
     @cached_property
+    def _personal_files(self) -> PersonalFiles:
+        try:
+            return PersonalFiles.from_config(self._reader.config)
+        except FedmemError as error:  # Without a commit or readable settings, nothing is listed as personal.
+            activity.record_error(self._context.agent, "read", error)
+            return PersonalFiles()
+
+    @cached_property
     def _view(self) -> FileView:
-        scope_index = reader_for(self._vault, Access(AGENT)).scope_index
+        from fedmem.vault.scope import Scope
+
+        scope_index = self._reader.scope_index
         scope = Scope()
         if self._context.connection:
             with suppress(FedmemError):  # a project that is gone sees only what is shared
@@ -115,10 +132,10 @@ class VaultGuard:
 
     def _visibilities(self, access: VaultAccess) -> Iterator[bool]:
         """Yield, for each thing that would be shown, whether the agent may see it. Names come first, being cheap."""
-        top = self._vault.root / access.path
+        top = self._root / access.path
         if access.use == "status":
             changed = trees.status(self._vault.git, self._vault.prefix).paths
-            paths = [path for path in changed if (self._vault.root / path).is_relative_to(top)]
+            paths = [path for path in changed if (self._root / path).is_relative_to(top)]
         elif access.use == "search":
             paths = [self._relative(path) for path in walk(str(top))]
         elif access.use == "list" and top.is_dir():
@@ -129,22 +146,24 @@ class VaultGuard:
             paths = [access.path]
 
         for path in paths:
-            yield self._view.sees_name(path, is_folder=(self._vault.root / path).is_dir())
+            yield self._view.sees_name(path, is_folder=(self._root / path).is_dir())
         if access.use in ("list", "name"):
             return
         if access.path.startswith(layout.SKILLS):  # a skill's files are whose the skill is
             paths += [(folder / "SKILL.md").as_posix() for folder in Path(access.path).parents]
         for path in paths:
-            if (self._vault.root / path).is_file():
+            if (self._root / path).is_file():
                 yield self._view.sees_text(path, self._text(path))
 
     def _relative(self, path: str | Path) -> str:
-        return Path(path).relative_to(self._vault.root).as_posix()
+        return Path(path).relative_to(self._root).as_posix()
 
     def _text(self, path: str) -> str:
+        from fedmem.vault.mentions import is_media
+
         if is_media(path):
             return ""
-        with (self._vault.root / path).open("rb") as stream:
+        with (self._root / path).open("rb") as stream:
             data = stream.read(limits.MAX_NOTE_BYTES)
         return decode(data.decode(errors="replace").encode())
 

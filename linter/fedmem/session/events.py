@@ -1,53 +1,63 @@
 """One event of an agent's session in a connected repository or a vault, and the bookkeeping that goes with it."""
 
+import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fedmem.actor import AGENT
 from fedmem.agents.model import Event, load_agent
 from fedmem.capture import privacy, unread
+from fedmem.capture.cues import find_statements
 from fedmem.errors import FedmemError
-from fedmem.policy.config_in_force import config_in_force
+from fedmem.paths import checkout_around, file_version, head_version, state_name
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
 from fedmem.session.state import SessionState
 from fedmem.vault import layout
 from fedmem.vault.config import Config
-from fedmem.vault.vault import Vault
 
 if TYPE_CHECKING:
     from fedmem.index.reader import Reader
     from fedmem.session.log import SessionLog
+    from fedmem.vault.vault import Vault
 
-_LOCK_RENEWAL_SECONDS = 120  # the lock lasts an hour, and reading it at every turn would be most of the hook's time
+_LOCK_RENEWAL_SECONDS = 600  # The lock lasts an hour, and renewing it at every turn would be most of the hook's time.
 
 
 class Session:
+    """The end of a turn seldom needs the vault, its log or its index, so each is loaded when it is first used."""
+
     def __init__(self, context: SessionContext, event: Event) -> None:
         assert context.vault
         self.context = context
         self.event = event
         self.profile = load_agent(context.agent).PROFILE
-        self.vault = Vault(Path(context.vault))
-        if not (self.vault.root / layout.GLOBAL).is_dir():
+        self.root = Path(context.vault)
+        if not (self.root / layout.GLOBAL).is_dir():
             remedy = "Run `fedmem connect` again, or `fedmem disconnect`."
             raise FedmemError(f"the vault {context.vault} is gone", remedy)
         self.project = context.connection.project if context.connection else ""
         self.state = SessionState(context.agent, event.session, context.vault, self.project)
 
     @cached_property
+    def vault(self) -> "Vault":
+        from fedmem.vault.vault import Vault
+
+        return Vault(self.root)
+
+    @cached_property
     def log(self) -> "SessionLog":
-        from fedmem.session.log import SessionLog  # it loads the Markdown parser, which most turns do not need
+        from fedmem.session.log import SessionLog
 
         return SessionLog(self.vault.root, self.project, self.context.agent, self.event.session, self.state)
 
     @cached_property
     def reader(self) -> "Reader":
         """What this session's agent may be served."""
-        from fedmem.access import Access  # the end of a turn needs neither of these, and they are slow to load
+        from fedmem.access import Access
+        from fedmem.actor import AGENT
         from fedmem.index.reader import reader_for
 
         return reader_for(self.vault, Access(AGENT, connection=self.context.connection))
@@ -62,7 +72,26 @@ class Session:
 
     @cached_property
     def config(self) -> Config:
-        return config_in_force(self.vault)
+        """The settings in force. Finding them runs git, so the end of a turn uses the copy that an earlier hook saved.
+
+        The copy counts only while the settings file and the vault's HEAD are unchanged.
+        """
+        checkout = checkout_around(str(self.root))
+        version = state_name((file_version(self.root / layout.CONFIG), checkout and head_version(checkout)))
+        saved = SessionState("settings", str(self.root))
+        copy = saved.get("copy") or ""
+        if self.event.kind == "reply":
+            with suppress(ValueError, KeyError, TypeError):  # The copy is missing, out of date or another release's.
+                return Config(json.loads(copy)[version])
+
+        from fedmem.policy.config_in_force import config_in_force
+
+        config = config_in_force(self.vault)
+        current = json.dumps({version: config.values})
+        if current != copy:
+            with suppress(OSError):
+                saved.put("copy", current)
+        return config
 
     @property
     def may_capture(self) -> bool:
@@ -78,25 +107,31 @@ class Session:
             return privacy.has_mark(self.context.agent, self.event.session, "off")
         return self.event.kind in ("start", "end")
 
+    def sign_in(self) -> str:
+        """Take or renew the project's lock. If another session holds it, return what to tell the agent."""
+        self.state.put("renewed", "")
+        return self.log.sign_in()
+
     def note_proposal(self) -> None:
         """Record that the agent has proposed in this turn, so that capture does not add a second wording."""
         self.state.put("proposed", "")
 
     def end_turn(self) -> str:
-        """Renew the session's lock, and return the prompt to capture from, which may be empty."""
+        """Renew the session's lock, and return the turn's prompt if there is something to capture from it."""
         with self.logging_errors():
             if self.state.claim("renewed", "", again_after=_LOCK_RENEWAL_SECONDS):
-                self.log.sign_in()
+                self.sign_in()
         if self.event.from_subagent:
             return ""
         kept = self.state.take("prompt")
         if not self.may_capture:
             return ""
         if self.project and hasattr(load_agent(self.context.agent), "transcripts"):
-            unread.mark(self.vault.root, self.context.agent)
+            unread.mark(self.root, self.context.agent)
         if self.state.get("proposed") is not None:
             return ""
-        return self.event.prompt or kept or ""
+        prompt = self.event.prompt or kept or ""
+        return prompt if find_statements(prompt, self.config.capture) else ""
 
     def record_suggestions(self, ids: Iterable[str]) -> None:
         """Keep the ids of new suggestions for the session's report."""

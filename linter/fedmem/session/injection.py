@@ -48,7 +48,7 @@ class _Injection:
             if self._event.cause in ("compact", "clear") or not self._profile.keeps_context_on_resume:
                 self._state.forget("shown", "fixed")  # the model no longer has those notes and fixes
             self._state.sweep()
-            lock_notice = self._session.log.sign_in()
+            lock_notice = self._session.sign_in()
         with self._session.logging_errors():
             skills_changed = self._refresh_copies()
         earlier_work = ""

@@ -13,12 +13,11 @@ from fedmem.agents.records import Transcript
 from fedmem.capture import closing_messages, privacy
 from fedmem.capture.closing_messages import ClosingMessage
 from fedmem.capture.prose import spoken
-from fedmem.paths import checkout_around, current_branch
+from fedmem.paths import checkout_around, current_branch, state_name
 from fedmem.scan.sanitize import is_safe, one_line
 from fedmem.scan.secrets import redact
 from fedmem.session.events import Session
 from fedmem.session.state import SessionState
-from fedmem.vault.cache import digest
 from fedmem.vault.connections import Connection, connections
 from fedmem.vault.places import is_plain
 
@@ -125,7 +124,7 @@ def _may_record(agent: str, session_id: str) -> bool:
 def _began_in_this_project(session: Session) -> bool:
     """Note the project that a session is first seen in. One that outlives a reconnection still talks of the old one."""
     state = SessionState(session.context.agent, session.event.session)
-    project = digest((session.context.vault, session.project))
+    project = state_name((session.context.vault, session.project))
     if state.get("project") is None:
         state.claim("project", "another" if _resumes_other_work(session) else project)
     return state.get("project") == project

@@ -4,9 +4,9 @@ from collections import Counter
 
 from fedmem.capture import native_memory, privacy
 from fedmem.capture.conversations import ConnectedRepositories
+from fedmem.paths import state_name
 from fedmem.session.events import Session
 from fedmem.session.state import SessionState
-from fedmem.vault.cache import digest
 
 
 def suggest_own_memory(session: Session) -> None:
@@ -21,10 +21,10 @@ def suggest_own_memory(session: Session) -> None:
     # A session with capture off leaves older entries for the next one, so it must not mark them as seen for all.
     versions = session.state
     if turned_off_at is None:
-        versions = SessionState("own memory", session.context.vault, session.project, digest(connected.projects))
+        versions = SessionState("own memory", session.context.vault, session.project, state_name(connected.projects))
 
     for agent, folder in native_memory.memory_folders(connected.roots):
-        name = f"memory-{digest(folder.path)[:16]}"
+        name = f"memory-{state_name(folder.path)}"
         version = native_memory.folder_version(folder)
         if versions.get(name) == version:
             continue

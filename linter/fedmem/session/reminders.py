@@ -4,11 +4,11 @@ It holds only counts and commands, so it names nothing of another client's.
 """
 
 import os
-from contextlib import suppress
 from threading import Thread
 
 from fedmem.agents.model import Answer, Event, Profile, load_agent
 from fedmem.output import plural
+from fedmem.paths import file_version
 from fedmem.policy.unsaved import unsaved_paths, without_personal
 from fedmem.policy.vouched import unvouched
 from fedmem.recall.brief import fenced
@@ -90,9 +90,5 @@ def _waiting_count(vault: Vault) -> int:
         if os.path.basename(folder) == layout.INBOX:  # every session changes these two, and they hold no suggestion
             subfolders[:] = [name for name in subfolders if name not in ("locks", "reports")]
         files += [os.path.join(folder, name) for name in names]
-    versions = []
-    for file in sorted(files):
-        with suppress(OSError):
-            status = os.stat(file)
-            versions.append((file, status.st_size, status.st_mtime_ns))
+    versions = [(file, file_version(file)) for file in sorted(files)]
     return int(vault.cache.memo("waiting suggestions", digest(versions), count))

@@ -5,13 +5,11 @@ is a single atomic file operation, so only one of them gets to act.
 """
 
 import os
-import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from fedmem.paths import state_file
-from fedmem.vault.cache import digest
+from fedmem.paths import state_file, state_name
 
 _KEPT_SECONDS = 7 * 24 * 3600
 
@@ -20,10 +18,10 @@ class SessionState:
     """Named values for one session, which `identity` tells apart from all others."""
 
     def __init__(self, *identity: str | None) -> None:
-        self._folder = Path(state_file("sessions", digest(identity)[:24]))
+        self._folder = Path(state_file("sessions", state_name(identity)))
 
     def claim(self, name: str, content: str = "", *, again_after: float | None = None) -> bool:
-        """Set a value unless it is set, or was set in the last `again_after` seconds. Return whether this did."""
+        """Set a value if it is unset or older than `again_after` seconds, and return whether this call set it."""
         file = self._file(name)
         with suppress(FileNotFoundError):
             if again_after is not None and time.time() - file.stat().st_mtime > again_after:
@@ -59,7 +57,7 @@ class SessionState:
 
     def add(self, group: str, item: str) -> bool:
         """Add an item to a group, and return whether it is new there."""
-        return self.claim(f"{group}-{digest(item)[:16]}", item)
+        return self.claim(f"{group}-{state_name(item)}", item)
 
     def items(self, group: str) -> list[str]:
         return [self.get(file.name) or "" for file in self._folder.glob(f"{group}-*")]
@@ -72,6 +70,8 @@ class SessionState:
 
     def sweep(self) -> None:
         """Remove the state of sessions that have been silent for a week."""
+        import shutil  # It loads three compression libraries, and only a session's start sweeps.
+
         for folder in self._folder.parent.glob("*"):
             with suppress(OSError):
                 if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:

@@ -2,13 +2,15 @@
 
 import re
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.git.trees import blob_id
 from fedmem.markdown.text import decode
-from fedmem.vault import layout, schemas
-from fedmem.vault.cache import Cache
+from fedmem.vault import layout
+
+if TYPE_CHECKING:
+    from fedmem.vault.cache import Cache
+    from fedmem.vault.schemas import KeyPath
 
 FORMAT = 1  # The version of the vault's format that this code reads.
 
@@ -100,17 +102,21 @@ class ConfigError(FedmemError):
         self.problems = problems
 
 
-def load_config(data: bytes | None, cache: Cache) -> Config:
+def load_config(data: bytes | None, cache: "Cache") -> Config:
     """Parse the content of a `.fedmem.toml`, or return the defaults if there is none. Raises ConfigError."""
+    from fedmem.git.trees import blob_id  # The end of an agent's turn needs only the types above.
+
     if data is None:
-        values = {"format": FORMAT}
-        _add_defaults(values, schemas.schema("config"))
-    else:
-        values = cache.memo("config", blob_id(data), lambda: _parse(data))
-    return Config(values)
+        return default_config()
+    return Config(cache.memo("config", blob_id(data), lambda: _parse(data)))
 
 
-def line_of(text: str, path: schemas.KeyPath) -> int:
+def default_config() -> Config:
+    """Return the settings of a vault that has no settings file."""
+    return Config(_parse(None))
+
+
+def line_of(text: str, path: "KeyPath") -> int:
     """Return the line that sets a key, or else the line of its nearest table. tomllib does not record lines."""
     offset = 0
     for name in path:
@@ -133,7 +139,16 @@ def is_signer(line: str) -> bool:
     return False
 
 
-def _parse(data: bytes) -> dict[str, Any]:
+def _parse(data: bytes | None) -> dict[str, Any]:
+    """Return the checked settings, with a default for every key that is left out."""
+    from fedmem.vault import schemas  # It wraps jsonschema, and most runs find the settings in the cache.
+
+    rules = schemas.schema("config")
+    if data is None:
+        defaults = {"format": FORMAT}
+        _add_defaults(defaults, rules)
+        return defaults
+
     try:
         text = decode(data)
     except UnicodeDecodeError:
@@ -145,7 +160,6 @@ def _parse(data: bytes) -> dict[str, Any]:
         message = f"the vault has format {version}, and this fedmem reads format {FORMAT}"
         raise ConfigError([ConfigProblem(line_of(text, ("format",)), message, "Upgrade fedmem.")])
 
-    rules = schemas.schema("config")
     settings: dict[str, Any] = _lower_case_choices(written, rules)
     errors = schemas.check(schemas.validator(rules), settings)
     if errors:

@@ -8,6 +8,9 @@ from fedmem.vault.record_references import phrases_in
 
 Trust = Literal["approved", "unverified", "pending", "superseded", "wrong", "quarantined", "archived", "unreadable"]
 
+# Only notes with one of these levels are given to agents.
+SERVED: frozenset[Trust] = frozenset({"approved", "unverified"})
+
 # These words, in English and Portuguese, mean the same in every kind of note.
 _STATUS_WORDS: dict[Trust, str] = {
     "approved": "approved curated active accepted published aprovado aprovada aceito aceita ativo ativa publicado",

@@ -7,12 +7,9 @@ from fedmem.vault import layout, record_paths
 from fedmem.vault.note import Header, flatten, has_fedmem_fields
 from fedmem.vault.record_labels import RELATION_FIELDS
 from fedmem.vault.record_references import Relation, phrases_in, relations_in
-from fedmem.vault.status_words import TRUST_BY_STATUS, Trust, level_of
+from fedmem.vault.status_words import SERVED, TRUST_BY_STATUS, Trust, level_of
 
-__all__ = ["TRUST_BY_STATUS", "Trust"]  # Their other users import them from here.
-
-# Only notes with one of these levels are given to agents.
-SERVED: frozenset[Trust] = frozenset({"approved", "unverified"})
+__all__ = ["SERVED", "TRUST_BY_STATUS", "Trust"]  # Their other users import them from here.
 
 # Some projects move a record to a subfolder instead of changing its status.
 _TRUST_BY_SUBFOLDER: dict[str, Trust] = {
