@@ -11,7 +11,8 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.retrieval import NOTES_FOLDER, scratch_vault
-from fedmem.api import Memory
+from fedmem import Memory
+from fedmem.api.embeddings import install_embeddings
 from fedmem.inbox.neighbours import Neighbours
 from fedmem.vault.suggestions import Suggestion
 
@@ -40,7 +41,7 @@ def main() -> None:
         commit_all(root)
         memory = Memory(root, "human")
         if options.model:
-            memory.install_embeddings(options.model, lambda done, total: None)
+            install_embeddings(memory, options.model, lambda done, total: None)
         finder = Neighbours(memory.vault, memory.access)
         report("first half", finder, pairs[: len(pairs) // 2])
         report("second half", finder, pairs[len(pairs) // 2 :])

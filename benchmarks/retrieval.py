@@ -22,9 +22,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fedmem import Memory
 from fedmem.access import Access
 from fedmem.actor import PERSON
-from fedmem.api import Memory
+from fedmem.api.embeddings import install_embeddings
 from fedmem.index.reader import reader_for
 from fedmem.recall.prompt_matches import clear_matches
 
@@ -144,7 +145,7 @@ def main() -> None:
 
         memory = Memory(root, "human")
         if options.model:
-            memory.install_embeddings(options.model, lambda done, total: None)
+            install_embeddings(memory, options.model, lambda done, total: None)
         for group in dict.fromkeys(question.group for question in questions):
             report(memory, group, [question for question in questions if question.group == group])
         if isinstance(data, dict):

@@ -31,7 +31,8 @@ def connected(vault, folder, project="site"):
 
 def test_importing_the_package_loads_only_the_api(home):
     program = "import sys, fedmem; print(*sorted(name for name in sys.modules if name.startswith(('fedmem', 'click'))))"
-    assert Folder(home).run(sys.executable, "-c", program).stdout.split() == ["fedmem", "fedmem.api", "fedmem.errors"]
+    loaded = Folder(home).run(sys.executable, "-c", program).stdout.split()
+    assert loaded == ["fedmem", "fedmem.api", "fedmem.api.memory", "fedmem.errors"]
 
 
 def test_the_manuals_example_runs(notes, home):

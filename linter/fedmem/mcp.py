@@ -18,7 +18,8 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from fedmem.api import Memory
+from fedmem.api.memory import Memory
+from fedmem.api.recall import mcp_tools
 from fedmem.errors import FedmemError, Refusal
 from fedmem.output import echo_notice, sanitized
 from fedmem.recall.budget import DEFAULT_BUDGET
@@ -138,7 +139,7 @@ class Tools:
             tool=tool,
             fix=fix,
         )
-        if "search" not in self._memory.mcp_tools():  # This server is not meant to read the memory out.
+        if "search" not in mcp_tools(self._memory):  # This server is not meant to read the memory out.
             result = result._replace(similar=())
         return sanitized(result.message)
 
@@ -165,7 +166,7 @@ def bare_server(instructions: str | None = None) -> MCPServer:
 
 def build_server(memory: Memory) -> MCPServer:
     """Return the server for an agent's memory. A scope that is unknown or not allowed fails here."""
-    names = memory.mcp_tools()
+    names = mcp_tools(memory)
     advice = [text for name, text in _ADVICE.items() if name in names]
     server = bare_server(" ".join([_ABOUT, *advice]))
     tools = Tools(memory)
@@ -185,7 +186,7 @@ def _guarded(memory: Memory, tool: Callable[Arguments, str]) -> Callable[Argumen
     @wraps(tool)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> str:
         try:
-            if tool.__name__ not in memory.mcp_tools():
+            if tool.__name__ not in mcp_tools(memory):
                 raise Refusal(f"the vault's settings no longer offer `{tool.__name__}` here")
             return tool(*arguments, **options)
         except FedmemError as error:

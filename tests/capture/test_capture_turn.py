@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from fedmem import Memory
+from fedmem.api.capture import capture_turn
 from fedmem.inbox.propose import propose
 from fedmem.policy.config_in_force import config_in_force
 from fedmem.vault.vault import Vault
@@ -14,13 +15,14 @@ DECISION = "We decided to use Postgres for orders."
 IN_A_PROCESS = """
 import sys
 from fedmem import Memory
-Memory(sys.argv[1]).capture_turn(sys.argv[2], source="claude", project="site")
+from fedmem.api.capture import capture_turn
+capture_turn(Memory(sys.argv[1]), sys.argv[2], source="claude", project="site")
 print(*sys.modules)
 """
 
 
 def capture(vault, person, **fields):
-    return Memory(vault.root).capture_turn(person, source="codex", project="site", **fields)
+    return capture_turn(Memory(vault.root), person, source="codex", project="site", **fields)
 
 
 def start(vault, person):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from fedmem import api
 from fedmem.agents.model import AGENT_NAMES, Event
 from fedmem.agents.proposals import is_proposal
+from fedmem.api.agent_hooks import answer_agent
 from fedmem.capture.privacy import without_private
 from tests.harvest.machine import age, claude_record
 
@@ -28,7 +28,7 @@ def texts(machine):
 
 def turn(code, prompt, reply="", **fields):
     for kind, words in (("prompt", {"prompt": prompt}), ("reply", {"reply": reply})):
-        api.answer_agent("claude", Event(kind, kind, "one", str(code.root), **words, **fields))
+        answer_agent("claude", Event(kind, kind, "one", str(code.root), **words, **fields))
 
 
 def write_transcript(machine, code, prompt, **fields):

@@ -7,6 +7,7 @@ from fedmem import Memory
 from fedmem.access import Access
 from fedmem.actor import PERSON
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
+from fedmem.api.capture import capture_turn
 from fedmem.capture.harvest import Options, harvest
 from fedmem.errors import FedmemError
 from fedmem.vault.vault import Vault
@@ -81,7 +82,7 @@ def test_what_was_taken_is_not_taken_again_even_once_deleted(machine, vault):
 
 def test_what_a_hook_captured_is_not_proposed_again(machine, vault):
     machine.install("claude")
-    Memory(vault.root).capture_turn(decision_in("claude"), source="claude", project="site")
+    capture_turn(Memory(vault.root), decision_in("claude"), source="claude", project="site")
     assert run(machine).stats["repeated"] == 1 and list(suggestions(vault)) == [decision_in("claude")]
 
 

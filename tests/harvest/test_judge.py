@@ -8,6 +8,7 @@ import pytest
 from fedmem import Memory
 from fedmem.access import Access
 from fedmem.actor import PERSON
+from fedmem.api.capture import capture_turn
 from fedmem.capture import judge
 from fedmem.capture.harvest import MAX_BATCH_CHARACTERS, Options, harvest
 from fedmem.errors import FedmemError
@@ -70,7 +71,7 @@ def test_answers_are_validated_and_never_above_hypothesis(machine, vault):
 
 def test_no_turn_is_judged_twice_nor_one_that_a_hook_captured(machine, vault):
     stated = "We decided to use Postgres."
-    Memory(vault.root).capture_turn(stated, source="claude", project="site")
+    capture_turn(Memory(vault.root), stated, source="claude", project="site")
     machine.talk(machine.site, stated, "Fine.", "First.", "Fine.")
     script = answering(machine)
     run(machine, script)

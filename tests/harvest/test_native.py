@@ -3,7 +3,7 @@ import re
 from fedmem.access import Access
 from fedmem.actor import PERSON
 from fedmem.agents.model import Event
-from fedmem.api import answer_agent
+from fedmem.api.agent_hooks import answer_agent
 from fedmem.capture import native_memory
 from fedmem.capture.harvest import Options, harvest
 from fedmem.session.activity import recent_errors

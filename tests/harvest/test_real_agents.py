@@ -10,6 +10,8 @@ from fedmem import Memory
 from fedmem.access import Access
 from fedmem.actor import PERSON
 from fedmem.agents.model import load_agent
+from fedmem.api.capture import words_around
+from fedmem.api.review import list_pending
 from fedmem.capture import harvest
 from fedmem.session.activity import agent_activity
 from fedmem.vault.vault import Vault
@@ -67,8 +69,8 @@ def test_a_turn_in_which_the_agent_proposed_gives_nothing_more(machine, vault, c
     assert list(suggestions(vault)) == ["Orders live in Postgres."]
 
     memory = Memory(vault.root)
-    (pending,) = memory.pending()
-    shown = [message.text for message in memory.words_around(pending.suggestion)]
+    (pending,) = list_pending(memory)
+    shown = [message.text for message in words_around(memory, pending.suggestion)]
     assert (decision_in(client) in shown) == bool(load_agent(client).PROFILE.session_variable)
 
 

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from fedmem import Memory
+from fedmem.api.capture import harvest_conversations
 from fedmem.errors import Refusal
 from fedmem.recall.budget import tokens
 from tests.harvest.machine import age, claude_record, suggestions
@@ -62,7 +63,7 @@ def test_nothing_is_sent_unless_a_person_says_yes(machine, vault, sent, argument
 def test_a_program_must_ask_too(machine, vault, sent):
     machine.talk(machine.site, "Hello.")
     with pytest.raises(Refusal, match="nothing was sent"):
-        Memory(vault.root).harvest(["claude"], judge="self", native=False, dry_run=False)
+        harvest_conversations(Memory(vault.root), ["claude"], judge="self", native=False, dry_run=False)
 
 
 def test_an_agent_that_fails_holds_up_no_other(machine, vault, sent):

@@ -1,6 +1,8 @@
 import pytest
 
 from fedmem import Memory
+from fedmem.api.capture import words_around
+from fedmem.api.review import list_pending
 from fedmem.capture.surroundings import MAX_CHARACTERS
 from tests.harvest.machine import SECRET, suggestions
 
@@ -9,8 +11,8 @@ DECISION = "We decided to use Postgres for orders."
 
 def shown(vault):
     memory = Memory(vault.root)
-    (pending,) = memory.pending()
-    return [(message.speaker, message.text) for message in memory.words_around(pending.suggestion)]
+    (pending,) = list_pending(memory)
+    return [(message.speaker, message.text) for message in words_around(memory, pending.suggestion)]
 
 
 def test_the_words_are_shown_sanitised_and_never_stored(machine, vault):

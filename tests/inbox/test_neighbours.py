@@ -3,6 +3,7 @@
 import pytest
 
 from fedmem import Memory
+from fedmem.api.review import list_pending
 from fedmem.inbox.neighbours import Neighbours
 from tests.support import AGENT, decision
 
@@ -34,7 +35,7 @@ def test_the_neighbour_is_one_entry_of_a_list(vault):
 def test_marking_a_replacement_leaves_no_second_copy(vault):
     assert "--supersedes" in vault.fedmem("propose", REVERSAL, "--type", "decision", env=AGENT).stdout
     again = vault.json("propose", REVERSAL, "--type", "decision", "--supersedes", SQLITE, env=AGENT)
-    [waiting] = Memory(vault.root).pending()
+    [waiting] = list_pending(Memory(vault.root))
     assert (again["outcome"], waiting.suggestion.items("supersedes")) == ("amended", [SQLITE])
 
     assert vault.fedmem("review", "--approve", again["id"]).returncode == 0

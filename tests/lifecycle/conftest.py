@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from fedmem.api import Memory
+from fedmem import Memory
 from tests.support import Folder, decision
 
 PACK = """\

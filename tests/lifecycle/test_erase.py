@@ -7,7 +7,8 @@ import shutil
 
 import pytest
 
-from fedmem.api import Memory
+from fedmem import Memory
+from fedmem.api.review import list_pending, open_review
 from fedmem.capture import closing_messages
 from fedmem.capture.folder_history import FolderHistory
 from fedmem.index.conversations import ConversationRow, MessageRow, with_index
@@ -90,11 +91,11 @@ def test_the_client_is_left_only_where_erase_says(vault, code, home, files_in):
 
 
 def test_an_emptied_drop_box_loses_only_the_clients_entries(vault):
-    with Memory(vault.root).review():
+    with open_review(Memory(vault.root)):
         pass
     erase(vault)
     assert [path for path in traces(vault.root) if not path.startswith(".git/logs/")] == [LESSONS]
-    assert [each.suggestion.project for each in Memory(vault.root).pending()] == ["app"]
+    assert [each.suggestion.project for each in list_pending(Memory(vault.root))] == ["app"]
 
 
 @pytest.mark.parametrize(

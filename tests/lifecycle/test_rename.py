@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from fedmem.api import Memory
+from fedmem import Memory
+from fedmem.api.review import list_pending
+from fedmem.api.vaults import rename_in_vault
 from fedmem.errors import FedmemError
 from fedmem.lifecycle.renamed_fields import rename_in_yaml
 from fedmem.lifecycle.renamed_links import LinkRenamer
@@ -89,7 +91,7 @@ def test_a_project_keeps_its_suggestions_and_connections(vault, code, files_in):
     assert "10-projects/harbor/notes/plan.md" in code.fedmem("search", "marmalade plan", env=AGENT).stdout
     memory = Memory(vault.root)
     assert not memory.propose("Drop the marmalade cache.", project="harbor").is_new  # It was rejected.
-    waiting = [each.suggestion for each in memory.pending() if each.suggestion.project == "harbor"]
+    waiting = [each.suggestion for each in list_pending(memory) if each.suggestion.project == "harbor"]
     assert len(waiting) == 2
     assert vault.fedmem("review", "--approve", waiting[0].id).returncode == 0
     rename(vault, "project", "quillon", "harbor")
@@ -141,7 +143,7 @@ def test_refusals_change_nothing(vault, files_in):
 
     def refuses(message, old, new):
         with pytest.raises(FedmemError, match=message):
-            Memory(vault.root).rename("project", old, new, dry_run=False)
+            rename_in_vault(Memory(vault.root), "project", old, new, dry_run=False)
 
     refuses("already exists", "quillon", "App")
     refuses("there is no project", "nothing", "harbor")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fedmem.api import lint_rules
+from fedmem.api.checks import lint_rules
 from fedmem.lint import rule_pages
 from fedmem.lint.catalog import RULES
 from fedmem.lint.engine import lint_tree, plan_fixes

@@ -3,6 +3,7 @@
 import pytest
 
 from fedmem import Memory
+from fedmem.api.checks import lint_staged
 from fedmem.vault import layout
 
 NOTE = "20-domains/engineering/note.md"
@@ -36,7 +37,7 @@ def test_an_empty_or_title_only_note_is_never_an_error(vault, text):
         vault.write(path, text)
     vault.git("add", "-A")
     person = Memory(vault.root, "human")
-    findings = person.lint_staged() + person.lint()
+    findings = lint_staged(person) + person.lint()
     assert [(finding.rule, finding.path) for finding in findings if finding.severity == "error"] == []
 
     vault.commit()

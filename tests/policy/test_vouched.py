@@ -10,6 +10,8 @@ from datetime import date
 import pytest
 
 from fedmem import Memory
+from fedmem.api.checks import check_health, lint_staged
+from fedmem.api.git import ratify_commits, sync_vault
 from fedmem.connect.skills import render_skills
 from fedmem.errors import Refusal
 from fedmem.policy import start, vouched
@@ -58,7 +60,7 @@ def slip(vault, path=NOTE, text=BAD, **options):
 
 
 def ratify(vault, *revisions):
-    Memory(vault.root, "human").ratify(revisions, lambda shown: None)
+    ratify_commits(Memory(vault.root, "human"), revisions, lambda shown: None)
 
 
 def clone(vault, name):
@@ -180,10 +182,10 @@ def test_no_way_out_has_the_change(vault, tmp_path):
 
     memory = Memory(vault.root, "agent", project="site")
     assert "zebra" not in repr(memory.rules())
-    skills = render_skills(memory._reader())
+    skills = render_skills(memory.reader())
     assert skills["deploy"]["run.sh"].data == b"echo fine\n"
     assert "zebra" not in repr(skills)
-    write_scoped_copy(memory._reader(), tmp_path / "copy")
+    write_scoped_copy(memory.reader(), tmp_path / "copy")
     assert (tmp_path / "copy" / NOTE).read_text() == GOOD
     assert not [file for file in (tmp_path / "copy").rglob("*.md") if "zebra" in file.read_text()]
 
@@ -216,15 +218,15 @@ def test_the_person_sees_it_labelled_and_is_told_how_to_accept_it(vault):
     assert command in finding.remedy
     assert "fedmem init" in finding.remedy
     assert person.lint([RULES]) == []
-    (check,) = [check for check in person.status() if check.name == "unvouched"]
+    (check,) = [check for check in check_health(person) if check.name == "unvouched"]
     assert (check.ok, check.command, check.details) == (False, command, [NOTE])
     said = []
-    person.sync(said.append)
+    sync_vault(person, said.append)
     assert command in "\n".join(said)
 
     vault.write(OTHER, "mine\n")
     vault.git("add", "-A")
-    assert person.lint_staged() == []
+    assert lint_staged(person) == []
 
 
 @pytest.mark.slow

@@ -3,6 +3,8 @@
 import pytest
 
 from fedmem import Memory
+from fedmem.api.capture import capture_turn
+from fedmem.api.review import list_pending
 from fedmem.vault import layout
 from fedmem.vault.personas import machine_name
 from tests.policy.test_vouched import ratify, slip
@@ -14,7 +16,7 @@ ELSEWHERE = 'format = 1\n[personas.elsewhere]\nallowed = ["dev"]\n'
 
 
 def captures(vault, prompt="From now on, always indent with seven spaces."):
-    return bool(Memory(vault.root, "agent").capture_turn(prompt, source="claude", project="site"))
+    return bool(capture_turn(Memory(vault.root, "agent"), prompt, source="claude", project="site"))
 
 
 def outcome(vault, text):
@@ -53,7 +55,7 @@ def test_an_unvouched_change_does_not_lift_a_quarantine(vault, unvouched, is_com
         vault.commit(stamp=None)
     assert outcome(vault, "The queue is drained on Fridays.") == "quarantined"
     vault.write("90-inbox/by-hand.md", "The cache is warmed on Mondays.\n")
-    assert [bool(pending.quarantine) for pending in Memory(vault.root, "human").pending()] == [True, True]
+    assert [bool(pending.quarantine) for pending in list_pending(Memory(vault.root, "human"))] == [True, True]
 
 
 def test_an_unvouched_commit_quarantines_nothing(vault):

@@ -15,7 +15,7 @@ from mcp import Client
 
 from fedmem import Memory
 from fedmem.agents.model import Event
-from fedmem.api import answer_agent
+from fedmem.api.agent_hooks import answer_agent
 from fedmem.connect.skills import render_skills
 from fedmem.errors import FedmemError
 from fedmem.mcp import build_server

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from fedmem import Memory
+from fedmem.api.embeddings import install_embeddings
 from tests.support import AGENT, decision
 
 pytestmark = pytest.mark.slow
@@ -127,11 +128,11 @@ def test_a_build_that_is_stopped_goes_on_from_there(vault):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        Memory(vault.root).install_embeddings(None, stop)
+        install_embeddings(Memory(vault.root), None, stop)
     saved = len(stored_vectors(vault))
     assert saved and not health(vault)["ok"]
     totals = []
-    Memory(vault.root).install_embeddings(None, lambda done, total: totals.append(total))
+    install_embeddings(Memory(vault.root), None, lambda done, total: totals.append(total))
     assert totals[0] == len(stored_vectors(vault)) - saved
     assert health(vault)["ok"]
 

@@ -25,7 +25,7 @@ def test_the_vaults_copy_loses_the_secrets_of_notes_and_scripts(vault, tmp_path)
     vault.commit()
 
     copy = Folder(tmp_path / "copy")
-    reader = Memory(vault.root, "agent", project="site")._reader()
+    reader = Memory(vault.root, "agent", project="site").reader()
     write_scoped_copy(reader, copy.root)
 
     for path in texts:

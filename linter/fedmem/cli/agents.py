@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fedmem.agents.model import AGENT_NAMES
-from fedmem.api import Memory
+from fedmem.api.connect import run_in_sandbox
+from fedmem.api.memory import Memory
 from fedmem.cli.options import named_vault, open_memory, vault_option
 from fedmem.errors import FedmemError
 from fedmem.hooks import agent as agent_hook
@@ -98,7 +99,7 @@ def sandbox(command: tuple[str, ...], project: str | None, vault_path: str | Non
     It can change this repository and its own state. The rest of your home folder, with your keys, is hidden.
     Needs Linux and bubblewrap. The exit status is the command's.
     """
-    return open_memory(vault_path, project=project).sandbox(command, _report_delivery, **paths)
+    return run_in_sandbox(open_memory(vault_path, project=project), command, _report_delivery, **paths)
 
 
 def _report_delivery(delivery: "Delivery") -> None:

@@ -11,7 +11,10 @@ import click
 
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
-from fedmem.api import Memory
+from fedmem.api.capture import harvest_conversations, has_unread_conversations
+from fedmem.api.connect import apply_connect, plan_connect, plan_disconnect
+from fedmem.api.embeddings import has_embeddings, install_embeddings
+from fedmem.api.memory import Memory
 from fedmem.cli.agents import require_mcp_package
 from fedmem.cli.options import ask, dry_run_option, is_yes, open_memory, require_yes, vault_option, yes_option
 from fedmem.errors import FedmemError, Refusal
@@ -53,7 +56,7 @@ def connect(no_client: bool, yes: bool, diff: bool, dry_run: bool, vault_path: s
         require_mcp_package()
 
     memory = open_memory(vault_path)
-    setup = memory.plan_connect(_ask_nobody if yes or dry_run else _ask_client, **options)
+    setup = plan_connect(memory, _ask_nobody if yes or dry_run else _ask_client, **options)
     full_diff = "\n".join(filter(None, [setup.files.plan.diff(), _diff_of(setup.change)]))
     if (diff or dry_run) and full_diff:
         echo(full_diff)
@@ -64,7 +67,7 @@ def connect(no_client: bool, yes: bool, diff: bool, dry_run: bool, vault_path: s
         moves_repository = setup.change.move and setup.change.connection.is_whole_repository
         _confirm("Move the whole repository?" if moves_repository else "Make these changes?", full_diff)
 
-    outcome = memory.connect(setup)
+    outcome = apply_connect(memory, setup)
     _show_outcome(outcome)
     connected = Memory(outcome.vault.root, project=outcome.change.connection.project)
     _offer_model(connected, may_ask=not yes)
@@ -192,11 +195,11 @@ def _show_suggestions(report: "HarvestReport") -> None:
 
 
 def _offer_model(memory: Memory, *, may_ask: bool) -> None:
-    if memory.has_embeddings():
+    if has_embeddings():
         return
     with _optional_step(_MODEL_HINT):
         _require_wish("Download a 23 MB model, so that search also compares meanings?", may_ask=may_ask)
-        name = memory.install_embeddings(None, progress_line("Embedding", "notes"))
+        name = install_embeddings(memory, None, progress_line("Embedding", "notes"))
         echo(f"Search now also compares meanings, with the model {name}.")
 
 
@@ -208,11 +211,11 @@ def _offer_conversations(memory: Memory, *, may_ask: bool) -> None:
     with _optional_step(_CONVERSATIONS_HINT):
         if may_ask:
             agents = AGENTS_WITH_TRANSCRIPTS
-            report = memory.harvest(
-                agents, judge="self", native=False, dry_run=False, notify=echo_notice, confirm=confirm
+            report = harvest_conversations(
+                memory, agents, judge="self", native=False, dry_run=False, notify=echo_notice, confirm=confirm
             )
             _show_suggestions(report)
-        elif memory.has_unread_conversations():
+        elif has_unread_conversations(memory):
             echo(_CONVERSATIONS_HINT)
 
 
@@ -254,7 +257,7 @@ def disconnect(
     """
     if everything and repository:
         raise click.UsageError("--all cannot be combined with a repository.")
-    change = Memory().plan_disconnect(None if everything else repository or Path())
+    change = plan_disconnect(Memory(), None if everything else repository or Path())
     if change is None:
         echo("Nothing is connected." if everything else "This repository is not connected.")
         return

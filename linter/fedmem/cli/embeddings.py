@@ -2,6 +2,7 @@
 
 import click
 
+from fedmem.api.embeddings import install_embeddings, remove_embeddings
 from fedmem.cli.options import open_memory, vault_option
 from fedmem.output import echo, progress_line
 
@@ -20,7 +21,7 @@ def install(model: str | None, vault_path: str | None) -> None:
     MODEL is a name on the Hugging Face hub, or a folder. The default takes 23 MB. If this is stopped, run it again to
     go on from where it was.
     """
-    name = open_memory(vault_path).install_embeddings(model, progress_line("Embedding", "notes"))
+    name = install_embeddings(open_memory(vault_path), model, progress_line("Embedding", "notes"))
     echo(f"Search now also compares meanings, with the model {name}.")
 
 
@@ -28,5 +29,5 @@ def install(model: str | None, vault_path: str | None) -> None:
 @vault_option
 def remove(vault_path: str | None) -> None:
     """Delete the model and the vectors, and search by words alone."""
-    open_memory(vault_path).remove_embeddings()
+    remove_embeddings(open_memory(vault_path))
     echo("Search now compares words alone.")

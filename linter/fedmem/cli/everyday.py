@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fedmem.api import Memory
+from fedmem.api.git import has_unsaved
+from fedmem.api.memory import Memory
 from fedmem.cli.options import Declined, format_option, open_memory, require_consent, vault_option, yes_option
 from fedmem.errors import Refusal
 from fedmem.output import echo, echo_json, echo_notice, plural
@@ -85,7 +86,7 @@ def offer_to_save(memory: Memory) -> bool | None:
     """Offer a person at a terminal to save what waits. Return whether it was saved, or None if nothing was offered."""
     if memory.access.is_agent or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         return None
-    if not memory.has_unsaved():
+    if not has_unsaved(memory):
         return None
     try:
         echo(_saved_line(memory.save(_asking("Save this as yours first?", False, "text"))))

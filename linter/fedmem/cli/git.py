@@ -2,6 +2,7 @@
 
 import click
 
+from fedmem.api.git import ratify_commits, sync_vault
 from fedmem.cli.everyday import offer_to_save
 from fedmem.cli.options import open_memory, require_consent, vault_option, yes_option
 from fedmem.errors import Refusal
@@ -21,16 +22,16 @@ def sync(quiet: bool, vault_path: str | None) -> None:
     """
     memory = open_memory(vault_path)
     if quiet:
-        memory.sync()
+        sync_vault(memory)
         return
     was_declined = offer_to_save(memory) is False
     try:
-        memory.sync(echo)
+        sync_vault(memory, echo)
     except Refusal:
         # The fetch may have brought commits that nobody vouched for.
         if was_declined or not offer_to_save(memory):
             raise
-        memory.sync(echo)
+        sync_vault(memory, echo)
 
 
 @click.command()
@@ -50,7 +51,7 @@ def ratify(commits: tuple[str, ...], rotated: bool, yes: bool, vault_path: str |
         if not yes:
             require_consent(question)
 
-    commit = open_memory(vault_path).ratify(commits, confirm, rotated=rotated)
+    commit = ratify_commits(open_memory(vault_path), commits, confirm, rotated=rotated)
     echo(f"Recorded in {commit[:10]}. Push it, or run `fedmem sync`.")
 
 

@@ -2,7 +2,8 @@
 
 import click
 
-from fedmem.api import Memory
+from fedmem.api.graph import export_graph, search_graph
+from fedmem.api.memory import Memory
 from fedmem.cli.options import format_option, open_memory
 from fedmem.cli.recall import parse_day, scope_options
 from fedmem.output import echo, echo_json, plural
@@ -24,7 +25,7 @@ def export(memory: Memory, destination: str, output_format: str) -> None:
 
     DEST is a folder, `bolt://HOST` for Neo4j, or `falkor://HOST` for FalkorDB.
     """
-    count = memory.export_graph(destination)
+    count = export_graph(memory, destination)
     if output_format == "json":
         echo_json({"notes": count})
     else:
@@ -40,7 +41,7 @@ def export(memory: Memory, destination: str, output_format: str) -> None:
 @click.option("--vault", hidden=True, expose_value=False)  # Every command takes this, but a graph stands alone.
 def search(destination: str, words: tuple[str, ...], on: str | None, limit: int, output_format: str) -> None:
     """Find the notes in a graph that match a question, and that held on a day."""
-    hits = open_memory(None).search_graph(destination, " ".join(words), on=parse_day(on, "--on"), limit=limit)
+    hits = search_graph(open_memory(None), destination, " ".join(words), on=parse_day(on, "--on"), limit=limit)
     if output_format == "json":
         echo_json({"results": [hit._asdict() for hit in hits]})
         return

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
+from fedmem.api.capture import harvest_conversations
 from fedmem.cli.options import format_option, open_memory, require_consent, vault_option
 from fedmem.errors import FedmemError
 from fedmem.output import echo, echo_json, echo_notice
@@ -104,8 +105,14 @@ def harvest(
             require_consent("Send them?")
 
     chosen = tuple(dict.fromkeys(agents)) or AGENTS_WITH_TRANSCRIPTS
-    report = open_memory(vault_path).harvest(
-        chosen, judge=judge, native=native, dry_run=dry_run, notify=echo_notice, confirm=confirm
+    report = harvest_conversations(
+        open_memory(vault_path),
+        chosen,
+        judge=judge,
+        native=native,
+        dry_run=dry_run,
+        notify=echo_notice,
+        confirm=confirm,
     )
     if output_format == "json":
         echo_json(report.data())

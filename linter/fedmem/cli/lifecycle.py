@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fedmem.api.vaults import erase_client, export_client, rename_in_vault, write_history_filter
 from fedmem.cli.options import dry_run_option, open_memory, require_consent, vault_option, yes_option
 from fedmem.output import echo, plural
 
@@ -27,7 +28,7 @@ def rename(kind: str, old: str, new: str, dry_run: bool, vault_path: str | None)
 
     It makes one commit. On another machine, run it again after `fedmem sync`, so that its connections follow.
     """
-    result = open_memory(vault_path).rename(kind, old, new, dry_run=dry_run)
+    result = rename_in_vault(open_memory(vault_path), kind, old, new, dry_run=dry_run)
     for source, target in result.moves.items():
         echo(f"move     {source} to {target}")
     for folder in result.repositories:
@@ -47,7 +48,7 @@ def rename(kind: str, old: str, new: str, dry_run: bool, vault_path: str | None)
 @vault_option
 def export(client: str, folder: Path, dry_run: bool, vault_path: str | None) -> None:
     """Write one client's memory as a vault of its own, with no other client's text and no history."""
-    result = open_memory(vault_path).export_client(client, folder, dry_run=dry_run)
+    result = export_client(open_memory(vault_path), client, folder, dry_run=dry_run)
     _show_list("The files of the client and its projects:", result.own)
     _show_list("The shared files that its projects are served:", result.shared)
     _show_list("Without the passages that name another client:", result.shortened)
@@ -71,7 +72,7 @@ def erase(client: str, history: bool, yes: bool, dry_run: bool, vault_path: str 
     """
     memory = open_memory(vault_path)
     if history:
-        _show_filter(memory.write_history_filter(client, dry_run=dry_run))
+        _show_filter(write_history_filter(memory, client, dry_run=dry_run))
         return
 
     def confirm(erasure: "Erasure") -> bool:
@@ -80,7 +81,7 @@ def erase(client: str, history: bool, yes: bool, dry_run: bool, vault_path: str 
             require_consent(f"Erase the client {erasure.client.name}?")
         return not dry_run
 
-    erasure = memory.erase_client(client, confirm)
+    erasure = erase_client(memory, client, confirm)
     if not dry_run:
         echo(f"Erased the client {erasure.client.name}. Your agents' own transcripts and your code are not touched.")
         _show_steps(erasure.steps)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from fedmem import api
+from fedmem.api.checks import accept_findings, fix_findings, lint_rules, lint_since, lint_staged
 from fedmem.cli.options import open_memory, vault_option
 from fedmem.lint import reports, rule_pages
 from fedmem.output import Safe, echo, echo_notice, plural
@@ -15,12 +15,12 @@ _FIXED_FILES_SHOWN = 5
 def _parse_rule_names(ctx: click.Context, parameter: click.Parameter, values: Sequence[str]) -> frozenset[str]:
     names = frozenset(" ".join(values).replace(",", " ").lower().split())
     if names:
-        api.lint_rules(names)  # it refuses a name that is not known
+        lint_rules(names)  # it refuses a name that is not known
     return names
 
 
 def _complete_rule(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-    return [rule.id for rule in api.lint_rules() if rule.id.startswith(start)]
+    return [rule.id for rule in lint_rules() if rule.id.startswith(start)]
 
 
 @click.command()
@@ -78,10 +78,10 @@ def lint(
     memory.find_vault_to_lint(paths, staged=staged)
 
     if write_baseline:
-        echo_notice(f"Accepted {plural(memory.write_baseline(), 'finding')} in .fedmem-baseline. Commit that file.")
+        echo_notice(f"Accepted {plural(accept_findings(memory), 'finding')} in .fedmem-baseline. Commit that file.")
         return 0
     if fix or diff:
-        plan, count = memory.fix(paths, select=select, ignore=ignore, dry_run=diff)
+        plan, count = fix_findings(memory, paths, select=select, ignore=ignore, dry_run=diff)
         if diff:
             echo(plan.diff(), newline=False)
             return 1 if count else 0
@@ -89,9 +89,9 @@ def lint(
             _report_fixes(count, plan.paths)
 
     if staged:
-        findings = memory.lint_staged(select=select, ignore=ignore)
+        findings = lint_staged(memory, select=select, ignore=ignore)
     elif since is not None:
-        findings = memory.lint_since(since, default_branch, select=select, ignore=ignore)
+        findings = lint_since(memory, since, default_branch, select=select, ignore=ignore)
     else:
         findings = memory.lint(paths, select=select, ignore=ignore)
     vault = memory.vault
@@ -118,9 +118,9 @@ def _report_fixes(count: int, paths: Sequence[str]) -> None:
 def explain(names: frozenset[str], everything: bool) -> None:
     """Show what a rule or family reports and why, or list the rules."""
     if everything:
-        text = rule_pages.reference(api.lint_rules())
+        text = rule_pages.reference(lint_rules())
     elif names:
-        text = "\n".join(rule_pages.page(rule) for rule in api.lint_rules(names))
+        text = "\n".join(rule_pages.page(rule) for rule in lint_rules(names))
     else:
-        text = "".join(f"{rule.id:28} {rule.severity:8} {rule.summary}\n" for rule in api.lint_rules())
+        text = "".join(f"{rule.id:28} {rule.severity:8} {rule.summary}\n" for rule in lint_rules())
     echo(Safe(text), newline=False)  # the examples of secrets are made up, and must not be redacted

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fedmem.api import Memory
+from fedmem.api.memory import Memory
 from fedmem.errors import Refusal
 from fedmem.output import echo
 

@@ -13,7 +13,8 @@ from typing import Any
 import click
 
 from fedmem.agents.model import AGENT_NAMES
-from fedmem.api import Memory
+from fedmem.api.memory import Memory
+from fedmem.api.recall import mark_pack, meaning_hint, scope_hint, search_sessions, unplaced_hint
 from fedmem.cli.options import format_option, open_memory, vault_option
 from fedmem.markdown.dates import parse_date
 from fedmem.output import Safe, echo, echo_json, echo_notice, progress_line
@@ -110,15 +111,15 @@ def search(
     use_bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     text = render_hits(hits, _BOLD) if use_bold else render_hits(hits)
     _print(output_format, {"results": [hit.data() for hit in hits]}, text)
-    if len(hits) < limit and (unplaced := memory.unplaced_hint(query, filters["types"], filters["tags"])):
+    if len(hits) < limit and (unplaced := unplaced_hint(memory, query, filters["types"], filters["tags"])):
         echo_notice(unplaced)
     elif not hits and output_format == "text":
-        for hint in filter(None, (memory.scope_hint(), memory.meaning_hint())):
+        for hint in filter(None, (scope_hint(memory), meaning_hint(memory))):
             echo_notice(Safe(hint))
 
 
 def _search_sessions(memory: Memory, query: str, limit: int, output_format: str) -> None:
-    messages = memory.search_sessions(query, limit=limit, notify=echo_notice)
+    messages = search_sessions(memory, query, limit=limit, notify=echo_notice)
     text = "\n".join(f"{message.title} [session {message.session}]\n    {message.snippet}" for message in messages)
     if not messages:
         text = "No conversation in scope matches. Each belongs to the project of the repository where it began."
@@ -145,7 +146,7 @@ def list_(memory: Memory, types: tuple[str, ...], on: str | None, output_format:
     """List the memory in scope, newest first."""
     notes = memory.list(types=types, on=parse_day(on, "--on"))
     _print(output_format, {"notes": [note._asdict() for note in notes]}, render_list(notes))
-    if not notes and output_format == "text" and (hint := memory.scope_hint()):
+    if not notes and output_format == "text" and (hint := scope_hint(memory)):
         echo_notice(Safe(hint))
 
 
@@ -172,7 +173,7 @@ def context(
         packs = memory.packs()
         _print(output_format, {"packs": [listed._asdict() for listed in packs]}, render_packs(packs))
     elif mark:
-        path, flagged = memory.mark_pack(pack, mark)
+        path, flagged = mark_pack(memory, pack, mark)
         text = f"Marked {path} as {mark}."
         if flagged:
             text += " It is flagged for review."

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from fedmem.api import Memory
+from fedmem.api.capture import has_unread_conversations, words_around
+from fedmem.api.memory import Memory
+from fedmem.api.review import list_pending, neighbours_of, notes_to_confirm, open_review, promote_due
 from fedmem.cli.everyday import offer_to_save
 from fedmem.cli.options import format_option, open_memory, vault_option
 from fedmem.errors import FedmemError
@@ -89,13 +92,13 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
 
     if not has_action:
         offer_to_save(memory)
-    with memory.review(echo_notice) as session:
+    with open_review(memory, echo_notice) as session:
         if has_action:
             outcomes = session.apply_batch(filters, **options)
         else:
             from fedmem.cli.review_screen import Screen  # prompt_toolkit is slow to import.
 
-            screen = Screen(session.queue(filters), memory.words_around)
+            screen = Screen(session.queue(filters), partial(words_around, memory))
             outcomes = screen.run()
     _print_outcomes(session, outcomes, output_format)
     if not has_action:
@@ -118,11 +121,11 @@ def _check_combination(options: dict[str, Any]) -> None:
 
 
 def _print_list(memory: Memory, filters: dict[str, str | None], output_format: str) -> None:
-    waiting = memory.pending(**filters)
-    notes = memory.notes_to_confirm()
+    waiting = list_pending(memory, **filters)
+    notes = notes_to_confirm(memory)
     if output_format == "json":
         suggestions = []
-        for pending, neighbours in zip(waiting, memory.neighbours_of(waiting), strict=True):
+        for pending, neighbours in zip(waiting, neighbours_of(memory, waiting), strict=True):
             similar = [{"path": neighbour.path, "text": neighbour.text} for neighbour in neighbours]
             suggestions.append({**pending.data(), "similar": similar})
         to_confirm = [{"path": note.path, "recalls": note.recalls} for note in notes]
@@ -157,7 +160,7 @@ def _list_row(pending: PendingSuggestion) -> str:
 
 
 def _mention_harvest(memory: Memory, output_format: str) -> None:
-    if output_format == "text" and memory.has_unread_conversations():
+    if output_format == "text" and has_unread_conversations(memory):
         echo("Some conversations are unread. `fedmem harvest --judge self` has each agent suggest from its own.")
 
 
@@ -208,7 +211,7 @@ def promote(dry_run: bool, output_format: str, vault_path: str | None) -> None:
 
     They become new notes with `status: unverified`. It is safe to run on a schedule.
     """
-    results, session = open_memory(vault_path).promote(dry_run=dry_run, notify=echo_notice)
+    results, session = promote_due(open_memory(vault_path), dry_run=dry_run, notify=echo_notice)
     # When promotion is switched off, no review is opened and the result is that of a dry run.
     _print_promotions(results, output_format, dry_run=session is None)
     if session and session.commit:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fedmem.api.vaults import add_to_vault, init_vault, update_vault
 from fedmem.cli.options import dry_run_option, open_memory, vault_option
 from fedmem.errors import Refusal
 from fedmem.output import echo, echo_notice
@@ -46,7 +47,7 @@ def init(folder: str | None, defaults: bool, data: tuple[str, ...], subfolder: b
     Adopting changes no existing file, except to add lines to .gitignore. In a vault from an earlier release, it also
     corrects the lines that fedmem wrote. It is safe to run again.
     """
-    outcome = open_memory(folder or vault_path).init(data, ask=not defaults, subfolder=subfolder)
+    outcome = init_vault(open_memory(folder or vault_path), data, ask=not defaults, subfolder=subfolder)
     _show_outcome(outcome)
     if outcome.hook_failure:
         raise Refusal(outcome.hook_failure)
@@ -116,7 +117,7 @@ def new(kind: str, name: str, vault_path: str | None, **options: Any) -> None:
     for option, value in options.items():
         if value and option not in _OPTIONS_BY_KIND[kind]:
             raise click.UsageError(f"--{option} does not apply to a {kind}")
-    echo("\n".join(open_memory(vault_path).new(kind, name, **options)))
+    echo("\n".join(add_to_vault(open_memory(vault_path), kind, name, **options)))
 
 
 @click.command()
@@ -132,7 +133,7 @@ def update(
 
     Your notes are not touched, and your edits to the template's files are merged. Exits 1 if they conflict.
     """
-    result = open_memory(vault_path).update(data, source=source, revision=revision, dry_run=dry_run)
+    result = update_vault(open_memory(vault_path), data, source=source, revision=revision, dry_run=dry_run)
     if dry_run:
         echo(result.plan.diff(), newline=False)
     else:

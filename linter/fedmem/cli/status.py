@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fedmem.api.checks import check_health, run_checklist
 from fedmem.cli.options import format_option, open_memory, vault_option
 from fedmem.output import echo, echo_json, echo_notice, styled
 
@@ -31,7 +32,7 @@ _CHECKLIST_COLOURS = {"pass": "green", "fail": "red"}
 @vault_option
 def status(everything: bool, output_format: str, page: Path | None, vault_path: str | None) -> None:
     """Show what needs attention, with the command that fixes it."""
-    checks = open_memory(vault_path).status(page)
+    checks = check_health(open_memory(vault_path), page)
     if page:
         echo_notice(f"Wrote {page}.")
     if output_format == "json":
@@ -67,7 +68,7 @@ def _first_details(details: Sequence[str]) -> list[str]:
 @vault_option
 def checklist(output_format: str, vault_path: str | None) -> int:
     """Show the guide's eleven conformance items. Exits 1 if one fails."""
-    items = open_memory(vault_path).checklist()
+    items = run_checklist(open_memory(vault_path))
     if output_format == "json":
         echo_json({"items": [item._asdict() for item in items]})
     else:

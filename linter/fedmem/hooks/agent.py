@@ -7,8 +7,8 @@ import json
 import sys
 from contextlib import suppress
 
-from fedmem import api
 from fedmem.agents.model import AGENT_NAMES, Payload, load_agent, real_sender
+from fedmem.api import agent_hooks
 from fedmem.error_handler import print_error
 
 PAYLOAD_BYTES = 64 * 1024 * 1024
@@ -23,18 +23,18 @@ def main(arguments: list[str]) -> int:
             raise ValueError(f"no agent is called {name}; the agents are {', '.join(AGENT_NAMES)}")
         payload = _read_payload()
         name = real_sender(name, payload)
-        api.record_hook_run(name)
+        agent_hooks.record_hook_run(name)
         agent = load_agent(name)
         event = agent.read_event(payload, event_name)
         if event is None:
             return 0
         event_name = event.name
-        answer = api.answer_agent(name, event)
+        answer = agent_hooks.answer_agent(name, event)
         if any(answer):
             return _send(agent.respond(event, answer))
     except (Exception, KeyboardInterrupt) as error:
         with suppress(Exception):  # there is nowhere left to report it
-            print_error(api.record_hook_error(name, event_name, error), "fedmem hook")
+            print_error(agent_hooks.record_hook_error(name, event_name, error), "fedmem hook")
     return 0
 
 

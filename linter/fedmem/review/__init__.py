@@ -1,4 +1,4 @@
-"""Turning suggestions into memory, as a person decides. Start with session.py, which `Memory.review()` opens.
+"""Turning suggestions into memory, as a person decides. Start with session.py, which api/review.py opens.
 
 To add a review action:
 
@@ -11,5 +11,5 @@ To add a review action:
 4. Give it a name for the review log, in vault/logs.py. If it changes which suggestions wait, read that event in
    inbox/pending.py. Describe it in docs/inbox.md.
 
-api.py needs no change. transaction.py checks, writes, undoes and commits what an action plans.
+api/ needs no change. transaction.py checks, writes, undoes and commits what an action plans.
 """

@@ -62,7 +62,7 @@ class CommittedVault:
 
     @cached_property
     def neighbours(self) -> Neighbours:
-        """The neighbour finder. api.py lets only a person get this far."""
+        """The neighbour finder. The API lets only a person get this far."""
         return Neighbours(self.vault, Access(PERSON))
 
     def after(self, plan: Plan) -> View:

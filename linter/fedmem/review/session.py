@@ -18,7 +18,7 @@ from fedmem.vault.vault import Vault
 
 
 class ReviewSession:
-    """An open review. Get one from `open_review`."""
+    """An open review. Get one from `start_session`."""
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
@@ -47,7 +47,7 @@ class ReviewSession:
 
 
 @contextmanager
-def open_review(vault: Vault, actor: Actor, notify: Callable[[str], None]) -> Iterator[ReviewSession]:
+def start_session(vault: Vault, actor: Actor, notify: Callable[[str], None]) -> Iterator[ReviewSession]:
     """Lock the vault, tidy the inbox and yield a review. It is committed when the block ends without an error."""
     with vault.lock(), keeping_drafts(vault, notify):
         require_ready(vault.git)

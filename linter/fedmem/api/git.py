@@ -1,0 +1,41 @@
+"""Syncing with the remote, and vouching for commits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from fedmem.api.memory import Memory, Notify, ignore_message
+
+if TYPE_CHECKING:
+    pass
+
+
+def sync_vault(memory: Memory, notify: Notify = ignore_message) -> None:
+    """Commit the inbox, merge what passes the write policy, and push."""
+    from fedmem.sync import sync
+
+    with memory.screened_errors():
+        sync(memory.vault, lambda message: notify(memory.screen(message)))
+
+
+def has_unsaved(memory: Memory) -> bool:
+    """Return whether an edit or a commit waits for `save`. Edits of personal files do not count."""
+    from fedmem.policy.save import find_unsaved
+
+    memory.access.require_person("save edits")
+    return any(find_unsaved(memory.vault, personal=False))
+
+
+def ratify_commits(memory: Memory, revisions: Sequence[str], confirm: Notify, *, rotated: bool = False) -> str:
+    """Approve existing commits, and return the commit that records it.
+
+    `confirm` is given the commits as text, and raises to cancel.
+    """
+    from fedmem.git.history import show
+    from fedmem.policy.ratify import commits_named, ratify
+
+    memory.access.require_person("ratify a commit")
+    commits = commits_named(memory.vault, revisions, rotated=rotated)
+    confirm("\n\n".join(show(memory.vault.git, commit, patch=not rotated) for commit in commits))
+    return ratify(memory.vault, memory.access.actor, commits, rotated=rotated)

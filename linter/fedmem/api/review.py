@@ -1,0 +1,71 @@
+"""Listing the suggestions that wait, reviewing them, and promoting those that are due."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from fedmem.api.memory import Memory, Notify, ignore_message
+
+if TYPE_CHECKING:
+    from fedmem.inbox.neighbours import Neighbour
+    from fedmem.inbox.pending import PendingSuggestion
+    from fedmem.review.notes import Recalled
+    from fedmem.review.promotion import PromotionResult
+    from fedmem.review.session import ReviewSession
+
+
+def list_pending(memory: Memory, **filters: str | None) -> list[PendingSuggestion]:
+    """Return the suggestions that wait for review. `filters` are named like the options of `fedmem review`."""
+    from fedmem.inbox.pending import matching, pending_suggestions
+    from fedmem.review.committed import CommittedVault
+
+    memory.access.require_person("review suggestions")
+    return matching(pending_suggestions(memory.vault), filters, CommittedVault(memory.vault).scope_index)
+
+
+def neighbours_of(memory: Memory, suggestions: Iterable[PendingSuggestion]) -> list[list[Neighbour]]:
+    """Return for each suggestion the nearest memories and other waiting suggestions, up to three."""
+    from fedmem.inbox.neighbours import Neighbours
+    from fedmem.inbox.pending import pending_suggestions
+
+    memory.access.require_person("review suggestions")
+    neighbours = Neighbours(memory.vault, memory.access)
+    waiting = [pending.suggestion for pending in pending_suggestions(memory.vault)]
+    return [neighbours.of(pending.suggestion, waiting) for pending in suggestions]
+
+
+def notes_to_confirm(memory: Memory) -> list[Recalled]:
+    """Return the unverified notes that were recalled most."""
+    from fedmem.review.committed import CommittedVault
+    from fedmem.review.notes import most_recalled
+
+    memory.access.require_person("review suggestions")
+    return most_recalled(CommittedVault(memory.vault))
+
+
+@contextmanager
+def open_review(memory: Memory, notify: Notify = ignore_message) -> Iterator[ReviewSession]:
+    """Open a review. What is decided in the block is committed when the block ends."""
+    from fedmem.review.session import start_session
+
+    memory.access.require_person("review suggestions")
+    with start_session(memory.vault, memory.access.actor, notify) as session:
+        yield session
+
+
+def promote_due(
+    memory: Memory, *, dry_run: bool = False, notify: Notify = ignore_message
+) -> tuple[list[PromotionResult], ReviewSession | None]:
+    """Promote the suggestions that are due. Return each one's result, and the review if one was opened."""
+    from fedmem.review import promotion
+    from fedmem.review.committed import CommittedVault
+
+    memory.access.require_person("promote suggestions")
+    committed = CommittedVault(memory.vault)
+    if dry_run or promotion.disabled_reason(committed):
+        return promotion.preview_promotions(committed), None
+    with open_review(memory, notify) as session:
+        results = session.promote_due()
+    return results, session
