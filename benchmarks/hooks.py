@@ -38,9 +38,11 @@ def run(bench: Bench) -> None:
 
     edit = {"tool_name": "Edit", "tool_input": {"file_path": "src/main.py"}}
     shell = {"tool_name": "Bash", "tool_input": {"command": "git status && pytest -q tests/ > out.txt"}}
+    listing = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     protected = {"tool_name": "Write", "tool_input": {"file_path": str(vault / "README.md")}}
     measure("hook: an edit, connected", connected, "PreToolUse", "", IDLE_RUNS, **edit)
     measure("hook: a shell command, connected", connected, "PreToolUse", "", IDLE_RUNS, **shell)
+    measure("hook: a shell command, in the vault", vault, "PreToolUse", "", IDLE_RUNS, **listing)
     measure("hook: a prompt, not connected", other, "UserPromptSubmit", "", IDLE_RUNS, prompt="Hello.")
     measure("hook: a refused write", connected, "PreToolUse", "deny", IDLE_RUNS, **protected)
     measure("hook: the brief", connected, "SessionStart", "fedmem-memory", source="startup")

@@ -1,12 +1,9 @@
-"""The linter beside rumdl, kingfisher and the plain stack; and a whole commit."""
+"""The linter beside rumdl, kingfisher and the plain stack."""
 
 import itertools
-import json
 import shutil
 import sys
 from pathlib import Path
-
-import yaml
 
 from benchmarks import corpus
 from benchmarks.harness import BIN, Bench
@@ -19,7 +16,7 @@ PEAK_MEMORY = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
-MAX_NOTES_FOR_PLAIN_STACK = 10_000  # it takes some 4 ms a note
+MAX_NOTES_FOR_PLAIN_STACK = 1_000  # It takes about 15 ms a note.
 
 
 def run(bench: Bench) -> None:
@@ -54,23 +51,7 @@ def run(bench: Bench) -> None:
     staged = bench.time([*lint, "--staged"], vault, before=stage)
     bench.row("lint --staged, one note changed", staged, "the plain stack on that note", one_note)
 
-    commit = ["git", "commit", "-qm", "Edit a note"]
-    _install_through_pre_commit(bench, vault)
-    through_pre_commit = bench.time(commit, vault, before=stage)
-    bench.run([bench.fedmem, "init", "."], vault)
-    bench.row("git commit", bench.time(commit, vault, before=stage), "the hooks under pre-commit", through_pre_commit)
-
     if sys.platform == "linux":
         forget()
         kilobytes = int(bench.run([sys.executable, "-c", PEAK_MEMORY, *lint], vault))
         print(f"cold lint, peak memory of the largest process: {kilobytes / 1024:.0f} MB")
-
-
-def _install_through_pre_commit(bench: Bench, vault: Path) -> None:
-    """Install the shipped hooks as `pre-commit install` does, but run from this environment."""
-    hooks = yaml.safe_load((Path(__file__).parent.parent / ".pre-commit-hooks.yaml").read_text())
-    hooks = [{**hook, "language": "system"} for hook in hooks]
-    config = bench.folder / "hooks.yaml"
-    config.write_text(json.dumps({"repos": [{"repo": "local", "hooks": hooks}]}))
-    stages = [f"--hook-type={stage}" for hook in hooks for stage in hook["stages"]]
-    bench.run([BIN / "pre-commit", "install", "--config", config, *stages], vault)
