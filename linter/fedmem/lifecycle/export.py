@@ -18,6 +18,7 @@ from fedmem.lifecycle.client import Client
 from fedmem.lifecycle.files import EditableText, holds_suggestions, is_log
 from fedmem.lint.engine import lint_tree, plan_fixes
 from fedmem.lint.model import Finding
+from fedmem.markdown.entries import lines_of_entries
 from fedmem.markdown.text import lenient_text
 from fedmem.policy.commit import commit_paths
 from fedmem.sandbox.scoped_copy import read_files, scoped_settings, served_paths
@@ -25,7 +26,7 @@ from fedmem.scaffold.apply_template import add_template
 from fedmem.scan.secrets import redact
 from fedmem.vault import layout
 from fedmem.vault.links import links_in
-from fedmem.vault.mentions import SHARED_MARK, is_media, lines_of_entries
+from fedmem.vault.mentions import SHARED_MARK, is_media
 from fedmem.vault.note import Note, set_field
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import ScopeIndex, names_in_fields

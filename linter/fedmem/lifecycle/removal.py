@@ -12,10 +12,11 @@ from tomlkit.exceptions import TOMLKitError
 from fedmem.inbox.files import parse_bytes
 from fedmem.lifecycle.client import Client
 from fedmem.lifecycle.files import EditableText, entries_in, holds_suggestions, is_log
+from fedmem.markdown.entries import lines_of_entries
 from fedmem.markdown.text import as_utf8, lenient_text
 from fedmem.scaffold import answers
 from fedmem.vault import layout, logs
-from fedmem.vault.mentions import is_withheld_by_entry, lines_of_entries
+from fedmem.vault.mentions import is_withheld_by_entry
 from fedmem.vault.note import Header, Note
 
 

@@ -13,7 +13,7 @@ from fedmem.lint.facts import NO_FACTS, Facts, File
 from fedmem.lint.model import Finding
 from fedmem.lint.rules import files, size
 from fedmem.markdown.links import Link
-from fedmem.markdown.text import Lines, decode
+from fedmem.markdown.text import Lines, decode, line_at
 from fedmem.scan.secrets import Secret, find_secrets, mask
 from fedmem.vault import layout
 from fedmem.vault.links import anchors_in, links_in
@@ -70,7 +70,7 @@ def _read(snapshot: Snapshot, path: str) -> _Content:
     if not layout.is_note(path):
         return _Content(path, text.replace("\0", ""), [])
     if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
+        line = line_at(text, text.index("\0"))
         return _Content(path, text.replace("\0", ""), [files.has_nul_byte(path, line)])
     return _Content(path, text, list(size.check_note_limits(path, len(data), text)))
 

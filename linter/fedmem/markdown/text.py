@@ -104,8 +104,9 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.casefold())
 
 
-def fold_all(paths: list[str]) -> list[str]:
-    return [fold(path) for path in paths]
+def line_at(text: str, offset: int) -> int:
+    """Return the number of the line that holds an offset. For many offsets in one text, `Lines` is quicker."""
+    return text.count("\n", 0, offset) + 1
 
 
 class Lines:

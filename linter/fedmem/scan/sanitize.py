@@ -3,6 +3,7 @@
 import re
 
 from fedmem.errors import Refusal
+from fedmem.markdown.text import line_at
 from fedmem.scan.hidden import CHARACTER_DETECTORS, CONTROL, describe_characters, find_hidden
 from fedmem.scan.scanner import Scanner, rewrite
 from fedmem.scan.secrets import find_secrets, redact
@@ -49,16 +50,12 @@ def require_safe(text: str) -> None:
     secrets = find_secrets(text)
     if secrets:
         raise Refusal(
-            f"the text holds a secret ({secrets[0].kind}, line {_line_at(text, secrets[0].start)})",
+            f"the text holds a secret ({secrets[0].kind}, line {line_at(text, secrets[0].start)})",
             "Leave the value out, and say where it is kept instead.",
         )
     hidden = find_hidden(text)
     if hidden:
         raise Refusal(
-            f"the text holds {hidden[0].kind} (line {_line_at(text, hidden[0].start)})",
+            f"the text holds {hidden[0].kind} (line {line_at(text, hidden[0].start)})",
             "Write it again in plain, visible words. To describe an attack, quote it as code.",
         )
-
-
-def _line_at(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.markdown.text import decode
+from fedmem.markdown.text import decode, line_at
 from fedmem.vault import layout
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ def line_of(text: str, path: "KeyPath") -> int:
         match = key.search(text, offset)
         if match:
             offset = match.start()
-    return text.count("\n", 0, offset) + 1
+    return line_at(text, offset)
 
 
 def is_signer(line: str) -> bool:

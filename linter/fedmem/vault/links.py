@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from fedmem.markdown.links import WIKILINK, Link, split_url, split_wikilink
-from fedmem.markdown.text import Lines, fold, fold_all
+from fedmem.markdown.text import Lines, fold
 from fedmem.vault.layout import in_inbox, is_note
 from fedmem.vault.note import Header, Note
 
@@ -141,7 +141,7 @@ class Resolver:
 
     @cached_property
     def _by_folded_path(self) -> dict[str, str]:
-        return dict(zip(fold_all(self._paths), self._paths, strict=True))
+        return {fold(path): path for path in self._paths}
 
     def _exact(self, key: str) -> str | None:
         return self._by_folded_path.get(key + ".md") or self._by_folded_path.get(key)

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from fedmem.markdown.entries import lines_of_entries, split_entries
 from fedmem.markdown.text import Lines
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
@@ -45,9 +46,6 @@ _OPENING_WORDS = frozenset({"next", "first", "last", "now", "here", "there", "th
 _BEFORE_BUTTON = r"(?i)\b(?:click|press|select|choose|tap|hit)(?: on)?\W+$"
 # These fields say what a note is, so `status: next` or `type: app` names nobody.
 _FIELDS_OF_KIND = frozenset({"status", "type", "kind", "domain", "domains", "risk", "tool", "title", "cssclasses"})
-
-_LIST_ITEM = r"\s*(?:[-*+]|\d+[.)])\s"
-_OWN_LINE = r"\s*(?:#{1,6}\s|\||§|---|```|~~~|<!--|[*_]*\w[\w -]{0,30}[*_]*::?[*_]*(?:\s|$))"
 
 
 class Name(NamedTuple):
@@ -120,7 +118,7 @@ class Names:
             return found
         lines = text.split("\n")
         shared: set[int] = set()
-        for entry in _entries(lines):
+        for entry in split_entries(lines):
             if any(SHARED_MARK in lines[index] for index in entry):
                 shared.update(entry)
         return [mention for mention in found if mention.line - 1 not in shared]
@@ -190,15 +188,6 @@ class Names:
 def is_withheld_by_entry(path: str) -> bool:
     """Return whether a file loses only the entries that name another client, and is otherwise served."""
     return path in _FILES_OF_ENTRIES or layout.kind_of(path) == "pack"
-
-
-def lines_of_entries(lines: list[str], indexes: set[int]) -> set[int]:
-    """Return the indexes of all the lines of the entries that hold any of these lines."""
-    found: set[int] = set()
-    for entry in _entries(lines):
-        if not indexes.isdisjoint(entry):
-            found.update(range(entry.start, _end_of_subject(lines, entry)))
-    return found
 
 
 def is_media(path: str) -> bool:
@@ -365,45 +354,3 @@ def _reads_as_name(name: Name, written: str, before: str, after: str) -> bool:
     # In "Next Steps" and "Google App Engine", the capital belongs to a title or to a longer name.
     is_in_longer_name = re.match(r"[ -][A-Z]", after) or re.search(r"\S +[A-Z]\w* $", before)
     return not is_in_longer_name or (name.kind == "client" and name.key not in _OPENING_WORDS)
-
-
-# Entries
-
-
-def _entries(lines: list[str]) -> list[range]:
-    """Split lines into entries: a list item with all that is nested in it, a paragraph, a heading or a table's row."""
-    entries: list[range] = []
-    for index, line in enumerate(lines):
-        if not line.strip():
-            continue
-        if entries and _continues(lines, entries[-1], index):
-            entries[-1] = range(entries[-1].start, index + 1)
-        else:
-            entries.append(range(index, index + 1))
-    return entries
-
-
-def _continues(lines: list[str], entry: range, index: int) -> bool:
-    first, line = lines[entry.start], lines[index]
-    if re.match(_LIST_ITEM, first) and _indent(line) > _indent(first):
-        return True
-    if index > entry.stop or first.startswith(("#", "|", "§", "---")) or first.rstrip().endswith("-->"):
-        return False
-    return not re.match(_LIST_ITEM, line) and not re.match(_OWN_LINE, line)
-
-
-def _end_of_subject(lines: list[str], entry: range) -> int:
-    """Return where an entry ends, counting the section under a subheading and the list after a colon."""
-    end = entry.stop
-    heading = re.match(r"(#{2,6})\s", lines[entry.start])
-    if heading:
-        while end < len(lines) and not re.match(rf"#{{1,{len(heading[1])}}}\s", lines[end]):
-            end += 1
-    elif lines[end - 1].rstrip("*_ ").endswith(":") and not re.match(_LIST_ITEM, lines[entry.start]):
-        while end < len(lines) and re.match(rf"{_LIST_ITEM}|\s|$", lines[end]):
-            end += 1
-    return end
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())

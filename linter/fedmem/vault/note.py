@@ -8,7 +8,7 @@ from fedmem.errors import FedmemError
 from fedmem.markdown.blocks import Outline, outline
 from fedmem.markdown.edits import date_if_iso, render_value, replace_span
 from fedmem.markdown.frontmatter import DuplicateKey, FrontmatterError, Key
-from fedmem.markdown.text import Position, decode
+from fedmem.markdown.text import Position, decode, line_at
 from fedmem.vault import layout, skill_templates
 from fedmem.vault.label_fields import labelled_fields
 from fedmem.vault.record_labels import (
@@ -152,7 +152,7 @@ class Note(Header):
     def _read_frontmatter(self, start: int) -> None:
         from fedmem.markdown.yaml_reader import parse_frontmatter  # it loads yaml, which many commands never need
 
-        first_line = self.text.count("\n", 0, start) + 1
+        first_line = line_at(self.text, start)
         closing = _CLOSING.search(self.text, start)
         if closing is None:
             what_follows = self.text[start : start + 200].lstrip("\n")
@@ -160,7 +160,7 @@ class Note(Header):
                 self.problems.append(Problem("unclosed", first_line - 1, 1, "the frontmatter is never closed"))
             return
 
-        closing_line = self.text.count("\n", 0, closing.start()) + 1
+        closing_line = line_at(self.text, closing.start())
         self.yaml_line = first_line
         self.body_line = closing_line + 1
         self.body = self.text[closing.end() :]

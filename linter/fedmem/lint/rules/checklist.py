@@ -8,6 +8,7 @@ from fedmem.agents.model import all_profiles
 from fedmem.lint.model import Finding, Rule
 from fedmem.lint.rules import adapter, pack, settings
 from fedmem.lint.view import View
+from fedmem.markdown.text import line_at
 from fedmem.output import plural
 from fedmem.vault import layout, logs
 
@@ -165,7 +166,7 @@ def _check_contract(view: View) -> Outcome:
         product = match[0]
         detail = f"the contract names {product}"
         remedy = "Move that text to the agent's adapter."
-        return Outcome("fail", detail, remedy, path=layout.CONTRACT, line=_line_of(match), subject=product)
+        return Outcome("fail", detail, remedy, path=layout.CONTRACT, line=line_at(text, match.start()), subject=product)
 
     unstated = [name for name, pattern in _CORE_RULES.items() if not re.search(pattern, text)]
     if not unstated:
@@ -184,10 +185,6 @@ def _product_name_pattern() -> str:
     for profile in all_profiles().values():
         names += profile.product_names
     return rf"\b(?:{'|'.join(map(re.escape, names))})\b"
-
-
-def _line_of(match: re.Match[str]) -> int:
-    return match.string.count("\n", 0, match.start()) + 1
 
 
 def _check_domains(view: View) -> Outcome:
@@ -283,7 +280,7 @@ def _check_mcp(view: View) -> Outcome:
             server = match[0]
             detail = f"the MCP server `{server}` can write outside the inbox"
             remedy = f"Use `fedmem mcp` instead. {_HOW_TO_SKIP}"
-            return Outcome("fail", detail, remedy, path=path, line=_line_of(match), subject=server)
+            return Outcome("fail", detail, remedy, path=path, line=line_at(text, match.start()), subject=server)
         if match or re.search(_FEDMEM_SERVER, text):
             has_safe_server = True
     if has_safe_server:

@@ -9,7 +9,7 @@ from fedmem.lint.facts import File
 from fedmem.lint.model import TOP, Finding, Rule
 from fedmem.lint.rules.examples import NOTE
 from fedmem.lint.view import View
-from fedmem.markdown.text import fold, fold_all
+from fedmem.markdown.text import fold
 from fedmem.vault.snapshot import Snapshot
 
 _CONFLICT_START = "<" * 7
@@ -163,7 +163,7 @@ def _check_windows_names(paths: list[str]) -> Iterator[Finding]:
 
 def _check_name_collisions(snapshot: Snapshot) -> Iterator[Finding]:
     names = [*snapshot, *snapshot.folders]
-    if len(set(fold_all(names))) == len(names):
+    if len(set(map(fold, names))) == len(names):
         return
     first_spellings: dict[str, str] = {}
     for name in sorted(names):

@@ -95,8 +95,7 @@ REQUIRED = Rule(
     "error",
     "A decision, override or SKILL.md lacks a required field.",
     "A decision with two of `id`, `domain` and `owner` is in fedmem's form, and needs all three, a date and a status. "
-    "Records of "
-    "other forms, such as MADR, and ordinary notes need no frontmatter.",
+    "Records of other forms, such as MADR, and ordinary notes need no frontmatter.",
     bad={"70-decisions/db.md": "---\nid: db\ndomain: engineering\n---\n# Use Postgres\n"},
     good=decision("db"),
 )

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from fedmem.lint.facts import File
 from fedmem.lint.model import TOP, Finding, Location, Position, Rule, code_list
 from fedmem.lint.view import View
+from fedmem.markdown.text import line_at
 from fedmem.vault import layout, logs
 from fedmem.vault.schemas import schema
 from fedmem.vault.suggestion_parser import parse_entries, parse_file, split_drop_box, with_implied_problems
@@ -128,7 +129,7 @@ def _check_review_log(view: View) -> Iterator[Finding]:
         else:
             continue
         last_mention = max(text.rfind(f" id={suggestion_id}"), 0)
-        line = text.count("\n", 0, last_mention) + 1
+        line = line_at(text, last_mention)
         note = notes[0]
         remedy = f"Run `fedmem review --confirm {note}` to keep that note, or use `--wrong` instead to withdraw it."
         related = Location(note, 1)

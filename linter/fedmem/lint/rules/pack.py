@@ -7,6 +7,7 @@ from fedmem.lint.model import TOP, Finding, Location, Rule, code_list
 from fedmem.lint.near_names import NearNames
 from fedmem.lint.rules import examples
 from fedmem.lint.view import View
+from fedmem.markdown.text import line_at
 from fedmem.vault import layout, trust
 from fedmem.vault.pack_usage import flagged_packs
 from fedmem.vault.packs import Item, Pack, Target
@@ -189,8 +190,7 @@ def _check_review_date(view: View, pack: Pack) -> Iterator[Finding]:
     if pack.next_review is None or pack.next_review >= view.today:
         return
     text = view.text(pack.path)
-    offset = max(text.find("next_review"), 0)
-    line = text.count("\n", 0, offset) + 1
+    line = line_at(text, max(text.find("next_review"), 0))
     remedy = "Read the pack and its sources, then set a new `next_review`."
     yield REVIEW_DUE.at(pack.path, (line, 1), f"the pack's review was due on {pack.next_review}", remedy)
 

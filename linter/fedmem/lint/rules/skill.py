@@ -1,7 +1,4 @@
-"""The `skill` rules: a skill's metadata, the SKILL.md specification, the skill index, and tool patterns.
-
-A tool pattern is a note that records the problems seen with one tool, and how often each was seen.
-"""
+"""The `skill` rules: a skill's metadata, the SKILL.md specification, the skill index, and tool patterns."""
 
 from collections.abc import Iterator
 from textwrap import indent
