@@ -5,6 +5,7 @@ import pytest
 from fedmem.vault.mentions import Name, Names, clients_in
 
 CLIENTS = ["globex", "acme-corp", "acme-corp-labs", "apple", "next", "at-t", "Société Générale", "東芝", "home-depot"]
+CLIENTS += ["zorblax-health", "the-cobalt-trust"]
 NAMES = Names(
     [Name(client, "client", client, (client,)) for client in CLIENTS]
     + [Name(project, "project", project, ("globex",)) for project in ("site", "app", "shop", "api", "zorvex")]
@@ -39,12 +40,15 @@ NAMING = {
     "Société Générale": ["societe generale pays"],
     "東芝": ["これは東芝の料金です"],
     "home-depot": ["Home Depot renewed."],
+    "zorblax-health": ["At Zorblax the table had 40 million rows.", "the zorblax-api host"],
+    "the-cobalt-trust": ["At Cobalt we use MySQL.", "Cobalt's rate", "Cobalt pays late."],
 }
 NOT_NAMING = [
     *("An apple a day.", "Apple trees grow.", "Next, run the tests.", "## Next Steps", "Next is the build."),
     *("We use Next.js here.", "Then click Next.", "the next client", "status: next", "type: app", "nextPage()"),
     *("The site is down, so restart the app.", "Call the API.", "A REST API is enough.", "the app's settings"),
     *("It runs on Google App Engine.", "a coffee shop", "a mobile app project", "Acmeology", "the handbook project"),
+    *("# Home", "Go to Home.", "We work at home.", "with Home Assistant", "a health check", "the Cobalt view"),
     *("See 30-clients/globex/rates.md.", "- Globex lets us say so. <!-- shared -->"),
 ]
 
@@ -88,3 +92,8 @@ def test_an_entry_goes_whole_and_its_neighbours_stay():
     ]
     text = "\n".join(before + line for before, line in zip(withheld, kept, strict=True))
     assert NAMES.without_entries(text, "apple").split() == " ".join(kept).split()
+
+
+@pytest.mark.parametrize("path", ["30-clients/globex/a.md", "10-projects/site/notes/a.md"])
+def test_a_file_in_a_clients_folder_can_name_only_other_clients(path):
+    assert clients_in(NAMES.client_mentions(path, "Globex pays for zorvex, and so does Acme.")) == {"acme-corp"}

@@ -28,6 +28,7 @@ _OWNER_FOLDER = re.compile(rf"(?i)(?:{layout.CLIENTS}|{layout.PROJECTS})[/\\][\w
 _ACCENTS_AND_INVISIBLES = "[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]"
 _FIRST_UNSPACED_LETTER = "\u0e00"  # Thai, and the scripts of East Asia after it, need no space beside a name.
 _CONTEXT_CHARACTERS = 200
+_MIN_LETTERS_OF_SHORT_FORM = 4  # This passes over "The" and "New".
 
 # What stands before or after an ordinary word when it is used as a name.
 _KIND_WORDS = {"client": "(?:cliente?|customer|account)s?", "project": "(?:project|projeto|repo|repository)s?"}
@@ -40,6 +41,7 @@ _ACTS = (
     r"(?i) (?:agree[sd]|approve[sd]|ask(?:s|ed)|expects|insists|owes|paid|pays|prefers|refuse[sd]|said|says|signed|told"
     r"|want(?:s|ed)|paga|pediu|prefere|quer)\b"
 )
+_BEFORE_COMPANY = r"(?i)\b(?:at|for|with|bill|invoice|client|customer) $"
 _STATES = r" (?:is|was|has|had|will|does|doesn't|won't|needs|uses|requires|gets)\b"
 # Neither a verb nor a capital letter shows that one of these is a name, as in "Next is the build" or "click Next".
 _OPENING_WORDS = frozenset({"next", "first", "last", "now", "here", "there", "this", "that", "it", "one", "today"})
@@ -80,6 +82,13 @@ class Names:
         self.names = sorted(names)
         self.domains = sorted(domains)
         self._spellings = [(name, words) for name in self.names for words in _spellings(name)]
+        full_spellings = {words for _, words in self._spellings} | {(domain,) for domain in self.domains}
+        self._short_forms = set()  # such as ("borealis",) for the client Borealis Health
+        for name in self.names:
+            words = _short_form(name)
+            if words and words not in full_spellings:
+                self._short_forms.add(words)
+                self._spellings.append((name, words))
         self._first_words = " ".join(words[0] for _, words in self._spellings)
         self._clients_by_key = {(name.kind, name.key): name.clients for name in self.names}
         self.id = digest((self.names, self.domains))[:16]  # Equal ids mean equal mentions in every text.
@@ -171,7 +180,9 @@ class Names:
         found = []
         for name, words in self._candidates(plain):
             for match in _pattern(words).finditer(plain):
-                if _stands_alone(plain, *match.span()):
+                if not _stands_alone(plain, *match.span()):
+                    continue
+                if words not in self._short_forms or _is_short_name(plain, *match.span()):
                     found.append(_Occurrence(name, words, *match.span()))
         if len(found) < 2:
             return found
@@ -227,11 +238,24 @@ def _plain(text: str) -> str:
 
 def _spellings(name: Name) -> Iterator[tuple[str, ...]]:
     """Yield the words of a name. "Acme Corp" is also called "Acme"."""
-    words = tuple(re.findall(r"[^\W_]+", _plain(name.spelling).lower()))
+    words = _words_of(name)
     if words:
         yield words
     if name.kind == "client" and len(words) > 1 and words[-1] in _LEGAL_FORMS:
         yield words[:-1]
+
+
+def _short_form(name: Name) -> tuple[str, ...]:
+    """Return the one word that people may shorten a client's name to. The result is empty if there is none."""
+    words = _words_of(name)
+    if name.kind != "client" or len(words) < 2:
+        return ()
+    long_words = [word for word in words if len(word) >= _MIN_LETTERS_OF_SHORT_FORM and word not in _LEGAL_FORMS]
+    return tuple(long_words[:1])
+
+
+def _words_of(name: Name) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", _plain(name.spelling).lower()))
 
 
 @cache
@@ -287,9 +311,28 @@ def _is_folder_or_file(name: Name, path: str, start: int, end: int) -> bool:
     return path[end : end + 1] == "/" or (name.kind == "client" and path[end:].lower() == ".md")
 
 
-def _is_used_as_name(name: Name, text: str, start: int, end: int) -> bool:
+def _rest_of_line(text: str, start: int, end: int) -> tuple[str, str]:
+    """Return what stands before and after a word on its line."""
     before = text[max(0, start - _CONTEXT_CHARACTERS) : start].rpartition("\n")[2]
     after = text[end : end + _CONTEXT_CHARACTERS].partition("\n")[0]
+    return before, after
+
+
+def _is_short_name(text: str, start: int, end: int) -> bool:
+    """Return whether one word of a longer name stands for all of it. An ordinary word needs clear signs of that."""
+    word = text[start:end]
+    if _is_coined((word.lower(),)):
+        return True
+    before, after = _rest_of_line(text, start, end)
+    if not word.istitle() or word.lower() in _OPENING_WORDS or re.search(_ARTICLE, before):
+        return False
+    if re.match(r"[ -][A-Z]", after):
+        return False  # It is part of another name.
+    return bool(after.startswith("'s") or re.match(_ACTS, after) or re.search(_BEFORE_COMPANY, before))
+
+
+def _is_used_as_name(name: Name, text: str, start: int, end: int) -> bool:
+    before, after = _rest_of_line(text, start, end)
     if re.match(r"[^\W_]|\.[a-z]", after) or before[-1:].isalnum():
         return False  # It is part of `nextPage` or `Next.js`.
     if _is_called_so(name, before, after) or _is_marked_up(before, after):
