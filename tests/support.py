@@ -3,10 +3,14 @@
 import json
 import os
 import random
+import shutil
 import string
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parent.parent
 AGENT = {"CLAUDE_CODE_CHILD_SESSION": "1"}  # pass as `env` to run as an agent
@@ -16,6 +20,22 @@ HOOKS_OFF = {"core.hooksPath": os.devnull}
 for stage in ("pre-commit", "prepare-commit-msg", "commit-msg", "pre-merge-commit"):
     HOOKS_OFF[f"hook.prek-managed-{stage}.enabled"] = "false"
 WITHOUT_HOOKS = [word for key, value in HOOKS_OFF.items() for word in ("-c", f"{key}={value}")]
+
+
+def _can_make_symlinks():
+    """Windows lets only some users make one, and Wine reports success but makes nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        link = Path(folder, "link")
+        try:
+            link.symlink_to("target")
+        except OSError:
+            return False
+        return link.is_symlink()
+
+
+HAS_SYMLINKS = _can_make_symlinks()
+needs_symlinks = pytest.mark.skipif(not HAS_SYMLINKS, reason="symbolic links cannot be made here")
+needs_sh = pytest.mark.skipif(not shutil.which("sh"), reason="sh is not on PATH, and git's hooks need it")
 
 
 class Folder:
@@ -35,6 +55,8 @@ class Folder:
         self.write(path, self.read(path) + text)
 
     def run(self, *command, env=None, stdin=""):
+        if command[0] in ("sh", "bash", "ssh-keygen") and not shutil.which(command[0]):
+            pytest.skip(f"{command[0]} is not on PATH")
         return subprocess.run(
             [str(part) for part in command],
             cwd=self.root,
