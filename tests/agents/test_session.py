@@ -42,7 +42,7 @@ def test_a_session_in_each_clients_payloads(machine, vault, code, name):
 
     brief = code.read(".windsurf/rules/fedmem.md") if name == "windsurf" else told
     assert brief.count("lighthouse") == 1 and "doubloons" not in brief
-    assert ("seven times" in told) == (name not in ("cursor", "windsurf"))
+    assert ("seven times" in told) == (name != "windsurf")
     assert [(each["text"], each["source"], each["project"]) for each in machine.suggestions()] == [
         (DECISION, name, "site")
     ]

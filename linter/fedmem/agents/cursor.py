@@ -14,14 +14,10 @@ PROFILE = Profile(
     product_names=("Cursor",),
     home=Folder("~/.cursor"),
     shell_variables=("CURSOR_AGENT",),
-    notes=(
-        "This setup follows its documentation, and is untested.",
-        "It gets no search on each prompt, and no MCP server.",
-    ),
+    notes=("This setup follows its documentation, and is untested.", "It gets no MCP server."),
     instruction_files=("AGENTS.md", ".cursor/rules/", ".cursorrules"),
     instruction_suffixes=(".mdc",),
     mcp_files=(".cursor/mcp.json",),
-    ignores_answers_to=("prompt",),
     runs_claudes_hooks=True,
     conversation_paths=("chats", "projects"),
 )
@@ -66,6 +62,8 @@ def _workspace(payload: Payload) -> str:
 def respond(event: Event, answer: Answer) -> Payload:
     if answer.denial:
         return {"permission": "deny", "agent_message": answer.denial, "user_message": answer.denial}
+    if event.kind == "prompt":  # Its documentation omits this context, but users report that it reaches the model.
+        return {"continue": True, "additional_context": answer.context}
     return {"additional_context": answer.context}
 
 
