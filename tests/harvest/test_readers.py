@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from fedmem.agents.opencode import unquote_prompt
 from fedmem.agents.records import MAX_RECORD_BYTES
-from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, last_reply, reader
+from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, reader
 from fedmem.capture.prose import spoken
 from tests.harvest.machine import RECORDED, bug_in, claude_record, decision_in
 
@@ -96,14 +96,6 @@ def test_what_claude_wrote_in_the_persons_name_is_not_theirs(machine, flag):
     file = machine.talk(machine.site, "Mine.")
     machine.home.append(file, claude_record("user", "Not mine.", machine.site.root, **{flag: True}))
     assert read("claude")[0] == [("person", "Mine.")]
-
-
-def test_the_last_reply_is_not_an_earlier_turns(machine):
-    file = machine.install("copilot")
-    assert last_reply("copilot", str(file)) == bug_in("copilot")
-    machine.home.append(file, json.dumps({"type": "user.message", "data": {"content": "And now?"}}) + "\n")
-    assert last_reply("copilot", str(file)) == ""
-    assert last_reply("copilot", str(file.with_name("not-yet"))) == ""
 
 
 def test_only_opencodes_own_quotes_are_taken_off():

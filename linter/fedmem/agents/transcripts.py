@@ -1,6 +1,5 @@
 """Reading the stored conversations of any agent. Each agent's own file knows its format."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol, cast
 
@@ -57,12 +56,3 @@ def turns(messages: Iterable[Message]) -> Iterator[Turn]:
             turn = Turn(person=message.text, agent="", model="", date=message.date)
     if turn:
         yield turn
-
-
-def last_reply(agent: str, path: str) -> str:
-    """Return the reply to the latest prompt in a transcript file, or an empty string if it is not written yet."""
-    messages = reader(agent).messages(Transcript(agent, path), Counter())
-    reply = ""
-    for turn in turns(messages):
-        reply = turn.agent
-    return reply
