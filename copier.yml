@@ -10,6 +10,7 @@ _skip_if_exists:
   - &adapters "!/80-agent-adapters/*/README.md"
   - &hooks "!/.pre-commit-config.yaml"
   - &github "!/.github/workflows/fedmem.yml"
+  - &github_ratify "!/.github/workflows/fedmem-ratify.yml"
   - &gitlab "!/.gitlab-ci.yml"
 
 _exclude:
@@ -19,6 +20,7 @@ _exclude:
   - *adapters
   - *hooks
   - *github
+  - *github_ratify
   - *gitlab
   # These are rendered only for an answer that is new, so an update adds them once and never again.
   - |
@@ -40,7 +42,7 @@ _exclude:
     {% endfor %}
 
 _message_after_copy: |
-  {% from 'template/_parts/source.jinja' import pin_warning %}
+  {% from 'template/_parts/source.jinja' import pin_warning, token_notice %}
   The vault is made. Next, in its folder:
 
     pipx install {{ ('git+' ~ ('file://' if linter_repo.startswith('/') else '') ~ linter_repo if template_commit else linter_repo) | quote }}
@@ -52,6 +54,7 @@ _message_after_copy: |
 
   Keep its remote private. On a second machine, clone it and run `fedmem init .` there. README.md has the rest.
   {{ pin_warning(linter_repo, template_commit, draft_parent) }}
+  {{ token_notice(linter_repo, ci) }}
 
 owner:
   type: str

@@ -8,13 +8,14 @@ import pytest
 import yaml
 from wcmatch import glob
 
-from fedmem.scaffold.template import pin_warning
+from fedmem.scaffold.template import token_notice
 from fedmem.vault import layout
 from tests.scaffold.making import committed_copy, pin_of
-from tests.support import Folder, decision
+from tests.support import Folder, decision, made_up_token
 
 ZEROS = "0" * 40
 WORKFLOW = ".github/workflows/fedmem.yml"
+RATIFY_WORKFLOW = ".github/workflows/fedmem-ratify.yml"
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="the gates run on Linux")]
 
@@ -72,7 +73,7 @@ def test_the_gate_installs_fedmem_at_the_pin_and_annotates_the_fault(source, tmp
 
 @pytest.mark.parametrize("origin", ["git@example.org:team/fedmem.git", "ssh://git@example.org:22/team/fedmem.git"])
 def test_an_ssh_source_is_read_over_https_and_a_failure_names_the_secret(vault, tmp_path, origin):
-    assert "FEDMEM_TOKEN" in pin_warning(origin, "a" * 40, dirty=False)
+    assert "FEDMEM_TOKEN" in token_notice({"linter_repo": origin, "ci": "github"})
     vault.git("config", "--global", f"url.{tmp_path}/missing/.insteadOf", "https://example.org/")
     script, env = github(vault, ZEROS)
     env |= {"FEDMEM_REPO": origin, "GIT_ALLOW_PROTOCOL": "file", "TMPDIR": str(tmp_path)}
@@ -92,6 +93,41 @@ def test_a_squash_merge_that_drops_the_stamps_is_mended_by_the_printed_command(s
     assert run_gate(vault, github, first)[0] == 0
 
 
+def test_the_empty_commit_of_ratify_starts_a_run_and_a_session_report_does_not(source, tmp_path, vault):
+    job = yaml.safe_load(vault.read(RATIFY_WORKFLOW))["jobs"]["ratified"]
+    assert job["uses"] == f"./{WORKFLOW}"
+    words = re.findall(r"'(.+?)'", job["if"])
+    on_gitlab = committed_copy(source, tmp_path / "on-gitlab", ci="gitlab")
+    rule = yaml.safe_load(on_gitlab.read(".gitlab-ci.yml"))["fedmem"]["rules"][-2]
+    assert "changes" not in rule
+    pattern = re.search("=~ /(.+)/", rule["if"])[1]
+
+    def hosts_that_start_a_run():
+        message = vault.git("log", "-1", "--format=%B")
+        return any(word in message for word in words), bool(re.search(pattern, message))
+
+    vault.write(f"{layout.REPORTS}/a.md", "# Session\n")
+    vault.commit(stamp="agent")
+    assert hosts_that_start_a_run() == (False, False)
+    vault.append("00-global/RULES.md", f"- token: {made_up_token()}\n")
+    commit = vault.commit(stamp=None)
+    for options in ([], ["--rotated"]):
+        assert vault.fedmem("ratify", commit, "--yes", *options).returncode == 0
+        assert hosts_that_start_a_run() == (True, True)
+
+
+def test_a_source_on_the_web_gets_one_notice_about_the_token(source, init, tmp_path):
+    url = "https://git.example.invalid/fedmem.git"
+    Folder(tmp_path).git("config", "--global", f"url.{source.root.as_posix()}.insteadOf", url)
+    assert "FEDMEM_TOKEN" in init("checked", "--defaults", f"--data=linter_repo={url}").stdout
+    assert "FEDMEM_TOKEN" not in init("unchecked", "--defaults", f"--data=linter_repo={url}", "--data=ci=none").stdout
+
+    later = Folder(tmp_path / "unchecked")
+    assert "FEDMEM_TOKEN" in later.fedmem("update", "--data=ci=gitlab").stderr
+    again = later.fedmem("update")
+    assert (again.returncode, "FEDMEM_TOKEN" in again.stderr) == (0, False)
+
+
 def test_only_session_reports_start_no_run(source, tmp_path):
     vault = committed_copy(source, tmp_path / "vault", ci="gitlab")
     patterns = yaml.safe_load(vault.read(".gitlab-ci.yml"))["fedmem"]["rules"][-1]["changes"]
@@ -107,5 +143,5 @@ def test_no_event_data_is_pasted_into_the_script(pristine):
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 def test_the_workflow_passes_actionlint(pristine):
-    result = pristine.run("actionlint", WORKFLOW)
+    result = pristine.run("actionlint", WORKFLOW, RATIFY_WORKFLOW)
     assert (result.returncode, result.stdout) == (0, "")

@@ -4,6 +4,7 @@ import shutil
 import sys
 import sysconfig
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,14 @@ def assert_hooks_work(vault, env):
     vault.git("reset", "-q", "--hard")
     assert vault.findings() == []
     assert "fail" not in [item["status"] for item in vault.json("checklist")["items"]]
+
+
+def test_the_wheel_fits_in_pre_commits_cache_on_windows(source, tmp_path):
+    user = "u" * 20  # the longest name that Windows allows
+    folder = f"C:/Users/{user}/.cache/pre-commit/repo12345678/py_env-python3.13/Lib/site-packages/"
+    with zipfile.ZipFile(build_wheel(source, tmp_path)) as wheel:
+        longest = max(wheel.namelist(), key=len)
+    assert len(folder + longest) < 260, longest
 
 
 @pytest.mark.parametrize("form", ["wheel", "git URL"])

@@ -23,7 +23,7 @@ from fedmem.vault import layout
 from fedmem.vault.plan import Plan, write_atomically
 from fedmem.vault.vault import Vault
 
-CI_FILES = (".github/workflows/fedmem.yml", ".gitlab-ci.yml")
+CI_FILES = (".github/workflows/fedmem.yml", ".github/workflows/fedmem-ratify.yml", ".gitlab-ci.yml")
 
 # These mark a folder as a finished vault. They are written last, so that no command opens half of one.
 _WRITTEN_LAST = (answers.RECORD, layout.CONFIG)
@@ -69,6 +69,9 @@ def add_template(root: Path, data: answers.Answers, *, ask: bool) -> AppliedTemp
         notices.append(f"Lines were added to your {GITIGNORE}, for .env files and this machine's own state.")
     recorded = answers.parse_record(files[answers.RECORD])
     notices += _pin_notices(pin, recorded["linter_repo"])
+    token_notice = template.token_notice(recorded)
+    if token_notice:
+        notices.append(token_notice)
     return AppliedTemplate(added=[path for path in files if path not in kept], kept=kept, notices=notices)
 
 

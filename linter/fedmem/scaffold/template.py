@@ -64,6 +64,11 @@ def pin_warning(repository: str, commit: str, *, dirty: bool) -> str:
     return call_macro("source", "pin_warning", repository, commit, dirty)
 
 
+def token_notice(answers: Mapping[str, Any]) -> str:
+    """Return what a hosted CI runner needs to read fedmem's repository, or an empty string if no token would help."""
+    return call_macro("source", "token_notice", answers.get("linter_repo", ""), answers.get("ci"))
+
+
 def copier_source(source: str) -> str:
     """Return a repository's URL or path as Copier needs it. Without `git+`, it takes most URLs for folder names."""
     if source.startswith("file:") or not is_local(source):

@@ -177,12 +177,16 @@ def _plan_merge(plan: Plan, root: Path, merge: _Merge) -> Update:
     plan.write(answers.RECORD, _restore_bom_and_crlf(record, like=merge.users.get(answers.RECORD, b"")))
     plan_repairs(root, plan)
     new_answers = answers.parse_record(record)
+    warnings = [template.pin_warning(new_answers["linter_repo"], new_answers["_commit"], dirty=False)]
+    token_notice = template.token_notice(new_answers)
+    if token_notice != template.token_notice(answers.parse_record(merge.before[answers.RECORD])):
+        warnings.append(token_notice)
     return Update(
         plan=plan,
         commit=new_answers["_commit"],
         conflicts=[path for path in plan.paths if _CONFLICT_MARKER in merge.after.get(path, b"")],
         kept=sorted(kept + name_clashes),
-        warning=template.pin_warning(new_answers["linter_repo"], new_answers["_commit"], dirty=False),
+        warning="\n".join(filter(None, warnings)),
     )
 
 
