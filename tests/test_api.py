@@ -121,3 +121,22 @@ def test_an_agent_can_commit_in_a_connected_repository_that_holds_the_vault(vaul
     code.git("add", "-A")
     result = code.fedmem("lint", "--staged", env=AGENT)
     assert "policy/protected" in result.stdout and "zeppelin" not in result.stdout
+
+
+def test_a_confirm_function_that_returns_false_cancels(notes):
+    person = Memory(notes.root, "human", project="site")
+    notes.write("40-workflows/deploy.md", "Deploy by hand.\n")
+    head = notes.git("rev-parse", "HEAD")
+    with pytest.raises(Refusal, match="not confirmed"):
+        person.save(lambda shown: False)
+    with pytest.raises(Refusal, match="not confirmed"):
+        person.forget("Postgres", lambda shown: False)
+    assert notes.git("rev-parse", "HEAD") == head
+    assert person.save(lambda shown: True).paths == ["40-workflows/deploy.md"]
+
+
+@pytest.mark.parametrize("method", ["propose", "remember"])
+def test_an_unknown_field_is_named(notes, method):
+    with pytest.raises(FedmemError, match="no field `tag`") as raised:
+        getattr(Memory(notes.root, "human"), method)("The CDN is Fastly.", tag=["cdn"])
+    assert raised.value.remedy == "Did you mean `tags`?"

@@ -168,13 +168,21 @@ def test_the_page_on_changing_your_mind_runs(site):
 
 @pytest.mark.slow
 @posix_only
-def test_the_page_on_obsidian_runs(site, home):
-    site.run("fedmem remember --type decision Use MySQL.")
-    Folder(home / "memory").append("00-global/RULES.md", "\n- tests: Run them before each commit.\n")
-    site.follow(*blocks("docs/obsidian.md"))
-    brief = site.run("fedmem brief")
-    assert "Postgres" in brief and "before each commit" in brief
-    assert "MySQL" not in brief and "Staging" not in brief
+def test_the_page_on_obsidian_runs(home):
+    adopt, save = blocks("docs/obsidian.md")
+    notes = Folder(home / "Notes")
+    notes.write("Daily/monday.md", "I saw the dentist.\n")
+    notes.write("Templates/daily.md", "---\ncreated: {{date}}\n---\n")
+    deploying = notes.write("Work/deploying.md", "Deploy on Tuesdays.\n")
+    Folder(home).git("init", "-q", "code/site")
+    site = Shell(home / "code/site")
+    site.follow(adopt, "fedmem connect claude --client acme --yes")
+
+    deploying.rename(notes.root / "10-projects/site/deploying.md")
+    site.follow(save)
+    assert "Tuesdays" in site.run("FEDMEM_ACTOR=agent fedmem search deploy")
+    assert "monday" not in site.run("FEDMEM_ACTOR=agent fedmem search dentist || true")
+    assert "cannot read" not in site.run("fedmem status || true")
 
 
 @pytest.mark.slow

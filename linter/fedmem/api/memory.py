@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from fedmem.errors import FedmemError
+from fedmem.errors import FedmemError, Refusal
 
 if TYPE_CHECKING:
     from datetime import date
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from fedmem.vault.vault import Vault
 
 Notify = Callable[[str], None]
+Confirm = Callable[[str], bool | None]  # It is shown a change, and returns False or raises to cancel it.
 
 
 def ignore_message(message: str) -> None:
@@ -42,6 +43,24 @@ def ignore_message(message: str) -> None:
 def as_tuple(values: Iterable[str]) -> tuple[str, ...]:
     """Return the values as a tuple. A single string is one value, and not a sequence of characters."""
     return (values,) if isinstance(values, str) else tuple(values)
+
+
+def _raising_on_no(confirm: Confirm) -> Notify:
+    def ask(shown: str) -> None:
+        answer = confirm(shown)
+        if answer is not None and not answer:
+            raise Refusal("nothing was changed, because it was not confirmed")
+
+    return ask
+
+
+def _require_known_fields(fields: Iterable[str]) -> None:
+    from fedmem.inbox.propose import Draft
+    from fedmem.vault.schemas import did_you_mean
+
+    for name in fields:
+        if name not in Draft._fields:
+            raise FedmemError(f"there is no field `{name}`", did_you_mean(name, Draft._fields).strip())
 
 
 class Memory:
@@ -178,6 +197,7 @@ class Memory:
         from fedmem.inbox.propose import Draft, propose_with_neighbours
         from fedmem.vault.config import ConfigError
 
+        _require_known_fields(fields)
         actor = self.access.actor
         draft = Draft(text, source or actor.name, **fields)
         origin = self.access.suggestion_origin(self.vault.root, draft.project, draft.client) or self.request.project
@@ -195,6 +215,7 @@ class Memory:
         from fedmem.review.direct import remember
 
         self.access.require_person("add a memory without review")
+        _require_known_fields(fields)
         draft = Draft(text, "human", confidence="verified")._replace(**fields)
         draft = draft._replace(supersedes=as_tuple(draft.supersedes), tags=as_tuple(draft.tags))
         if shared and (draft.project or draft.client):
@@ -204,8 +225,8 @@ class Memory:
             draft = draft._replace(project=request.project, client=request.client)
         return remember(self.vault, self.access.actor, draft, to)
 
-    def forget(self, note: str, confirm: Notify = ignore_message) -> Forgotten:
-        """Withdraw the one memory that a name or some words match. `confirm` is shown it, and raises to cancel."""
+    def forget(self, note: str, confirm: Confirm = ignore_message) -> Forgotten:
+        """Withdraw the one memory that a name or some words match. `confirm` is shown it first."""
         from fedmem.index.reader import reader_for
         from fedmem.review.forgetting import forget
 
@@ -213,14 +234,15 @@ class Memory:
         request = self.access.narrow(self.request, self.vault.root)
         if not (request.project or request.client or request.domains):
             request = request._replace(everything=True)
-        return forget(reader_for(self.vault, self.access, **request._asdict()), self.access.actor, note, confirm)
+        reader = reader_for(self.vault, self.access, **request._asdict())
+        return forget(reader, self.access.actor, note, _raising_on_no(confirm))
 
-    def save(self, confirm: Notify) -> Saved:
-        """Vouch for the uncommitted edits and unvouched commits. `confirm` is shown them, and raises to cancel."""
+    def save(self, confirm: Confirm) -> Saved:
+        """Vouch for the uncommitted edits and unvouched commits. `confirm` is shown them first."""
         from fedmem.policy.save import save
 
         self.access.require_person("save edits")
-        return save(self.vault, self.access.actor, confirm)
+        return save(self.vault, self.access.actor, _raising_on_no(confirm))
 
     # For the other modules of this package
 
