@@ -15,7 +15,6 @@ from fedmem.vault.record_paths import is_record_template
 
 OBSIDIAN_TEMPLATE_SETTINGS = ".obsidian/templates.json"
 
-_TEMPLATE_FOLDER_NAMES = frozenset({"templates", "_templates"})
 _CHECKED_IN_ARCHIVE = ("secret/", "hidden/", "size/", "layout/", "inbox/", "pack/")
 _MANDATORY_IN_INBOX = ("secret/", "hidden/", "size/file")  # An oversized file could not be scanned for secrets.
 _ABOUT_UNWRITTEN_PARTS = ("frontmatter/", "decision/", "pack/", "skill/")
@@ -136,8 +135,7 @@ def _obsidian_template_folder(view: View) -> str | None:
 def _is_template(path: str, obsidian_folder: str | None) -> bool:
     if obsidian_folder and path.startswith(obsidian_folder):
         return True
-    *folders, _ = path.lower().split("/")
-    return not _TEMPLATE_FOLDER_NAMES.isdisjoint(folders)
+    return layout.in_templates(path)
 
 
 def _apply_settings(view: View, findings: Iterable[Finding]) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from fedmem.actor import PERSON
 from fedmem.errors import FedmemError
 from fedmem.git.trees import GIT_CRYPT_MARK
 from fedmem.index.reader import Reader, reader_for
+from fedmem.policy.personal import PersonalFiles
 from fedmem.vault import layout
 from fedmem.vault.record_paths import IN_PLACE, is_in_place
 from fedmem.vault.source_folders import connections_of, source_folder
@@ -14,7 +15,11 @@ from fedmem.vault.vault import Vault
 def unreadable_notes(vault: Vault) -> list[str]:
     """Return a line for each note or source that is withheld for this reason, with what is wrong with it."""
     whole_vault = reader_for(vault, Access(PERSON), everything=True)
-    reasons = whole_vault.unreadable()
+    personal = PersonalFiles.from_config(vault.config)
+    reasons = {}
+    for path, reason in whole_vault.unreadable().items():
+        if not personal.has(path) and not layout.in_templates(path):  # Nobody expects these to be served.
+            reasons[path] = reason
     encrypted = _encrypted(whole_vault, list(reasons))
     reasons.update(dict.fromkeys(encrypted, "git-crypt encrypts it, and agents are served only what is committed"))
     lines = [f"{path}: {reason}" for path, reason in reasons.items()]

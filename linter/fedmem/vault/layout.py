@@ -54,7 +54,8 @@ Kind = Literal["note", "decision", "pack", "project", "skill", "tool-pattern", "
 # These names are in lower case, and match in any case.
 GUIDE_FILES = frozenset({"readme.md", "index.md"})  # They explain a folder, and are plain notes wherever they are.
 PROJECT_FILES = frozenset({"project.md", "project_context.md"})
-_ATTACHMENT_FOLDERS = frozenset({"assets", "attachments", "templates", "_templates"})
+_TEMPLATE_FOLDERS = frozenset({"templates", "_templates"})
+_ATTACHMENT_FOLDERS = frozenset({"assets", "attachments", *_TEMPLATE_FOLDERS})
 
 _MEMBER_PREFIXES = tuple(f"{folder}/" for folder in MEMBER_FOLDERS.values())
 
@@ -65,6 +66,12 @@ def is_note(path: str) -> bool:
 
 def in_inbox(path: str) -> bool:
     return path.startswith(INBOX + "/")
+
+
+def in_templates(path: str) -> bool:
+    """Return whether a file is in a folder of blank forms for new notes, at any depth."""
+    *folders, _ = path.lower().split("/")
+    return not _TEMPLATE_FOLDERS.isdisjoint(folders)
 
 
 def stem(path: str) -> str:
