@@ -1,7 +1,9 @@
 """Retrieval quality: `python -m benchmarks.retrieval DATA.json [--model MODEL]`.
 
-Questions are asked through the same call as `fedmem search`. The data is not part of this project, and has one of two
-forms:
+Each question is asked with `fedmem search --format json`, through the command's entry point but in this process. A
+sample is asked again in real processes, which must give the same results.
+
+The data is not part of this project, and has one of two forms:
 
 - LoCoMo's (Maharana et al. 2024, snap-research/LoCoMo, CC BY-NC 4.0). Each session becomes one note, and all
   conversations are searched together.
@@ -11,25 +13,29 @@ Each group of questions is also reported in two halves, so that one can be kept 
 """
 
 import argparse
+import io
 import json
 import os
 import re
 import statistics
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fedmem import Memory
 from fedmem.access import Access
 from fedmem.actor import PERSON
-from fedmem.api.embeddings import install_embeddings
+from fedmem.cli import app
 from fedmem.index.reader import reader_for
 from fedmem.recall.prompt_matches import clear_matches
+from fedmem.vault.vault import Vault
 
 NOTES_FOLDER = "20-domains/chats"
+_PROCESSES_PER_GROUP = 20
 _MONTH = r"\b(January|February|March|April|May|June|July|August|September|October|November|December)\b"
 
 
@@ -45,6 +51,7 @@ def scratch_vault() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         for name in ("HOME", "USERPROFILE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
             os.environ[name] = folder
+        os.environ["FEDMEM_ACTOR"] = "human"
         root = Path(folder, "vault")
         (root / NOTES_FOLDER).mkdir(parents=True)
         (root / ".fedmem.toml").write_bytes(b"format = 1\n")
@@ -94,12 +101,35 @@ def write_memories(root: Path, data: dict[str, Any]) -> list[Question]:
     ]
 
 
-def report(memory: Memory, group: str, questions: list[Question]) -> None:
+def run_fedmem(arguments: list[str]) -> str:
+    """Run a command in this process, and return what it prints."""
+    output = io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
+    with redirect_stdout(output):
+        status = app.main(arguments)
+    if status:
+        raise SystemExit(f"fedmem {arguments} exited {status}")
+    output.seek(0)
+    return output.read()
+
+
+def search_all(root: Path, questions: list[Question]) -> list[list[str]]:
+    """Return the paths that each question finds, best first."""
+    commands = [["search", "--vault", str(root), "--format", "json", "--", item.text] for item in questions]
+    answers = [json.loads(run_fedmem(command)) for command in commands]
+    step = max(len(commands) // _PROCESSES_PER_GROUP, 1)
+    for command, answer in zip(commands[::step], answers[::step], strict=True):
+        process = subprocess.run([sys.executable, "-m", "fedmem", *command], check=True, capture_output=True)
+        if json.loads(process.stdout) != answer:
+            raise SystemExit(f"a real process gave other results for fedmem {command}")
+    print(f"{len(commands[::step])} real processes gave the same results")
+    return [[hit["path"] for hit in answer["results"]] for answer in answers]
+
+
+def report(root: Path, group: str, questions: list[Question]) -> None:
     """Print recall@5, and the mean reciprocal rank over the top 10."""
     recalls = []
     ranks = []
-    for question in questions:
-        found = [hit.path for hit in memory.search(question.text, limit=10)]
+    for question, found in zip(questions, search_all(root, questions), strict=True):
         recalls.append(len(question.evidence.intersection(found[:5])) / len(question.evidence))
         ranks.append(_reciprocal_rank(found, question.evidence))
     middle = len(questions) // 2
@@ -108,9 +138,9 @@ def report(memory: Memory, group: str, questions: list[Question]) -> None:
         print(f"{name}, {len(recalls[part])} questions: {figures}")
 
 
-def report_prompts(memory: Memory, questions: list[Question], no_answer: list[str]) -> None:
+def report_prompts(root: Path, questions: list[Question], no_answer: list[str]) -> None:
     """Print how often a prompt recalls the right note, and how often one with no answer recalls any."""
-    reader = reader_for(memory.vault, Access(PERSON))
+    reader = reader_for(Vault(root), Access(PERSON))
 
     def recalled(prompt: str) -> set[str]:
         return set(clear_matches(reader, prompt, max_characters=2000)[1])
@@ -143,13 +173,12 @@ def main() -> None:
         else:
             questions = write_memories(root, data)
 
-        memory = Memory(root, "human")
         if options.model:
-            install_embeddings(memory, options.model, lambda done, total: None)
+            run_fedmem(["embeddings", "install", "--vault", str(root), options.model])
         for group in dict.fromkeys(question.group for question in questions):
-            report(memory, group, [question for question in questions if question.group == group])
+            report(root, group, [question for question in questions if question.group == group])
         if isinstance(data, dict):
-            report_prompts(memory, questions, data["no_answer"])
+            report_prompts(root, questions, data["no_answer"])
 
 
 if __name__ == "__main__":

@@ -187,3 +187,24 @@ def test_searching_leaves_no_telemetry_file(vault, home):
     before = set(home.rglob("*"))
     assert paths(vault, "database")
     assert set(home.rglob("*")) == before
+
+
+def test_a_note_that_loses_an_entry_to_another_client_is_still_found_by_the_rest(vault):
+    path = "00-global/MEMORY.md"
+    vault.write(path, "# Facts\n\n- Dogs are welcome in the office.\n")
+    vault.commit()
+    without_the_entry = paths(vault, "where are the drinks stored?", "--project", "site", env=AGENT)
+    vault.write(path, "# Facts\n\n- Dogs are welcome in the office.\n- Globex keeps its wine in a cellar.\n")
+    vault.commit()
+    vault.fedmem("embeddings", "install")
+    assert paths(vault, "may I bring my puppy?", "--project", "site", env=AGENT)[0] == path
+    assert paths(vault, "where are the drinks stored?", "--project", "site", env=AGENT) == without_the_entry
+    assert paths(vault, "where are the drinks stored?", "--client", "globex")[0] == path
+
+
+def test_a_name_that_many_notes_hold_does_not_drown_the_subject(vault):
+    for number, remark in enumerate(["Thanks", "Good morning", "Well done", "See you soon", "What a week", "Hello"]):
+        vault.write(f"{SHARED}/chat-{number}.md", f"Priya Raman: {remark}!\n")
+    answer = f"{SHARED}/weekend.md"
+    vault.write(answer, "Priya Raman: Hi!\n\nI baked a peach cobbler and an apple pie for the team.\n")
+    assert paths(vault, "Which desserts does Priya Raman like?")[0] == answer

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from datetime import date
 
     from fedmem.inbox.propose import Proposed
-    from fedmem.index.reader import Document, Reader
+    from fedmem.index.documents import Document
+    from fedmem.index.reader import Reader
     from fedmem.lint.model import Finding
     from fedmem.policy.save import Saved
     from fedmem.recall.brief import Brief
@@ -100,6 +101,7 @@ class Memory:
         self._cached = cached
         self._anywhere = anywhere or not self.access.is_agent
         self._on_indexing = on_indexing
+        self._shared_reader: Reader | None = None
 
     # Reading
 
@@ -274,9 +276,20 @@ class Memory:
         from fedmem.index.reader import reader_for
         from fedmem.vault.config import ConfigError
 
+        if self._shared_reader:
+            return self._shared_reader
         scope = self.request._asdict()
         with self.screened_errors(ConfigError):
             return reader_for(self.vault, self.access, as_of=self.as_of, progress=self._on_indexing, **scope)
+
+    @contextmanager
+    def reading_once(self) -> Iterator[None]:
+        """Let the calls in a block share one reader, so that the vault is checked for changes only once."""
+        self._shared_reader = self.reader()
+        try:
+            yield
+        finally:
+            self._shared_reader = None
 
     def screen(self, text: str) -> str:
         """Return the text without the names and files of clients that the actor may not see."""

@@ -32,7 +32,7 @@ def unplaced_hint(memory: Memory, query: str, types: Sequence[str] = (), tags: S
 
     if memory.access.is_agent:
         return ""
-    paths = memory.reader().unplaced_paths(parse(query), Filter(types=types, tags=tags))
+    paths = memory.reader().words.unplaced_paths(parse(query), Filter(types=types, tags=tags))
     if not paths:
         return ""
     return (

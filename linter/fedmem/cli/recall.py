@@ -107,15 +107,16 @@ def search(
             raise click.UsageError("--sessions takes no filter but the scope and --limit.")
         _search_sessions(memory, query, limit, output_format)
         return
-    hits = memory.search(query, limit=limit, **filters)
-    use_bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    text = render_hits(hits, _BOLD) if use_bold else render_hits(hits)
-    _print(output_format, {"results": [hit.data() for hit in hits]}, text)
-    if len(hits) < limit and (unplaced := unplaced_hint(memory, query, filters["types"], filters["tags"])):
-        echo_notice(unplaced)
-    elif not hits and output_format == "text":
-        for hint in filter(None, (scope_hint(memory), meaning_hint(memory))):
-            echo_notice(Safe(hint))
+    with memory.reading_once():
+        hits = memory.search(query, limit=limit, **filters)
+        use_bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        text = render_hits(hits, _BOLD) if use_bold else render_hits(hits)
+        _print(output_format, {"results": [hit.data() for hit in hits]}, text)
+        if len(hits) < limit and (unplaced := unplaced_hint(memory, query, filters["types"], filters["tags"])):
+            echo_notice(unplaced)
+        elif not hits and output_format == "text":
+            for hint in filter(None, (scope_hint(memory), meaning_hint(memory))):
+                echo_notice(Safe(hint))
 
 
 def _search_sessions(memory: Memory, query: str, limit: int, output_format: str) -> None:

@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from fedmem.git.trees import EXECUTABLE
+from fedmem.index.documents import Document
 from fedmem.index.filters import Filter
-from fedmem.index.reader import Document, Reader
+from fedmem.index.reader import Reader
 from fedmem.markdown.edits import render_note
 from fedmem.scan.sanitize import sanitize
 from fedmem.scan.secrets import redact_file

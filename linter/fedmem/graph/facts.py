@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fedmem.index.documents import Document
 from fedmem.index.filters import Filter
-from fedmem.index.reader import Document, Reader
+from fedmem.index.reader import Reader
 from fedmem.recall.listing import Period, periods_in_force
 from fedmem.scan.sanitize import one_line
 from fedmem.vault.decisions import Decisions

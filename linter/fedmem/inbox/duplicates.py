@@ -99,7 +99,7 @@ class Duplicates:
             return still_served[0].path
 
         opening_words = Term(" ".join(suggestion.text.split()[:_PHRASE_WORDS]))
-        for document in reader.candidates([opening_words], Filter(), _MAX_CANDIDATES):
+        for document in reader.words.candidates([opening_words], Filter(), _MAX_CANDIDATES):
             if _says(document.text, suggestion.text):
                 return document.path
         return None

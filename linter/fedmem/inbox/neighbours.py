@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fedmem.access import Access
 from fedmem.inbox.duplicates import ScopedReaders
+from fedmem.index.documents import Document
 from fedmem.index.embedding_model import usable_model
 from fedmem.index.filters import Filter
 from fedmem.index.query import parse
-from fedmem.index.reader import Document, Reader, reader_for
+from fedmem.index.reader import Reader, reader_for
 from fedmem.index.stems import content_stems
 from fedmem.recall.ranking import Question, rank
 from fedmem.recall.word_scores import ScoredNote

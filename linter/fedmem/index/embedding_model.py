@@ -10,6 +10,7 @@ import json
 import os
 import re
 import zlib
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,6 +21,7 @@ from fedmem.paths import user_folder
 if TYPE_CHECKING:
     import numpy
     from numpy.typing import NDArray
+    from tokenizers import Encoding
 
     Vector = NDArray[numpy.float32]
 
@@ -49,6 +51,7 @@ class Manifest(NamedTuple):
     checksum: int  # This covers the network and the tokenizer.
     first_token: bool  # The text's vector is its first token's. Otherwise it is the mean of its tokens'.
     baseline: float  # This is the cosine that the model gives to unrelated sentences.
+    dimensions: int  # This is how many numbers a vector has.
 
 
 class Model:
@@ -84,7 +87,29 @@ class Model:
         self._input_names = [item.name for item in self._session.get_inputs()]
 
     def embed(self, text: str) -> Vector:
-        """Return a text's vector, which has length 1.
+        """Return a text's vector, which has length 1."""
+        _, token_vectors = self._run(text)
+        return self._pool(token_vectors)
+
+    def embed_with_words(self, text: str, words: Sequence[str]) -> Vector:
+        """Return a matrix whose first row is a text's vector. A row follows for each word, as it is meant in the text.
+
+        A word gets the whole text's vector if it is not found, or if the model gives meaning only to its first token.
+        """
+        import numpy
+
+        tokens, token_vectors = self._run(text)
+        rows = [self._pool(token_vectors)]
+        for word in words:
+            numbers = _tokens_of(word, text, tokens)
+            if numbers and not self.manifest.first_token:
+                rows.append(self._pool(token_vectors[numbers]))
+            else:
+                rows.append(rows[0])
+        return numpy.array(rows)
+
+    def _run(self, text: str) -> tuple[Encoding, Vector]:
+        """Return a text's tokens, and a matrix with the vector of each.
 
         Texts are not batched. A quantised model scales a batch as a whole, so one note would change another's vector.
         """
@@ -93,7 +118,12 @@ class Model:
         tokens = self._tokenizer.encode(text.encode(errors="replace").decode())
         rows = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
         inputs = {name: numpy.array([rows[name]], dtype=numpy.int64) for name in self._input_names}
-        token_vectors = self._session.run(None, inputs)[0][0]
+        return tokens, self._session.run(None, inputs)[0][0]
+
+    def _pool(self, token_vectors: Vector) -> Vector:
+        """Join the vectors of some tokens into one of length 1."""
+        import numpy
+
         if self.manifest.first_token:
             vector: Vector = token_vectors[0]
         else:
@@ -120,6 +150,15 @@ class Model:
             return True
         split_words = sum(1 for count in pieces if count > 1)
         return split_words <= _MAX_SPLIT_WORDS or split_words / len(words) <= _MAX_SPLIT_SHARE
+
+
+def _tokens_of(word: str, text: str, tokens: Encoding) -> list[int]:
+    """Return the numbers of the tokens that spell a word where it first stands in a text."""
+    match = re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text)
+    if match is None:
+        return []
+    numbers = {tokens.char_to_token(offset) for offset in range(match.start(), match.end())}
+    return sorted(number for number in numbers if number is not None)
 
 
 def model_folder() -> Path:

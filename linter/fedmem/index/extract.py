@@ -44,7 +44,7 @@ _ASSET_EXTENSION = re.compile(r"\.(?!md$)[a-z][a-z0-9]{1,9}$", re.IGNORECASE)
 
 
 class Extract(NamedTuple):
-    """One row of the `notes` table. `reader.Document` describes the fields."""
+    """One row of the `notes` table. `documents.Document` describes the fields."""
 
     parsed_ok: bool
     fields: dict[str, Any]
@@ -130,7 +130,7 @@ def _extract(note: Note) -> Extract:
     if not note.parsed_ok:
         return Extract(parsed_ok=False, fields=note.fields)
     source = note.text
-    note = without_hints(note)
+    note = _without_hints(note)
     title = " ".join(note.title.split())[:_MAX_TITLE_CHARACTERS]
     body = _served_fields(note) + note.body.strip("\n")
     # A new domain's README has only a title, so there is nothing to find in it yet.
@@ -198,7 +198,7 @@ _TEMPLATE_HEADINGS = frozenset(
 )
 
 
-def without_hints(note: Note) -> Note:
+def _without_hints(note: Note) -> Note:
     """Return a note without its comments and drawing data, and without the template's sections that are still empty."""
     if "excalidraw_plugin" in note.fields:
         note = Note.from_parts(note.path, note.fields, excalidraw_words(note.body))

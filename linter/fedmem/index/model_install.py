@@ -75,8 +75,9 @@ def _prepare(name: str, find: FindFile, folder: Path) -> Manifest:
     shutil.copyfile(tokenizer, folder / TOKENIZER_FILE)
 
     files_checksum = checksum(network.read_bytes(), tokenizer.read_bytes())
-    manifest = Manifest(name, files_checksum, first_token=_uses_first_token(find(_POOLING_FILE)), baseline=0)
-    manifest = manifest._replace(baseline=_baseline(Model(folder, manifest)))
+    first_token = _uses_first_token(find(_POOLING_FILE))
+    unmeasured = Manifest(name, files_checksum, first_token, baseline=0, dimensions=0)
+    manifest = _measure(Model(folder, unmeasured))
     (folder / MANIFEST_FILE).write_bytes(json.dumps(manifest._asdict()).encode())
     return manifest
 
@@ -90,13 +91,14 @@ def _uses_first_token(pooling_file: Path | None) -> bool:
         raise FedmemError(f"the model's {_POOLING_FILE} is not a JSON object") from None
 
 
-def _baseline(model: Model) -> float:
+def _measure(model: Model) -> Manifest:
+    """Run a model, and return its manifest with the baseline and the dimensions filled in."""
     try:
         vectors = [model.embed(sentence) for sentence in _UNRELATED_SENTENCES]
         cosines = [float(first @ second) for first, second in combinations(vectors, 2)]
     except Exception as error:  # onnxruntime has no narrower base class for its errors.
         raise FedmemError(f"`{model.manifest.name}` does not run as a text embedding model: {error}") from None
-    return max(statistics.mean(cosines), 0)
+    return model.manifest._replace(baseline=max(statistics.mean(cosines), 0), dimensions=len(vectors[0]))
 
 
 def _finder_in_folder(folder: Path) -> FindFile:

@@ -13,7 +13,7 @@ from fedmem.git.repository import GitError
 from fedmem.index.extract import Extract, extract_all
 from fedmem.index.folding import indexed
 from fedmem.index.store import TreeName, in_chunks
-from fedmem.index.vector_store import keep_only_vectors, text_key
+from fedmem.index.vector_store import NoteText, keep_only_vectors
 from fedmem.index.visibility import stored_state, update_visibility
 from fedmem.policy.vouched import Vouched, vouched
 from fedmem.policy.withheld import Version
@@ -292,7 +292,7 @@ class Update:
             "length": len(extract.body),
             "path": path,
             "content_id": content_id,
-            "text_key": text_key(extract.title, extract.body) if extract.names else None,
+            "text_key": NoteText(extract.title, extract.body).key if extract.names else None,
             "kind": kind,
             "name": link_name(path),
             "member_folder": _member_folder(path),

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from fedmem import db
 from fedmem.vault.cache import digest
@@ -25,8 +26,15 @@ _ROWS_PER_BATCH = 256
 Row = tuple[int, bytes]  # A note's key, and the vectors of its passages.
 
 
-def text_key(title: str, body: str) -> int:
-    return int(digest(f"{title}\n{body}")[:_KEY_DIGITS], 16)
+class NoteText(NamedTuple):
+    """What a note's vectors are made from."""
+
+    title: str
+    body: str
+
+    @property
+    def key(self) -> int:
+        return int(digest(f"{self.title}\n{self.body}")[:_KEY_DIGITS], 16)
 
 
 class VectorStore:

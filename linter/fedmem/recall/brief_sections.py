@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fedmem.index.documents import UNSAVED, Document, labelled
 from fedmem.index.filters import Filter
-from fedmem.index.reader import UNSAVED, Document, Reader
+from fedmem.index.reader import Reader
 from fedmem.markdown.blocks import line_item, outline
 from fedmem.recall.contract import owners_text
 from fedmem.recall.pack_resolver import list_packs
-from fedmem.recall.render import labelled, render_packs, render_rule
+from fedmem.recall.render import render_packs, render_rule
 from fedmem.recall.rules import EffectiveRule, effective_rules, is_rules_file
 from fedmem.vault import layout
 from fedmem.vault.decisions import decision_id, is_override
@@ -153,14 +154,15 @@ def _decisions(reader: Reader, limit: int) -> Section:
     headers = [header for header in reader.headers(Filter(kinds=["decision"])).values() if not is_override(header)]
     days = reader.dates(headers)
     newest_first = sorted(days, key=lambda path: days[path], reverse=True)
-    # Screening a whole record is slow, and matters only if its one line may hold a link or a path.
     documents = reader.documents_at(newest_first[:limit], screened=False)
-    to_screen = [document.path for document in documents if re.search(r"[\[/\\]", _decided(document))]
-    screened = {document.path: document for document in reader.documents_at(to_screen)}
+    statements = {document.path: _decided(document) for document in documents}
+    # Screening a whole record is slow, and matters only if its one line may hold a link or a path.
+    to_screen = [path for path, statement in statements.items() if re.search(r"[\[/\\]", statement)]
+    for screened in reader.documents_at(to_screen):
+        statements[screened.path] = _decided(screened)
     lines = []
-    for unscreened in documents:
-        document = screened.get(unscreened.path, unscreened)
-        lines.append(labelled(f"- {days[document.path]} {_decided(document)}", document.labels))
+    for document in documents:
+        lines.append(labelled(f"- {days[document.path]} {statements[document.path]}", document.labels))
     return Section("Decisions in force", lines, "fedmem list --type decision", has_more=len(days) > limit)
 
 

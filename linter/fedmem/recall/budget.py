@@ -1,7 +1,6 @@
 """Estimating tokens, and fitting text to a size."""
 
 import math
-from collections.abc import Callable
 from typing import Literal
 
 Tier = Literal["abstract", "outline", "full"]  # How much of a note is given.
@@ -27,19 +26,19 @@ def tokens(text: str) -> int:
     return math.ceil(size(text) / SIZE_PER_TOKEN)
 
 
-def fit_lines(text: str, room: int, notice: str, measure: Callable[[str], int] = len) -> str:
+def fit_lines(text: str, room: int, notice: str) -> str:
     """Return the text if it fits, or else its first lines and then `notice`, or else nothing.
 
     Only whole lines are kept, because half a line could reverse its sense.
     """
-    if measure(text) <= room:
+    if size(text) <= room:
         return text
-    room -= measure(notice)
+    room -= size(notice)
     if room < 0:
         return ""
     kept = []
     for line in text.splitlines(keepends=True):
-        room -= measure(line)
+        room -= size(line)
         if room < 0:
             break
         kept.append(line)

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.index import summaries
-from fedmem.index.reader import Document, Reader
+from fedmem.index.documents import Document, starts_with_title
+from fedmem.index.reader import Reader
 from fedmem.markdown.dates import date_or_none
 from fedmem.recall.budget import DEFAULT_BUDGET, SIZE_PER_TOKEN, TIERS, Tier, fit_lines, size, tokens
 from fedmem.recall.feedback import is_flagged, log_use
@@ -146,7 +147,7 @@ def assemble(reader: Reader, name: str, *, budget: int = DEFAULT_BUDGET, tier: T
 
     warnings = _pack_warnings(reader, resolver.pack)
     opening = f"{_warning_lines(warnings)}{resolver.instructions().strip()}\n\nPack: {document.source}\n"
-    text = fit_lines(opening, room, _CUT_NOTICE, size)
+    text = fit_lines(opening, room, _CUT_NOTICE)
     room -= size(text)
 
     longest_list = _bullets(_fitting_paths([file.path for file in files], room // _LIST_DIVISOR))
@@ -269,7 +270,7 @@ def _with_last_entries(document: Document, count: int) -> Document:
 
 
 def _title_and_abstract(document: Document) -> str:
-    if document.abstract.startswith(document.title.rstrip(" …")):  # A short note's title is often its first words.
+    if starts_with_title(document.abstract, document.title):
         return document.abstract
     if not document.abstract:
         return document.title

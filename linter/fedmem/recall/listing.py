@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from fedmem.index.documents import Title
 from fedmem.index.filters import Filter
-from fedmem.index.reader import Reader, Title
+from fedmem.index.reader import Reader
 from fedmem.scan.sanitize import one_line
 from fedmem.vault import layout
 from fedmem.vault.decisions import Decisions

@@ -1,22 +1,27 @@
 """Finding notes by meaning: making the vectors of their passages, and comparing them with a query's.
 
-A note is as similar to a query as its most similar passage. Which notes are compared is decided by the Reader, so trust
-and scope apply before anything is ranked. This module needs the `semantic` extra.
+A query is compared with a note twice: as a whole, and one term at a time. One vector for a whole question is often
+ruled by a name or another common word, and then the rare word that matters hardly counts.
+
+Which notes are compared is decided by the Reader, so trust and scope apply before anything is ranked. This module needs
+the `semantic` extra.
 """
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy
 from numpy.typing import NDArray
 
+from fedmem.index.documents import Document, starts_with_title
 from fedmem.index.embedding_model import Model
 from fedmem.index.filters import Filter
-from fedmem.index.reader import Document, Reader
+from fedmem.index.query import Term
+from fedmem.index.reader import Reader
 from fedmem.index.update import Progress
-from fedmem.index.vector_store import Row, VectorStore, text_key
+from fedmem.index.vector_store import NoteText, Row, VectorStore
 from fedmem.markdown.passages import TextPassage, split_passages
 
 _FORMAT = 1  # Raise this when passages are cut or stored differently, so that the vectors are made again.
@@ -27,11 +32,25 @@ _MAX_BYTE = 127
 _MEMORY = Filter(manual=False)
 
 
-class Likeness(NamedTuple):
-    """How close a note is to a query."""
+class Query(NamedTuple):
+    """A query as the model reads it."""
 
-    similarity: float  # This is about 0 for an unrelated note, and 1 for the same text.
-    passage: TextPassage  # This is its closest passage.
+    vectors: NDArray[numpy.float32]  # The first row is for the whole query, and the others are for its terms.
+    term_weights: list[float]
+
+
+class Likeness(NamedTuple):
+    """How close a note is to a query. Each number is about 0 for an unrelated note, and at most 1."""
+
+    similarity: float  # This compares the whole query with the closest passage.
+    passage: TextPassage  # This is that passage.
+    term_similarity: float  # This compares each term with the passage closest to it, and is their weighted mean.
+
+
+def embed_query(model: Model, text: str, weights: Mapping[Term, float]) -> Query:
+    """Embed a query's text and its terms. The model runs only once."""
+    vectors = model.embed_with_words(text, [term.text for term in weights])
+    return Query(vectors, list(weights.values()))
 
 
 class Vectors:
@@ -42,8 +61,7 @@ class Vectors:
         self._model = model
         self._store = VectorStore(reader.vault.state_dir, f"{model.manifest.checksum:08x}-{_FORMAT}")
         # A vector is stored as one byte for each dimension, with a scale. A scale of 0 marks an unknown language.
-        dimensions = len(model.embed(""))
-        self._record = numpy.dtype([("scale", "<f4"), ("values", "i1", dimensions)])
+        self._record = numpy.dtype([("scale", "<f4"), ("values", "i1", model.manifest.dimensions)])
 
     def missing(self) -> list[str]:
         """Return the paths of the served notes that have no vectors yet."""
@@ -57,12 +75,12 @@ class Vectors:
         with ThreadPoolExecutor(threads) as pool:
             for start in range(0, len(paths), _NOTES_PER_SAVE):
                 progress(start, len(paths))
-                documents = self._unscreened(_MEMORY, paths[start : start + _NOTES_PER_SAVE])
-                self._store.add(list(pool.map(self._embed_note, documents)))
+                texts = self._whole_texts(_MEMORY, paths[start : start + _NOTES_PER_SAVE])
+                self._store.add(list(pool.map(self._embed_note, texts.values())))
         if paths:
             progress(len(paths), len(paths))
 
-    def nearest(self, query: NDArray[numpy.float32], wanted: Filter, limit: int, max_new_characters: int) -> list[str]:
+    def nearest(self, query: Query, wanted: Filter, limit: int, max_new_characters: int) -> list[str]:
         """Return the paths of the wanted notes that are closest to a query. A few new notes are embedded first."""
         keys = self._reader.text_keys(wanted)
         cosines = self._best_cosines(self._store.batches(sorted(set(keys.values()))), query)
@@ -72,103 +90,110 @@ class Vectors:
         ranked = sorted((-cosines[key], path) for path, key in keys.items() if cosines.get(key))
         return [path for _, path in ranked[:limit]]
 
-    def compare(
-        self, query: NDArray[numpy.float32], wanted: Filter, documents: Sequence[Document]
-    ) -> dict[str, Likeness]:
+    def compare(self, query: Query, wanted: Filter, documents: Sequence[Document]) -> dict[str, Likeness]:
         """Return, by path, the likeness of each screened note that has vectors and is in a known language."""
-        originals = {
-            original.path: original for original in self._unscreened(wanted, [item.path for item in documents])
-        }
-        keys = {path: text_key(original.title, original.text) for path, original in originals.items()}
+        screened = {document.path: NoteText(document.title, document.text) for document in documents}
+        keys = self._reader.text_keys(wanted._replace(paths=screened.keys()))
         stored: dict[int, bytes] = {}
         for rows in self._store.batches(set(keys.values())):
             stored.update(rows)
+        changed_by_screening = [path for path, key in keys.items() if screened[path].key != key]
+        originals = screened | self._whole_texts(wanted, changed_by_screening)
 
         likenesses = {}
-        for document in documents:
-            if document.path in keys and keys[document.path] in stored:
-                likeness = self._likeness(query, document, originals[document.path], stored[keys[document.path]])
-                if likeness:
-                    likenesses[document.path] = likeness
+        for path, key in keys.items():
+            likeness = self._likeness(query, screened[path], originals[path], stored.get(key, b""))
+            if likeness:
+                likenesses[path] = likeness
         return likenesses
 
-    def _likeness(
-        self, query: NDArray[numpy.float32], screened: Document, original: Document, data: bytes
-    ) -> Likeness | None:
-        """A passage that screening has changed is embedded again, so that a withheld name has no effect on a score."""
+    def _likeness(self, query: Query, screened: NoteText, original: NoteText, data: bytes) -> Likeness | None:
+        """`data` holds the vectors of the original's passages."""
         passages = _passages_of(original)
         if len(data) != len(passages) * self._record.itemsize:
             return None
-        cosines = self._cosines(data, query).tolist()
-        cosine_by_words = {passage.words: cosine for passage, cosine in zip(passages, cosines, strict=True)}
-        if (screened.title, screened.text) != (original.title, original.text):
+        records = numpy.frombuffer(data, self._record)
+        if screened != original:
+            # Only the passages that the reader may see count, and one that screening has changed is embedded again.
+            unchanged = {passage.words: record for passage, record in zip(passages, records, strict=True)}
             passages = _passages_of(screened)
-            for passage in passages:
-                if passage.words not in cosine_by_words:
-                    data = self._embed_passages([passage], screened.text)
-                    cosine_by_words[passage.words] = float(self._cosines(data, query)[0])
+            records = self._embed_passages(passages, screened.body, unchanged)
 
-        known = [passage for passage in passages if cosine_by_words[passage.words]]
-        if not known:
+        [known] = records["scale"].nonzero()
+        if not known.size:
             return None
-        best = max(known, key=lambda passage: cosine_by_words[passage.words])
-        return Likeness(self._model.similarity(cosine_by_words[best.words]), best)
+        cosines = _cosines(records[known], query.vectors)  # There is a row for each passage.
+        best_for_query, *best_for_terms = cosines.max(axis=0)
+        mean_for_terms = numpy.average(best_for_terms, weights=query.term_weights)
+        return Likeness(
+            similarity=self._model.similarity(float(best_for_query)),
+            passage=passages[known[cosines[:, 0].argmax()]],
+            term_similarity=self._model.similarity(float(mean_for_terms)),
+        )
 
     def _catch_up(self, wanted: Filter, paths: Sequence[str], max_characters: int) -> list[Row]:
         """Embed some of these notes, within a budget. The past is not saved, since its text may have been erased."""
         if self._reader.as_of:
             return []
-        documents = self._unscreened(wanted, paths[-_NOTES_PER_SAVE:])
+        texts = self._whole_texts(wanted, paths[-_NOTES_PER_SAVE:])
         rows = []
-        for document in sorted(documents, key=lambda document: len(document.text)):
-            max_characters -= len(document.text)
+        for text in sorted(texts.values(), key=lambda text: len(text.body)):
+            max_characters -= len(text.body)
             if max_characters < 0:
                 break
-            rows.append(self._embed_note(document))
+            rows.append(self._embed_note(text))
         if rows:
             self._store.add(rows)
         return rows
 
-    def _unscreened(self, wanted: Filter, paths: Collection[str]) -> list[Document]:
-        return self._reader.documents(wanted._replace(paths=paths), screened=False)
+    def _whole_texts(self, wanted: Filter, paths: Collection[str]) -> dict[str, NoteText]:
+        return self._reader.texts_to_embed(wanted._replace(paths=paths))
 
-    def _embed_note(self, document: Document) -> Row:
-        return text_key(document.title, document.text), self._embed_passages(_passages_of(document), document.text)
+    def _embed_note(self, text: NoteText) -> Row:
+        return text.key, self._embed_passages(_passages_of(text), text.body, {}).tobytes()
 
-    def _embed_passages(self, passages: Sequence[TextPassage], note_text: str) -> bytes:
-        """One passage is too short to tell a language by, so it is skipped only if its note looks foreign too."""
+    def _embed_passages(self, passages: Sequence[TextPassage], note_text: str, done: Mapping[str, Any]) -> NDArray[Any]:
+        """Return a record for each passage. `done` has those that were made before, by the passage's words.
+
+        One passage is too short to tell a language by, so it is skipped only if its note looks foreign too.
+        """
         records = numpy.zeros(len(passages), self._record)
         note_is_known = self._model.knows_language(note_text)
         for number, passage in enumerate(passages):
-            if note_is_known or self._model.knows_language(passage.words):
+            if passage.words in done:
+                records[number] = done[passage.words]
+            elif note_is_known or self._model.knows_language(passage.words):
                 vector = self._model.embed(passage.words)
                 scale = numpy.abs(vector).max() / _MAX_BYTE
                 records[number] = (scale, numpy.round(vector / scale))
-        return records.tobytes()
+        return records
 
-    def _best_cosines(self, batches: Iterable[list[Row]], query: NDArray[numpy.float32]) -> dict[int, float]:
-        """Return the cosine of each note's closest passage, by the note's key."""
+    def _best_cosines(self, batches: Iterable[list[Row]], query: Query) -> dict[int, float]:
+        """Return, by each note's key, the cosine of the whole query and the note's closest passage."""
         size = self._record.itemsize
         best: dict[int, float] = {}
         for batch in batches:
             rows = [(key, data) for key, data in batch if data and len(data) % size == 0]
             if not rows:
                 continue
-            cosines = self._cosines(b"".join(data for _, data in rows), query)
+            records = numpy.frombuffer(b"".join(data for _, data in rows), self._record)
+            cosines = _cosines(records, query.vectors[:1])[:, 0]
             ends = numpy.cumsum([len(data) // size for _, data in rows])
             maxima = numpy.maximum.reduceat(cosines, [0, *ends[:-1]])
             best.update(zip((key for key, _ in rows), maxima.tolist(), strict=True))
         return best
 
-    def _cosines(self, data: bytes, query: NDArray[numpy.float32]) -> NDArray[Any]:
-        records = numpy.frombuffer(data, self._record)
-        cosines: NDArray[Any] = (records["values"].astype(numpy.float32) @ query) * records["scale"]
-        return cosines
+
+def _cosines(records: NDArray[Any], vectors: NDArray[numpy.float32]) -> NDArray[Any]:
+    """Return a matrix of cosines, with a row for each stored record and a column for each vector."""
+    products = records["values"].astype(numpy.float32) @ vectors.T
+    cosines: NDArray[Any] = products * records["scale"][:, numpy.newaxis]
+    return cosines
 
 
-def _passages_of(document: Document) -> list[TextPassage]:
+def _passages_of(text: NoteText) -> list[TextPassage]:
     """Return a note's passages. There is always at least one, since its title counts if its text has none."""
-    passages = split_passages(document.text)[:_MAX_PASSAGES]
-    if not passages or not passages[0].words.startswith(document.title.rstrip(" …")):
-        passages.insert(0, TextPassage(0, document.title))
+    passages = split_passages(text.body)[:_MAX_PASSAGES]
+    if not passages or not starts_with_title(passages[0].words, text.title):
+        passages.insert(0, TextPassage(0, text.title))
     return passages

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
+from fedmem.index.documents import Document
 from fedmem.index.filters import FOLDER_PAGES, Filter
-from fedmem.index.reader import Document, Reader
+from fedmem.index.reader import Reader
 from fedmem.markdown.dates import date_or_none
 from fedmem.markdown.text import fold
 from fedmem.vault import layout

@@ -1,9 +1,9 @@
 """Ranking notes for a query, in separate steps.
 
-1. Each retriever picks a few dozen candidates: one by words, and one by meaning if a model is installed.
+1. A few dozen candidates are picked by words, and some more by meaning if a model is installed.
 2. `score_by_words` gives each candidate a score, and `_add_meaning` adds its similarity to that.
    If the query is a note's name, or names a time, those notes are added and raised.
-3. `order_by_trust` sorts them, keeping less trusted notes behind more trusted ones.
+3. `_order_by_trust` sorts them, keeping less trusted notes behind more trusted ones.
 
 Another ranker adds its candidates in step 1 and its share of the score in step 2. It must get its notes from the
 Reader, which applies trust and scope.
@@ -17,9 +17,9 @@ from typing import NamedTuple
 from fedmem.index.embedding_model import Model, usable_model
 from fedmem.index.filters import Filter
 from fedmem.index.query import Term
-from fedmem.index.reader import Document, Reader
+from fedmem.index.reader import Reader
 from fedmem.index.term_positions import TextToMark, mark_terms
-from fedmem.recall.time_spans import Span, spans_named
+from fedmem.recall.time_spans import TimeSpan, spans_named
 from fedmem.recall.word_scores import ScoredNote, WordStatistics, score_by_words, word_statistics
 from fedmem.vault import layout
 from fedmem.vault.layout import name_key
@@ -36,10 +36,12 @@ _TIME_WEIGHT = 0.5
 _WRITING_DELAY = timedelta(days=7)  # People write about a day for some days after it.
 _SHARE_IF_WRITTEN_LATER = 0.7
 
-_MEANING_WEIGHT = 6
+# These weigh the two numbers of a `meaning.Likeness` against the square of the word score.
+_QUERY_SIMILARITY_WEIGHT = 3
+_TERM_SIMILARITY_WEIGHT = 12
 # A note that shares no word with the query must be at least this similar, and half as similar as the closest note.
 _MIN_SIMILARITY = 0.15
-_ASSUMED_SIMILARITY = 0.5  # A note without vectors is taken to be this similar if it holds every term.
+_ASSUMED_SIMILARITY = 0.35  # A note without vectors is taken to be this similar if it holds every term.
 _SIMILARITY_TOLERANCE = 0.1  # Two notes this close in similarity answer a query equally well.
 
 
@@ -60,7 +62,8 @@ def rank(
 ) -> Ranking:
     """Return the best of the wanted notes, with their matches marked. Without `question`, only words count."""
     statistics = word_statistics(reader, terms, wanted.all_trusts)
-    scored = score_by_words(retrieve_by_words(reader, terms, wanted, limit), terms, statistics)
+    candidates = reader.words.candidates(terms, wanted, limit + _EXTRA_CANDIDATES)
+    scored = score_by_words(candidates, terms, statistics)
     if question and terms:
         spans = spans_named(question.text, reader.today)
         if spans:
@@ -71,13 +74,8 @@ def rank(
         if spans:
             scored = [_prefer_time(note, spans, statistics) for note in scored]
         scored = _put_named_first(reader, question.text, wanted, Ranking(scored, statistics))
-    best = order_by_trust(scored)[:limit]
+    best = _order_by_trust(scored)[:limit]
     return Ranking(_mark_matches(best, terms), statistics)
-
-
-def retrieve_by_words(reader: Reader, terms: Sequence[Term], wanted: Filter, limit: int) -> list[Document]:
-    """Return the notes among which the best `limit` are likely to be."""
-    return reader.candidates(terms, wanted, limit + _EXTRA_CANDIDATES)
 
 
 def _with_notes_at(reader: Reader, paths: Sequence[str], wanted: Filter, ranking: Ranking) -> list[ScoredNote]:
@@ -90,17 +88,17 @@ def _with_notes_at(reader: Reader, paths: Sequence[str], wanted: Filter, ranking
 
 
 def _add_notes_of_the_time(
-    reader: Reader, spans: Sequence[Span], wanted: Filter, limit: int, ranking: Ranking
+    reader: Reader, spans: Sequence[TimeSpan], wanted: Filter, limit: int, ranking: Ranking
 ) -> list[ScoredNote]:
     """Add the best matches among the notes of a time, and its newest notes even if they match no word."""
     terms = list(ranking.statistics.weights)
     soon_after = [(first, last + _WRITING_DELAY) for first, last in spans]
-    paths = [document.path for document in reader.candidates(terms, wanted._replace(dated=soon_after), limit)]
+    paths = [document.path for document in reader.words.candidates(terms, wanted._replace(dated=soon_after), limit)]
     paths += [title.path for title in reader.titles(wanted._replace(dated=spans), limit)]
     return _with_notes_at(reader, paths, wanted, ranking)
 
 
-def _prefer_time(note: ScoredNote, spans: Sequence[Span], statistics: WordStatistics) -> ScoredNote:
+def _prefer_time(note: ScoredNote, spans: Sequence[TimeSpan], statistics: WordStatistics) -> ScoredNote:
     day = stated_date(note.document.header)
     if day is None or not any(first <= day <= last + _WRITING_DELAY for first, last in spans):
         return note
@@ -115,7 +113,7 @@ def _put_named_first(reader: Reader, query: str, wanted: Filter, ranking: Rankin
     name = name_key(query.encode(errors="replace").decode().strip(' "'))
     spellings = {link_name(name.replace("-", separator)) for separator in "-_ "}
     paths = reader.paths(wanted._replace(names=spellings, exclude_kinds=[*wanted.exclude_kinds, "file"]))
-    paths = sorted(paths)[:_MAX_NAMESAKES] + reader.paths_titled(name, wanted, _MAX_NAMESAKES)
+    paths = sorted(paths)[:_MAX_NAMESAKES] + reader.words.paths_titled(name, wanted, _MAX_NAMESAKES)
     notes = _with_notes_at(reader, paths, wanted, ranking)
     best = max((note.score for note in notes), default=0)
     found = {note.document.path for note in ranking.notes}
@@ -140,10 +138,10 @@ def _rank_by_meaning(
     reader: Reader, model: Model, question: Question, wanted: Filter, limit: int, by_words: Ranking
 ) -> list[ScoredNote]:
     """Add the notes that are closest in meaning to those found by words, and score them all in both ways."""
-    from fedmem.recall.meaning import Vectors
+    from fedmem.recall.meaning import Vectors, embed_query
 
     vectors = Vectors(reader, model)
-    query = model.embed(question.text)
+    query = embed_query(model, question.text, by_words.statistics.weights)
     wanted = wanted._replace(manual=False)
     nearest = vectors.nearest(query, wanted, limit + _EXTRA_CANDIDATES_BY_MEANING, question.max_new_characters)
     notes = _with_notes_at(reader, nearest, wanted, by_words)
@@ -156,7 +154,11 @@ def _rank_by_meaning(
     for note in notes:
         likeness = likenesses.get(note.document.path)
         if likeness:
-            note = note._replace(similarity=likeness.similarity, similar_passage=likeness.passage)
+            note = note._replace(
+                similarity=likeness.similarity,
+                term_similarity=likeness.term_similarity,
+                similar_passage=likeness.passage,
+            )
         if note.document.path in found or note.terms or (note.similarity or 0) >= min_similarity:
             scored.append(_add_meaning(note, by_words.statistics))
     return scored
@@ -169,21 +171,27 @@ def _add_meaning(note: ScoredNote, statistics: WordStatistics) -> ScoredNote:
     Fusing the two rankings by their ranks, which is usual, measured worse than words alone.
     """
     total_weight = sum(statistics.weights.values())
-    similarity = note.similarity
-    if similarity is None:
-        similarity = _ASSUMED_SIMILARITY * sum(statistics.weights[term] for term in note.terms) / total_weight
-    combined = (note.score / total_weight) ** 2 + _MEANING_WEIGHT * max(similarity, 0)
+    if note.similarity is None:
+        share_of_terms = sum(statistics.weights[term] for term in note.terms) / total_weight
+        similarity = term_similarity = _ASSUMED_SIMILARITY * share_of_terms
+    else:
+        similarity = max(note.similarity, 0)
+        term_similarity = max(note.term_similarity, 0)
+    combined = (note.score / total_weight) ** 2
+    combined += _QUERY_SIMILARITY_WEIGHT * similarity
+    combined += _TERM_SIMILARITY_WEIGHT * term_similarity
     return note._replace(score=total_weight * math.sqrt(combined))
 
 
-def order_by_trust(notes: Sequence[ScoredNote]) -> list[ScoredNote]:
+def _order_by_trust(notes: Sequence[ScoredNote]) -> list[ScoredNote]:
     """Sort notes by score, lowering any score that would beat a more trusted note that answers the query as well."""
     capped = []
     for note in notes:
         score = note.score
-        for other in notes:
-            if _distrust(other) < _distrust(note) and _answers_as_well(other, note):
-                score = min(score, other.score)
+        if note.document.status != "approved":
+            for other in notes:
+                if _distrust(other) < _distrust(note) and _answers_as_well(other, note):
+                    score = min(score, other.score)
         capped.append(note._replace(score=round(score, _SCORE_DIGITS)))
     return sorted(capped, key=lambda note: (-note.score, _distrust(note), note.document.path))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from fedmem.index.documents import labelled, starts_with_title
 from fedmem.recall.rules import LEVELS, EffectiveRule
 from fedmem.recall.snippets import remove_marks, replace_marks
 
@@ -26,8 +27,7 @@ def render_hits(hits: Sequence[Hit], highlight: tuple[str, str] = ("**", "**")) 
     blocks = []
     for hit in hits:
         lines = [f"{labelled(hit.path, hit.labels)} ({hit.date})"]
-        snippet_repeats_title = remove_marks(hit.marked).startswith(hit.title.rstrip(" …"))
-        if not snippet_repeats_title:
+        if not starts_with_title(remove_marks(hit.marked), hit.title):
             lines.append(hit.title)
         lines.append(replace_marks(hit.marked, before_match, after_match))
         blocks.append(_join_filled(_INDENT, lines))
@@ -45,11 +45,6 @@ def render_list(notes: Sequence[ListedNote]) -> str:
     if not notes:
         return "No note in scope matches."
     return "\n".join(f"{note.date}  {note.type}  {note.title}  {labelled(note.path, note.labels)}" for note in notes)
-
-
-def labelled(text: str, labels: Sequence[str]) -> str:
-    """Return a text followed by a note's labels, such as `[unverified]`."""
-    return f"{text} [{', '.join(labels)}]" if labels else text
 
 
 def render_packs(packs: Sequence[ListedPack]) -> str:

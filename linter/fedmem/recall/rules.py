@@ -4,8 +4,9 @@ import re
 from datetime import date
 from typing import Any, NamedTuple
 
+from fedmem.index.documents import Document
 from fedmem.index.filters import Filter
-from fedmem.index.reader import Document, Reader
+from fedmem.index.reader import Reader
 from fedmem.markdown.dates import date_or_none
 from fedmem.vault import layout
 from fedmem.vault.decisions import decision_id, is_override

@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from fedmem.errors import FedmemError, Refusal
+from fedmem.index.documents import Document
 from fedmem.index.filters import Filter
 from fedmem.index.query import MAX_CHARACTERS, Term
-from fedmem.index.reader import Document, Reader
+from fedmem.index.reader import Reader
 from fedmem.markdown.links import link_target
 from fedmem.markdown.text import fold
 from fedmem.recall.listing import type_of
@@ -90,7 +91,7 @@ def _with_path(reader: Reader, name: str, wanted: Filter) -> list[str]:
 def _with_name(reader: Reader, name: str, wanted: Filter) -> list[str]:
     """Return the notes with this id, or else with this alias or title."""
     key = fold(name)
-    documents = reader.documents_with([Term(name, required=True)], wanted, column="names")
+    documents = reader.words.documents_with([Term(name, required=True)], wanted, column="names")
     by_id = [document.path for document in documents if fold(document.header.get("id") or "") == key]
     return by_id or [document.path for document in documents if key in _other_names(document)]
 
@@ -106,7 +107,7 @@ def _backlinks(reader: Reader, path: str, wanted: Filter) -> list[str]:
     terms = [Term(spelling, required=True) for spelling in spellings]
     resolver = Resolver(reader.paths(wanted._replace(names=[link_name(path)])))
     backlinks = []
-    for document in reader.documents_with(terms, Filter(exclude_paths=[path], manual=False), column="body"):
+    for document in reader.words.documents_with(terms, Filter(exclude_paths=[path], manual=False), column="body"):
         if any(resolver.resolve(link.target, document.path) == path for link in links_in(document.note)):
             backlinks.append(document.path)
     return backlinks

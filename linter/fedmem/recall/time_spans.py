@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from fedmem.markdown.dates import MONTH_NUMBERS
 
-Span = tuple[date, date]  # The first and the last day.
+TimeSpan = tuple[date, date]  # The first and the last day.
 
 _YEARS_BACK = 10  # A month with no year may mean that month of any recent year.
 
@@ -38,7 +38,7 @@ _WORDS_OF_TIME = {*MONTH_NUMBERS, "ago", "yesterday", "week", "month", "year", "
 _OPEN_ENDED = r"\b(?:before|after|since|until|antes de|depois de|desde|até)\s+$"
 
 
-def spans_named(question: str, today: date) -> list[Span]:
+def spans_named(question: str, today: date) -> list[TimeSpan]:
     """Return the spans of time that a question may mean, or none if it names no time."""
     text = question.lower()
     if _WORDS_OF_TIME.isdisjoint(re.findall(r"\w+", text)) and not any(map(str.isdigit, text)):
@@ -49,7 +49,7 @@ def spans_named(question: str, today: date) -> list[Span]:
         return []
 
 
-def _by_date(text: str, today: date) -> list[Span]:
+def _by_date(text: str, today: date) -> list[TimeSpan]:
     match = re.search(_ISO_DATE, text)
     if match:
         return [_span(int(match["year"]), int(match["month"]), match["day"])]
@@ -65,7 +65,7 @@ def _by_date(text: str, today: date) -> list[Span]:
     return []
 
 
-def _by_relative_phrase(text: str, today: date) -> list[Span]:
+def _by_relative_phrase(text: str, today: date) -> list[TimeSpan]:
     match = re.search(_AGO, text)
     if match:
         count = _COUNTS.get(match["count"]) or int(match["count"])
@@ -76,12 +76,12 @@ def _by_relative_phrase(text: str, today: date) -> list[Span]:
     return []
 
 
-def _by_year(text: str) -> list[Span]:
+def _by_year(text: str) -> list[TimeSpan]:
     match = re.search(_YEAR_ALONE, text)
     return [_whole_year(int(match["year"]))] if match else []
 
 
-def _units_ago(today: date, unit: str, count: int) -> Span:
+def _units_ago(today: date, unit: str, count: int) -> TimeSpan:
     if unit == "day":
         day = today - timedelta(days=count)
         return day, day
@@ -94,12 +94,12 @@ def _units_ago(today: date, unit: str, count: int) -> Span:
     return _whole_year(today.year - count)
 
 
-def _span(year: int, month: int, day: str | None) -> Span:
+def _span(year: int, month: int, day: str | None) -> TimeSpan:
     if day:
         return date(year, month, int(day)), date(year, month, int(day))
     _, last_day = calendar.monthrange(year, month)
     return date(year, month, 1), date(year, month, last_day)
 
 
-def _whole_year(year: int) -> Span:
+def _whole_year(year: int) -> TimeSpan:
     return date(year, 1, 1), date(year, 12, 31)

@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from fedmem.index.documents import Document
 from fedmem.index.query import Term
-from fedmem.index.reader import NAME_WEIGHT, Document, Reader
+from fedmem.index.reader import Reader
 from fedmem.index.term_positions import Offsets, find_terms
+from fedmem.index.word_search import NAME_WEIGHT
 from fedmem.markdown.passages import TextPassage
 from fedmem.vault.trust import Trust
 
@@ -50,6 +52,7 @@ class ScoredNote(NamedTuple):
     # `rank` fills in the rest.
     marked: str = ""  # Its text with each match marked.
     similarity: float | None = None  # This is None if its meaning was not compared with the query's.
+    term_similarity: float = 0  # `meaning.Likeness` describes this and `similarity`.
     similar_passage: TextPassage = _NO_PASSAGE  # The passage that is closest in meaning.
     is_of_the_time: bool = False  # Its date is at the time that the query names.
 
@@ -61,8 +64,8 @@ class _Occurrence(NamedTuple):
 
 def word_statistics(reader: Reader, terms: Sequence[Term], trusts: frozenset[Trust]) -> WordStatistics:
     """Count and weigh the terms among the notes in scope that have one of these trust levels."""
-    corpus = reader.corpus_size(trusts)
-    counts = reader.term_counts(terms, trusts)
+    corpus = reader.words.corpus_size(trusts)
+    counts = reader.words.term_counts(terms, trusts)
     weights = {term: math.log(1 + (corpus.notes - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
     return WordStatistics(corpus.notes, corpus.mean_length, counts, weights)
 

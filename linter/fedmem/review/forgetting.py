@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from fedmem.actor import Actor
 from fedmem.errors import FedmemError, Refusal
+from fedmem.index.documents import Document
 from fedmem.index.filters import Filter
 from fedmem.index.query import MAX_CHARACTERS, Term
-from fedmem.index.reader import Document, Reader
+from fedmem.index.reader import Reader
 from fedmem.markdown.text import fold
 from fedmem.recall.rules import is_rules_file
 from fedmem.recall.show import paths_named
@@ -119,8 +120,8 @@ def _with_words(reader: Reader, text: str, entries: list[Match]) -> list[Match]:
     words = re.findall(r"\w+", text)
     matches = [entry for entry in entries if _has_words(entry.text, words)]
     longest = [Term(max(words, key=len), required=True)]
-    documents = reader.documents_with(longest, _MEMORY, column="body")
-    documents += reader.documents_with(longest, _MEMORY, column="names")
+    documents = reader.words.documents_with(longest, _MEMORY, column="body")
+    documents += reader.words.documents_with(longest, _MEMORY, column="names")
     for document in {document.path: document for document in documents}.values():
         if _is_one_memory(document.path) and _has_words_together(document, words):
             matches.append(Match(document.path, document.body.strip()))

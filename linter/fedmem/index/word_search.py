@@ -1,0 +1,123 @@
+"""The queries of the full-text index. `recall/word_scores.py` scores the notes that they find."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal, NamedTuple
+
+from fedmem.index.documents import Document
+from fedmem.index.filters import Condition, Filter
+from fedmem.index.query import Term, expression, quoted
+from fedmem.index.store import id_list
+from fedmem.index.view import View
+from fedmem.vault.trust import Trust
+
+NAME_WEIGHT = 2  # A word in a note's title or other names counts as this many in its text.
+
+_FILES_BY_WORDS = "words CROSS JOIN files ON files.id = words.rowid"  # CROSS makes SQLite start from the words.
+_MAX_NOTES_OF_RARE_TERM = 2000
+
+
+class CorpusSize(NamedTuple):
+    notes: int
+    mean_length: float  # This is counted in characters.
+
+
+class WordSearch:
+    """Finds and counts, by their words, the notes that one actor may have. It is a Reader's `words`."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._cached_rows = cache(view.store.rows)  # A review asks for the same counts many times.
+
+    def candidates(self, terms: Sequence[Term], wanted: Filter, limit: int) -> list[Document]:
+        """Return, in order of path, the wanted notes that FTS5 finds best for these terms."""
+        ids = self._best_ids(terms, wanted, limit)
+        if not ids:
+            return []
+        condition = self._view.condition(wanted)
+        condition.add(f"files.id IN ({id_list(ids)})")
+        return self._documents(condition)
+
+    def _best_ids(self, terms: Sequence[Term], wanted: Filter, limit: int) -> list[int]:
+        """Scoring every note that has a common term takes long in a large vault, and few of them can be the best.
+
+        So the notes with a rare term, or with all of the common ones, are tried first.
+        """
+        promising = self._promising(terms, wanted)
+        if promising:
+            condition = self._view.condition(wanted)
+            # The `+` stops SQLite from running the outer search again for each of these rows.
+            condition.add("+words.rowid IN (SELECT rowid FROM words WHERE words MATCH ?)", [promising])
+            ids = self._ranked_ids(terms, condition, limit)
+            if len(ids) == limit:
+                return ids
+        return self._ranked_ids(terms, self._view.condition(wanted), limit)
+
+    def _promising(self, terms: Sequence[Term], wanted: Filter) -> str:
+        """Return the FTS5 expression for the notes to try first, or nothing if it would not narrow the search."""
+        if len(terms) < 2:
+            return ""
+        counts = self.term_counts(terms, wanted.all_trusts)
+        rare = [term.phrase for term in terms if counts[term] <= _MAX_NOTES_OF_RARE_TERM]
+        common = [term.phrase for term in terms if counts[term] > _MAX_NOTES_OF_RARE_TERM]
+        if len(common) < 2:
+            return ""
+        all_common = " AND ".join(common)
+        return " OR ".join([*rare, f"({all_common})"])
+
+    def _ranked_ids(self, terms: Sequence[Term], condition: Condition, limit: int) -> list[int]:
+        query = f"""
+            SELECT path, files.id FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql}
+            ORDER BY bm25(words, {NAME_WEIGHT}), path
+        """
+        rows = self._view.file_rows(query, (expression(terms), *condition.arguments), limit)
+        return [file_id for _, file_id in rows]
+
+    def _documents(self, condition: Condition) -> list[Document]:
+        return self._view.screen_documents(self._view.documents(condition))
+
+    def documents_with(
+        self, terms: Sequence[Term], wanted: Filter, *, column: Literal["names", "body"]
+    ) -> list[Document]:
+        """Return, in order of path, every wanted note that has any of the terms in its names, or in its text."""
+        condition = self._view.condition(wanted)
+        any_term = " OR ".join(term.phrase for term in terms)
+        condition.add("files.id IN (SELECT rowid FROM words WHERE words MATCH ?)", [f"{column} : ({any_term})"])
+        return self._documents(condition)
+
+    def paths_titled(self, opening: str, wanted: Filter, limit: int) -> list[str]:
+        """Return the paths of wanted notes whose titles start with these words, the shortest titles first."""
+        condition = self._view.condition(wanted)
+        query = f"""
+            SELECT path FROM {_FILES_BY_WORDS} JOIN notes USING (id) WHERE words MATCH ? AND {condition.sql}
+            ORDER BY length(title), path
+        """
+        arguments = (f"names: ^{quoted(opening)}", *condition.arguments)
+        return [path for (path,) in self._view.file_rows(query, arguments, limit)]
+
+    def term_counts(self, terms: Sequence[Term], trusts: frozenset[Trust]) -> dict[Term, int]:
+        """Return how many notes in scope hold each term, in the order of the terms."""
+        condition = self._view.condition(Filter(trusts=trusts))
+        query = f"SELECT count(*) FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql}"
+        counts = {}
+        for term in terms:
+            [(count,)] = self._cached_rows(query, (term.phrase, *condition.arguments))
+            counts[term] = count
+        return counts
+
+    def corpus_size(self, trusts: frozenset[Trust]) -> CorpusSize:
+        """Return how many notes are in scope, and how long they are."""
+        condition = self._view.condition(Filter(trusts=trusts, exclude_kinds=["file"]))
+        query = f"SELECT count(*), avg(length) FROM files WHERE {condition.sql}"
+        [(notes, mean_length)] = self._cached_rows(query, tuple(condition.arguments))
+        return CorpusSize(notes, mean_length or 0)
+
+    def unplaced_paths(self, terms: Sequence[Term], wanted: Filter) -> list[str]:
+        """Return, for a person, the notes with any of these terms that no scope includes, since they have no place."""
+        unplaced = [key for key, value in self._view.visibilities.items() if not value.ownership.is_known]
+        if self._view.access.is_agent or self._view.scope.everything or not terms:
+            return []
+        condition = Condition(f"files.{self._view.tree} IN ({id_list(unplaced)})")
+        condition.add_filter(wanted._replace(manual=False))
+        query = f"SELECT path FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql} ORDER BY rank"
+        return [path for (path,) in self._view.store.rows(query, (expression(terms), *condition.arguments))]
