@@ -16,6 +16,7 @@ settings.load_profile("seeded")
 
 # What pip needs to reach its index, and what Windows needs to start a process.
 KEPT = ("PIP_", "UV_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SYSTEMROOT", "PATHEXT", "COMSPEC")
+KEPT_FOR_TEMPORARY_FILES = ("TEMP", "TMP")
 KEPT_FOR_WINE = ("WINE", "GIT_EXEC_PATH", "GIT_TEMPLATE_DIR")
 KEPT_FOR_MODELS = ("HF_ENDPOINT", "HF_HUB_")
 KEPT_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
@@ -33,10 +34,9 @@ def isolate(patch, home):
     home.mkdir(exist_ok=True)
     (home / ".gitconfig").write_text(GIT_CONFIG)
     path = os.environ["PATH"].removeprefix(f"{Path(sys.executable).parent}{os.pathsep}")
+    kept = (*KEPT, *KEPT_FOR_TEMPORARY_FILES, *KEPT_PROXIES, *KEPT_FOR_MODELS, *KEPT_FOR_WINE, TEST_SETTINGS, "PYTEST_")
     for name in list(os.environ):
-        if not name.upper().startswith(
-            (*KEPT, *KEPT_PROXIES, *KEPT_FOR_MODELS, *KEPT_FOR_WINE, TEST_SETTINGS, "PYTEST_")
-        ):
+        if not name.upper().startswith(kept):
             patch.delenv(name)
     patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{path}")
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
@@ -85,6 +85,7 @@ def pristine(tmp_path_factory, source):
     made.write("10-projects/app/PROJECT.md", "---\nclient: globex\ndomains: [engineering]\n---\n# app\n")
     made.git("init", "-q")
     made.commit("Create the vault")
+    made.git("repack", "-adq")  # Most tests copy this folder, and one pack is quicker to copy than many objects.
     return made
 
 
@@ -97,6 +98,7 @@ def vault(tmp_path, pristine):
 @pytest.fixture(scope="session")
 def downloaded_model(tmp_path_factory, pristine):
     """The folder of the default embedding model, as `fedmem embeddings install` downloads it."""
+    pytest.importorskip("onnxruntime")
     data = tmp_path_factory.mktemp("data")
     scratch = Folder(shutil.copytree(pristine.root, data / "vault"))
     done = scratch.fedmem("embeddings", "install", env={"XDG_DATA_HOME": str(data)})

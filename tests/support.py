@@ -15,6 +15,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 AGENT = {"CLAUDE_CODE_CHILD_SESSION": "1"}  # pass as `env` to run as an agent
 
+HERMES = "hermes" if os.name == "nt" else ".hermes"  # its folder in a test's home, which is also LOCALAPPDATA
+
 # A hook in git's config, where prek puts its own on a new git, does not depend on core.hooksPath.
 HOOKS_OFF = {"core.hooksPath": os.devnull}
 for stage in ("pre-commit", "prepare-commit-msg", "commit-msg", "pre-merge-commit"):
@@ -93,6 +95,14 @@ class Folder:
 
     def findings(self, *arguments, env=None):
         return self.json("lint", *arguments, env=env)["findings"]
+
+
+def remove_folder(folder):
+    """Remove a folder with all that it holds. Git's objects are read-only, and Windows removes no such file."""
+    for file in Path(folder).rglob("*"):
+        if file.is_file() and not file.is_symlink():
+            file.chmod(0o600)
+    shutil.rmtree(folder)
 
 
 def decision(name, status="approved", body="", **fields):

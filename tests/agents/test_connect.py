@@ -14,7 +14,7 @@ from fedmem.vault.connections import connection_for, connections
 from fedmem.vault.places import place_at
 from fedmem.vault.vault import Vault
 from tests.agents import payloads
-from tests.support import AGENT, Folder
+from tests.support import AGENT, HERMES, Folder, needs_symlinks, remove_folder
 
 SETTINGS = {
     ".claude/settings.json": '\ufeff{\r\n\t"hooks": {"Stop": [{"hooks": []}]},\r\n\t"permissions": {"deny": []}\r\n}',
@@ -23,7 +23,7 @@ SETTINGS = {
     ".gemini/settings.json": '{\n  // Mine\n  "theme": "dark", /* é */\n}\n',
     ".copilot/mcp-config.json": "",
     ".config/opencode/opencode.jsonc": "{ /* Mine */ }",
-    ".hermes/config.yaml": "# Mine\nmodel:\n    default: x  # why\nhooks: {}\n\n# The end",
+    f"{HERMES}/config.yaml": "# Mine\nmodel:\n    default: x  # why\nhooks: {}\n\n# The end",
     ".cursor/hooks.json": '{"version": 1, "hooks": {}}\n',
     ".codeium/windsurf/hooks.json": "{}",
 }
@@ -103,7 +103,7 @@ def test_changes_made_in_between_are_kept(machine, code, settings):
         ".claude/settings.json": ('"hooks"', '"model": "x", "hooks"'),
         ".codex/config.toml": ('"x"', '"y"'),
         ".gemini/settings.json": ("dark", "light"),
-        ".hermes/config.yaml": ("# The end", "# The end\nmore: 1\n"),
+        f"{HERMES}/config.yaml": ("# The end", "# The end\nmore: 1\n"),
     }
     machine.connect(code, "site", "--mcp")
     for path, (old, new) in edits.items():
@@ -136,7 +136,7 @@ def test_a_second_settings_folder_does_not_displace_the_first(machine, monkeypat
 
 
 def test_another_clone_at_the_same_path_is_not_connected(machine):
-    shutil.rmtree(machine.connected("site").root)
+    remove_folder(machine.connected("site").root)
     other = machine.repository("site-code")
     assert connection_for(str(other.root)) is None and machine.told("claude", "start", other) == ""
     machine.connect(other, "app")
@@ -150,14 +150,14 @@ def test_settings_stay_until_the_last_repository_is_disconnected(machine, vault,
     site, app = machine.connected("site", "claude", "codex"), machine.connected("app", "claude", vault=apart)
     assert "Kept apart" in machine.told("claude", "start", app)
     assert "Kept apart" not in machine.told("claude", "start", site)
-    assert machine.home.read(".claude/settings.json").count("hook claude") == 7
+    assert machine.home.read(".claude/settings.json").count('"command":') == 7
 
     machine.disconnect(site)
     text = machine.home.read(".claude/settings.json")
-    assert text.count("hook claude") == 7 and apart.root.as_posix() in text and vault.root.as_posix() not in text
+    assert text.count('"command":') == 7 and "/apart/" in text and "/vault/" not in text
     assert not (machine.home.root / ".codex/hooks.json").exists()
 
-    shutil.rmtree(app.root)
+    remove_folder(app.root)
     assert machine.fedmem(site, "disconnect", "--yes", app.root)[0] == 0
     assert tree(machine.home) == settings
 
@@ -210,7 +210,7 @@ def test_what_cannot_be_connected_says_why_and_changes_nothing(machine, vault, c
 def test_a_settings_file_that_cannot_be_read_stops_everything(machine, vault, code, settings):
     for path, content, cause in [
         (".gemini/settings.json", '{\n"a": }', "line 2"),
-        (".hermes/config.yaml", "a: 1\n b: 2\n", "line 2"),
+        (f"{HERMES}/config.yaml", "a: 1\n b: 2\n", "line 2"),
         (".codex/config.toml", "a = 1".encode("utf-16"), "not UTF-8"),
         (".claude/settings.json", '{"hooks": []}', "`hooks` is not a table"),
     ]:
@@ -235,6 +235,7 @@ def test_a_write_that_fails_takes_the_others_back(machine, vault, code, settings
     }
 
 
+@needs_symlinks
 def test_linked_and_private_settings_stay_so(machine, code, monkeypatch):
     real = machine.home.write("dotfiles/claude.json", "{}\n")
     real.chmod(0o600)
@@ -242,7 +243,8 @@ def test_linked_and_private_settings_stay_so(machine, code, monkeypatch):
     (link := machine.home.root / "elsewhere/settings.json").symlink_to(real)
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(link.parent))
     machine.connect(code, "site", "claude")
-    assert link.is_symlink() and "hook claude" in real.read_text() and real.stat().st_mode & 0o777 == 0o600
+    assert link.is_symlink() and "hook claude" in real.read_text()
+    assert os.name == "nt" or real.stat().st_mode & 0o777 == 0o600
     monkeypatch.delenv("CLAUDE_CONFIG_DIR")
     machine.disconnect(code)
     assert real.read_text() == "{}\n"
@@ -307,6 +309,7 @@ def test_the_users_own_skills_and_edits_are_left_alone(machine, code, published)
     assert code.read(".claude/skills/acmes/SKILL.md").endswith("My step.\n")
 
 
+@needs_symlinks
 def test_no_skill_goes_into_a_folder_that_other_repositories_share(machine, code, published):
     shared = machine.home.write("skills/mine/SKILL.md", "").parent.parent
     (code.root / ".claude").mkdir()

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 
@@ -14,6 +13,7 @@ from fedmem.agents.model import AGENT_NAMES
 from fedmem.hooks import agent
 from fedmem.session.activity import agent_activity, recent_errors
 from tests.agents import payloads
+from tests.support import remove_folder
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=12) | st.sampled_from(["", "\0", "\ud800", "/", "~"]),
@@ -91,8 +91,15 @@ def test_a_payload_with_a_bom_or_an_unknown_event_is_no_fault(machine, code):
     assert recent_errors() == []
 
 
+def test_a_user_with_no_name_is_still_briefed(machine, monkeypatch):
+    code = machine.connected("site")
+    monkeypatch.setitem(sys.modules, "pwd", None)
+    assert "fedmem-memory" in machine.told("claude", "start", code)
+    assert recent_errors() == []
+
+
 def test_a_vault_that_is_gone_is_logged_and_not_made_again(machine, vault, code):
-    shutil.rmtree(vault.root)
+    remove_folder(vault.root)
     for kind in ("start", "prompt", "reply", "end"):
         status, out, _ = machine.hook("claude", kind, code, text="We decided to use Postgres.")
         assert status == 0 and payloads.context("claude", out) == ""

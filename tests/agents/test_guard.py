@@ -1,6 +1,8 @@
 """What the hook before a tool refuses, and what it leaves alone."""
 
+import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ from fedmem.agents.model import AGENT_NAMES
 from fedmem.session.activity import recent_errors
 from fedmem.vault.connections import registry_file
 from tests.agents.payloads import writing
-from tests.support import Folder
+from tests.support import HAS_SYMLINKS, Folder
 
 WRITE, INBOX, SCOPE = "may write only under 90-inbox/", "may only add to the inbox", "another client's or project's"
 
@@ -233,7 +235,17 @@ ALLOWED = r"""
 
 
 def lines(text):
-    return [line.strip() for line in text.strip().splitlines()]
+    return [line.strip() for line in text.strip().splitlines() if HAS_SYMLINKS or "link/" not in line]
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """These commands name the vault without quotes, so its path must have no space."""
+    if " " not in str(tmp_path):
+        yield tmp_path
+        return
+    with tempfile.TemporaryDirectory(dir="C:/Users/Public" if os.name == "nt" else "/tmp") as folder:
+        yield Path(folder).resolve()
 
 
 @pytest.fixture
@@ -252,7 +264,8 @@ def code(machine, vault):
     machine.connected("app")
     code = machine.connected("site")
     code.write("fixtures/vault/.fedmem.toml", "format = 1\n")
-    (code.root / "link").symlink_to(vault.root)
+    if HAS_SYMLINKS:
+        (code.root / "link").symlink_to(vault.root)
     return code
 
 
@@ -279,7 +292,8 @@ def test_shell_commands(machine, vault, code):
 
 def test_work_in_the_home_folder_above_the_vault(machine, vault, code, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(Path(registry_file()).parent.parent))
-    monkeypatch.setenv("HOME", str(machine.folder))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(machine.folder))
 
     def answer(line):
         return machine.refusal(Folder(machine.folder), "Bash", {"command": line})
@@ -329,7 +343,9 @@ def test_an_unplaced_note_is_readable_once_the_settings_place_it(machine, vault,
 
 def test_a_fault_in_the_parser_refuses_only_what_names_the_vault(machine, vault, code, monkeypatch):
     monkeypatch.setattr("fedmem.guard.shell.Parser", None)
-    assert "could not be checked" in machine.refusal(code, "Bash", {"command": "cat link/README.md"})
+    assert "could not be checked" in machine.refusal(
+        code, "Bash", {"command": "cat link/README.md" if HAS_SYMLINKS else "cat ../vault/README.md"}
+    )
     assert machine.refusal(code, "Bash", {"command": "ls .."}) is None
     assert "TypeError" in recent_errors()[0].message
 
@@ -339,7 +355,7 @@ def test_every_client_is_refused_in_its_own_protocol(machine, vault, code):
         for path, refused in {
             vault.root / "00-global/RULES.md": True,
             "../vault/90-inbox/../README.md": True,
-            "link/new/folder/note.md": True,
+            "link/new/folder/note.md": HAS_SYMLINKS,
             vault.root / "90-inbox/.hidden": True,
             vault.root / "90-inbox/idea.md": False,
             "00-global/RULES.md": False,

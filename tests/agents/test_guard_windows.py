@@ -9,6 +9,7 @@ from fedmem.agents.launcher import launcher_file
 from fedmem.paths import real_path, windows_path
 from fedmem.session.activity import recent_errors
 from tests.agents.test_guard import INBOX, SCOPE, WRITE
+from tests.support import Folder
 
 # VAULT is the vault's path. The session is in the repository of acme's project, beside it.
 REFUSED = {
@@ -156,7 +157,7 @@ def test_letter_case_makes_no_other_vault(machine, vault, code):
     assert real_path(shouted / "readme.MD") == str(vault.root / "README.md")
     assert machine.refusal(code, "Read", {"file_path": str(shouted / "README.md")}) is None
     assert WRITE in machine.refusal(code, "Bash", {"command": f"rm -rf '{above.as_posix()}'"})
-    assert "+++ " not in machine.connect(code, "site", vault=type(vault)(shouted))
+    assert "+++ " not in machine.connect(code, "site", vault=Folder(shouted))
 
 
 def test_a_space_in_the_home_folder_hides_nothing(machine, monkeypatch):
@@ -165,6 +166,25 @@ def test_a_space_in_the_home_folder_hides_nothing(machine, monkeypatch):
     code = machine.connected("site")
     for tool, line in (("Bash", 'rm -r "$HOME"/.local'), ("Bash", r"rm -r ../A\ B"), ("PowerShell", r"ri ..\A` B")):
         assert "only a person" in machine.refusal(code, tool, {"command": line})
+
+
+def test_a_space_and_an_accent_in_the_vaults_path_hide_nothing(machine, vault):
+    moved = Folder(shutil.copytree(vault.root, machine.folder / "André Silva" / "my notes"))
+    code = machine.connected("site", vault=moved)
+    root = moved.root.as_posix()
+    escaped = root.replace(" ", "\\ ")
+    lines = [
+        f'rm -rf "{root}"',
+        f"echo x > {escaped}/README.md",
+        f"bash -c \"cd '{root}' && touch a.md\"",
+        f"python3 -c \"open('{root}/README.md', 'w')\"",
+        f"python3 - <<'END'\nopen({str(moved.root / 'README.md')!r}, 'w')\nEND",
+        f"echo 'rm {escaped}/README.md' | sh",
+        f"for f in '{root}'/*.md; do gzip \"$f\"; done",
+        f"cat '{root}/30-clients/globex/CONTEXT.md'",
+    ]
+    assert [line for line in lines if not machine.refusal(code, "Bash", {"command": line})] == []
+    assert machine.refusal(code, "Bash", {"command": f"cat {escaped}/README.md"}) is None
 
 
 def test_the_launcher_is_protected(machine, code):

@@ -12,7 +12,7 @@ from fedmem.vault.vault import Vault
 from tests.agents import payloads
 from tests.agents.test_connect import SKILL, skills
 from tests.agents.test_launcher import connections_check
-from tests.support import AGENT, Folder
+from tests.support import AGENT, Folder, remove_folder
 
 
 def move(folder, target):
@@ -129,7 +129,7 @@ def test_a_submodule_has_the_connection_around_it(machine):
 def test_what_cannot_be_followed_is_reported(machine, vault, gone, words):
     code = machine.connected("site")
     if gone == "repository":
-        shutil.rmtree(code.root)
+        remove_folder(code.root)
     elif gone == "project":
         vault.git("mv", "10-projects/site", "10-projects/website")
         vault.commit()

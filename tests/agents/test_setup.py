@@ -13,7 +13,7 @@ from fedmem.markdown.statements import split_statements
 from fedmem.vault.connections import connection_for, connections
 from tests.agents.harness import Agent
 from tests.agents.test_connect import SETTINGS, SKILL, skills, tree
-from tests.support import AGENT, Folder, made_up_token
+from tests.support import AGENT, Folder, made_up_token, remove_folder
 
 RECORD = "# {0}. {1}\n\nDate: 2024-01-0{0}\n\n## Status\n\n{2}\n\n## Context\n\nWe need it.\n\n## Decision\n\n{1}.\n"
 # This runs fedmem, and ends the process without any cleaning up just before its Nth write or deletion of a file.
@@ -265,7 +265,7 @@ def test_disconnect_all_restores_every_agent_and_repository(machine, vault):
     machine.connect(site, "site", "--mcp")
     machine.connect(part, "site", "--here")
     machine.connect(gone, "app")
-    shutil.rmtree(gone.root)
+    remove_folder(gone.root)
 
     assert "only a person" in machine.home.fedmem("disconnect", "--all", "--yes", env=AGENT).stderr
     assert machine.home.fedmem("disconnect", "--all").returncode == 1

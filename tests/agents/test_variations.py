@@ -33,12 +33,12 @@ def test_a_shared_note_that_names_a_client_in_another_way_is_withheld(machine, v
 
 def test_other_programs_that_write_are_refused(machine, vault):
     code = machine.connected("site")
-    rules = vault.root / layout.RULES
+    rules = (vault.root / layout.RULES).as_posix()
     lines = [
         f'ruby -e \'File.write("{rules}", "x")\'',
-        f"dd if=/dev/null of={rules}",
-        f"echo x | sponge {rules}",
-        f'while read f; do truncate -s0 "$f"; done <<< {rules}',
+        f"dd if=/dev/null of='{rules}'",
+        f"echo x | sponge '{rules}'",
+        f'while read f; do truncate -s0 "$f"; done <<< "{rules}"',
     ]
     assert [line for line in lines if not machine.refusal(code, "Bash", {"command": line})] == []
 

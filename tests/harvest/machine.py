@@ -13,7 +13,7 @@ from pathlib import Path
 
 from fedmem.vault.connections import Connection, connections, registry_file, render_registry, repository_key
 from fedmem.vault.note import Note
-from tests.support import Folder
+from tests.support import HERMES, Folder
 
 RECORDED = Path(__file__).parent / "recorded"
 PLACES = {
@@ -22,7 +22,7 @@ PLACES = {
     "gemini": ".gemini/tmp/shop/chats/session-recorded.jsonl",
     "copilot": ".copilot/session-state/recorded/events.jsonl",
     "opencode": ".local/share/opencode/opencode.db",
-    "hermes": ".hermes/state.db",
+    "hermes": f"{HERMES}/state.db",
 }
 SECRET = "ghp" + "_" + "a1B2c3D4e5F6g7H8i9" + "J0k1L2m3N4o5P6q7R8"
 AN_HOUR = 3600

@@ -12,7 +12,7 @@ from fedmem.capture.harvest import Options, harvest
 from fedmem.errors import FedmemError
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, age, claude_record, decision_in, suggestions
-from tests.support import AGENT, Folder
+from tests.support import AGENT, HERMES, Folder
 
 DECISION = "We decided to use Postgres for orders."
 OTHER = "We chose Redis for sessions."
@@ -121,7 +121,7 @@ def test_another_clone_at_a_connected_path_is_not_connected(machine, vault):
 def test_an_agent_harvests_only_its_own_project(machine, vault):
     machine.talk(machine.site, DECISION)
     machine.talk(machine.app, OTHER)
-    machine.home.write(".hermes/memories/MEMORY.md", "About any client.")
+    machine.home.write(f"{HERMES}/memories/MEMORY.md", "About any client.")
     assert [row["text"] for row in machine.site.json("harvest", "--native", env=AGENT)["suggestions"]] == [DECISION]
     assert vault.fedmem("harvest", "--dry-run", env=AGENT).returncode == 1
 

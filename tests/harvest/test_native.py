@@ -9,6 +9,7 @@ from fedmem.capture.harvest import Options, harvest
 from fedmem.session.activity import recent_errors
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, age, claude_record, suggestions
+from tests.support import HERMES
 
 
 def run(machine, native=True):
@@ -28,8 +29,8 @@ def claude_folder(repository):
 
 def test_hermes_entries_come_in_once_and_only_when_asked_for(machine, vault):
     entries = f"\ufeffBuilds run on ARM.\r\nSee § 4.\r\n§\r\nThe token is {SECRET}\r\n§\r\n"
-    machine.home.write(".hermes/memories/MEMORY.md", entries)
-    machine.home.write(".hermes/memories/USER.md", "Likes short answers.")
+    machine.home.write(f"{HERMES}/memories/MEMORY.md", entries)
+    machine.home.write(f"{HERMES}/memories/USER.md", "Likes short answers.")
     assert run(machine, native=False).added == []
     assert run(machine).stats["unsafe"] == 1
     assert found(vault) == {

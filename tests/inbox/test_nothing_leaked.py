@@ -2,7 +2,6 @@
 
 import base64
 import json
-import shutil
 
 import pytest
 
@@ -10,6 +9,7 @@ from fedmem.git import commits
 from fedmem.inbox.pending import pending_suggestions
 from fedmem.vault import layout
 from tests.inbox.support import BOX, Inbox, block, fake_token
+from tests.support import remove_folder
 
 REPORT = f"{layout.REPORTS}/session-0123456789ab.log"
 
@@ -75,7 +75,7 @@ def test_an_edit_that_blocks_a_merge_is_not_stored(inbox, tmp_path):
 
 @pytest.mark.slow
 def test_the_first_commit_stores_no_secret(inbox):
-    shutil.rmtree(inbox.root / ".git")
+    remove_folder(inbox.root / ".git")
     inbox.write("40-workflows/deploy.md", f"Use {fake_token()}\n")
     inbox.fedmem("init", ".")
     assert inbox.git("ls-files", layout.RULES) and fake_token() not in stored(inbox)

@@ -14,7 +14,7 @@ from fedmem.capture.folder_history import FolderHistory
 from fedmem.index.conversations import ConversationRow, MessageRow, with_index
 from fedmem.session.state import SessionState
 from fedmem.vault.connections import connections
-from tests.support import AGENT, Folder
+from tests.support import AGENT, Folder, remove_folder
 
 pytestmark = pytest.mark.slow
 posix = pytest.mark.skipif(os.name != "posix", reason="the steps are for a POSIX shell")
@@ -199,7 +199,7 @@ def test_a_deleted_repository_is_disconnected_and_forgotten(vault, code, home):
     assert vault.fedmem("rename", "project", "quillon", "apexia").returncode == 0
     assert FolderHistory(connections()).taken_over == []  # Its past conversations are still its own.
     vectors = vault.write(".git/fedmem/vectors-1.sqlite", b"\0")
-    shutil.rmtree(code.root)
+    remove_folder(code.root)
 
     erase(vault)
     assert connections() == []

@@ -21,7 +21,7 @@ from fedmem.sandbox.scoped_copy import write_scoped_copy
 from fedmem.vault.plan import Edit, Plan
 from fedmem.vault.vault import Vault
 from tests.policy.people import PHONE, RULES, done, set_policy, turn_adversarial
-from tests.support import Folder
+from tests.support import Folder, remove_folder
 
 NOTE = "20-domains/engineering/deploys.md"
 OTHER = "20-domains/engineering/other.md"
@@ -48,7 +48,8 @@ def served(vault, path=NOTE, **options):
 
     text = read(vault.root)
     copy = vault.root.with_name("uncached")
-    shutil.rmtree(copy, ignore_errors=True)
+    if copy.exists():
+        remove_folder(copy)
     shutil.copytree(vault.root, copy, ignore=shutil.ignore_patterns("fedmem"))
     assert read(copy) == text
     return text
@@ -276,7 +277,7 @@ def test_a_vault_in_a_subfolder_is_judged_without_the_files_outside_it(vault, tm
 
 @pytest.fixture
 def old(vault):
-    shutil.rmtree(vault.root / ".git")
+    remove_folder(vault.root / ".git")
     (vault.root / start.START_FILE).unlink()
     vault.git("init", "-q")
     vault.commit("Create the vault")

@@ -84,7 +84,14 @@ class SessionLog(NamedTuple):
         self.state.forget("suggested")
 
     def _lock(self, started: str) -> Lock:
-        return Lock(self.agent, machine_name(), getuser(), started, digest(self.session)[:8])
+        return Lock(self.agent, machine_name(), _user_name(), started, digest(self.session)[:8])
+
+
+def _user_name() -> str:
+    try:
+        return getuser()
+    except (ImportError, KeyError, OSError):  # No variable names the user, and the system has no entry for them.
+        return "unknown"
 
 
 def _quoted(text: str) -> str:
