@@ -199,7 +199,8 @@ def test_a_note_that_loses_an_entry_to_another_client_is_still_found_by_the_rest
     vault.fedmem("embeddings", "install")
     assert paths(vault, "may I bring my puppy?", "--project", "site", env=AGENT)[0] == path
     assert paths(vault, "where are the drinks stored?", "--project", "site", env=AGENT) == without_the_entry
-    assert paths(vault, "where are the drinks stored?", "--client", "globex")[0] == path
+    hits = vault.json("search", "where are the drinks stored?", "--client", "globex")["results"]
+    assert [hit["snippet"] for hit in hits if hit["path"] == path] == ["- Globex keeps its wine in a cellar."]
 
 
 def test_a_name_that_many_notes_hold_does_not_drown_the_subject(vault):
