@@ -148,3 +148,19 @@ def test_rules_and_preferences_keep_their_room(machine, vault, code):
     for name in ("claude", "hermes"):
         told = next_start(machine, code, name)
         assert told.count("is to be followed") == len(lines) and HEADING not in told and len(told) <= 9_500
+
+
+@pytest.mark.parametrize("name", ["claude", "gemini"])
+@pytest.mark.parametrize("prompt", ["The password for staging is {}.", "Log in to staging as admin / {}", "PIN: {}"])
+def test_no_reply_is_kept_once_a_prompt_has_given_a_password(machine, code, name, prompt):
+    password = "-".join(["wombat", "lantern"]) + ("" if " / " in prompt else "7Q")
+    turn(machine, code, f"Signed in with {password}.", name=name, prompt=prompt.format(password))
+    assert not is_kept(machine, password)
+    turn(machine, code, f"I used {password} again.", name=name)
+    assert not is_kept(machine, password)
+    assert "on the branch stream-export." in next_start(machine, code)
+
+
+def test_work_on_a_login_page_is_still_described(machine, code):
+    turn(machine, code, prompt="Fix the login form in src/auth/login.py, where the password field is too narrow.")
+    assert CLOSING in next_start(machine, code)

@@ -15,7 +15,7 @@ from fedmem.capture.closing_messages import ClosingMessage
 from fedmem.capture.prose import spoken
 from fedmem.paths import checkout_around, current_branch, state_name
 from fedmem.scan.sanitize import is_safe, one_line
-from fedmem.scan.secrets import redact
+from fedmem.scan.secrets import find_secrets, redact
 from fedmem.session.events import Session
 from fedmem.session.state import SessionState
 from fedmem.vault.connections import Connection, connections
@@ -25,13 +25,24 @@ MAX_GIST_CHARACTERS = 600
 _ENDING_CHARACTERS = 220  # a closing message opens with what was done, and ends with what is left
 _GAP = " […] "
 _MAX_BRANCH_CHARACTERS = 80
+# These show that a prompt may give a password which the scanner would take for ordinary words.
+_GIVES_PASSWORD = (
+    r"(?i)\b(?:password|passphrase|passcode|pin|senha)(?: is |\s*[:=]\s*)\S"
+    r"|\b(?:log ?[io]n|sign ?in|credentials)\b.{0,80}\S / \S"
+)
 _CODE_BLOCK = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"
 
 
 def note_prompt(session: Session) -> None:
-    """Stop recording a session that has had a private passage, because any later reply may repeat it."""
-    if privacy.has_private(session.event.prompt):
+    """Mark a session whose prompt has a private passage or a secret, because any later reply may repeat it.
+
+    The scanner knows many a password only by its label, which a reply may leave out.
+    """
+    prompt = session.event.prompt
+    if privacy.has_private(prompt):
         privacy.add_mark(session.context.agent, session.event.session, "private")
+    if prompt and (re.search(_GIVES_PASSWORD, prompt) or find_secrets(prompt)):
+        privacy.add_mark(session.context.agent, session.event.session, "secret")
     _began_in_this_project(session)
 
 
@@ -44,12 +55,14 @@ def record_turn(session: Session) -> None:
     if privacy.mark_from_environment() == "off":  # a session with no id cannot be marked
         return
     note_prompt(session)  # some agents repeat the prompt here
-    if not _may_record(session.context.agent, event.session) or not _began_in_this_project(session):
+    agent = session.context.agent
+    if not _may_record(agent, event.session) or not _began_in_this_project(session):
         return
     transcript = event.transcript if session.profile.reply_is_in_transcript else ""
     if event.reply.strip() or transcript:
-        agent = session.context.agent
-        message = ClosingMessage(time.time(), agent, event.session, _branch(session), gist(event.reply), transcript)
+        message = ClosingMessage(time.time(), agent, event.session, _branch(session), gist="")
+        if not privacy.has_mark(agent, event.session, "secret"):
+            message = message._replace(gist=gist(event.reply), transcript=transcript)
         closing_messages.save(connection, message)
 
 
@@ -154,6 +167,8 @@ def _reply_in_transcript(last: ClosingMessage) -> str:
     from fedmem.agents.transcripts import reader  # it loads every agent's file
 
     if not _may_record(last.agent, last.session) or not os.path.isfile(last.transcript):
+        return ""
+    if privacy.has_mark(last.agent, last.session, "secret"):
         return ""
     reply = ""
     for message in reader(last.agent).messages(Transcript(last.agent, last.transcript), Counter()):
