@@ -6,6 +6,7 @@
 2. `scripts.py` has it parsed into `Command`s: by `shell.py`, with help from `wrappers.py` and `find.py`, or by
    `powershell.py`, with help from `cmdlets.py`.
 3. `programs.py`, the allow-list, says how each command uses files, and `bypass.py` does so for git and fedmem.
+   `outer_git.py` adds what git would do to a vault that is a folder of the repository.
 4. `locations.py` finds where in a vault each use leads.
 5. `vault_access.py` asks `access.py` about each of those places.
 

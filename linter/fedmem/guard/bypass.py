@@ -11,6 +11,7 @@ from fedmem.agents.model import load_agent
 from fedmem.guard import programs
 from fedmem.guard.command import UNKNOWN, Arguments, Command
 from fedmem.guard.file_access import FileAccess
+from fedmem.guard.mentions import vaults_under
 from fedmem.paths import checkout_around, native_path, real_path
 from fedmem.session.context import SessionContext
 from fedmem.vault.connections import connection_for
@@ -40,6 +41,8 @@ _SAFE_SETTINGS = ("user.", "color.", "core.quotepath=", "commit.gpgsign=", "core
 _SAFE_GIT_VARIABLES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_DIR", "GIT_TERMINAL_PROMPT", "GIT_OPTIONAL_LOCKS")
 # Outside a vault, these commands change the files that they are given.
 _CHANGING = ("rm", "mv", "checkout", "restore", "clean", "stash", "init", "worktree", "config", "merge-file", "apply")
+# These commands can reach all of a repository without naming a path.
+_REPOSITORY_WIDE = ("log", "show", "diff", "reset", "checkout", "switch", "restore", "clean")
 _TEXT_OPTIONS = "-m --message --grep -S -G -e --format --pretty --author -b"
 _NEW_BRANCH = {"checkout": "-b", "switch": "-c"}
 _LONG_OPTIONS = ("--no-verify", "--amend", "--force", "--force-with-lease", "--mirror", "--delete", "--rebase")
@@ -60,11 +63,15 @@ def deny_reason(context: SessionContext, command: Command) -> str | None:
     """Return why a command of git, fedmem or pre-commit may not run, whatever files it is given."""
     reason = None
     if command.program == "fedmem":
-        reason = _disguise(command) or _other_scope(context, command)
+        reason = _posing_reason(command) or _scope_reason(context, command)
     elif command.program == "git":
-        git = _git(command)
+        git = _parse_git(command)
         if context.vault_at(git.folder):
-            reason = _disguise(command) or _git_dodge(context, git, command) or _unsafe_git(context, git, command)
+            reason = (
+                _posing_reason(command)
+                or _write_policy_reason(context, git, command)
+                or _unsafe_option_reason(context, git, command)
+            )
     elif _uninstalls_hooks(command) and context.vault_at(real_path(command.folder)):
         reason = "this would remove the vault's git hooks"
     if reason:
@@ -74,7 +81,7 @@ def deny_reason(context: SessionContext, command: Command) -> str | None:
 
 def git_uses(context: SessionContext, command: Command) -> list[FileAccess]:
     """Return what a git command would show or change."""
-    git = _git(command)
+    git = _parse_git(command)
     arguments = Arguments(git.arguments, f"{_TEXT_OPTIONS} -F --file -o --output")
     words = arguments.operands
     if git.verb == "grep" and not arguments.has("-e"):
@@ -99,9 +106,25 @@ def git_uses(context: SessionContext, command: Command) -> list[FileAccess]:
         found += [FileAccess("search", f"**/{path}" if path.startswith("*") else path) for path in paths or ["."]]
     elif git.verb in _SHOWING and _shows_files(git):
         found += [FileAccess("read", word.rpartition(":")[2]) for word in words]
+    if not root and git.verb in _REPOSITORY_WIDE:
+        found += _uses_of_inner_vaults(context, git)
     for setting in git.settings:  # an alias or a pager is a command
         found += [FileAccess("any", path) for path in programs.paths_in_code(setting)]
     return [access._replace(path=os.path.join(git.folder, access.path)) for access in found]
+
+
+def _uses_of_inner_vaults(context: SessionContext, git: _Git) -> list[FileAccess]:
+    """Return what a command would show or discard of the vaults that are folders of its repository."""
+    checkout = checkout_around(git.folder)
+    if checkout is None:
+        return []
+    found = []
+    for root in vaults_under(context, checkout.top):
+        if checkout_around(root) == checkout:
+            from fedmem.guard.outer_git import OuterGit  # It runs git, and few repositories hold a vault.
+
+            found += OuterGit(root, git.folder, git.verb, git.arguments).uses()
+    return found
 
 
 def _shown_in_vault(git: _Git, arguments: Arguments, words: list[str], root: str) -> list[FileAccess]:
@@ -138,8 +161,8 @@ def _shows_files(git: _Git) -> bool:
     return git.verb in _SHOWING
 
 
-def _unsafe_git(context: SessionContext, git: _Git, command: Command) -> str | None:
-    """A safe git command stops being one with some options and settings."""
+def _unsafe_option_reason(context: SessionContext, git: _Git, command: Command) -> str | None:
+    """Return why a git command that is usually harmless is not, with these options, settings or variables."""
     arguments = Arguments(git.arguments, "--message" if git.verb == "branch" else _TEXT_OPTIONS)
     unsafe = arguments.has(f"{_UNSAFE_OPTIONS} {_UNSAFE_SHORT_OPTIONS.get(git.verb, '')}")
     if git.verb in _SAFE_ACTIONS and arguments.operands and not arguments.operands[0].isdigit():
@@ -156,7 +179,8 @@ def _unsafe_git(context: SessionContext, git: _Git, command: Command) -> str | N
     return None
 
 
-def _git(command: Command) -> _Git:
+def _parse_git(command: Command) -> _Git:
+    """Split a git command into the folder that it acts in, its `-c` settings, its verb and the rest."""
     place = command.variables.get("GIT_WORK_TREE") or command.variables.get("GIT_DIR", "")
     folder = os.path.join(command.folder, native_path(place))
     settings = []
@@ -179,15 +203,15 @@ def _uninstalls_hooks(command: Command) -> bool:
     return command.program in ("pre-commit", "pre_commit", "prek") and "uninstall" in command.arguments
 
 
-def _disguise(command: Command) -> str | None:
-    if not command.variables:
-        return None
+def _posing_reason(command: Command) -> str | None:
+    """Return a reason if the command's environment would make an agent look like a person."""
     cleared = {name for name, value in command.variables.items() if not value} & {"*", *AGENT_VARIABLES}
     as_person = command.variables.get("FEDMEM_ACTOR", "").strip().lower() == "human"
     return "this would pass an agent off as a person" if cleared or as_person else None
 
 
-def _other_scope(context: SessionContext, command: Command) -> str | None:
+def _scope_reason(context: SessionContext, command: Command) -> str | None:
+    """Return why a fedmem command would reach beyond the session's project, if it would."""
     if command.arguments[:1] == ["hook"] and {"-h", "--help"}.isdisjoint(command.arguments):
         return "only an agent's own program runs `fedmem hook`"
     own = context.connection
@@ -206,11 +230,18 @@ def _other_scope(context: SessionContext, command: Command) -> str | None:
     return None
 
 
-def _git_dodge(context: SessionContext, git: _Git, command: Command) -> str | None:
-    settings = [*git.settings, *(git.arguments if git.verb == "config" else ())]
-    if any(re.search(r"(?i)hookspath|^hook\.", each) for each in settings) or any(
-        map(command.variables.get, _HOOK_VARIABLES)
-    ):
+def _turns_hooks_off(git: _Git, command: Command) -> bool:
+    settings = list(git.settings)
+    if git.verb == "config":
+        settings += git.arguments
+    if any(re.search(r"(?i)hookspath|^hook\.", setting) for setting in settings):
+        return True
+    return any(command.variables.get(name) for name in _HOOK_VARIABLES)
+
+
+def _write_policy_reason(context: SessionContext, git: _Git, command: Command) -> str | None:
+    """Return why a git command in a vault would get round the write policy or discard work, if it would."""
+    if _turns_hooks_off(git, command):
         return "this would turn the vault's git hooks off"
     if git.verb in _NEW_BRANCH and git.arguments[:-1] == [_NEW_BRANCH[git.verb]]:
         return None
@@ -220,7 +251,7 @@ def _git_dodge(context: SessionContext, git: _Git, command: Command) -> str | No
         return None  # it shows a setting
     if git.verb not in _HARMLESS:
         return f"`git {git.verb[:20]}` in the memory vault could discard or rewrite a person's work"
-    if git.verb not in _SHOWING and (option := next(_forcing(git), None)):
+    if git.verb not in _SHOWING and (option := next(_forcing_options(git), None)):
         return f"`git {git.verb} {option}` in the memory vault would get round its write policy"
     if git.verb == "commit" and any("memory-actor" in word.lower() for word in git.arguments):
         return "only the vault's git hooks write the Memory-Actor stamp"
@@ -229,14 +260,15 @@ def _git_dodge(context: SessionContext, git: _Git, command: Command) -> str | No
     return None
 
 
-def _forcing(git: _Git) -> Iterator[str]:
+def _forcing_options(git: _Git) -> Iterator[str]:
+    """Yield each option that skips a hook or rewrites history, however it is abbreviated."""
     for before, word in pairwise(["", *git.arguments]):
         if before == "--message" or (before[:1] == "-" and before[1:].isalpha() and before[-1] in _WITH_VALUE):
             continue
         if word.startswith("--") and len(word) > len("--a"):  # git takes any unambiguous start of a name
             yield from (option for option in _LONG_OPTIONS if option.startswith(word.partition("=")[0]))
         elif word.startswith("-") and not word.startswith("--"):
-            letters = word[1 : min((word.find(each) for each in _WITH_VALUE if each in word), default=None)]
+            letters = re.split(f"[{_WITH_VALUE}]", word)[0]
             yield from (f"-{letter}" for letter in _SHORT_OPTIONS.get(git.verb, "") if letter in letters)
         elif git.verb == "push" and word.startswith(("+", ":")):
             yield "--force" if word[0] == "+" else "--delete"

@@ -8,10 +8,9 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fedmem.guard.command import UNKNOWN, Command
+from fedmem.guard.command import UNKNOWN, Command, Texts
 from fedmem.paths import native_path
 
-Texts = list[str]
 Parameters = dict[str, Texts]
 
 # These show, filter or count what they are given. The commands in their script blocks are judged by themselves.

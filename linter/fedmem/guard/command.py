@@ -7,6 +7,8 @@ from typing import NamedTuple
 # Stands in a word for a value that cannot be known without running something.
 UNKNOWN = "\ufffc"
 
+Texts = list[str]  # The values that a word may have, or the texts that a command may print.
+
 
 class Command(NamedTuple):
     """One program with its words, after quotes, variables and wrappers such as `sudo` have been dealt with."""
@@ -35,11 +37,14 @@ class Arguments:
     def __init__(self, words: list[str], valued: str = "") -> None:
         self.options: list[tuple[str, str]] = []
         self.operands: list[str] = []
+        self.with_separator = self.operands  # the same, with the `--` in its place if there is one
         takes_value = valued.split()
         remaining = iter(words)
         for word in remaining:
             if word == "--":
-                self.operands += remaining
+                rest = list(remaining)
+                self.with_separator = [*self.operands, "--", *rest]
+                self.operands += rest
             elif word.startswith("--"):
                 name, equals, value = word.partition("=")
                 if name in takes_value and not equals:

@@ -27,6 +27,7 @@ class FileAccess(NamedTuple):
 
     use: Use
     path: str
+    from_above: bool = False  # whether the command names only a folder that holds the vault
 
 
 # The first of these words that a tool's name holds says what it does. Any other tool reads.

@@ -30,7 +30,8 @@ def locate(context: SessionContext, folder: str, access: FileAccess) -> Iterator
     path = _fill_unknown(context, folder, access)
     wildcard = first_wildcard(path)
     if wildcard is None or os.path.lexists(path):
-        yield from _locate_path(context, path, access.use)
+        for found in _locate_path(context, path, access.use):
+            yield found._replace(from_above=found.from_above or access.from_above)
         return
 
     start = real_path(os.path.dirname(path[:wildcard]))

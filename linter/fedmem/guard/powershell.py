@@ -8,12 +8,10 @@ import os
 import re
 
 from fedmem.guard import cmdlets, programs, wrappers
-from fedmem.guard.command import UNKNOWN, Command
+from fedmem.guard.command import UNKNOWN, Command, Texts
 from fedmem.guard.shell import State, TooComplex, apply_builtin, combine
 from fedmem.paths import native_path
 from fedmem.session.context import SessionContext
-
-Texts = list[str]
 
 _CLOSERS = {"(": ")", "{": "}"}
 _TYPOGRAPHIC_QUOTES = str.maketrans("‘’“”", "''\"\"")  # PowerShell takes these for the plain ones

@@ -13,7 +13,7 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from fedmem.guard import programs, wrappers
-from fedmem.guard.command import UNKNOWN, Arguments, Command
+from fedmem.guard.command import UNKNOWN, Arguments, Command, Texts
 from fedmem.guard.find import Find
 from fedmem.guard.mentions import environment_value, first_wildcard
 from fedmem.paths import native_path
@@ -26,8 +26,6 @@ _EXPANSIONS = ("simple_expansion", "expansion", *_SUBSTITUTIONS)
 _MAX_COMMANDS = 5000
 _MAX_VALUES = 1000
 _MAX_SCRIPT_DEPTH = 8
-
-Texts = list[str]
 
 
 class TooComplex(Exception):

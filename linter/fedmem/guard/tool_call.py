@@ -47,7 +47,7 @@ def deny_reason(context: SessionContext, event: Event) -> str | None:
 
 
 def _is_powershell(context: SessionContext, event: Event) -> bool:
-    """A tool's name is no sign of bash, since Codex calls its shell `Bash` on every system."""
+    """Return whether PowerShell runs the command. Codex calls its shell tool `Bash` even where it is PowerShell."""
     if event.tool.lower() in ("powershell", "pwsh"):
         return True
     return os.name == "nt" and load_agent(context.agent).PROFILE.windows_shell == "powershell"

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 _SEARCH = "Use `fedmem search` or `fedmem context`, which serve all that is in this session's scope."
 _PROPOSE = "Suggest the change with `fedmem propose TEXT`."
-_NARROW = "The vault is inside that folder, so name only the folders that you need."
 
 
 class VaultGuard:
@@ -59,8 +58,15 @@ class VaultGuard:
         else:
             reason = self._read_deny_reason(access._replace(path=path))
         if reason and access.from_above:
-            return f"{reason} {_NARROW}"
+            return f"{reason} {self._how_to_narrow()}"
         return reason
+
+    def _how_to_narrow(self) -> str:
+        advice = "The vault is inside that folder, so name only the folders that you need."
+        if not self._context.is_own(str(self._root)):
+            return advice
+        path = Path(os.path.relpath(self._root, self._context.cwd)).as_posix()
+        return f"{advice} With git, `-- . ':!{path}'` leaves it out."
 
     def _change_deny_reason(self, access: VaultAccess) -> str | None:
         exists = os.path.lexists(self._root / access.path)
