@@ -144,9 +144,14 @@ def user_folder(variable: str, default: str) -> str:
     return os.path.join(base, "fedmem")
 
 
+def state_folder() -> str:
+    """Return the private folder where hooks keep their state. It may not exist."""
+    return user_folder("XDG_STATE_HOME", "~/.local/state")
+
+
 def state_file(*names: str) -> str:
-    """Return a path in the private folder where hooks keep their state."""
-    folder = user_folder("XDG_STATE_HOME", "~/.local/state")
+    """Return a path in the state folder, and make that folder if it is missing."""
+    folder = state_folder()
     if not os.path.isdir(folder):
         with suppress(OSError):  # a reader then finds nothing there, and a writer fails by itself
             os.makedirs(folder, mode=0o700, exist_ok=True)

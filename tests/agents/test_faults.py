@@ -165,3 +165,17 @@ def test_a_hook_with_nothing_to_do_imports_nothing_heavy(machine, code):
         run = folder.run(sys.executable, "-c", program, "hook", name, payloads.EVENTS[name][kind], stdin=stdin)
         assert "fedmem.session.context" in run.stdout
         assert heavy & set(run.stdout.split()) == set()
+
+
+def test_a_turns_end_and_a_read_inside_the_vault_run_no_git_and_open_no_database(machine, vault, code):
+    program = "import sys; from fedmem.__main__ import main; main(); print(*sys.modules)"
+    machine.told("claude", "start", code)
+    for kind, folder, call, wanted in [
+        ("reply", code, ("", None), "fedmem.session.last_work"),
+        ("tool", vault, ("Read", {"file_path": "00-global/RULES.md"}), "fedmem.access"),
+        ("tool", vault, ("Bash", {"command": "git status && ls"}), "fedmem.access"),
+    ]:
+        stdin = json.dumps(payloads.payload("claude", kind, folder.root, call=call, text="I renamed it."))
+        loaded = set(folder.run(sys.executable, "-c", program, "hook", "claude", stdin=stdin).stdout.split())
+        assert wanted in loaded
+        assert loaded & {"subprocess", "sqlite3", "fedmem.vault.vault", "fedmem.vault.note"} == set()

@@ -199,3 +199,15 @@ def test_in_the_vault_itself_only_shared_notes_are_injected(machine, vault, code
     assert "seven times" in told and "doubloons" not in told
     machine.told("claude", "reply", vault)
     assert [each["text"] for each in machine.suggestions()] == [DECISION]
+
+
+def test_a_user_without_a_name_still_gets_a_lock_and_a_report(machine, vault, code, monkeypatch):
+    pwd = pytest.importorskip("pwd")
+    for variable in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(variable, raising=False)
+    unlisted = max(entry.pw_uid for entry in pwd.getpwall()) + 1  # as in a container that is run with `--user`
+    monkeypatch.setattr("os.getuid", lambda: unlisted)
+    machine.told("claude", "start", code)
+    assert log.holder(vault.root, "site").agent == "claude"
+    machine.told("claude", "end", code)
+    assert len(list(vault.root.glob("90-inbox/reports/*"))) == 1

@@ -289,3 +289,12 @@ def test_instructions_are_split_so_that_each_makes_sense_alone():
         "Git: To release:\n\n1. Tag.\n2. Push.",
         "Git: Shell: Run this:\n```sh\n# quiet\n\n- x\n```",
     ]
+
+
+@pytest.mark.parametrize("name", ["project.md", "PROJECT_CONTEXT.md"])
+def test_a_project_file_of_another_name_gains_the_remote(machine, vault, name):
+    vault.git("mv", "10-projects/site/PROJECT.md", f"10-projects/site/{name}")
+    vault.commit()
+    machine.connect(repository(machine.folder / "code", "https://example.org/acme/site.git"), "site", "claude")
+    assert "example.org/acme/site" in vault.read(f"10-projects/site/{name}")
+    assert "10-projects/site/PROJECT.md" not in vault.git("ls-files")

@@ -143,7 +143,9 @@ class ProjectChooser:
         if client is None or name_key(client) == name_key(project.client):
             return
         owner = f"is for the client {project.client}" if project.client else "has no client"
-        remedy = f"Name another project with --project NAME, or change `client` in {_project_file(project.name)}."
+        assert self._vault
+        path = _project_file(self._vault.root, project.name)
+        remedy = f"Name another project with --project NAME, or change `client` in {path}."
         raise FedmemError(f"the project `{project.name}` {owner}", remedy)
 
     def _client_name(self, client: str) -> str:
@@ -161,7 +163,7 @@ class ProjectChooser:
 
     def _remotes_of(self, project: str) -> list[str]:
         assert self._vault
-        file = self._vault.root / _project_file(project)
+        file = self._vault.root / _project_file(self._vault.root, project)
         return _listed_remotes(_note(file.read_bytes())) if file.is_file() else []
 
 
@@ -212,15 +214,15 @@ class ProjectFiles:
         self._vault = vault
         self._project = project
         self._place = place
+        self._path = _project_file(root, project.name)
 
-        path = _project_file(project.name)
         if project.is_new or not self._is_committed(f"{layout.PROJECTS}/{project.name}"):
             self._add_member("project", project.name)
             if project.client and not self._is_committed(f"{layout.CLIENTS}/{project.client}"):
                 self._add_member("client", project.client)
-            self.plan.write(path, self._with_fields(self.plan.read(path) or b""))
+            self.plan.write(self._path, self._with_fields(self.plan.read(self._path) or b""))
         elif vault:
-            self._add_fields(vault, path)
+            self._add_fields(vault)
 
     def commit(self, vault: Vault, actor: Actor) -> None:
         if not self.to_commit:
@@ -241,12 +243,15 @@ class ProjectFiles:
         folder = layout.MEMBER_FOLDERS[kind]
         for relative_path, content in template.render_member(folder, context).items():
             path = f"{folder}/{name}/{relative_path}"
+            if layout.is_project_file(path):
+                path = self._path
             if self.plan.read(path) is None:
                 self.plan.write(path, content)
             self.to_commit.append(path)
 
-    def _add_fields(self, vault: Vault, path: str) -> None:
+    def _add_fields(self, vault: Vault) -> None:
         """Add to a committed PROJECT.md, unless that would commit a change which the person is still making."""
+        path = self._path
         head = vault.commit(within=[path])
         committed = head.read(path) if head.is_file(path) else b""
         wanted = self._with_fields(committed)
@@ -262,27 +267,31 @@ class ProjectFiles:
 
     def _with_fields(self, data: bytes) -> bytes:
         """Return a PROJECT.md with the place's remote, and its folders of records unless `sources` is already set."""
-        path = _project_file(self._project.name)
         note = _note(data)
         if not note.parsed_ok:
             return data
         address = address_of(self._place)
         remotes = _listed_remotes(note)
         if address and address not in remotes:
-            data = set_field(path, data, "remotes", [*remotes, address])
+            data = set_field(self._path, data, "remotes", [*remotes, address])
             self.added["remotes"] = [address]
         if "sources" not in note.fields and (folders := find_record_folders(Path(self._place.top))):
-            data = set_field(path, data, "sources", folders)
+            data = set_field(self._path, data, "sources", folders)
             self.added["sources"] = folders
         return data
 
 
-def _project_file(project: str) -> str:
-    return f"{layout.PROJECTS}/{project}/PROJECT.md"
+def _project_file(root: Path, project: str) -> str:
+    """Return the path of a project's PROJECT.md, which a vault that was built by hand may name otherwise."""
+    folder = f"{layout.PROJECTS}/{project}"
+    paths = sorted(f"{folder}/{file.name}" for file in (root / folder).glob("*"))
+    return next(filter(layout.is_project_file, paths), f"{folder}/PROJECT.md")
 
 
 def _note(data: bytes) -> Note:
     try:
         return Note("PROJECT.md", decode(data))
     except UnicodeDecodeError:
-        return Note("PROJECT.md", "---\n[\n---\n")  # It counts as a file whose fields cannot be read.
+        unreadable = Note("PROJECT.md", "")
+        unreadable.parsed_ok = False
+        return unreadable

@@ -15,7 +15,7 @@ from fedmem.connect.connection import Change, plan_connect, require_outside_vaul
 from fedmem.errors import FedmemError
 from fedmem.onboarding.first_suggestions import suggest_what_is_known
 from fedmem.onboarding.projects import AskClient, ProjectChooser, ProjectFiles
-from fedmem.paths import Checkout, is_within, real_path, state_file, user_folder
+from fedmem.paths import Checkout, is_within, real_path, state_file, state_folder
 from fedmem.vault import places
 from fedmem.vault.known_vaults import default_vault
 from fedmem.vault.vault import NoVault, Vault, find_vault
@@ -103,7 +103,7 @@ def _place_to_connect(folder: str, request: Request) -> Checkout:
 def _existing_vault(named: str | os.PathLike[str] | None) -> Vault | None:
     """Return the vault to connect to, or None if the default one must be made, or finished."""
     root = default_vault()
-    is_unfinished = Path(user_folder("XDG_STATE_HOME", "~/.local/state"), _UNFINISHED).exists()
+    is_unfinished = Path(state_folder(), _UNFINISHED).exists()
     try:
         vault = find_vault(named, anywhere=True)
     except NoVault:

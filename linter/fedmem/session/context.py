@@ -9,7 +9,7 @@ from fedmem.vault.places import place_around
 
 
 class SessionContext:
-    """It is fixed by where the session began, so that an agent gains nothing by changing folder."""
+    """A session's connection and vault. They follow from where it began, so an agent gains nothing by moving."""
 
     def __init__(self, agent: str, event: Event) -> None:
         self.agent = agent

@@ -102,7 +102,11 @@ class Session:
 
     @property
     def should_check_own_memory(self) -> bool:
-        """Whether to look at agents' own memory now. With capture off, a missed end must not let an entry through."""
+        """Whether to look at agents' own memory now, which is done when a session starts and ends.
+
+        With capture off it is done after every turn, since what such a session writes must be withheld even if the
+        session is killed.
+        """
         if self.event.kind == "reply":
             return privacy.has_mark(self.context.agent, self.event.session, "off")
         return self.event.kind in ("start", "end")

@@ -160,7 +160,7 @@ class _Injection:
         return f"The skills for this project are in {self._profile.skills_folder}/."
 
     def _keep_prompt(self) -> None:
-        """Most agents do not repeat the prompt at the end of the turn, where capture needs it."""
+        """Save the prompt for capture, since most agents do not repeat it at the end of the turn."""
         if self._event.from_subagent:
             return  # the person's turn is still going on
         self._state.forget("prompt", "proposed")

@@ -44,8 +44,7 @@ def render(fixes: Sequence[str]) -> str:
 
 
 def _symptoms_with_fixes(reader: Reader) -> Iterator[Symptom]:
-    paths = [path for path in reader.paths() if tool_patterns.FOLDER in path.lower() and tool_patterns.is_ledger(path)]
-    for ledger in reader.documents_at(sorted(paths)):
+    for ledger in reader.documents_at(tool_patterns.ledgers_among(reader.paths())):
         for symptom in tool_patterns.symptoms(ledger.note).values():
             if symptom.fix and symptom.status != tool_patterns.RESOLVED:
                 yield symptom
@@ -72,7 +71,10 @@ class _Failure:
         self._everything = self._call.union(*self._lines)
 
     def shows(self, symptom: Symptom) -> bool:
-        """A person words a symptom, so most of its words will do if its tool is named. Otherwise it must be quoted."""
+        """Return whether this failure shows a symptom.
+
+        If the failure names the tool, most of the symptom's words are enough. Otherwise it must quote the symptom.
+        """
         tool = set(_words(symptom.tool))
         words = [word for word in _words(symptom.symptom) if word not in _ignored_words()]
         if not tool <= self._everything:
@@ -81,7 +83,8 @@ class _Failure:
         for first, second in zip(self._lines, [*self._lines[1:], []], strict=False):  # a message may be wrapped
             printed = wanted.intersection([*first, *second])
             only_in_output = printed - self._call or wanted <= printed
-            if printed and only_in_output and len(printed | wanted & self._call) >= _MIN_SHARE_OF_WORDS * len(wanted):
+            found = printed | (wanted & self._call)
+            if printed and only_in_output and len(found) >= _MIN_SHARE_OF_WORDS * len(wanted):
                 return True
         return False
 

@@ -49,11 +49,12 @@ def _number(name: str) -> tuple[str, int] | None:
     match = re.match(_NUMBER, fold(name))
     if match is None:
         return None
-    return "" if match["series"] in _USUAL_SERIES else match["series"], int(match["number"])
+    series = "" if match["series"] in _USUAL_SERIES else match["series"]
+    return series, int(match["number"])
 
 
 def log_of(path: str) -> str:
-    """Return the project's or client's folder, or the repository, within which numbers and ids are unique."""
+    """Return a record's decision log, within which numbers and ids are unique: its project, client or repository."""
     if is_in_place(path):
         return IN_PLACE
     for folder in (layout.PROJECTS, layout.CLIENTS):
@@ -114,17 +115,21 @@ class Decisions:
         whole_paths = (key.lstrip("/"), posixpath.normpath(posixpath.join(fold(folder), key)))
 
         def distance(path: str) -> tuple[bool, ...]:
+            """Prefer the file at the path that is written, then the same owner's, and then the same folder's."""
             is_whole_path = "/" in key and (fold(path) in whole_paths or fold(path)[:-3] in whole_paths)
             return not is_whole_path, log_of(path) != log_of(near), posixpath.dirname(path) != folder
 
-        return min(named + numbered[:1] if near else named or numbered, key=distance)
+        if near:
+            return min(named + numbered[:1], key=distance)
+        return min(named or numbered, key=distance)
 
     def _may_name(self, near: str, path: str) -> bool:
         if near in self._notes or path in self._notes:
             return log_of(near) == log_of(path)
         # Every client may have an ADR-001, so that name never means another's.
-        is_number = re.fullmatch(r"(?i)[a-z]*[-_ ]?\d+", decision_id(self.headers[path])) is not None
-        return not (near and is_number) or log_of(path) in (log_of(near), "")
+        if near and re.fullmatch(r"(?i)[a-z]*[-_ ]?\d+", decision_id(self.headers[path])):
+            return log_of(path) in (log_of(near), "")
+        return True
 
     def _numbered(self, name: str, near: str) -> list[str]:
         """Return the decisions with a name's number: those in the folder of `near`, or else those in its log."""

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from fedmem.paths import state_file, user_folder
+from fedmem.paths import state_file, state_folder
 from fedmem.vault import layout
 from fedmem.vault.connections import connections
 from fedmem.vault.plan import write_atomically
@@ -34,7 +34,7 @@ def remember_vault(root: Path) -> None:
 
 
 def _remembered() -> list[str]:
-    file = Path(user_folder("XDG_STATE_HOME", "~/.local/state"), _FILE)
+    file = Path(state_folder(), _FILE)
     try:
         return [root for root in json.loads(file.read_bytes()) if isinstance(root, str)]
     except (OSError, ValueError, TypeError):

@@ -78,7 +78,7 @@ class Item(NamedTuple):
     conditional: bool  # "unless it is named", "drafts in"
     last: int | None  # "last 5 entries"
     domains: tuple[str, ...]  # "domain: engineering"
-    statuses: tuple[str, ...]  # "status: approved", as values of `trust.MEANINGS`
+    statuses: tuple[str, ...]  # "status: approved", as trust levels
 
 
 class Pack(NamedTuple):

@@ -51,6 +51,8 @@ _ABOUT_THIS_RECORD = (
     r"(?i)(?:^[\W_]*|[.:!][*_]* +[*_]*)"
     r"(this (?:adr|decision|record)(?: \w+){0,3} [*_]*(?:super[sc]ee?de[sd]|replace[sd]))"
 )
+_ONLY_A_STATUS = r"(?i)[\W_]*(?:deprecated|superseded|obsolete|rejected|withdrawn)[\W\d_]*"
+_MAX_STATUS_WORDS = 4
 _MAX_LINE = 2000  # No field is this long, and the patterns are slow on a longer line.
 _WRAPPED_LINE = 60  # A line of this length probably goes on in the next one.
 
@@ -139,11 +141,11 @@ def _in_line(line: _Line, labelled: list[RecordField], place: _Place) -> Iterato
 
 
 def _is_underlined(lines: list[_Line], index: int) -> bool:
-    for below in lines[index + 1 : index + 2]:
-        return (
-            below.number == lines[index].number + 1 and re.fullmatch(r"-{3,}|={3,}", below.visible.strip()) is not None
-        )
-    return False
+    if index + 1 == len(lines):
+        return False
+    below = lines[index + 1]
+    is_directly_below = below.number == lines[index].number + 1
+    return is_directly_below and re.fullmatch(r"-{3,}|={3,}", below.visible.strip()) is not None
 
 
 def _joined_lines(body: str, outline: Outline, first_line: int) -> list[_Line]:
@@ -226,7 +228,8 @@ def _in_table(lines: list[_Line], index: int) -> Iterator[RecordField]:
         if not is_header or field.name != "status" or level_of(field.value, is_decision=True):
             yield field
             return
-    if is_header and not (len(below) > 2 and below[2].number == below[1].number + 1 and "|" in below[2].visible):
+    has_second_row = len(below) > 2 and below[2].number == below[1].number + 1 and "|" in below[2].visible
+    if is_header and not has_second_row:
         for name, cell in zip(names, _cells(below[1]), strict=False):
             if name:
                 yield _field(name, below[1], *cell)
@@ -237,6 +240,7 @@ def _cells(line: _Line) -> list[tuple[int, int]]:
 
 
 def _kept(fields: list[RecordField], *, is_top: bool, is_in_status: bool) -> Iterator[RecordField]:
+    """Yield the labelled fields that count in this part of a record, under the name that they count by."""
     for field in fields:
         if is_no_value(field.value) and field.name != "status":
             continue
@@ -253,21 +257,22 @@ def _kept(fields: list[RecordField], *, is_top: bool, is_in_status: bool) -> Ite
 
 
 def _under_label(name: str, line: _Line, *, is_first: bool) -> Iterator[RecordField]:
+    """Yield what a line states under a heading or lone label for the field `name`, such as `## Status`."""
     opening = re.match(_LINE_OPENING, line.written)
     field = _field(SCOPE_IN_TEXT if name in OWNERSHIP_FIELDS else name, line, opening.end() if opening else 0)
     if name != "status":
         if not is_no_value(field.value):
             yield field
         return
-    if "|" in line.visible and line.visible.lstrip().startswith("|"):
+    if line.visible.lstrip().startswith("|"):
         return
     is_relation = re.match(_OPENS_WITH_VERB, field.value) is not None
-    # A later line is a status of its own only if it is as short as one, like "Deprecated on 2026-03-01".
-    is_later_status = len(re.findall(r"[^\W\d_]+", field.value)) <= 4 and level_of(field.value, is_decision=True)
     is_level_known = level_of(field.value, is_decision=True) is not None
-    if (is_first and (is_level_known or not is_relation)) or (is_later_status and not is_relation):
-        yield field if is_first else field._replace(name=LATER_STATUS)
-    elif _key(field.value) == "superseded":
+    # A later line is a status of its own only if it is as short as one, like "Deprecated on 2026-03-01".
+    is_short = len(re.findall(r"[^\W\d_]+", field.value)) <= _MAX_STATUS_WORDS
+    if is_first and (is_level_known or not is_relation):
+        yield field
+    elif (is_level_known and is_short and not is_relation) or _key(field.value) == "superseded":
         yield field._replace(name=LATER_STATUS)
     else:
         for relation, value in phrases_in(field.value):
@@ -279,9 +284,7 @@ def _in_sentence(line: _Line, *, is_top: bool, section: str) -> Iterator[RecordF
     """Yield what a banner, a badge, a list of links or a sentence about "this decision" states."""
     if is_top and (badge := re.search(_BADGE, line.written)):
         yield RecordField("status", badge[1], (line.number, badge.start(1) + 1))
-    if is_top and re.fullmatch(
-        r"(?i)[\W_]*(?:deprecated|superseded|obsolete|rejected|withdrawn)[\W\d_]*", line.visible
-    ):
+    if is_top and re.fullmatch(_ONLY_A_STATUS, line.visible):
         yield _field(LATER_STATUS, line, 0)
 
     about_record = re.search(_ABOUT_THIS_RECORD, line.visible)

@@ -249,7 +249,7 @@ class ScopeIndex:
         clients = self.project_clients.get(project, set())
         if project in self.unreadable or len(clients) > 1:
             raise FedmemError(
-                f"the client of project {project} cannot be told from its PROJECT.md",
+                f"could not determine the client of project {project} from its PROJECT.md",
                 "Run `fedmem lint`, and fix the file so that it can be parsed and names at most one client.",
             )
         if client and client not in clients:

@@ -3,6 +3,7 @@
 A symptom's count and tier follow from its lines. A ledger with a single symptom in its frontmatter is read too.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from fedmem.vault import layout
@@ -57,6 +58,11 @@ def is_ledger(path: str) -> bool:
     return top_folder in (layout.CLIENTS, layout.PROJECTS) and folder == FOLDER and file_name.lower() != "readme.md"
 
 
+def ledgers_among(paths: Iterable[str]) -> list[str]:
+    """Return the sorted paths of the ledgers. Looking for the folder's name first is quicker in a large vault."""
+    return sorted(path for path in paths if FOLDER in path.lower() and is_ledger(path))
+
+
 def symptoms(ledger: Note) -> dict[str, Symptom]:
     """Return a ledger's symptoms, each under the `wording` of its text."""
     tool = ledger.get("tool") or layout.stem(ledger.path)
@@ -77,9 +83,8 @@ def symptoms(ledger: Note) -> dict[str, Symptom]:
 
 def symptoms_in(snapshot: Snapshot) -> list[Symptom]:
     """Return the symptoms of every ledger."""
-    ledgers = [path for path in snapshot if FOLDER in path and is_ledger(path)]
     found: list[Symptom] = []
-    for path in sorted(ledgers):
+    for path in ledgers_among(snapshot):
         found += symptoms(snapshot.note(path)).values()
     return found
 

@@ -26,7 +26,10 @@ class NoVault(FedmemError):
 
 
 class Vault:
-    """`within` narrows a snapshot to some files and folders, which is much quicker in a large vault."""
+    """A vault's folder, with its repository, settings and cache.
+
+    In the methods that return a snapshot, `within` narrows it to some files and folders, which is much quicker.
+    """
 
     def __init__(self, root: Path, *, cached: bool = True) -> None:
         self.root = Path(real_path(root))
@@ -44,7 +47,7 @@ class Vault:
 
     @cached_property
     def state_dir(self) -> Path:
-        """For this clone's caches and indexes: inside git's own folder, where nothing can be committed."""
+        """The folder of this clone's caches and indexes. It is inside git's folder, so it cannot be committed."""
         if self.repository:
             return self.repository.git_dir / (f"fedmem-{digest(self.prefix)[:8]}" if self.prefix else "fedmem")
         from platformdirs import user_cache_path
@@ -53,7 +56,7 @@ class Vault:
 
     @property
     def hook_marker(self) -> Path:
-        """Touched whenever the git hook runs, so that `fedmem status` can say when it last did."""
+        """The file that the git hook touches, so that `fedmem status` can say when it last ran."""
         return self.state_dir / "hook-fired"
 
     @cached_property
