@@ -1,10 +1,12 @@
-"""The copies that the sandbox shows in place of the real files hold no secret."""
+"""The copies that the sandbox shows in place of the real files are faithful, and hold no secret."""
 
 import pytest
 
 from fedmem import Memory
 from fedmem.connect.skills import render_skills
+from fedmem.sandbox.attachments import cache_folder
 from fedmem.sandbox.scoped_copy import write_scoped_copy
+from fedmem.vault.vault import Vault
 from tests.sandbox.test_sandbox import can_confine, confined
 from tests.support import Folder, made_up_token
 
@@ -53,3 +55,59 @@ def test_gits_settings_and_a_delivered_suggestion_lose_their_secrets(vault, tmp_
     assert token in code.read(".git/config")
     kept = [file.read_text() for file in vault.root.rglob("*key*.md")]
     assert len(kept) == 1 and "for now" in kept[0] and made_up_token(2) not in kept[0]
+
+
+def scoped_copy(vault, folder):
+    write_scoped_copy(Memory(vault.root, "agent", project="site")._reader(), folder)
+    return Folder(folder)
+
+
+def test_images_are_shown_as_committed_and_stored_only_once(vault, tmp_path):
+    own, edited, other = "30-clients/acme/logo.png", "30-clients/acme/old.png", "30-clients/globex/logo.png"
+    for path in (own, edited, other):
+        vault.write(path, IMAGE + path.encode())
+    vault.write("30-clients/acme/text.png", f"The token is {made_up_token()}\n")
+    vault.commit()
+    vault.write(edited, IMAGE + b"not saved")
+
+    first = scoped_copy(vault, tmp_path / "first")
+    vault.write(own, IMAGE + b"edited in place")
+    second = scoped_copy(vault, tmp_path / "second")
+
+    assert (first.root / own).samefile(second.root / own)
+    for path in (own, edited):
+        assert (second.root / path).read_bytes() == IMAGE + path.encode()
+    assert not (second.root / other).exists()
+    assert made_up_token() not in second.read("30-clients/acme/text.png")
+    assert second.git("status", "--porcelain") == ""
+    assert own in Memory(second.root, "agent", project="site")._reader().paths()
+
+    vault.git("rm", "-qf", own, edited)
+    vault.commit()
+    scoped_copy(vault, tmp_path / "third")
+    assert not any(cache_folder(Vault(vault.root)).iterdir())
+
+
+def test_a_skill_keeps_its_image_and_its_executable_script(vault, tmp_path):
+    vault.write(f"{SKILL}/SKILL.md", "---\nname: deploy\ndescription: Deploy the site.\n---\nRun run.sh.\n")
+    vault.write(f"{SKILL}/logo.png", IMAGE)
+    vault.write(f"{SKILL}/run.sh", "#!/bin/sh\necho deployed\n").chmod(0o755)
+    vault.commit()
+
+    copy = scoped_copy(vault, tmp_path / "copy")
+
+    outside, inside = (Memory(each.root, "agent", project="site")._reader() for each in (vault, copy))
+    assert render_skills(inside)["deploy"]["logo.png"].data == IMAGE
+    assert render_skills(inside)["deploy"]["run.sh"] == render_skills(outside)["deploy"]["run.sh"]
+
+
+@pytest.mark.slow
+def test_erasing_a_client_removes_its_cached_images(vault, tmp_path):
+    vault.write("30-clients/acme/logo.png", IMAGE)
+    vault.commit()
+    scoped_copy(vault, tmp_path / "copy")
+    cache = cache_folder(Vault(vault.root))
+    assert any(cache.iterdir())
+
+    assert vault.fedmem("erase", "--client", "acme", "--yes").returncode == 0
+    assert not cache.exists()

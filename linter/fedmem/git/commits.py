@@ -41,17 +41,26 @@ def stage(
 
     Without `store`, only the ids of their contents are staged, and no object is written.
     """
-    names = b"".join(os.fsencode(path) + b"\0" for path in paths)
     options = ["--add", "--remove"]
     if not store:
         options.append("--info-only")
-    repository.run("update-index", *options, "-z", "--stdin", stdin=names, env=env)
+    repository.run("update-index", *options, "-z", "--stdin", stdin=_nul_terminated(paths), env=env)
 
 
 def stage_bytes(repository: Repository, path: str, data: bytes, env: Mapping[str, str]) -> None:
     """Stage these bytes as a plain file, converted as git would convert that file on disk."""
     blob_id = repository.text("hash-object", "-w", f"--path={path}", "--stdin", stdin=data)
     _set_entries(repository, {path: Entry(trees.PLAIN, blob_id)}, env)
+
+
+def stage_as_empty(repository: Repository, paths: Sequence[str]) -> None:
+    """Stage an empty file at each path, and tell git not to compare it with the file on disk."""
+    _set_entries(repository, dict.fromkeys(paths, store_file(repository, b"")))
+    repository.run("update-index", "--assume-unchanged", "-z", "--stdin", stdin=_nul_terminated(paths))
+
+
+def _nul_terminated(paths: Sequence[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 def copy_to_index(repository: Repository, paths: Sequence[str], source: Mapping[str, str]) -> None:

@@ -10,12 +10,6 @@ from fedmem.git.repository import Repository
 _FILE_ARGUMENT = re.compile(r"""(?:--file[= ]| -i ?|IdentityFile[= ])("[^"]*"|'[^']*'|\S+)""")
 
 
-def common_dir(repository: Repository) -> Path:
-    """Return the folder that holds the history, which all of a repository's worktrees share."""
-    folder = repository.text("rev-parse", "--path-format=absolute", "--git-common-dir")
-    return Path(folder).resolve()
-
-
 def worktrees(repository: Repository) -> list[Path]:
     """Return the root of each of the repository's worktrees, including the main one."""
     roots = []

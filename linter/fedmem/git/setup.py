@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -46,14 +46,21 @@ def remove_stale_locks(repository: Repository) -> None:
             lock.unlink()
 
 
-def commit_as_is(folder: Path) -> None:
-    """Turn a scratch folder into a repository whose one commit holds its exact bytes, whatever the user's settings."""
+def commit_as_is(folder: Path, without_content: Sequence[str] = ()) -> None:
+    """Turn a scratch folder into a repository whose one commit holds its exact bytes, whatever the user's settings.
+
+    The files in `without_content` are committed as empty, and git never reads them.
+    """
     repository = create(folder)
     # These are stored in the repository, so that they also apply to any other program that runs git there.
     repository.run("config", "--local", "core.autocrlf", "false")
     repository.run("config", "--local", "core.excludesFile", os.devnull)
     repository.run("config", "--local", "commit.gpgsign", "false")
-    repository.run("add", "--all", "--force")  # --force adds ignored files too.
+    if without_content:
+        commits.stage_as_empty(repository, without_content)
+    # These settings write one uncompressed pack, which is much faster than a compressed file for each object.
+    settings = ("-c", "core.bigFileThreshold=0", "-c", "pack.compression=0")
+    repository.run(*settings, "add", "--all", "--force")  # --force adds ignored files too.
     with some_identity(repository):
         commit = commits.create_commit(repository, commits.write_tree(repository), [], "Scratch", sign=False)
         commits.move_head(repository, None, commit)

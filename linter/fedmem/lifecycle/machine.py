@@ -11,6 +11,7 @@ from fedmem.index import conversations
 from fedmem.lifecycle.removal import Removal
 from fedmem.markdown.text import lenient_text
 from fedmem.paths import state_file
+from fedmem.sandbox import attachments
 from fedmem.sandbox.plan_mounts import conversations_folder
 from fedmem.vault import layout
 from fedmem.vault.connections import Connection, located_connections, registry_file, render_registry
@@ -97,7 +98,9 @@ class Traces:
         boxes = old_boxes(vault)
         files = [*vault.state_dir.rglob("*"), *Path(state_file()).glob("*.log*"), *vault.git.git_dir.glob("*_*MSG")]
         for file in files:
-            if file.is_file() and file not in found and file not in boxes and self._is_about_client(file):
+            if file in found or file.parent in found or file in boxes:
+                continue
+            if file.is_file() and self._is_about_client(file):
                 found.append(file)
         return [path for path in found if path.exists()]
 
@@ -137,4 +140,5 @@ def delete(path: Path) -> None:
 def _caches(vault: Vault) -> list[Path]:
     index = conversations.index_file(vault)
     files = [*vault.state_dir.rglob("*.sqlite*"), *index.parent.glob(f"{index.name}*")]
+    files.append(attachments.cache_folder(vault))
     return [file for file in files if file.name != _HARVEST_RECORD]

@@ -10,8 +10,9 @@ from platformdirs import user_cache_path, user_state_path
 
 from fedmem.access import other_work
 from fedmem.errors import Refusal
-from fedmem.git.paths import common_dir, key_files, local_copies, worktrees
+from fedmem.git.paths import key_files, local_copies, worktrees
 from fedmem.git.repository import Repository
+from fedmem.git.setup import common_folder
 from fedmem.index.reader import Reader
 from fedmem.sandbox import host
 from fedmem.sandbox.bubblewrap import Mount, resolve_mounts
@@ -102,7 +103,7 @@ def _workspace(here: Path, vault: Vault) -> Path | None:
 
 def _vault_copies(vault: Vault) -> list[Path]:
     """Return the other folders that hold the vault's content: its git folder, local copies of that, and worktrees."""
-    copies = [common_dir(vault.git), *local_copies(vault.git)]
+    copies = [common_folder(vault.git), *local_copies(vault.git)]
     for top in worktrees(vault.git):
         if top != vault.git.top:
             copies.append(top / vault.prefix)
@@ -136,7 +137,7 @@ def _granted_mounts(
     if workspace:
         mounts.append(Mount(workspace, "write"))
     if code:
-        git_dir = common_dir(code)
+        git_dir = common_folder(code)
         mounts.append(Mount(git_dir, "write"))
         # Git would run the programs that these name the next time that the user calls it outside the sandbox.
         for path in (git_dir / "config", git_dir / "hooks"):
@@ -207,7 +208,7 @@ def _own_connection(session: SandboxInbox, reader: Reader | None, here: Path) ->
 
 def _redacted_git_config(session: SandboxInbox, repository: Repository) -> list[Mount]:
     """Replace a repository's git config if it holds a secret, as a remote's address or an extra header may."""
-    file = common_dir(repository) / "config"
+    file = common_folder(repository) / "config"
     text = file.read_text(errors="replace")
     redacted = redact(text)
     if redacted == text:

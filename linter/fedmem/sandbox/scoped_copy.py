@@ -2,6 +2,7 @@
 
 import posixpath
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,13 @@ import tomlkit
 
 from fedmem.agents.model import all_profiles
 from fedmem.errors import TooLarge
-from fedmem.git import setup
+from fedmem.git import setup, trees
 from fedmem.index.reader import Reader
+from fedmem.sandbox.attachments import link_binary_files
 from fedmem.scan.secrets import redact, redact_file
 from fedmem.vault import layout
 from fedmem.vault.layout import glob_matcher, name_key
-from fedmem.vault.snapshot import Snapshot
+from fedmem.vault.snapshot import Snapshot, batches
 
 # Recall and propose read these settings, and none of them names a client.
 _COPIED_SETTINGS = ("format", "owner", "inbox", "packs", "capture", "personas")
@@ -25,17 +27,26 @@ def write_scoped_copy(reader: Reader, root: Path) -> None:
     """Write the copy at `root`. It has one commit with no history, and its notes have no links to what is withheld."""
     snapshot = reader.snapshot()
     paths = served_paths(reader, snapshot)
-    files = read_files(reader, snapshot, paths)
+    notes = [path for path in paths if layout.is_note(path)]
+    others = [path for path in paths if not layout.is_note(path)]
+    # A skill's files are copied to repositories from the commit, so the commit must hold their contents.
+    attachments = [path for path in others if not path.startswith(f"{layout.SKILLS}/")]
+
+    with ThreadPoolExecutor(max_workers=1) as pool:
+        linking = pool.submit(link_binary_files, reader.vault, snapshot, attachments, root)
+        files = read_files(reader, snapshot, notes)
+        linked = linking.result()
+    files.update(read_files(reader, snapshot, sorted(set(others).difference(linked))))
     files[layout.CONFIG] = tomlkit.dumps(scoped_settings(reader, snapshot, paths)).encode()
     files[layout.DROP_BOX] = b""
 
-    for folder in layout.FOLDERS:
+    for folder in {*layout.FOLDERS, *map(posixpath.dirname, files)}:
         (root / folder).mkdir(parents=True, exist_ok=True)
     for path, data in files.items():
-        file = root / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(data)
-    setup.commit_as_is(root)
+        (root / path).write_bytes(data)
+        if snapshot.modes.get(path) == trees.EXECUTABLE:
+            (root / path).chmod(0o755)
+    setup.commit_as_is(root, without_content=linked)
 
 
 def served_paths(reader: Reader, snapshot: Snapshot) -> list[str]:
@@ -55,15 +66,18 @@ def served_paths(reader: Reader, snapshot: Snapshot) -> list[str]:
 
 def read_files(reader: Reader, snapshot: Snapshot, paths: list[str]) -> dict[str, bytes]:
     """Read each file. Text files lose their secrets, and notes also their links to what is out of scope."""
-    files = {}
     notes = {}
-    for path in paths:
-        if layout.is_note(path):
+    for batch in batches([path for path in paths if layout.is_note(path)]):
+        snapshot.prefetch(batch)
+        for path in batch:
             text = snapshot.text(path)
             if text is not None:
                 notes[path] = reader.without_withheld_entries(path, text)
-        else:
-            with suppress(TooLarge):  # the linter refuses such a file, and recall cannot serve it
+
+    files = {}
+    for path in paths:
+        if not layout.is_note(path):
+            with suppress(TooLarge):  # The linter refuses such a file, and recall cannot serve it.
                 files[path] = redact_file(snapshot.read(path))
 
     screened = reader.screen(list(notes.values()))
