@@ -29,9 +29,13 @@ def _time_first_sync(bench: Bench, steps: int) -> tuple[float, int]:
     remote = bench.folder / f"sync-{steps}.git"
     bench.run([bench.fedmem, "init", vault, "--defaults"], bench.folder)
     base = bench.run(["git", "rev-parse", "HEAD"], vault).strip()
-    bench.run(["git", "fast-import", "--quiet"], vault, stdin="".join(_history(vault, base, steps)))
+    bench.run(
+        ["git", "-c", "pack.compression=0", "fast-import", "--quiet"],
+        vault,
+        stdin="".join(_history(vault, base, steps)),
+    )
     bench.run(["git", "reset", "-q", "--hard"], vault)
-    bench.run(["git", "gc", "-q", "--aggressive"], vault)  # fast-import chooses worse deltas than git's own packing.
+    bench.run(["git", "repack", "-qadf"], vault)  # fast-import chooses worse deltas than git's own packing.
     bench.run(["git", "remote", "add", "origin", remote], vault)
 
     def start_again() -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from fedmem.git import trees
@@ -98,7 +99,11 @@ def read_commits(repository: Repository, *revisions: str) -> list[Commit]:
     ids = repository.run("rev-list", "--topo-order", "--reverse", *revisions, "--")
     if not ids:
         return []
+    return list(_commits_with_ids(repository, ids))
 
+
+@lru_cache(maxsize=1)  # A sync checks the same commits twice: for the push, and for what agents are served.
+def _commits_with_ids(repository: Repository, ids: bytes) -> list[Commit]:
     # This uses diff-tree because many settings change what `git log` shows.
     options = (
         "--stdin",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from fedmem import limits
@@ -16,10 +17,13 @@ from fedmem.lint.model import Finding
 from fedmem.markdown.text import Lines, decode
 from fedmem.policy.audit import audit
 from fedmem.scan.secrets import find_secrets
+from fedmem.vault.snapshot import batches
 from fedmem.vault.vault import Vault
 
 _USUAL_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 _FULL_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_REGULAR_MODES = (trees.PLAIN, trees.EXECUTABLE)
+_CONTEXT_BYTES = 1024  # A secret's label, or the header of a private key, may be on the lines before it.
 
 
 class _Branch(NamedTuple):
@@ -122,35 +126,74 @@ def secrets_added(
     """
     blobs = Blobs(vault.git)
     seen: set[str] = set()
+    for commit, change in _suspect_changes(blobs, vault.prefix, commits):
+        found = _secrets_in(_read_file(blobs, change.new_mode, change.new_id))
+        added = found.keys() - seen
+        if added:
+            added.difference_update(_secrets_in(_read_file(blobs, change.old_mode, change.old_id)))
+        if added and read_current is not None:
+            added.difference_update(_secrets_in(read_current(change.path)))
+        if not added:
+            continue
+        if commit.id in rotated:
+            seen.update(added)
+            continue
+
+        # The linter decides what is reported, because it applies that commit's markers, settings and baseline.
+        for finding in lint_tree(vault, vault.commit(commit.id), [change.path]):
+            if not finding.rule.startswith("secret/"):
+                continue
+            on_this_line = {secret for secret in added - seen if finding.line in found[secret]}
+            if on_this_line:
+                seen.update(on_this_line)
+                yield _as_history_finding(finding, commit.id)
+
+
+def _suspect_changes(blobs: Blobs, prefix: str, commits: Sequence[Commit]) -> list[tuple[Commit, trees.Change]]:
+    """Return the changes that may add a secret, in the order of the commits."""
+    written = []
+    by_path: dict[str, list[trees.Change]] = {}
     for commit in commits:
-        for change in commit.within(vault.prefix):
-            found = _secrets_in(_read_file(blobs, change.new_mode, change.new_id))
-            unseen = found.keys() - seen
-            if not unseen:
-                continue
+        for change in commit.within(prefix):
+            if change.new_mode in _REGULAR_MODES:
+                written.append((commit, change))
+                by_path.setdefault(change.path, []).append(change)
 
-            added = unseen.difference(_secrets_in(_read_file(blobs, change.old_mode, change.old_id)))
-            if read_current is not None:
-                added.difference_update(_secrets_in(read_current(change.path)))
-            if not added:
-                continue
-            if commit.id in rotated:
-                seen.update(added)
-                continue
+    # A file's versions are read one after another, so that what a log already held is not scanned again.
+    suspects = set()
+    previous_id = ""
+    previous = b""
+    changes = list(chain.from_iterable(by_path.values()))
+    for change, data in zip(changes, _read_all(blobs, [change.new_id for change in changes]), strict=True):
+        old = previous if change.old_id == previous_id else b""
+        if _secrets_in(_part_to_scan(old, data)):
+            suspects.add(change)
+        previous_id = change.new_id
+        previous = data
+    return [(commit, change) for commit, change in written if change in suspects]
 
-            # The linter decides what is reported, because it applies that commit's markers, settings and baseline.
-            for finding in lint_tree(vault, vault.commit(commit.id), [change.path]):
-                if not finding.rule.startswith("secret/"):
-                    continue
-                on_this_line = {secret for secret in added - seen if finding.line in found[secret]}
-                if on_this_line:
-                    seen.update(on_this_line)
-                    yield _as_history_finding(finding, commit.id)
+
+def _read_all(blobs: Blobs, blob_ids: Sequence[str]) -> Iterator[bytes]:
+    for batch in batches(blob_ids):
+        blobs.request(batch)
+        for blob_id in batch:
+            yield _read_file(blobs, trees.PLAIN, blob_id)
+
+
+def _part_to_scan(old: bytes, new: bytes) -> bytes:
+    """Return the whole new version or, if it only appends to the old one, the addition and some lines before it."""
+    if len(old) <= _CONTEXT_BYTES or not new.startswith(old):
+        return new
+    start = old.rfind(b"\n", 0, -_CONTEXT_BYTES) + 1
+    first_line = old[start:].partition(b"\n")[0]
+    if b"|" in first_line:  # A table's heading, however far above, can make a cell a password.
+        return new
+    return new[start:]
 
 
 def _read_file(blobs: Blobs, mode: str, blob_id: str) -> bytes:
     """Return a regular file's content. Anything else, and a file that is too large, gives no bytes."""
-    if mode not in (trees.PLAIN, trees.EXECUTABLE):
+    if mode not in _REGULAR_MODES:
         return b""
     try:
         return blobs.read(blob_id, limits.MAX_FILE_BYTES)
@@ -163,9 +206,12 @@ def _secrets_in(data: bytes) -> dict[str, set[int]]:
     # Secrets are ASCII, so removing the NUL bytes reveals them in UTF-16 and UTF-32 too.
     valid_utf8 = data.replace(b"\0", b"").decode(errors="replace").encode()
     text = decode(valid_utf8)
+    secrets = find_secrets(text)
+    if not secrets:
+        return {}
     lines = Lines(text)
     found: dict[str, set[int]] = {}
-    for secret in find_secrets(text):
+    for secret in secrets:
         line, _column = lines.position(secret.start)
         found.setdefault(text[secret.start : secret.end], set()).add(line)
     return found
