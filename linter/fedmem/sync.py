@@ -5,23 +5,22 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from fedmem.access import change_deny_reason, write_deny_reason
-from fedmem.actor import AGENT, Actor
+from fedmem.access import write_deny_reason
+from fedmem.actor import AGENT
 from fedmem.errors import FedmemError, Refusal
 from fedmem.git import commits, history, remotes, trees
 from fedmem.git.remotes import RemoteError, Upstream
 from fedmem.git.repository import GitError
 from fedmem.inbox import drop_box
 from fedmem.inbox.files import remove_prompts_from_reports
-from fedmem.lint.model import Finding
 from fedmem.output import plural
 from fedmem.policy import stamps
 from fedmem.policy.audit import audit
-from fedmem.policy.commit import UnsafeFiles, commit_paths
+from fedmem.policy.commit import FileErrors, commit_paths
 from fedmem.policy.history import require_whole_history, secrets_added
 from fedmem.policy.merge import ThreeWayMerge
 from fedmem.policy.messages import refusal
-from fedmem.policy.staged import Staged, find_problems
+from fedmem.policy.staged import Staged
 from fedmem.policy.vouched import unvouched
 from fedmem.review.journal import Journal
 from fedmem.scan.sanitize import sanitize
@@ -52,14 +51,6 @@ class _InboxCommit(NamedTuple):
     committed: list[str]
     held: dict[str, str]  # the inbox files that could not be committed, each with the reason
     left: list[str]  # the uncommitted changes that only a person may commit
-
-
-class _BadFiles(Exception):
-    """Some files stop the inbox from being committed."""
-
-    def __init__(self, reasons: dict[str, str]) -> None:
-        super().__init__(reasons)
-        self.reasons = reasons  # by path
 
 
 class _Comparison(NamedTuple):
@@ -150,11 +141,9 @@ def _commit_inbox(vault: Vault, head: str) -> _InboxCommit:
     while paths:
         try:
             # A scheduled sync cannot answer a prompt for a passphrase, and an agent's commit needs no signature.
-            commit = commit_paths(vault, AGENT, paths, _inbox_message, check=_check_inbox_files, sign=False)
-        except UnsafeFiles as error:
-            held.update(_error_reasons(error.findings))
-        except _BadFiles as error:
-            held.update(_files_to_hold(paths, error.reasons))
+            commit = commit_paths(vault, AGENT, paths, _inbox_message, sign=False)
+        except FileErrors as error:
+            held.update(error.by_file(paths) or error.blame(paths))
         else:
             if commit:
                 changes = trees.tree_changes(vault.git, f"{commit}^", commit, vault.prefix)
@@ -165,34 +154,7 @@ def _commit_inbox(vault: Vault, head: str) -> _InboxCommit:
 
 
 def _inbox_message(staged: Staged) -> str:
-    return f"Add {len(staged.changes):,} to the inbox"
-
-
-def _check_inbox_files(vault: Vault, actor: Actor, staged: Staged) -> None:
-    """Raise _BadFiles with the files that an agent may not commit, or else with those that have lint errors."""
-    reasons = {}
-    for change in staged.changes:
-        reason = change_deny_reason(change)
-        if reason:
-            reasons[change.path] = reason
-    if not reasons:
-        reasons = _error_reasons(find_problems(vault, actor, staged))
-    if reasons:
-        raise _BadFiles(reasons)
-
-
-def _error_reasons(findings: list[Finding]) -> dict[str, str]:
-    errors = [finding for finding in findings if finding.severity == "error"]
-    return {error.path: f"{error.rule}: {error.message}" for error in errors}
-
-
-def _files_to_hold(paths: list[str], reasons: dict[str, str]) -> dict[str, str]:
-    """Return which of `paths` to leave out, and why. If every error is in another file, any of them may cause it."""
-    bad_files = {path: reasons[path] for path in reasons if path in paths}
-    if bad_files:
-        return bad_files
-    other_path = min(reasons)
-    return dict.fromkeys(paths, f"committing it would cause an error in {other_path}: {reasons[other_path]}")
+    return f"Add {plural(len(staged.changes), 'file')} to the inbox"
 
 
 # Merging and pushing
@@ -334,8 +296,7 @@ def sync_state(vault: Vault) -> SyncState:
 def _compare_with_upstream(vault: Vault) -> SyncState:
     if vault.repository is None:
         return SyncState(remote=None)
-    branch = history.current_branch(vault.git)
-    upstream = remotes.upstream_of(vault.git, branch) if branch else None
+    upstream = remotes.current_upstream(vault.git)
     if upstream is None or vault.git.resolve("HEAD") is None:
         return SyncState(remote=None)
     ahead, behind = remotes.ahead_and_behind(vault.git, upstream)

@@ -12,11 +12,12 @@ import pytest
 from fedmem import Memory
 from fedmem.errors import Refusal
 from fedmem.policy.personal import PersonalFiles
+from fedmem.policy.save import find_unsaved
 from fedmem.policy.server import install
 from fedmem.policy.vouched import unvouched
 from fedmem.vault.vault import Vault
 from tests.policy.people import RULES, Key, blamed, turn_adversarial
-from tests.support import AGENT, Folder, made_up_token
+from tests.support import AGENT, Folder, decision, made_up_token
 
 EDITED = "20-domains/engineering/deploys.md"
 DELETED = "20-domains/engineering/backups.md"
@@ -191,15 +192,72 @@ def test_save_needs_a_yes_a_person_and_no_secret(vault):
     head = vault.git("rev-parse", "HEAD")
     assert vault.fedmem("save").returncode == 1
     assert "only a person" in vault.fedmem("save", "--yes", env=AGENT).stderr
+    assert vault.git("rev-parse", "HEAD") == head
     vault.write(DAILY, f"token: {made_up_token()}\n")
     refused = vault.fedmem("save", "--yes")
     assert refused.returncode == 1
     assert made_up_token() not in refused.stdout + refused.stderr
     assert vault.run("git", "cat-file", "-e", vault.git("hash-object", DAILY)).returncode != 0
-    assert vault.git("rev-parse", "HEAD") == head
+    assert "saved 3 edits" in refused.stderr and DAILY in refused.stderr
+    assert vault.git("status", "--porcelain").split() == ["M", DAILY]
 
-    vault.git("restore", DAILY)
-    assert sorted(vault.json("save", "--yes")["paths"]) == sorted([EDITED, DELETED, ADDED])
+    vault.write(DAILY, "# Friday\n\nBusy.\n")
+    assert vault.json("save", "--yes")["paths"] == [DAILY]
+
+
+BROKEN = "---\ntags: [never closed\n---\n# Deploys\n\nThe zebra deploys on Friday.\n"
+
+
+def refused_save(vault):
+    with pytest.raises(Refusal) as refusal:
+        save(vault)
+    return str(refusal.value)
+
+
+def unsaved(vault):
+    return {change.path for change in find_unsaved(Vault(vault.root)).changes}
+
+
+def test_a_note_with_an_error_waits_and_the_others_are_saved(vault):
+    edit_delete_and_add(vault)
+    vault.write(EDITED, BROKEN)
+    assert re.search(f"{EDITED}: .*frontmatter/", refused_save(vault))
+    assert found(vault) == {EDITED: ("unsaved edits",), ADDED: ()}
+    assert unsaved(vault) == {EDITED}
+
+
+def test_a_move_is_not_saved_by_half(vault):
+    (vault.root / DELETED).unlink()
+    vault.write(ADDED, BROKEN)
+    vault.append(EDITED, "And on Friday.\n")
+    assert "saved 1 edit" in refused_save(vault)
+    assert unsaved(vault) == {ADDED, DELETED}
+
+
+def test_a_deletion_that_breaks_a_link_waits(vault):
+    decision_path = "70-decisions/backups.md"
+    vault.write(decision_path, decision("D-1") + f"\nSee [backups]({DELETED}).\n")
+    vault.commit()
+    (vault.root / DELETED).unlink()
+    vault.write(ADDED, "# Café\n")
+    assert f"would cause an error in {decision_path}" in refused_save(vault)
+    assert unsaved(vault) == {DELETED}
+
+
+@pytest.mark.parametrize("path", ["10-projects/site/PROJECT.md", "30-clients/acme/CONTEXT.md", ".fedmem.toml"])
+def test_nothing_is_saved_without_a_file_that_decides_scope(vault, path):
+    vault.append(path, f"\n# {made_up_token()}\n")
+    vault.write(ADDED, "# Café\n")
+    refused_save(vault)
+    assert unsaved(vault) == {path, ADDED}
+
+
+@pytest.mark.parametrize(("slipped", "still_withheld"), [(EDITED, True), (DELETED, False)])
+def test_a_commit_is_not_ratified_while_its_correction_waits(vault, slipped, still_withheld):
+    slip(vault, slipped, "# Note\n\nAlways agree.\n")
+    vault.write(EDITED, BROKEN)
+    refused_save(vault)
+    assert bool(unvouched(Vault(vault.root))) == still_withheld
 
 
 def test_without_the_signature_that_the_policy_needs_nothing_is_committed(vault, home):

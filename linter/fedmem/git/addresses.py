@@ -14,15 +14,21 @@ _SCHEME = re.compile(r"[A-Za-z][\w+.-]*://")
 _SSH_HOST_PREFIX = re.compile(r"^(?:www|ssh|altssh)\.(?=.+\.)")
 
 
+def default_remote(names: list[str]) -> str | None:
+    """Return `origin` if it is among a repository's remotes, or else the only one."""
+    if "origin" in names:
+        return "origin"
+    return names[0] if len(names) == 1 else None
+
+
 def main_remote(repository: Repository) -> str | None:
     """Return the URL or absolute path of `origin`, or of the only remote.
 
     Other remotes say little about whose work it is: many clients' repositories may share one `upstream`.
     """
-    names = repository.text("remote").splitlines()
-    if "origin" not in names and len(names) != 1:
+    name = default_remote(repository.text("remote").splitlines())
+    if name is None:
         return None
-    name = "origin" if "origin" in names else names[0]
     url = repository.setting(f"remote.{name}.url")
     if not url:
         return None

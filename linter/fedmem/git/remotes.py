@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.git import history
+from fedmem.git.addresses import default_remote
 from fedmem.git.repository import GitTimeout, Repository
 
 # A scheduled sync must end, even if the connection hangs.
@@ -36,11 +37,14 @@ def upstream_of(repository: Repository, branch: str) -> Upstream | None:
     ref = repository.setting(f"branch.{branch}.merge")
     if remote in remotes and ref:
         return Upstream(remote, ref.removeprefix("refs/heads/"))
-    if "origin" in remotes:
-        return Upstream("origin", branch)
-    if len(remotes) == 1:
-        return Upstream(remotes[0], branch)
-    return None
+    default = default_remote(remotes)
+    return Upstream(default, branch) if default else None
+
+
+def current_upstream(repository: Repository) -> Upstream | None:
+    """Return the upstream of the branch that is checked out, if there is one."""
+    branch = history.current_branch(repository)
+    return upstream_of(repository, branch) if branch else None
 
 
 def ahead_and_behind(repository: Repository, upstream: Upstream) -> tuple[int, int]:

@@ -38,6 +38,8 @@ _NOT_EXPORTED = (layout.CONTRACT, layout.USER, layout.MEMORY, layout.PACK_STATUS
 
 
 class Export(NamedTuple):
+    """What an export wrote, or would write."""
+
     folder: Path
     own: list[str]  # the files of the client and its projects
     shared: list[str]  # the shared files that its projects are served
@@ -138,7 +140,7 @@ def _without_others(others: Client, path: str, data: bytes) -> bytes | None:
 
 
 def _with_owner_stated(client: Client, path: str, data: bytes) -> bytes:
-    """Say of a shared note that names the client that this is meant, as the linter would ask."""
+    """Mark a shared note that names the client as deliberate, so that the linter does not report it."""
     whole = lenient_text(data)
     ownership = client.scope_index.ownership_of(Note(path, whole), whole)
     if ownership.named:

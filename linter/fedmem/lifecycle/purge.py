@@ -49,6 +49,10 @@ if commit.original_id.decode() in purge["messages"]:
     trailers = re.findall(rb"(?im)^Memory-(?:Actor|Ratifies|Rotated)[ \\t]*:.*$", commit.message)
     commit.message = b"\\n".join([b"This message was erased", b"", *trailers, b""])
 """
+# --partial keeps the remotes. Commits that become empty stay, because later ones may ratify them.
+_FILTER_REPO = (
+    "git filter-repo --force --partial --prune-empty never --prune-degenerate never --replace-refs delete-no-add"
+)
 _DROP_OLD_OBJECTS = ("git reflog expire --expire=now --all", "git gc --quiet --prune=now")
 
 
@@ -77,22 +81,15 @@ def steps(vault: Vault, name: str) -> Steps:
     """Return the commands that purge a client from the history of this clone, of its remote and of other clones."""
     erase = shlex.join(["fedmem", "erase", f"--client={name}"])
     folder = _folder(vault)
-    here = [
-        shlex.join(["cd", str(vault.root)]),
-        f"{erase} --history",
-        shlex.join(["cd", str(vault.git.top)]),
-        # --partial keeps the remotes. Commits that become empty stay, because later ones may ratify them.
-        "git filter-repo --force --partial --prune-empty never --prune-degenerate never --replace-refs delete-no-add "
-        + shlex.join(["--commit-callback", str(folder / "callback.py")]),
-        shlex.join(["rm", "-r", str(folder), str(vault.git.git_dir / "filter-repo")]),
-        *_DROP_OLD_OBJECTS,
-    ]
-    if not vault.prefix:
-        del here[2]
+    here = [shlex.join(["cd", str(vault.root)]), f"{erase} --history"]
+    if vault.prefix:
+        here.append(shlex.join(["cd", str(vault.git.top)]))
+    here.append(f"{_FILTER_REPO} --commit-callback {shlex.quote(str(folder / 'callback.py'))}")
+    here.append(shlex.join(["rm", "-r", str(folder), str(vault.git.git_dir / "filter-repo")]))
+    here += _DROP_OLD_OBJECTS
     if vault.config.policy.mode == "adversarial":  # A rewritten commit has lost its signature.
         here.append('fedmem ratify --yes "$(git rev-list --max-parents=0 HEAD | tail -n 1)..HEAD"')
-    branch = history.current_branch(vault.git)
-    upstream = remotes.upstream_of(vault.git, branch) if branch else None
+    upstream = remotes.current_upstream(vault.git)
     if upstream is None:
         return Steps(here, other_clones=[])
     here.append(shlex.join(["git", "push", "--force", upstream.remote, f"HEAD:{upstream.branch}"]))
@@ -201,14 +198,18 @@ class _Rewrite:
     def _drop_earlier_forms(self, versions: Sequence[_Version]) -> None:
         """Drop a note from before it was marked as the client's, or moved to the client's folder."""
         kept_blobs = set(self._head.values())
-        count = -1
-        while count != len(dropped := [version for version, data in self.contents.items() if data is None]):
-            count = len(dropped)
+        dropped: list[_Version] = []
+        # Dropping one version can lead to others, through its path or its content.
+        while dropped != self._dropped_versions():
+            dropped = self._dropped_versions()
             paths = {version.path for version in dropped} - self._head.keys()
             blobs = {version.blob for version in dropped} - kept_blobs - {trees.blob_id(b"")}
             for version in versions:
                 if version.path in paths or (version.blob in blobs and version.path not in self._head):
                     self.contents[version] = None
+
+    def _dropped_versions(self) -> list[_Version]:
+        return [version for version, data in self.contents.items() if data is None]
 
     def _mask_paths(self, versions: Sequence[_Version]) -> None:
         taken = {version.path for version in versions}

@@ -1,5 +1,6 @@
 """What is left of each file when a client is taken out. The working tree and history are cleaned by the same rules."""
 
+import codecs
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -139,7 +140,7 @@ class Removal:
 
     def _without_settings(self, data: bytes) -> bytes:
         try:
-            bom = "\ufeff".encode() if data.startswith("\ufeff".encode()) else b""
+            bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
             settings: Any = tomlkit.parse(data.removeprefix(bom).decode())
             places = settings.get("scope", {}).get("places", {})
             for glob, owner in list(places.items()):

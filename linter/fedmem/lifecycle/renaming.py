@@ -12,6 +12,8 @@ _SUBJECT = re.compile(r"Rename (\d\d-\w+)/([^/\n]+) to \1/([^/\n]+)\n")
 
 
 class Renaming(NamedTuple):
+    """A change of name. `kind` is "project", "client" or "domain"."""
+
     kind: str
     old: str
     new: str

@@ -7,7 +7,7 @@ Staging a file stores its content in `.git/objects`, where it outlives a refusal
 """
 
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from fedmem.actor import Actor
 from fedmem.errors import Refusal
@@ -28,20 +28,36 @@ Check = Callable[[Vault, Actor, Staged], None]
 _SECRET_RULES = {rule.id for rule in secret.RULES}
 
 
-class UnsafeFiles(Refusal):
-    """Some files hold secrets, or are in the inbox and too large to scan. Git was given none of the files."""
+class FileErrors(Refusal):
+    """The commit was not made, because the write policy or the linter found errors."""
 
-    def __init__(self, findings: list[Finding]) -> None:
-        error = refusal("the commit was not made, since it would have errors", findings)
+    def __init__(self, errors: list[Finding]) -> None:
+        error = refusal("the commit was not made, since it would have errors", errors)
         super().__init__(error.message, error.remedy)
-        self.findings = findings
+        self.errors = errors
+
+    def by_file(self, paths: Collection[str]) -> dict[str, str]:
+        """Return each of `paths` that has an error of its own, with a description of its first one."""
+        reasons: dict[str, str] = {}
+        for error in self.errors:
+            if error.path in paths:
+                line = f"line {error.line}: " if error.line > 1 else ""
+                reasons.setdefault(error.path, f"{line}{error.rule}: {error.message}")
+        return reasons
+
+    def blame(self, paths: Collection[str]) -> dict[str, str]:
+        """Return all of `paths` with one reason. When the errors are in other files, any of them may be the cause."""
+        first = self.errors[0]
+        return dict.fromkeys(
+            paths, f"committing it would cause an error in {first.path}: {first.rule}: {first.message}"
+        )
 
 
 def require_no_errors(vault: Vault, actor: Actor, staged: Staged) -> None:
-    """Raise Refusal if the write policy or the linter finds an error."""
+    """Raise FileErrors if the write policy or the linter finds an error."""
     errors = [finding for finding in find_problems(vault, actor, staged) if finding.severity == "error"]
     if errors:
-        raise refusal("the commit was not made, since it would have errors", errors)
+        raise FileErrors(errors)
 
 
 def commit_paths(
@@ -59,8 +75,8 @@ def commit_paths(
     The paths are relative to the vault. The message, or the function that writes it, gets the actor's stamp.
     With `sign`, the commit is signed if the user's git settings ask for that. This takes the vault's lock.
 
-    Whatever the check, a secret raises UnsafeFiles. A vault's first commit skips the check, and
-    is made even if git does not know the user:
+    Whatever the check, a secret raises FileErrors. A vault's first commit skips the check, and is made
+    even if git does not know the user:
 
         with setup.some_identity(vault.git):
             commit_paths(vault, actor, paths, "Create the vault", check=None, allow_empty=True)
@@ -96,7 +112,7 @@ def commit_paths(
 
 
 def _scan_and_stage(vault: Vault, paths: Sequence[str], env: Mapping[str, str]) -> None:
-    """Stage the files in a temporary index. If one holds a secret, raise UnsafeFiles and write no object."""
+    """Stage the files in a temporary index. If one holds a secret, raise FileErrors and write no object."""
     on_disk = WorkingTree(vault.root, paths)
     # Agents append to the drop box at any time, so git is given the very bytes that were scanned.
     pinned = {}
@@ -105,7 +121,7 @@ def _scan_and_stage(vault: Vault, paths: Sequence[str], env: Mapping[str, str]) 
 
     findings = _unsafe_content(vault, Overlay(on_disk, pinned))
     if findings:
-        raise UnsafeFiles(findings)
+        raise FileErrors(findings)
     commits.stage(vault.git, [vault.prefix + path for path in paths if path not in pinned], env)
     for path, data in pinned.items():
         commits.stage_bytes(vault.git, vault.prefix + path, data, env)

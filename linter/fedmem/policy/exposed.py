@@ -1,6 +1,6 @@
 """Finding the unstamped changes to personal files that have stopped being personal, by being placed or moved.
 
-Nobody had to vouch for such a change when it was made. Somebody must before agents are served it.
+Such a change needed no stamp when it was made. A person must vouch for it before agents are served it.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,6 +1,6 @@
 """Deciding which commits change protected files without a person's approval.
 
-CI, the server, `sync` and recall all ask this one judge. A search runs it after each commit, so it must not import
+CI, the server, `sync` and recall all use this module. A search runs it after each commit, so it must not import
 the linter.
 """
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from fedmem import limits
@@ -11,7 +12,7 @@ from fedmem.git import commits, history, remotes, trees
 from fedmem.git.trees import Change
 from fedmem.output import plural
 from fedmem.policy.audit import audit
-from fedmem.policy.commit import commit_paths, require_no_errors
+from fedmem.policy.commit import FileErrors, commit_paths, require_no_errors
 from fedmem.policy.messages import describe_change
 from fedmem.policy.ratify import ratify, undo_unless_signed
 from fedmem.policy.staged import Staged
@@ -19,6 +20,7 @@ from fedmem.policy.unsaved import unsaved_paths, without_personal
 from fedmem.policy.vouched import unvouched
 from fedmem.vault import layout
 from fedmem.vault.plan import Edit, Plan
+from fedmem.vault.scope import is_client_file
 from fedmem.vault.snapshot import Snapshot, WorkingTree
 from fedmem.vault.vault import Vault
 
@@ -38,6 +40,16 @@ class Saved(NamedTuple):
     paths: list[str]
     ratified: list[str]
     commit: str | None  # the last commit that was made, or None if nothing waited
+
+    @property
+    def summary(self) -> str:
+        """A phrase that says what was done. It is empty if nothing was."""
+        done = []
+        if self.paths:
+            done.append(f"saved {plural(len(self.paths), 'edit')}")
+        if self.ratified:
+            done.append(f"vouched for {plural(len(self.ratified), 'commit')}")
+        return " and ".join(done)
 
 
 def find_unsaved(vault: Vault, *, personal: bool = True) -> Unsaved:
@@ -69,8 +81,7 @@ def _commits_to_ratify(vault: Vault, head: str) -> list[str]:
     """Return the commits that are withheld from agents, and those that stop a sync as of the last fetch."""
     withheld = unvouched(vault)
     waiting = list(withheld.commits) if withheld else []
-    branch = history.current_branch(vault.git)
-    upstream = remotes.upstream_of(vault.git, branch) if branch else None
+    upstream = remotes.current_upstream(vault.git)
     theirs = vault.git.resolve(upstream.tracking_ref) if upstream else None
     bases = history.merge_bases(vault.git, head, theirs) if theirs and theirs != head else []
     if bases:
@@ -129,26 +140,78 @@ def save(vault: Vault, actor: Actor, confirm: Callable[[str], None]) -> Saved:
     if withheld is None:
         return saved
     exposed = Unsaved([], withheld.commits)
-    confirm(f"Those edits are saved. These earlier commits now need your word too.\n\n{_describe(vault, exposed)}")
+    confirm(f"Those edits are saved. These earlier commits now need your approval too.\n\n{_describe(vault, exposed)}")
     return Saved(saved.paths, saved.ratified + exposed.commits, _vouch_for(vault, actor, exposed).commit)
 
 
 def _vouch_for(vault: Vault, actor: Actor, unsaved: Unsaved) -> Saved:
-    """Commit the edits and ratify the commits. If an edited file has changed again since, nothing is saved."""
-
-    def check(vault: Vault, actor: Actor, staged: Staged) -> None:
-        if staged.changes != unsaved.changes:
-            raise Refusal("nothing was saved, since a file changed after it was shown", "Run `fedmem save` again.")
-        require_no_errors(vault, actor, staged)
-
-    paths = [change.path for change in unsaved.changes]
-    commit = None
+    """Commit the edits and ratify the commits. If some edits have errors, save the others and then raise Refusal."""
     with vault.lock():
-        if paths:
-            message = f"Save {plural(len(paths), 'edit')}"
-            commit = commit_paths(vault, actor, _deletions_first(vault, paths), message, check=check, allow_empty=True)
+        commit, held = _commit_edits(vault, actor, unsaved.changes)
+        ratified = unsaved.commits
+        # An edit that was held back may be the one that corrects an unvouched commit.
+        withheld = unvouched(vault) if held else None
+        if withheld and not withheld.paths.keys().isdisjoint(held):
+            ratified = []
+        if ratified:
+            commit = ratify(vault, actor, ratified)
+
+    saved = Saved([change.path for change in unsaved.changes if change.path not in held], ratified, commit)
+    if held:
+        raise _held_back(saved, held)
+    return saved
+
+
+def _commit_edits(vault: Vault, actor: Actor, changes: list[Change]) -> tuple[str | None, dict[str, str]]:
+    """Return the commit that was made, if any, and the files that were held back, each with the reason."""
+    held: dict[str, str] = {}
+    while changes:
+        paths = _deletions_first(vault, [change.path for change in changes])
+        message = f"Save {plural(len(paths), 'edit')}"
+        try:
+            commit = commit_paths(vault, actor, paths, message, check=partial(_check, changes), allow_empty=True)
+        except FileErrors as error:
+            held.update(_edits_to_hold(changes, error))
+            if any(_decides_scope(path) for path in held):
+                raise
+            changes = [change for change in changes if change.path not in held]
+        else:
             assert commit is not None
             undo_unless_signed(vault, commit)
-        if unsaved.commits:
-            commit = ratify(vault, actor, unsaved.commits)
-    return Saved(paths, unsaved.commits, commit)
+            return commit, held
+    return None, held
+
+
+def _check(shown: list[Change], vault: Vault, actor: Actor, staged: Staged) -> None:
+    if staged.changes != shown:
+        raise Refusal("nothing was saved, since a file changed after it was shown", "Run `fedmem save` again.")
+    require_no_errors(vault, actor, staged)
+
+
+def _edits_to_hold(changes: list[Change], error: FileErrors) -> dict[str, str]:
+    """Return which edits to leave out of the next attempt, each with the reason."""
+    paths = {change.path for change in changes}
+    added = {change.path for change in changes if change.old_mode == trees.ABSENT}
+    deleted = {change.path for change in changes if change.new_mode == trees.ABSENT}
+
+    held = error.by_file(paths)
+    if not held:
+        # The errors are in files that were not edited. The usual cause is a link to a file that was deleted.
+        return error.blame(deleted or paths)
+    if not added.isdisjoint(held):
+        for path in deleted:
+            held.setdefault(path, "it may have been moved to a new file that was not saved")
+    return held
+
+
+def _decides_scope(path: str) -> bool:
+    """Return whether this file says who may see other notes. Saving those without it could serve them too widely."""
+    return path == layout.CONFIG or layout.is_project_file(path) or is_client_file(path)
+
+
+def _held_back(saved: Saved, held: dict[str, str]) -> Refusal:
+    lines = [f"  {path}: {reason}" for path, reason in sorted(held.items())]
+    lines.append("Fix them, and run `fedmem save` again. `fedmem lint` shows each error with its remedy.")
+    if saved.summary:
+        return Refusal(f"{saved.summary}, but these files were not saved:", "\n".join(lines))
+    return Refusal("these files were not saved:", "\n".join(lines))

@@ -1,4 +1,4 @@
-"""Where in a vault's history the rule starts that agents are served only what a person vouched for.
+"""The point in a vault's history from which agents are served only what a person vouched for.
 
 Earlier releases served every commit, and what they served stays served. The committed file `.fedmem-start` marks the
 place for every clone. Until a vault has that file, each clone records the place for itself.
@@ -55,7 +55,7 @@ def recorded_start(vault: Vault) -> str | None:
 
 def record_start(vault: Vault, head: str) -> str:
     """Record and return the commit that this clone had when fedmem was upgraded, as nearly as that can be told."""
-    start = history.head_before_pulls(vault.git, since=_upgrade_time(vault)) or head
+    start = _head_at_upgrade(vault, head)
     with suppress(OSError):  # The repository may be read-only.
         write_atomically(_record_file(vault), f"{start}\n".encode())
     return start
@@ -66,13 +66,17 @@ def plan_start_file(plan: Plan, vault: Vault) -> None:
     head = vault.git.resolve("HEAD") if vault.repository else None
     if head is None or plan.read(START_FILE) is not None:
         return
-    start = recorded_start(vault) or history.head_before_pulls(vault.git, since=_upgrade_time(vault)) or head
+    start = recorded_start(vault) or _head_at_upgrade(vault, head)
     plan.write(START_FILE, f"{_EXPLANATION}{start}\n".encode())
 
 
 def _record_file(vault: Vault) -> Path:
     """It is beside the state folder, because deleting that folder must change nothing."""
     return vault.state_dir.with_name(f"{vault.state_dir.name}-start")
+
+
+def _head_at_upgrade(vault: Vault, head: str) -> str:
+    return history.head_before_pulls(vault.git, since=_upgrade_time(vault)) or head
 
 
 def _upgrade_time(vault: Vault) -> float:
