@@ -17,7 +17,7 @@ def run_pre_commit_hook(memory: Memory, lint: Callable[[Memory], int]) -> int:
     from fedmem.vault.vault import repository_vault
 
     vault = repository_vault()
-    user_hooks = UserHooks(vault)
+    user_hooks = UserHooks()
     status = 0
     if vault and not is_skipped(LINT_HOOK) and not user_hooks.has(LINT_HOOK):
         memory.vault = vault
@@ -29,9 +29,8 @@ def run_message_hook(memory: Memory, stage: str, file: str, origin: Sequence[str
     """Run the user's own hooks for a message stage, then the write policy. Return the exit status."""
     from fedmem.policy.commit_message import set_origin
     from fedmem.policy.user_hooks import POLICY_HOOK, UserHooks, is_skipped
-    from fedmem.vault.vault import repository_vault
 
-    status = UserHooks(repository_vault()).run(stage, [file, *origin])
+    status = UserHooks().run(stage, [file, *origin])
     if status == 0 and not is_skipped(POLICY_HOOK):
         set_origin(origin)
         check_commit_message(memory, [file])

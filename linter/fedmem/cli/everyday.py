@@ -10,7 +10,7 @@ from fedmem.api.git import has_unsaved
 from fedmem.api.memory import Memory
 from fedmem.cli.options import Declined, format_option, open_memory, require_consent, vault_option, yes_option
 from fedmem.errors import Refusal
-from fedmem.output import echo, echo_json, echo_notice, plural
+from fedmem.output import echo, echo_json, echo_notice
 from fedmem.vault.suggestions import UNCLASSIFIED, choices
 
 if TYPE_CHECKING:
@@ -108,11 +108,6 @@ def _asking(question: str, yes: bool, output_format: str) -> Callable[[str], Non
 
 
 def _saved_line(saved: "Saved") -> str:
-    done = []
-    if saved.paths:
-        done.append(f"saved {plural(len(saved.paths), 'edit')}")
-    if saved.ratified:
-        done.append(f"vouched for {plural(len(saved.ratified), 'commit')}")
-    if not done:
+    if not saved.summary:
         return "There is nothing to save."
-    return f"{' and '.join(done).capitalize()}."
+    return f"{saved.summary.capitalize()}."

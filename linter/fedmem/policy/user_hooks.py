@@ -17,7 +17,6 @@ from fedmem.errors import Refusal
 from fedmem.git import setup, trees
 from fedmem.git.repository import Repository
 from fedmem.vault import layout
-from fedmem.vault.vault import Vault
 
 CONFIG = ".pre-commit-config.yaml"
 STAGES = ("pre-commit", "prepare-commit-msg", "commit-msg")
@@ -34,6 +33,17 @@ def config_file(repository: Repository, prefix: str) -> Path:
     return at_root if at_root.exists() else repository.top / prefix / CONFIG
 
 
+def _find_config(repository: Repository) -> Path:
+    """Return the config in force, looking for the vault only if the repository's root has none."""
+    at_root = repository.top / CONFIG
+    if at_root.exists():
+        return at_root
+    from fedmem.vault.vault import repository_vault  # Loading this is a fifth of a message hook's time.
+
+    vault = repository_vault()  # This branch may have no vault.
+    return config_file(repository, vault.prefix if vault else "")
+
+
 def is_skipped(hook_id: str) -> bool:
     """Return whether SKIP, which is pre-commit's variable for this, names a hook."""
     return hook_id in [name.strip() for name in os.environ.get("SKIP", "").split(",")]
@@ -42,12 +52,12 @@ def is_skipped(hook_id: str) -> bool:
 class UserHooks:
     """The hooks in a repository's config, less those that fedmem runs by itself."""
 
-    def __init__(self, vault: Vault | None) -> None:
-        here = Path.cwd()  # Git runs its hooks at the repository's root. This branch may have no vault.
+    def __init__(self) -> None:
+        here = Path.cwd()  # Git runs its hooks at the repository's root.
         self._repository = Repository.around(here) or Repository(here, here)
         self._config: _Entry = {"repos": []}
         if "PRE_COMMIT_RUNNING_LEGACY" not in os.environ:  # Otherwise pre-commit is about to run them.
-            self._config = _read_config(config_file(self._repository, vault.prefix if vault else ""))
+            self._config = _read_config(_find_config(self._repository))
 
     def has(self, hook_id: str) -> bool:
         for source in self._config["repos"]:
