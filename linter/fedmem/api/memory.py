@@ -273,14 +273,21 @@ class Memory:
 
     def reader(self) -> Reader:
         """Return a reader of the vault as it is now, so that a long-lived process sees every new commit."""
-        from fedmem.index.reader import reader_for
+        from fedmem.index.early_status import EarlyStatus
         from fedmem.vault.config import ConfigError
 
         if self._shared_reader:
             return self._shared_reader
+        reads_disk = self.access.sees_uncommitted and self.as_of is None
+        early_status = EarlyStatus(self.vault) if reads_disk else None
+        from fedmem.index.reader import reader_for
+
+        status = early_status.result() if early_status else None
         scope = self.request._asdict()
         with self.screened_errors(ConfigError):
-            return reader_for(self.vault, self.access, as_of=self.as_of, progress=self._on_indexing, **scope)
+            return reader_for(
+                self.vault, self.access, as_of=self.as_of, progress=self._on_indexing, status=status, **scope
+            )
 
     @contextmanager
     def reading_once(self) -> Iterator[None]:

@@ -8,6 +8,7 @@ from datetime import date
 
 from fedmem.access import Access, ScopeRequest
 from fedmem.errors import Refusal
+from fedmem.git import trees
 from fedmem.index.commit_days import commit_days
 from fedmem.index.documents import Document, Title
 from fedmem.index.filters import IS_IN_INBOX, Condition, Filter
@@ -237,7 +238,11 @@ def reader_for(
     everything: bool = False,
     as_of: date | None = None,
     progress: Progress | None = None,
+    status: trees.Status | None = None,
 ) -> Reader:
-    """Open the vault for one actor, in the scope that `access` gives them."""
+    """Open the vault for one actor, in the scope that `access` gives them.
+
+    `status` is what git has just said about the vault. Without it, git is asked if the actor reads the disk.
+    """
     request = access.narrow(ScopeRequest(project, client, tuple(domains), everything), vault.root)
-    return Reader(View(vault, access, request, as_of, progress))
+    return Reader(View(vault, access, request, as_of, progress, status))

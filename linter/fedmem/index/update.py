@@ -46,10 +46,11 @@ class Target(NamedTuple):
         return cls(vault, vouched(vault, vault.git.resolve("HEAD")))
 
     @classmethod
-    def on_disk(cls, vault: Vault) -> Self:
+    def on_disk(cls, vault: Vault, status: trees.Status | None) -> Self:
+        """`status` is what git has just said about the vault, if it was asked."""
         if vault.repository is None:
             return cls(vault, vouched(vault, None), sorted(filter(is_indexed, vault.working_tree())))
-        commit, paths = trees.status(vault.repository, vault.prefix)
+        commit, paths = status or trees.status(vault.repository, vault.prefix)
         head = vouched(vault, commit)
         return cls(vault, head, sorted(filter(is_indexed, {*paths, *head.withheld})))
 

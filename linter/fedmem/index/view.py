@@ -13,7 +13,7 @@ from typing import Any
 from fedmem.access import Access, ScopeRequest
 from fedmem.db import placeholders, transaction
 from fedmem.errors import FedmemError
-from fedmem.git import history
+from fedmem.git import history, trees
 from fedmem.index import summaries
 from fedmem.index.documents import UNSAVED, Document, Title, starts_with_title
 from fedmem.index.filters import IS_IN_INBOX, Condition, Filter
@@ -39,14 +39,20 @@ class View:
     """An open index that is up to date, with one actor's scope."""
 
     def __init__(
-        self, vault: Vault, access: Access, request: ScopeRequest, as_of: date | None, progress: Progress | None
+        self,
+        vault: Vault,
+        access: Access,
+        request: ScopeRequest,
+        as_of: date | None,
+        progress: Progress | None,
+        status: trees.Status | None,
     ) -> None:
         self.vault = vault
         self.access = access
         self.as_of = as_of
 
         from_disk = access.sees_uncommitted and as_of is None
-        target = Target.on_disk(vault) if from_disk else Target.committed(vault)
+        target = Target.on_disk(vault, status) if from_disk else Target.committed(vault)
         self.vouched = target.head
         add_past = None
         if as_of:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from fedmem.index.documents import labelled, starts_with_title
-from fedmem.recall.rules import LEVELS, EffectiveRule
 from fedmem.recall.snippets import remove_marks, replace_marks
 
 if TYPE_CHECKING:
     from fedmem.recall.history import ChainStep
     from fedmem.recall.listing import ListedNote
     from fedmem.recall.pack_resolver import ListedPack
+    from fedmem.recall.rules import EffectiveRule
     from fedmem.recall.search import Hit
     from fedmem.recall.show import ShownNote
 
@@ -65,10 +66,9 @@ def render_rules(rules: Sequence[EffectiveRule]) -> str:
     if not rules:
         return "No rule is set."
     sections = []
-    for level, heading in LEVELS.items():
-        lines = [render_rule(rule) for rule in rules if rule.level == level]
-        if lines:
-            sections.append("\n".join([f"## {heading}", *lines]))
+    for level, of_level in groupby(rules, key=lambda rule: rule.level):
+        lines = [f"## {level.capitalize()} Rules", *map(render_rule, of_level)]
+        sections.append("\n".join(lines))
     return "\n\n".join(sections)
 
 

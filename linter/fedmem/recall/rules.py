@@ -12,8 +12,7 @@ from fedmem.vault import layout
 from fedmem.vault.decisions import decision_id, is_override
 from fedmem.vault.rules import parse_override, read_rules
 
-# The heading of each level, in order of precedence.
-LEVELS = {"company": "Company Rules", "dev": "Dev Rules", "project": "Project Rules"}
+_LEVELS = ("company", "dev", "project")  # These are in order of precedence.
 
 _APPROVED_OVERRIDES = Filter(trusts=frozenset({"approved"}), kinds=["decision"], types=["override"])
 _SCOPE_PARAGRAPH = r"(?im)^(?:#+ +(?:scope|escopo):?$|\**(?:scope|escopo):\**)\s*([^#\s].*(?:\n[^#\s].*)*)"
@@ -89,8 +88,7 @@ def _project_rules_in(document: Document, company_keys: set[str]) -> list[Effect
 
 
 def _by_precedence(rules: list[EffectiveRule]) -> list[EffectiveRule]:
-    levels = list(LEVELS)
-    return sorted(rules, key=lambda rule: levels.index(rule.level))
+    return sorted(rules, key=lambda rule: _LEVELS.index(rule.level))
 
 
 def _narrower_rule_files(reader: Reader) -> list[Document]:
