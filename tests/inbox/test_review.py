@@ -274,3 +274,13 @@ def test_malformed_and_long_waiting_suggestions_are_only_warnings(inbox):
     }
     inbox.git("add", "-A")
     inbox.ok("lint", "--staged")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_draft_that_an_editor_saved_in_another_encoding_is_used(inbox, encoding):
+    name = inbox.propose("The office opens at nine.", domain="engineering")
+    assert inbox.call("review", "--approve", name, "--text", "The café opens at ten.", "--to", "nowhere")[0] == 1
+    [draft] = (inbox.vault.state_dir / "drafts").glob("*.md")
+    draft.write_bytes(draft.read_text("utf-8").encode(encoding))
+    [result] = inbox.data("review", "--approve", name)["results"]
+    assert "opens at ten." in inbox.read(result["path"])

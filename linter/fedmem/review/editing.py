@@ -116,7 +116,7 @@ def save_draft(vault: Vault, suggestion: Suggestion, text: str) -> None:
 
 def read_draft(vault: Vault, suggestion: Suggestion) -> str | None:
     file = _draft_file(vault, suggestion)
-    return file.read_text("utf-8") if file.is_file() else None
+    return lenient_text(file.read_bytes()) if file.is_file() else None
 
 
 def save_consolidation(vault: Vault, suggestion: Suggestion, text: str) -> None:
