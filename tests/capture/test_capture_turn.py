@@ -6,10 +6,10 @@ import pytest
 
 from fedmem import Memory
 from fedmem.api.capture import capture_turn
-from fedmem.inbox.propose import propose
 from fedmem.policy.config_in_force import config_in_force
 from fedmem.vault.vault import Vault
 from tests.harvest.machine import SECRET, suggestions
+from tests.inbox.support import propose
 
 DECISION = "We decided to use Postgres for orders."
 IN_A_PROCESS = """

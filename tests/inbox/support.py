@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from fedmem.cli import app
 from fedmem.error_handler import run_with_error_handler
-from fedmem.inbox.propose import propose
+from fedmem.inbox.propose import Draft, propose_many
 from fedmem.lint.engine import lint_tree
 from fedmem.vault.logs import parse_events
 from fedmem.vault.note import Note
@@ -18,6 +18,10 @@ from tests.support import Folder
 BOX = "90-inbox/suggested-memory.md"
 LOG = "99-archive/review-log.md"
 DUE = {"confidence": "verified", "risk": "low"}
+
+
+def propose(vault, text, **fields):
+    return propose_many(vault, [Draft(text, **fields)])[0]
 
 
 def fake_token():

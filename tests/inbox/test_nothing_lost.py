@@ -23,7 +23,6 @@ pytestmark = pytest.mark.slow
 
 PROPOSER = """
 import sys, pathlib
-from fedmem.inbox.propose import propose
 from fedmem.vault.vault import Vault
 for number in range(50):
     assert propose(Vault(pathlib.Path()), f"mark-{sys.argv[1]}-{number}", source="crowd").is_new

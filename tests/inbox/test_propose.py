@@ -7,11 +7,11 @@ import sys
 import pytest
 
 from fedmem.errors import Refusal
-from fedmem.inbox.propose import Draft, propose, propose_many
+from fedmem.inbox.propose import Draft, propose_many
 from fedmem.vault import schemas
 from fedmem.vault.connections import Connection, registry_file, repository_key
 from fedmem.vault.personas import machine_key, machine_name
-from tests.inbox.support import BOX, DUE, block, fake_token
+from tests.inbox.support import BOX, DUE, block, fake_token, propose
 from tests.support import AGENT, Folder
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from fedmem.capture.cues import Statement
-from fedmem.capture.harvest_record import HarvestRecord, RecordKey
 from fedmem.capture.harvest_report import HarvestReport
 from fedmem.capture.native_memory import NativeMemory
 from fedmem.capture.turn import Origin, can_propose, captured_draft, propose_under_lock
 from fedmem.errors import FedmemError
 from fedmem.inbox.propose import Draft, Proposed, propose_many
+from fedmem.index.harvest_record import HarvestRecord, RecordKey
 from fedmem.vault.vault import Vault
 
 

@@ -49,9 +49,7 @@ class FolderHistory:
 
     def save(self) -> None:
         with suppress(OSError, FedmemError):  # a read-only home, as in the sandbox, must not stop a search
-            plan = Plan(None)
-            plan.write(file(), json.dumps(self._periods).encode())
-            plan.apply()
+            _write(self._periods)
 
     def is_only_for(self, vault: str, project: str, git_dir: str, transcript: Transcript) -> bool:
         """Return whether a folder belonged to no other project at any time during a conversation in it."""
@@ -102,9 +100,13 @@ def replace_projects(vault: str, keys: Collection[str], new: str) -> None:
             if period.vault == vault and name_key(period.project) in keys:
                 periods[index] = period._replace(project=new)
     if stored:
-        plan = Plan(None)
-        plan.write(file(), json.dumps(stored).encode())
-        plan.apply()
+        _write(stored)
+
+
+def _write(periods: dict[str, list[Period]]) -> None:
+    plan = Plan(None)
+    plan.write(file(), json.dumps(periods).encode())
+    plan.apply()
 
 
 def _load() -> dict[str, list[Period]]:

@@ -13,7 +13,6 @@ from fedmem.capture import unread
 from fedmem.capture.conversations import ConnectedRepositories, Conversation, throttled_progress
 from fedmem.capture.cues import Statement, find_statements
 from fedmem.capture.draft_queue import DraftQueue, memory_draft
-from fedmem.capture.harvest_record import HarvestRecord, RecordKey
 from fedmem.capture.harvest_report import HarvestReport
 from fedmem.capture.judge import SELF, Judge, build_request, parse_command
 from fedmem.capture.native_memory import native_memories
@@ -21,6 +20,7 @@ from fedmem.capture.surroundings import closest_turn
 from fedmem.capture.turn import Origin, captured_draft
 from fedmem.errors import FedmemError, Refusal
 from fedmem.inbox.propose import Draft
+from fedmem.index.harvest_record import HarvestRecord, RecordKey
 from fedmem.markdown.dates import date_or_none
 from fedmem.output import plural
 from fedmem.policy.config_in_force import config_in_force
@@ -197,21 +197,21 @@ class _Harvester:
             progress(f"Reading {label}; {counts['turns']:,} turns so far")
             counts["turns"] += len(batch)
             if judge:
-                self._judge_by_command(judge, conversation, batch)
+                self._ask_judge(judge, conversation, batch)
             else:
-                self._judge_by_cues(conversation, batch)
+                self._apply_cues(conversation, batch)
 
         # A transcript that could not be read stays out of the record, so that the next harvest tries it again.
         if skipped["unreadable"] == unreadable_before:
             counts["read"] += 1
             self._queue.mark_read(conversation.project, [_read_key(conversation, self._judged_by)])
 
-    def _judge_by_cues(self, conversation: Conversation, batch: list[Turn]) -> None:
+    def _apply_cues(self, conversation: Conversation, batch: list[Turn]) -> None:
         for turn in batch:
             for draft in self._drafts_from_cues(conversation, turn):
                 self._queue.add(draft)
 
-    def _judge_by_command(self, judge: Judge, conversation: Conversation, batch: list[Turn]) -> None:
+    def _ask_judge(self, judge: Judge, conversation: Conversation, batch: list[Turn]) -> None:
         new_turns = self._turns_to_judge(conversation, batch)
         if not new_turns:
             return

@@ -48,7 +48,7 @@ def hook(agent: str, event: str | None) -> int:
 def mcp(connected: bool, http: bool, port: int | None, vault_path: str | None, **scope: Any) -> None:
     """Serve the vault to an agent over the Model Context Protocol.
 
-    The tools are search, read, context, rules, history and propose. The scope is fixed at start.
+    The tools are brief, search, show, list, read, context, rules, history and propose. The scope is fixed at start.
     """
     if port is not None and not http:
         raise click.UsageError("--port needs --http.")

@@ -16,7 +16,7 @@ from fedmem.api.connect import apply_connect, plan_connect, plan_disconnect
 from fedmem.api.embeddings import has_embeddings, install_embeddings
 from fedmem.api.memory import Memory
 from fedmem.cli.agents import require_mcp_package
-from fedmem.cli.options import ask, dry_run_option, is_yes, open_memory, require_yes, vault_option, yes_option
+from fedmem.cli.options import Declined, ask, dry_run_option, is_yes, open_memory, require_yes, vault_option, yes_option
 from fedmem.errors import FedmemError, Refusal
 from fedmem.output import echo, echo_notice, plural, progress_line
 
@@ -198,7 +198,7 @@ def _offer_model(memory: Memory, *, may_ask: bool) -> None:
     if has_embeddings():
         return
     with _optional_step(_MODEL_HINT):
-        _require_wish("Download a 23 MB model, so that search also compares meanings?", may_ask=may_ask)
+        _require_opt_in("Download a 23 MB model, so that search also compares meanings?", may_ask=may_ask)
         name = install_embeddings(memory, None, progress_line("Embedding", "notes"))
         echo(f"Search now also compares meanings, with the model {name}.")
 
@@ -206,7 +206,7 @@ def _offer_model(memory: Memory, *, may_ask: bool) -> None:
 def _offer_conversations(memory: Memory, *, may_ask: bool) -> None:
     def confirm(notice: str) -> None:
         echo_notice(f"Your agents can read their past conversations for what is worth keeping. {notice}")
-        _require_wish("Send them?", may_ask=True)
+        _require_opt_in("Send them?", may_ask=True)
 
     with _optional_step(_CONVERSATIONS_HINT):
         if may_ask:
@@ -219,13 +219,9 @@ def _offer_conversations(memory: Memory, *, may_ask: bool) -> None:
             echo(_CONVERSATIONS_HINT)
 
 
-class _Declined(Exception):
-    """The person did not ask for an optional step."""
-
-
-def _require_wish(question: str, *, may_ask: bool) -> None:
+def _require_opt_in(question: str, *, may_ask: bool) -> None:
     if not may_ask or not is_yes(ask(f"{question} [y/N]")):
-        raise _Declined
+        raise Declined("the step was not taken")
 
 
 @contextmanager
@@ -233,7 +229,7 @@ def _optional_step(hint: str) -> Iterator[None]:
     """The connection is made, so a step that is declined or fails only says how to take it later."""
     try:
         yield
-    except _Declined:
+    except Declined:
         echo(hint)
     except FedmemError as error:
         echo_notice(str(error))

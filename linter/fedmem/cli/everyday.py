@@ -1,14 +1,21 @@
 """`fedmem remember`, `forget` and `save`."""
 
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fedmem.api.git import has_unsaved
 from fedmem.api.memory import Memory
-from fedmem.cli.options import Declined, format_option, open_memory, require_consent, vault_option, yes_option
+from fedmem.cli.options import (
+    Declined,
+    format_option,
+    is_at_terminal,
+    open_memory,
+    show_and_ask,
+    vault_option,
+    yes_option,
+)
 from fedmem.errors import Refusal
 from fedmem.output import echo, echo_json, echo_notice
 from fedmem.vault.suggestions import UNCLASSIFIED, choices
@@ -62,7 +69,7 @@ def forget(words: tuple[str, ...], yes: bool, output_format: str, vault_path: st
     It may be a note, or one entry of USER.md, MEMORY.md or RULES.md. It is shown first, and git's history keeps it.
     """
     memory = open_memory(vault_path, **scope)
-    result = memory.forget(" ".join(words), _asking("Forget this?", yes, output_format))
+    result = memory.forget(" ".join(words), show_and_ask("Forget this?", yes=yes, output_format=output_format))
     if output_format == "json":
         echo_json(result._asdict())
     else:
@@ -75,7 +82,8 @@ def forget(words: tuple[str, ...], yes: bool, output_format: str, vault_path: st
 @vault_option
 def save(yes: bool, output_format: str, vault_path: str | None) -> None:
     """Show your uncommitted edits and unvouched commits, and vouch for them, so that agents are served them."""
-    result = open_memory(vault_path).save(_asking("Save this as yours?", yes, output_format))
+    confirm = show_and_ask("Save this as yours?", yes=yes, output_format=output_format)
+    result = open_memory(vault_path).save(confirm)
     if output_format == "json":
         echo_json(result._asdict())
     else:
@@ -84,27 +92,18 @@ def save(yes: bool, output_format: str, vault_path: str | None) -> None:
 
 def offer_to_save(memory: Memory) -> bool | None:
     """Offer a person at a terminal to save what waits. Return whether it was saved, or None if nothing was offered."""
-    if memory.access.is_agent or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if memory.access.is_agent or not is_at_terminal():
         return None
     if not has_unsaved(memory):
         return None
     try:
-        echo(_saved_line(memory.save(_asking("Save this as yours first?", False, "text"))))
+        echo(_saved_line(memory.save(show_and_ask("Save this as yours first?", yes=False))))
     except Declined:
         return False
     except Refusal as refusal:
         echo_notice(f"fedmem: {refusal}")
         return False
     return True
-
-
-def _asking(question: str, yes: bool, output_format: str) -> Callable[[str], None]:
-    def confirm(shown: str) -> None:
-        echo(shown, "\n", err=output_format == "json")
-        if not yes:
-            require_consent(question)
-
-    return confirm
 
 
 def _saved_line(saved: "Saved") -> str:

@@ -4,7 +4,7 @@ import click
 
 from fedmem.api.git import ratify_commits, sync_vault
 from fedmem.cli.everyday import offer_to_save
-from fedmem.cli.options import open_memory, require_consent, vault_option, yes_option
+from fedmem.cli.options import open_memory, show_and_ask, vault_option, yes_option
 from fedmem.errors import Refusal
 from fedmem.hooks import git
 from fedmem.output import echo
@@ -45,13 +45,7 @@ def ratify(commits: tuple[str, ...], rotated: bool, yes: bool, vault_path: str |
     It shows what the commit changed, asks, and adds an empty commit that names it. No history is rewritten.
     """
     question = "Has every secret that this added been replaced at its source?" if rotated else "Vouch for this?"
-
-    def confirm(shown: str) -> None:
-        echo(shown, "\n")
-        if not yes:
-            require_consent(question)
-
-    commit = ratify_commits(open_memory(vault_path), commits, confirm, rotated=rotated)
+    commit = ratify_commits(open_memory(vault_path), commits, show_and_ask(question, yes=yes), rotated=rotated)
     echo(f"Recorded in {commit[:10]}. Push it, or run `fedmem sync`.")
 
 

@@ -62,7 +62,7 @@ def propose(
 
 
 def _read_standard_input() -> str:
-    if sys.stdin is None or sys.stdin.isatty():
+    if sys.stdin.isatty():
         raise FedmemError("there is no text to suggest", 'Run `fedmem propose "TEXT"`, or pipe the text in.')
     # A character is at most four bytes, so whatever is cut off here is past the limit in any case.
     return sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4).decode(errors="surrogateescape")
@@ -85,7 +85,7 @@ def _read_standard_input() -> str:
     " given redacted conversations and picks what to keep. Default: FEDMEM_JUDGE, else the cue phrases.",
 )
 @click.option("--dry-run", is_flag=True, help="Show what would be proposed, and write nothing.")
-@click.option("--yes", is_flag=True, help="With --judge self: send the conversations without asking.")
+@click.option("--yes", "-y", is_flag=True, help="With --judge self: send the conversations without asking.")
 @format_option
 @vault_option
 def harvest(

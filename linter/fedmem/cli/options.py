@@ -1,6 +1,7 @@
 """The options and questions that several commands share."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -39,7 +40,7 @@ def open_memory(vault_path: str | None, **options: Any) -> Memory:
 def ask(question: str) -> str | None:
     """Ask a question, and return the answer, which may be piped. Return None if the input has ended."""
     echo(f"{question} ", err=True, newline=False)
-    answer = sys.stdin.readline() if sys.stdin else ""
+    answer = sys.stdin.readline()
     if not answer or not sys.stdin.isatty():
         echo(err=True)
     return answer.strip() if answer else None
@@ -52,6 +53,21 @@ def is_yes(answer: str | None) -> bool:
 def require_consent(question: str) -> None:
     """Ask a question, and refuse unless the answer is yes. No answer means no."""
     require_yes(ask(f"{question} [y/N]"))
+
+
+def show_and_ask(question: str, *, yes: bool, output_format: str = "text") -> Callable[[str], None]:
+    """Return a `confirm` function, which prints what it is given and then asks, unless --yes was given."""
+
+    def confirm(shown: str) -> None:
+        echo(shown, "\n", err=output_format == "json")
+        if not yes:
+            require_consent(question)
+
+    return confirm
+
+
+def is_at_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def require_yes(answer: str | None) -> None:

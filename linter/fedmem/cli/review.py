@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from fedmem.api.capture import has_unread_conversations, words_around
 from fedmem.api.memory import Memory
 from fedmem.api.review import list_pending, neighbours_of, notes_to_confirm, open_review, promote_due
 from fedmem.cli.everyday import offer_to_save
-from fedmem.cli.options import format_option, open_memory, vault_option
+from fedmem.cli.options import format_option, is_at_terminal, open_memory, vault_option
 from fedmem.errors import FedmemError
 from fedmem.output import echo, echo_json, echo_notice
 from fedmem.vault.suggestions import choices
@@ -87,7 +86,7 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
         _print_list(memory, filters, output_format)
         _mention_harvest(memory, output_format)
         return 0
-    if not has_action and not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not has_action and not is_at_terminal():
         raise FedmemError("the review screen needs a terminal", "Use --list, then --approve, --reject or --defer.")
 
     if not has_action:
@@ -126,7 +125,7 @@ def _print_list(memory: Memory, filters: dict[str, str | None], output_format: s
     if output_format == "json":
         suggestions = []
         for pending, neighbours in zip(waiting, neighbours_of(memory, waiting), strict=True):
-            similar = [{"path": neighbour.path, "text": neighbour.text} for neighbour in neighbours]
+            similar = [neighbour.data() for neighbour in neighbours]
             suggestions.append({**pending.data(), "similar": similar})
         to_confirm = [{"path": note.path, "recalls": note.recalls} for note in notes]
         echo_json({"suggestions": suggestions, "to_confirm": to_confirm})

@@ -13,8 +13,8 @@ from fedmem.vault.suggestions import Suggestion
 if TYPE_CHECKING:
     from fedmem.agents.records import Message
     from fedmem.review.batch import Outcome
+    from fedmem.review.items import ListItem, ListRow, NoteItem, PairItem, SuggestionItem
     from fedmem.review.neighbourhood import Nearby
-    from fedmem.review.queue import ListItem, ListRow, NoteItem, PairItem, SuggestionItem
 
 _DIFF_STYLES = {"+": GOOD, "-": BAD}
 _SHOWN_FIELDS = ("tool", "symptom", "fix", "reason", "sensitivity")

@@ -19,7 +19,8 @@ from fedmem.output import echo, plural
 if TYPE_CHECKING:
     from fedmem.agents.records import Message
     from fedmem.review.batch import Outcome
-    from fedmem.review.queue import Item, ListItem, ListRow, NoteItem, PairItem, ReviewQueue, SuggestionItem
+    from fedmem.review.items import Item, ListItem, ListRow, NoteItem, PairItem, SuggestionItem
+    from fedmem.review.queue import ReviewQueue
     from fedmem.vault.suggestions import Suggestion
 
 _INTERRUPTS = ("c-c", "c-d", "<sigint>")
@@ -34,7 +35,7 @@ class Screen:
         self._words_around = words_around
         self._conversations: dict[str, list[Message]] = {}
         self._terminal = Terminal(self._draw, self._press, self._look_ahead)
-        self._errand: Callable[[], None] | None = None  # What to do with the screen put away, such as run an editor.
+        self._outside_action: Callable[[], None] | None = None  # It runs with the screen closed, as an editor must.
         self._message = ""  # It is shown at the foot of the page.
         if queue.promoted_count:
             self._message = f"Promoted {plural(queue.promoted_count, 'verified, low-risk suggestion')}."
@@ -53,9 +54,10 @@ class Screen:
             with suppress(KeyboardInterrupt, EOFError, click.Abort):
                 self._load()
                 self._terminal.run()
-                while self._errand:
-                    errand, self._errand = self._errand, None
-                    self._act(errand)
+                while self._outside_action:
+                    action = self._outside_action
+                    self._outside_action = None
+                    self._act(action)
                     self._terminal.run()
         return self._queue.close()
 
@@ -261,8 +263,8 @@ class Screen:
         elif key == "w":
             self._act(partial(self._queue.mark_wrong, item))
 
-    def _leave_for(self, errand: Callable[[], None]) -> None:
-        self._errand = errand
+    def _leave_for(self, action: Callable[[], None]) -> None:
+        self._outside_action = action
         self._terminal.leave()
 
     def _edit(self, item: SuggestionItem) -> None:

@@ -59,6 +59,10 @@ class Neighbour(NamedTuple):
     is_close: bool  # It is probably a repeat or a reversal, and not only related.
     suggestion_id: str  # This is empty for a memory.
 
+    def data(self) -> dict[str, str]:
+        """Return it as it is printed in JSON."""
+        return {"path": self.path, "text": self.text}
+
 
 class Neighbours:
     """Finds neighbours by meaning if a model is installed, and otherwise by words. It keeps what it works out."""

@@ -105,7 +105,12 @@ def pending_suggestions(vault: Vault) -> list[PendingSuggestion]:
 
 def read_review_log(vault: Vault) -> list[Event]:
     """Return the events in the review log and its numbered parts, as they are on disk."""
-    data = logs.read_whole(Plan(vault.root), layout.REVIEW_LOG)
+    return review_log_after(Plan(vault.root))
+
+
+def review_log_after(plan: Plan) -> list[Event]:
+    """Return the events in the review log and its numbered parts, as a plan would leave them."""
+    data = logs.read_whole(plan, layout.REVIEW_LOG)
     return parse_events(data.decode(errors="replace").replace("\r\n", "\n"))
 
 

@@ -78,7 +78,7 @@ class Proposed(NamedTuple):
 
     def data(self) -> dict[str, Any]:
         """Return the result as it is printed in JSON."""
-        similar = [{"path": neighbour.path, "text": neighbour.text} for neighbour in self.similar]
+        similar = [neighbour.data() for neighbour in self.similar]
         return {**self._asdict(), "similar": similar}
 
     @property
@@ -94,11 +94,6 @@ class Proposed(NamedTuple):
         if any(not neighbour.suggestion_id for neighbour in self.similar):
             lines.append(_HOW_TO_REPLACE)
         return "\n".join(lines)
-
-
-def propose(vault: Vault, text: str, *, source: str, **fields: Any) -> Proposed:
-    """Add one suggestion, unless it is a duplicate. `fields` are those of `Draft`."""
-    return propose_many(vault, [Draft(text, source, **fields)])[0]
 
 
 def propose_with_neighbours(vault: Vault, access: Access, draft: Draft) -> Proposed:

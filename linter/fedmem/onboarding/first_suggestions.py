@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from fedmem.capture.conversations import ConnectedRepositories
 from fedmem.capture.draft_queue import DraftQueue, memory_draft
-from fedmem.capture.harvest_record import HarvestRecord
 from fedmem.capture.harvest_report import HarvestReport
 from fedmem.capture.instruction_files import instructions
 from fedmem.capture.native_memory import native_memories
+from fedmem.index.harvest_record import HarvestRecord
 from fedmem.vault.vault import Vault
 
 

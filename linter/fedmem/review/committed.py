@@ -27,7 +27,7 @@ from fedmem.vault.vault import Vault
 _NOT_MEMORY = (f"{layout.INBOX}/", f"{layout.ARCHIVE}/")
 
 
-class _Remembered(Stored):
+class _CachedFiles(Stored):
     """Files that are read from git only once. Linting each approval of a batch reads the same few again."""
 
     @cached_property
@@ -52,8 +52,8 @@ class CommittedVault:
 
     @cached_property
     def scope_index(self) -> ScopeIndex:
-        view = view_of(self.vault, self._skeleton)  # It has each PROJECT.md already parsed in the cache.
-        return ScopeIndex.from_snapshot(self._skeleton, self.config, view.header)
+        view = view_of(self.vault, self._small_snapshot)  # It has each PROJECT.md already parsed in the cache.
+        return ScopeIndex.from_snapshot(self._small_snapshot, self.config, view.header)
 
     @cached_property
     def person(self) -> str:
@@ -75,7 +75,7 @@ class CommittedVault:
         if not edits:
             return
         if all(self._is_self_contained(edit) for edit in edits):
-            snapshot = _overlay(self._skeleton, edits)
+            snapshot = _overlay(self._small_snapshot, edits)
         else:
             snapshot = _overlay(self.head, plan.edits)
         for finding in lint_tree(self.vault, snapshot, [edit.path for edit in edits]):
@@ -121,7 +121,7 @@ class CommittedVault:
         return {fold(path) for path in self.head}
 
     @cached_property
-    def _skeleton(self) -> Snapshot:
+    def _small_snapshot(self) -> Snapshot:
         """The settings, each PROJECT.md and CONTEXT.md, and one file of each folder.
 
         The review screen lints before it draws each page, and linting against a whole large vault makes a person wait.
@@ -136,7 +136,7 @@ class CommittedVault:
         settings = [layout.CONFIG, layout.BASELINE, *self.config.lint.schemas.values()]
         paths = [*one_per_folder.values(), *project_files, *settings]
         content_ids = {path: self.head.ids[path] for path in paths if self.head.is_file(path)}
-        return _Remembered(self.vault.git, trees.Listing(content_ids, {}))
+        return _CachedFiles(self.vault.git, trees.Listing(content_ids, {}))
 
 
 def is_memory(path: str) -> bool:

@@ -4,11 +4,11 @@ import re
 
 from fedmem.access import write_deny_reason
 from fedmem.errors import FedmemError, Refusal
-from fedmem.markdown.text import lenient_text
 from fedmem.review.committed import CommittedVault
+from fedmem.review.entries import plan_field, read_note
 from fedmem.vault import core_memory, layout, skills, tool_patterns
 from fedmem.vault.mentions import SHARED_FIELD, SHARED_MARK, Mention, clients_in
-from fedmem.vault.note import Header, Note, flatten, set_field
+from fedmem.vault.note import Header, Note, flatten
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import Ownership, ScopeIndex
 from fedmem.vault.suggestions import PROVENANCE, Suggestion
@@ -79,7 +79,7 @@ def offered(scope_index: ScopeIndex) -> list[str]:
 
 
 def file_in(path: str) -> str:
-    """Return a destination that is a note as it is, and for a folder, a stand-in for the file that it will get."""
+    """Return the path of a destination's note. For a folder, return a stand-in for the note that it will get."""
     return path if layout.is_note(path) else f"{path}/new.md"
 
 
@@ -119,15 +119,14 @@ def is_allowed_name(path: str) -> bool:
 
 
 def plan_sharing(plan: Plan, committed: CommittedVault, path: str) -> None:
-    """Write `shared: true` in a shared note that a person's choice has made name a client.
+    """Write `shared: true` in a note that names a client, because a person chose to put it in a shared folder.
 
     A note that was already withheld stays so, because the person chose to share only the suggestion.
     """
     if path in committed.head and _named_clients(committed, committed.head.note(path)):
         return
-    data = plan.read(path) or b""
-    if _named_clients(committed, Note(path, lenient_text(data))):
-        plan.write(path, set_field(path, data, SHARED_FIELD, True))
+    if _named_clients(committed, read_note(plan, path)):
+        plan_field(plan, path, SHARED_FIELD, True)
 
 
 def as_shared_entry(committed: CommittedVault, text: str) -> str:
@@ -177,7 +176,7 @@ def _mentions(scope_index: ScopeIndex, suggestion: Suggestion) -> list[Mention]:
 
 
 def _require_no_other_client(committed: CommittedVault, suggestion: Suggestion, path: str) -> None:
-    """Refuse to put a suggestion where the work for one client could read what it says of another."""
+    """Refuse a destination where agents that work for one client could read about another."""
     ownership = ownership_of(committed, path)
     if ownership.projects and not ownership.clients:
         return  # Only that project reads it, and it has no client.

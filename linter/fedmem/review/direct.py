@@ -1,4 +1,4 @@
-"""`fedmem remember`, and the way that it and `forget` commit a person's one change at once."""
+"""`fedmem remember`, and committing a single change without a review, which `fedmem forget` does too."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +15,7 @@ from fedmem.review.approval import Choice, plan_memory
 from fedmem.review.committed import CommittedVault
 from fedmem.review.journal import Journal
 from fedmem.review.transaction import Transaction
-from fedmem.review.verdicts import plan_log_line
+from fedmem.review.verdicts import log_verdict
 from fedmem.vault.logs import APPROVED
 from fedmem.vault.plan import Plan
 from fedmem.vault.suggestions import Suggestion
@@ -58,8 +58,7 @@ def _plan_approval(committed: CommittedVault, suggestion: Suggestion, to: str | 
         if "reject it" in error.remedy:  # That remedy is for a suggestion that waits in the inbox.
             error.remedy = "Check the text, --type, --supersedes and the scope: --project, --client or --shared."
         raise
-    details = {"id": suggestion.id, "source": suggestion.source, "type": suggestion.type, "to": path}
-    plan_log_line(plan, APPROVED, **details, by=committed.person, digest=suggestion.key)
+    log_verdict(plan, APPROVED, suggestion, to=path, by=committed.person)
     return path
 
 

@@ -1,4 +1,4 @@
-"""Finding one entry of a file that holds several, such as a line of USER.md, and taking it out."""
+"""Editing part of a note in a plan: a field, or one entry of a file that holds several, such as USER.md."""
 
 import re
 
@@ -7,7 +7,7 @@ from fedmem.markdown.edits import replace_span
 from fedmem.markdown.text import lenient_text
 from fedmem.vault import core_memory
 from fedmem.vault.core_memory import Entry
-from fedmem.vault.note import Note
+from fedmem.vault.note import Note, set_field
 from fedmem.vault.plan import Plan
 from fedmem.vault.suggestions import wording
 
@@ -16,7 +16,13 @@ _CREDIT = re.compile(r"\*Suggestion \S+ from .*, approved by .*\*")
 
 
 def read_note(plan: Plan, path: str) -> Note:
+    """Return a note as a plan would leave it."""
     return Note(path, lenient_text(plan.read(path) or b""))
+
+
+def plan_field(plan: Plan, path: str, name: str, value: object) -> None:
+    """Plan to set one field of a note's frontmatter."""
+    plan.write(path, set_field(path, plan.read(path) or b"", name, value))
 
 
 def says_one_thing(note: Note) -> bool:
@@ -59,7 +65,10 @@ def plan_removal(plan: Plan, path: str, text: str) -> None:
 
 
 def _end_of(lines: list[str], start: int, entry: Entry) -> int:
-    """Return the index of the line after an entry, its indented paragraphs, its credit, and a gap that would double."""
+    """Return the index of the first line to keep after an entry.
+
+    Its indented paragraphs and its credit line go with it. So does a separator that would be left beside another.
+    """
     end = start + 1
     while end < len(lines) and entry.text not in " ".join(line.strip() for line in lines[start:end]):
         end += 1

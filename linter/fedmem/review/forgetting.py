@@ -16,13 +16,12 @@ from fedmem.recall.rules import is_rules_file
 from fedmem.recall.show import paths_named
 from fedmem.review.committed import CommittedVault
 from fedmem.review.direct import begin, commit_change
-from fedmem.review.entries import plan_removal
+from fedmem.review.entries import plan_field, plan_removal
 from fedmem.review.notes import judge_note
 from fedmem.review.superseding import can_be_retired
 from fedmem.review.verdicts import plan_log_line
 from fedmem.vault import core_memory, layout
 from fedmem.vault.logs import WRONG
-from fedmem.vault.note import set_field
 from fedmem.vault.plan import Plan
 from fedmem.vault.suggestions import wording
 from fedmem.vault.trust import trust
@@ -175,4 +174,4 @@ def _plan_withdrawal(committed: CommittedVault, match: Match, plan: Plan) -> Non
     judge_note(committed, match.path, WRONG, "forgotten", plan)
     if was_approved and layout.kind_of(match.path) == "decision":
         # A wrong decision never took effect, and so would bring back those that it replaced.
-        plan.write(match.path, set_field(match.path, plan.read(match.path) or b"", "status", "deprecated"))
+        plan_field(plan, match.path, "status", "deprecated")

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from fedmem.errors import FedmemError
 from fedmem.markdown.edits import append_text, render_note
-from fedmem.markdown.text import lenient_text
+from fedmem.review.entries import read_note
 from fedmem.vault import layout, tool_patterns
 from fedmem.vault.logs import Event, now
-from fedmem.vault.note import Note, set_field
+from fedmem.vault.note import set_field
 from fedmem.vault.plan import Plan
 from fedmem.vault.suggestions import Suggestion, wording
 from fedmem.vault.tool_patterns import RESOLVED, Symptom, tier
@@ -25,7 +25,7 @@ def plan_report(plan: Plan, path: str, report: Suggestion, day: str) -> Symptom:
         plan.write(path, render_note({"tool": tool}, f"# Tool patterns: {tool}\n\n{_EXPLANATION}"))
 
     text = report.get("symptom") or report.text
-    known = tool_patterns.symptoms(_read_ledger(plan, path)).get(wording(text))
+    known = tool_patterns.symptoms(read_note(plan, path)).get(wording(text))
     if known and report.id in known.reports:
         return known
 
@@ -42,7 +42,7 @@ def plan_report(plan: Plan, path: str, report: Suggestion, day: str) -> Symptom:
         source=report.source,
         report=report.id,
     )
-    return tool_patterns.symptoms(_read_ledger(plan, path))[wording(text)]
+    return tool_patterns.symptoms(read_note(plan, path))[wording(text)]
 
 
 def plan_recount(plan: Plan, symptoms: Iterable[Symptom]) -> None:
@@ -84,13 +84,9 @@ def _open_symptoms(symptoms: Iterable[Symptom], tool: str, words: str) -> list[S
 def _add_line(plan: Plan, path: str, *, time: str, status: str, symptom: str, seen: int, **details: str) -> None:
     data = plan.read(path) or b""
     # A ledger may describe one symptom in its frontmatter. Agents read that first, so it is kept up to date.
-    in_frontmatter = _read_ledger(plan, path).get("symptom") or ""
+    in_frontmatter = read_note(plan, path).get("symptom") or ""
     if wording(in_frontmatter) == wording(symptom):
         data = set_field(path, data, "occurrences", seen)
         data = set_field(path, data, "status", status)
     event = Event(time, status, {"seen": str(seen), "symptom": symptom, **details})
     plan.write(path, append_text(data, event.line))
-
-
-def _read_ledger(plan: Plan, path: str) -> Note:
-    return Note(path, lenient_text(plan.read(path) or b""))

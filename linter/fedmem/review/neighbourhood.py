@@ -78,7 +78,7 @@ class Neighbourhood:
         others = self._others
         while True:
             found = [self._placed(neighbour) for neighbour in self._committed.neighbours.of(suggestion, others)]
-            retired = [each for each in found if not self.stands(each.path, each.text)]
+            retired = [each for each in found if not self.is_current(each.path, each.text)]
             retired_ids = {each.suggestion.id for each in retired if each.suggestion}
             if not retired_ids:
                 return [each for each in found if each not in retired]
@@ -93,7 +93,7 @@ class Neighbourhood:
                 return f"it may repeat or reverse {neighbour.path}"
         return None
 
-    def stands(self, path: str, text: str) -> bool:
+    def is_current(self, path: str, text: str) -> bool:
         """Return whether a text is still in force in its file, after what the review has done so far."""
         if path not in self._changed:
             return True
@@ -103,7 +103,7 @@ class Neighbourhood:
         note = entries.read_note(plan, path)
         if trust(note) not in (*SERVED, "pending"):
             return False
-        return superseding.goes_whole(note) or bool(entries.with_words(note, superseding.first_paragraph(text)))
+        return superseding.is_retired_whole(note) or bool(entries.with_words(note, superseding.first_paragraph(text)))
 
     def _placed(self, neighbour: Neighbour) -> Nearby:
         nearby = Nearby("memory", neighbour.path, neighbour.text, neighbour.date, neighbour.is_close, suggestion=None)

@@ -3,16 +3,15 @@
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.inbox.files import decode
+from fedmem.inbox.pending import review_log_after
 from fedmem.index.usage import recall_counts
-from fedmem.review import ledgers, superseding
+from fedmem.review import entries, ledgers, superseding
 from fedmem.review.committed import CommittedVault
 from fedmem.review.superseding import find_skill, plan_move
 from fedmem.review.verdicts import plan_log_line
 from fedmem.scan.sanitize import require_safe
-from fedmem.vault import layout, logs, skills
-from fedmem.vault.logs import CONFIRMED, WRONG, Event, parse_events
-from fedmem.vault.note import set_field
+from fedmem.vault import logs, skills
+from fedmem.vault.logs import CONFIRMED, WRONG, Event
 from fedmem.vault.plan import Plan
 from fedmem.vault.tool_patterns import RESOLVED, symptoms_in
 from fedmem.vault.trust import trust
@@ -50,9 +49,9 @@ def judge_note(committed: CommittedVault, name: str, verdict: str, reason: str, 
     has_status = trust(note) == _TRUST_BY_VERDICT[verdict]
     if not has_status:
         status = _CONFIRMED_STATUS_BY_KIND[note.kind] if verdict == CONFIRMED else WRONG
-        plan.write(path, set_field(path, plan.read(path) or b"", "status", status))
+        entries.plan_field(plan, path, "status", status)
 
-    events = parse_events(decode(logs.read_whole(plan, layout.REVIEW_LOG)).text)
+    events = review_log_after(plan)
     earlier = logs.group_by_field(events, "note").get(path, [])
     is_logged = bool(earlier) and earlier[-1].action == verdict
     if not has_status or not is_logged:

@@ -12,7 +12,6 @@ from fedmem.vault import layout
 from fedmem.vault.decision_records import has_same_readers
 from fedmem.vault.decisions import decision_id, plan_supersede
 from fedmem.vault.logs import COMPARED, RETIRED
-from fedmem.vault.note import set_field
 from fedmem.vault.plan import Plan
 from fedmem.vault.suggestions import short_hash, wording
 
@@ -71,7 +70,7 @@ def keep_only(committed: CommittedVault, kept: Neighbour, other: Neighbour, plan
     elif same_readers and layout.kind_of(kept.path) == "decision" and kept.date >= other.date:
         plan_supersede(plan, other.path)
         references = [*kept_header.items("supersedes"), decision_id(old.header)]
-        plan.write(kept.path, set_field(kept.path, plan.read(kept.path) or b"", "supersedes", references))
+        entries.plan_field(plan, kept.path, "supersedes", references)
     else:  # Only a later decision supersedes a decision, so this one is withdrawn.
-        plan.write(other.path, set_field(other.path, plan.read(other.path) or b"", "status", "deprecated"))
+        entries.plan_field(plan, other.path, "status", "deprecated")
     plan_log_line(plan, RETIRED, note=other.path, kept=kept.path, by=committed.person)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.inbox.neighbours import Neighbour
@@ -11,6 +11,7 @@ from fedmem.inbox.pending import Filters, PendingSuggestion, matching
 from fedmem.review import destinations, editing, notes, pairs, verdicts
 from fedmem.review.approval import Choice, CoreFull, Written, day_of
 from fedmem.review.batch import Outcome, approve_all
+from fedmem.review.items import Item, ListItem, ListRow, NoteItem, PairItem, SuggestionItem
 from fedmem.review.neighbourhood import Approved, Nearby, Neighbourhood, approved_so_far, without_copies
 from fedmem.review.notes import Recalled
 from fedmem.review.pairs import Pair
@@ -27,61 +28,6 @@ _MAX_LIST_SEARCH = 50  # A list is made of what is plain among this many, so tha
 _MAX_LISTED_CHARACTERS = 240
 
 
-class SuggestionItem(NamedTuple):
-    """A suggestion, with what approving it would do. Either `preview` or `error` is set."""
-
-    pending: PendingSuggestion
-    edited: Suggestion | None  # The suggestion with the person's edits, if they made any.
-    number: int  # It is suggestion `number` of `total`.
-    total: int
-    day: str  # When it was said.
-    neighbours: list[Nearby]
-    repeats: list[Suggestion]  # Those that wait with the very same words. They share its verdict.
-    audience: str  # Who will be served it. This is empty if it cannot be approved.
-    replaces: list[str]  # What approving it takes out of force.
-    preview: Preview[Written] | None
-    error: FedmemError | None
-    kind: Literal["suggestion"] = "suggestion"
-
-    @property
-    def text_to_consolidate(self) -> str | None:
-        """If the suggestion does not fit into a core memory file, this is that file for a person to shorten."""
-        return self.error.draft if isinstance(self.error, CoreFull) else None
-
-
-class ListRow(NamedTuple):
-    pending: PendingSuggestion
-    audience: str
-    related: Nearby | None  # Its nearest neighbour, which is not a close one.
-
-
-class ListItem(NamedTuple):
-    """Plain suggestions, which a person may tick off together. None has a close neighbour."""
-
-    rows: list[ListRow]
-    waiting: int
-    kind: Literal["list"] = "list"
-
-
-class PairItem(NamedTuple):
-    """Two memories that look like repeats or opposites."""
-
-    pair: Pair
-    kind: Literal["pair"] = "pair"
-
-
-class NoteItem(NamedTuple):
-    """An unverified note that agents often recall, for a person to confirm or mark wrong."""
-
-    path: str
-    recalls: int
-    text: str
-    kind: Literal["note"] = "note"
-
-
-Item = SuggestionItem | ListItem | NoteItem | PairItem
-
-
 class _State(NamedTuple):
     """Everything that undo restores."""
 
@@ -92,7 +38,7 @@ class _State(NamedTuple):
     shows_lists: bool = True
     listed: frozenset[str] = frozenset()  # The suggestions that were in a list, or were found not to be plain.
     closing_done: int = 0  # How many of the notes and pairs at the end have been dealt with.
-    compared: tuple[str, ...] = ()  # The keys of the close pairs that an approval has knowingly left in force.
+    compared: tuple[str, ...] = ()  # The keys of the close pairs that a person saw, and kept by approving.
 
 
 class ReviewQueue:
@@ -174,7 +120,7 @@ class ReviewQueue:
         return Neighbourhood(self._committed, self._state.plan, without_copies(self._waiting()), self._state.approved)
 
     def _oldest_of_topic(self) -> tuple[PendingSuggestion, list[Nearby]]:
-        """Bring the first suggestion's close neighbours up beside it, oldest first. Return the first and its own."""
+        """Move the first suggestion's close neighbours to the front too. Return the oldest, with its neighbours."""
         neighbourhood = self._neighbourhood()
         while True:
             first, *rest = self._state.upcoming
@@ -245,7 +191,7 @@ class ReviewQueue:
             to = self._default_destination(suggestion)
             is_changed = self._choices.get(suggestion.id, Choice()).to or editing.read_draft(self._vault, suggestion)
             neighbours = neighbourhood.of(suggestion)
-            # A decision often reverses another in quite different words, so any neighbour earns it a screen.
+            # A decision often reverses another in quite different words, so with any neighbour it gets its own page.
             needs_comparing = any(each.is_close or suggestion.type == "decision" for each in neighbours)
             if not to or is_changed or needs_comparing or self._exact_repeats(suggestion):
                 not_plain.add(suggestion.id)
@@ -268,14 +214,14 @@ class ReviewQueue:
         return self._closing
 
     def _closing_item(self) -> NoteItem | PairItem | None:
-        """Return the next note or pair, passing over those of which this review has retired a part."""
+        """Return the next note or pair, skipping any that this review has already retired, in whole or in part."""
         neighbourhood = self._neighbourhood()
         for entry in self._closing_entries()[self._state.closing_done :]:
             if isinstance(entry, Recalled):
                 text = self._committed.head.note(entry.path).body.strip()
-                if neighbourhood.stands(entry.path, text):
+                if neighbourhood.is_current(entry.path, text):
                     return NoteItem(path=entry.path, recalls=entry.recalls, text=text)
-            elif all(neighbourhood.stands(memory.path, memory.text) for memory in entry):
+            elif all(neighbourhood.is_current(memory.path, memory.text) for memory in entry):
                 return PairItem(entry)
             self._state = self._state._replace(closing_done=self._state.closing_done + 1)
         return None
@@ -319,8 +265,9 @@ class ReviewQueue:
         outcomes += self._drop_all([each for each in item.repeats + repeats if each.path not in archived], written.path)
 
         beside = [each for each in item.neighbours if each.is_close and each.place != "inbox"]
-        standing = Neighbourhood(self._committed, self._transaction.plan, [])
-        compared = [pairs.pair_key(shown.text, each.text) for each in beside if standing.stands(each.path, each.text)]
+        neighbourhood = Neighbourhood(self._committed, self._transaction.plan, [])
+        kept = [each for each in beside if neighbourhood.is_current(each.path, each.text)]
+        compared = [pairs.pair_key(shown.text, each.text) for each in kept]
         self._advance(outcomes, approved=[Approved(shown, written.path)], compared=compared)
         return outcomes[0]
 

@@ -111,12 +111,12 @@ def memory_at(view: View, path: str, words: str) -> Predecessor:
     if level not in (*SERVED, "pending"):
         raise Refusal(f"{path} is no longer current, so it cannot be superseded", _REMEDY)
     note = view.note(path)
-    if not words or goes_whole(note):
+    if not words or is_retired_whole(note):
         return Predecessor(header)
     return Predecessor(header, entries.find_entry(note, words).text)
 
 
-def goes_whole(note: Note) -> bool:
+def is_retired_whole(note: Note) -> bool:
     """Return whether replacing what one entry of a note says retires the whole note."""
     if _holds_only_entries(note.path):
         return False

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fedmem import limits
 from fedmem.errors import Refusal
 from fedmem.inbox.files import decode, parse_bytes
+from fedmem.inbox.pending import review_log_after
 from fedmem.markdown.edits import append_text
 from fedmem.review import destinations, superseding
 from fedmem.review.approval import AUTOMATIC, Choice, Written, plan_memory
@@ -31,22 +32,22 @@ def approve(committed: CommittedVault, suggestion: Suggestion, choice: Choice, p
     written = plan_memory(plan, committed, shown, choice._replace(supersedes=tuple(chosen)), committed.person)
 
     edited = "yes" if choice.edited else ""
-    _log_verdict(plan, APPROVED, suggestion, to=written.path, by=committed.person, edited=edited)
+    log_verdict(plan, APPROVED, suggestion, to=written.path, by=committed.person, edited=edited)
     _archive_suggestion(plan, suggestion)
     for old in {old.path: old for old in claimed_waiting + chosen_waiting}.values():
         if old.path == suggestion.path:
             raise Refusal("it cannot supersede itself", "Name another suggestion or note.")
         _require_same_readers(committed, old, shown, written.path)
-        _log_verdict(plan, REPLACED, old, successor=suggestion.id, by=committed.person)
+        log_verdict(plan, REPLACED, old, successor=suggestion.id, by=committed.person)
         _archive_suggestion(plan, old)
         written = written._replace(replaces=(*written.replaces, f"“{old.title}” in the inbox"))
     return written
 
 
 def _follow_suggestions(plan: Plan, references: Sequence[str]) -> tuple[list[str], list[Suggestion]]:
-    """Sort references into those to memory, and the waiting suggestions that the others name.
+    """Return the references that name memory, and the waiting suggestions that the other references name.
 
-    A reference to a suggestion that was approved meanwhile leads to what it became, and one that was not, to nothing.
+    A reference to an approved suggestion is changed to name what it became. One to a rejected suggestion is dropped.
     """
     to_memory = []
     waiting = []
@@ -64,9 +65,15 @@ def _follow_suggestions(plan: Plan, references: Sequence[str]) -> tuple[list[str
 
 
 def _what_it_became(plan: Plan, archived: list[Suggestion]) -> list[str]:
-    events = logs.parse_events(logs.read_whole(plan, layout.REVIEW_LOG).decode(errors="replace").replace("\r\n", "\n"))
+    """Return a reference to the memory that each archived suggestion became, if it was accepted."""
+    events = review_log_after(plan)
     paths = {event.fields.get("id"): event.fields.get("to") for event in events if event.action in logs.ACCEPTING}
-    return [superseding.entry_reference(path, old.text) for old in archived if (path := paths.get(old.id))]
+    references = []
+    for old in archived:
+        path = paths.get(old.id)
+        if path:
+            references.append(superseding.entry_reference(path, old.text))
+    return references
 
 
 def _require_same_readers(committed: CommittedVault, old: Suggestion, new: Suggestion, new_path: str) -> None:
@@ -80,27 +87,27 @@ def _require_same_readers(committed: CommittedVault, old: Suggestion, new: Sugge
 
 def drop(committed: CommittedVault, suggestion: Suggestion, original: str, plan: Plan) -> None:
     """Archive a suggestion as a repeat of the note or suggestion at `original`. This counts as no rejection."""
-    _log_verdict(plan, DROPPED, suggestion, to=original, by=committed.person)
+    log_verdict(plan, DROPPED, suggestion, to=original, by=committed.person)
     _archive_suggestion(plan, suggestion)
 
 
 def promote(committed: CommittedVault, suggestion: Suggestion, to: str, plan: Plan) -> Written:
     """Write a suggestion as an unverified note that no person approved."""
     written = plan_memory(plan, committed, suggestion, Choice(to=to), AUTOMATIC)
-    _log_verdict(plan, PROMOTED, suggestion, to=written.path)
+    log_verdict(plan, PROMOTED, suggestion, to=written.path)
     _archive_suggestion(plan, suggestion)
     return written
 
 
 def reject(committed: CommittedVault, suggestion: Suggestion, reason: str, plan: Plan) -> None:
     """Archive a suggestion. If the same text is suggested again, it is skipped."""
-    _log_verdict(plan, REJECTED, suggestion, by=committed.person, reason=reason)
+    log_verdict(plan, REJECTED, suggestion, by=committed.person, reason=reason)
     _archive_suggestion(plan, suggestion)
 
 
 def defer(committed: CommittedVault, suggestion: Suggestion, reason: str, plan: Plan) -> None:
     """Leave a suggestion in the inbox, and stop it from being promoted."""
-    _log_verdict(plan, DEFERRED, suggestion, by=committed.person, reason=reason)
+    log_verdict(plan, DEFERRED, suggestion, by=committed.person, reason=reason)
 
 
 def plan_log_line(plan: Plan, action: str, **fields: str) -> None:
@@ -124,7 +131,8 @@ def plan_archive(plan: Plan, path: str, name: str) -> None:
     plan.write(path, None)
 
 
-def _log_verdict(plan: Plan, action: str, suggestion: Suggestion, **details: str) -> None:
+def log_verdict(plan: Plan, action: str, suggestion: Suggestion, **details: str) -> None:
+    """Add a line about a suggestion to the review log."""
     plan_log_line(
         plan, action, id=suggestion.id, source=suggestion.source, type=suggestion.type, **details, digest=suggestion.key
     )
