@@ -34,7 +34,11 @@ def run(bench: Bench) -> None:
     bench.run([sys.executable, "-c", _FILL], root)
     _propose(bench, root)
     bench.row("review --list", bench.time([bench.fedmem, "review", "--list"], root))
+    as_json = [bench.fedmem, "review", "--list", "--format", "json"]
+    bench.row("review --list --format json", bench.time(as_json, root, runs=min(bench.runs, 3)))
     bench.row("promote, with nothing due", bench.time([bench.fedmem, "promote"], root))
+    # A commit that adds a note checks the links of every other. Only the first one in a clone has to parse them all.
+    bench.run([bench.fedmem, "lint"], root, ok=(0, 1))
     _screen(bench, root)
 
 

@@ -23,9 +23,10 @@ pytestmark = pytest.mark.slow
 
 PROPOSER = """
 import sys, pathlib
+from fedmem.inbox.propose import Draft, propose_many
 from fedmem.vault.vault import Vault
 for number in range(50):
-    assert propose(Vault(pathlib.Path()), f"mark-{sys.argv[1]}-{number}", source="crowd").is_new
+    assert propose_many(Vault(pathlib.Path()), [Draft(f"mark-{sys.argv[1]}-{number}", "crowd")])[0].is_new
 """
 APPENDER = """
 import sys, time

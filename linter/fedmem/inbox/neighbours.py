@@ -18,7 +18,6 @@ from fedmem.index.query import parse
 from fedmem.index.reader import Reader, reader_for
 from fedmem.index.stems import content_stems
 from fedmem.recall.ranking import Question, rank
-from fedmem.recall.word_scores import ScoredNote
 from fedmem.vault.core_memory import LIMITS, Entry, entries
 from fedmem.vault.layout import is_project_file, name_key
 from fedmem.vault.scope import is_client_file
@@ -29,8 +28,9 @@ if TYPE_CHECKING:
     from fedmem.index.embedding_model import Vector
 
 _MAX_NEIGHBOURS = 3
-_MAX_CANDIDATE_NOTES = 5
-_MAX_CANDIDATES_BY_WORDS = 3  # From one note, this many entries are compared in full.
+_MAX_RANKED_NOTES = 5
+_MAX_NOTES_BY_WORDS = 10  # The index orders notes only roughly, so more of these are compared.
+_MAX_ENTRIES_BY_WORDS = 3  # From one note, this many entries are compared in full.
 _MAX_TERMS = 8  # The longest words say most, and each word costs a query.
 _MIN_WORDS = 3  # A shorter text counts as this long, or it would be close to any text that has its one word.
 _MAX_CHARACTERS = 1000  # Only the start of a long text is compared.
@@ -62,6 +62,11 @@ class Neighbour(NamedTuple):
     def data(self) -> dict[str, str]:
         """Return it as it is printed in JSON."""
         return {"path": self.path, "text": self.text}
+
+
+class _Candidate(NamedTuple):
+    document: Document
+    passage_start: int | None = None  # Where the passage that is closest in meaning starts, if a model compared them.
 
 
 class Neighbours:
@@ -110,30 +115,40 @@ class Neighbours:
         return sorted(pairs.values(), key=lambda pair: -pair[0].closeness)[:limit]
 
     def _among_notes(self, reader: Reader, text: str) -> list[Neighbour]:
-        """This counts as no recall of the notes."""
+        """Return the entries of notes that are near a text. This does not count as recalling those notes."""
         text = text[:_MAX_CHARACTERS]
-        words = parse(text.replace('"', " ").replace("*", " "))
-        terms = sorted(words, key=lambda term: -len(term.text))[:_MAX_TERMS]
-        question = Question(text, _MAX_NEW_CHARACTERS)
-        notes = rank(reader, terms, _MEMORY, _MAX_CANDIDATE_NOTES, question).notes
-        days = reader.dates(note.document.header for note in notes)
+        candidates = self._candidates(reader, text)
+        days = reader.dates(candidate.document.header for candidate in candidates)
         found = []
-        for note in notes:
-            path = note.document.path
-            for entry in self._promising_entries(note, text):
+        for candidate in candidates:
+            path = candidate.document.path
+            for entry in self._promising_entries(candidate, text):
                 closeness = self._closeness(text, entry.text)
                 if closeness:
                     found.append(Neighbour(path, entry.text, days[path], *closeness, suggestion_id=""))
         return found
 
-    def _promising_entries(self, note: ScoredNote, text: str) -> set[Entry]:
+    def _candidates(self, reader: Reader, text: str) -> list[_Candidate]:
+        """Return the notes whose entries are worth comparing with a text."""
+        words = parse(text.replace('"', " ").replace("*", " "))
+        terms = sorted(words, key=lambda term: -len(term.text))[:_MAX_TERMS]
+        if self._model is None:
+            # The entries are scored by their words afterwards, so the slower ranking of a search would add nothing.
+            return [_Candidate(document) for document in reader.words.candidates(terms, _MEMORY, _MAX_NOTES_BY_WORDS)]
+        ranking = rank(reader, terms, _MEMORY, _MAX_RANKED_NOTES, Question(text, _MAX_NEW_CHARACTERS))
+        return [_Candidate(note.document, note.similar_passage.start) for note in ranking.notes]
+
+    def _promising_entries(self, candidate: _Candidate, text: str) -> set[Entry]:
         """Return a note's entries that share most words with a text, and the one that is closest in meaning."""
-        document = note.document
+        document = candidate.document
         all_entries = _entries_of(document)
         by_words = sorted(all_entries, key=lambda entry: -self._shared_words(text, entry.text))
-        closest_line = document.note.body_line + document.text.count("\n", 0, note.similar_passage.start)
-        by_meaning = [entry for entry in all_entries if entry.line <= closest_line][-1:]
-        return {*by_words[:_MAX_CANDIDATES_BY_WORDS], *by_meaning}
+        promising = by_words[:_MAX_ENTRIES_BY_WORDS]
+        if candidate.passage_start is not None:
+            closest_line = document.note.body_line + document.text.count("\n", 0, candidate.passage_start)
+            up_to_closest = [entry for entry in all_entries if entry.line <= closest_line]
+            promising += up_to_closest[-1:]
+        return set(promising)
 
     def _among_suggestions(self, suggestion: Suggestion, others: Sequence[Suggestion]) -> list[Neighbour]:
         owner = _owner(suggestion)
