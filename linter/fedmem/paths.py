@@ -158,6 +158,12 @@ def state_file(*names: str) -> str:
     return os.path.join(folder, *names)
 
 
+def touch(file: str) -> None:
+    """Make an empty file that only this user can read, and its folder. A file that exists is left as it is."""
+    os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
+    os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
+
+
 def state_name(identity: object) -> str:
     """Return a name for a state file that stands for any value, such as a session's id, and reveals nothing of it."""
     import hashlib  # It loads OpenSSL, which an idle hook does not need.

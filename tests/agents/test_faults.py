@@ -179,3 +179,4 @@ def test_a_turns_end_and_a_read_inside_the_vault_run_no_git_and_open_no_database
         loaded = set(folder.run(sys.executable, "-c", program, "hook", "claude", stdin=stdin).stdout.split())
         assert wanted in loaded
         assert loaded & {"subprocess", "sqlite3", "fedmem.vault.vault", "fedmem.vault.note"} == set()
+    assert recent_errors() == []

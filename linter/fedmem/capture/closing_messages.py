@@ -8,7 +8,7 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from glob import glob
 from typing import NamedTuple
 
 from fedmem.paths import state_file, state_name
@@ -29,46 +29,51 @@ class ClosingMessage(NamedTuple):
 
 def save(connection: Connection, message: ClosingMessage) -> None:
     file = _files(connection)[0]
-    file.parent.mkdir(mode=0o700, exist_ok=True)
-    temporary = file.with_suffix(f".{os.getpid()}")
-    temporary.write_text(json.dumps(message._asdict()), encoding="ascii")
+    os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
+    temporary = f"{file}.{os.getpid()}"
+    with open(temporary, "w", encoding="ascii") as stream:
+        stream.write(json.dumps(message._asdict()))
     os.utime(temporary, (message.time, message.time))  # `sweep` goes by this, so that it need not open the file
-    temporary.replace(file)
+    os.replace(temporary, file)
 
 
 def load(connection: Connection) -> ClosingMessage | None:
     """Return the repository's closing message, unless it is missing, damaged or has lapsed."""
     for file in _files(connection):
         with suppress(OSError, ValueError, TypeError):
-            message = ClosingMessage(**json.loads(file.read_bytes()))
+            with open(file, "rb") as stream:
+                message = ClosingMessage(**json.load(stream))
             if not _has_lapsed(message.time):
                 return message
-            file.unlink()
+            os.remove(file)
     return None
 
 
 def erase(connection: Connection) -> None:
     for file in _files(connection):
-        file.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.remove(file)
 
 
 def sweep(known: Iterable[Connection]) -> None:
     """Erase every message that has lapsed, or that belongs to none of these connections."""
-    wanted = {file.stem for connection in known for file in _files(connection)}
-    for file in Path(state_file(_FOLDER)).glob("*"):
+    wanted = {file for connection in known for file in _files(connection)}
+    for name in glob("*", root_dir=state_file(_FOLDER)):
+        file = state_file(_FOLDER, name)
+        is_wanted = file.startswith(tuple(wanted))  # This also spares a temporary file that is being written.
         with suppress(OSError):
-            if file.stem not in wanted or _has_lapsed(file.stat().st_mtime):
-                file.unlink()
+            if not is_wanted or _has_lapsed(os.path.getmtime(file)):
+                os.remove(file)
 
 
 def _has_lapsed(written: float) -> bool:
     return time.time() - written > KEPT_SECONDS
 
 
-def _files(connection: Connection) -> list[Path]:
+def _files(connection: Connection) -> list[str]:
     """Return the connection's file, followed by those that it had before its repository moved."""
     files = []
     for repository in (connection.repository, *connection.former):
         name = state_name((repository, connection.vault, connection.project))
-        files.append(Path(state_file(_FOLDER, f"{name}.json")))
+        files.append(state_file(_FOLDER, f"{name}.json"))
     return files

@@ -1,25 +1,26 @@
 """A mark that an agent has held a conversation which no judge has read, so that review need not search for one."""
 
+import os
 from collections.abc import Iterable
-from pathlib import Path
+from contextlib import suppress
+from glob import glob
 
-from fedmem.paths import state_file, state_name
-
-
-def mark(vault: Path, agent: str) -> None:
-    folder = _folder(vault)
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (folder / agent).touch()
+from fedmem.paths import real_path, state_file, state_name, touch
 
 
-def clear(vault: Path, agents: Iterable[str]) -> None:
+def mark(vault: str, agent: str) -> None:
+    touch(os.path.join(_folder(vault), agent))
+
+
+def clear(vault: os.PathLike[str], agents: Iterable[str]) -> None:
     for agent in agents:
-        (_folder(vault) / agent).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.remove(os.path.join(_folder(vault), agent))
 
 
-def is_marked(vault: Path) -> bool:
-    return any(_folder(vault).glob("*"))
+def is_marked(vault: os.PathLike[str]) -> bool:
+    return bool(glob("*", root_dir=_folder(vault)))
 
 
-def _folder(vault: Path) -> Path:
-    return Path(state_file("unread", state_name(str(vault.resolve()))))
+def _folder(vault: str | os.PathLike[str]) -> str:
+    return state_file("unread", state_name(real_path(vault)))

@@ -23,7 +23,8 @@ def sanitize(text: str) -> str:
     if text.isascii() and text.replace("\n", "").isprintable():
         return text
     text = text.replace("\r\n", "\n")
-    text = re.sub(_UNPRINTABLE, lambda match: _spell_out(match[0]), text)
+    if not text.replace("\n", "").isprintable():  # The pattern is slow to compile.
+        text = re.sub(_UNPRINTABLE, lambda match: _spell_out(match[0]), text)
     return rewrite(text, _INVISIBLE_TEXT.scan(text), _spell_out)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.errors import FedmemError
-from fedmem.paths import state_file
+from fedmem.paths import state_file, touch
 from fedmem.vault.connections import connections
 
 _RECENT_SECONDS = 7 * 24 * 3600
@@ -35,7 +35,7 @@ def record_firing(agent: str) -> None:
     """Record that an agent's hook has just run."""
     with suppress(OSError):  # a read-only home is no reason to stop guarding
         file = state_file(f"fired-{agent}")
-        os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
+        touch(file)
         os.utime(file)
 
 

@@ -1,10 +1,10 @@
 """One event of an agent's session in a connected repository or a vault, and the bookkeeping that goes with it."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fedmem.agents.model import Event, load_agent
@@ -34,8 +34,8 @@ class Session:
         self.context = context
         self.event = event
         self.profile = load_agent(context.agent).PROFILE
-        self.root = Path(context.vault)
-        if not (self.root / layout.GLOBAL).is_dir():
+        self.root = context.vault
+        if not os.path.isdir(os.path.join(self.root, layout.GLOBAL)):
             remedy = "Run `fedmem connect` again, or `fedmem disconnect`."
             raise FedmemError(f"the vault {context.vault} is gone", remedy)
         self.project = context.connection.project if context.connection else ""
@@ -76,9 +76,10 @@ class Session:
 
         The copy counts only while the settings file and the vault's HEAD are unchanged.
         """
-        checkout = checkout_around(str(self.root))
-        version = state_name((file_version(self.root / layout.CONFIG), checkout and head_version(checkout)))
-        saved = SessionState("settings", str(self.root))
+        checkout = checkout_around(self.root)
+        head = head_version(checkout) if checkout else None
+        version = state_name((file_version(os.path.join(self.root, layout.CONFIG)), head))
+        saved = SessionState("settings", self.root)
         copy = saved.get("copy") or ""
         if self.event.kind == "reply":
             with suppress(ValueError, KeyError, TypeError):  # The copy is missing, out of date or another release's.

@@ -2,12 +2,14 @@
 
 An agent may run two copies of a hook at once, one from the user's settings and one from the vault's. Each step here
 is a single atomic file operation, so only one of them gets to act.
+
+The end of every turn loads this module, so it does not import pathlib.
 """
 
 import os
 import time
 from contextlib import suppress
-from pathlib import Path
+from glob import glob
 
 from fedmem.paths import state_file, state_name
 
@@ -18,41 +20,40 @@ class SessionState:
     """Named values for one session, which `identity` tells apart from all others."""
 
     def __init__(self, *identity: str | None) -> None:
-        self._folder = Path(state_file("sessions", state_name(identity)))
+        self._folder = state_file("sessions", state_name(identity))
 
     def claim(self, name: str, content: str = "", *, again_after: float | None = None) -> bool:
         """Set a value if it is unset or older than `again_after` seconds, and return whether this call set it."""
-        file = self._file(name)
         with suppress(FileNotFoundError):
-            if again_after is not None and time.time() - file.stat().st_mtime > again_after:
-                file.unlink()
+            if again_after is not None and time.time() - os.path.getmtime(self._file(name)) > again_after:
+                os.remove(self._file(name))
         try:
-            with file.open("x", encoding="utf-8") as stream:
-                stream.write(content)
+            self._write(name, content, "x")
         except FileExistsError:
             return False
         return True
 
     def put(self, name: str, content: str) -> None:
-        temporary = self._file(f"{name}.{os.getpid()}")
-        temporary.write_text(content, encoding="utf-8")
-        temporary.replace(self._folder / name)
+        temporary = f"{name}.{os.getpid()}"
+        self._write(temporary, content, "w")
+        os.replace(self._file(temporary), self._file(name))
 
     def get(self, name: str) -> str | None:
         try:
-            return (self._folder / name).read_text(encoding="utf-8")
+            with open(self._file(name), encoding="utf-8") as stream:
+                return stream.read()
         except FileNotFoundError:
             return None
 
     def take(self, name: str) -> str | None:
         """Remove a value and return it. Only one caller gets it."""
-        taken = self._folder / f"{name}.{os.getpid()}"
+        taken = f"{name}.{os.getpid()}"
         try:
-            (self._folder / name).replace(taken)
-            content = taken.read_text(encoding="utf-8")
+            os.replace(self._file(name), self._file(taken))
         except FileNotFoundError:
             return None
-        taken.unlink(missing_ok=True)
+        content = self.get(taken)
+        self._remove(taken)
         return content
 
     def add(self, group: str, item: str) -> bool:
@@ -60,23 +61,32 @@ class SessionState:
         return self.claim(f"{group}-{state_name(item)}", item)
 
     def items(self, group: str) -> list[str]:
-        return [self.get(file.name) or "" for file in self._folder.glob(f"{group}-*")]
+        return [self.get(name) or "" for name in glob(f"{group}-*", root_dir=self._folder)]
 
     def forget(self, *names: str) -> None:
         """Remove these values and groups."""
         for name in names:
-            for file in self._folder.glob(f"{name}*"):
-                file.unlink(missing_ok=True)
+            for found in glob(f"{name}*", root_dir=self._folder):
+                self._remove(found)
 
     def sweep(self) -> None:
         """Remove the state of sessions that have been silent for a week."""
         import shutil  # It loads three compression libraries, and only a session's start sweeps.
 
-        for folder in self._folder.parent.glob("*"):
+        for name in glob("*", root_dir=state_file("sessions")):
+            folder = state_file("sessions", name)
             with suppress(OSError):
-                if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
+                if time.time() - os.path.getmtime(folder) > _KEPT_SECONDS:
                     shutil.rmtree(folder)
 
-    def _file(self, name: str) -> Path:
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return self._folder / name
+    def _file(self, name: str) -> str:
+        return os.path.join(self._folder, name)
+
+    def _write(self, name: str, content: str, mode: str) -> None:
+        os.makedirs(self._folder, mode=0o700, exist_ok=True)
+        with open(self._file(name), mode, encoding="utf-8") as stream:
+            stream.write(content)
+
+    def _remove(self, name: str) -> None:
+        with suppress(FileNotFoundError):  # Another hook has removed it.
+            os.remove(self._file(name))

@@ -31,7 +31,7 @@ class Vault:
     In the methods that return a snapshot, `within` narrows it to some files and folders, which is much quicker.
     """
 
-    def __init__(self, root: Path, *, cached: bool = True) -> None:
+    def __init__(self, root: str | Path, *, cached: bool = True) -> None:
         self.root = Path(real_path(root))
         self.repository = Repository.around(self.root)
         inside = self.root.relative_to(self.repository.top).parts if self.repository else ()
