@@ -6,12 +6,14 @@ or a tool would load it as instructions, settings or code.
 
 import unicodedata
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from fedmem.access import write_deny_reason
 from fedmem.git import trees
 from fedmem.vault import layout
-from fedmem.vault.config import Config
+
+if TYPE_CHECKING:
+    from fedmem.vault.config import Config
 
 _OBSIDIAN = ".obsidian"
 _OBSIDIAN_FOLDERS = (_OBSIDIAN, ".trash")
@@ -27,7 +29,7 @@ class PersonalFiles(NamedTuple):
     placed: frozenset[str] = frozenset()  # The globs of what is served or checked against. They win over `globs`.
 
     @classmethod
-    def from_config(cls, config: Config) -> Self:
+    def from_config(cls, config: "Config") -> Self:
         return cls(frozenset(config.policy.personal), frozenset([*config.scope.places, *config.lint.schemas.values()]))
 
     def has(self, path: str) -> bool:
