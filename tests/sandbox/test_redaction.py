@@ -58,7 +58,7 @@ def test_gits_settings_and_a_delivered_suggestion_lose_their_secrets(vault, tmp_
 
 
 def scoped_copy(vault, folder):
-    write_scoped_copy(Memory(vault.root, "agent", project="site")._reader(), folder)
+    write_scoped_copy(Memory(vault.root, "agent", project="site").reader(), folder)
     return Folder(folder)
 
 
@@ -80,7 +80,7 @@ def test_images_are_shown_as_committed_and_stored_only_once(vault, tmp_path):
     assert not (second.root / other).exists()
     assert made_up_token() not in second.read("30-clients/acme/text.png")
     assert second.git("status", "--porcelain") == ""
-    assert own in Memory(second.root, "agent", project="site")._reader().paths()
+    assert own in Memory(second.root, "agent", project="site").reader().paths()
 
     vault.git("rm", "-qf", own, edited)
     vault.commit()
@@ -96,7 +96,7 @@ def test_a_skill_keeps_its_image_and_its_executable_script(vault, tmp_path):
 
     copy = scoped_copy(vault, tmp_path / "copy")
 
-    outside, inside = (Memory(each.root, "agent", project="site")._reader() for each in (vault, copy))
+    outside, inside = (Memory(each.root, "agent", project="site").reader() for each in (vault, copy))
     assert render_skills(inside)["deploy"]["logo.png"].data == IMAGE
     assert render_skills(inside)["deploy"]["run.sh"] == render_skills(outside)["deploy"]["run.sh"]
 
