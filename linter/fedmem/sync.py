@@ -22,7 +22,7 @@ from fedmem.policy.merge import ThreeWayMerge
 from fedmem.policy.messages import refusal
 from fedmem.policy.staged import Staged
 from fedmem.policy.vouched import unvouched
-from fedmem.review.journal import Journal
+from fedmem.review.journal import require_idle
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault.plan import write_atomically
 from fedmem.vault.vault import Vault
@@ -105,9 +105,7 @@ def _sync(vault: Vault, notify: Notify) -> Outcome:
 
 def _require_branch_and_head(vault: Vault) -> tuple[str, str]:
     """Return the current branch and its last commit. Raise Refusal if the vault is in the middle of other work."""
-    commits.require_ready(vault.git)
-    if Journal(vault).file.exists():
-        raise Refusal("a review was interrupted before its commit", "Run `fedmem review` to finish it.")
+    require_idle(vault)
     branch = history.current_branch(vault.git)
     if branch is None:
         raise Refusal("the vault is not on a branch", "Run `git switch` with the branch that you sync.")

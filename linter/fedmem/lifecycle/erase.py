@@ -15,10 +15,11 @@ from fedmem.inbox.drop_box import old_boxes
 from fedmem.lifecycle import machine, purge
 from fedmem.lifecycle.client import Client, find_client
 from fedmem.lifecycle.files import content
-from fedmem.lifecycle.readiness import require_idle, require_only_own_changes
+from fedmem.lifecycle.readiness import require_only_own_changes
 from fedmem.lifecycle.removal import Removal
 from fedmem.markdown.text import lenient_text
 from fedmem.policy.commit import commit_paths
+from fedmem.review.journal import require_idle
 from fedmem.vault import layout
 from fedmem.vault.mentions import IN_PATH
 from fedmem.vault.note import Note, set_field

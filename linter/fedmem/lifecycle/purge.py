@@ -16,12 +16,12 @@ from fedmem.git.history import Commit
 from fedmem.git.paths import worktrees
 from fedmem.lifecycle import machine
 from fedmem.lifecycle.client import Client, find_client
-from fedmem.lifecycle.readiness import require_idle
 from fedmem.lifecycle.removal import Removal
 from fedmem.markdown.text import lenient_text
 from fedmem.policy.history import require_whole_history
 from fedmem.policy.start import START_FILE
 from fedmem.policy.vouched import unvouched
+from fedmem.review.journal import require_idle
 from fedmem.vault import layout
 from fedmem.vault.mentions import is_media
 from fedmem.vault.plan import write_atomically

@@ -1,19 +1,10 @@
-"""The checks that a vault passes before a rename or an erasure changes it."""
+"""The check that a rename or an erasure commits nobody else's changes."""
 
 from collections.abc import Collection
 
 from fedmem.errors import Refusal
-from fedmem.git.commits import require_ready
 from fedmem.policy.vouched import unvouched
-from fedmem.review.journal import Journal
 from fedmem.vault.vault import Vault
-
-
-def require_idle(vault: Vault) -> None:
-    """Refuse while a merge or a review is unfinished, since either could bring the old files back."""
-    require_ready(vault.git)
-    if Journal(vault).file.exists():
-        raise Refusal("a review of the inbox is unfinished", "Run `fedmem review` to finish it, then run this again.")
 
 
 def require_only_own_changes(vault: Vault, to_commit: Collection[str], modified: Collection[str]) -> None:

@@ -13,13 +13,14 @@ from fedmem.errors import FedmemError, Refusal
 from fedmem.git import history
 from fedmem.lifecycle import machine
 from fedmem.lifecycle.files import content
-from fedmem.lifecycle.readiness import require_idle, require_only_own_changes
+from fedmem.lifecycle.readiness import require_only_own_changes
 from fedmem.lifecycle.renamed_files import renamed_files
 from fedmem.lifecycle.renaming import Renaming, past_renamings
 from fedmem.lint.baseline import render_baseline, without_baselined
 from fedmem.lint.engine import lint_tree
 from fedmem.policy.commit import commit_paths
 from fedmem.policy.messages import refusal
+from fedmem.review.journal import require_idle
 from fedmem.scaffold.template import name_problem
 from fedmem.scan.sanitize import require_safe
 from fedmem.vault import layout

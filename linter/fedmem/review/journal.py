@@ -10,7 +10,8 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from fedmem.errors import FedmemError
+from fedmem.errors import FedmemError, Refusal
+from fedmem.git.commits import require_ready
 from fedmem.inbox.files import without_secrets
 from fedmem.vault import layout
 from fedmem.vault.plan import Edit, Plan, write_atomically
@@ -74,6 +75,13 @@ class Journal:
         # Deletions go last, so that at every moment a suggestion is in the inbox, the archive or both.
         edits.sort(key=lambda edit: edit.after is None)
         return Plan(self._root, edits)
+
+
+def require_idle(vault: Vault) -> None:
+    """Raise Refusal while a merge, a rebase or a review is unfinished."""
+    require_ready(vault.git)
+    if Journal(vault).file.exists():
+        raise Refusal("a review of the inbox is unfinished", "Run `fedmem review` to finish it, then run this again.")
 
 
 def _as_recorded(path: str, data: bytes | None) -> bytes | None:
