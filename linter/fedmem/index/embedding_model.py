@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fedmem.errors import FedmemError
+from fedmem.index.folding import without_surrogates
 from fedmem.paths import user_folder
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ class Model:
         """
         import numpy
 
-        tokens = self._tokenizer.encode(text.encode(errors="replace").decode())
+        tokens = self._tokenizer.encode(without_surrogates(text))
         rows = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
         inputs = {name: numpy.array([rows[name]], dtype=numpy.int64) for name in self._input_names}
         return tokens, self._session.run(None, inputs)[0][0]

@@ -41,6 +41,30 @@ _DESCRIPTIVE_FIELDS = ("description", "summary", "tool", "symptom", "fix", "root
 _VAULT_ONLY_FIELDS = ("type", "rule_override")
 _MAX_TITLE_CHARACTERS = 200
 _ASSET_EXTENSION = re.compile(r"\.(?!md$)[a-z][a-z0-9]{1,9}$", re.IGNORECASE)
+# Only a closed comment on lines of its own is a hint. One within a line may be part of what the line says.
+_COMMENT = re.compile(r"^ {0,3}<!--(?:(?!<!--|-->).)*-->[ \t]*(?:\n|\Z)", re.MULTILINE | re.DOTALL)
+# Any other heading may say something even if there is no text under it.
+_TEMPLATE_HEADINGS = frozenset(
+    {
+        "Company Rules",
+        "Consequences",
+        "Constraints",
+        "Context",
+        "Decision",
+        "Dev Rules",
+        "Goal",
+        "How they work",
+        "Limits",
+        "Open questions",
+        "Reason",
+        "Scope",
+        "Stack and constraints",
+        "Status",
+        "Steps",
+        "When to use it",
+        "Who they are",
+    }
+)
 
 
 class Extract(NamedTuple):
@@ -170,32 +194,6 @@ def _served_fields(note: Note) -> str:
     if not lines:
         return ""
     return "".join(lines) + "\n"
-
-
-# Only a closed comment on lines of its own is a hint. One within a line may be part of what the line says.
-_COMMENT = re.compile(r"^ {0,3}<!--(?:(?!<!--|-->).)*-->[ \t]*(?:\n|\Z)", re.MULTILINE | re.DOTALL)
-# Any other heading may say something even if there is no text under it.
-_TEMPLATE_HEADINGS = frozenset(
-    {
-        "Company Rules",
-        "Consequences",
-        "Constraints",
-        "Context",
-        "Decision",
-        "Dev Rules",
-        "Goal",
-        "How they work",
-        "Limits",
-        "Open questions",
-        "Reason",
-        "Scope",
-        "Stack and constraints",
-        "Status",
-        "Steps",
-        "When to use it",
-        "Who they are",
-    }
-)
 
 
 def _without_hints(note: Note) -> Note:

@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from fedmem.db import placeholders
+from fedmem.index.folding import without_surrogates
 from fedmem.vault import layout
 from fedmem.vault.decisions import is_override
 from fedmem.vault.layout import name_key
@@ -18,7 +19,7 @@ _MAX_TAG_DEPTH = 16
 
 def facet(kind: str, name: str) -> str:
     """Return the text that stands for one "type" or "tag". It is never part of the text for another."""
-    storable = name.encode(errors="replace").decode()
+    storable = without_surrogates(name)
     return f"\n{kind}:{name_key(storable.lstrip('#'))}\n"
 
 
@@ -64,7 +65,14 @@ _MANUAL_PAGES = (
 )
 _IS_MANUAL = f"(path IN ({placeholders(_MANUAL_PAGES)}) OR path GLOB '{layout.ADAPTERS}/*/README.md')"
 
+WITH_HISTORY: frozenset[Trust] = SERVED | {"superseded", "archived"}  # A person gets these with `--history`.
+
 IS_IN_INBOX = f"path GLOB '{layout.INBOX}/*'"
+
+
+def typed_path(text: str) -> str:
+    """Return a path that someone typed in the form that the index has: with `/`, and from the vault's root."""
+    return without_surrogates(text).replace("\\", "/").removeprefix("./").lstrip("/")
 
 
 class Filter(NamedTuple):

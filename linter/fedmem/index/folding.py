@@ -41,6 +41,11 @@ def folded(text: str) -> str:
     return re.sub(f"{UNSPACED_CHARACTER}+", _separate_characters, text)
 
 
+def without_surrogates(text: str) -> str:
+    """Replace what SQLite and the tokenizer refuse. An argument that is not UTF-8 holds such characters."""
+    return text.encode(errors="replace").decode()
+
+
 def without_separators(text: str) -> str:
     return text.replace(_SEPARATOR, "")
 

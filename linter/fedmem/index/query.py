@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.index.folding import UNSPACED_CHARACTER, camel_case_parts, camel_case_words, folded
+from fedmem.index.folding import UNSPACED_CHARACTER, camel_case_parts, camel_case_words, folded, without_surrogates
 from fedmem.index.stems import foreign_stem
 from fedmem.index.words import FOREIGN_STOP_WORDS, IRREGULAR_FORMS, STOP_WORDS
 
@@ -65,7 +65,7 @@ def parse(query: str) -> list[Term]:
     """Return a query's terms, with the quoted ones first. Stop words are dropped, unless there is nothing else."""
     if len(query) > MAX_CHARACTERS:
         raise FedmemError(f"the query has {len(query):,} characters, past the limit of {MAX_CHARACTERS:,}")
-    text = query.encode(errors="replace").decode()  # An argument that is not UTF-8 holds surrogates.
+    text = without_surrogates(query)
     text = unicodedata.normalize("NFKC", text.replace("…", ",")).translate(_STRAIGHT_QUOTES)
     text = text.replace("\0", " ")  # NUL would end the query early.
 

@@ -11,7 +11,7 @@ from fedmem.errors import Refusal
 from fedmem.git import trees
 from fedmem.index.commit_days import commit_days
 from fedmem.index.documents import Document, Title
-from fedmem.index.filters import IS_IN_INBOX, Condition, Filter
+from fedmem.index.filters import IS_IN_INBOX, Condition, Filter, typed_path
 from fedmem.index.in_place import SourceState
 from fedmem.index.store import in_chunks
 from fedmem.index.update import Progress
@@ -72,8 +72,7 @@ class Reader:
 
     def read(self, path: str) -> Document:
         """Return the note at a path, in any letter case. A missing note and a withheld one raise the same Refusal."""
-        path = path.encode(errors="replace").decode()
-        path = path.replace("\\", "/").removeprefix("./").lstrip("/")
+        path = typed_path(path)
         same_name = self.documents(Filter(names=[link_name(path)], exclude_kinds=["file"]), screened=False)
         spellings = (fold(path), fold(path) + ".md")
         found = [document for document in same_name if fold(document.path) in spellings]

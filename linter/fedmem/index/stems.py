@@ -1,7 +1,8 @@
-"""Stemming outside the index: for words that are not English, and for comparing two short texts."""
+"""Stemming outside the index: for words that are not English, for a prompt, and for comparing two short texts."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from fedmem.index.folding import UNSPACED_CHARACTER, folded, without_separators
 from fedmem.index.words import STOP_WORDS
@@ -18,15 +19,21 @@ _MIN_OTHER_LETTERS = 3
 
 def content_stems(text: str) -> frozenset[str]:
     """Return the stems of a text's words, without function words. A script with no spaces gives its character pairs."""
-    import Stemmer
-
     plain = without_separators(folded(text)).lower().replace("’", "'")
     pairs = []
     if not plain.isascii():
         pairs = re.findall(f"(?=({UNSPACED_CHARACTER}{{2}}))", plain)
         plain = re.sub(UNSPACED_CHARACTER, " ", plain)
     words = [word for word in re.findall(r"[^\W_]+(?:'\w+)?", plain) if word not in STOP_WORDS]
-    return frozenset(Stemmer.Stemmer("english").stemWords(words) + pairs)
+    return frozenset(english_stems(words) + pairs)
+
+
+def english_stems(words: Iterable[str]) -> list[str]:
+    """Return the stem of each word, in lower case."""
+    import Stemmer
+
+    stems: list[str] = Stemmer.Stemmer("english").stemWords([word.lower() for word in words])
+    return stems
 
 
 def foreign_stem(word: str) -> str:

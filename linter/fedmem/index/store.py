@@ -97,9 +97,7 @@ class Store:
         try:
             return self._database.execute(query, arguments).fetchall()
         except _READ_ERRORS as error:
-            self._database.close()
-            db.discard_if_damaged(self._file, error)
-        self._database = self._open()
+            self._reopen(error)
         return self._database.execute(query, arguments).fetchall()
 
     def also_refresh(self, refresh: Job) -> None:
@@ -108,14 +106,17 @@ class Store:
         try:
             refresh(self._database)
         except _READ_ERRORS as error:
-            self._database.close()
-            db.discard_if_damaged(self._file, error)
-            self._database = self._open()
+            self._reopen(error)
 
     def try_to_write(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
         """Store something that could be worked out again. Do nothing if the database cannot be written."""
         with suppress(sqlite3.Error), db.transaction(self._database):
             self._database.executemany(statement, rows)
+
+    def _reopen(self, error: Exception) -> None:
+        self._database.close()
+        db.discard_if_damaged(self._file, error)
+        self._database = self._open()
 
     def _open(self) -> sqlite3.Connection:
         # The file is tried twice, because the first attempt may find it damaged and delete it.

@@ -32,6 +32,12 @@ from fedmem.workers import map_in_parts
 
 Progress = Callable[[int, int], None]  # It is given the number of files read so far, and the total.
 Sources = dict[TreeName, str | None]  # The `TreeState.source` that each tree should have.
+Changes = dict[str, str | None]  # The content id that each path should have, or None if there should be no file.
+
+_FILES_PER_REPORT = 480
+_MAX_FILES_WITHOUT_PROGRESS = 100
+_NO_VISIBILITY_YET = 0  # No visibility has this id, so no reader sees a file until `update_visibility` has run.
+_PAGES_PER_MERGE = 24
 
 
 class Target(NamedTuple):
@@ -101,14 +107,6 @@ def _file_stamp(vault: Vault, path: str) -> tuple[object, ...]:
     except OSError:
         return (path,)
     return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
-Changes = dict[str, str | None]  # The content id that each path should have, or None if there should be no file.
-
-_FILES_PER_REPORT = 480
-_MAX_FILES_WITHOUT_PROGRESS = 100
-_NO_VISIBILITY_YET = 0  # No visibility has this id, so no reader sees a file until `update_visibility` has run.
-_PAGES_PER_MERGE = 24
 
 
 class _Version(NamedTuple):

@@ -32,7 +32,7 @@ class Visibility(NamedTuple):
             clients=frozenset(stored["clients"]),
             projects=frozenset(stored["projects"]),
             domains=frozenset(stored["domains"]),
-            is_known=stored["placed"],
+            is_known=stored["is_known"],
             named=frozenset(stored["named"]),
             named_in_entries=frozenset(stored["named_in_entries"]),
         )
@@ -46,7 +46,7 @@ class Visibility(NamedTuple):
             "clients": sorted(self.ownership.clients),
             "projects": sorted(self.ownership.projects),
             "domains": sorted(self.ownership.domains),
-            "placed": self.ownership.is_known,
+            "is_known": self.ownership.is_known,
             "named": sorted(self.ownership.named),
             "named_in_entries": sorted(self.ownership.named_in_entries),
         }

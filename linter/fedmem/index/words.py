@@ -33,6 +33,7 @@ testes use usar
 """
 EVERYDAY_WORDS = frozenset(_EVERYDAY.split())
 
+# No stemmer joins these. A lemmatiser would, but loading its dictionary takes longer than a whole search.
 _IRREGULAR = """
 become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
 choose/chose/chosen come/came deal/dealt draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen feel/felt

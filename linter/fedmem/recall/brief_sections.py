@@ -105,9 +105,10 @@ def _client_folder(reader: Reader) -> str | None:
 
 
 def _file(reader: Reader, title: str, path: str) -> Section:
-    for document in reader.documents_at([path]):
-        return _prose(labelled(title, document.labels), document.untitled, path)
-    return _prose(title, "", path)
+    documents = reader.documents_at([path])
+    if not documents:
+        return _prose(title, "", path)
+    return _prose(labelled(title, documents[0].labels), documents[0].untitled, path)
 
 
 def _prose(title: str, text: str, path: str) -> Section:

@@ -16,6 +16,11 @@ from fedmem.vault.packs import Pack
 from fedmem.vault.trust import stale_since
 
 _MAX_MISSES = 20  # After this many notes in a row that do not fit, the rest are not read.
+MIN_BUDGET = 30
+_NOTES_PER_READ = 40
+_LIST_DIVISOR = 10  # Up to a tenth of the budget is used to list what was left out.
+_CUT_NOTICE = "[The pack's instructions are cut here.]\n"
+_ASSETS_HEADING = "\n## Assets\n"
 
 
 class Block(NamedTuple):
@@ -105,13 +110,6 @@ class _Selection:
             if growth <= max(self.room, 0):
                 self.sources[block.path] = Source(block, tier)
                 self.room -= growth
-
-
-MIN_BUDGET = 30
-_NOTES_PER_READ = 40
-_LIST_DIVISOR = 10  # Up to a tenth of the budget is used to list what was left out.
-_CUT_NOTICE = "[The pack's instructions are cut here.]\n"
-_ASSETS_HEADING = "\n## Assets\n"
 
 
 class Context(NamedTuple):

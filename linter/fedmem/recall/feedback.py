@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from fedmem.actor import Actor
 from fedmem.errors import FedmemError, Refusal
 from fedmem.index.reader import Reader
-from fedmem.policy.commit import commit_paths
 from fedmem.vault import layout, logs
 from fedmem.vault.pack_usage import MARKS, USED, flagged_packs, listed_packs, plan_pack_status
 from fedmem.vault.plan import Plan
@@ -14,6 +13,7 @@ from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.vault import Vault
 
 _TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"  # Marks that are made within one second must keep their order.
+_USAGE_PATHS = (layout.PACKS, layout.REPORTS, layout.PACK_STATUS)
 
 
 def log_use(reader: Reader, pack: str) -> None:
@@ -35,9 +35,6 @@ def is_flagged(reader: Reader, pack: str) -> bool:
     return pack in listed_packs(reader.unserved_text(layout.PACK_STATUS))
 
 
-_USAGE_PATHS = (layout.PACKS, layout.REPORTS, layout.PACK_STATUS)
-
-
 def mark_pack(reader: Reader, pack: str, mark: str) -> bool:
     """Report how useful a pack was, and return whether it is now flagged.
 
@@ -53,6 +50,8 @@ def mark_pack(reader: Reader, pack: str, mark: str) -> bool:
 
 
 def _update_pack_status(vault: Vault, actor: Actor, usage: Snapshot) -> None:
+    from fedmem.policy.commit import commit_paths  # It loads the whole linter, which loading a pack does not need.
+
     with vault.lock():
         plan = Plan(vault.root)
         plan_pack_status(plan, usage)

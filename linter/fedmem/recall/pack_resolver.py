@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fedmem.errors import FedmemError
 from fedmem.index.documents import Document
-from fedmem.index.filters import FOLDER_PAGES, Filter
+from fedmem.index.filters import FOLDER_PAGES, Filter, typed_path
 from fedmem.index.reader import Reader
 from fedmem.markdown.dates import date_or_none
 from fedmem.markdown.text import fold
@@ -56,8 +56,7 @@ def list_packs(reader: Reader) -> list[ListedPack]:
 def find_pack(reader: Reader, name: str) -> Document:
     """Return the pack with this name, path or title, not yet screened. One out of scope fails like a missing one."""
     paths = sorted(reader.paths(_PACKS))
-    relative = name.replace("\\", "/").removeprefix("./").lstrip("/")
-    ending = f"/{name_key(relative).removesuffix('.md')}.md"
+    ending = f"/{name_key(typed_path(name)).removesuffix('.md')}.md"
     matching = [path for path in paths if name_key(f"/{path}").endswith(ending)]
     if matching:
         return reader.documents_at([min(matching, key=len)], screened=False)[0]

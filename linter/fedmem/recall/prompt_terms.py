@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fedmem.index.query import Term, parse
+from fedmem.index.stems import english_stems
 from fedmem.index.words import EVERYDAY_WORDS, IRREGULAR_FORMS, STOP_WORDS
 from fedmem.scan.injected import without_injected
 
@@ -13,7 +14,6 @@ _MIN_SHARE_OF_LANGUAGE = 0.25  # A prompt is in a language if this share of its 
 
 _SLASH_COMMAND = r"\s*/[^\W\d][\w:-]*(?:\s|$)"  # A path has a second slash, or a dot.
 _NUMBER = r"[\W\d_]+(?:st|nd|rd|th)?"
-_ENDING = r"(?<=\w\w)(?:ing|ed|es|e|s)$"
 _CONTRACTION = r"(?:n'?t|'(?:ll|ve|re|d|m))$"
 
 
@@ -24,16 +24,16 @@ def prompt_terms(prompt: str) -> list[Term]:
         return []
     text = re.sub('[*"“”„«»]', " ", text)
     function_words = _foreign_function_words(re.findall(r"[^\W\d_]+", text.lower()))
+    everyday_stems = set(english_stems(EVERYDAY_WORDS))
     terms: dict[str, Term] = {}
     for term in parse(text):
-        if not _is_filler(term) and not _is_among(term.text, function_words):
-            terms.setdefault(_root(term.forms[0].text), term)  # `project` and `projects` are one piece of evidence.
+        if _is_filler(term) or _is_among(term.text, function_words):
+            continue
+        stems = english_stems(IRREGULAR_FORMS.get(term.text.lower(), [term.text]))
+        if everyday_stems.isdisjoint(stems):
+            terms.setdefault(stems[0], term)  # `project` and `projects` are one piece of evidence.
     identifiers_first = sorted(terms.values(), key=lambda term: not term.is_identifier)
     return identifiers_first[:_MAX_TERMS]
-
-
-def _root(word: str) -> str:
-    return re.sub(_ENDING, "", word.lower())
 
 
 def _is_filler(term: Term) -> bool:
@@ -41,10 +41,7 @@ def _is_filler(term: Term) -> bool:
     word = term.text.lower()
     if re.fullmatch(_NUMBER, word) or (len(word) == 1 and word.isascii()):
         return True
-    if word in STOP_WORDS or re.sub(_CONTRACTION, "", word) in STOP_WORDS:
-        return True
-    spellings = {word, _root(word), f"{_root(word)}e", *IRREGULAR_FORMS.get(word, ())}
-    return not spellings.isdisjoint(EVERYDAY_WORDS)
+    return word in STOP_WORDS or re.sub(_CONTRACTION, "", word) in STOP_WORDS
 
 
 def _foreign_function_words(words: Sequence[str]) -> set[str]:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from fedmem.index.embedding_model import Model, usable_model
 from fedmem.index.filters import Filter
+from fedmem.index.folding import without_surrogates
 from fedmem.index.query import Term
 from fedmem.index.reader import Reader
 from fedmem.index.term_positions import TextToMark, mark_terms
@@ -110,7 +111,7 @@ def _prefer_time(note: ScoredNote, spans: Sequence[TimeSpan], statistics: WordSt
 
 def _put_named_first(reader: Reader, query: str, wanted: Filter, ranking: Ranking) -> list[ScoredNote]:
     """Raise a note whose file name or title is the whole query above those that only mention it."""
-    name = name_key(query.encode(errors="replace").decode().strip(' "'))
+    name = name_key(without_surrogates(query).strip(' "'))
     spellings = {link_name(name.replace("-", separator)) for separator in "-_ "}
     paths = reader.paths(wanted._replace(names=spellings, exclude_kinds=[*wanted.exclude_kinds, "file"]))
     paths = sorted(paths)[:_MAX_NAMESAKES] + reader.words.paths_titled(name, wanted, _MAX_NAMESAKES)

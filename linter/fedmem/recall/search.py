@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from fedmem.errors import FedmemError
-from fedmem.index.filters import Filter
+from fedmem.index.filters import WITH_HISTORY, Filter
 from fedmem.index.query import Term, parse
 from fedmem.index.reader import Reader
 from fedmem.markdown.text import fold
@@ -18,7 +18,6 @@ _SNIPPET_CHARACTERS = 220
 _MAX_NEW_CHARACTERS = 200_000
 _BY_DATE = "of that time"
 _BY_MEANING = "similar in meaning"
-_HISTORY: frozenset[Trust] = frozenset({"superseded", "archived"})
 _PENDING: frozenset[Trust] = frozenset({"pending"})
 
 
@@ -82,7 +81,7 @@ def search(
 def _trust_filter(statuses: Sequence[str], *, inbox: bool, history: bool) -> Filter:
     if statuses:
         return Filter(trusts=frozenset(map(_trust_of_status, statuses)), inbox=inbox)
-    trusts = SERVED | _HISTORY if history else SERVED
+    trusts = WITH_HISTORY if history else SERVED
     if inbox:
         return Filter(trusts=trusts, inbox_trusts=_PENDING)
     return Filter(trusts=trusts)

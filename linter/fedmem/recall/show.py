@@ -5,7 +5,8 @@ from urllib.parse import quote
 
 from fedmem.errors import FedmemError, Refusal
 from fedmem.index.documents import Document
-from fedmem.index.filters import Filter
+from fedmem.index.filters import WITH_HISTORY, Filter, typed_path
+from fedmem.index.folding import without_surrogates
 from fedmem.index.query import MAX_CHARACTERS, Term
 from fedmem.index.reader import Reader
 from fedmem.markdown.links import link_target
@@ -16,7 +17,6 @@ from fedmem.vault.links import Resolver, link_name, links_in
 from fedmem.vault.record_paths import IN_PLACE
 from fedmem.vault.trust import SERVED, Trust
 
-_WITH_HISTORY: frozenset[Trust] = SERVED | {"superseded", "archived"}
 _MAX_CHOICES = 10
 
 
@@ -38,7 +38,7 @@ class ShownNote(NamedTuple):
 
 def show(reader: Reader, reference: str, *, history: bool = False) -> ShownNote:
     """Return the note that a reference names. A missing note and a withheld one raise the same Refusal."""
-    wanted = Filter(trusts=_WITH_HISTORY if history else SERVED, exclude_kinds=["file"])
+    wanted = Filter(trusts=WITH_HISTORY if history else SERVED, exclude_kinds=["file"])
     [document] = reader.documents_at([_find(reader, reference, wanted)], trusts=wanted.trusts)
     reader.count_recalls([document.path])
     return ShownNote(
@@ -55,7 +55,7 @@ def show(reader: Reader, reference: str, *, history: bool = False) -> ShownNote:
 
 def paths_named(reader: Reader, reference: str, wanted: Filter) -> list[str]:
     """Return every note that a path, name, id, title or link could mean."""
-    written = reference[:MAX_CHARACTERS].encode(errors="replace").decode().replace("\0", " ").strip()
+    written = without_surrogates(reference[:MAX_CHARACTERS]).replace("\0", " ").strip()
     target = link_target(written)
     for name in dict.fromkeys((written, target, target.partition("#")[0])):
         paths = _with_path(reader, name, wanted) or _with_name(reader, name, wanted)
@@ -79,7 +79,7 @@ def _find(reader: Reader, reference: str, wanted: Filter) -> str:
 
 def _with_path(reader: Reader, name: str, wanted: Filter) -> list[str]:
     """Return the note whose path is this name, or else those whose paths end with it."""
-    name = name.replace("\\", "/").removeprefix("./").lstrip("/")
+    name = typed_path(name)
     same_name = reader.paths(wanted._replace(names=[link_name(name)]))
     if name in same_name:
         return [name]
