@@ -134,7 +134,7 @@ def report(root: Path, group: str, questions: list[Question]) -> None:
         ranks.append(_reciprocal_rank(found, question.evidence))
     middle = len(questions) // 2
     for name, part in ((group, slice(None)), ("  first half", slice(middle)), ("  second half", slice(middle, None))):
-        figures = f"recall@5 {statistics.mean(recalls[part]):.3f}, MRR {statistics.mean(ranks[part]):.3f}"
+        figures = f"recall@5 {statistics.mean(recalls[part]):.4f}, MRR {statistics.mean(ranks[part]):.4f}"
         print(f"{name}, {len(recalls[part])} questions: {figures}")
 
 

@@ -166,3 +166,8 @@ def test_a_rule_is_served_however_it_is_written(memory, path, text, line):
     memory.add({f"{path}/RULES.md": text, f"{SITE}/notes/rules.md": "# Chess\nWhite moves first."})
     assert f"## Rules in force\n{line}\n\n## Notes\n- Chess\n" in brief(memory.reader(), LIMIT).text
     assert (line in brief(memory.reader("app"), LIMIT).text) == (path == "00-global")
+
+
+def test_a_projects_own_context_note_is_listed_when_it_has_no_client(memory):
+    memory.add({"10-projects/solo/PROJECT.md": "# solo\n", "10-projects/solo/CONTEXT.md": "# Why it exists\nFor fun.\n"})
+    assert "- Why it exists" in brief(memory.reader("solo"), LIMIT).text

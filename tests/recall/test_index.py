@@ -11,7 +11,8 @@ import pytest
 from fedmem.access import Access
 from fedmem.actor import AGENT, PERSON
 from fedmem.errors import FedmemError
-from fedmem.index import store
+from fedmem.git.repository import Repository
+from fedmem.index import store, word_search
 from fedmem.index.reader import reader_for
 from fedmem.recall.search import search
 from fedmem.vault.vault import Vault
@@ -227,3 +228,60 @@ def test_a_warm_search_or_pack_loads_no_parser(memory):
         result = memory.run(sys.executable, "-X", "importtime", "-m", "fedmem", *command)
         assert NOTE in result.stdout
         assert not {"yaml", "jsonschema", "re2", "wcmatch"} & set(result.stderr.split())
+
+
+@pytest.fixture
+def git_commands(monkeypatch):
+    """The name of each git command that has been run since the list was last cleared."""
+    commands = []
+    start = Repository.start
+
+    def record(repository, *arguments, **options):
+        commands.append(arguments[0])
+        return start(repository, *arguments, **options)
+
+    monkeypatch.setattr(Repository, "start", record)
+    return commands
+
+
+def test_an_agents_search_checks_the_whole_vault_only_if_a_result_differs_on_disk(memory, git_commands):
+    other = "20-domains/engineering/other.md"
+    memory.add({NOTE: "Cache.", other: "Queue."})
+    memory.write(other, "Queues.")
+    assert found(memory.reader()) == {NOTE: ()}
+    assert "status" not in git_commands
+    assert found(memory.reader(), "queue") == {other: ("unsaved edits",)}
+
+
+def test_line_ends_that_git_converts_are_not_an_unsaved_edit(memory):
+    memory.git("config", "core.autocrlf", "true")
+    (memory.root / NOTE).write_bytes(b"Cache.\r\n")
+    memory.commit()
+    assert found(memory.reader()) == {NOTE: ()}
+
+
+@pytest.mark.parametrize("count", [50, 250])
+def test_notes_deleted_on_disk_do_not_crowd_out_the_one_that_is_left(memory, count):
+    deleted = {f"20-domains/engineering/gone/{number}.md": "Cache." for number in range(count)}
+    memory.add({**deleted, NOTE: "A longer note, which has the word cache only once."})
+    shutil.rmtree(memory.root / "20-domains/engineering/gone")
+    assert [hit.path for hit in search(memory.reader(), "cache", limit=1)] == [NOTE]
+    assert deleted.keys().isdisjoint(memory.reader().paths())
+
+
+def test_a_search_that_finds_nothing_checks_the_vault_once(memory, run, git_commands):
+    assert "--project" in run("search", "cache").err
+    assert git_commands.count("status") == 1
+
+
+def test_common_terms_give_the_same_results_when_promising_notes_are_scored_first(memory, monkeypatch):
+    texts = ["Cache."] * 60 + ["Queue."] * 60 + ["Cache of the queue."] * 45 + ["Zebra."]
+    memory.add({f"20-domains/engineering/{number}.md": text for number, text in enumerate(texts)})
+
+    def results():
+        return [search(memory.reader(), "cache queue zebra", limit=limit) for limit in (10, 100)]
+
+    expected = results()
+    assert [len(hits) for hits in expected] == [10, 100]
+    monkeypatch.setattr(word_search, "_MAX_NOTES_OF_RARE_TERM", 20)
+    assert results() == expected

@@ -35,10 +35,10 @@ def paths(vault, query, *options, env=None):
     return [hit["path"] for hit in vault.json("search", query, *options, env=env)["results"]]
 
 
-def stored_vectors(vault):
+def stored_vectors(vault, table="passages"):
     [file] = (vault.root / ".git/fedmem").glob("vectors-*.sqlite")
     with closing(sqlite3.connect(file)) as database:
-        return dict(database.execute("SELECT key, data FROM vectors"))
+        return dict(database.execute(f"SELECT key, data FROM {table}"))
 
 
 def health(vault):
@@ -104,18 +104,19 @@ def test_an_unverified_note_is_not_sunk_by_unrelated_approved_ones(vault):
     assert paths(vault, "may I bring my puppy to work?")[0] == f"{SHARED}/pets.md"
 
 
-def test_vectors_outlive_the_index_and_are_erased_with_their_text(vault):
+@pytest.mark.parametrize("table", ["passages", "phrases"])
+def test_vectors_outlive_the_index_and_are_erased_with_their_text(vault, table):
     vault.fedmem("embeddings", "install")
-    before = stored_vectors(vault)
+    before = stored_vectors(vault, table)
     for file in (vault.root / ".git/fedmem").glob("recall-*"):
         file.unlink()
     vault.fedmem("rules")
-    assert stored_vectors(vault) == before
+    assert stored_vectors(vault, table) == before
 
     (vault.root / POSTGRES).unlink()
     vault.commit()
     vault.fedmem("rules")
-    [erased] = set(before.values()) - set(stored_vectors(vault).values())
+    [erased] = set(before.values()) - set(stored_vectors(vault, table).values())
     assert not any(erased[:64] in file.read_bytes() for file in (vault.root / ".git/fedmem").glob("vectors-*"))
 
 

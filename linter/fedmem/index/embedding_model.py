@@ -7,6 +7,7 @@ One model is installed for all of a user's vaults. It runs inside the process, a
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
 import zlib
@@ -33,6 +34,7 @@ INSTALL_COMMAND = "fedmem embeddings install"
 EXTRA_REMEDY = 'Install fedmem with its `semantic` extra. In a clone of fedmem, run: pip install ".[semantic]"'
 
 _MAX_TOKENS = 256
+_MAX_PHRASE_TOKENS = 12
 _ONLY_FATAL_ERRORS = 4  # This is one of onnxruntime's log levels.
 
 # A model knows a language if its vocabulary has that language's words whole, and not in pieces.
@@ -108,6 +110,18 @@ class Model:
             else:
                 rows.append(rows[0])
         return numpy.array(rows)
+
+    def embed_with_phrases(self, text: str) -> Vector:
+        """Return a matrix whose first row is a text's vector. A row follows for each phrase, or run of a few words."""
+        import numpy
+
+        tokens, token_vectors = self._run(text)
+        whole = self._pool(token_vectors)
+        word_vectors = token_vectors[numpy.logical_not(tokens.special_tokens_mask)]
+        if self.manifest.first_token or not len(word_vectors):
+            return numpy.array([whole, whole])
+        phrases = numpy.array_split(word_vectors, math.ceil(len(word_vectors) / _MAX_PHRASE_TOKENS))
+        return numpy.array([whole, *map(self._pool, phrases)])
 
     def _run(self, text: str) -> tuple[Encoding, Vector]:
         """Return a text's tokens, and a matrix with the vector of each.

@@ -8,22 +8,34 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fedmem import db
 from fedmem.vault.cache import digest
 
 # The separate index on `key` lets the keys be listed without reading the vectors.
+# A search reads all of `passages`, but only a few rows of the larger `phrases`.
 _SCHEMA = """
 PRAGMA page_size = 16384;
-CREATE TABLE IF NOT EXISTS vectors (key INTEGER UNIQUE NOT NULL, data BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS passages (key INTEGER UNIQUE NOT NULL, data BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS phrases (key INTEGER UNIQUE NOT NULL, data BLOB NOT NULL);
 """
 _FILES = "vectors-*.sqlite"
 _KEY_DIGITS = 15  # This many hexadecimal digits fit in one of SQLite's integers.
 _ROWS_PER_BATCH = 256
 
-Row = tuple[int, bytes]  # A note's key, and the vectors of its passages.
+Table = Literal["passages", "phrases"]
+Row = tuple[int, bytes]  # A note's key, and its vectors in one table.
+
+
+class NoteVectors(NamedTuple):
+    """All that is stored for one note."""
+
+    key: int
+    passages: bytes
+    phrases: bytes
 
 
 class NoteText(NamedTuple):
@@ -43,27 +55,35 @@ class VectorStore:
     def __init__(self, folder: Path, model_id: str) -> None:
         self._file = folder / _FILES.replace("*", model_id)
 
+    def get(self, keys: Collection[int]) -> dict[int, NoteVectors]:
+        """Return all the vectors of a few notes, by their keys."""
+        passages = dict(chain.from_iterable(self.batches("passages", keys)))
+        phrases = dict(chain.from_iterable(self.batches("phrases", keys)))
+        return {key: NoteVectors(key, passages[key], phrases[key]) for key in passages.keys() & phrases.keys()}
+
     def keys(self) -> set[int]:
         with suppress(OSError, sqlite3.Error):
             return db.run(self._file, _SCHEMA, _stored_keys)
         return set()
 
-    def batches(self, keys: Collection[int]) -> Iterator[list[Row]]:
+    def batches(self, table: Table, keys: Collection[int]) -> Iterator[list[Row]]:
         """Yield the rows that have these keys, a few at a time."""
         listed = list(keys)
         try:
             with closing(db.connect(self._file, _SCHEMA)) as database:
                 for start in range(0, len(listed), _ROWS_PER_BATCH):
                     batch = listed[start : start + _ROWS_PER_BATCH]
-                    query = f"SELECT key, CAST(data AS BLOB) FROM vectors WHERE key IN ({db.placeholders(batch)})"
+                    query = f"SELECT key, CAST(data AS BLOB) FROM {table} WHERE key IN ({db.placeholders(batch)})"
                     yield database.execute(query, batch).fetchall()
         except (OSError, sqlite3.Error) as error:
             db.discard_if_damaged(self._file, error)
 
-    def add(self, rows: Collection[Row]) -> None:
+    def add(self, notes: Collection[NoteVectors]) -> None:
         def insert(database: sqlite3.Connection) -> None:
             with db.transaction(database):
-                database.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
+                for note in notes:
+                    database.execute("REPLACE INTO passages VALUES (?, ?)", (note.key, note.passages))
+                    database.execute("REPLACE INTO phrases VALUES (?, ?)", (note.key, note.phrases))
 
         with suppress(OSError, sqlite3.Error):
             delete_vectors(self._file.parent, but=self._file)
@@ -84,11 +104,13 @@ def delete_vectors(folder: Path, *, but: Path | None = None) -> None:
 
 
 def _stored_keys(database: sqlite3.Connection) -> set[int]:
-    return {key for (key,) in database.execute("SELECT key FROM vectors")}
+    return {key for (key,) in database.execute("SELECT key FROM passages")}
 
 
 def _erase_others(database: sqlite3.Connection, live_keys: Collection[int]) -> None:
     gone = _stored_keys(database).difference(live_keys)
     if gone:
         with db.transaction(database):
-            database.executemany("DELETE FROM vectors WHERE key = ?", [(key,) for key in gone])
+            for key in gone:
+                database.execute("DELETE FROM passages WHERE key = ?", (key,))
+                database.execute("DELETE FROM phrases WHERE key = ?", (key,))

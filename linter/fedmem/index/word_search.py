@@ -14,7 +14,7 @@ from fedmem.vault.trust import Trust
 NAME_WEIGHT = 2  # A word in a note's title or other names counts as this many in its text.
 
 _FILES_BY_WORDS = "words CROSS JOIN files ON files.id = words.rowid"  # CROSS makes SQLite start from the words.
-_MAX_NOTES_OF_RARE_TERM = 2000
+_MAX_NOTES_OF_RARE_TERM = 1000
 
 
 class CorpusSize(NamedTuple):

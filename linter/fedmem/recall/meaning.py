@@ -1,13 +1,15 @@
 """Finding notes by meaning: making the vectors of their passages, and comparing them with a query's.
 
-A query is compared with a note twice: as a whole, and one term at a time. One vector for a whole question is often
-ruled by a name or another common word, and then the rare word that matters hardly counts.
+A query is compared with a note twice: as a whole with each passage, and one term at a time with each phrase of a
+passage. One vector for a whole text is often ruled by a name or another common word, and then the rare word that
+matters hardly counts.
 
 Which notes are compared is decided by the Reader, so trust and scope apply before anything is ranked. This module needs
 the `semantic` extra.
 """
 
 import os
+import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -21,21 +23,24 @@ from fedmem.index.filters import Filter
 from fedmem.index.query import Term
 from fedmem.index.reader import Reader
 from fedmem.index.update import Progress
-from fedmem.index.vector_store import NoteText, Row, VectorStore
+from fedmem.index.vector_store import NoteText, NoteVectors, Row, VectorStore
 from fedmem.markdown.passages import TextPassage, split_passages
 
-_FORMAT = 1  # Raise this when passages are cut or stored differently, so that the vectors are made again.
+_FORMAT = 2  # Raise this when passages are cut or stored differently, so that the vectors are made again.
 _MAX_PASSAGES = 1000  # The rest of a longer note is found by its words alone.
 _NOTES_PER_SAVE = 64
 _MAX_THREADS = 8
 _MAX_BYTE = 127
 _MEMORY = Filter(manual=False)
 
+Records = NDArray[Any]  # Some stored vectors. `Vectors` describes the fields.
+
 
 class Query(NamedTuple):
     """A query as the model reads it."""
 
-    vectors: NDArray[numpy.float32]  # The first row is for the whole query, and the others are for its terms.
+    whole: NDArray[numpy.float32]
+    terms: list[NDArray[numpy.float32]]
     term_weights: list[float]
 
 
@@ -44,13 +49,13 @@ class Likeness(NamedTuple):
 
     similarity: float  # This compares the whole query with the closest passage.
     passage: TextPassage  # This is that passage.
-    term_similarity: float  # This compares each term with the passage closest to it, and is their weighted mean.
+    term_similarity: float  # This compares each term with the phrase closest to it, and is their weighted mean.
 
 
 def embed_query(model: Model, text: str, weights: Mapping[Term, float]) -> Query:
     """Embed a query's text and its terms. The model runs only once."""
-    vectors = model.embed_with_words(text, [term.text for term in weights])
-    return Query(vectors, list(weights.values()))
+    whole, *terms = model.embed_with_words(text, [term.text for term in weights])
+    return Query(whole, terms, list(weights.values()))
 
 
 class Vectors:
@@ -61,7 +66,8 @@ class Vectors:
         self._model = model
         self._store = VectorStore(reader.vault.state_dir, f"{model.manifest.checksum:08x}-{_FORMAT}")
         # A vector is stored as one byte for each dimension, with a scale. A scale of 0 marks an unknown language.
-        self._record = numpy.dtype([("scale", "<f4"), ("values", "i1", model.manifest.dimensions)])
+        # `passage` is the `_passage_id` of the passage that it was made from.
+        self._record = numpy.dtype([("passage", "<u4"), ("scale", "<f4"), ("values", "i1", model.manifest.dimensions)])
 
     def missing(self) -> list[str]:
         """Return the paths of the served notes that have no vectors yet."""
@@ -75,7 +81,7 @@ class Vectors:
         with ThreadPoolExecutor(threads) as pool:
             for start in range(0, len(paths), _NOTES_PER_SAVE):
                 progress(start, len(paths))
-                texts = self._whole_texts(_MEMORY, paths[start : start + _NOTES_PER_SAVE])
+                texts = self._reader.texts_to_embed(_MEMORY._replace(paths=paths[start : start + _NOTES_PER_SAVE]))
                 self._store.add(list(pool.map(self._embed_note, texts.values())))
         if paths:
             progress(len(paths), len(paths))
@@ -83,90 +89,94 @@ class Vectors:
     def nearest(self, query: Query, wanted: Filter, limit: int, max_new_characters: int) -> list[str]:
         """Return the paths of the wanted notes that are closest to a query. A few new notes are embedded first."""
         keys = self._reader.text_keys(wanted)
-        cosines = self._best_cosines(self._store.batches(sorted(set(keys.values()))), query)
+        cosines = self._best_cosines(self._store.batches("passages", sorted(set(keys.values()))), query)
         missing = [path for path, key in keys.items() if key not in cosines]
         if missing:
-            cosines |= self._best_cosines([self._catch_up(wanted, missing, max_new_characters)], query)
+            rows = [(note.key, note.passages) for note in self._catch_up(wanted, missing, max_new_characters)]
+            cosines |= self._best_cosines([rows], query)
         ranked = sorted((-cosines[key], path) for path, key in keys.items() if cosines.get(key))
         return [path for _, path in ranked[:limit]]
 
     def compare(self, query: Query, wanted: Filter, documents: Sequence[Document]) -> dict[str, Likeness]:
         """Return, by path, the likeness of each screened note that has vectors and is in a known language."""
-        screened = {document.path: NoteText(document.title, document.text) for document in documents}
-        keys = self._reader.text_keys(wanted._replace(paths=screened.keys()))
-        stored: dict[int, bytes] = {}
-        for rows in self._store.batches(set(keys.values())):
-            stored.update(rows)
-        changed_by_screening = [path for path, key in keys.items() if screened[path].key != key]
-        originals = screened | self._whole_texts(wanted, changed_by_screening)
-
+        keys = self._reader.text_keys(wanted._replace(paths=[document.path for document in documents]))
+        stored = self._store.get(set(keys.values()))
         likenesses = {}
-        for path, key in keys.items():
-            likeness = self._likeness(query, screened[path], originals[path], stored.get(key, b""))
+        for document in documents:
+            vectors = stored.get(keys[document.path]) if document.path in keys else None
+            likeness = self._likeness(query, document, vectors) if vectors else None
             if likeness:
-                likenesses[path] = likeness
+                likenesses[document.path] = likeness
         return likenesses
 
-    def _likeness(self, query: Query, screened: NoteText, original: NoteText, data: bytes) -> Likeness | None:
-        """`data` holds the vectors of the original's passages."""
-        passages = _passages_of(original)
-        if len(data) != len(passages) * self._record.itemsize:
-            return None
-        records = numpy.frombuffer(data, self._record)
-        if screened != original:
-            # Only the passages that the reader may see count, and one that screening has changed is embedded again.
-            unchanged = {passage.words: record for passage, record in zip(passages, records, strict=True)}
-            passages = _passages_of(screened)
-            records = self._embed_passages(passages, screened.body, unchanged)
+    def _likeness(self, query: Query, document: Document, vectors: NoteVectors) -> Likeness | None:
+        """Only what the reader may see counts, so a passage that screening has changed is embedded again."""
+        visible: dict[int, TextPassage] = {}
+        for passage in _passages_of(NoteText(document.title, document.text)):
+            visible.setdefault(_passage_id(passage), passage)
+        passages = self._records(vectors.passages)
+        phrases = self._records(vectors.phrases)
+        stored_ids = set(passages["passage"].tolist())
+        changed = [passage for passage_id, passage in visible.items() if passage_id not in stored_ids]
+        if changed:
+            new_passages, new_phrases = self._embed_passages(changed, document.text)
+            passages = numpy.concatenate([passages, new_passages])
+            phrases = numpy.concatenate([phrases, new_phrases])
 
-        [known] = records["scale"].nonzero()
-        if not known.size:
+        passages = _usable(passages, visible)
+        phrases = _usable(phrases, visible)
+        if not passages.size or not phrases.size:
             return None
-        cosines = _cosines(records[known], query.vectors)  # There is a row for each passage.
-        best_for_query, *best_for_terms = cosines.max(axis=0)
+        cosines = _cosines(passages, query.whole)
+        closest = passages[cosines.argmax()]
+        best_for_terms = [_cosines(phrases, term).max() for term in query.terms]
         mean_for_terms = numpy.average(best_for_terms, weights=query.term_weights)
         return Likeness(
-            similarity=self._model.similarity(float(best_for_query)),
-            passage=passages[known[cosines[:, 0].argmax()]],
+            similarity=self._model.similarity(float(cosines.max())),
+            passage=visible[int(closest["passage"])],
             term_similarity=self._model.similarity(float(mean_for_terms)),
         )
 
-    def _catch_up(self, wanted: Filter, paths: Sequence[str], max_characters: int) -> list[Row]:
+    def _catch_up(self, wanted: Filter, paths: Sequence[str], max_characters: int) -> list[NoteVectors]:
         """Embed some of these notes, within a budget. The past is not saved, since its text may have been erased."""
         if self._reader.as_of:
             return []
-        texts = self._whole_texts(wanted, paths[-_NOTES_PER_SAVE:])
-        rows = []
+        texts = self._reader.texts_to_embed(wanted._replace(paths=paths[-_NOTES_PER_SAVE:]))
+        notes = []
         for text in sorted(texts.values(), key=lambda text: len(text.body)):
             max_characters -= len(text.body)
             if max_characters < 0:
                 break
-            rows.append(self._embed_note(text))
-        if rows:
-            self._store.add(rows)
-        return rows
+            notes.append(self._embed_note(text))
+        if notes:
+            self._store.add(notes)
+        return notes
 
-    def _whole_texts(self, wanted: Filter, paths: Collection[str]) -> dict[str, NoteText]:
-        return self._reader.texts_to_embed(wanted._replace(paths=paths))
+    def _embed_note(self, text: NoteText) -> NoteVectors:
+        passages, phrases = self._embed_passages(_passages_of(text), text.body)
+        return NoteVectors(text.key, passages.tobytes(), phrases.tobytes())
 
-    def _embed_note(self, text: NoteText) -> Row:
-        return text.key, self._embed_passages(_passages_of(text), text.body, {}).tobytes()
-
-    def _embed_passages(self, passages: Sequence[TextPassage], note_text: str, done: Mapping[str, Any]) -> NDArray[Any]:
-        """Return a record for each passage. `done` has those that were made before, by the passage's words.
+    def _embed_passages(self, passages: Sequence[TextPassage], note_text: str) -> tuple[Records, Records]:
+        """Return the records of some passages, and those of their phrases.
 
         One passage is too short to tell a language by, so it is skipped only if its note looks foreign too.
         """
-        records = numpy.zeros(len(passages), self._record)
         note_is_known = self._model.knows_language(note_text)
-        for number, passage in enumerate(passages):
-            if passage.words in done:
-                records[number] = done[passage.words]
-            elif note_is_known or self._model.knows_language(passage.words):
-                vector = self._model.embed(passage.words)
-                scale = numpy.abs(vector).max() / _MAX_BYTE
-                records[number] = (scale, numpy.round(vector / scale))
-        return records
+        of_passages = []
+        of_phrases = []
+        for passage in passages:
+            passage_id = _passage_id(passage)
+            if note_is_known or self._model.knows_language(passage.words):
+                whole, *phrases = self._model.embed_with_phrases(passage.words)
+                of_passages.append((passage_id, *_scale_to_bytes(whole)))
+                of_phrases += [(passage_id, *_scale_to_bytes(phrase)) for phrase in phrases]
+            else:
+                of_passages.append((passage_id, 0, numpy.zeros(self._model.manifest.dimensions)))
+        return numpy.array(of_passages, self._record), numpy.array(of_phrases, self._record)
+
+    def _records(self, data: bytes) -> Records:
+        """Read stored vectors. Damaged data may end in a part of one, which is left out."""
+        return numpy.frombuffer(data, self._record, count=len(data) // self._record.itemsize)
 
     def _best_cosines(self, batches: Iterable[list[Row]], query: Query) -> dict[int, float]:
         """Return, by each note's key, the cosine of the whole query and the note's closest passage."""
@@ -176,19 +186,33 @@ class Vectors:
             rows = [(key, data) for key, data in batch if data and len(data) % size == 0]
             if not rows:
                 continue
-            records = numpy.frombuffer(b"".join(data for _, data in rows), self._record)
-            cosines = _cosines(records, query.vectors[:1])[:, 0]
+            cosines = _cosines(self._records(b"".join(data for _, data in rows)), query.whole)
             ends = numpy.cumsum([len(data) // size for _, data in rows])
             maxima = numpy.maximum.reduceat(cosines, [0, *ends[:-1]])
             best.update(zip((key for key, _ in rows), maxima.tolist(), strict=True))
         return best
 
 
-def _cosines(records: NDArray[Any], vectors: NDArray[numpy.float32]) -> NDArray[Any]:
-    """Return a matrix of cosines, with a row for each stored record and a column for each vector."""
-    products = records["values"].astype(numpy.float32) @ vectors.T
-    cosines: NDArray[Any] = products * records["scale"][:, numpy.newaxis]
+def _scale_to_bytes(vector: NDArray[numpy.float32]) -> tuple[float, NDArray[Any]]:
+    scale = float(numpy.abs(vector).max()) / _MAX_BYTE
+    return scale, numpy.round(vector / scale)
+
+
+def _cosines(records: Records, vector: NDArray[numpy.float32]) -> NDArray[Any]:
+    cosines: NDArray[Any] = (records["values"].astype(numpy.float32) @ vector) * records["scale"]
     return cosines
+
+
+def _usable(records: Records, passage_ids: Collection[int]) -> Records:
+    """Return the records that are of these passages, and in a known language."""
+    is_wanted = [passage_id in passage_ids for passage_id in records["passage"].tolist()]
+    wanted = records[numpy.array(is_wanted, dtype=bool)]
+    usable: Records = wanted[wanted["scale"] != 0]
+    return usable
+
+
+def _passage_id(passage: TextPassage) -> int:
+    return zlib.crc32(passage.words.encode())
 
 
 def _passages_of(text: NoteText) -> list[TextPassage]:
