@@ -169,5 +169,7 @@ def test_a_rule_is_served_however_it_is_written(memory, path, text, line):
 
 
 def test_a_projects_own_context_note_is_listed_when_it_has_no_client(memory):
-    memory.add({"10-projects/solo/PROJECT.md": "# solo\n", "10-projects/solo/CONTEXT.md": "# Why it exists\nFor fun.\n"})
+    memory.add(
+        {"10-projects/solo/PROJECT.md": "# solo\n", "10-projects/solo/CONTEXT.md": "# Why it exists\nFor fun.\n"}
+    )
     assert "- Why it exists" in brief(memory.reader("solo"), LIMIT).text

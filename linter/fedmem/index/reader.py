@@ -1,4 +1,4 @@
-"""Reading the index on behalf of one actor. All recall goes through a Reader, which applies trust and scope.
+"""Reading the index on behalf of one actor. All recall goes through a Reader, whose View applies trust and scope.
 
 A Reader is the vault at one moment, and is quick to make, so a long-lived process makes one for each request.
 """

@@ -201,8 +201,11 @@ def _with_title(document: Document, statement: str) -> str:
 
 def _note_titles(reader: Reader, limit: int) -> Section:
     """List the project's notes, then its client's, and then the shared ones."""
-    folders = [folder for folder in (reader.project_folder, _client_folder(reader)) if folder]
-    already_shown = {*reader.paths(PREFERENCES), *(f"{folder}/CONTEXT.md" for folder in folders[-1:])}
+    client_folder = _client_folder(reader)
+    folders = [folder for folder in (reader.project_folder, client_folder) if folder]
+    already_shown = set(reader.paths(PREFERENCES))
+    if client_folder:
+        already_shown.add(f"{client_folder}/CONTEXT.md")
     lines: dict[str, str] = {}
     for folder in (*folders, None):
         if len(lines) > limit:

@@ -1,7 +1,7 @@
 """Ranking notes for a query, in separate steps.
 
 1. A few dozen candidates are picked by words, and some more by meaning if a model is installed.
-2. `score_by_words` gives each candidate a score, and `_add_meaning` adds its similarity to that.
+2. `score_by_words` gives each candidate a score, and `_add_meaning` adds its similarities to that.
    If the query is a note's name, or names a time, those notes are added and raised.
 3. `_order_by_trust` sorts them, keeping less trusted notes behind more trusted ones.
 
@@ -166,7 +166,7 @@ def _rank_by_meaning(
 
 
 def _add_meaning(note: ScoredNote, statistics: WordStatistics) -> ScoredNote:
-    """Combine a note's word score with its similarity.
+    """Combine a note's word score with its similarities.
 
     The word score is squared, so that a note with most of the words wins by them, and one stray word counts for little.
     Fusing the two rankings by their ranks, which is usual, measured worse than words alone.
