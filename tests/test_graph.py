@@ -1,12 +1,13 @@
 """`fedmem graph`, with the real Graphiti on an embedded Kuzu store."""
 
 import socket
+from importlib.util import find_spec
 
 import pytest
 
 from tests.support import AGENT, decision
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not find_spec("kuzu"), reason="the graph extra is not installed")]
 
 CHAIN = {"mysql": "2024-01-10", "postgres": "2025-02-01", "cockroach": "2026-03-01"}
 

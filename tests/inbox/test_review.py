@@ -4,7 +4,7 @@ from fedmem.inbox import stats
 from fedmem.vault import logs
 from fedmem.vault.trust import trust
 from tests.inbox.support import BOX, LOG, block, days_ago
-from tests.support import AGENT, decision
+from tests.support import AGENT, decision, needs_symlinks
 
 MEMORY, USER = "00-global/MEMORY.md", "00-global/USER.md"
 
@@ -105,6 +105,7 @@ def test_no_destination_is_taken_as_typed(inbox):
     assert inbox.approve(ids[0], "--to", "20-domains/Writing/").startswith("20-domains/writing/point-0-")
 
 
+@needs_symlinks
 def test_a_link_out_of_the_vault_is_not_written_through(inbox, tmp_path):
     (tmp_path / "outside").mkdir()
     (inbox.root / "20-domains/writing/out").symlink_to(tmp_path / "outside")

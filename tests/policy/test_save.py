@@ -17,7 +17,7 @@ from fedmem.policy.server import install
 from fedmem.policy.vouched import unvouched
 from fedmem.vault.vault import Vault
 from tests.policy.people import RULES, Key, blamed, turn_adversarial
-from tests.support import AGENT, Folder, decision, made_up_token
+from tests.support import AGENT, Folder, decision, made_up_token, needs_symlinks
 
 EDITED = "20-domains/engineering/deploys.md"
 DELETED = "20-domains/engineering/backups.md"
@@ -341,6 +341,7 @@ def test_by_default_only_obsidians_own_settings_are_personal(vault):
     assert blamed(vault, base) == [daily, by_agent]
 
 
+@needs_symlinks
 def test_a_commit_cannot_make_its_own_files_personal_or_add_a_link(vault):
     base = vault.git("rev-parse", "HEAD")
     widening = slip(vault, ".fedmem.toml", PERSONAL.replace("Daily/**", "**"))

@@ -9,7 +9,7 @@ import pytest
 from fedmem.index.embedding_model import load_model
 from fedmem.index.filters import Filter
 from fedmem.vault.connections import Connection, registry_file, repository_key
-from tests.support import Folder, made_up_token
+from tests.support import Folder, made_up_token, needs_symlinks
 
 OLD = "docs/adr/0001-mysql.md"
 NEW = "docs/adr/0002-postgres.md"
@@ -126,6 +126,7 @@ def test_other_docs_are_plain_notes_that_pass_the_guards_and_set_no_rule(memory,
     assert in_place(memory.reader("app")) == []
 
 
+@needs_symlinks
 def test_no_path_leaves_the_repository_and_status_says_what_is_not_served(memory, code, run, tmp_path):
     Folder(tmp_path).write("outside/a.md", "# Outside\n")
     os.symlink(tmp_path / "outside", code.root / "link")
