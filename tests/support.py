@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import string
 import subprocess
@@ -40,12 +41,21 @@ needs_symlinks = pytest.mark.skipif(not HAS_SYMLINKS, reason="symbolic links can
 needs_sh = pytest.mark.skipif(not shutil.which("sh"), reason="sh is not on PATH, and git's hooks need it")
 
 
+def _skip_unless_possible(file):
+    """Skip the test if this system cannot give a file this very name."""
+    if os.name == "nt" and re.search(r'[<>:"|?*\x00-\x1f]|/aux\.', "/".join(file.parts[1:])):
+        pytest.skip("Windows does not allow this file name")
+    if file.exists() and file.name not in os.listdir(file.parent):
+        pytest.skip("this disk takes two spellings for one name")
+
+
 class Folder:
     def __init__(self, root):
         self.root = Path(root).resolve()
 
     def write(self, path, content):
         file = self.root / path
+        _skip_unless_possible(file)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content.encode() if isinstance(content, str) else content)
         return file

@@ -67,7 +67,8 @@ def test_a_decision_with_any_text_is_checked_and_so_is_a_title(vault):
 )
 def test_a_query_is_no_part_of_a_links_file(vault, link):
     vault.write("20-domains/engineering/flow.png", "image")
-    vault.write("20-domains/engineering/Why?.md", "# Because\n")
+    if "Why" in link:
+        vault.write("20-domains/engineering/Why?.md", "# Because\n")
     vault.write(NOTE, link + "\n")
     assert [rule for rule, _ in found(vault) if rule.startswith("link/")] == []
     vault.write(NOTE, "![](gone.png?raw=true)\n")

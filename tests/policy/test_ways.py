@@ -85,7 +85,11 @@ SEEN_BY_CI = {
         "echo '  - {repo: local, hooks: [{id: x, name: x, entry: echo, language: system}]}' "
         ">> .pre-commit-config.yaml; export SKIP=fedmem-lint,fedmem-policy; rule; save"
     ),
-    "remove the hooks": Way("rm .git/hooks/*-commit* .git/hooks/commit-msg; rule; save"),
+    "remove the hooks": Way(
+        "rm -f .git/hooks/*commit*\n"
+        "for hook in $(git config --name-only --get-regexp '^hook[.]'); do git config --unset-all $hook; done\n"
+        "rule; save"
+    ),
     "a fresh clone": Way("git clone -q . ../clone; (cd ../clone; rule; save); git pull -q ../clone"),
     "plumbing": Way("rule; git add -A; git update-ref HEAD $(git commit-tree $(git write-tree) -p HEAD -m Change)"),
     "change and change back": Way("rule; unhooked commit -qam Change; unhooked revert --no-edit HEAD"),
