@@ -37,9 +37,7 @@ class Event(NamedTuple):
     cwd: str
     folder: str = ""  # where the session began, if `cwd` changes as the agent moves around
     cause: str = ""  # why a session starts: "resume", "compact", "clear", or any other word for a new one
-    starts_session: bool = (
-        False  # whether this prompt also counts as the start, for an agent with no usable start event
-    )
+    starts_session: bool = False  # whether this prompt counts as the start too, for an agent with no start event
     prompt: str = ""
     reply: str = ""
     transcript: str = ""  # the file that holds the conversation

@@ -32,15 +32,15 @@ class Setup(NamedTuple):
     def inboxes(self) -> list[str]:
         return [os.path.join(vault, layout.INBOX) for vault in self.vaults]
 
-    def hook_command(self, *arguments: str) -> list[str]:
+    def hook_command(self) -> list[str]:
         """Return the command that runs this agent's hook."""
-        return fedmem_command("hook", self.agent, *arguments)
+        return fedmem_command("hook", self.agent)
 
-    def hook_line(self, *arguments: str) -> str:
+    def hook_line(self) -> str:
         """Return the same command, as a line for the agent's shell."""
         if launcher.ON_WINDOWS:
-            return self.windows_hook_line(*arguments)
-        return shlex.join(self.hook_command(*arguments))
+            return self.windows_hook_line()
+        return shlex.join(self.hook_command())
 
     def windows_hook_line(self, *arguments: str) -> str:
         """Return the line for Windows, whichever system this is."""

@@ -12,13 +12,12 @@ from fedmem.agents.setup import Addition
 from fedmem.connect.additions import Receipt, is_made, make, remove_outdated, syntax_of, undo
 from fedmem.connect.commands import calls_fedmem
 from fedmem.errors import FedmemError
+from fedmem.markdown.line_ends import restore_bom_and_crlf, strip_bom_and_crlf
 from fedmem.vault.cache import digest
 from fedmem.vault.connections import registry_folder
 from fedmem.vault.plan import Plan, write_atomically
 
 MAX_SETTINGS_BYTES = 32 * 1024 * 1024
-
-_BOM = "\ufeff"
 
 
 class LedgerEntry(NamedTuple):
@@ -103,11 +102,8 @@ def _plan_edits(plan: Plan, file: str, entry: LedgerEntry, additions: list[Addit
     """Plan the additions to a file that the user also edits, keeping its line endings and byte order mark."""
     blank = syntax_of(file).BLANK
     data = plan.read(file)
-    original = blank if data is None else data.decode()
-    uses_crlf = "\n" in original and original.count("\r\n") == original.count("\n")
-    text = original.removeprefix(_BOM)
-    if uses_crlf:
-        text = text.replace("\r\n", "\n")
+    original = blank.encode() if data is None else data
+    text = strip_bom_and_crlf(original).decode()
 
     receipts = list(entry.receipts)
     if any(receipt.addition not in additions for receipt in receipts):
@@ -123,12 +119,8 @@ def _plan_edits(plan: Plan, file: str, entry: LedgerEntry, additions: list[Addit
 
     if text == blank and (entry.created or data is None):
         plan.write(file, None)
-        return receipts
-    if uses_crlf:
-        text = text.replace("\n", "\r\n")
-    if original.startswith(_BOM):
-        text = _BOM + text
-    plan.write(file, text.encode())
+    else:
+        plan.write(file, restore_bom_and_crlf(text.encode(), like=original))
     return receipts
 
 
@@ -166,10 +158,7 @@ def _plan_whole_file(plan: Plan, file: str, entry: LedgerEntry, additions: list[
 
 def _missing_folders(file: str) -> list[str]:
     """Return the folders above a file that do not exist yet, deepest first."""
-    folder = os.path.dirname(file)
-    if os.path.lexists(folder):
-        return []
-    return [folder, *_missing_folders(folder)]
+    return [str(folder) for folder in Path(file).parents if not os.path.lexists(folder)]
 
 
 @contextmanager

@@ -4,7 +4,6 @@ The template's merge never touches such files. Each repair here changes only the
 nothing to do the second time. `fedmem init` and `fedmem update` apply them, and `fedmem status` says when one is due.
 """
 
-import codecs
 import json
 import re
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from typing import Any
 
 from fedmem.connect import json_text
 from fedmem.markdown.edits import append_text
+from fedmem.markdown.line_ends import restore_bom_and_crlf, strip_bom_and_crlf
 from fedmem.resources import data_root
 from fedmem.vault import layout
 from fedmem.vault.plan import Plan
@@ -154,25 +154,21 @@ def _repair_hooks(events: tuple[str, ...], content: bytes) -> bytes:
     content = _isolate_hooks(content)
     old_event, *new_events = events
     try:
-        original = content.decode("utf-8-sig")
-        hooks = json_text.load(original)["hooks"]
+        text = strip_bom_and_crlf(content).decode()
+        hooks = json_text.load(text)["hooks"]
         entries = [entry for entry in hooks[old_event] if _is_own(entry)]
     except (ValueError, TypeError, KeyError):  # It is not valid, or has no hooks in the usual form.
         return content
     if not entries:
         return content
 
-    uses_crlf = original.count("\r\n") == original.count("\n") > 0
-    text = original.replace("\r\n", "\n") if uses_crlf else original
     for event in new_events:
         entry = json.loads(json.dumps(entries[0]).replace(old_event, event))  # Copilot's line names its event.
         if event not in hooks:
             text = json_text.insert(text, ["hooks"], event, [entry])
         elif isinstance(hooks[event], list) and "fedmem hook " not in json.dumps(hooks[event]):
             text = json_text.insert(text, ["hooks", event], None, entry)
-    if uses_crlf:
-        text = text.replace("\n", "\r\n")
-    return text.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")
+    return restore_bom_and_crlf(text.encode(), like=content)
 
 
 def _is_own(entry: Any) -> bool:

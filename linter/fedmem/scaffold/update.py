@@ -4,7 +4,6 @@ Copier works on a scratch copy of the template's files, and the result comes bac
 therefore do not block an update, and Copier cannot touch a file that git does not know about.
 """
 
-import codecs
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from fedmem.errors import FedmemError, Refusal
 from fedmem.git import setup
 from fedmem.git.origin import head_of
 from fedmem.git.repository import GitError
+from fedmem.markdown.line_ends import restore_bom_and_crlf, strip_bom_and_crlf
 from fedmem.scaffold import answers, git_hooks, template
 from fedmem.scaffold.apply_template import is_taken
 from fedmem.scaffold.ci_copies import copy_ci_files
@@ -140,7 +140,7 @@ def _copy_users_versions(scratch: Path, original: Files, root: Path, plan: Plan)
             raise Refusal(f"{path} still has conflict markers from the last update", "Resolve them first.")
         elif _is_utf8_text(content):
             copied[path] = content
-            (scratch / path).write_bytes(_strip_bom_and_crlf(content))
+            (scratch / path).write_bytes(strip_bom_and_crlf(content))
     return copied
 
 
@@ -169,12 +169,12 @@ def _plan_merge(plan: Plan, root: Path, merge: _Merge) -> Update:
         elif new is None and old != merge.original[path]:
             kept.append(path)  # The template has dropped a file that the user edited.
         elif new:
-            plan.write(path, _restore_bom_and_crlf(new, like=merge.users.get(path, b"")))
+            plan.write(path, restore_bom_and_crlf(new, like=merge.users.get(path, b"")))
         else:
             plan.write(path, new)  # The file is deleted or emptied.
 
     record = answers.with_own_files(merge.after[answers.RECORD], name_clashes)
-    plan.write(answers.RECORD, _restore_bom_and_crlf(record, like=merge.users.get(answers.RECORD, b"")))
+    plan.write(answers.RECORD, restore_bom_and_crlf(record, like=merge.users.get(answers.RECORD, b"")))
     plan_repairs(root, plan)
     new_answers = answers.parse_record(record)
     warnings = [template.pin_warning(new_answers["linter_repo"], new_answers["_commit"], dirty=False)]
@@ -195,25 +195,3 @@ def _is_utf8_text(content: bytes) -> bool:
         return "\0" not in content.decode()
     except UnicodeDecodeError:
         return False
-
-
-def _strip_bom_and_crlf(content: bytes) -> bytes:
-    """Remove the byte order mark and Windows line ends, which the merge would see as edits."""
-    content = content.removeprefix(codecs.BOM_UTF8)
-    if _uses_crlf(content):
-        return content.replace(b"\r\n", b"\n")
-    return content
-
-
-def _restore_bom_and_crlf(content: bytes, *, like: bytes) -> bytes:
-    """Give merged content the byte order mark and the line ends of the user's version."""
-    if _uses_crlf(like):
-        content = content.replace(b"\n", b"\r\n")
-    if like.startswith(codecs.BOM_UTF8):
-        content = codecs.BOM_UTF8 + content
-    return content
-
-
-def _uses_crlf(content: bytes) -> bool:
-    """Return whether there are line ends, and all of them are CRLF."""
-    return b"\r\n" in content and content.count(b"\r\n") == content.count(b"\n")
