@@ -69,7 +69,7 @@ class Folder:
     def run(self, *command, env=None, stdin=""):
         if command[0] in ("sh", "bash", "ssh-keygen") and not shutil.which(command[0]):
             pytest.skip(f"{command[0]} is not on PATH")
-        return subprocess.run(
+        result = subprocess.run(
             [str(part) for part in command],
             cwd=self.root,
             env={**os.environ, **(env or {})},
@@ -79,6 +79,9 @@ class Folder:
             errors="replace",
             timeout=600,
         )
+        if "cannot spawn" in result.stderr and "hooks/" in result.stderr and not shutil.which("sh"):
+            pytest.skip("sh is not on PATH, and git's hooks need it")
+        return result
 
     def git(self, *arguments, env=None):
         result = self.run("git", *arguments, env=env)
