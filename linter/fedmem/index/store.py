@@ -58,6 +58,8 @@ CREATE TABLE IF NOT EXISTS files (
     UNIQUE (path, content_id, project)
 );
 CREATE INDEX IF NOT EXISTS files_in_place ON files (project) WHERE project != '';
+CREATE INDEX IF NOT EXISTS files_not_in_head ON files (head) WHERE head IS NULL;
+CREATE INDEX IF NOT EXISTS files_not_in_work ON files (work) WHERE work IS NULL;
 CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
 CREATE INDEX IF NOT EXISTS files_that_replace ON files (replaces) WHERE replaces != '';
 CREATE INDEX IF NOT EXISTS files_by_kind ON files (kind);

@@ -169,7 +169,7 @@ class Update:
 
         `at_once` leaves not even a word of them, which takes longer in a large index.
         """
-        unused_ids = "SELECT id FROM files WHERE head IS NULL AND work IS NULL"
+        unused_ids = "SELECT id FROM files WHERE head IS NULL AND +work IS NULL"  # The `+` picks the smaller index.
         rows = self._database.execute(f"SELECT id, names, body FROM notes WHERE id IN ({unused_ids})").fetchall()
         if not rows:
             return

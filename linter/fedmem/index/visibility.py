@@ -174,7 +174,11 @@ def _confine_files_of_skills(headers: dict[int, Header], visibilities: dict[int,
 
 
 def _scope_index(database: sqlite3.Connection, tree: TreeName, config: Config) -> ScopeIndex:
-    query = f"SELECT DISTINCT member_folder FROM files WHERE {tree} IS NOT NULL AND member_folder != ''"
+    # Listing the folders first needs only their index, which is much quicker than reading every file's row.
+    query = f"""
+        SELECT folder FROM (SELECT DISTINCT member_folder AS folder FROM files)
+        WHERE folder != '' AND EXISTS (SELECT 1 FROM files WHERE member_folder = folder AND {tree} IS NOT NULL)
+    """
     member_folders = [folder for (folder,) in database.execute(query)]
     headers = _headers(database, f"{tree} IS NOT NULL AND kind = 'project'")
     by_path = {header.path: header for header in headers.values()}
