@@ -8,6 +8,7 @@ import pytest
 
 from fedmem import Memory
 from fedmem.api.embeddings import install_embeddings
+from fedmem.index.embedding_model import load_model
 from tests.support import AGENT, decision
 
 pytestmark = pytest.mark.slow
@@ -204,9 +205,18 @@ def test_a_note_that_loses_an_entry_to_another_client_is_still_found_by_the_rest
     assert [hit["snippet"] for hit in hits if hit["path"] == path] == ["- Globex keeps its wine in a cellar."]
 
 
-def test_a_name_that_many_notes_hold_does_not_drown_the_subject(vault):
-    for number, remark in enumerate(["Thanks", "Good morning", "Well done", "See you soon", "What a week", "Hello"]):
-        vault.write(f"{SHARED}/chat-{number}.md", f"Priya Raman: {remark}!\n")
-    answer = f"{SHARED}/weekend.md"
-    vault.write(answer, "Priya Raman: Hi!\n\nI baked a peach cobbler and an apple pie for the team.\n")
-    assert paths(vault, "Which desserts does Priya Raman like?")[0] == answer
+def test_a_term_and_a_phrase_tell_two_passages_apart_better_than_their_whole_texts(model):
+    loaded = load_model()
+    query, name, subject, absent = loaded.embed_with_words(
+        "Which desserts does Priya like?", ["Priya", "desserts", "x"]
+    )
+    opening = "Priya said that the meeting has moved to Tuesday, and that the report is nearly done."
+    with_cake, *phrases_with_cake = loaded.embed_with_phrases(f"{opening} She baked a peach cobbler and a cake.")
+    without_cake, *other_phrases = loaded.embed_with_phrases(f"{opening} She fixed the printer and a lamp.")
+
+    def lead_of_phrases(term):
+        return max(term @ phrase for phrase in phrases_with_cake) - max(term @ phrase for phrase in other_phrases)
+
+    assert lead_of_phrases(subject) > query @ with_cake - query @ without_cake > 0
+    assert lead_of_phrases(subject) > lead_of_phrases(name)
+    assert (absent == query).all()
