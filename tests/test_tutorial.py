@@ -54,6 +54,7 @@ def test_the_tutorial_runs_and_a_sync_then_merges(source, tmp_path, monkeypatch)
     assert vault.git("log", "--merges", "--oneline")
     assert "café" in vault.fedmem("review", "--list").stdout
 
+    assert "up to date" in vault.fedmem("update").stdout
     updated = vault.fedmem("update", "--data", "ci=gitlab")
     assert updated.returncode == 0, updated.stderr
     assert source.git("rev-parse", "HEAD") in vault.read(".gitlab-ci.yml")

@@ -95,7 +95,7 @@ def test_a_wheel_with_no_source_commits_and_is_pinned_later(source, upstream, tm
 
     assert named.returncode == 0, named.stdout + named.stderr
     commit = source.git("rev-parse", "HEAD")
-    assert pin_of(vault) == (str(source.root), commit)
+    assert pin_of(vault) == (source.root.as_posix(), commit)
     assert f'FEDMEM_COMMIT: "{commit}"' in vault.read(".github/workflows/fedmem.yml")
 
 

@@ -144,7 +144,7 @@ def test_private_files_are_ignored(vault):
 
 def test_a_relative_source_is_pinned_by_its_full_path(source, tmp_path):
     result = source.run("copier", "copy", "--defaults", ".", tmp_path / "vault")
-    assert pin_of(Folder(tmp_path / "vault")) == (str(source.root), source.git("rev-parse", "HEAD"))
+    assert pin_of(Folder(tmp_path / "vault")) == (source.root.as_posix(), source.git("rev-parse", "HEAD"))
     assert all(words in result.stderr for words in ("pre-commit install", "private", "second machine cannot reach"))
 
 
@@ -181,7 +181,7 @@ def test_a_download_with_no_history_still_commits(source, tmp_path):
     code, output = commit_through_hooks(vault)
     assert (code, "Memory-Actor: human" in vault.git("log", "--format=%B")) == (0, True), output
     assert vault.fedmem("update", "--from", source.root).returncode == 0
-    assert pin_of(vault) == (str(source.root), source.git("rev-parse", "HEAD"))
+    assert pin_of(vault) == (source.root.as_posix(), source.git("rev-parse", "HEAD"))
 
 
 @pytest.mark.slow

@@ -68,7 +68,7 @@ def test_an_update_brings_the_contract_and_the_pin_and_nothing_else(upstream, ma
 
     contract = made.read(layout.CONTRACT)
     assert contract.startswith("# The new contract\n") and contract.endswith("Answer in Portuguese.\n")
-    assert pin_of(made) == (str(upstream.root), commit)
+    assert pin_of(made) == (upstream.root.as_posix(), commit)
     assert commit in made.read(".github/workflows/fedmem.yml")
     assert users_files(made) == before
 
