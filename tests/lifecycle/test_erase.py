@@ -205,3 +205,18 @@ def test_a_deleted_repository_is_disconnected_and_forgotten(vault, code, home):
     assert connections() == []
     assert traces(home) == []
     assert not vectors.exists()
+
+
+def test_a_note_that_another_machine_added_meanwhile_goes_with_its_project(vault, tmp_path):
+    Folder(tmp_path).git("init", "-q", "--bare", "remote.git")
+    vault.git("remote", "add", "origin", tmp_path / "remote.git")
+    vault.git("push", "-qu", "origin", "main")
+    Folder(tmp_path).git("clone", "-q", "remote.git", "laptop")
+    laptop = Folder(tmp_path / "laptop")
+    laptop.write("10-projects/quillon/notes/late.md", "The marmalade handover is on Monday.\n")
+    laptop.commit()
+    erase(vault)
+    assert [clone.fedmem("sync").returncode for clone in (vault, laptop)] == [0, 0]
+
+    erase(laptop)
+    assert not (laptop.root / "10-projects/quillon").exists()

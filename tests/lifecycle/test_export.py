@@ -29,6 +29,7 @@ def test_the_export_is_a_clean_vault_of_one_client(vault, tmp_path, files_in, ki
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "vault"]
 
     files = files_in(out.root)
+    assert list(out.root.rglob("*.fedmem-tmp")) == []
     assert [
         path for path, data in files.items() if re.search(rb"(?i)globex|acme|teapot|ghp_", path.encode() + data)
     ] == []

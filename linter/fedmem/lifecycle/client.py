@@ -131,9 +131,10 @@ def _add_past(
                 else:
                     last_project_files[path] = note
 
+    # A project's folder can outlive its PROJECT.md, as when another machine added a note while this one erased it.
     for path, header in last_project_files.items():
         clients = names_in_fields(header, "client")
-        if clients and keys.issuperset(clients) and not present.has("project", path.split("/")[1]):
+        if clients and keys.issuperset(clients) and name_key(path.split("/")[1]) not in present.project_clients:
             stored["projects"][path] = {"fields": {"clients": clients}, "parsed_ok": True}
 
 

@@ -22,6 +22,7 @@ from fedmem.markdown.entries import lines_of_entries
 from fedmem.markdown.text import lenient_text
 from fedmem.policy.commit import commit_paths
 from fedmem.sandbox.scoped_copy import read_files, scoped_settings, served_paths
+from fedmem.scaffold import answers
 from fedmem.scaffold.apply_template import add_template
 from fedmem.scan.secrets import redact
 from fedmem.vault import layout
@@ -181,6 +182,7 @@ def _build(folder: Path, files: dict[str, bytes], executables: list[str], access
     fixes.apply()
     with setup.some_identity(vault.git):
         commit_paths(vault, access.actor, sorted(vault.working_tree()), "Create the vault", check=None, sign=False)
+    (unfinished / answers.UNFINISHED).unlink()
     findings = lint_tree(vault)
 
     if folder.exists():
