@@ -1,9 +1,7 @@
 """`fedmem sync`: commit the inbox, merge the remote's commits if they pass the write policy, and push."""
 
-import json
 from collections.abc import Callable
-from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from fedmem.access import write_deny_reason
 from fedmem.actor import AGENT
@@ -24,27 +22,13 @@ from fedmem.policy.staged import Staged
 from fedmem.policy.vouched import unvouched
 from fedmem.review.journal import require_idle
 from fedmem.scan.sanitize import sanitize
-from fedmem.vault.plan import write_atomically
+from fedmem.vault.sync_state import Outcome, record_outcome
 from fedmem.vault.vault import Vault
 
-# A sync that "stopped" needs a person. One whose remote was "unreachable" may succeed next time.
-Outcome = Literal["synced", "no remote", "unreachable", "stopped"]
 Notify = Callable[[str], None]
 
-_STATE_FILE = "sync.json"
 # Another machine may push between this one's fetch and its push.
 _MAX_PUSH_ATTEMPTS = 5
-
-
-class SyncState(NamedTuple):
-    """How a vault compares with its remote, and how its last sync ended."""
-
-    remote: str | None  # such as origin/main
-    ahead: int = 0
-    behind: int = 0  # as of the last fetch
-    last_sync: datetime | None = None
-    outcome: Outcome | None = None
-    detail: str = ""  # what went wrong, if anything did
 
 
 class _InboxCommit(NamedTuple):
@@ -68,9 +52,9 @@ def sync(vault: Vault, notify: Notify) -> None:
         outcome = _sync(vault, notify)
     except FedmemError as error:
         outcome = "unreachable" if isinstance(error, RemoteError) else "stopped"
-        _record_outcome(vault, outcome, detail=sanitize(str(error)))
+        record_outcome(vault, outcome, detail=sanitize(str(error)))
         raise
-    _record_outcome(vault, outcome)
+    record_outcome(vault, outcome)
 
 
 def _sync(vault: Vault, notify: Notify) -> Outcome:
@@ -223,10 +207,12 @@ def _check_commits(vault: Vault, upstream: Upstream, ours: str, theirs: str | No
     incoming_ids = {commit.id for commit in incoming}
     incoming_findings = [finding for finding in result.findings if finding.commit in incoming_ids]
     if incoming_findings:
-        raise refusal(
-            f"nothing was merged, since {upstream} breaks the write policy (to revert, `git merge {upstream}` first)",
-            incoming_findings,
+        error = refusal(f"nothing was merged, since {upstream} breaks the write policy", incoming_findings)
+        error.remedy += (
+            "\nIf they are yours, as from a phone, run `fedmem save` and sync again."
+            f" To revert one, run `git merge {upstream}` first."
         )
+        raise error
 
     outgoing_findings = [*result.findings, *secrets_added(vault, outgoing, result.rotated)]
     push_refusal = None
@@ -262,6 +248,7 @@ def _create_merge_commit(vault: Vault, upstream: Upstream, ours: str, theirs: st
     if merge.conflicts:
         lines = [f"  {path}" for path in sorted(merge.conflicts)]
         lines.append(f"Run `git merge {upstream}`, resolve the conflicts, commit, and sync again.")
+        lines.append("Git may also stop at a log, USER.md or MEMORY.md. Keep both sides' lines there.")
         headline = f"nothing was merged, since this clone and {upstream} changed the same text in:"
         raise Refusal(headline, "\n".join(lines))
     message = stamps.stamped(f"Merge {upstream}", stamps.AGENT)
@@ -274,33 +261,3 @@ def _update_working_tree(vault: Vault, upstream: Upstream, old: str, new: str) -
     except GitError as error:
         message = f"nothing was merged, since merging {upstream} would overwrite uncommitted changes"
         raise Refusal(message, f"{error.message}\nCommit those files with `fedmem save`, and sync again.") from None
-
-
-# The state that `fedmem status` shows
-
-
-def sync_state(vault: Vault) -> SyncState:
-    """Return the vault's sync state, without using the network."""
-    state = _compare_with_upstream(vault)
-    try:
-        record = json.loads((vault.state_dir / _STATE_FILE).read_bytes())
-        last_sync = datetime.fromisoformat(record["time"])
-        return state._replace(last_sync=last_sync, outcome=record["outcome"], detail=str(record["detail"]))
-    except (OSError, ValueError, LookupError, TypeError):
-        # The vault was never synced, or the record is damaged.
-        return state
-
-
-def _compare_with_upstream(vault: Vault) -> SyncState:
-    if vault.repository is None:
-        return SyncState(remote=None)
-    upstream = remotes.current_upstream(vault.git)
-    if upstream is None or vault.git.resolve("HEAD") is None:
-        return SyncState(remote=None)
-    ahead, behind = remotes.ahead_and_behind(vault.git, upstream)
-    return SyncState(remote=str(upstream), ahead=ahead, behind=behind)
-
-
-def _record_outcome(vault: Vault, outcome: Outcome, detail: str = "") -> None:
-    record = {"time": datetime.now(UTC).isoformat(timespec="seconds"), "outcome": outcome, "detail": detail}
-    write_atomically(vault.state_dir / _STATE_FILE, json.dumps(record).encode())

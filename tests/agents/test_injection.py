@@ -214,3 +214,12 @@ def test_status_says_when_connect_must_add_new_events(machine, vault, code):
     assert not check()["ok"] and "fedmem connect" in check()["command"]
     machine.connect(code, "site")
     assert check()["ok"] and json.loads(machine.home.read(".claude/settings.json")) == settings
+
+
+def test_the_person_is_told_of_a_sync_that_stopped(machine, vault, code):
+    vault.git("switch", "-q", "--detach")
+    assert vault.fedmem("sync", "--quiet").returncode == 1
+    assert "the last sync stopped (run `fedmem sync`)" in shown(machine, code, "claude")
+    vault.git("switch", "-q", "-")
+    assert vault.fedmem("sync", "--quiet").returncode == 0
+    assert shown(machine, code, "claude") == ""

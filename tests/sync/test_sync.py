@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from fedmem.sync import SyncState, sync_state
+from fedmem.vault.sync_state import SyncState, sync_state
 from fedmem.vault.vault import Vault
 from tests.policy.people import PHONE, RULES, done, judged, set_policy, turn_adversarial
 from tests.support import made_up_token

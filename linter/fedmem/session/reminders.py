@@ -17,6 +17,7 @@ from fedmem.session.events import Session
 from fedmem.session.state import SessionState
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
+from fedmem.vault.sync_state import last_sync
 from fedmem.vault.vault import Vault
 
 
@@ -41,6 +42,8 @@ class Reminder:
         with self._session.logging_errors():
             if count := _waiting_count(self._session.vault):
                 parts.append(f"{plural(count, 'suggestion')} waiting (run `fedmem review`)")
+        if last_sync(self._session.vault).outcome == "stopped":  # A scheduled sync has nobody to tell.
+            parts.append("the last sync stopped (run `fedmem sync`)")
         return _for_person(self._session.profile, f"{'; '.join(parts)}.") if parts else Answer()
 
     def _unsaved_counts(self) -> str:

@@ -11,8 +11,8 @@ from fedmem.scaffold.git_hooks import hook_state
 from fedmem.scaffold.repairs import plan_repairs
 from fedmem.session.activity import Activity, agent_activity, recent_errors
 from fedmem.status.model import HealthCheck, describe_last_run, describe_time
-from fedmem.sync import sync_state
 from fedmem.vault.connections import located_connections
+from fedmem.vault.sync_state import sync_state
 from fedmem.vault.vault import Vault
 
 _MAX_NOTES_WITHOUT_VECTORS = 50  # The next search catches up on this many by itself.
