@@ -6,13 +6,10 @@ the words that it would really get. A word may have several values, and a value 
 
 import os
 import re
-from functools import cache
 from glob import iglob
-from importlib import import_module
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
 from itertools import islice, pairwise, product
 
+import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from fedmem.guard import programs, wrappers
@@ -85,7 +82,7 @@ class Line:
         self.commands: list[Command] = []
         self.is_understood = True
         self._context = context
-        self._parser = Parser(_grammar())
+        self._parser = Parser(Language(tree_sitter_bash.language()))
         self._written: dict[str, Texts] = {}  # what the line itself puts in files, which it may go on to run
         try:
             self._script(text, State(folder))
@@ -405,22 +402,6 @@ class Line:
         if operation.startswith("#"):
             return [UNKNOWN]
         return values
-
-
-@cache
-def _grammar() -> Language:
-    """Load the grammar from its compiled module if that can be found.
-
-    Importing the package itself also imports importlib.resources, which takes longer than parsing and judging a line.
-    """
-    package = find_spec("tree_sitter_bash")
-    folders = package.submodule_search_locations if package else None
-    compiled = PathFinder.find_spec("tree_sitter_bash._binding", folders or [])
-    if compiled is None or compiled.loader is None:
-        return Language(import_module("tree_sitter_bash").language())
-    module = module_from_spec(compiled)
-    compiled.loader.exec_module(module)
-    return Language(module.language())
 
 
 def _command(words: Texts, state: State, streams: _Streams) -> Command:
