@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from fedmem.errors import FedmemError, Refusal
@@ -273,21 +273,23 @@ class Memory:
 
     def reader(self) -> Reader:
         """Return a reader of the vault as it is now, so that a long-lived process sees every new commit."""
-        from fedmem.index.early_status import EarlyStatus
+        from fedmem.background import Background
+        from fedmem.git import trees
         from fedmem.vault.config import ConfigError
 
         if self._shared_reader:
             return self._shared_reader
-        reads_disk = self.access.sees_uncommitted and self.as_of is None
-        early_status = EarlyStatus(self.vault) if reads_disk else None
+        vault = self.vault
+        early_status = None
+        if self.access.sees_uncommitted and self.as_of is None and vault.repository:
+            # In a large vault, git takes as long as the import below.
+            early_status = Background(partial(trees.status, vault.repository, vault.prefix))
         from fedmem.index.reader import reader_for
 
         status = early_status.result() if early_status else None
         scope = self.request._asdict()
         with self.screened_errors(ConfigError):
-            return reader_for(
-                self.vault, self.access, as_of=self.as_of, progress=self._on_indexing, status=status, **scope
-            )
+            return reader_for(vault, self.access, as_of=self.as_of, progress=self._on_indexing, status=status, **scope)
 
     @contextmanager
     def reading_once(self) -> Iterator[None]:

@@ -4,5 +4,5 @@
 - `engine` runs the checks, and `incremental` decides which of them a change makes necessary.
 - `inspection` reads each file into `facts`, and a `view` gives the facts of the whole vault to the checks.
 - `suppress` drops the findings that inline `allows`, the settings or the `baseline` silence.
-- `reports` prints findings, and `rule_pages` documents the rules.
+- `reports` and `machine_reports` print findings, and `rule_pages` documents the rules.
 """

@@ -40,6 +40,11 @@ class Finding(NamedTuple):
     # The baseline uses it to tell findings on one line apart without depending on their wording.
     subject: str = ""
 
+    @property
+    def commit_remark(self) -> str:
+        """The words to add if it was found in an earlier commit, with a space before them."""
+        return f" (commit {self.commit[:10]})" if self.commit else ""
+
     def source_line(self, read_lines: Callable[[str], Sequence[str]]) -> str:
         """Return the line that it points at, or an empty string if it is about a whole file or an earlier commit."""
         is_about_whole_file = (self.line, self.column) == TOP and not self.length

@@ -4,9 +4,9 @@ It holds only counts and commands, so it names nothing of another client's.
 """
 
 import os
-from threading import Thread
 
 from fedmem.agents.model import Answer, Event, Profile, load_agent
+from fedmem.background import Background
 from fedmem.output import plural
 from fedmem.paths import file_version
 from fedmem.policy.unsaved import unsaved_paths, without_personal
@@ -26,9 +26,7 @@ class Reminder:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._unsaved: list[str] = []
-        self._git_status = Thread(target=self._find_unsaved)
-        self._git_status.start()
+        self._unsaved = Background(lambda: unsaved_paths(session.vault) if session.vault.repository else [])
 
     def answer(self, cut: dict[str, int]) -> Answer:
         """Return the line, or nothing. `cut` is that of the brief. A check that fails does not hide the others."""
@@ -48,19 +46,12 @@ class Reminder:
 
     def _unsaved_counts(self) -> str:
         vault = self._session.vault
-        self._git_status.join()
         counts = []
-        if edits := without_personal(vault, self._unsaved):
+        if edits := without_personal(vault, self._unsaved.result()):
             counts.append(plural(len(edits), "unsaved edit"))
         if withheld := unvouched(vault):
             counts.append(plural(len(withheld.commits), "unvouched commit"))
         return " and ".join(counts)
-
-    def _find_unsaved(self) -> None:
-        vault = self._session.vault
-        with self._session.logging_errors():
-            if vault.repository:
-                self._unsaved = unsaved_paths(vault)
 
 
 def about_broken_connection(agent: str, event: Event, problem: str) -> Answer:
