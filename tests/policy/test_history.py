@@ -119,7 +119,7 @@ def test_a_branch_that_is_behind_the_named_one_has_its_own_commits_checked(vault
 
 def test_a_shallow_clone_is_refused(vault, tmp_path):
     vault.commit()
-    vault.git("clone", "-q", "--depth=1", vault.root.as_uri(), tmp_path / "shallow")
+    vault.git("clone", "-q", "--depth=1", "--no-local", vault.root, tmp_path / "shallow")
     result = Folder(tmp_path / "shallow").fedmem("lint", "--since", ZEROS)
     assert result.returncode == 1
     assert "fetch-depth: 0" in result.stderr

@@ -3,7 +3,6 @@
 Every edit is parsed again and compared with the original, so that it cannot change any other setting.
 """
 
-import os
 import re
 from typing import Any, NamedTuple, Protocol
 
@@ -11,6 +10,7 @@ from fedmem.agents.setup import Addition
 from fedmem.connect import json_text
 from fedmem.connect.commands import has_command, outdated_route
 from fedmem.connect.routes import Route, follow, without
+from fedmem.markdown.text import common_prefix
 
 
 class Syntax(Protocol):
@@ -158,10 +158,10 @@ def undo(text: str, receipt: Receipt) -> str:
 
 def _receipt(addition: Addition, depth: int, old: str, new: str) -> Receipt:
     """Record the one stretch of text in which `old` and `new` differ."""
-    prefix = _common_prefix(old, new)
+    prefix = common_prefix(old, new)
     old = old.removeprefix(prefix)
     new = new.removeprefix(prefix)
-    suffix = _common_prefix(old[::-1], new[::-1])[::-1]
+    suffix = common_prefix(old[::-1], new[::-1])[::-1]
     return Receipt(
         addition=addition,
         depth=depth,
@@ -169,10 +169,6 @@ def _receipt(addition: Addition, depth: int, old: str, new: str) -> Receipt:
         inserted=new.removesuffix(suffix),
         replaced=old.removesuffix(suffix),
     )
-
-
-def _common_prefix(first: str, second: str) -> str:
-    return os.path.commonprefix([first, second])  # noqa: RUF071 - these are texts, not paths
 
 
 def _route_to(data: Any, addition: Addition) -> Route | None:

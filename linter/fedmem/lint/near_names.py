@@ -8,8 +8,8 @@ lists: one of the names, and one of the names reversed.
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from os.path import commonprefix
 
+from fedmem.markdown.text import common_prefix
 from fedmem.vault.links import link_name
 
 _NOT_WORD = re.compile(r"[\W_]+")
@@ -82,7 +82,7 @@ def _neighbours(sorted_names: list[str], name: str, prefix_length: int) -> list[
 
 def _distance(one: str, other: str) -> int:
     """Return how many characters of the longer name lie between the prefix and the suffix that both share."""
-    prefix = commonprefix([one, other])  # noqa: RUF071 (these are names, not paths)
-    suffix = commonprefix([one[::-1], other[::-1]])  # noqa: RUF071
+    prefix = common_prefix(one, other)
+    suffix = common_prefix(one[::-1], other[::-1])
     shared = min(len(prefix) + len(suffix), len(one), len(other))
     return max(len(one), len(other)) - shared

@@ -97,6 +97,15 @@ def newline_of(data: bytes) -> bytes:
     return b"\r\n" if b"\r\n" in data else b"\n"
 
 
+def common_prefix(first: str, second: str) -> str:
+    """Return the longest text that both start with."""
+    shorter, longer = sorted((first, second), key=len)
+    for index, character in enumerate(shorter):
+        if character != longer[index]:
+            return shorter[:index]
+    return shorter
+
+
 def fold(text: str) -> str:
     """Return a file name or heading in the form in which macOS, Windows and Obsidian compare it."""
     if text.isascii():
