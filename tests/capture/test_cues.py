@@ -94,3 +94,41 @@ def test_repetitive_text_is_read_quickly(piece):
     start = time.process_time()
     found("always " + piece * (49_000 // len(piece)))
     assert time.process_time() - start < 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never log card numbers. Always mask them to the last four digits.",
+        "The deploy key is read-only. Never use it from a laptop.",
+        "The vendor folder is generated. Never edit it by hand.",
+        "We decided to use Redis.\nAlways flush it before the tests. Never expose it to the network.",
+    ],
+)
+def test_a_sentence_stays_with_the_one_that_it_refers_to(text):
+    assert [statement.text for statement in found(f"Fix the build. {text} Thanks.")] == [text]
+
+
+def test_a_pronoun_that_refers_to_nothing_brings_no_other_sentence():
+    sentence = "Remember that it takes ten minutes to deploy."
+    assert found(f"Fix the build. {sentence}") == [("fact", sentence)]
+
+
+@pytest.mark.parametrize("between", [" ", "\n\n"])
+def test_sentences_that_stand_alone_stay_apart(between):
+    sentences = ["Never log card numbers.", "Always run the linter and read what it prints."]
+    assert [statement.text for statement in found(between.join(sentences))] == sentences
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_found"),
+    [
+        ("Actually we are switching the orders database to Postgres 16, we decided MySQL is out.", True),
+        ("Drop the cache - we chose Redis for sessions.", True),
+        ("Troque o banco, decidimos usar Postgres.", True),
+        ("Add the index, as we decided earlier.", False),
+        ("Check the notes, if we decided on Redis.", False),
+    ],
+)
+def test_a_decision_may_open_a_later_clause(sentence, is_found):
+    assert found(sentence) == ([("decision", sentence)] if is_found else [])

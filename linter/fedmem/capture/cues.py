@@ -5,6 +5,7 @@ This runs at the end of every turn, so it must not import yaml, re2, filelock or
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from fedmem.capture.languages import LANGUAGES, Language
@@ -19,6 +20,7 @@ MAX_TYPED_CHARACTERS = 1_500  # A longer prompt is usually a pasted plan, whose 
 _TYPE_BY_SETTING = {"decision": "decision", "preference": "preference", "bug": "fact"}
 # This is used in place of `\b`, because some scripts are written without spaces between words.
 _NOT_INSIDE_A_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
+_CLAUSE_BREAK = r"(?:[,;]| -| ?[—–]) ?(?:and |so |but |e )?"
 
 
 class Statement(NamedTuple):
@@ -28,8 +30,19 @@ class Statement(NamedTuple):
     text: str
 
 
+class _Passage(NamedTuple):
+    """A sentence of a prompt, with those after it that refer to it."""
+
+    type: str  # This is empty if it has no cue.
+    start: int
+    end: int
+
+
 def find_statements(prompt: str, settings: CaptureSettings) -> list[Statement]:
-    """Return the sentences of a person's prompt that hold a cue, word for word."""
+    """Return the sentences of a person's prompt that hold a cue, word for word.
+
+    One that refers to the sentence before it is returned together with that one.
+    """
     text = spoken(prompt)
     normalized = normalize(text)
     languages = [LANGUAGES[name] for name in settings.languages]
@@ -39,15 +52,43 @@ def find_statements(prompt: str, settings: CaptureSettings) -> list[Statement]:
         return []
 
     is_document = len(text) > MAX_TYPED_CHARACTERS or bool(re.search(r"(?m)^#{1,6} ", text))
-    statements = []
+    passages: list[_Passage] = []
     for sentence in _asserted_sentences(text, languages):
         found = _type_by_phrase(sentence.words, phrases)
         for language in possible:
             found = found or _type_by_cue(sentence.words, language, is_document=is_document)
-        statement = Statement(found, text[sentence.start : sentence.end])
-        if found and statement not in statements:
-            statements.append(statement)
-    return statements[:MAX_PER_TURN]
+        if found and passages and _continues(text, passages[-1], sentence, languages):
+            previous = passages.pop()
+            passages.append(_Passage(previous.type or found, previous.start, sentence.end))
+        else:
+            passages.append(_Passage(found, sentence.start, sentence.end))
+    statements = [Statement(each.type, text[each.start : each.end]) for each in passages if each.type]
+    return list(dict.fromkeys(statements))[:MAX_PER_TURN]
+
+
+def is_for_every_project(text: str) -> bool:
+    """Return whether a person's statement says that it holds in all of their projects."""
+    words = normalize(text)
+    return any(re.search(language.every_project, words) for language in LANGUAGES.values())
+
+
+def _continues(text: str, previous: _Passage, sentence: Sentence, languages: Sequence[Language]) -> bool:
+    """Return whether a sentence needs the passage just before it, as "Always mask them" does."""
+    between = text[previous.end : sentence.start]
+    if between.strip() or between.count("\n") > 1 or sentence.end - previous.start > MAX_SENTENCE_CHARACTERS:
+        return False
+    return any(_has_pronoun_as_object(sentence.words, language) for language in languages)
+
+
+def _has_pronoun_as_object(words: str, language: Language) -> bool:
+    """Return whether a pronoun comes before any noun. The first word that names something is taken to be the verb."""
+    empty_words = STOP_WORDS | set(language.empty_words.split())
+    for previous, word in pairwise(re.findall(r"\w+", words)):
+        if word in language.pronouns.split() and previous not in STOP_WORDS:
+            return True
+        if previous not in empty_words:
+            return False
+    return False
 
 
 def _own_phrases(settings: CaptureSettings, normalized: str) -> dict[str, str]:
@@ -97,6 +138,8 @@ def _type_by_cue(words: str, language: Language, *, is_document: bool) -> str:
     if remember:
         words = words[remember.end() :]
     if re.match(f"{start}(?:{language.decided})", words):
+        return "decision"
+    if re.search(f"(?:{_CLAUSE_BREAK})(?:{language.decided})", words):
         return "decision"
     if (remember or not is_document) and re.match(f"{start}(?:to |de )?(?:{language.standing})", words):
         return "preference"

@@ -25,7 +25,7 @@ class DraftQueue:
     def add(self, draft: Draft) -> None:
         """Queue a draft, unless it is a repeat or is unsafe to store."""
         key = _draft_key(draft)
-        queued = self._drafts_by_project.setdefault(draft.project, {})
+        queued = self._drafts_by_project.setdefault(draft.origin_project, {})
         if key in queued or key in self._record:
             self._report.counts["repeated"] += 1
         elif can_propose(draft):
@@ -79,7 +79,7 @@ class DraftQueue:
 
 
 def _draft_key(draft: Draft) -> RecordKey:
-    return "suggestion", draft.project, draft.text
+    return "suggestion", draft.origin_project, draft.text
 
 
 def memory_draft(memory: NativeMemory, project: str | None) -> Draft:

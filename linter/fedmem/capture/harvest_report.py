@@ -59,7 +59,7 @@ class HarvestReport(NamedTuple):
                 "type": draft.type,
                 "confidence": draft.confidence,
                 "risk": draft.risk,
-                "project": draft.project,
+                "project": draft.origin_project,
                 "source": draft.source,
                 "session": draft.session,
                 "said": draft.said,
@@ -94,7 +94,7 @@ def _describe_suggestion(draft: Draft, result: Proposed) -> str:
     text = one_line(draft.text)
     if len(text) > _MAX_SHOWN_CHARACTERS:
         text = text[: _MAX_SHOWN_CHARACTERS - 1] + "…"
-    labels = [draft.project or "no project", draft.source]
+    labels = [draft.origin_project or "no project", draft.source]
     if result.outcome == "quarantined":
         labels.append("quarantined")
     return f"{draft.type} ({', '.join(labels)}): {text}"

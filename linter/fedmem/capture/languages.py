@@ -10,9 +10,11 @@ class Language(NamedTuple):
     keywords: tuple[str, ...]  # Every cue holds one of these. A prompt with none is not looked at further.
     opening: str  # The words that may come before a cue that must open its sentence.
     remember: str  # It opens a sentence that asks for something to be remembered.
-    decided: str  # It opens a sentence that reports a decision.
+    decided: str  # It opens a sentence, or a clause after a comma or dash, that reports a decision.
     standing: str  # It opens an order with "always" or "never".
     from_now_on: str  # It marks a preference, wherever it is in the sentence.
+    every_project: str  # It says that a sentence holds beyond this project.
+    pronouns: str  # As the object of a sentence's first verb, these refer to the sentence before.
     unsure: str  # It cancels a sentence: a question with no question mark, a doubt, or someone else's words.
     passing: str  # It cancels a sentence that is only about the task at hand.
     retraction: str  # It cancels the sentence before it.
@@ -43,6 +45,11 @@ ENGLISH = Language(
         r"|.*\brules? .*\b(?:to|must|should|first) (?:always|never) "
     ),
     from_now_on=r"\b(?:from now on|going forward|as a rule)\b|\bin (?:the )?future,? (?:please|always|never|do not)\b",
+    every_project=(
+        r"(?<!not )\b(?:in|for|across|on) (?:every|all|any)(?: of)?(?: my| our)? "
+        r"(?:projects?|repos?|repositor(?:y|ies))(?=\W*$|[,;:.!]| from now on| going forward)"
+    ),
+    pronouns="it them those these",
     unsure=(
         r"^(?:can|could|should|would|did|does|is|are|how|why|what|didnt|do (?:you|we|i))\b"
         r"|\b(?:maybe|perhaps|not sure|i wonder|i guess|suppose|what if|kidding|(?:he|she|they|docs?) (?:said|says?))\b"
@@ -69,6 +76,8 @@ PORTUGUESE = Language(
         r"(?!(?:que|vi|fiz|foi|tive|tinha|da|esta|fica|\w+(?:ou|ei|ava|iu))\b)"
     ),
     from_now_on=r"\b(?:a partir de agora|de agora em diante|daqui (?:para|pra) frente|daqui em diante)\b",
+    every_project=r"(?<!nao )\b(?:em|para) (?:todos os(?: meus| nossos)? projetos|qualquer projeto)(?=\W*$|[,;:.!])",
+    pronouns="isso eles elas lo la los las",
     unsure=r"^(?:sera que|por que|como|qual)\b|\b(?:talvez|acho que|nao sei|e se|brincadeira|(?:ele|ela) disse)\b",
     passing=r"\b(?:por enquanto|por ora|hoje|desta vez|nest[ae] (?:tarefa|sessao|conversa))\b",
     retraction=r"\b(?:esquece|esqueca isso|deixa pra la|brincadeira)\b",

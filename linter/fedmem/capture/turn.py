@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fedmem.capture.cues import Statement
+from fedmem.capture.cues import Statement, is_for_every_project
 from fedmem.errors import Refusal
 from fedmem.inbox.propose import Draft, Proposed, propose_many
 from fedmem.scan.sanitize import is_safe
@@ -35,6 +35,7 @@ def captured_draft(statement: Statement, origin: Origin, *, verbatim: bool) -> D
     """Return a draft that is confined to its project, and marked so that a person must look at it.
 
     `verbatim` says that the text is the person's own words, and not a model's. Neither is ever verified.
+    If the person said that it is for every project, the draft records only where it came from.
     """
     is_preference = statement.type == "preference"
     return Draft(
@@ -43,7 +44,7 @@ def captured_draft(statement: Statement, origin: Origin, *, verbatim: bool) -> D
         type=statement.type,
         confidence="preference" if is_preference and verbatim else "hypothesis",
         risk="low" if is_preference else "medium",
-        project=origin.project,
+        project=None if verbatim and is_for_every_project(statement.text) else origin.project,
         origin_project=origin.project,
         captured=True,
         runtime=origin.agent,
