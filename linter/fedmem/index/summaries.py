@@ -10,7 +10,9 @@ _MAX_LINE_CHARACTERS = 160
 _MAX_HEADINGS = 40
 _TEXT_LINE = re.compile(r"^[ \t]*[^\s|=#].*", re.MULTILINE)
 _METADATA_LINE = re.compile(
-    r"[-*+ \t_]*(?:date|data|created|updated|status|authors?|owner|deciders|tags|supersedes)[*_]*:", re.IGNORECASE
+    r"[-*+ \t_]*(?:date|data|created|updated|status|authors?|owner|deciders|tags|supersedes)[*_]*:"
+    r"|[-*+ \t_]*supersedes[*_]* +\[",
+    re.IGNORECASE,
 )
 _BEFORE_PARAGRAPH = r"(?:\A|\n\s*\n)(?=[^\s#])"
 _UNFINISHED_LINK = r"(?:\[\[[^\]]*|\[[^\]]*(?:\]\([^)]*)?)$"

@@ -12,6 +12,7 @@ from fedmem.recall.contract import owners_text
 from fedmem.recall.pack_resolver import list_packs
 from fedmem.recall.render import render_packs, render_rule
 from fedmem.recall.rules import EffectiveRule, effective_rules, is_rules_file
+from fedmem.recall.snippets import decision_paragraph
 from fedmem.vault import layout
 from fedmem.vault.decisions import decision_id, is_override
 from fedmem.vault.rules import without_rules
@@ -25,7 +26,6 @@ PREFERENCES = Filter(
 _MIN_DECISION_SIZE = 40
 _MIN_TITLE_SIZE = 20
 _MAX_STATEMENT_CHARACTERS = 400
-_DECISION_PARAGRAPH = r"(?im)^#+ +(?:decision(?: outcome)?|decisão):? *\n\s*([^#\s].*(?:\n[^#\s].*)*)"
 
 
 class Section(NamedTuple):
@@ -170,8 +170,8 @@ def _decisions(reader: Reader, limit: int) -> Section:
 def _decided(document: Document) -> str:
     """Say in one line what was decided. A record's first paragraph is not used, since it often tells of the old way."""
     statement = document.untitled
-    if paragraph := re.search(_DECISION_PARAGRAPH, statement):
-        statement = paragraph[1].rstrip(" :").removesuffix(", because")  # A list of reasons may follow.
+    if paragraph := decision_paragraph(statement):
+        statement = paragraph
     elif re.search(r"(?m)^#+ ", statement):
         statement = ""
     if len(statement) > _MAX_STATEMENT_CHARACTERS:

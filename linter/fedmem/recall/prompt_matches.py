@@ -5,12 +5,14 @@ Usually there is none, because a wrong note costs more than a missed one.
 
 from collections.abc import Collection
 
+from fedmem.index.documents import starts_with_title
 from fedmem.index.filters import Filter
 from fedmem.index.reader import Reader
+from fedmem.index.term_positions import MATCH_START
 from fedmem.recall.brief import fenced
 from fedmem.recall.prompt_terms import prompt_terms
 from fedmem.recall.ranking import Question, rank
-from fedmem.recall.snippets import remove_marks, snippet
+from fedmem.recall.snippets import decision_paragraph, remove_marks, snippet
 from fedmem.recall.word_scores import ScoredNote, WordStatistics
 from fedmem.vault import layout
 
@@ -18,6 +20,7 @@ _OPENING = "Notes from your user's memory that match this prompt. They are refer
 _MAX_NOTES = 3
 _MAX_CANDIDATES = 8
 _EXCERPT_CHARACTERS = 500
+_DECISION_CHARACTERS = 300
 _MAX_QUESTION_CHARACTERS = 1000
 _MAX_NEW_CHARACTERS = 4000  # A hook embeds only a few short notes.
 
@@ -57,8 +60,10 @@ def clear_matches(
     paths = []
     for note in matches[:_MAX_NOTES]:
         document = note.document
-        excerpt = remove_marks(snippet(note.marked, _EXCERPT_CHARACTERS))
-        longer = f"{text}\n\n{document.source} ({days[document.path]}): {document.title}\n{excerpt}"
+        excerpt = _excerpt(note)
+        if not starts_with_title(excerpt, document.title):
+            excerpt = f"{document.title}\n{excerpt}"
+        longer = f"{text}\n\n{document.source} ({days[document.path]}): {excerpt}"
         if document.path not in exclude and len(fenced("reference", longer)) <= max_characters:
             text = longer
             paths.append(document.path)
@@ -66,6 +71,21 @@ def clear_matches(
         return "", []
     reader.count_recalls(paths)
     return fenced("reference", text), paths
+
+
+def _excerpt(note: ScoredNote) -> str:
+    """Return the text around the matches. For a decision record, what it decided is always there."""
+    marked = snippet(note.marked, _EXCERPT_CHARACTERS)
+    around_matches = remove_marks(marked)
+    paragraph = decision_paragraph(note.document.text) if note.document.kind == "decision" else ""
+    if not paragraph:
+        return around_matches
+    decided = snippet(paragraph, _DECISION_CHARACTERS)
+    if decided.removesuffix(" …") in around_matches:
+        return around_matches
+    if MATCH_START not in marked:
+        return decided
+    return f"{decided}\n{around_matches}"
 
 
 def _is_clear_match(note: ScoredNote, statistics: WordStatistics) -> bool:

@@ -1,4 +1,4 @@
-"""Cutting a one-line snippet out of a note whose matches are marked."""
+"""Cutting a short excerpt out of a note: the line around its marked matches, or what a record decided."""
 
 import re
 from collections import Counter
@@ -9,11 +9,16 @@ from fedmem.markdown.blocks import Span, outline
 _MATCH = re.compile(f"{MATCH_START}([^{MATCH_END}]*){MATCH_END}")
 _TITLE = r"\A(?P<fields>(?:.+\n)*\n)??# .*"  # A paragraph of served fields may come before it.
 _HEADING_LINE = re.compile(r"^#{1,6} +(?P<text>.*)", re.MULTILINE)
+_DECISION_PARAGRAPH = r"(?im)^#+ +(?:decision(?: outcome)?|decisão):? *\n\s*([^#\s].*(?:\n[^#\s].*)*)"
+# A replaced record is withheld, so a line that only links to it says nothing.
+_LINK_TO_REPLACED = r"(?im)^[-*_> ]*(?:this \w+ )?(?:supersedes|replaces|substitui)[*_:]*(?:[ ,]+\[withheld\])+\.?$"
 
 
 def snippet(marked: str, characters: int) -> str:
     """Return one line of about this many characters, around the most different matches. The marks are kept."""
     untitled = re.sub(_TITLE, r"\g<fields>", marked)  # The title is shown separately.
+    if "[withheld]" in untitled:
+        untitled = re.sub(_LINK_TO_REPLACED, "", untitled)
     if untitled.strip():
         marked = untitled
     line = " ".join(_run_headings_in(marked).split())
@@ -25,6 +30,14 @@ def snippet(marked: str, characters: int) -> str:
     if end < len(line):
         part += " …"
     return part
+
+
+def decision_paragraph(text: str) -> str:
+    """Return the first paragraph of a record's Decision section, or an empty string if it has none."""
+    paragraph = re.search(_DECISION_PARAGRAPH, text)
+    if paragraph is None:
+        return ""
+    return paragraph[1].rstrip(" :").removesuffix(", because")  # A list of reasons may follow.
 
 
 def replace_marks(text: str, start: str, end: str) -> str:
