@@ -25,6 +25,12 @@ class ChainStep(NamedTuple):
     committed_by: str
     committed_on: str
     supersedes: list[int]  # These are indexes into the chain, since two decisions may share an id.
+    withdrawn: bool = False  # It was taken out of force, and nothing replaced it.
+
+    @property
+    def state(self) -> str:
+        """The word that a person is shown for its status."""
+        return "withdrawn" if self.withdrawn else self.status
 
 
 def chain(reader: Reader, reference: str) -> list[ChainStep]:
@@ -41,7 +47,9 @@ def chain(reader: Reader, reference: str) -> list[ChainStep]:
     readable_trusts = frozenset(trusts[path] for path in paths if reader.access.sees_trust(trusts[path]))
     if not readable_trusts:
         remedy = reader.scope_hint or "Find its id with `fedmem search --type decision WORDS`."
-        raise FedmemError("there is no such decision in this scope", remedy)
+        if not reader.access.is_agent:
+            remedy += " `fedmem show --history NOTE` opens a plain note that was replaced."
+        raise FedmemError("there is no such decision in this scope, and `history` lists only decisions", remedy)
     documents = {document.path: document for document in reader.documents_at(paths, trusts=readable_trusts)}
 
     steps = []
@@ -60,9 +68,17 @@ def chain(reader: Reader, reference: str) -> list[ChainStep]:
             committed_by=one_line(author),
             committed_on=day,
             supersedes=[paths.index(old) for old in decisions.predecessors(path)],
+            withdrawn=_is_withdrawn(decisions, path),
         )
         steps.append(step)
     return steps
+
+
+def _is_withdrawn(decisions: Decisions, path: str) -> bool:
+    """Return whether a decision is deprecated, as `forget` leaves it, with no successor."""
+    header = decisions.headers[path]
+    is_deprecated = (header.get("status") or "").lower() == "deprecated"
+    return is_deprecated and "superseded_by" not in header.fields and not decisions.retired_by(path)
 
 
 def _with_short_name(decisions: Decisions, name: str) -> str | None:

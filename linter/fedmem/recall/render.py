@@ -90,7 +90,7 @@ def render_rule(rule: EffectiveRule) -> str:
 def render_history(steps: Sequence[ChainStep]) -> str:
     blocks = []
     for step in steps:
-        labels = ", ".join(dict.fromkeys((step.status, *step.labels)))
+        labels = ", ".join([step.state, *(label for label in step.labels if label != step.status)])
         lines = [f"{step.date or 'undated'}  {step.id} [{labels}]"]
         if step.title != step.id:
             lines.append(step.title)
@@ -108,7 +108,7 @@ def render_mermaid(steps: Sequence[ChainStep]) -> str:
     """Return a decision's chain as a Mermaid flowchart."""
     lines = ["flowchart LR"]
     for number, step in enumerate(steps):
-        facts = _join_filled(", ", [step.status, step.date, step.owner])
+        facts = _join_filled(", ", [step.state, step.date, step.owner])
         parts = dict.fromkeys((step.id, step.title, facts))
         label = _join_filled("<br/>", map(_escape_mermaid, parts))
         lines.append(f'    d{number}["{label}"]')
