@@ -7,6 +7,7 @@ import unicodedata
 Position = tuple[int, int]  # a line and a column, both counted from 1, in characters
 
 _UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_MAX_TITLE_CHARACTERS = 72
 
 
 def decode(data: bytes) -> str:
@@ -15,6 +16,15 @@ def decode(data: bytes) -> str:
     if "\r" not in text:
         return text
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def title_from(text: str) -> str:
+    """Return a text's first line that has words, shortened to whole words if it is long."""
+    first_line = next((line for line in text.split("\n") if re.search(r"\w", line)), "")
+    title = " ".join(first_line.lstrip("# ").split())
+    if len(title) <= _MAX_TITLE_CHARACTERS:
+        return title
+    return title[:_MAX_TITLE_CHARACTERS].rsplit(" ", 1)[0] + "…"
 
 
 def lenient_text(data: bytes) -> str:

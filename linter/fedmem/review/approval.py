@@ -7,7 +7,7 @@ from fedmem.errors import Refusal
 from fedmem.index.words import STOP_WORDS
 from fedmem.markdown.dates import date_or_none
 from fedmem.markdown.edits import append_text
-from fedmem.markdown.text import lenient_text
+from fedmem.markdown.text import lenient_text, title_from
 from fedmem.review import destinations, ledgers, superseding
 from fedmem.review.committed import CommittedVault
 from fedmem.review.superseding import Predecessor
@@ -250,8 +250,10 @@ def _note_fields(new: _NewFile, kind: str) -> Fields:
     suggestion = new.suggestion
     # A decision's `supersedes` may name only decisions.
     named = [old for old in new.predecessors if kind != "decision" or layout.kind_of(old.path) == kind]
+    # A copy of the first line would go stale when a person rewords the note. A skill's title is its name.
+    needs_title = kind == "skill" or suggestion.title != title_from(suggestion.text)
     return {
-        "title": suggestion.title,
+        "title": suggestion.title if needs_title else None,
         "status": "unverified" if new.approver == AUTOMATIC else "curated",
         "type": suggestion.type,
         "date": day_of(suggestion),

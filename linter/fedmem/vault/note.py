@@ -8,7 +8,7 @@ from fedmem.errors import FedmemError
 from fedmem.markdown.blocks import Outline, outline
 from fedmem.markdown.edits import date_if_iso, render_value, replace_span
 from fedmem.markdown.frontmatter import DuplicateKey, FrontmatterError, Key
-from fedmem.markdown.text import Position, decode, line_at
+from fedmem.markdown.text import Position, decode, line_at, title_from
 from fedmem.vault import layout, skill_templates
 from fedmem.vault.label_fields import labelled_fields
 from fedmem.vault.record_labels import (
@@ -140,8 +140,13 @@ class Note(Header):
 
     @property
     def title(self) -> str:
-        """Return the `title` field, or else the first heading if it is of level 1, or else the file's name."""
+        """Return the `title` field, or else the first heading if it is of level 1, or else the file's name.
+
+        A note that was made from a suggestion is called by its first line, so rewording it changes its title too.
+        """
         title = self.get("title")
+        if not title and self.get("suggestion"):
+            title = title_from(self.body)
         if title:
             return title
         headings = self.outline.headings

@@ -11,6 +11,7 @@ from fedmem.git.commits import made_here
 from fedmem.git.history import DatedCommit, last_committed
 from fedmem.markdown.dates import date_or_none
 from fedmem.markdown.edits import render_fields
+from fedmem.markdown.text import title_from
 from fedmem.vault import layout
 from fedmem.vault.schemas import schema
 from fedmem.vault.vault import Vault
@@ -27,7 +28,6 @@ PROVENANCE = ("persona", "runtime", "model", "machine", "source_hash")
 Fields = dict[str, Any]  # each value is a text, or a list of texts for the fields in LISTS
 
 _DATE_FIELDS = ("date", "said", "created")
-_MAX_TITLE_CHARACTERS = 72
 _TEXT_MARKER = "<!-- text -->\n"  # written before a text that could be mistaken for more frontmatter
 _CONTROL_CHARACTER = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]"
 _ESCAPED_CHARACTER = r"<U\+(00[0189][0-9A-F]|007F|202[89]|003C)>"
@@ -86,11 +86,8 @@ class Suggestion(NamedTuple):
     @property
     def title(self) -> str:
         """Return the `title` field or else the first line of the text, shortened to whole words if it is long."""
-        written = self.get("title") or _first_line_with_words(self.text)
-        title = " ".join(written.lstrip("# ").split())
-        if len(title) <= _MAX_TITLE_CHARACTERS:
-            return title
-        return title[:_MAX_TITLE_CHARACTERS].rsplit(" ", 1)[0] + "…"
+        stated = " ".join((self.get("title") or "").split())
+        return title_from(stated) or title_from(self.text)
 
     @property
     def key(self) -> str:
@@ -137,13 +134,6 @@ def escape_controls(text: str) -> str:
 def trimmed(text: str) -> str:
     """Remove the blank lines around a text. The first line keeps its indent."""
     return re.sub(r"\A(?:[ \t]*\n)+", "", text).rstrip()
-
-
-def _first_line_with_words(text: str) -> str:
-    for line in text.split("\n"):
-        if re.search(r"\w", line):
-            return line
-    return ""
 
 
 def render(fields: Mapping[str, object], text: str) -> bytes:
