@@ -13,6 +13,8 @@ from collections import Counter
 
 import pytest
 
+from fedmem import Memory
+from fedmem.api.review import open_review
 from fedmem.inbox.pending import pending_suggestions
 from fedmem.vault import logs
 from fedmem.vault.tool_patterns import symptoms
@@ -238,3 +240,52 @@ def test_a_commit_that_fails_is_made_by_the_next_run_but_not_over_anothers_edit(
         "",
         "Review the inbox: 1 approved",
     )
+
+
+def contest(clones, *options, **fields):
+    """Approve a suggestion in one clone and reject it in the other. Return its id."""
+    one, other = clones
+    name = one.propose("Contested.", **fields)
+    exchange(one, other)
+    one.approve(name, *options)
+    other.ok("review", "--reject", name)
+    exchange(one, other)
+    return name
+
+
+@pytest.mark.parametrize("kind", ["fact", "decision", "preference"])
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_opposite_verdicts_are_reported_until_review_settles_them(clones, kind, is_kept):
+    one, _ = clones
+    contest(clones, type=kind)
+    for command in (["sync"], ["status"], ["review", "--list"]):
+        assert "different verdicts" in one.ok(*command)
+    with open_review(Memory(one.root, "human")) as session:
+        queue = session.queue({})
+        item = queue.current()
+        assert item.text == "Contested."
+        (queue.confirm if is_kept else queue.mark_wrong)(item)
+        assert queue.current() is None
+    assert ("Contested." in one.ok("brief")) == is_kept
+    assert "different verdicts" not in one.ok("sync") + one.ok("status") and one.problems() == []
+
+
+@pytest.mark.parametrize("flag", ["--confirm", "--wrong"])
+def test_opposite_verdicts_on_a_part_of_a_note_are_settled_by_its_id(clones, flag):
+    one, _ = clones
+    path = "20-domains/engineering/log.md"
+    one.write(path, "Earlier.\n")
+    name = contest(clones, "--to", path)
+    assert f"--confirm {name}" in one.data("lint")["findings"][0]["remedy"]
+    one.ok("review", flag, name)
+    assert one.problems() == [] and one.read(path).startswith("Earlier.\n")
+    assert ("Contested." in one.read(path)) == (flag == "--confirm")
+
+
+@pytest.mark.parametrize("kind", ["fact", "preference"])
+def test_opposite_verdicts_no_longer_matter_once_the_memory_is_replaced(clones, kind):
+    one, _ = clones
+    contest(clones, type=kind)
+    path = next(event.fields["to"] for event in one.events() if event.action == "approved")
+    one.ok("remember", "Settled.", "--supersedes", f"{path}#contested")
+    assert one.problems() == []

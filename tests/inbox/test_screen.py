@@ -1,14 +1,17 @@
 """The review screen, in a pseudo-terminal."""
 
 import re
+import sys
 
 import pytest
 from prompt_toolkit.utils import get_cwidth
 
+from fedmem import Memory
+from fedmem.api.git import has_unsaved
 from fedmem.cli.review_drawing import Page, Row, Section, draw
 from fedmem.index.usage import recall_counts
 from tests.inbox.support import DUE, block
-from tests.inbox.terminal import Terminal
+from tests.inbox.terminal import Terminal, pexpect
 from tests.support import AGENT, decision
 
 USER = "00-global/USER.md"
@@ -249,3 +252,34 @@ def test_a_long_page_fits_and_says_what_it_hides(width, height):
     lines = ["".join(text for _, text in line) for line in draw(page, "A message.", width, height)]
     assert len(lines) == height and max(map(get_cwidth, lines)) <= width
     assert sum("more lines" in line for line in lines) == 2
+
+
+@pytest.mark.slow
+def test_a_review_whose_terminal_was_closed_is_finished_by_the_next_one(inbox):
+    for text in PLAIN[:2]:
+        inbox.propose(text, risk="high")
+    terminal = Terminal(inbox)
+    terminal.press("a")
+    terminal.child.close(force=True)
+
+    for advice in (inbox.ok("status"), inbox.call("sync")[2], inbox.ok("status", "--all")):
+        assert "unfinished" in advice and "fedmem review" in advice and "fedmem save" not in advice
+    assert not has_unsaved(Memory(inbox.root, "human"))
+
+    inbox.write("20-domains/engineering/mine.md", "Mine.\n")
+    child = pexpect.spawn(sys.executable, ["-m", "fedmem", "review"], cwd=inbox.root, encoding="utf-8", timeout=120)
+    child.expect_exact("Save this as yours first?")
+    assert "interrupted: 1 approved" in child.before and "mine.md" in child.before and "review-log" not in child.before
+    child.close(force=True)
+    assert inbox.git("log", "-1", "--format=%s") == "Review the inbox: 1 approved"
+
+
+@pytest.mark.slow
+def test_a_waiting_repeat_is_dropped_with_one_key_while_a_memory_is_marked(inbox):
+    inbox.remember("Staging deploys need a tag.", project="site")
+    for text in REPEATS[0]:
+        inbox.propose(text, project="site")
+    terminal = Terminal(inbox)
+    assert "▸ 1 │ Staging deploys need a tag." in terminal.page and "k approve, drop 2 as repeat" in terminal.page
+    terminal.press("k")
+    assert "1 approved, 1 dropped" in terminal.leave()

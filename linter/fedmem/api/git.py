@@ -20,10 +20,15 @@ def sync_vault(memory: Memory, notify: Notify = ignore_message) -> None:
 
 
 def has_unsaved(memory: Memory) -> bool:
-    """Return whether an edit or a commit waits for `save`. Edits of personal files do not count."""
+    """Return whether an edit or a commit waits for `save`. Edits of personal files do not count.
+
+    Nothing does while a review is unfinished, because the review must commit its own edits first.
+    """
     from fedmem.policy.save import find_unsaved
 
     memory.access.require_person("save edits")
+    if memory.vault.review_journal.exists():
+        return False
     return any(find_unsaved(memory.vault, personal=False))
 
 

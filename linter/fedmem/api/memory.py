@@ -222,10 +222,11 @@ class Memory:
         draft = draft._replace(supersedes=as_tuple(draft.supersedes), tags=as_tuple(draft.tags))
         if shared and (draft.project or draft.client):
             raise FedmemError("--shared cannot be combined with --project or --client")
-        if not (shared or to or draft.project or draft.client or draft.domain):
+        is_scope_named = bool(shared or to or draft.project or draft.client or draft.domain)
+        if not is_scope_named:
             request = self.access.narrow(self.request, self.vault.root)
             draft = draft._replace(project=request.project, client=request.client)
-        return remember(self.vault, self.access.actor, draft, to)
+        return remember(self.vault, self.access.actor, draft, to, is_scope_named=is_scope_named)
 
     def forget(self, note: str, confirm: Confirm = ignore_message) -> Forgotten:
         """Withdraw the one memory that a name or some words match. `confirm` is shown it first."""

@@ -45,6 +45,25 @@ def notes_to_confirm(memory: Memory) -> list[Recalled]:
     return most_recalled(CommittedVault(memory.vault))
 
 
+def dispute_notice(memory: Memory) -> str:
+    """Return a line about the suggestions that got different verdicts on two machines, or an empty string."""
+    from fedmem.vault import disputes
+
+    count = len(disputes.disputes(memory.vault.commit()))
+    if not count:
+        return ""
+    return f"{disputes.summary(count)}. Run `fedmem review` to decide."
+
+
+def finish_interrupted_review(memory: Memory) -> str:
+    """Commit what an interrupted review had decided. Return a summary of it, which is empty if there was nothing."""
+    from fedmem.review.direct import finish_interrupted
+
+    memory.access.require_person("review suggestions")
+    with memory.vault.lock():
+        return finish_interrupted(memory.vault, memory.access.actor)
+
+
 @contextmanager
 def open_review(memory: Memory, notify: Notify = ignore_message) -> Iterator[ReviewSession]:
     """Open a review. What is decided in the block is committed when the block ends."""

@@ -3,6 +3,7 @@
 import click
 
 from fedmem.api.git import ratify_commits, sync_vault
+from fedmem.api.review import dispute_notice
 from fedmem.cli.everyday import offer_to_save
 from fedmem.cli.options import open_memory, show_and_ask, vault_option, yes_option
 from fedmem.errors import Refusal
@@ -32,6 +33,8 @@ def sync(quiet: bool, vault_path: str | None) -> None:
         if was_declined or not offer_to_save(memory):
             raise
         sync_vault(memory, echo)
+    if notice := dispute_notice(memory):
+        echo(notice)
 
 
 @click.command()

@@ -9,7 +9,15 @@ import click
 
 from fedmem.api.capture import has_unread_conversations, words_around
 from fedmem.api.memory import Memory
-from fedmem.api.review import list_pending, neighbours_of, notes_to_confirm, open_review, promote_due
+from fedmem.api.review import (
+    dispute_notice,
+    finish_interrupted_review,
+    list_pending,
+    neighbours_of,
+    notes_to_confirm,
+    open_review,
+    promote_due,
+)
 from fedmem.cli.everyday import offer_to_save
 from fedmem.cli.options import format_option, is_at_terminal, open_memory, vault_option
 from fedmem.errors import FedmemError
@@ -90,6 +98,8 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
         raise FedmemError("the review screen needs a terminal", "Use --list, then --approve, --reject or --defer.")
 
     if not has_action:
+        if finished := finish_interrupted_review(memory):
+            echo_notice(f"Finished the review that was interrupted: {finished}.")
         offer_to_save(memory)
     with open_review(memory, echo_notice) as session:
         if has_action:
@@ -135,6 +145,8 @@ def _print_list(memory: Memory, filters: dict[str, str | None], output_format: s
         echo("\n".join(_list_row(pending) for pending in waiting))
     else:
         echo("No suggestion is waiting.")
+    if notice := dispute_notice(memory):
+        echo(f"\n{notice}")
     if notes:
         echo("\nUnverified, and often recalled (--confirm or --wrong):")
     for note in notes:

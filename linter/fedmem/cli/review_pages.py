@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from fedmem.cli.review_drawing import ACCENT, BAD, FAINT, GOOD, GUTTER, PLAIN, STRONG, WARNING, Page, Row, Section
+from fedmem.errors import FedmemError
 from fedmem.output import plural
 from fedmem.vault.suggestions import Suggestion
 
 if TYPE_CHECKING:
     from fedmem.agents.records import Message
     from fedmem.review.batch import Outcome
-    from fedmem.review.items import ListItem, ListRow, NoteItem, PairItem, SuggestionItem
+    from fedmem.review.items import DisputeItem, ListItem, ListRow, NoteItem, PairItem, SuggestionItem
     from fedmem.review.neighbourhood import Nearby
 
 _DIFF_STYLES = {"+": GOOD, "-": BAD}
@@ -86,6 +88,13 @@ def note_page(item: NoteItem) -> Page:
     return Page(heading, "", sections, [{"c": "confirm", "w": "wrong", "s": "skip", **_ALWAYS}])
 
 
+def dispute_page(item: DisputeItem) -> Page:
+    facts = [_fact("Problem", f"It {item.dispute.problem}. Agents are served it.", WARNING)]
+    sections = [Section("", [Row(item.text, STRONG, label_style=ACCENT)]), Section("", facts)]
+    keys = {"c": "keep", "w": "withdraw", "s": "skip", **_ALWAYS}
+    return Page("This got different verdicts on two machines", item.dispute.id, sections, [keys])
+
+
 def pair_page(item: PairItem) -> Page:
     sections = []
     for number, memory in enumerate(item.pair, start=1):
@@ -102,6 +111,15 @@ def last_page(outcomes: list[Outcome]) -> Page:
     return Page("That was the last", "", [section], [{"u": "undo", "q": "quit and commit"}])
 
 
+def error_text(error: FedmemError) -> str:
+    """Return an error as sentences on one line. Where its remedy names a flag, this names the screen's key."""
+    remedy = error.remedy.replace("(--to)", "(press m)")
+    remedy = re.sub(r"\(--set\b[^)]*\)", "(press e)", remedy)
+    if not remedy:
+        return error.message
+    return f"{error.message.rstrip('.:')}. {remedy}"
+
+
 def _suggestion_keys(item: SuggestionItem, picked: Collection[int]) -> list[dict[str, str]]:
     verdicts = {}
     if item.text_to_consolidate:
@@ -112,15 +130,21 @@ def _suggestion_keys(item: SuggestionItem, picked: Collection[int]) -> list[dict
 
     comparing = {}
     if item.neighbours:
-        numbers = "+".join(str(index + 1) for index in sorted(picked))
-        comparing = {"p": f"replace {numbers}", "x": f"drop as repeat of {min(picked) + 1}"}
-        if item.preview and all(item.neighbours[index].place == "inbox" for index in picked):
-            comparing["k"] = f"approve, drop {numbers} as repeat"
+        marked = [item.neighbours[index] for index in sorted(picked)]
+        comparing = {"p": f"replace {_numbers(item, marked)}", "x": f"drop as repeat of {min(picked) + 1}"}
+        if repeats := item.repeats_when_replacing(marked):
+            comparing["p"] += f", drop {_numbers(item, repeats)} as repeat"
+        if item.preview and (repeats := item.repeats_when_keeping(marked)):
+            comparing["k"] = f"approve, drop {_numbers(item, repeats)} as repeat"
     if len(item.neighbours) > 1:
         comparing[f"1-{len(item.neighbours)}"] = "pick"
     if sum(neighbour.is_close for neighbour in item.neighbours) > 1:
         comparing["+"] = "all close"
     return [comparing, verdicts | {"s": "skip", "l": "list"} | _ALWAYS]
+
+
+def _numbers(item: SuggestionItem, neighbours: Sequence[Nearby]) -> str:
+    return "+".join(str(item.neighbours.index(neighbour) + 1) for neighbour in neighbours)
 
 
 def _fact(label: str, text: str, style: str = PLAIN) -> Row:
@@ -131,7 +155,7 @@ def _fact_rows(item: SuggestionItem, shown: Suggestion) -> list[Row]:
     pending = item.pending
     rows = []
     if item.error:
-        rows.append(_fact("Blocked", f"It cannot be approved as it is: {item.error}", BAD))
+        rows.append(_fact("Blocked", f"It cannot be approved as it is: {error_text(item.error)}", BAD))
     for name in _SHOWN_FIELDS:
         value = shown.get(name)
         if value and value != shown.text:

@@ -19,7 +19,7 @@ from fedmem.output import echo, plural
 if TYPE_CHECKING:
     from fedmem.agents.records import Message
     from fedmem.review.batch import Outcome
-    from fedmem.review.items import Item, ListItem, ListRow, NoteItem, PairItem, SuggestionItem
+    from fedmem.review.items import DisputeItem, Item, ListItem, ListRow, NoteItem, PairItem, SuggestionItem
     from fedmem.review.queue import ReviewQueue
     from fedmem.vault.suggestions import Suggestion
 
@@ -66,7 +66,7 @@ class Screen:
         try:
             outcome = action()
         except FedmemError as error:
-            self._message = str(error)
+            self._message = pages.error_text(error)
         else:
             if outcome:
                 self._message = f"{outcome.action.title()} {outcome.name}. {outcome.remark}"
@@ -79,9 +79,11 @@ class Screen:
                 item = self._queue.current()
                 break
             except FedmemError as error:
-                if self._message == str(error):  # An invalid draft is reported only once, so this is something else.
+                if self._message == pages.error_text(
+                    error
+                ):  # An invalid draft is reported only once, so this is something else.
                     raise
-                self._message = str(error)
+                self._message = pages.error_text(error)
         self._item = item
         self._terminal.turn_page()
         self._cursor = 0
@@ -115,6 +117,8 @@ class Screen:
             return pages.list_page(item)
         if item.kind == "pair":
             return pages.pair_page(item)
+        if item.kind == "dispute":
+            return pages.dispute_page(item)
         return pages.note_page(item)
 
     def _draw(self, width: int, height: int) -> list[Line]:
@@ -204,7 +208,7 @@ class Screen:
         elif key == "e":
             self._leave_for(partial(self._edit, item))
         elif key == "m":
-            self._leave_for(lambda: queue.set_destination(item, _ask_destination(queue.destinations())))
+            self._leave_for(lambda: queue.set_destination(item, _ask_destination(queue.destinations(item))))
         elif key == "c" and item.text_to_consolidate:
             text = item.text_to_consolidate
             self._leave_for(lambda: queue.consolidate(item, _open_editor(text)))
@@ -218,8 +222,8 @@ class Screen:
             self._act(partial(self._queue.replace, item, picked))
         elif key == "x":
             self._act(partial(self._queue.drop, item, picked[0]))
-        elif key == "k" and all(neighbour.place == "inbox" for neighbour in picked):
-            self._act(partial(self._queue.approve, item, picked))
+        elif key == "k" and (repeats := item.repeats_when_keeping(picked)):
+            self._act(partial(self._queue.approve, item, repeats))
         elif key == "+":
             self._picked = [index for index, neighbour in enumerate(item.neighbours) if neighbour.is_close] or [0]
         elif key in _STEPS:
@@ -257,7 +261,7 @@ class Screen:
         elif key == "2":
             self._act(partial(self._queue.keep_only, older, newer))
 
-    def _press_on_note(self, item: NoteItem, key: str) -> None:
+    def _press_on_note(self, item: NoteItem | DisputeItem, key: str) -> None:
         if key == "c":
             self._act(partial(self._queue.confirm, item))
         elif key == "w":

@@ -37,6 +37,12 @@ _MAX_CHARACTERS = 1000  # Only the start of a long text is compared.
 _MAX_NEW_CHARACTERS = 20_000
 _MAX_RECENT_MEMORIES = 30  # Looking for pairs among memories starts from this many of the newest.
 _MEMORY = Filter(manual=False, inbox=False, exclude_kinds=("file", "pack"))
+# Orders and decisions on any subject have these words, so two texts that share no other are not neighbours.
+_NO_SUBJECT = """
+use using prefer keep make want need like go get take put add set stick switch avoid choose chose decide agree settle
+remember always never ever now must instead rather forward actually
+usar usamos prefira sempre nunca decidimos lembre partir agora
+"""
 
 
 class _Thresholds(NamedTuple):
@@ -78,6 +84,7 @@ class Neighbours:
         self._readers = ScopedReaders(vault)
         self._model = usable_model()
         self._stems: dict[str, frozenset[str]] = {}
+        self._no_subject = content_stems(_NO_SUBJECT)
         self._vectors: dict[str, Vector | None] = {}
         self._in_memory: dict[str, list[Neighbour]] = {}  # by the suggestion's key
         # These hold the texts of other suggestions.
@@ -87,12 +94,19 @@ class Neighbours:
         self._matrix: Vector | None = None  # It has a row for each of `_embedded`.
 
     def of(self, suggestion: Suggestion, others: Sequence[Suggestion] = ()) -> list[Neighbour]:
-        """Return the nearest of the memories in a suggestion's scope, and of the `others` that share that scope."""
+        """Return the nearest of the memories in a suggestion's scope, and of the `others` that share that scope.
+
+        The nearest memory is always among them, however many suggestions are nearer.
+        """
         key = suggestion.key
         if key not in self._in_memory:
             reader = self._readers.of(suggestion)
             self._in_memory[key] = self._among_notes(reader, suggestion.text) if reader else []
-        return _nearest_first(self._in_memory[key] + self._among_suggestions(suggestion, others))
+        memories = _nearest_first(self._in_memory[key])
+        nearest = _nearest_first(memories + self._among_suggestions(suggestion, others))
+        if memories and memories[0] not in nearest:
+            nearest[-1] = memories[0]
+        return nearest
 
     def among_memories(self, limit: int) -> list[tuple[Neighbour, Neighbour]]:
         """Return pairs of memories that look like repeats or opposites, closest first. The newer of each is first."""
@@ -209,8 +223,10 @@ class Neighbours:
         """Return the cosine of two texts' sets of words."""
         first_stems = self._stems_of(first)
         second_stems = self._stems_of(second)
-        shared = len(first_stems & second_stems)
-        return shared / math.sqrt(max(len(first_stems), _MIN_WORDS) * max(len(second_stems), _MIN_WORDS))
+        shared = first_stems & second_stems
+        if shared <= self._no_subject:
+            return 0.0
+        return len(shared) / math.sqrt(max(len(first_stems), _MIN_WORDS) * max(len(second_stems), _MIN_WORDS))
 
     def _stems_of(self, text: str) -> frozenset[str]:
         if text not in self._stems:

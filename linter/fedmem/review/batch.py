@@ -185,9 +185,9 @@ def _apply_to_memory(transaction: Transaction, batch: Batch) -> list[Outcome]:
             outcomes.append(Outcome(name, action, error=error))
 
     for name in batch.confirm:
-        apply(name, CONFIRMED, partial(notes.judge_note, committed, name, CONFIRMED, reason))
+        apply(name, CONFIRMED, partial(notes.judge, committed, name, CONFIRMED, reason))
     for name in batch.wrong:
-        apply(name, WRONG, partial(notes.judge_note, committed, name, WRONG, reason))
+        apply(name, WRONG, partial(notes.judge, committed, name, WRONG, reason))
     for name in batch.deprecate:
         apply(name, "deprecated", partial(notes.move_skill, committed, name, "deprecated"))
     for name in batch.publish:

@@ -1,6 +1,7 @@
 """Deciding where an approved suggestion goes. A destination is a note's path, or a folder for a new note."""
 
 import re
+from contextlib import suppress
 
 from fedmem.access import write_deny_reason
 from fedmem.errors import FedmemError, Refusal
@@ -28,6 +29,10 @@ _FIELDS_ABOUT_ORIGIN = frozenset({"id", "source", "client", "project", "origin_p
 
 _MAX_PATH_BYTES = 200
 _REMEDY = "Choose a destination (--to), such as 20-domains/NAME or 10-projects/NAME."
+_OTHER_CLIENT_REMEDY = (
+    "Choose a destination (--to). "
+    "To give it to another client, first remove its `project` and `origin_project` (--set)."
+)
 
 
 def destination(
@@ -52,7 +57,8 @@ def destination(
     own_clients = clients_of(committed.scope_index, suggestion)
     other_clients = ownership_of(committed, path).clients - own_clients
     if own_clients and other_clients:
-        raise Refusal(f"it is about {', '.join(sorted(own_clients))}, and {path} is another client's", _REMEDY)
+        message = f"it is about {', '.join(sorted(own_clients))}, and {path} is another client's"
+        raise Refusal(message, _OTHER_CLIENT_REMEDY)
     if chosen:
         return path
     if not _is_in_own_scope(committed, suggestion, path):
@@ -61,8 +67,30 @@ def destination(
     return path
 
 
-def offered(scope_index: ScopeIndex) -> list[str]:
-    """Return the usual destinations, for a person to pick from."""
+def was_said_for_every_project(suggestion: Suggestion) -> bool:
+    """Return whether capture left a suggestion's project open, as it does when the person said "in every project"."""
+    is_confined = any(suggestion.get(field) for field in ("project", "client", "destination", "supersedes"))
+    return suggestion.flag("captured") and bool(suggestion.get("origin_project")) and not is_confined
+
+
+def for_every_project(committed: CommittedVault, suggestion: Suggestion) -> str | None:
+    """Return the shared destination that the screen offers for what was said for every project and names none."""
+    if not was_said_for_every_project(suggestion) or _mentions(committed.scope_index, suggestion):
+        return None
+    return _shared_destination(committed.scope_index, suggestion)
+
+
+def offered(committed: CommittedVault, suggestion: Suggestion) -> list[str]:
+    """Return the usual destinations that a suggestion may go to, for a person to pick from."""
+    allowed = []
+    for path in _usual_destinations(committed.scope_index):
+        with suppress(Refusal):
+            destination(committed, suggestion, chosen=path)
+            allowed.append(path)
+    return allowed
+
+
+def _usual_destinations(scope_index: ScopeIndex) -> list[str]:
     paths = []
     for kind in ("project", "client", "domain"):
         paths += [f"{layout.MEMBER_FOLDERS[kind]}/{name}" for name in scope_index.folder_names(kind)]
@@ -185,7 +213,8 @@ def _require_no_other_client(committed: CommittedVault, suggestion: Suggestion, 
         if ownership.clients.issuperset(name.clients):
             continue
         if mention.is_certain:
-            raise Refusal(f"it names the {name.kind} {name.key}, and {path} has other readers", _REMEDY)
+            message = f"it names the {name.kind} {name.key}, and {path} is served in work for others"
+            raise Refusal(message, _OTHER_CLIENT_REMEDY)
         if ownership.is_shared:
             raise Refusal(f"it may be about the {name.kind} {name.key}, so it is not shared unasked", _REMEDY)
 

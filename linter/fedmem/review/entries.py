@@ -4,7 +4,7 @@ import re
 
 from fedmem.errors import Refusal
 from fedmem.markdown.edits import replace_span
-from fedmem.markdown.text import lenient_text
+from fedmem.markdown.text import fold, lenient_text
 from fedmem.vault import core_memory
 from fedmem.vault.core_memory import Entry
 from fedmem.vault.note import Note, set_field
@@ -13,6 +13,7 @@ from fedmem.vault.suggestions import wording
 
 # Review writes this line under what it adds to an existing note.
 _CREDIT = re.compile(r"\*Suggestion \S+ from .*, approved by .*\*")
+_UNSPACED_SCRIPT = r"[\u0e00-\u0eff\u1100-\u11ff\u3040-\u9fff\uac00-\ud7af]"  # No space need end a word in these.
 
 
 def read_note(plan: Plan, path: str) -> Note:
@@ -40,9 +41,23 @@ def with_words(note: Note, words: str) -> list[Entry]:
     return [entry for entry in containing if wording(entry.text) == wanted] or containing
 
 
+def has_words(text: str, words: list[str]) -> bool:
+    """Return whether a text has all of these words, in any order and any case."""
+    folded = fold(text)
+    whole_words = set(re.findall(r"\w+", re.sub(_UNSPACED_SCRIPT, " ", folded)))
+    for word in map(fold, words):
+        is_inside = re.search(_UNSPACED_SCRIPT, word) and word in folded
+        if word not in whole_words and not is_inside:
+            return False
+    return True
+
+
 def find_entry(note: Note, words: str) -> Entry:
-    """Return the entry that has these words. Raises Refusal if there is none, or if different ones do."""
+    """Return the entry that has these words, as a phrase or else in any order. Raises Refusal unless just one does."""
     found = with_words(note, words)
+    separate_words = re.findall(r"\w+", words)
+    if separate_words and not found:
+        found = [entry for entry in core_memory.entries(note) if has_words(entry.text, separate_words)]
     count = len({wording(entry.text) for entry in found})
     if count != 1:
         message = f"{count or 'no'} entries of {note.path} say `{words[:200]}`"

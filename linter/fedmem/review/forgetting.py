@@ -11,12 +11,11 @@ from fedmem.index.documents import Document
 from fedmem.index.filters import Filter
 from fedmem.index.query import MAX_CHARACTERS, Term
 from fedmem.index.reader import Reader
-from fedmem.markdown.text import fold
 from fedmem.recall.rules import is_rules_file
 from fedmem.recall.show import paths_named
 from fedmem.review.committed import CommittedVault
 from fedmem.review.direct import begin, commit_change
-from fedmem.review.entries import plan_field, plan_removal
+from fedmem.review.entries import has_words, plan_field, plan_removal
 from fedmem.review.notes import judge_note
 from fedmem.review.superseding import can_be_retired
 from fedmem.review.verdicts import plan_log_line
@@ -29,7 +28,6 @@ from fedmem.vault.trust import trust
 _MEMORY = Filter(exclude_kinds=["file"], manual=False)
 _MAX_LISTED = 20
 _MAX_LISTED_CHARACTERS = 100
-_UNSPACED_SCRIPT = r"[\u0e00-\u0eff\u1100-\u11ff\u3040-\u9fff\uac00-\ud7af]"  # No space need end a word in these.
 
 
 class Match(NamedTuple):
@@ -117,7 +115,7 @@ def _named(reader: Reader, name: str, entries: list[Match]) -> list[Match]:
 def _with_words(reader: Reader, text: str, entries: list[Match]) -> list[Match]:
     """Return what has every word. If that is the whole text of any, return only those."""
     words = re.findall(r"\w+", text)
-    matches = [entry for entry in entries if _has_words(entry.text, words)]
+    matches = [entry for entry in entries if has_words(entry.text, words)]
     longest = [Term(max(words, key=len), required=True)]
     documents = reader.words.documents_with(longest, _MEMORY, column="body")
     documents += reader.words.documents_with(longest, _MEMORY, column="names")
@@ -134,17 +132,7 @@ def _is_whole_text(match: Match, text: str) -> bool:
 def _has_words_together(document: Document, words: list[str]) -> bool:
     """Words that lie far apart in a long note do not describe it."""
     paragraphs = re.split(r"\n\s*\n", document.text)
-    return any(_has_words(f"{document.title}\n{paragraph}", words) for paragraph in paragraphs)
-
-
-def _has_words(text: str, words: list[str]) -> bool:
-    folded = fold(text)
-    whole_words = set(re.findall(r"\w+", re.sub(_UNSPACED_SCRIPT, " ", folded)))
-    for word in map(fold, words):
-        is_inside = re.search(_UNSPACED_SCRIPT, word) and word in folded
-        if word not in whole_words and not is_inside:
-            return False
-    return True
+    return any(has_words(f"{document.title}\n{paragraph}", words) for paragraph in paragraphs)
 
 
 def _is_one_memory(path: str) -> bool:

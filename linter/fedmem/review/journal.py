@@ -21,7 +21,7 @@ from fedmem.vault.vault import Vault
 class Journal:
     def __init__(self, vault: Vault) -> None:
         self._root = vault.root
-        self.file = vault.state_dir / "review.journal"
+        self.file = vault.review_journal
         self.written = Plan(vault.root)  # The edits from how the review found the files to how they are now.
 
     def resume(self) -> None:
@@ -43,6 +43,14 @@ class Journal:
                 remaining.append(edit._replace(before=current))
         Plan(self._root, remaining).apply()
         self.written = Plan(self._root, all_edits)
+
+    def paths(self) -> set[str]:
+        """Return the files that an unfinished review has changed. There are none if its record cannot be read."""
+        try:
+            all_rows, _ = json.loads(self.file.read_bytes())
+            return {edit.path for edit in _from_rows(all_rows)}
+        except (OSError, ValueError, TypeError):
+            return set()
 
     def move_to(self, plan: Plan) -> None:
         """Bring the files to where `plan` would leave them, whether that adds changes or undoes them."""
@@ -80,7 +88,7 @@ class Journal:
 def require_idle(vault: Vault) -> None:
     """Raise Refusal while a merge, a rebase or a review is unfinished."""
     require_ready(vault.git)
-    if Journal(vault).file.exists():
+    if vault.review_journal.exists():
         raise Refusal("a review of the inbox is unfinished", "Run `fedmem review` to finish it, then run this again.")
 
 

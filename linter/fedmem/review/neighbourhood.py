@@ -74,14 +74,19 @@ class Neighbourhood:
         self._by_id = {other.id: other for other in self._others}
 
     def of(self, suggestion: Suggestion) -> list[Nearby]:
-        """Return up to three neighbours, nearest first. What this review has retired is left out."""
+        """Return up to three neighbours, without what this review has retired.
+
+        The nearest that is in force comes first, since that is what a suggestion would replace. The rest follow.
+        """
         others = self._others
         while True:
             found = [self._placed(neighbour) for neighbour in self._committed.neighbours.of(suggestion, others)]
             retired = [each for each in found if not self.is_current(each.path, each.text)]
             retired_ids = {each.suggestion.id for each in retired if each.suggestion}
             if not retired_ids:
-                return [each for each in found if each not in retired]
+                current = [each for each in found if each not in retired]
+                in_force = [each for each in current if each.place != "inbox"][:1]
+                return in_force + [each for each in current if each not in in_force]
             others = [other for other in others if other.id not in retired_ids]
 
     def reason_to_hold(self, suggestion: Suggestion) -> str | None:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from fedmem.errors import FedmemError
-from fedmem.inbox.pending import review_log_after
+from fedmem.errors import FedmemError, Refusal
+from fedmem.inbox.pending import is_id_prefix, review_log_after
 from fedmem.index.usage import recall_counts
 from fedmem.review import entries, ledgers, superseding
 from fedmem.review.committed import CommittedVault
@@ -11,9 +11,10 @@ from fedmem.review.superseding import find_skill, plan_move
 from fedmem.review.verdicts import plan_log_line
 from fedmem.scan.sanitize import require_safe
 from fedmem.vault import logs, skills
+from fedmem.vault.disputes import Dispute, disputed_text, disputes
 from fedmem.vault.logs import CONFIRMED, WRONG, Event
 from fedmem.vault.plan import Plan
-from fedmem.vault.tool_patterns import RESOLVED, symptoms_in
+from fedmem.vault.tool_patterns import RESOLVED, is_ledger, symptoms_in
 from fedmem.vault.trust import trust
 
 _MAX_OFFERED = 5
@@ -38,6 +39,28 @@ def most_recalled(committed: CommittedVault) -> list[Recalled]:
     return [Recalled(path, recalls=counts[path]) for path in unverified[:_MAX_OFFERED]]
 
 
+def judge(committed: CommittedVault, name: str, verdict: str, reason: str, plan: Plan) -> str:
+    """Confirm or withdraw a note, or what a disputed suggestion added to a file. Return the file's path."""
+    for dispute in disputes(committed.head):
+        if is_id_prefix(name, dispute.id):
+            return _settle(committed, dispute, verdict, reason, plan)
+    return judge_note(committed, name, verdict, reason, plan)
+
+
+def _settle(committed: CommittedVault, dispute: Dispute, verdict: str, reason: str, plan: Plan) -> str:
+    if dispute.is_whole_file:
+        return judge_note(committed, dispute.path, verdict, reason, plan)
+    if verdict == WRONG:
+        text = superseding.first_paragraph(disputed_text(committed.head, dispute))
+        if is_ledger(dispute.path) or not text or not entries.with_words(entries.read_note(plan, dispute.path), text):
+            remedy = f"Take it out by hand and run `fedmem save`, then `fedmem review --confirm {dispute.id}`."
+            raise Refusal(f"{dispute.path} does not have it as an entry in the suggestion's own words", remedy)
+        entries.plan_removal(plan, dispute.path, text)
+    digest = _logged_digest(review_log_after(plan), dispute.id)
+    plan_log_line(plan, verdict, note=dispute.path, id=dispute.id, by=committed.person, reason=reason, digest=digest)
+    return dispute.path
+
+
 def judge_note(committed: CommittedVault, name: str, verdict: str, reason: str, plan: Plan) -> str:
     """Confirm a note or mark it wrong, changing only its status. Return its path."""
     view = committed.after(plan)
@@ -52,10 +75,11 @@ def judge_note(committed: CommittedVault, name: str, verdict: str, reason: str, 
         entries.plan_field(plan, path, "status", status)
 
     events = review_log_after(plan)
-    earlier = logs.group_by_field(events, "note").get(path, [])
+    suggestion_id = note.get("suggestion") or ""
+    # Another clone's verdict on its suggestion may have come after the last one on the note.
+    earlier = logs.group_by_field(events, "id").get(suggestion_id) or logs.group_by_field(events, "note").get(path, [])
     is_logged = bool(earlier) and earlier[-1].action == verdict
     if not has_status or not is_logged:
-        suggestion_id = note.get("suggestion") or ""
         digest = _logged_digest(events, suggestion_id)
         plan_log_line(plan, verdict, note=path, id=suggestion_id, by=committed.person, reason=reason, digest=digest)
 

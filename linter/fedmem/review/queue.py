@@ -11,13 +11,14 @@ from fedmem.inbox.pending import Filters, PendingSuggestion, matching
 from fedmem.review import destinations, editing, notes, pairs, verdicts
 from fedmem.review.approval import Choice, CoreFull, Written, day_of
 from fedmem.review.batch import Outcome, approve_all
-from fedmem.review.items import Item, ListItem, ListRow, NoteItem, PairItem, SuggestionItem
+from fedmem.review.items import DisputeItem, Item, ListItem, ListRow, NoteItem, PairItem, SuggestionItem
 from fedmem.review.neighbourhood import Approved, Nearby, Neighbourhood, approved_so_far, without_copies
 from fedmem.review.notes import Recalled
 from fedmem.review.pairs import Pair
 from fedmem.review.promotion import promote_due
 from fedmem.review.superseding import OtherReaders
 from fedmem.review.transaction import Preview, Transaction
+from fedmem.vault.disputes import Dispute, disputed_text, disputes
 from fedmem.vault.layout import name_key
 from fedmem.vault.logs import APPROVED, CONFIRMED, DEFERRED, DROPPED, PROMOTED, REJECTED, REPLACED, RETIRED, WRONG
 from fedmem.vault.plan import Plan
@@ -53,7 +54,7 @@ class ReviewQueue:
         self._vault = transaction.vault
         self._committed = transaction.committed
         # The notes and pairs at the end are looked for when they are needed. A filtered review has none.
-        self._closing: list[Recalled | Pair] | None = [] if any(filters.values()) else None
+        self._closing: list[Dispute | Recalled | Pair] | None = [] if any(filters.values()) else None
         self._choices: dict[str, Choice] = {}
         self._history: list[_State] = []
         self._offered_pairs: list[str] = []
@@ -163,6 +164,8 @@ class ReviewQueue:
         )
 
     def _preview(self, suggestion: Suggestion, choice: Choice) -> Preview[Written]:
+        to = choice.to or destinations.for_every_project(self._committed, choice.edited or suggestion)
+        choice = choice._replace(to=to)
         return self._transaction.preview(partial(verdicts.approve, self._committed, suggestion, choice))
 
     def _exact_repeats(self, suggestion: Suggestion) -> list[Suggestion]:
@@ -208,16 +211,22 @@ class ReviewQueue:
         except FedmemError:
             return None
 
-    def _closing_entries(self) -> list[Recalled | Pair]:
+    def _closing_entries(self) -> list[Dispute | Recalled | Pair]:
         if self._closing is None:
-            self._closing = [*notes.most_recalled(self._committed), *pairs.not_yet_offered(self._committed)]
+            committed = self._committed
+            self._closing = [*disputes(committed.head), *notes.most_recalled(committed)]
+            self._closing += pairs.not_yet_offered(committed)
         return self._closing
 
-    def _closing_item(self) -> NoteItem | PairItem | None:
+    def _closing_item(self) -> DisputeItem | NoteItem | PairItem | None:
         """Return the next note or pair, skipping any that this review has already retired, in whole or in part."""
         neighbourhood = self._neighbourhood()
         for entry in self._closing_entries()[self._state.closing_done :]:
-            if isinstance(entry, Recalled):
+            if isinstance(entry, Dispute):
+                text = disputed_text(self._committed.head, entry)
+                if neighbourhood.is_current(entry.path, text):
+                    return DisputeItem(entry, text)
+            elif isinstance(entry, Recalled):
                 text = self._committed.head.note(entry.path).body.strip()
                 if neighbourhood.is_current(entry.path, text):
                     return NoteItem(path=entry.path, recalls=entry.recalls, text=text)
@@ -236,7 +245,7 @@ class ReviewQueue:
         return self._keep_approval(item, item.preview, waiting)
 
     def replace(self, item: SuggestionItem, neighbours: Sequence[Nearby]) -> Outcome:
-        """Approve a suggestion as the replacement of some of its neighbours."""
+        """Approve a suggestion as the replacement of some neighbours, and drop those that make the same change."""
         suggestion = item.pending.suggestion
         choice = self._choice(suggestion)
         replacing = choice._replace(supersedes=tuple(neighbour.reference for neighbour in neighbours))
@@ -253,7 +262,8 @@ class ReviewQueue:
                 "The old one has other readers, so this now goes where that one is",
                 "See who will be served it, and replace it again to confirm.",
             ) from None
-        return self._keep_approval(item, preview, [])
+        repeats = [each.suggestion for each in item.repeats_when_replacing(neighbours) if each.suggestion]
+        return self._keep_approval(item, preview, repeats)
 
     def _keep_approval(self, item: SuggestionItem, preview: Preview[Written], repeats: list[Suggestion]) -> Outcome:
         suggestion = item.pending.suggestion
@@ -312,13 +322,16 @@ class ReviewQueue:
         """Go on with lists of the plain suggestions that are left, or with one suggestion at a time."""
         self._state = self._state._replace(shows_lists=wanted, listed=frozenset())
 
-    def confirm(self, item: NoteItem) -> Outcome:
-        self._add(partial(notes.judge_note, self._committed, item.path, CONFIRMED, ""))
-        return self._record(Outcome(item.path, CONFIRMED))
+    def confirm(self, item: NoteItem | DisputeItem) -> Outcome:
+        return self._judge(item, CONFIRMED)
 
-    def mark_wrong(self, item: NoteItem) -> Outcome:
-        self._add(partial(notes.judge_note, self._committed, item.path, WRONG, ""))
-        return self._record(Outcome(item.path, WRONG))
+    def mark_wrong(self, item: NoteItem | DisputeItem) -> Outcome:
+        return self._judge(item, WRONG)
+
+    def _judge(self, item: NoteItem | DisputeItem, verdict: str) -> Outcome:
+        name = item.dispute.name if item.kind == "dispute" else item.path
+        self._add(partial(notes.judge, self._committed, name, verdict, ""))
+        return self._record(Outcome(name, verdict))
 
     def keep_only(self, kept: Neighbour, other: Neighbour) -> Outcome:
         """Retire one memory of a pair."""
@@ -407,9 +420,9 @@ class ReviewQueue:
             editing.save_consolidation(self._vault, suggestion, text)
         self._choices[suggestion.id] = self._choice(suggestion)._replace(consolidated=text)
 
-    def destinations(self) -> list[str]:
-        """Return the usual destinations, for a person to pick from."""
-        return destinations.offered(self._committed.scope_index)
+    def destinations(self, item: SuggestionItem) -> list[str]:
+        """Return the usual destinations that a suggestion may go to, for a person to pick from."""
+        return destinations.offered(self._committed, item.edited or item.pending.suggestion)
 
     def set_destination(self, item: SuggestionItem, to: str) -> None:
         """Choose the folder or note that an approval writes to. An empty `to` keeps the present one."""
@@ -435,5 +448,7 @@ def _is_plain(pending: PendingSuggestion) -> bool:
     if pending.deferred or pending.quarantine or suggestion.problems or suggestion.risk == "high":
         return False
     if suggestion.type in ("skill", "tool_pattern") or suggestion.items("supersedes") or suggestion.get("destination"):
+        return False
+    if destinations.was_said_for_every_project(suggestion):
         return False
     return len(suggestion.text) <= _MAX_LISTED_CHARACTERS and "\n" not in suggestion.text

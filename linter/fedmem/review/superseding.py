@@ -14,7 +14,7 @@ from fedmem.review import entries
 from fedmem.review.committed import CommittedVault, is_memory
 from fedmem.vault import core_memory, layout, skills, tool_patterns
 from fedmem.vault.decision_records import has_same_readers
-from fedmem.vault.decisions import plan_supersede
+from fedmem.vault.decisions import Decisions, plan_supersede
 from fedmem.vault.links import has_short_name, link_name
 from fedmem.vault.note import Header, Note, set_field
 from fedmem.vault.plan import Plan
@@ -109,11 +109,22 @@ def memory_at(view: View, path: str, words: str) -> Predecessor:
     is_decision = layout.kind_of(path) == "decision"
     level = view.decisions.trust_of(header) if is_decision else trust(header)
     if level not in (*SERVED, "pending"):
-        raise Refusal(f"{path} is no longer current, so it cannot be superseded", _REMEDY)
+        raise _no_longer_current(view, path)
     note = view.note(path)
     if not words or is_retired_whole(note):
         return Predecessor(header)
     return Predecessor(header, entries.find_entry(note, words).text)
+
+
+def _no_longer_current(view: View, path: str) -> Refusal:
+    """Return the refusal to supersede a retired memory. It names the one that is now in force in its place."""
+    memories = [*view.of_kind("decision"), *view.of_kind("note")]
+    graph = Decisions(view.header(memory) for memory in {path, *filter(is_memory, memories)})
+    in_force = [other for other in graph.chain(path) if graph.trust(other) in SERVED]
+    message = f"{path} is no longer current, so it cannot be superseded"
+    if not in_force:
+        return Refusal(message, "Leave it out of `supersedes`, or name a memory that `fedmem search` shows.")
+    return Refusal(message, f"It was replaced by {in_force[-1]}. Name that one in `supersedes` instead.")
 
 
 def is_retired_whole(note: Note) -> bool:

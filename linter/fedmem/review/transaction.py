@@ -150,7 +150,7 @@ class Transaction:
             if not layout.in_inbox(edit.path) and disk.read(edit.path) != edit.after:
                 raise Refusal(
                     f"{edit.path} was changed by something else, so the review was not committed",
-                    "Check it, commit the review's files yourself, and run `fedmem review` again.",
+                    "Check and commit the files with `fedmem save`, and run `fedmem review` again.",
                 )
 
     def _paths_to_commit(self, disk: Plan) -> list[str]:

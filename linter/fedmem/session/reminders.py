@@ -35,7 +35,9 @@ class Reminder:
             counts = ", ".join(plural(count, unit) for unit, count in cut.items())
             parts.append(f"{counts} cut from the brief (see `fedmem brief`, then shorten or merge them)")
         with self._session.logging_errors():
-            if unsaved := self._unsaved_counts():
+            if self._session.vault.review_journal.exists():
+                parts.append("a review is unfinished (run `fedmem review`)")
+            elif unsaved := self._unsaved_counts():
                 parts.append(f"{unsaved} hidden from agents (run `fedmem save`)")
         with self._session.logging_errors():
             if count := _waiting_count(self._session.vault):

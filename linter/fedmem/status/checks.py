@@ -12,17 +12,19 @@ from fedmem.inbox import stats
 from fedmem.inbox.pending import pending_suggestions
 from fedmem.index.reader import Reader, reader_for
 from fedmem.lint.model import Finding
+from fedmem.lint.rules.inbox import OPPOSITE_VERDICTS
 from fedmem.lint.view import View
 from fedmem.markdown.dates import date_or_none
 from fedmem.output import plural
 from fedmem.policy.unsaved import unsaved_paths, without_personal
 from fedmem.policy.vouched import unvouched
 from fedmem.recall.brief import Measure, cut_from_brief, cut_warning
+from fedmem.review.journal import Journal
 from fedmem.session import log
 from fedmem.status.machine import check_machine
 from fedmem.status.model import HealthCheck, describe_age, number_or_none
 from fedmem.status.unserved import unreadable_notes
-from fedmem.vault import core_memory, layout
+from fedmem.vault import core_memory, disputes, layout
 from fedmem.vault.connections import connections
 from fedmem.vault.trust import SERVED, trust
 from fedmem.vault.vault import Vault
@@ -37,9 +39,11 @@ def run_checks(view: View, findings: Sequence[Finding]) -> list[HealthCheck]:
     vault = view.vault
     checks = [
         _check_inbox(vault),
+        *_check_unfinished_review(vault),
         _check_uncommitted(vault),
         *_check_unvouched(vault),
-        _check_lint(findings),
+        *_check_verdicts(findings),
+        _check_lint([finding for finding in findings if finding.rule != OPPOSITE_VERDICTS.id]),
         *_check_unreadable(vault),
         _check_packs(findings),
         _check_review_dates(view),
@@ -86,12 +90,37 @@ def _check_inbox(vault: Vault) -> HealthCheck:
     )
 
 
+def _check_unfinished_review(vault: Vault) -> list[HealthCheck]:
+    """Return a failed check if a review has written verdicts and not committed them, and otherwise none."""
+    if not vault.review_journal.exists():
+        return []
+    summary = "a review is still open or was interrupted; agents are not served its verdicts yet"
+    return [HealthCheck(name="unfinished", ok=False, summary=summary, command="fedmem review")]
+
+
+def _check_verdicts(findings: Sequence[Finding]) -> list[HealthCheck]:
+    """Return a failed check if two clones gave one suggestion different verdicts, and otherwise none."""
+    details = [finding.message for finding in findings if finding.rule == OPPOSITE_VERDICTS.id]
+    if not details:
+        return []
+    check = HealthCheck(
+        name="verdicts",
+        ok=False,
+        summary=disputes.summary(len(details)),
+        command="fedmem review",
+        details=details,
+        figures={"disputed": len(details)},
+    )
+    return [check]
+
+
 def _check_uncommitted(vault: Vault) -> HealthCheck:
     if vault.repository is None:
         return HealthCheck(
             name="uncommitted", ok=False, summary="the vault is not in a git repository", command="fedmem init ."
         )
-    protected = without_personal(vault, unsaved_paths(vault))
+    of_review = Journal(vault).paths()
+    protected = [path for path in without_personal(vault, unsaved_paths(vault)) if path not in of_review]
     summary = "no changes outside the inbox"
     if protected:
         summary = f"{plural(len(protected), 'file')} outside the inbox; agents see only what is committed"

@@ -55,6 +55,11 @@ class Vault:
         return user_cache_path("fedmem") / digest(str(self.root))[:16]
 
     @property
+    def review_journal(self) -> Path:
+        """The file that exists while a review has changes that it has not committed."""
+        return self.state_dir / "review.journal"
+
+    @property
     def hook_marker(self) -> Path:
         """The file that the git hook touches, so that `fedmem status` can say when it last ran."""
         return self.state_dir / "hook-fired"

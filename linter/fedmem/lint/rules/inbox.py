@@ -9,7 +9,8 @@ from fedmem.lint.facts import File
 from fedmem.lint.model import TOP, Finding, Location, Position, Rule, code_list
 from fedmem.lint.view import View
 from fedmem.markdown.text import line_at
-from fedmem.vault import layout, logs
+from fedmem.vault import layout
+from fedmem.vault.disputes import disputes
 from fedmem.vault.schemas import schema
 from fedmem.vault.suggestion_parser import parse_entries, parse_file, split_drop_box, with_implied_problems
 from fedmem.vault.suggestions import Suggestion, arrival_times, days_since, is_suggestion_file
@@ -117,28 +118,10 @@ def _check_waiting_times(view: View) -> Iterator[Finding]:
 
 def _check_review_log(view: View) -> Iterator[Finding]:
     text = view.text(layout.REVIEW_LOG)
-    all_events = []
-    for path in logs.files_of(layout.REVIEW_LOG, view.snapshot.under(layout.ARCHIVE)):
-        all_events += logs.parse_events(view.text(path))
-    for suggestion_id, events in logs.group_by_field(all_events, "id").items():
-        notes = _unconfirmed_notes(view, events)
-        if notes and any(event.action == logs.REJECTED for event in events):
-            message = f"suggestion {suggestion_id} was rejected, and also accepted as {notes[0]}"
-        elif len(notes) > 1:
-            message = f"suggestion {suggestion_id} became both {notes[0]} and {notes[1]}"
-        else:
-            continue
-        last_mention = max(text.rfind(f" id={suggestion_id}"), 0)
-        line = line_at(text, last_mention)
-        note = notes[0]
-        remedy = f"Run `fedmem review --confirm {note}` to keep that note, or use `--wrong` instead to withdraw it."
-        related = Location(note, 1)
-        yield OPPOSITE_VERDICTS.at(layout.REVIEW_LOG, (line, 1), message, remedy, related=related, subject=note)
-
-
-def _unconfirmed_notes(view: View, events: list[logs.Event]) -> list[str]:
-    """Return the existing notes that a suggestion became, unless a person has since confirmed or withdrawn it."""
-    if events[-1].action in (logs.CONFIRMED, logs.WRONG):
-        return []
-    paths = {event.fields.get("to", "") for event in events if event.action in logs.ACCEPTING}
-    return sorted(path for path in paths if path in view.snapshot)
+    for dispute in disputes(view.snapshot):
+        last_mention = max(text.rfind(f" id={dispute.id}"), 0)
+        position = (line_at(text, last_mention), 1)
+        message = f"suggestion {dispute.id} {dispute.problem}"
+        remedy = f"Run `fedmem review --confirm {dispute.name}` to keep it, or use `--wrong` instead to withdraw it."
+        related = Location(dispute.path, 1)
+        yield OPPOSITE_VERDICTS.at(layout.REVIEW_LOG, position, message, remedy, related=related, subject=dispute.path)
