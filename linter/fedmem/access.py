@@ -139,6 +139,8 @@ class Access:
                 raise _too_wide(self.connection.project)
         elif request.project or request.client or request.everything or not self._is_connected_to(root):
             return request
+        if not self.connection.has_project():
+            raise FedmemError(f"there is no project `{self.connection.project}`", self.connection.problem())
         return request._replace(project=self.connection.project)
 
     def scope(self, request: ScopeRequest, scope_index: ScopeIndex) -> Scope:

@@ -207,12 +207,13 @@ def _check_commits(vault: Vault, upstream: Upstream, ours: str, theirs: str | No
     incoming_ids = {commit.id for commit in incoming}
     incoming_findings = [finding for finding in result.findings if finding.commit in incoming_ids]
     if incoming_findings:
-        error = refusal(f"nothing was merged, since {upstream} breaks the write policy", incoming_findings)
-        error.remedy += (
-            "\nIf they are yours, as from a phone, run `fedmem save` and sync again."
-            f" To revert one, run `git merge {upstream}` first."
+        first = (incoming_findings[0].commit or "")[:10]
+        remedy = (
+            "`fedmem save` shows these commits. If they are yours, as from a phone, accept them there and sync again.\n"
+            f"To undo one instead, run `git merge {upstream}`, `git revert {first}` and `fedmem ratify {first}`."
         )
-        raise error
+        findings = [finding._replace(remedy=remedy) for finding in incoming_findings]
+        raise refusal(f"nothing was merged, since {upstream} breaks the write policy", findings)
 
     outgoing_findings = [*result.findings, *secrets_added(vault, outgoing, result.rotated)]
     push_refusal = None

@@ -161,6 +161,27 @@ def test_a_folder_of_other_things_is_not_made_a_vault(machine):
 
 
 @pytest.mark.slow
+def test_notes_that_were_moved_into_a_projects_folder_are_not_stranded(machine, vault, connect):
+    vault.write("10-projects/shop/deploying.md", "Deploy on Tuesdays.\n")
+    vault.commit()
+    code = machine.repository("shop")
+    assert "also pass --project shop" in connect(code, "--client", "acme", status=2)
+    connect(code, "--client", "acme", "--project", "shop")
+    assert project_of(code) == "shop" and "client: " in vault.git("show", "HEAD:10-projects/shop/PROJECT.md")
+    assert "Tuesdays" in vault.fedmem("search", "deploy", "--client", "acme").stdout
+
+
+@pytest.mark.slow
+def test_a_project_that_another_machine_renamed_gets_the_right_advice(machine, vault, connect):
+    code = machine.repository("shop")
+    connect(code, "--client", "acme")
+    vault.git("mv", "10-projects/shop", "10-projects/store")
+    vault.commit()
+    status, said = machine.fedmem(code, "brief")
+    assert status == 2 and "run the same `fedmem rename`" in said and "new project" not in said
+
+
+@pytest.mark.slow
 def test_another_clients_project_of_the_same_name_is_never_joined(machine, vault, connect):
     first, second, third = (machine.repository(f"{parent}/site") for parent in "abc")
     assert "which is for the client acme" in connect(first, status=2) and not connections()

@@ -69,7 +69,7 @@ class ProjectChooser:
 
     def _named(self, name: str, client: str | None) -> Project | None:
         if self._exists(name):
-            return self._existing(name)
+            return None if client and self._has_only_notes(name) else self._existing(name)
         hint = did_you_mean(name, self._index.folder_names("project"))
         if hint and client is None and not self._index.has("project", name):
             remedy = f"{hint}To add it as a new project, also pass --client NAME or --no-client."
@@ -112,6 +112,11 @@ class ProjectChooser:
             project = self._existing(name, found_by="the folder's name")
             if name_key(project.client) == name_key(client) and not self._has_other_place(project.name):
                 return project
+            if client and self._has_only_notes(project.name):
+                raise FedmemError(
+                    f"the vault already has notes in {layout.PROJECTS}/{project.name}, and nothing says whose they are",
+                    f"If they are this project's, also pass --project {project.name}. If not, pass another name.",
+                )
             if project.client and not is_answered:
                 raise FedmemError(
                     f"the vault already has a project `{project.name}`, which is for the client {project.client}",
@@ -133,6 +138,12 @@ class ProjectChooser:
         if self._vault is None or not self._index.has("project", name):
             return False
         return any((self._vault.root / layout.PROJECTS / self._index.folder_name("project", name)).rglob("*.md"))
+
+    def _has_only_notes(self, name: str) -> bool:
+        """Return whether a project's folder lacks its PROJECT.md, as when a person has just moved notes there."""
+        assert self._vault
+        root = self._vault.root
+        return not (root / _project_file(root, self._index.folder_name("project", name))).is_file()
 
     def _existing(self, name: str, found_by: str = "") -> Project:
         clients = sorted(self._index.clients_of(name))

@@ -67,6 +67,14 @@ class Connection(NamedTuple):
             return False
         return found.inode == self.fingerprint.inode and found.modified == self.fingerprint.modified
 
+    def has_project(self) -> bool:
+        """Return whether the vault still has the project's folder."""
+        try:
+            names = os.listdir(os.path.join(self.vault, layout.PROJECTS))
+        except OSError:
+            return False
+        return layout.name_key(self.project) in map(layout.name_key, names)
+
     def problem(self) -> str:
         """Return what is gone of the things that this connection joins, and what to do, or else an empty string."""
         if not self.applies_to(self.repository):
@@ -78,10 +86,11 @@ class Connection(NamedTuple):
             return (
                 f"The repository at {self.folder} is connected to the vault {self.vault}, which is gone. {_RECONNECT}"
             )
-        if not _has_project(self.vault, self.project):
+        if not self.has_project():
             return (
                 f"The repository at {self.folder} is connected to the project {self.project}, "
-                f"whose folder was renamed or removed. {_RECONNECT}"
+                f"whose folder was renamed or removed. {_RECONNECT} "
+                "If that was done on another machine, run the same `fedmem rename` or `fedmem erase` here instead."
             )
         return ""
 
@@ -249,11 +258,3 @@ def _fingerprint(repository: str) -> Fingerprint | None:
     except OSError:
         return None
     return Fingerprint(inode=status.st_ino, modified=status.st_mtime_ns, changed=status.st_ctime_ns)
-
-
-def _has_project(vault: str, project: str) -> bool:
-    try:
-        names = os.listdir(os.path.join(vault, layout.PROJECTS))
-    except OSError:
-        return False
-    return layout.name_key(project) in map(layout.name_key, names)

@@ -301,7 +301,8 @@ def _check_reference(
         remedy = "Remove the reference. If both clients may know this, move it to a domain's notes."
     else:
         rule = SHARED_USES_CLIENT
-        message = f"this file is shared by all clients, but {verb} {target}, which belongs to {other}"
+        whose = "is in a project that has no client" if view.ownership(source).projects else "is shared by all clients"
+        message = f"this file {whose}, but {verb} {target}, which belongs to {other}"
         remedy = f"Remove the reference, or restrict this file with `client: {other}`."
     yield rule.at(source, position, message, remedy, length=length, subject=f"{target} {other}")
 
