@@ -64,11 +64,12 @@ def test_the_wheel_fits_in_pre_commits_cache_on_windows(source, tmp_path):
 
 
 @pytest.mark.parametrize("form", ["wheel", "git URL"])
-def test_an_installed_fedmem_makes_a_vault_that_commits(source, tmp_path, without_fedmem, form):
+def test_an_installed_fedmem_makes_a_vault_and_connects_a_repository(source, tmp_path, without_fedmem, form):
     url = source.root.as_uri()
     requirement = build_wheel(source, tmp_path / "dist") if form == "wheel" else f"git+{url}"
 
-    vault, said = make_vault(install(requirement, tmp_path / "env"), tmp_path / "vault", without_fedmem)
+    command = install(requirement, tmp_path / "env")
+    vault, said = make_vault(command, tmp_path / "vault", without_fedmem)
 
     assert pin_of(vault) == (source.root.as_posix() if form == "wheel" else url, source.git("rev-parse", "HEAD"))
     assert "second machine cannot reach" in said
