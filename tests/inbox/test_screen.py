@@ -10,7 +10,7 @@ from fedmem import Memory
 from fedmem.api.git import has_unsaved
 from fedmem.cli.review_drawing import Page, Row, Section, draw
 from fedmem.index.usage import recall_counts
-from tests.inbox.support import DUE, block
+from tests.inbox.support import DUE, LOG, block
 from tests.inbox.terminal import Terminal, pexpect
 from tests.support import AGENT, decision
 
@@ -283,3 +283,28 @@ def test_a_waiting_repeat_is_dropped_with_one_key_while_a_memory_is_marked(inbox
     assert "▸ 1 │ Staging deploys need a tag." in terminal.page and "k approve, drop 2 as repeat" in terminal.page
     terminal.press("k")
     assert "1 approved, 1 dropped" in terminal.leave()
+
+
+@pytest.mark.slow
+def test_one_key_replaces_the_memory_and_drops_the_agents_report_of_the_same_change(inbox):
+    inbox.remember("The card fee is 2.9%.", type="decision", project="site")
+    inbox.propose("From now on the card fee is 3.1%, not 2.9%.", type="preference", project="site")
+    inbox.propose("The card fee on invoices is 3.1%.", project="site")
+    terminal = Terminal(inbox)
+    assert "▸ 1 │ The card fee is 2.9%." in terminal.page and "p replace 1, drop 2 as repeat" in terminal.page
+    assert "That was the last" in terminal.press("p")
+    assert "1 approved, 1 dropped" in terminal.leave()
+    assert inbox.ok("brief", "--project", "site").count("card fee") == 1
+
+
+@pytest.mark.slow
+def test_a_memory_that_another_machine_rejected_is_withdrawn_with_one_key(inbox):
+    name = inbox.propose("Answer in Latin.", type="preference")
+    inbox.approve(name)
+    inbox.append(LOG, f"- 2026-03-16T10:00:00Z rejected id={name}\n")
+    inbox.commit()
+    terminal = Terminal(inbox)
+    assert "different verdicts" in terminal.page and "Answer in Latin." in terminal.page
+    terminal.press("w")
+    terminal.leave()
+    assert "Latin" not in inbox.read(USER) and inbox.problems() == []
