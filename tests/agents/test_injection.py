@@ -5,7 +5,10 @@ import sys
 
 import pytest
 
+from fedmem.review.batch import Batch, apply_batch
+from fedmem.review.transaction import Transaction
 from fedmem.session.activity import recent_errors
+from fedmem.vault.vault import Vault
 from tests.agents import payloads
 
 PREFERENCE = "Never run the seeds."
@@ -223,3 +226,12 @@ def test_the_person_is_told_of_a_sync_that_stopped(machine, vault, code):
     vault.git("switch", "-q", "-")
     assert vault.fedmem("sync", "--quiet").returncode == 0
     assert shown(machine, code, "claude") == ""
+
+
+def test_an_unfinished_review_is_not_reported_as_unsaved_edits(machine, vault, code):
+    proposed = vault.json("propose", "Deploys take ten minutes.")
+    transaction = Transaction(Vault(vault.root))
+    apply_batch(transaction, Batch(approve=[proposed["id"]]), {})
+    transaction.save()
+    line = shown(machine, code, "claude")
+    assert "unfinished (run `fedmem review`)" in line and "fedmem save" not in line
