@@ -76,6 +76,13 @@ def test_an_installed_fedmem_makes_a_vault_and_connects_a_repository(source, tmp
     assert_hooks_work(vault, without_fedmem)
     assert "up to date" in vault.fedmem("update").stdout
 
+    Folder(tmp_path).git("init", "-q", "site")
+    code = Folder(tmp_path / "site")
+    for line in ("connect claude --client acme --yes", "remember Deploy on Tuesdays.", "brief"):
+        result = code.run(command, *line.split(), env=without_fedmem)
+        assert result.returncode == 0, result.stdout + result.stderr
+    assert "project `site`" in result.stdout and "Deploy on Tuesdays." in result.stdout
+
 
 @pytest.mark.parametrize("history", ["moved away", "never there"])
 def test_a_wheel_with_no_source_commits_and_is_pinned_later(source, upstream, tmp_path, without_fedmem, history):
