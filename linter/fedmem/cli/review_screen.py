@@ -79,9 +79,8 @@ class Screen:
                 item = self._queue.current()
                 break
             except FedmemError as error:
-                if self._message == pages.error_text(
-                    error
-                ):  # An invalid draft is reported only once, so this is something else.
+                # An invalid draft is reported only once, so a repeated error is something else.
+                if self._message == pages.error_text(error):
                     raise
                 self._message = pages.error_text(error)
         self._item = item
