@@ -38,7 +38,6 @@ def _can_make_symlinks():
 
 HAS_SYMLINKS = _can_make_symlinks()
 needs_symlinks = pytest.mark.skipif(not HAS_SYMLINKS, reason="symbolic links cannot be made here")
-needs_sh = pytest.mark.skipif(not shutil.which("sh"), reason="sh is not on PATH, and git's hooks need it")
 
 
 def _skip_unless_possible(file):
@@ -111,7 +110,9 @@ class Folder:
 
 
 def remove_folder(folder):
-    """Remove a folder with all that it holds. Git's objects are read-only, and Windows removes no such file."""
+    """Remove a folder with all that it holds. Windows removes neither the working folder nor git's read-only objects."""
+    if Path.cwd().is_relative_to(folder):
+        os.chdir(Path(folder).parent)
     for file in Path(folder).rglob("*"):
         if file.is_file() and not file.is_symlink():
             file.chmod(0o600)

@@ -11,7 +11,7 @@ from fedmem.agents.model import AGENT_NAMES
 from fedmem.session.activity import recent_errors
 from fedmem.vault.connections import registry_file
 from tests.agents.payloads import writing
-from tests.support import HAS_SYMLINKS, Folder
+from tests.support import HAS_SYMLINKS, Folder, remove_folder
 
 WRITE, INBOX, SCOPE = "may write only under 90-inbox/", "may only add to the inbox", "another client's or project's"
 
@@ -244,8 +244,9 @@ def tmp_path(tmp_path):
     if " " not in str(tmp_path):
         yield tmp_path
         return
-    with tempfile.TemporaryDirectory(dir="C:/Users/Public" if os.name == "nt" else "/tmp") as folder:
-        yield Path(folder).resolve()
+    folder = Path(tempfile.mkdtemp(dir="C:/Users/Public" if os.name == "nt" else "/tmp")).resolve()
+    yield folder
+    remove_folder(folder)
 
 
 @pytest.fixture
