@@ -110,7 +110,7 @@ class Folder:
 
 
 def remove_folder(folder):
-    """Remove a folder with all that it holds. Windows removes neither the working folder nor git's read-only objects."""
+    """Remove a folder and its content. Windows removes neither the working folder nor git's read-only objects."""
     if Path.cwd().is_relative_to(folder):
         os.chdir(Path(folder).parent)
     for file in Path(folder).rglob("*"):
