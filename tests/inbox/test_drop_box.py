@@ -42,6 +42,19 @@ def anywhere(request, inbox, monkeypatch):
         yield inbox
 
 
+@pytest.mark.skipif(os.name != "nt", reason="only Windows refuses to replace an open file")
+def test_a_box_that_stays_open_on_windows_is_named_and_loses_nothing(anywhere):
+    with (anywhere.root / BOX).open("a") as stream:
+        stream.write(block("Early."))
+        stream.flush()
+        with pytest.raises(PermissionError, match=r"open in another program.*suggested-memory\.md"):
+            drop_box.empty(anywhere.vault)
+        stream.write(block("Late."))
+    anywhere.ok("promote")
+    assert texts(anywhere) == ["Early.", "Late."]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot replace a file that is open")
 @pytest.mark.parametrize("command", ["promote", "sync"])
 def test_a_writer_that_has_it_open_loses_nothing_even_after_a_secret(anywhere, command):
     empty = anywhere.read(BOX)

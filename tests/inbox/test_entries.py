@@ -1,5 +1,6 @@
 """The forms of the drop box, and text that must stay text."""
 
+import os
 import re
 
 import pytest
@@ -211,6 +212,7 @@ def test_an_editor_that_saves_old_entries_back_doubles_none(inbox):
     assert len(inbox.listed()) == 2
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot replace a file that is open")
 def test_a_writer_that_keeps_the_drop_box_open_loses_nothing(inbox):
     with open(inbox.root / BOX, "ab", buffering=0) as stream:
         for text in ("One.", "Two.", "Three."):

@@ -21,7 +21,7 @@ from fedmem.errors import TooLarge
 from fedmem.git.trees import blob_id
 from fedmem.inbox.files import REDACTED, decode, is_archived, without_secrets
 from fedmem.vault import layout
-from fedmem.vault.plan import Plan, write_atomically
+from fedmem.vault.plan import Plan, move_over, write_atomically
 from fedmem.vault.suggestion_parser import Entry, parse_entries, split_drop_box, with_implied_problems
 from fedmem.vault.suggestions import (
     DAY,
@@ -163,14 +163,15 @@ def _replace_box(vault: Vault) -> None:
         _rename_box(vault, name)
         _restore_preamble(vault)
     else:
-        new_box.replace(box)
+        move_over(new_box, box, shown=box)
 
 
 def _rename_box(vault: Vault, name: str) -> None:
     plan = Plan(vault.root)
     plan.write(f"{_RENAMED_BOXES_FOLDER}/.gitignore", b"*\n")
     plan.apply()
-    (vault.root / layout.DROP_BOX).rename(vault.root / _RENAMED_BOXES_FOLDER / name)
+    box = vault.root / layout.DROP_BOX
+    move_over(box, vault.root / _RENAMED_BOXES_FOLDER / name, shown=box)
 
 
 def _restore_preamble(vault: Vault) -> None:

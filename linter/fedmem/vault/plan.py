@@ -122,7 +122,7 @@ def write_atomically(file: Path, data: bytes) -> None:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        _replace(temporary, file)
+        move_over(temporary, file, shown=file)
     except OSError as error:
         # Name the file that the user knows, and not the temporary one.
         raise OSError(error.errno, error.strerror, str(file)) from None
@@ -131,17 +131,22 @@ def write_atomically(file: Path, data: bytes) -> None:
             temporary.unlink()
 
 
-def _replace(temporary: Path, file: Path) -> None:
-    """Windows cannot replace a file that is open. An indexer or a virus scanner lets go of one within moments."""
+def move_over(source: Path, target: Path, *, shown: Path) -> None:
+    """Rename a file, replacing `target`. If either stays open in another program, the error names `shown`.
+
+    Windows cannot move or replace a file that is open. An indexer or a virus scanner lets go of one within moments.
+    """
     for _ in range(_ATTEMPTS_WHILE_OPEN):
         try:
-            temporary.replace(file)
+            source.replace(target)
             return
         except PermissionError:
             if os.name != "nt":
                 raise
             time.sleep(0.1)
-    raise PermissionError(errno.EACCES, "It is read-only, or open in another program. Close it and try again")
+    raise PermissionError(
+        errno.EACCES, "It is read-only, or open in another program. Close it and try again", str(shown)
+    )
 
 
 def _read(file: Path) -> bytes | None:
