@@ -1,6 +1,7 @@
 """Driving the inbox's commands in this process."""
 
 import json
+import os
 import sys
 from datetime import date, timedelta
 
@@ -48,7 +49,8 @@ class Inbox(Folder):
         with CliRunner().isolation(input=stdin, env=env) as (out, err, _):
             code = run_with_error_handler(app.main, ["--vault", str(self.root), *arguments])
             sys.stderr.flush()
-            return code, out.getvalue().decode(), err.getvalue().decode()
+            printed = [stream.getvalue().decode().replace(os.linesep, "\n") for stream in (out, err)]
+            return code, *printed
 
     def ok(self, *arguments, **options):
         code, out, err = self.call(*arguments, **options)
