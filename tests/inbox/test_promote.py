@@ -39,7 +39,10 @@ def test_a_suggestion_cannot_shorten_its_own_wait(inbox):
     inbox.write("90-inbox/dated.md", block("Dated.", project="site", date="2001-01-01", ttl_days=0, **DUE))
     inbox.git("add", "90-inbox/dated.md")
     inbox.git("commit", "-qm", "Suggest", "--date", f"{days_ago(30)}T12:00:00Z")
-    os.utime(inbox.write("90-inbox/touched.md", block("Touched.", project="site", **DUE)), (0, 0))
+    touched = inbox.write("90-inbox/touched.md", block("Touched.", project="site", **DUE))
+    os.utime(touched, (0, 0))
+    if touched.stat().st_ctime == 0:
+        pytest.skip("this system keeps no time of a file but that of its last change")
     assert [reason[:12] for reason in reasons(inbox).values()] == ["it is due in"] * 4
 
 
