@@ -8,6 +8,7 @@ import asyncio
 import os
 import random
 import re
+import shlex
 from datetime import date
 
 import pytest
@@ -269,6 +270,6 @@ def test_the_guard_opens_no_file_or_log_that_names_another_client(memory, code_r
             naming.append(file)
     assert len(naming) > 15
     assert [file for file in naming if not is_refused("Read", file_path=str(file))] == []
-    assert is_refused("Bash", command=f"cat {(memory.root / '00-global/MEMORY.md').as_posix()}")
-    assert is_refused("Bash", command=f"ls {(memory.root / '40-workflows').as_posix()}")
+    assert is_refused("Bash", command=shlex.join(["cat", (memory.root / "00-global/MEMORY.md").as_posix()]))
+    assert is_refused("Bash", command=shlex.join(["ls", (memory.root / "40-workflows").as_posix()]))
     assert not is_refused("Read", file_path=str(memory.root / "50-skills/published/open/SKILL.md"))

@@ -7,6 +7,8 @@ import shutil
 import sys
 from pathlib import Path
 
+from tests.support import remove_folder
+
 CTRL_C = "os.killpg(0, signal.SIGINT)"  # each command has a process group of its own
 DISK_BYTES = 16 * 1024 * 1024
 CONFINED = ("bwrap", "--unshare-net", "--die-with-parent", "--dev-bind", "/", "/")
@@ -34,7 +36,7 @@ def full_disk(world, command, room=0):
     left = world.root.with_name("left")
     script = ("sh", "-c", ON_FULL_DISK, "sh", world.root, world.saved, left, world.folder(command), room)
     done = world.run(command, through=(*CONFINED, "--size", DISK_BYTES, "--tmpfs", world.root, *script))
-    shutil.rmtree(world.root)
+    remove_folder(world.root)
     left.rename(world.root)
     return done
 
@@ -88,12 +90,12 @@ def no_identity(world, command):
 
 
 def no_repository(world, command):
-    shutil.rmtree(world.vault.root / ".git")
+    remove_folder(world.vault.root / ".git")
     return world.run(command)
 
 
 def no_commit(world, command):
-    shutil.rmtree(world.vault.root / ".git")
+    remove_folder(world.vault.root / ".git")
     world.vault.git("init", "-q")
     return world.run(command)
 

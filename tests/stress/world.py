@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tests.agents.payloads import payload
 from tests.harvest.machine import age, claude_record
-from tests.support import Folder, decision
+from tests.support import Folder, decision, remove_folder
 
 FEDMEM = (sys.executable, "-m", "fedmem")
 PROPOSED = "O café da equipa fecha às cinco."
@@ -91,7 +91,7 @@ class World:
         shutil.copytree(self.root, self.saved, symlinks=True)
 
     def restore(self):
-        shutil.rmtree(self.root)
+        remove_folder(self.root)
         shutil.copytree(self.saved, self.root, symlinks=True)
 
     def folder(self, command):
