@@ -116,6 +116,7 @@ def test_copied_skills_move_with_the_repository_and_a_copy_leaves_the_original_a
     assert "Then check." in moved.read(".claude/skills/acmes/SKILL.md")
 
 
+@pytest.mark.skipif(not shutil.which("sh"), reason="`git submodule` is a shell script")
 def test_a_submodule_has_the_connection_around_it(machine):
     code, library = machine.connected("site"), machine.repository("library")
     code.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root, "library")

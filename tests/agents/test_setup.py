@@ -314,7 +314,8 @@ def test_instructions_are_split_so_that_each_makes_sense_alone():
 
 @pytest.mark.parametrize("name", ["project.md", "PROJECT_CONTEXT.md"])
 def test_a_project_file_of_another_name_gains_the_remote(machine, vault, name):
-    vault.git("mv", "10-projects/site/PROJECT.md", f"10-projects/site/{name}")
+    vault.git("mv", "10-projects/site/PROJECT.md", "moved.md")  # Some disks ignore a change of letter case alone.
+    vault.git("mv", "moved.md", f"10-projects/site/{name}")
     vault.commit()
     machine.connect(repository(machine.folder / "code", "https://example.org/acme/site.git"), "site", "claude")
     assert "example.org/acme/site" in vault.read(f"10-projects/site/{name}")

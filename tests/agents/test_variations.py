@@ -3,7 +3,7 @@
 import pytest
 
 from fedmem.vault import layout
-from tests.support import AGENT
+from tests.support import AGENT, Folder
 
 
 def test_a_drop_box_entry_in_a_windows_code_page_is_kept(machine, vault):
@@ -29,6 +29,16 @@ def test_a_shared_note_that_names_a_client_in_another_way_is_withheld(machine, v
     monkeypatch.setenv(*next(iter(AGENT.items())))
     assert "late.md" not in machine.fedmem(acmes, "search", "zeppelin")[1]
     assert "late.md" in machine.fedmem(globexs, "search", "zeppelin")[1]
+
+
+@pytest.mark.parametrize("option", ["of=", "--output=", "-o"])
+def test_a_path_with_a_space_is_found_in_an_option(machine, vault, tmp_path, option):
+    spaced = Folder(tmp_path / "my notes")
+    Folder(tmp_path).git("clone", "-q", vault.root, spaced.root)
+    code = machine.repository("code")
+    assert code.fedmem("connect", "claude", "--project", "site", "--vault", spaced.root, "--yes").returncode == 0
+    line = f"convert {option}'{(spaced.root / layout.RULES).as_posix()}'"
+    assert machine.refusal(code, "Bash", {"command": line})
 
 
 def test_other_programs_that_write_are_refused(machine, vault):

@@ -72,6 +72,7 @@ _PERL_HARMLESS = r"print(?: (?:if|unless) /[^/{@$]*\$?/i?)?;?"
 
 _SWEEPING_OPTIONS = "-r -R -w --recursive --write --fix --in-place"
 _TEXT_OPTIONS = ("--message", "--title", "--body", "--description", "--notes")
+_OPTION_BEFORE_VALUE = r"[\w-]+=|-[A-Za-z](?=[/~.]|[A-Za-z]:)"  # such as `of=`, `--output=` or `-o`
 _NAME_OPTIONS = ("-k", "-t", "--grep", "--filter", "--name")
 
 
@@ -115,6 +116,8 @@ def _of_unknown(command: Command) -> list[FileAccess]:
         if is_text or is_name:
             continue
         texts.append(word)
+        if option := re.match(_OPTION_BEFORE_VALUE, word):  # The value may be one path with spaces in it.
+            texts.append(word[option.end() :])
         if word in command.patterns or word.startswith("**/") or not starts_with_wildcard(word):
             found.append(FileAccess("any" if word == "/" else use, word))
 
