@@ -125,7 +125,7 @@ def _summarise(file: File, findings: list[Finding], names: Names | None) -> Fact
         anchors=anchors_in(note),
         names_id=names_id,
         findings=findings,
-        commented_links=_commented_links(note) if note.outline.comments else (),
+        commented_links=_commented_links(note),
         allows=allows_in(file),
         mentions=mentions,
     )

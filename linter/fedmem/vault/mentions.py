@@ -184,8 +184,6 @@ class Names:
                     continue
                 if words not in self._short_forms or _is_short_name(plain, *match.span()):
                     found.append(_Occurrence(name, words, *match.span()))
-        if len(found) < 2:
-            return found
 
         kept = []
         widest = (-1, -1)

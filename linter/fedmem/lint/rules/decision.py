@@ -115,7 +115,7 @@ def check_file(file: File) -> Iterator[Finding]:
 def check_notes(view: View) -> Iterator[Finding]:
     """Report the links that lead from a served note to a superseded decision."""
     for target in view.links_by_target:
-        if not target or not is_among_records(target) or target not in view.decisions.headers:
+        if not target or layout.kind_of(target) != "decision" or target not in view.decisions.headers:
             continue
         if view.decisions.trust(target) == "superseded":
             yield from _check_links_to_superseded(view, target)
