@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.harness import Bench
 
 IDLE_RUNS = 41
+REPLY = "I renamed it."
 NOTE = "# Zebra queue retries\nThe zebra queue retries seven times, and then gives up.\n"
 
 
@@ -39,16 +40,18 @@ def run(bench: Bench) -> None:
     edit = {"tool_name": "Edit", "tool_input": {"file_path": "src/main.py"}}
     shell = {"tool_name": "Bash", "tool_input": {"command": "git status && pytest -q tests/ > out.txt"}}
     listing = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+    pipeline = {"tool_name": "Bash", "tool_input": {"command": "git status && grep -n x 00-global/RULES.md | head"}}
     protected = {"tool_name": "Write", "tool_input": {"file_path": str(vault / "README.md")}}
     measure("hook: an edit, connected", connected, "PreToolUse", "", IDLE_RUNS, **edit)
     measure("hook: a shell command, connected", connected, "PreToolUse", "", IDLE_RUNS, **shell)
     measure("hook: a shell command, in the vault", vault, "PreToolUse", "", IDLE_RUNS, **listing)
+    measure("hook: several commands, in the vault", vault, "PreToolUse", "", IDLE_RUNS, **pipeline)
     measure("hook: a prompt, not connected", other, "UserPromptSubmit", "", IDLE_RUNS, prompt="Hello.")
     measure("hook: a refused write", connected, "PreToolUse", "deny", IDLE_RUNS, **protected)
     measure("hook: the brief", connected, "SessionStart", "fedmem-memory", source="startup")
     measure("hook: a prompt with no match", connected, "UserPromptSubmit", "", prompt="Rename the variable, please.")
     measure("hook: a prompt with a match", connected, "UserPromptSubmit", "seven", prompt="How do zebra queues retry?")
-    measure("hook: a turn with nothing to capture", connected, "Stop", "", last_assistant_message="I renamed it.")
+    measure("hook: a turn with nothing to capture", connected, "Stop", "", IDLE_RUNS, last_assistant_message=REPLY)
     bench.run([bench.fedmem, "disconnect", "--yes"], connected)
 
 

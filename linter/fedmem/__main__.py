@@ -7,7 +7,18 @@ import sys
 from fedmem.error_handler import run_with_error_handler
 
 
+def run() -> None:
+    """Run fedmem as a program, and end the process."""
+    status = main()
+    if _runs_hook(sys.argv[1:], "hook"):
+        # The agent waits for the process to end, and unloading the modules takes a twentieth of a hook's time.
+        # Nothing is lost, since a hook closes each file that it writes, and flushes all that it prints.
+        os._exit(status)
+    sys.exit(status)
+
+
 def main() -> int:
+    """Run the command in `sys.argv`, and return its exit status."""
     # Commands build many small objects and few cycles, so the collector's usual pace and its last sweep are wasted.
     gc.set_threshold(1_000_000, 50, 50)
     try:
@@ -21,14 +32,20 @@ def _dispatch(arguments: list[str]) -> int:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if arguments[:1] in (["hook"], ["mcp"]):
         _drop_pythonpath()
-    if len(arguments) > 1 and "-h" not in arguments and "--help" not in arguments:
-        if arguments[0] == "hook":
-            from fedmem.hooks import agent
+    if _runs_hook(arguments, "hook"):
+        from fedmem.hooks import agent
 
-            return agent.main(arguments[1:])
-        if arguments[0] == "git-hook":
-            return run_with_error_handler(_git_hook, arguments[1:])
+        return agent.main(arguments[1:])
+    if _runs_hook(arguments, "git-hook"):
+        return run_with_error_handler(_git_hook, arguments[1:])
     return run_with_error_handler(_command, arguments)
+
+
+def _runs_hook(arguments: list[str], command: str) -> bool:
+    """Return whether the arguments run this hook command, and do not ask for its help."""
+    if "-h" in arguments or "--help" in arguments:
+        return False
+    return len(arguments) > 1 and arguments[0] == command
 
 
 def _drop_pythonpath() -> None:
@@ -55,4 +72,4 @@ def _command(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -13,7 +13,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -32,11 +32,6 @@ if TYPE_CHECKING:
     from fedmem.vault.config import McpSettings
     from fedmem.vault.scope import Ownership, Scope, ScopeIndex
 
-# Agents load these by name from any folder that they work in, so one in the inbox would be obeyed unreviewed.
-_INSTRUCTION_NAMES = {"agent.md", "agents.md", "qwen.md", "skill.md"}.union(
-    *(profile.instruction_names for profile in all_profiles().values())
-)
-_INSTRUCTION_ENDINGS = tuple(suffix for profile in all_profiles().values() for suffix in profile.instruction_suffixes)
 _SPECIAL_FILES = {trees.EXECUTABLE: "an executable", trees.SYMLINK: "a link", trees.NESTED_REPOSITORY: "a repository"}
 
 # These are not served, but every vault has them and the contract may mention them, so their names are no secret.
@@ -374,7 +369,7 @@ def _is_setup_file(path: str) -> bool:
     top, slash, _ = path.lower().partition("/")
     if slash:
         return top in _SETUP_FOLDERS
-    return top.startswith(".") or top == "readme.md" or top in _INSTRUCTION_NAMES
+    return top.startswith(".") or top == "readme.md" or top in _instruction_names()
 
 
 # What may be changed
@@ -412,9 +407,23 @@ def write_deny_reason(path: str) -> str | None:
         return "on some systems this name would mean another file"
     if names[0] == "readme.md":
         return "the inbox's README is protected"
-    if names[-1] in _INSTRUCTION_NAMES or names[-1].endswith(_INSTRUCTION_ENDINGS):
+    if names[-1] in _instruction_names() or names[-1].endswith(_instruction_endings()):
         return "agents load a file of this name as instructions"
     return None
+
+
+@cache
+def _instruction_names() -> set[str]:
+    """Agents load these by name from any folder that they work in, so one in the inbox would be obeyed unreviewed."""
+    names = {"agent.md", "agents.md", "qwen.md", "skill.md"}
+    for profile in all_profiles().values():
+        names.update(profile.instruction_names)
+    return names
+
+
+@cache
+def _instruction_endings() -> tuple[str, ...]:
+    return tuple(suffix for profile in all_profiles().values() for suffix in profile.instruction_suffixes)
 
 
 def _is_unambiguous(name: str) -> bool:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from fedmem.agents.model import all_profiles
 
 
-def _agent_variables() -> dict[str, str]:
+def agent_variables() -> dict[str, str]:
+    """Return the variables that mark an agent's shell, each with that agent's name. The first that is set decides."""
     variables = {}
     for name, profile in all_profiles().items():
         for variable in profile.shell_variables:
@@ -16,10 +17,6 @@ def _agent_variables() -> dict[str, str]:
     variables["ANTIGRAVITY_AGENT"] = "antigravity"
     variables["AI_AGENT"] = "agent"
     return variables
-
-
-# The variables that mark an agent's shell, each with that agent's name. The first one that is set decides.
-AGENT_VARIABLES = _agent_variables()
 
 
 class Actor(NamedTuple):
@@ -40,7 +37,7 @@ def current_actor(environment: Mapping[str, str] = os.environ) -> Actor:
     stated = environment.get("FEDMEM_ACTOR", "").strip().lower()
     if stated == "human":
         return PERSON._replace(evidence="FEDMEM_ACTOR")
-    for variable, name in AGENT_VARIABLES.items():
+    for variable, name in agent_variables().items():
         if environment.get(variable):
             profile = all_profiles().get(name)
             session = environment.get(profile.session_variable, "") if profile else ""

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from fedmem.agents.model import AGENT_NAMES
+from fedmem.agents.model import AGENT_NAMES, Event
+from fedmem.guard import scripts, shell
 from fedmem.session.activity import recent_errors
+from fedmem.session.context import SessionContext
 from fedmem.vault.connections import registry_file
 from tests.agents.payloads import writing
 from tests.support import HAS_SYMLINKS, Folder, remove_folder
@@ -344,11 +346,23 @@ def test_an_unplaced_note_is_readable_once_the_settings_place_it(machine, vault,
 
 def test_a_fault_in_the_parser_refuses_only_what_names_the_vault(machine, vault, code, monkeypatch):
     monkeypatch.setattr("fedmem.guard.shell.Parser", None)
-    assert "could not be checked" in machine.refusal(
-        code, "Bash", {"command": "cat link/README.md" if HAS_SYMLINKS else "cat ../vault/README.md"}
-    )
-    assert machine.refusal(code, "Bash", {"command": "ls .."}) is None
+    folder = "link" if HAS_SYMLINKS else "../vault"
+    assert "could not be checked" in machine.refusal(code, "Bash", {"command": f"cat {folder}/README.md | head"})
+    assert machine.refusal(code, "Bash", {"command": "ls .. | head"}) is None
     assert "TypeError" in recent_errors()[0].message
+
+
+def test_a_plain_line_gives_the_same_command_without_the_grammar(vault):
+    context = SessionContext("claude", Event("tool", "PreToolUse", "one", str(vault.root)))
+    plain = ["ls", " ls  -la ", "git commit -m 'Say \"no\"' --author=a@b", "cat 'a b'c \"\" 1,2 50%", "set -e a=b"]
+    for line in plain + lines("\n".join([*REFUSED.values(), ALLOWED]).replace("$V", "../vault")):
+        command = scripts.plain_command(line, context.cwd)
+        assert command or line not in plain
+        if command:
+            expected = command._replace(reads=[], overwrites=[], appends=[])
+            assert shell.Line(context, line, context.cwd).commands == [expected], line
+    for line in ("A=b ls", "env ls", "export A=b", "ls *", "ls ~", "ls; rm a", "ls\nrm a", "ls 'a", "find .", " "):
+        assert scripts.plain_command(line, context.cwd) is None, line
 
 
 def test_every_client_is_refused_in_its_own_protocol(machine, vault, code):

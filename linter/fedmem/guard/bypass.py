@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
-from fedmem.actor import AGENT_VARIABLES
+from fedmem.actor import agent_variables
 from fedmem.agents.model import load_agent
 from fedmem.guard import programs
 from fedmem.guard.command import UNKNOWN, Arguments, Command
@@ -205,9 +205,12 @@ def _uninstalls_hooks(command: Command) -> bool:
 
 def _posing_reason(command: Command) -> str | None:
     """Return a reason if the command's environment would make an agent look like a person."""
-    cleared = {name for name, value in command.variables.items() if not value} & {"*", *AGENT_VARIABLES}
-    as_person = command.variables.get("FEDMEM_ACTOR", "").strip().lower() == "human"
-    return "this would pass an agent off as a person" if cleared or as_person else None
+    for name, value in command.variables.items():
+        clears_agent = not value and (name == "*" or name in agent_variables())
+        claims_person = name == "FEDMEM_ACTOR" and value.strip().lower() == "human"
+        if clears_agent or claims_person:
+            return "this would pass an agent off as a person"
+    return None
 
 
 def _scope_reason(context: SessionContext, command: Command) -> str | None:

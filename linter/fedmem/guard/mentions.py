@@ -84,6 +84,8 @@ def reaches(folder: str, path: str, target: str, *, from_above: bool) -> bool:
 
 def may_touch_vault(context: SessionContext, line: str, folder: str) -> bool:
     """Return whether a line mentions fedmem, or mentions or runs in a place in or above what is protected."""
+    if context.vault_at(real_path(folder)):
+        return True
     unquoted = _without_quotes(line).casefold()
     if "fedmem" in unquoted:
         return True

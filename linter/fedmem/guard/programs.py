@@ -80,6 +80,11 @@ class _NotHarmless(Exception):
     """A program on the allow-list was given an option or a script that is not."""
 
 
+def is_on_allow_list(program: str) -> bool:
+    """Return whether a program is known to start no other command. That leaves out `find`, which may."""
+    return program in _KNOWN or program in _OPEN_NO_FILE
+
+
 def uses(context: SessionContext, command: Command) -> list[FileAccess]:
     """Return every use that a command may make of a file. Those of git are in `bypass.py`."""
     program = command.program

@@ -13,13 +13,12 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from fedmem.guard import programs, wrappers
-from fedmem.guard.command import UNKNOWN, Arguments, Command, Texts
+from fedmem.guard.command import SHELLS, UNKNOWN, Arguments, Command, Texts
 from fedmem.guard.find import Find
 from fedmem.guard.mentions import environment_value, first_wildcard
 from fedmem.paths import native_path
 from fedmem.session.context import SessionContext
 
-SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _EXPANSIONS = ("simple_expansion", "expansion", *_SUBSTITUTIONS)

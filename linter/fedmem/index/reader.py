@@ -222,6 +222,8 @@ class Reader:
 
     def without_withheld_entries(self, path: str, text: str) -> str:
         """Return the text of a file that was read in some other way, less the entries that name another client."""
+        if not self.scope_index.owner_names.client_mentions("", text):  # This saves parsing most notes.
+            return text
         if self.scope.owns_every_line(self.scope_index.ownership_of(Note(path, text), text)):
             return text
         return self.scope_index.owner_names.without_entries(text, self.scope.client)
