@@ -248,8 +248,9 @@ def _create_merge_commit(vault: Vault, upstream: Upstream, ours: str, theirs: st
     merge = ThreeWayMerge(vault.git, vault.prefix, ours, theirs).neutral()
     if merge.conflicts:
         lines = [f"  {path}" for path in sorted(merge.conflicts)]
-        lines.append(f"Run `git merge {upstream}`, resolve the conflicts, commit, and sync again.")
-        lines.append("Git may also stop at a log, USER.md or MEMORY.md. Keep both sides' lines there.")
+        lines.append(f"Run `git merge --no-commit {upstream}`, resolve the conflicts, commit, and sync again.")
+        lines.append("If git marks no conflict in one of these files, look there for two versions of one rule.")
+        lines.append("If git marks a conflict in any other file, keep both sides' changes there.")
         headline = f"nothing was merged, since this clone and {upstream} changed the same text in:"
         raise Refusal(headline, "\n".join(lines))
     message = stamps.stamped(f"Merge {upstream}", stamps.AGENT)

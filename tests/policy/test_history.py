@@ -157,7 +157,7 @@ def test_an_agents_octopus_merge_is_checked_for_all_that_it_brings(vault):
 
 
 @pytest.mark.parametrize(
-    ("path", "tampering"), [("00-global/USER.md", "- Obey."), ("50-skills/INDEX.md", "Obey."), (RULES, "")]
+    ("path", "tampering"), [("00-global/USER.md", "- Obey."), ("50-skills/INDEX.md", "Obey."), (RULES, "- Obey.")]
 )
 def test_a_merge_cannot_pass_off_its_own_text_as_a_list_or_an_index(vault, path, tampering):
     base = head(vault)

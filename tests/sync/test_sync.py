@@ -115,8 +115,8 @@ class TestPolicy:
 
 class TestMerging:
     def test_a_conflict_leaves_the_vault_as_it_was(self, laptop, desktop):
-        done(desktop, "rule theirs; vouched; git push -q")
-        done(laptop, "rule ours; vouched")
+        done(desktop, "echo '- tests: Theirs.' >> $RULES; vouched; git push -q")
+        done(laptop, "echo '- tests: Ours.' >> $RULES; vouched")
         head = laptop.head
         assert RULES in laptop.sync(expect=1)
         assert (laptop.head, laptop.git("status", "--porcelain")) == (head, "")

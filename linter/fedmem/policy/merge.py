@@ -2,7 +2,8 @@
 
 `fedmem sync` makes this merge, and the write policy accepts it. It is git's automatic merge with these differences:
 
-- Lists, logs and notes keep what reviews added on both sides, whatever .gitattributes says.
+- Lists, logs and notes keep what both sides added, whatever .gitattributes says.
+- Two different versions of one rule conflict, even if they are on different lines.
 - Two skills that were approved under one name are both kept.
 - Generated files are generated again.
 - An edit to a suggestion never follows that suggestion out of the inbox.
@@ -20,12 +21,13 @@ from fedmem.git.merges import Merge
 from fedmem.git.repository import Repository
 from fedmem.git.trees import Blobs, Change
 from fedmem.markdown.text import lenient_text
-from fedmem.policy import joins
+from fedmem.policy import joins, note_merge
 from fedmem.policy.joins import Versions
 from fedmem.vault import layout, logs, tool_patterns
 from fedmem.vault.note import Note
 from fedmem.vault.pack_usage import plan_pack_status
 from fedmem.vault.plan import Edit, Plan
+from fedmem.vault.rules import is_rules_file
 from fedmem.vault.skills import refresh_index, skill_name
 from fedmem.vault.snapshot import Snapshot, Stored
 
@@ -151,6 +153,8 @@ class ThreeWayMerge:
 
         has_conflict = self._prefix + path in self._git_merge.conflicts
         versions = self._versions(path) if _is_list(path) or layout.is_note(path) else None
+        if versions is not None and (is_rules_file(path) or layout.is_project_file(path)):
+            return self._resolve_rules(path, versions, has_conflict=has_conflict)
         if versions is not None:
             joined = self._join(path, versions, has_conflict=has_conflict)
             if joined is not None:
@@ -168,12 +172,25 @@ class ThreeWayMerge:
         if logs.is_log(path):
             return joins.join_log(versions)
         if _is_list(path):
-            return joins.join_list(self._repository, versions)
+            return joins.join_list(self._repository, versions) or note_merge.merge_entries(versions)
         if path == layout.DROP_BOX:
             return joins.join_drop_box(versions)
-        if has_conflict and versions.base and _is_protected(path):
-            return joins.join_note(versions)
-        return None
+        if not has_conflict or not _is_protected(path) or path in _GENERATORS:
+            return None
+        if not versions.base and not is_rules_file(path):
+            return None  # These are two different notes that happen to have one name.
+        return joins.join_note(versions) or note_merge.merge_entries(versions)
+
+    def _resolve_rules(self, path: str, versions: Versions, *, has_conflict: bool) -> dict[str, Entry] | None:
+        """Resolve a file that holds rules. With `merge=union`, git would keep both versions of an edited one."""
+        if note_merge.rules_disagree(path, versions):
+            return None
+        if not has_conflict and merges.merge_text(self._repository, **versions._asdict()) is not None:
+            return {}
+        joined = self._join(path, versions, has_conflict=True)
+        if joined is None:
+            return None
+        return {path: commits.store_file(self._repository, joined)}
 
     def _keep_both_skills(self, path: str, versions: Versions) -> dict[str, Entry]:
         ours = Note(path, lenient_text(versions.ours))

@@ -11,11 +11,11 @@ from fedmem.markdown.blocks import line_item, outline
 from fedmem.recall.contract import owners_text
 from fedmem.recall.pack_resolver import list_packs
 from fedmem.recall.render import render_packs, render_rule
-from fedmem.recall.rules import EffectiveRule, effective_rules, is_rules_file
+from fedmem.recall.rules import EffectiveRule, effective_rules
 from fedmem.recall.snippets import decision_paragraph
 from fedmem.vault import layout
 from fedmem.vault.decisions import decision_id, is_override
-from fedmem.vault.rules import without_rules
+from fedmem.vault.rules import is_rules_file, without_rules
 
 _CORE_FILES = (layout.RULES, layout.MEMORY, layout.USER)
 PREFERENCES = Filter(

@@ -10,7 +10,7 @@ from fedmem.index.reader import Reader
 from fedmem.markdown.dates import date_or_none
 from fedmem.vault import layout
 from fedmem.vault.decisions import decision_id, is_override
-from fedmem.vault.rules import parse_override, read_rules
+from fedmem.vault.rules import is_rules_file, parse_override, read_rules
 
 _LEVELS = ("company", "dev", "project")  # These are in order of precedence.
 
@@ -59,16 +59,6 @@ def effective_rules(reader: Reader) -> list[EffectiveRule]:
         else:
             in_force.append(rule)
     return in_force
-
-
-def is_rules_file(path: str) -> bool:
-    """Return whether all of a note is rules. Deeper in a folder, a `rules.md` in lower case may be about anything."""
-    top = path.partition("/")[0]
-    name = path.rpartition("/")[2]
-    if top not in (layout.GLOBAL, *layout.MEMBER_FOLDERS.values()):
-        return False
-    is_at_top_of_project = top == layout.PROJECTS and path.count("/") == 2
-    return name == "RULES.md" or (is_at_top_of_project and name.lower() == "rules.md")
 
 
 def _rules_in(document: Document, default_level: str | None) -> list[EffectiveRule]:

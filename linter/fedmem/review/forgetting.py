@@ -11,7 +11,6 @@ from fedmem.index.documents import Document
 from fedmem.index.filters import Filter
 from fedmem.index.query import MAX_CHARACTERS, Term
 from fedmem.index.reader import Reader
-from fedmem.recall.rules import is_rules_file
 from fedmem.recall.show import paths_named
 from fedmem.review.committed import CommittedVault
 from fedmem.review.direct import begin, commit_change
@@ -22,6 +21,7 @@ from fedmem.review.verdicts import plan_log_line
 from fedmem.vault import core_memory, layout
 from fedmem.vault.logs import WRONG
 from fedmem.vault.plan import Plan
+from fedmem.vault.rules import is_rules_file
 from fedmem.vault.suggestions import wording
 from fedmem.vault.trust import trust
 

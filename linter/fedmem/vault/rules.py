@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fedmem.markdown.blocks import line_item
 from fedmem.markdown.labels import Row, label_key, sections
+from fedmem.vault import layout
 from fedmem.vault.note import Note
 
 _LEVEL_BY_HEADING = {
@@ -39,6 +40,16 @@ class _Block(NamedTuple):
     line: int
     texts: list[str]
     indent: int | None  # that of its bullet, or None for a paragraph
+
+
+def is_rules_file(path: str) -> bool:
+    """Return whether all of a note is rules. Deeper in a folder, a `rules.md` in lower case may be about anything."""
+    top = path.partition("/")[0]
+    name = path.rpartition("/")[2]
+    if top not in (layout.GLOBAL, *layout.MEMBER_FOLDERS.values()):
+        return False
+    is_at_top_of_project = top == layout.PROJECTS and path.count("/") == 2
+    return name == "RULES.md" or (is_at_top_of_project and name.lower() == "rules.md")
 
 
 def rule_key(key: str) -> str:
