@@ -22,15 +22,20 @@ _MAX_WORKERS = 8
 _ITEMS_PER_PART = 96  # A worker sends back the results of one part at a time.
 
 
-def map_in_parts(job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> Iterator[Result]:
+def map_in_parts(
+    job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], *, min_items_per_worker: int | None = None
+) -> Iterator[Result]:
     """Call `job` on consecutive parts of `items`, and yield the results in order.
 
     A large job is shared among processes, so `job`, the items and the results must be picklable.
     Results arrive while the workers go on, so the caller's own work on them overlaps with theirs.
+    Give a lower `min_items_per_worker` if each item takes milliseconds.
     """
-    parts = [items[start : start + _ITEMS_PER_PART] for start in range(0, len(items), _ITEMS_PER_PART)]
-    worker_count = min(os.cpu_count() or 1, _MAX_WORKERS, len(items) // MIN_ITEMS_PER_WORKER)
-    if worker_count < 2:
+    min_items = min_items_per_worker or MIN_ITEMS_PER_WORKER
+    part_size = min(_ITEMS_PER_PART, min_items)
+    parts = [items[start : start + part_size] for start in range(0, len(items), part_size)]
+    worker_count = min(os.cpu_count() or 1, _MAX_WORKERS, len(items) // min_items)
+    if worker_count < 2 or not _may_start_workers():
         for part in parts:
             yield from job(part)
         return
@@ -43,6 +48,13 @@ def map_in_parts(job: Callable[[Sequence[Item]], list[Result]], items: Sequence[
             pipes.append(_start_worker(pickled_job, parts[number::worker_count], cleanup))
         for number in range(len(parts)):
             yield from _receive(pipes[number % worker_count])
+
+
+def _may_start_workers() -> bool:
+    """A worker, whether fedmem's own or one of a caller's pool, cannot start others."""
+    import multiprocessing
+
+    return not multiprocessing.current_process().daemon
 
 
 def _start_worker(pickled_job: bytes, parts: Sequence[Any], cleanup: ExitStack) -> Any:

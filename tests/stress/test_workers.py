@@ -40,3 +40,11 @@ def test_ctrl_c_as_a_worker_starts_ends_a_first_run_and_spoils_no_later_one(worl
     done = conditions.interrupted_as_a_worker_starts(world, COMMANDS[name])
     assert (done.returncode, done.stderr.strip()) == (130, "fedmem: interrupted")
     world.succeed(COMMANDS[name])
+
+
+def count_items_of_an_inner_job(items):
+    return [len(list(workers.map_in_parts(with_process_id, range(800)))) for _ in items]
+
+
+def test_a_worker_does_a_large_job_of_its_own_by_itself():
+    assert list(workers.map_in_parts(count_items_of_an_inner_job, range(2), min_items_per_worker=1)) == [800, 800]

@@ -32,7 +32,8 @@ def english_stems(words: Iterable[str]) -> list[str]:
     """Return the stem of each word, in lower case."""
     import Stemmer
 
-    stems: list[str] = Stemmer.Stemmer("english").stemWords([word.lower() for word in words])
+    stemmer = Stemmer.Stemmer("english", maxCacheSize=0)  # Filling a cache for one text would double the time.
+    stems: list[str] = stemmer.stemWords([word.lower() for word in words])
     return stems
 
 
