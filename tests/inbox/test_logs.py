@@ -97,3 +97,10 @@ def test_an_edit_outlives_a_refused_commit(inbox, monkeypatch):
         assert "your edit" in inbox.refused("--approve", name, "--text", "Reworded.", "--set", "domain=writing")
     path = inbox.approve(name)
     assert path.startswith("20-domains/writing/") and inbox.note(path).body == "Reworded.\n"
+
+
+def test_repeated_events_are_those_that_a_full_parse_groups_together():
+    rows = [("a1", ""), ("b2", "not id=a1"), ("c 3", ""), ("c 4", 'see id="'), ("a1", ""), ("c 3", ""), ("", "id=b2")]
+    events = [logs.Event(logs.now(), "deferred", {"id": name, "reason": reason}) for name, reason in rows]
+    groups = logs.repeated_events("\n".join(event.line for event in events), "id")
+    assert {name: len(group) for name, group in groups.items()} == {"a1": 2, "c 3": 2}

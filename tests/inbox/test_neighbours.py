@@ -3,8 +3,9 @@
 import pytest
 
 from fedmem import Memory
-from fedmem.api.review import list_pending
+from fedmem.api.review import list_pending, neighbours_of
 from fedmem.inbox.neighbours import Neighbours
+from fedmem.inbox.propose import Draft, propose_many
 from tests.support import AGENT, decision
 
 SQLITE = "70-decisions/events.md"
@@ -66,3 +67,19 @@ def test_with_the_model_a_repeat_needs_no_shared_word(vault, model):
     vault.commit()
     [similar] = vault.json("propose", "You may bring your puppy to the workplace.", env=AGENT)["similar"]
     assert similar["text"] == "Dogs are welcome in the office."
+
+
+@pytest.mark.slow
+def test_a_long_list_gets_the_neighbours_that_each_would_get_alone(vault):
+    memory = Memory(vault.root)
+    projects = ["site", "app"] * 50
+    drafts = [Draft(f"Events are stored in shard {n}.", "codex", project=name) for n, name in enumerate(projects)]
+    propose_many(memory.vault, drafts)
+    waiting = list_pending(memory)
+    together = neighbours_of(memory, waiting)
+
+    suggestions = [pending.suggestion for pending in waiting]
+    neighbours = Neighbours(memory.vault, memory.access)
+    assert together == [neighbours.of(suggestion, suggestions) for suggestion in suggestions]
+    for suggestion, found in zip(suggestions, together, strict=True):
+        assert ("Kafka" in str(found)) == (suggestion.project == "app")

@@ -22,18 +22,20 @@ def list_pending(memory: Memory, **filters: str | None) -> list[PendingSuggestio
     from fedmem.review.committed import CommittedVault
 
     memory.access.require_person("review suggestions")
-    return matching(pending_suggestions(memory.vault), filters, CommittedVault(memory.vault).scope_index)
+    waiting = pending_suggestions(memory.vault)
+    if not any(filters.values()):
+        return waiting
+    return matching(waiting, filters, CommittedVault(memory.vault).scope_index)
 
 
 def neighbours_of(memory: Memory, suggestions: Iterable[PendingSuggestion]) -> list[list[Neighbour]]:
     """Return for each suggestion the nearest memories and other waiting suggestions, up to three."""
-    from fedmem.inbox.neighbours import Neighbours
+    from fedmem.inbox.neighbours import neighbours_of_each
     from fedmem.inbox.pending import pending_suggestions
 
     memory.access.require_person("review suggestions")
-    neighbours = Neighbours(memory.vault, memory.access)
     waiting = [pending.suggestion for pending in pending_suggestions(memory.vault)]
-    return [neighbours.of(pending.suggestion, waiting) for pending in suggestions]
+    return neighbours_of_each(memory.vault, memory.access, [each.suggestion for each in suggestions], waiting)
 
 
 def notes_to_confirm(memory: Memory) -> list[Recalled]:

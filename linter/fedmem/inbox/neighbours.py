@@ -6,6 +6,7 @@ Neither words nor meaning can tell a repeat from its opposite, so whoever is sho
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,6 +24,7 @@ from fedmem.vault.layout import is_project_file, name_key
 from fedmem.vault.scope import is_client_file
 from fedmem.vault.suggestions import Suggestion
 from fedmem.vault.vault import Vault
+from fedmem.workers import map_in_parts
 
 if TYPE_CHECKING:
     from fedmem.index.embedding_model import Vector
@@ -36,6 +38,7 @@ _MIN_WORDS = 3  # A shorter text counts as this long, or it would be close to an
 _MAX_CHARACTERS = 1000  # Only the start of a long text is compared.
 _MAX_NEW_CHARACTERS = 20_000
 _MAX_RECENT_MEMORIES = 30  # Looking for pairs among memories starts from this many of the newest.
+_MIN_SUGGESTIONS_PER_WORKER = 40
 _MEMORY = Filter(manual=False, inbox=False, exclude_kinds=("file", "pack"))
 # Orders and decisions on any subject have these words, so two texts that share no other are not neighbours.
 _NO_SUBJECT = """
@@ -108,6 +111,9 @@ class Neighbours:
             nearest[-1] = memories[0]
         return nearest
 
+    def of_each(self, suggestions: Sequence[Suggestion], others: Sequence[Suggestion]) -> list[list[Neighbour]]:
+        return [self.of(suggestion, others) for suggestion in suggestions]
+
     def among_memories(self, limit: int) -> list[tuple[Neighbour, Neighbour]]:
         """Return pairs of memories that look like repeats or opposites, closest first. The newer of each is first."""
         self._access.require_person("compare memories")
@@ -165,14 +171,14 @@ class Neighbours:
         return set(promising)
 
     def _among_suggestions(self, suggestion: Suggestion, others: Sequence[Suggestion]) -> list[Neighbour]:
-        owner = _owner(suggestion)
+        owner = name_key(suggestion.owner)
         possible = self._possibly_near(suggestion.text, {other.text for other in others})
         found = []
         for other in others:
             if other.text not in possible:
                 continue
             closeness = self._closeness(suggestion.text, other.text)
-            if closeness and other.id != suggestion.id and _owner(other) in (owner, ""):
+            if closeness and other.id != suggestion.id and name_key(other.owner) in (owner, ""):
                 found.append(Neighbour(other.path, other.text, other.get("date") or "", *closeness, other.id))
         return found
 
@@ -242,6 +248,17 @@ class Neighbours:
         return self._vectors[text]
 
 
+def neighbours_of_each(
+    vault: Vault, access: Access, suggestions: Sequence[Suggestion], others: Sequence[Suggestion]
+) -> list[list[Neighbour]]:
+    """Return the neighbours of many suggestions. By words, a long list is shared among processes."""
+    job = partial(Neighbours(vault, access).of_each, others=others)
+    if not suggestions or usable_model():  # A model uses every core by itself.
+        return job(suggestions)
+    ScopedReaders(vault).of_owner(None, None)  # This brings the index up to date, so that no worker has to.
+    return list(map_in_parts(job, suggestions, min_items_per_worker=_MIN_SUGGESTIONS_PER_WORKER))
+
+
 def _entries_of(document: Document) -> list[Entry]:
     """Return a note's paragraphs and list items. If its title is all that it says, that counts as one."""
     is_only_a_name = is_project_file(document.path) or is_client_file(document.path)
@@ -252,10 +269,6 @@ def _statements(document: Document) -> list[str]:
     """Return what a note mainly says: each entry of core memory, and the first of any other note."""
     texts = [entry.text for entry in entries(document.note)]
     return texts if document.path in LIMITS else texts[:1]
-
-
-def _owner(suggestion: Suggestion) -> str:
-    return name_key(suggestion.project or suggestion.get("client") or "")
 
 
 def _nearest_first(neighbours: list[Neighbour]) -> list[Neighbour]:

@@ -26,6 +26,7 @@ _JSON_FIELDS = (
     "date",
     "said",
     "session",
+    "imported_from",
     "domain",
     "project",
     "client",
@@ -103,15 +104,18 @@ def pending_suggestions(vault: Vault) -> list[PendingSuggestion]:
     return sorted(found, key=lambda pending: (pending.deferred, pending.since, pending.suggestion.id))
 
 
-def read_review_log(vault: Vault) -> list[Event]:
-    """Return the events in the review log and its numbered parts, as they are on disk."""
-    return review_log_after(Plan(vault.root))
+def read_review_log(vault: Vault, action: str | None = None) -> list[Event]:
+    """Return the events in the review log and its numbered parts, as they are on disk: all, or those of one action."""
+    return parse_events(review_log_text(Plan(vault.root)), action)
 
 
 def review_log_after(plan: Plan) -> list[Event]:
     """Return the events in the review log and its numbered parts, as a plan would leave them."""
-    data = logs.read_whole(plan, layout.REVIEW_LOG)
-    return parse_events(data.decode(errors="replace").replace("\r\n", "\n"))
+    return parse_events(review_log_text(plan))
+
+
+def review_log_text(plan: Plan) -> str:
+    return logs.read_whole(plan, layout.REVIEW_LOG).decode(errors="replace").replace("\r\n", "\n")
 
 
 def _with_unique_ids(vault: Vault, suggestions: list[Suggestion]) -> list[Suggestion]:
@@ -140,10 +144,9 @@ def _file_arrivals(vault: Vault, suggestions: list[Suggestion]) -> dict[str, flo
 
 def _deferred_ids_and_digests(vault: Vault) -> set[str | None]:
     deferred = set()
-    for event in read_review_log(vault):
-        if event.action == logs.DEFERRED:
-            deferred.add(event.fields.get("id"))
-            deferred.add(event.fields.get("digest"))
+    for event in read_review_log(vault, logs.DEFERRED):
+        deferred.add(event.fields.get("id"))
+        deferred.add(event.fields.get("digest"))
     return deferred
 
 
@@ -191,7 +194,7 @@ def find_pending(candidates: list[PendingSuggestion], name: str) -> PendingSugge
 
 def is_id_prefix(name: str, suggestion_id: str) -> bool:
     """Return whether `name` is enough of the start of an id to stand for it."""
-    return len(name) >= _MIN_ID_PREFIX and suggestion_id.startswith(name)
+    return len(name) >= _MIN_ID_PREFIX and suggestion_id.lower().startswith(name.lower())
 
 
 def _is_called(suggestion: Suggestion, name: str) -> bool:

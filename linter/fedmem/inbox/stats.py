@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
-from fedmem.inbox.pending import read_review_log
+from fedmem.inbox.pending import review_log_text
 from fedmem.markdown.dates import date_or_none
 from fedmem.vault import layout, logs, tool_patterns
+from fedmem.vault.cache import digest
+from fedmem.vault.plan import Plan
 from fedmem.vault.tool_patterns import Symptom
 from fedmem.vault.vault import Vault
 
@@ -41,14 +44,21 @@ class Rate(NamedTuple):
 
 def verdicts(vault: Vault) -> list[Verdict]:
     """Return the last verdict on each suggestion, oldest first. One that two clones logged counts once."""
-    logged = [event for event in read_review_log(vault) if event.action in logs.VERDICTS]
+    log = review_log_text(Plan(vault.root))
+    rows = vault.cache.memo("verdicts", digest(log), partial(_last_verdicts, log))
+    return [Verdict(date.fromordinal(day), source, action) for day, source, action in rows]
+
+
+def _last_verdicts(log: str) -> list[tuple[int, str, str]]:
+    """Return the fields of each Verdict in a form that the cache can store."""
+    logged = [event for event in logs.parse_events(log) if event.action in logs.VERDICTS]
     found = []
     for events in logs.group_by_field(logged, "id").values():
         final = [event for event in events if event.action != logs.DEFERRED]
         last = final[-1] if final else events[-1]
         day = date_or_none(last.time)
         if day:
-            found.append(Verdict(day=day, source=last.fields.get("source", "unknown"), action=last.action))
+            found.append((day.toordinal(), last.fields.get("source", "unknown"), last.action))
     return sorted(found)
 
 

@@ -33,6 +33,8 @@ from fedmem.vault.vault import Vault
 _MIN_APPROVED_SHARE = 0.5
 _MIN_REVIEWED = 10
 
+_NEXT_REVIEW_CACHE = "has next_review"
+
 
 def run_checks(view: View, findings: Sequence[Finding]) -> list[HealthCheck]:
     """Run every check. `findings` is the result of linting the same view. The texts are not yet sanitised."""
@@ -219,15 +221,25 @@ def _check_review_dates(view: View) -> HealthCheck:
 def _review_dates(view: View) -> dict[str, date | None]:
     """Return the `next_review` of each pack, and of each note that agents are served, by path."""
     dates = {}
-    for path, facts in view.focused.items():
-        if "next_review" not in facts.fields:
-            continue
+    for path in view.facts_of(_with_next_review(view)):
         header = view.header(path)
         if trust(header) in SERVED:
             dates[path] = date_or_none(header.get("next_review"))
     for pack in view.packs:
         dates[pack.path] = pack.next_review
     return dates
+
+
+def _with_next_review(view: View) -> list[str]:
+    """Return the files that have a `next_review`. The answers are cached, since loading every file's facts is slow."""
+    cache = view.vault.cache
+    ids = view.snapshot.ids
+    has_field = cache.lookup(_NEXT_REVIEW_CACHE, ids)
+    new_facts = view.facts_of([path for path in ids if path not in has_field])
+    new_answers = {path: "next_review" in facts.fields for path, facts in new_facts.items()}
+    if new_answers:
+        cache.store(_NEXT_REVIEW_CACHE, ids, new_answers)
+    return [path for path, answer in (has_field | new_answers).items() if answer]
 
 
 def _check_core_memory(view: View) -> HealthCheck:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fedmem.vault import core_memory, layout, logs
 from fedmem.vault.snapshot import Snapshot
-from fedmem.vault.suggestions import archive_path, text_of, wording
+from fedmem.vault.suggestions import archive_path, text_of, without_bullet, wording
 from fedmem.vault.trust import trust
 
 
@@ -24,13 +24,12 @@ class Dispute(NamedTuple):
 
 def disputes(snapshot: Snapshot) -> list[Dispute]:
     """Return the disputes that no person has settled, and whose memory is still in force."""
-    all_events = []
-    for path in logs.files_of(layout.REVIEW_LOG, snapshot.under(layout.ARCHIVE)):
-        all_events += logs.parse_events(snapshot.text(path) or "")
+    log_files = logs.files_of(layout.REVIEW_LOG, snapshot.under(layout.ARCHIVE))
+    log = "\n".join(snapshot.text(path) or "" for path in log_files)
 
     found = []
-    for suggestion_id, events in logs.group_by_field(all_events, "id").items():
-        if len(events) < 2 or events[-1].action in (logs.CONFIRMED, logs.WRONG):
+    for suggestion_id, events in logs.repeated_events(log, "id").items():
+        if events[-1].action in (logs.CONFIRMED, logs.WRONG):
             continue
         accepted = [event for event in events if event.action in logs.ACCEPTING]
         paths = sorted({event.fields["to"] for event in accepted if _is_in_force(snapshot, event)})
@@ -65,7 +64,8 @@ def _is_in_force(snapshot: Snapshot, approval: logs.Event) -> bool:
         return False
     note = snapshot.note(path)
     if path in core_memory.LIMITS and not approval.fields.get("edited"):
-        return wording(_suggested_text(snapshot, approval.fields["id"])) in wording(note.body)
+        entry = without_bullet(_suggested_text(snapshot, approval.fields["id"]))
+        return wording(entry) in wording(note.body)
     return trust(note) not in ("superseded", "wrong")
 
 

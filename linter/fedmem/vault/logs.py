@@ -12,6 +12,7 @@ import codecs
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -66,10 +67,12 @@ def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def parse_events(text: str) -> list[Event]:
+def parse_events(text: str, only_action: str | None = None) -> list[Event]:
     """Return the events in a log, skipping other lines such as its heading."""
     events = []
     for time, action, rest in re.findall(_LINE, text):
+        if only_action and action != only_action:
+            continue
         fields = {name: _unquote(value) for name, value in re.findall(_FIELD, rest)}
         events.append(Event(time, action, fields))
     return events
@@ -83,6 +86,18 @@ def group_by_field(events: Iterable[Event], field: str) -> dict[str, list[Event]
         if value:
             groups.setdefault(value, []).append(event)
     return groups
+
+
+def repeated_events(text: str, field: str) -> dict[str, list[Event]]:
+    """Do what `group_by_field` does, for only the values that several events share. Few lines need to be parsed."""
+    value = re.compile(rf' {field}="?([^\s"]*)')
+    counts = Counter(value.findall(text))
+    repeated = {written for written, count in counts.items() if count > 1}
+    if not repeated:
+        return {}
+    lines = [line for line in text.split("\n") if not repeated.isdisjoint(value.findall(line))]
+    groups = group_by_field(parse_events("\n".join(lines)), field)
+    return {key: events for key, events in groups.items() if len(events) > 1}
 
 
 def was_rejected(events: Iterable[Event]) -> bool:

@@ -77,6 +77,11 @@ class Suggestion(NamedTuple):
         return self.get("project") or self.get("origin_project")
 
     @property
+    def owner(self) -> str:
+        """Return its project, or else its client, or else an empty string."""
+        return self.project or self.get("client") or ""
+
+    @property
     def exact_text(self) -> str:
         """Return the text with the control characters that it was proposed with."""
         if not self.flag("escaped"):
@@ -113,6 +118,12 @@ def wording(text: str) -> str:
     """Return the form in which two texts are compared, ignoring case, spacing and a final full stop."""
     words = unicodedata.normalize("NFC", text).casefold().split()
     return " ".join(words).rstrip(".!。")
+
+
+def without_bullet(text: str) -> str:
+    """Remove the bullet from a text that was copied from a list. A text that is a list of several items keeps them."""
+    one_item = re.fullmatch(r"[-*+] +(\S.*(?:\n[ \t].*)*)", text)
+    return one_item[1] if one_item else text
 
 
 def short_hash(*parts: str) -> str:
