@@ -60,7 +60,7 @@ def test_both_work_in_the_connected_project_and_leave_other_edits_alone(vault, t
 def test_the_scope_chooses_the_folder_and_a_repeat_adds_nothing(vault, options, folder):
     first = person(vault).remember("Releases go out on Tuesdays.", **options)
     assert first.path.startswith(folder)
-    assert person(vault).remember("releases go out on Tuesdays", **options) == ("known", first.path, None)
+    assert person(vault).remember("releases go out on Tuesdays", **options) == ("known", first.path, None, ())
     assert person(vault).lint() == []
 
 
@@ -180,3 +180,59 @@ def test_a_short_name_never_guesses(vault):
         site.remember("Twelve days.", supersedes=["budget"])
     with pytest.raises(FedmemError, match="names 2 committed notes"):
         site.remember("Use Postgres 16.", supersedes=["use-mysql"])
+
+
+def test_of_two_equal_entries_the_one_on_the_named_line_is_forgotten(vault):
+    text = "# Rules\n\n## Python\n\n- Pin versions.\n\n## Node\n\n{}- Use pnpm.\n"
+    vault.write(RULES, text.format("- Pin versions.\n"))
+    vault.commit()
+    person(vault).forget("RULES.md:9")
+    assert vault.read(RULES) == text.format("")
+
+
+@pytest.mark.parametrize("bullet", ["-", "*", "+"])
+def test_an_entry_copied_from_a_list_gets_one_bullet_and_is_known_again(vault, bullet):
+    vault.write(USER, "# User\n\n")
+    vault.commit()
+    outcomes = [person(vault).remember(f"{bullet} Likes tea.", type="preference").outcome for _ in range(2)]
+    assert (outcomes, vault.read(USER)) == (["added", "known"], "# User\n\n- Likes tea.\n")
+
+
+def test_remember_says_which_entry_it_replaced(inbox):
+    inbox.write(USER, "# User\n\n- Likes tea.\n- Indents with tabs.\n")
+    inbox.commit()
+    said = inbox.ok("remember", "Indents with spaces.", "--supersedes", "USER.md")
+    assert f"It replaces “Indents with tabs.” in {USER}." in said
+
+
+def test_an_absolute_path_names_a_destination_or_a_note(vault):
+    memory = person(vault)
+    old = memory.remember("Use MySQL.", to=str(vault.root / "20-domains" / "engineering"))
+    new = memory.remember("Use Postgres.", supersedes=str(vault.root / old.path))
+    assert new.path.startswith("20-domains/engineering/") and new.replaces == (old.path,)
+    assert memory.forget(str(vault.root / new.path)).path == new.path
+    with pytest.raises(Refusal, match="cannot be a destination"):
+        memory.remember("Use Redis.", to=str(vault.root.parent / "20-domains" / "engineering"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_piped_file_may_have_any_byte_order_mark(inbox, encoding):
+    inbox.ok("propose", stdin="\ufeffThe café opens at nine.\r\n".encode(encoding))
+    assert [row["text"] for row in inbox.listed()] == ["The café opens at nine."]
+    inbox.ok("remember", "-", "--type", "preference", stdin="\ufeffLikes crème.\r\n".encode(encoding))
+    assert inbox.read(USER).endswith("- Likes crème.\n")
+
+
+def test_each_command_names_only_its_own_flags_in_a_remedy(inbox):
+    text = "Acme pays 95 an hour."
+    code, _, said = inbox.call("remember", text, "--project", "app")
+    assert code == 1 and "--project NAME" in said and "--set" not in said
+
+    suggestion_id = inbox.propose(text, project="app", origin_project="app")
+    assert "--set project=NAME --set origin_project=NAME" in inbox.refused("--approve", suggestion_id)
+    path = inbox.approve(suggestion_id, "--set", "project=site", "--set", "origin_project=site")
+    assert path.startswith("10-projects/site/")
+
+    with pytest.raises(Refusal) as refusal:
+        person(inbox).remember(text, project="app")
+    assert refusal.value.remedy and "--" not in refusal.value.remedy

@@ -1,14 +1,20 @@
 """What the review screen offers by default, checked on its queue and pages without a terminal."""
 
+from collections import Counter
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from fedmem import Memory
 from fedmem.api.review import open_review
 from fedmem.capture.cues import Statement
+from fedmem.capture.draft_queue import memory_draft
+from fedmem.capture.instruction_files import instructions
+from fedmem.capture.native_memory import NativeMemory
 from fedmem.capture.turn import Origin, propose_statements
 from fedmem.cli.review_pages import suggestion_page
+from fedmem.inbox.propose import propose_many
 from tests.inbox.support import block
 
 USER = "00-global/USER.md"
@@ -123,10 +129,31 @@ def test_a_suggestion_that_names_another_client_is_explained_in_keys(inbox):
     inbox.propose("Remember that Acme pays 95 an hour.", project="app", origin_project="app")
     with reviewing(inbox) as queue:
         item = queue.current()
-        assert "for others. Choose a destination (press m)." in page_text(item) and "--" not in page_text(item)
+        assert "Press m, or press e and delete" in page_text(item) and "--" not in page_text(item)
         offered = queue.destinations(item)
         assert "10-projects/app" in offered and not {"30-clients/acme", "10-projects/site"} & set(offered)
 
         lines = queue.editable_text(item).split("\n")
         queue.edit(item, "\n".join(line for line in lines if "project:" not in line))
         assert queue.approve(queue.current()).path.startswith("30-clients/acme/")
+
+
+def test_an_imported_entry_is_not_called_a_conversation(inbox):
+    file = Path.home() / ".claude" / "CLAUDE.md"
+    file.parent.mkdir()
+    file.write_text("- Answer in British English.\n")
+    memories = [*instructions(["claude"], Counter()), NativeMemory("claude", "Lunch is at noon.", "fact")]
+    propose_many(inbox.vault, [memory_draft(memory, None) for memory in memories])
+    propose_statements(inbox.vault, [Statement("fact", "Coupons cannot be stacked.")], Origin("claude", None))
+    assert inbox.problems() == []
+
+    pages = {}
+    with reviewing(inbox) as queue:
+        queue.show_lists(False)
+        while item := queue.current():
+            pages[item.pending.suggestion.text] = page_text(item)
+            queue.skip()
+    assert "\nclaude's instruction file on " in pages["Answer in British English."]
+    assert "\nclaude's own memory on " in pages["Lunch is at noon."]
+    assert "\na conversation with claude on " in pages["Coupons cannot be stacked."]
+    assert all("(unchecked)" in page for page in pages.values())

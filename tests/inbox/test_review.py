@@ -285,3 +285,25 @@ def test_a_draft_that_an_editor_saved_in_another_encoding_is_used(inbox, encodin
     draft.write_bytes(draft.read_text("utf-8").encode(encoding))
     [result] = inbox.data("review", "--approve", name)["results"]
     assert "opens at ten." in inbox.read(result["path"])
+
+
+def test_the_list_has_headings_over_its_columns(inbox):
+    inbox.propose("Deploys take ten minutes.", type="decision")
+    inbox.write("90-inbox/a rather long file name.md", "Lunch is at noon.\n")
+    headings, *rows = inbox.ok("review", "--list").splitlines()
+    assert headings.split() == ["ID", "AGE", "TYPE", "CONFIDENCE", "RISK", "SUGGESTION"]
+    assert {row[headings.index("TYPE") :].split()[0] for row in rows} == {"decision", "fact"}
+    assert inbox.ok("review", "--list", "--project", "app") == "No waiting suggestion matches these filters.\n"
+
+
+def test_the_reason_for_an_approval_or_a_skill_s_move_is_logged(inbox):
+    suggestion_id = inbox.propose("Tag, then push.", type="skill", title="Release")
+    inbox.approve(suggestion_id.upper(), "--reason", "tried it")
+    inbox.ok("review", "--deprecate", "release", "--reason", "automated")
+    assert [event.fields.get("reason") for event in inbox.events()] == ["tried it", "automated"]
+
+
+def test_an_empty_new_text_does_not_block_a_later_approval(inbox):
+    suggestion_id = inbox.propose("Deploys take ten minutes.")
+    assert "empty" in inbox.refused("--approve", suggestion_id, "--text", "")
+    assert "ten minutes" in inbox.read(inbox.approve(suggestion_id))

@@ -125,3 +125,18 @@ def test_a_secret_reaches_neither_the_output_nor_the_page(vault, tmp_path):
     for output in (text, data, page.read_text("utf-8")):
         assert "40-workflows/" in output
         assert SECRET[:16] not in output
+
+
+@pytest.mark.slow
+def test_a_review_date_is_followed_from_one_run_to_the_next(vault):
+    due = []
+    for fields in ({}, {"next_review": "2020-01-01"}, {"next_review": "2020-01-01"}, {"next_review": "2099-01-01"}):
+        vault.write("70-decisions/a.md", decision("a", **fields))
+        due.append(checks(vault)["reviews"]["figures"]["due"])
+    assert due == [0, 1, 1, 0]
+
+
+def test_the_page_is_never_written_over_a_note(vault):
+    before = vault.read("00-global/USER.md")
+    assert vault.fedmem("status", "--html", "00-global/USER.md").returncode == 2
+    assert vault.read("00-global/USER.md") == before

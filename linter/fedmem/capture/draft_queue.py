@@ -83,7 +83,8 @@ def _draft_key(draft: Draft) -> RecordKey:
 
 
 def memory_draft(memory: NativeMemory, project: str | None) -> Draft:
-    return captured_draft(Statement(memory.type, memory.text), Origin(memory.agent, project), verbatim=False)
+    draft = captured_draft(Statement(memory.type, memory.text), Origin(memory.agent, project), verbatim=False)
+    return draft._replace(imported_from=memory.imported_from)
 
 
 def propose_memories(vault: Vault, project: str, memories: Iterable[NativeMemory]) -> list[Proposed]:

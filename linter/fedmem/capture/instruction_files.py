@@ -40,7 +40,7 @@ def instructions(agents: Iterable[str], skipped: Skipped) -> Iterator[NativeMemo
             else:
                 lines.append(line)
         for text in split_statements("\n".join(lines)):
-            yield NativeMemory(agent, text, "preference")
+            yield NativeMemory(agent, text, "preference", imported_from="instructions")
 
 
 def _persons_text(path: Path, skipped: Skipped) -> str:

@@ -34,6 +34,7 @@ class NativeMemory(NamedTuple):
     agent: str  # the agent's name
     text: str
     type: str  # the type of suggestion that it makes
+    imported_from: str = "memory"  # or "instructions", if a person wrote it for the agent
 
 
 def native_memories(

@@ -1,6 +1,5 @@
 """`fedmem remember`, `forget` and `save`."""
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,13 +11,15 @@ from fedmem.cli.options import (
     format_option,
     is_at_terminal,
     open_memory,
+    read_piped_text,
     show_and_ask,
     vault_option,
     yes_option,
 )
+from fedmem.cli.remedies import REMEMBER_FLAGS, with_hint
 from fedmem.errors import Refusal
 from fedmem.output import echo, echo_json, echo_notice
-from fedmem.vault.suggestions import UNCLASSIFIED, choices
+from fedmem.vault.suggestions import MAX_CHARACTERS, UNCLASSIFIED, choices
 
 if TYPE_CHECKING:
     from fedmem.policy.save import Saved
@@ -47,8 +48,11 @@ _TYPES = [name for name in choices("type") if name != "tool_pattern"]
 @vault_option
 def remember(words: tuple[str, ...], output_format: str, vault_path: str | None, **options: Any) -> None:
     """Add one memory and commit it, so that agents have it at once. With -, it is read from standard input."""
-    text = sys.stdin.buffer.read().decode(errors="surrogateescape") if words == ("-",) else " ".join(words)
-    result = open_memory(vault_path).remember(text, **options)
+    text = read_piped_text(MAX_CHARACTERS) if words == ("-",) else " ".join(words)
+    try:
+        result = open_memory(vault_path).remember(text, **options)
+    except Refusal as refusal:
+        raise with_hint(refusal, REMEMBER_FLAGS) from None
     if output_format == "json":
         echo_json(result._asdict())
     else:

@@ -8,7 +8,7 @@ import click
 
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
 from fedmem.api.capture import harvest_conversations
-from fedmem.cli.options import format_option, open_memory, require_consent, vault_option
+from fedmem.cli.options import format_option, open_memory, read_piped_text, require_consent, vault_option
 from fedmem.errors import FedmemError
 from fedmem.output import echo, echo_json, echo_notice
 from fedmem.vault.suggestions import MAX_CHARACTERS, UNCLASSIFIED, choices
@@ -50,7 +50,9 @@ def propose(
     The suggestion waits in the inbox for review. With no TEXT, or with -, it is read from standard input.
     """
     if words == ("-",) or not (words or fields["symptom"]):
-        text = _read_standard_input()
+        if sys.stdin.isatty():
+            raise FedmemError("there is no text to suggest", 'Run `fedmem propose "TEXT"`, or pipe the text in.')
+        text = read_piped_text(MAX_CHARACTERS)
     else:
         text = " ".join(words)
     split_tags = [tag.strip() for tag in ",".join(tags).split(",") if tag.strip()]
@@ -59,13 +61,6 @@ def propose(
         echo_json(result.data())
     else:
         echo(result.message)
-
-
-def _read_standard_input() -> str:
-    if sys.stdin.isatty():
-        raise FedmemError("there is no text to suggest", 'Run `fedmem propose "TEXT"`, or pipe the text in.')
-    # A character is at most four bytes, so whatever is cut off here is past the limit in any case.
-    return sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4).decode(errors="surrogateescape")
 
 
 @click.command()

@@ -1,7 +1,9 @@
 """The options and questions that several commands share."""
 
+import codecs
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -35,6 +37,15 @@ def named_vault(vault_path: str | None) -> str | None:
 
 def open_memory(vault_path: str | None, **options: Any) -> Memory:
     return Memory(named_vault(vault_path), **options)
+
+
+def read_piped_text(max_characters: int) -> str:
+    """Return the text on standard input. One that is past the limit may be cut short, but is still past it."""
+    data = sys.stdin.buffer.read(4 * max_characters + 8)  # A character takes up to four bytes.
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # Windows PowerShell writes files so.
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-16")
+    return data.decode(errors="surrogateescape")
 
 
 def ask(question: str) -> str | None:

@@ -20,6 +20,7 @@ from fedmem.api.review import (
 )
 from fedmem.cli.everyday import offer_to_save
 from fedmem.cli.options import format_option, is_at_terminal, open_memory, vault_option
+from fedmem.cli.remedies import REVIEW_FLAGS, with_hint
 from fedmem.errors import FedmemError
 from fedmem.output import echo, echo_json, echo_notice
 from fedmem.vault.suggestions import choices
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 _FILTERS = ("type", "confidence", "risk", "domain", "project", "client", "source")
 # With any of these options, the review runs without the screen.
 _ACTIONS = ("approve", "approve_lazy", "reject", "defer", "confirm", "wrong", "publish", "deprecate", "resolve")
+_LIST_HEADINGS = ("ID", "AGE", "TYPE", "CONFIDENCE", "RISK", "SUGGESTION")
 
 
 class _MultiValueCommand(click.Command):
@@ -142,19 +144,31 @@ def _print_list(memory: Memory, filters: dict[str, str | None], output_format: s
         return
 
     if waiting:
-        echo("\n".join(_list_row(pending) for pending in waiting))
+        echo("\n".join(_list_lines(waiting)))
+    elif any(filters.values()):
+        echo("No waiting suggestion matches these filters.")
     else:
         echo("No suggestion is waiting.")
     if notice := dispute_notice(memory):
         echo(f"\n{notice}")
     if notes:
-        echo("\nUnverified, and often recalled (--confirm or --wrong):")
+        echo("\nUnverified, and often recalled (--confirm or --wrong):\nRECALLS  NOTE")
     for note in notes:
-        echo(f"{note.recalls:6}  {note.path}")
+        echo(f"{note.recalls:7}  {note.path}")
 
 
-def _list_row(pending: PendingSuggestion) -> str:
-    """Return a suggestion's line in `fedmem review --list`."""
+def _list_lines(waiting: list[PendingSuggestion]) -> list[str]:
+    """Return the table that `fedmem review --list` prints, starting with its headings."""
+    rows = [_LIST_HEADINGS, *map(_list_row, waiting)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(cells).rstrip())
+    return lines
+
+
+def _list_row(pending: PendingSuggestion) -> tuple[str, ...]:
     suggestion = pending.suggestion
     labels = ""
     if pending.quarantine:
@@ -163,11 +177,10 @@ def _list_row(pending: PendingSuggestion) -> str:
         labels += "[deferred] "
     if suggestion.problems:
         labels += "[malformed] "
-    owner = suggestion.project or suggestion.get("client")
-    if owner:
-        labels += f"({owner}) "
-    columns = f"{suggestion.type:12} {suggestion.confidence:10} {suggestion.risk:6}"
-    return f"{suggestion.id}  {pending.days:3}d  {columns}  {labels}{suggestion.title or suggestion.path}"
+    if suggestion.owner:
+        labels += f"({suggestion.owner}) "
+    text = labels + (suggestion.title or suggestion.path)
+    return suggestion.id, f"{pending.days}d", suggestion.type, suggestion.confidence, suggestion.risk, text
 
 
 def _mention_harvest(memory: Memory, output_format: str) -> None:
@@ -178,7 +191,7 @@ def _mention_harvest(memory: Memory, output_format: str) -> None:
 def _print_outcomes(session: ReviewSession, outcomes: list[Outcome], output_format: str) -> None:
     for outcome in outcomes:
         if outcome.error:
-            echo_notice(f"fedmem: {outcome.name} was not {outcome.action}: {outcome.error}")
+            echo_notice(f"fedmem: {outcome.name} was not {outcome.action}: {with_hint(outcome.error, REVIEW_FLAGS)}")
         elif output_format == "text":
             echo(_outcome_line(outcome))
 

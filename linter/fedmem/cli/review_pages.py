@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from fedmem.cli.remedies import REVIEW_KEYS, with_hint
 from fedmem.cli.review_drawing import ACCENT, BAD, FAINT, GOOD, GUTTER, PLAIN, STRONG, WARNING, Page, Row, Section
 from fedmem.errors import FedmemError
 from fedmem.output import plural
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _DIFF_STYLES = {"+": GOOD, "-": BAD}
 _SHOWN_FIELDS = ("tool", "symptom", "fix", "reason", "sensitivity")
 _ORIGIN_WORDS = {"persona": "as", "model": "using", "machine": "on", "origin_project": "in"}
+_IMPORTED_FROM = {"instructions": "instruction file", "memory": "own memory"}
 _SPEAKERS = {"person": "You", "agent": "Agent"}
 _PLACES = {"memory": "in memory", "inbox": "waiting", "review": "approved just now"}
 _LABEL_COLUMNS = 12
@@ -30,7 +31,7 @@ _ALWAYS = {"u": "undo", "v": "view all", "q": "quit"}
 def suggestion_page(item: SuggestionItem, conversation: Sequence[Message], picked: Collection[int]) -> Page:
     """`picked` are the indexes of the neighbours that the keys act on."""
     shown = item.edited or item.pending.suggestion
-    heading = f"{item.number}/{item.total}  {shown.project or shown.get('client') or 'no project'}"
+    heading = f"{item.number}/{item.total}  {shown.owner or 'no project'}"
     if shown.get("domain"):
         heading += f" › {shown.get('domain')}"
     sections = [
@@ -112,9 +113,8 @@ def last_page(outcomes: list[Outcome]) -> Page:
 
 
 def error_text(error: FedmemError) -> str:
-    """Return an error as sentences on one line. Where its remedy names a flag, this names the screen's key."""
-    remedy = error.remedy.replace("(--to)", "(press m)")
-    remedy = re.sub(r"\(--set\b[^)]*\)", "(press e)", remedy)
+    """Return an error as sentences on one line, with the keys that put it right."""
+    remedy = with_hint(error, REVIEW_KEYS).remedy
     if not remedy:
         return error.message
     return f"{error.message.rstrip('.:')}. {remedy}"
@@ -187,12 +187,17 @@ def _fact_rows(item: SuggestionItem, shown: Suggestion) -> list[Row]:
 def _origin(suggestion: Suggestion, day: str) -> str:
     """Return a line such as "codex using big on studio, 2026-03-01"."""
     origin = suggestion.source
+    imported_from = _IMPORTED_FROM.get(suggestion.get("imported_from") or "")
+    if imported_from:
+        origin += f"'s {imported_from}"
+    elif suggestion.flag("captured"):
+        origin = f"a conversation with {origin}"
     for field, word in _ORIGIN_WORDS.items():
         value = suggestion.get(field)
         if value:
             origin += f" {word} {value}"
     if suggestion.flag("captured"):
-        origin = f"a conversation with {origin} (unchecked)"
+        origin += " (unchecked)"
     return " ".join(f"{origin}, {day}".split()).rstrip(",")
 
 

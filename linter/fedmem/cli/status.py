@@ -32,6 +32,8 @@ _CHECKLIST_COLOURS = {"pass": "green", "fail": "red"}
 @vault_option
 def status(everything: bool, output_format: str, page: Path | None, vault_path: str | None) -> None:
     """Show what needs attention, with the command that fixes it."""
+    if page and page.suffix.lower() == ".md":
+        raise click.BadParameter("it would write over a note. Give a name such as status.html.", param_hint="--html")
     checks = check_health(open_memory(vault_path), page)
     if page:
         echo_notice(f"Wrote {page}.")

@@ -16,7 +16,7 @@ from fedmem.markdown.blocks import line_item
 from fedmem.vault import layout, logs
 from fedmem.vault.logs import Event, parse_events
 from fedmem.vault.plan import Plan
-from fedmem.vault.suggestions import OWNERS, Suggestion, wording
+from fedmem.vault.suggestions import OWNERS, Suggestion, without_bullet, wording
 from fedmem.vault.vault import Vault
 
 _PHRASE_WORDS = 12  # This many are enough to pick out a few notes.
@@ -100,7 +100,7 @@ class Duplicates:
 
         opening_words = Term(" ".join(suggestion.text.split()[:_PHRASE_WORDS]))
         for document in reader.words.candidates([opening_words], Filter(), _MAX_CANDIDATES):
-            if _says(document.text, suggestion.text):
+            if _says(document.text, without_bullet(suggestion.text)):
                 return document.path
         return None
 

@@ -61,6 +61,7 @@ class Draft(NamedTuple):
     fix: str | None = None
     origin_project: str | None = None
     captured: bool = False  # It was extracted from a conversation, so it is never promoted automatically.
+    imported_from: str | None = None  # It was captured from an agent's files instead: "instructions" or "memory".
     said: str | None = None  # The day that it was said, if that was before today.
     runtime: str | None = None
     model: str | None = None

@@ -10,6 +10,7 @@ To add a review action:
    name the key in cli/review_pages.py.
 4. Give it a name for the review log, in vault/logs.py. If it changes which suggestions wait, read that event in
    inbox/pending.py. Describe it in docs/inbox.md.
+5. If a person can put a refusal right, raise `NeedsChange`. cli/remedies.py names the flag or key.
 
 api/ needs no change. transaction.py checks, writes, undoes and commits what an action plans.
 """

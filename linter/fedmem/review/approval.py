@@ -1,9 +1,10 @@
 """Planning the memory that an approved suggestion becomes: a new file, or an addition to an existing one."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from fedmem.errors import Refusal
+from fedmem.errors import NeedsChange, Refusal
 from fedmem.index.words import STOP_WORDS
 from fedmem.markdown.dates import date_or_none
 from fedmem.markdown.edits import append_text
@@ -18,7 +19,7 @@ from fedmem.vault.decisions import decision_id
 from fedmem.vault.note import Header
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import names_in_fields
-from fedmem.vault.suggestions import MAX_CHARACTERS, Fields, Suggestion, render, short_hash
+from fedmem.vault.suggestions import MAX_CHARACTERS, Fields, Suggestion, render, short_hash, without_bullet
 
 # The approver of a suggestion that was promoted without a person.
 AUTOMATIC = "auto-promoted"
@@ -28,13 +29,14 @@ _MAX_SKILL_NAME_CHARACTERS = 48
 _SUFFIX_CHARACTERS = 4
 
 
-class CoreFull(Refusal):
+class CoreFull(NeedsChange):
     """A core memory file would pass its size limit. `draft` is the file as it would be, for a person to shorten."""
 
     def __init__(self, path: str, draft: str) -> None:
         super().__init__(
+            "size",
             f"{path} would have {core_memory.size(draft):,} characters, past its limit of {core_memory.LIMITS[path]:,}",
-            "Consolidate it first: merge its entries, or move some to notes. Or choose another destination (--to).",
+            "Consolidate it first: merge its entries, or move some to notes. Or choose another destination.",
         )
         self.draft = draft
 
@@ -72,16 +74,18 @@ class _NewFile(NamedTuple):
 
 
 def plan_memory(
-    plan: Plan, committed: CommittedVault, suggestion: Suggestion, choice: Choice, approver: str
+    plan: Plan,
+    committed: CommittedVault,
+    suggestion: Suggestion,
+    choice: Choice,
+    approver: str,
+    retired: Sequence[Predecessor] = (),
 ) -> Written:
-    """Plan to write a suggestion as memory, and to retire what it supersedes. Raises Refusal if that cannot be done."""
+    """Plan to write a suggestion as memory, in place of `retired`. Raises Refusal if that cannot be done."""
     if not suggestion.text.strip() or len(suggestion.text) > MAX_CHARACTERS:
-        raise Refusal(f"its text is empty, or past {MAX_CHARACTERS:,} characters", "Edit it, or reject it.")
+        raise NeedsChange("text", f"its text is empty, or past {MAX_CHARACTERS:,} characters", "Reword it.")
     require_safe(suggestion.text)
 
-    retired = superseding.predecessors(
-        committed, plan, suggestion, suggestion.items("supersedes"), list(choice.supersedes)
-    )
     suggestion = _as_successor(suggestion, retired)
     to = destinations.destination(committed, suggestion, choice.to, _place_of_successor(suggestion, retired))
     file = destinations.file_in(to)
@@ -121,14 +125,14 @@ def _write_file(
     return _create_file(plan, committed, new)
 
 
-def _as_successor(suggestion: Suggestion, retired: list[Predecessor]) -> Suggestion:
+def _as_successor(suggestion: Suggestion, retired: Sequence[Predecessor]) -> Suggestion:
     """What replaces a decision is a decision, whatever type it was suggested as."""
     if any(layout.kind_of(old.header.path) == "decision" for old in retired):
         return suggestion._replace(fields={**suggestion.fields, "type": "decision"})
     return suggestion
 
 
-def _place_of_successor(suggestion: Suggestion, retired: list[Predecessor]) -> str | None:
+def _place_of_successor(suggestion: Suggestion, retired: Sequence[Predecessor]) -> str | None:
     """Return the place of what it replaces. A decision that replaces a plain note still goes among the decisions."""
     for old in retired:
         if suggestion.type != "decision" or layout.kind_of(old.header.path) == "decision":
@@ -170,7 +174,7 @@ def _add_to_core_memory(plan: Plan, path: str, text: str, consolidated: str | No
 
 
 def _list_item(text: str) -> str:
-    first, *rest = text.split("\n")
+    first, *rest = without_bullet(text).split("\n")
     indented = [f"  {line}" if line else "" for line in rest]
     return "\n".join([f"- {first}", *indented])
 
@@ -185,7 +189,7 @@ def _add_to_ledger(plan: Plan, to: str, suggestion: Suggestion) -> Written:
 def _ledger_path(to: str, suggestion: Suggestion) -> str:
     name = layout.slug(suggestion.get("tool") or "")
     if not name:
-        raise Refusal("a tool pattern needs the tool's name", "Edit it, and give its `tool` (--set tool=NAME).")
+        raise NeedsChange("tool", "a tool pattern needs the tool's name", "Say which tool it is about.")
     if layout.is_note(to):
         return to
     path = f"{to}/{name}.md"

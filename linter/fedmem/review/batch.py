@@ -141,16 +141,17 @@ def _approve_lazily(
 def _give_verdict(transaction: Transaction, pending: PendingSuggestion, action: str, batch: Batch) -> Outcome:
     committed = transaction.committed
     suggestion = pending.suggestion
-    if action == DEFERRED and pending.deferred and not batch.reason:
+    reason = batch.reason or ""
+    if action == DEFERRED and pending.deferred and not reason:
         return Outcome(suggestion.id, action, remark="It was already deferred.")
     try:
         if action == APPROVED:
             edited = editing.with_saved_changes(transaction.vault, suggestion, batch.text, batch.settings)
             choice = Choice(to=batch.to, edited=edited, supersedes=tuple(batch.supersedes))
-            written = transaction.add(partial(verdicts.approve, committed, suggestion, choice))
+            written = transaction.add(partial(verdicts.approve, committed, suggestion, choice, reason))
             return Outcome(suggestion.id, action, path=written.path, remark=written.remark)
         verdict = {REJECTED: verdicts.reject, DEFERRED: verdicts.defer}[action]
-        transaction.add(partial(verdict, committed, suggestion, batch.reason or ""))
+        transaction.add(partial(verdict, committed, suggestion, reason))
         return Outcome(suggestion.id, action)
     except FedmemError as error:
         return Outcome(suggestion.id, action, error=error)
@@ -189,9 +190,9 @@ def _apply_to_memory(transaction: Transaction, batch: Batch) -> list[Outcome]:
     for name in batch.wrong:
         apply(name, WRONG, partial(notes.judge, committed, name, WRONG, reason))
     for name in batch.deprecate:
-        apply(name, "deprecated", partial(notes.move_skill, committed, name, "deprecated"))
+        apply(name, "deprecated", partial(notes.move_skill, committed, name, "deprecated", reason))
     for name in batch.publish:
-        apply(name, "published", partial(notes.move_skill, committed, name, "published"))
+        apply(name, "published", partial(notes.move_skill, committed, name, "published", reason))
     if batch.resolve:
         change = partial(notes.resolve_symptom, committed, batch.resolve, batch.symptom or "", batch.cause or "")
         apply(batch.resolve, RESOLVED, change)

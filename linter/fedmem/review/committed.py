@@ -3,7 +3,9 @@
 What is only on disk, or only in an unvouched commit, may be an agent's, so it is never used.
 """
 
+import os
 from functools import cached_property
+from pathlib import Path
 
 from fedmem import limits
 from fedmem.access import Access
@@ -14,6 +16,7 @@ from fedmem.inbox.neighbours import Neighbours
 from fedmem.lint.engine import lint_tree, view_of
 from fedmem.lint.view import View
 from fedmem.markdown.text import fold, lenient_text
+from fedmem.paths import real_path
 from fedmem.policy.vouched import unvouched, vouched
 from fedmem.review.reviewer import reviewer_name
 from fedmem.vault import layout
@@ -142,6 +145,16 @@ class CommittedVault:
 def is_memory(path: str) -> bool:
     """Return whether a path is outside the inbox and the archive."""
     return not path.startswith(_NOT_MEMORY)
+
+
+def from_vault_root(vault: Vault, written: str) -> str:
+    """Return an absolute path into the vault as the vault names it. Any other text is returned as it is."""
+    if not os.path.isabs(written) or "\0" in written:
+        return written
+    path = Path(real_path(written))
+    if not path.is_relative_to(vault.root):
+        return written
+    return path.relative_to(vault.root).as_posix()
 
 
 def _overlay(base: Snapshot, edits: list[Edit]) -> Snapshot:

@@ -4,15 +4,15 @@ import re
 from contextlib import suppress
 
 from fedmem.access import write_deny_reason
-from fedmem.errors import FedmemError, Refusal
-from fedmem.review.committed import CommittedVault
+from fedmem.errors import FedmemError, NeedsChange, Refusal
+from fedmem.review.committed import CommittedVault, from_vault_root
 from fedmem.review.entries import plan_field, read_note
 from fedmem.vault import core_memory, layout, skills, tool_patterns
 from fedmem.vault.mentions import SHARED_FIELD, SHARED_MARK, Mention, clients_in
 from fedmem.vault.note import Header, Note, flatten
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import Ownership, ScopeIndex
-from fedmem.vault.suggestions import PROVENANCE, Suggestion
+from fedmem.vault.suggestions import OWNERS, PROVENANCE, Suggestion
 
 _SHARED_NOTES = f"{layout.GLOBAL}/notes"
 _PROPOSED_SKILLS = f"{layout.SKILLS}/proposed"
@@ -25,14 +25,9 @@ _SHARED_BY_TYPE = {"decision": layout.DECISIONS, "tool_pattern": layout.TOOL_PAT
 _NO_DOMAIN_BY_TYPE = {"preference": layout.USER, "workflow": layout.WORKFLOWS}
 
 # These fields say where a suggestion came from or goes. Any other, even a mistyped one, may name a client.
-_FIELDS_ABOUT_ORIGIN = frozenset({"id", "source", "client", "project", "origin_project", "destination", *PROVENANCE})
+_FIELDS_ABOUT_ORIGIN = frozenset({"id", "source", "imported_from", "destination", *OWNERS, *PROVENANCE})
 
 _MAX_PATH_BYTES = 200
-_REMEDY = "Choose a destination (--to), such as 20-domains/NAME or 10-projects/NAME."
-_OTHER_CLIENT_REMEDY = (
-    "Choose a destination (--to). "
-    "To give it to another client, first remove its `project` and `origin_project` (--set)."
-)
 
 
 def destination(
@@ -58,13 +53,21 @@ def destination(
     other_clients = ownership_of(committed, path).clients - own_clients
     if own_clients and other_clients:
         message = f"it is about {', '.join(sorted(own_clients))}, and {path} is another client's"
-        raise Refusal(message, _OTHER_CLIENT_REMEDY)
+        raise _wrong_owner(message)
     if chosen:
         return path
     if not _is_in_own_scope(committed, suggestion, path):
-        raise Refusal(f"it asks for {path}, which is outside its own project or client", _REMEDY)
+        raise _wrong_destination(f"it asks for {path}, which is outside its own project or client")
     _require_no_other_client(committed, suggestion, path)
     return path
+
+
+def _wrong_destination(message: str) -> NeedsChange:
+    return NeedsChange("destination", message, "Choose a destination, such as 20-domains/NAME or 10-projects/NAME.")
+
+
+def _wrong_owner(message: str) -> NeedsChange:
+    return NeedsChange("owner", message, "Choose a destination, or change the project or client that it is for.")
 
 
 def was_said_for_every_project(suggestion: Suggestion) -> bool:
@@ -214,9 +217,9 @@ def _require_no_other_client(committed: CommittedVault, suggestion: Suggestion, 
             continue
         if mention.is_certain:
             message = f"it names the {name.kind} {name.key}, and {path} is served in work for others"
-            raise Refusal(message, _OTHER_CLIENT_REMEDY)
+            raise _wrong_owner(message)
         if ownership.is_shared:
-            raise Refusal(f"it may be about the {name.kind} {name.key}, so it is not shared unasked", _REMEDY)
+            raise _wrong_destination(f"it may be about the {name.kind} {name.key}, so it is not shared unasked")
 
 
 def domains_of(scope_index: ScopeIndex, suggestion: Suggestion) -> list[str]:
@@ -256,7 +259,7 @@ def _default_destination(scope_index: ScopeIndex, suggestion: Suggestion) -> str
         _folder_name(scope_index, "project", origin)  # This refuses a project that is gone, whose client is unknown.
     clients = clients_of(scope_index, suggestion)
     if len(clients) > 1:
-        raise Refusal(f"it is about more than one client: {', '.join(sorted(clients))}", _REMEDY)
+        raise _wrong_destination(f"it is about more than one client: {', '.join(sorted(clients))}")
 
     project = suggestion.get("project")
     if not project and not _applies_beyond_origin(suggestion, clients):
@@ -264,7 +267,7 @@ def _default_destination(scope_index: ScopeIndex, suggestion: Suggestion) -> str
     if project:
         name = _folder_name(scope_index, "project", project)
         if clients != scope_index.clients_of(name):
-            raise Refusal(f"it is about {min(clients)}, and project {name} is not that client's", _REMEDY)
+            raise _wrong_destination(f"it is about {min(clients)}, and project {name} is not that client's")
         return _subfolder(f"{layout.PROJECTS}/{name}", suggestion)
     if clients:
         name = _folder_name(scope_index, "client", min(clients))
@@ -301,7 +304,7 @@ def _subfolder(folder: str, suggestion: Suggestion) -> str:
 
 def _parse_destination(committed: CommittedVault, written: str, suggestion: Suggestion) -> str:
     """Return a destination as the vault spells it. Raises Refusal if review may not write there."""
-    path = written.strip(" `").replace("\\", "/")
+    path = from_vault_root(committed.vault, written.strip(" `")).replace("\\", "/")
     parts = path.removeprefix("./").strip("/").split("/")
     top_folder = parts[0]
     if top_folder in _KIND_BY_FOLDER and len(parts) > 1:
@@ -318,7 +321,7 @@ def _parse_destination(committed: CommittedVault, written: str, suggestion: Sugg
         return _subfolder(path, suggestion)
     reason = _deny_reason(committed, path, suggestion)
     if reason:
-        raise Refusal(f"`{written[:200]}` cannot be a destination: {reason}", _REMEDY)
+        raise _wrong_destination(f"`{written[:200]}` cannot be a destination: {reason}")
     return path
 
 
@@ -332,7 +335,7 @@ def _deny_reason(committed: CommittedVault, path: str, suggestion: Suggestion) -
 
     is_writable = any(f"{path}/".startswith(f"{folder}/") for folder in _WRITABLE_FOLDERS)
     if not is_writable or path in _KIND_BY_FOLDER or kind == "project":
-        return "review writes only notes, decisions, skills, tool patterns and core memory"
+        return "only notes, decisions, skills, tool patterns and core memory are written this way"
 
     parents = [file[: slash.start()] for slash in re.finditer("/", file)]
     is_inside_a_file = any(parent in committed.head for parent in parents)

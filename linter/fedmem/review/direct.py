@@ -1,7 +1,6 @@
 """`fedmem remember`, and committing a single change without a review, which `fedmem forget` does too."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from typing import Literal, NamedTuple, TypeVar
 
@@ -12,10 +11,10 @@ from fedmem.inbox.duplicates import Duplicates
 from fedmem.inbox.propose import Draft, suggestion_from
 from fedmem.policy.commit import commit_paths
 from fedmem.policy.ratify import undo_unless_signed
-from fedmem.review.approval import Choice, plan_memory
+from fedmem.review.approval import Choice, Written, plan_memory
 from fedmem.review.committed import CommittedVault
 from fedmem.review.journal import Journal
-from fedmem.review.superseding import predecessors
+from fedmem.review.superseding import Predecessor, predecessors
 from fedmem.review.transaction import Transaction
 from fedmem.review.verdicts import log_verdict
 from fedmem.vault.logs import APPROVED
@@ -32,58 +31,48 @@ class Remembered(NamedTuple):
     outcome: Literal["added", "known"]
     path: str
     commit: str | None
+    replaces: tuple[str, ...] = ()  # Each file or entry that it retired, in words for a person.
 
     @property
     def message(self) -> str:
         if self.outcome == "known":
             return f"Nothing was added: {self.path} already says this."
-        return f"Remembered in {self.path}."
+        lines = [f"Remembered in {self.path}."]
+        lines += [f"It replaces {old}." for old in self.replaces]
+        return "\n".join(lines)
 
 
 def remember(vault: Vault, actor: Actor, draft: Draft, to: str | None, *, is_scope_named: bool) -> Remembered:
     """Write a draft as approved memory, as review would, and commit it."""
     with vault.lock():
         transaction = begin(vault, actor)
-        if draft.supersedes and not is_scope_named:
-            draft = _in_scope_of_predecessor(transaction.committed, draft)
-        suggestion = suggestion_from(draft, transaction.committed.scope_index)
-        repeated = None if draft.supersedes or to else Duplicates(vault).decided(suggestion)
+        committed = transaction.committed
+        suggestion = suggestion_from(draft, committed.scope_index)
+        retired = predecessors(committed, Plan(vault.root), suggestion, [], suggestion.items("supersedes"))
+        if retired and not is_scope_named:
+            suggestion = suggestion_from(_in_scope_of(committed, retired[0], draft), committed.scope_index)
+        repeated = None if retired or to else Duplicates(vault).decided(suggestion)
         if repeated and repeated.status == "known":
             return Remembered("known", repeated.path, commit=None)
-        change = partial(_plan_approval, transaction.committed, suggestion, to)
-        path, commit = commit_change(transaction, actor, change, "Remember one thing")
-    return Remembered("added", path, commit)
+        change = partial(_plan_approval, committed, suggestion, to, retired)
+        written, commit = commit_change(transaction, actor, change, "Remember one thing")
+    return Remembered("added", written.path, commit, written.replaces)
 
 
-def _in_scope_of_predecessor(committed: CommittedVault, draft: Draft) -> Draft:
-    """Return a draft for the project or client of the first memory that it supersedes."""
-    suggestion = suggestion_from(draft, committed.scope_index)
-    with _with_remedy_for_remember():
-        old = predecessors(committed, Plan(committed.vault.root), suggestion, [], suggestion.items("supersedes"))
-    if not old:
-        return draft
-    ownership = committed.scope_index.ownership_of(old[0].header)
+def _in_scope_of(committed: CommittedVault, old: Predecessor, draft: Draft) -> Draft:
+    """Return a draft for the project or client of a memory that it supersedes."""
+    ownership = committed.scope_index.ownership_of(old.header)
     if ownership.projects:
         return draft._replace(project=min(ownership.projects), client=None)
     return draft._replace(project=None, client=min(ownership.clients, default=None))
 
 
-def _plan_approval(committed: CommittedVault, suggestion: Suggestion, to: str | None, plan: Plan) -> str:
-    with _with_remedy_for_remember():
-        path = plan_memory(plan, committed, suggestion, Choice(to=to), committed.person).path
-    log_verdict(plan, APPROVED, suggestion, to=path, by=committed.person)
-    return path
-
-
-@contextmanager
-def _with_remedy_for_remember() -> Iterator[None]:
-    """Replace a remedy that is only for a suggestion that waits in the inbox."""
-    try:
-        yield
-    except Refusal as error:
-        if "reject it" in error.remedy or "(--set)" in error.remedy:
-            error.remedy = "Check the text, --type, --supersedes and the scope: --project, --client, --shared or --to."
-        raise
+def _plan_approval(
+    committed: CommittedVault, suggestion: Suggestion, to: str | None, retired: list[Predecessor], plan: Plan
+) -> Written:
+    written = plan_memory(plan, committed, suggestion, Choice(to=to), committed.person, retired)
+    log_verdict(plan, APPROVED, suggestion, to=written.path, by=committed.person)
+    return written
 
 
 def begin(vault: Vault, actor: Actor) -> Transaction:

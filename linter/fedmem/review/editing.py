@@ -73,6 +73,8 @@ def with_saved_changes(
     vault: Vault, suggestion: Suggestion, text: str | None, settings: Sequence[str]
 ) -> Suggestion | None:
     """Apply changes on top of a suggestion's draft, and save them as its draft. Return None if it has neither."""
+    if text is not None and not text.strip():  # As a draft, it would block every later approval.
+        raise FedmemError("the new text is empty", "Give the text to write instead.")
     draft = read_draft(vault, suggestion)
     if text is None and not settings:
         return from_text(suggestion, draft) if draft else None

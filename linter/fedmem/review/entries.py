@@ -2,14 +2,14 @@
 
 import re
 
-from fedmem.errors import Refusal
+from fedmem.errors import NeedsChange, Refusal
 from fedmem.markdown.edits import replace_span
 from fedmem.markdown.text import fold, lenient_text
 from fedmem.vault import core_memory
 from fedmem.vault.core_memory import Entry
 from fedmem.vault.note import Note, set_field
 from fedmem.vault.plan import Plan
-from fedmem.vault.suggestions import wording
+from fedmem.vault.suggestions import without_bullet, wording
 
 # Review writes this line under what it adds to an existing note.
 _CREDIT = re.compile(r"\*Suggestion \S+ from .*, approved by .*\*")
@@ -36,9 +36,9 @@ def says_one_thing(note: Note) -> bool:
 
 def with_words(note: Note, words: str) -> list[Entry]:
     """Return the entries that are exactly these words or, failing that, those that contain them."""
-    wanted = wording(words)
+    wanted = wording(without_bullet(words))
     containing = [entry for entry in core_memory.entries(note) if wanted in wording(entry.text)]
-    return [entry for entry in containing if wording(entry.text) == wanted] or containing
+    return [entry for entry in containing if wording(without_bullet(entry.text)) == wanted] or containing
 
 
 def has_words(text: str, words: list[str]) -> bool:
@@ -61,14 +61,18 @@ def find_entry(note: Note, words: str) -> Entry:
     count = len({wording(entry.text) for entry in found})
     if count != 1:
         message = f"{count or 'no'} entries of {note.path} say `{words[:200]}`"
-        raise Refusal(message, f"Give words that only one entry has, as in --supersedes '{note.path}#WORDS'.")
+        raise NeedsChange("supersedes", message, f"Give words that only one entry has, as in '{note.path}#WORDS'.")
     return found[0]
 
 
-def plan_removal(plan: Plan, path: str, text: str) -> None:
-    """Plan to take one entry out of a file, and to leave every other byte as it is."""
+def plan_removal(plan: Plan, path: str, text: str, line: int | None = None) -> None:
+    """Plan to take one entry out of a file, and to leave every other byte as it is.
+
+    If several entries have this text, the one that starts at `line` is taken, or else the first.
+    """
     note = read_note(plan, path)
-    entry = find_entry(note, text)
+    at_line = [entry for entry in with_words(note, text) if entry.line == line]
+    entry = at_line[0] if at_line else find_entry(note, text)
     lines = note.body.split("\n")
     start = entry.line - note.body_line
     end = _end_of(lines, start, entry)

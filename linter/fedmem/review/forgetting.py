@@ -12,7 +12,7 @@ from fedmem.index.filters import Filter
 from fedmem.index.query import MAX_CHARACTERS, Term
 from fedmem.index.reader import Reader
 from fedmem.recall.show import paths_named
-from fedmem.review.committed import CommittedVault
+from fedmem.review.committed import CommittedVault, from_vault_root
 from fedmem.review.direct import begin, commit_change
 from fedmem.review.entries import has_words, plan_field, plan_removal
 from fedmem.review.notes import judge_note
@@ -77,6 +77,7 @@ def _only_match(reader: Reader, committed: CommittedVault, words: str) -> Match:
     words = words[:MAX_CHARACTERS].encode(errors="replace").decode().replace("\0", " ").strip()
     if not re.search(r"\w", words):
         raise FedmemError("there is nothing to look for", "Give a note's name, or a few of its words.")
+    words = from_vault_root(reader.vault, words)
     entries = _entries(reader, committed)
     matches = [entry for entry in entries if entry.name == words or entry.name.endswith(f"/{words}")]
     matches = matches or _named(reader, words, entries) or _with_words(reader, words, entries)
@@ -154,7 +155,7 @@ def _entries(reader: Reader, committed: CommittedVault) -> list[Match]:
 def _plan_withdrawal(committed: CommittedVault, match: Match, plan: Plan) -> None:
     """An entry is taken out of its file. A note stays where it is, with a status that is never served."""
     if match.line:
-        plan_removal(plan, match.path, match.text)
+        plan_removal(plan, match.path, match.text, match.line)
         plan_log_line(plan, "forgotten", note=match.path, by=committed.person)
         return
 

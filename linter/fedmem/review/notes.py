@@ -96,7 +96,7 @@ def _logged_digest(events: list[Event], suggestion_id: str) -> str:
     return ""
 
 
-def move_skill(committed: CommittedVault, name: str, stage: str, plan: Plan) -> str:
+def move_skill(committed: CommittedVault, name: str, stage: str, reason: str, plan: Plan) -> str:
     """Publish a proposed skill, retiring those that it supersedes, or deprecate a published one. Return its path."""
     view = committed.after(plan)
     path = find_skill(view.snapshot, name, _PREVIOUS_STAGE[stage])
@@ -115,7 +115,7 @@ def move_skill(committed: CommittedVault, name: str, stage: str, plan: Plan) -> 
 
     new_path = plan_move(plan, committed.after(plan).snapshot, path, stage)
     skills.refresh_index(plan, committed.head)
-    plan_log_line(plan, stage, note=new_path, by=committed.person)
+    plan_log_line(plan, stage, note=new_path, by=committed.person, reason=reason)
     return new_path
 
 

@@ -34,7 +34,7 @@ def pair_key(one: str, other: str) -> str:
 
 def not_yet_offered(committed: CommittedVault) -> list[Pair]:
     """Return the closest few pairs that nobody was shown before, in any clone."""
-    offered = {event.fields.get("pair") for event in read_review_log(committed.vault) if event.action == COMPARED}
+    offered = {event.fields.get("pair") for event in read_review_log(committed.vault, COMPARED)}
     pairs: dict[str, Pair] = {}
     for newer, older in committed.neighbours.among_memories(len(offered) + _MAX_OFFERED):
         pair = Pair(newer, older)

@@ -111,7 +111,7 @@ def _trust_problem(pending: PendingSuggestion) -> str | None:
     if suggestion.risk == "high":
         return "its risk is high, so it needs explicit approval"
     if suggestion.flag("captured"):
-        return "it was captured from a conversation, and nobody checked it"
+        return "it was captured from a conversation or an agent's files, and nobody checked it"
     if suggestion.confidence != "verified":
         return f"its confidence is {suggestion.confidence}, so it needs explicit approval"
     if suggestion.risk == "medium":

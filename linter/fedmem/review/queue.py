@@ -166,7 +166,7 @@ class ReviewQueue:
     def _preview(self, suggestion: Suggestion, choice: Choice) -> Preview[Written]:
         to = choice.to or destinations.for_every_project(self._committed, choice.edited or suggestion)
         choice = choice._replace(to=to)
-        return self._transaction.preview(partial(verdicts.approve, self._committed, suggestion, choice))
+        return self._transaction.preview(partial(verdicts.approve, self._committed, suggestion, choice, ""))
 
     def _exact_repeats(self, suggestion: Suggestion) -> list[Suggestion]:
         if suggestion.type == "tool_pattern" or not suggestion.text:  # Each report of a pattern counts.
@@ -434,8 +434,7 @@ class ReviewQueue:
 def _place_in_queue(pending: PendingSuggestion) -> tuple[bool, str, str, tuple[str, float, str]]:
     """Suggestions are grouped by their project or client and then by domain. The deferred ones come last."""
     suggestion = pending.suggestion
-    owner = name_key(suggestion.project or suggestion.get("client") or "")
-    return pending.deferred, owner, name_key(suggestion.get("domain") or ""), _age(pending)
+    return pending.deferred, name_key(suggestion.owner), name_key(suggestion.get("domain") or ""), _age(pending)
 
 
 def _age(pending: PendingSuggestion) -> tuple[str, float, str]:

@@ -7,11 +7,11 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from fedmem.errors import FedmemError, Refusal
+from fedmem.errors import FedmemError, NeedsChange, Refusal
 from fedmem.lint.view import View
 from fedmem.markdown.links import link_target
 from fedmem.review import entries
-from fedmem.review.committed import CommittedVault, is_memory
+from fedmem.review.committed import CommittedVault, from_vault_root, is_memory
 from fedmem.vault import core_memory, layout, skills, tool_patterns
 from fedmem.vault.decision_records import has_same_readers
 from fedmem.vault.decisions import Decisions, plan_supersede
@@ -23,7 +23,7 @@ from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.suggestions import Suggestion
 from fedmem.vault.trust import SERVED, trust
 
-_REMEDY = "Edit its `supersedes` (--set supersedes=...), or reject it."
+_CHANGE_WHAT_IT_REPLACES = "Name something else for it to replace, or nothing."
 
 
 class Predecessor(NamedTuple):
@@ -43,16 +43,15 @@ class Predecessor(NamedTuple):
         return None if path.startswith(layout.SKILLS) else path.rpartition("/")[0]
 
 
-class OtherReaders(Refusal):
+class OtherReaders(NeedsChange):
     """A successor would not be served to the same agents as what it replaces. It would be if it went to `place`."""
 
     def __init__(self, old: Predecessor) -> None:
-        remedy = _REMEDY
+        message = f"it cannot supersede {old.header.path}, which belongs to a different project or client"
         if old.place:
-            remedy = f"Send it to {old.place} (--to), or approve it beside that one without `supersedes`."
-        super().__init__(
-            f"it cannot supersede {old.header.path}, which belongs to a different project or client", remedy
-        )
+            super().__init__("destination", message, f"To replace that one, choose the destination {old.place}.")
+        else:
+            super().__init__("supersedes", message, _CHANGE_WHAT_IT_REPLACES)
         self.place = old.place
 
 
@@ -92,6 +91,7 @@ def _predecessor(committed: CommittedVault, view: View, suggestion: Suggestion, 
     name, words = reference, ""
     if match := re.fullmatch(r"(?is)([^\[#]+\.md)#(.*)", reference):
         name, words = match[1], match[2].strip()
+    name = from_vault_root(view.vault, name)
     path = name if name in view.snapshot and is_memory(name) else ""
     path = path or _resolve(view, name, prefer_skill=suggestion.type == "skill")
     if not words and _holds_only_entries(path):
@@ -104,7 +104,7 @@ def memory_at(view: View, path: str, words: str) -> Predecessor:
     if path not in view.snapshot:
         raise Refusal(f"{path} is not a file of this vault", "Change it where it is kept.")
     if not can_be_retired(path) and not _holds_only_entries(path):
-        raise Refusal(f"{path} cannot be superseded by a suggestion", _REMEDY)
+        raise NeedsChange("supersedes", f"{path} cannot be superseded by a suggestion", _CHANGE_WHAT_IT_REPLACES)
     header = view.header(path)
     is_decision = layout.kind_of(path) == "decision"
     level = view.decisions.trust_of(header) if is_decision else trust(header)
@@ -144,8 +144,9 @@ def _nearest_entry(committed: CommittedVault, note: Note, suggestion: Suggestion
     for neighbour in committed.neighbours.of(suggestion):
         if neighbour.path == note.path:
             return neighbour.text
-    remedy = f"Name the entry by some of its words, as in --supersedes '{note.path}#WORDS'."
-    raise Refusal(f"no entry of {note.path} is like it, and the whole file cannot be superseded", remedy)
+    remedy = f"Name the entry by some of its words, as in '{note.path}#WORDS'."
+    message = f"no entry of {note.path} is like it, and the whole file cannot be superseded"
+    raise NeedsChange("supersedes", message, remedy)
 
 
 def _resolve(view: View, reference: str, *, prefer_skill: bool) -> str:
@@ -158,7 +159,7 @@ def _resolve(view: View, reference: str, *, prefer_skill: bool) -> str:
 
 def find_note(view: View, reference: str) -> str:
     """Return the one note that a path, file name or link names. Raises Refusal if there is none, or several."""
-    name = link_target(reference).replace("\\", "/").strip("/").removeprefix("./")
+    name = from_vault_root(view.vault, link_target(reference)).replace("\\", "/").strip("/").removeprefix("./")
     candidates = [path for path in (name, f"{name}.md") if path in view.snapshot]
     if not candidates and "/" not in name:
         candidates = view.resolver.by_name.get(link_name(name), []) or _with_short_name(view, name)
@@ -193,9 +194,9 @@ def plan_retirement(plan: Plan, view: View, predecessor: Predecessor, new: str, 
         return
     kind = layout.kind_of(old)
     if new == old and kind != "skill":
-        raise Refusal(f"it cannot be added to {old} and supersede it too", _REMEDY)
+        raise NeedsChange("supersedes", f"it cannot be added to {old} and supersede it too", _CHANGE_WHAT_IT_REPLACES)
     if kind != "note" and kind != layout.kind_of(new):
-        raise Refusal(f"only a {kind} can supersede the {kind} {old}", _REMEDY)
+        raise NeedsChange("supersedes", f"only a {kind} can supersede the {kind} {old}", _CHANGE_WHAT_IT_REPLACES)
 
     if kind != "skill":
         plan_supersede(plan, old)

@@ -23,16 +23,17 @@ from fedmem.vault.suggestions import Suggestion, archive_path, is_suggestion_fil
 _MAX_LOGGED_CHARACTERS = 300
 
 
-def approve(committed: CommittedVault, suggestion: Suggestion, choice: Choice, plan: Plan) -> Written:
+def approve(committed: CommittedVault, suggestion: Suggestion, choice: Choice, reason: str, plan: Plan) -> Written:
     """Write a suggestion as memory, with a person's changes. The archive keeps it as it was suggested."""
     shown = choice.edited or suggestion
     claimed, claimed_waiting = _follow_suggestions(plan, shown.items("supersedes"))
     chosen, chosen_waiting = _follow_suggestions(plan, choice.supersedes)
     shown = shown._replace(fields={**shown.fields, "supersedes": claimed})
-    written = plan_memory(plan, committed, shown, choice._replace(supersedes=tuple(chosen)), committed.person)
+    retired = superseding.predecessors(committed, plan, shown, claimed, chosen)
+    written = plan_memory(plan, committed, shown, choice, committed.person, retired)
 
     edited = "yes" if choice.edited else ""
-    log_verdict(plan, APPROVED, suggestion, to=written.path, by=committed.person, edited=edited)
+    log_verdict(plan, APPROVED, suggestion, to=written.path, by=committed.person, edited=edited, reason=reason)
     _archive_suggestion(plan, suggestion)
     for old in {old.path: old for old in claimed_waiting + chosen_waiting}.values():
         if old.path == suggestion.path:
