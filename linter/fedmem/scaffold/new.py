@@ -250,7 +250,7 @@ class _Scaffolder:
         if owner.domains:
             return owner.domains
         projects = [owner.project] if owner.project else []
-        return default_domains(self._scope_index, projects)
+        return default_domains(self._scope_index, projects) or self._scope_index.folder_names("domain")
 
     def _paths_of(self, kind: str) -> list[str]:
         return [path for path in self._snapshot if layout.kind_of(path) == kind]

@@ -1,11 +1,13 @@
 """The `pack` rules: a context pack must be complete, and the notes that it uses must exist and be current."""
 
+import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 
 from fedmem.lint.model import TOP, Finding, Location, Rule, code_list
 from fedmem.lint.near_names import NearNames
 from fedmem.lint.rules import examples
+from fedmem.lint.rules.scope import unknown_domain
 from fedmem.lint.view import View
 from fedmem.markdown.text import line_at
 from fedmem.vault import layout, trust
@@ -14,6 +16,8 @@ from fedmem.vault.packs import Item, Pack, Target
 
 # The sections that a pack must have, and the label that messages use for each.
 _REQUIRED_SECTIONS = {"goal": "Goal", "use": "Use", "avoid": "Avoid", "validity": "Confidence / validity"}
+
+_WHOLE_DOMAIN = rf"/?{layout.DOMAINS}/(?P<name>[^/*?<.]+)(?:/\*{{0,2}})?"
 
 _NOTE = {examples.NOTE: "# Queues\n"}
 _USES_NOTE = examples.pack(f"/{examples.NOTE}")
@@ -41,7 +45,7 @@ MISSING_PATH = Rule(
     "error",
     "A path, folder or glob under Use matches nothing.",
     "An agent would work without that context, and would not know it. Prose bullets, the value of a `<placeholder>`, "
-    "and bullets that say `if it exists` are not checked.",
+    "and bullets that say `if it exists` are not checked. The folder of a domain that has no notes is only a warning.",
     bad=_USES_NOTE,
     good={**_NOTE, **_USES_NOTE},
 )
@@ -154,6 +158,11 @@ def _check_target(view: View, pack: Pack, item: Item, target: Target) -> Iterato
 
     must_exist = target.certain and not item.optional and not target.linked  # `link/missing` reports a broken link.
     if must_exist and not match.exists:
+        whole_domain = re.fullmatch(_WHOLE_DOMAIN, written)
+        if whole_domain and not view.scope_index.has("domain", whole_domain["name"]):
+            finding = unknown_domain(view, MISSING_PATH, pack.path, position, whole_domain["name"])
+            yield finding._replace(length=len(written), subject="")  # Baselines record this rule without a subject.
+            return
         message = f"nothing in the vault matches `{written}`"
         yield MISSING_PATH.at(pack.path, position, message, _remedy_for_missing(view, written), length=len(written))
         return

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from fedmem.lint.model import Finding, Position, Rule, Severity
+from fedmem.lint.model import Finding, Position, Rule
 from fedmem.lint.rules import examples
 from fedmem.lint.rules.examples import ACME_NOTE, NOTE
 from fedmem.lint.view import View
@@ -49,8 +49,9 @@ UNKNOWN = Rule(
     "scope/unknown",
     "error",
     "A field names a domain, project, client or pack that does not exist.",
-    "The note would not be served to the agents that need it. An unknown `domain` in an ordinary note is only a "
-    "warning, as is an unknown project or client in a note that `scope.places` places.",
+    "The note would not be served to the agents that need it. An unknown domain is only a warning, because git "
+    "drops a domain's folder with its last note. It is an error if it looks like a misspelling of another domain, "
+    "except in an ordinary note. An unknown project or client in a note that `scope.places` places is a warning.",
     bad={NOTE: "---\nclient: acmee\n---\n"},
     good={NOTE: "---\nclient: acme\n---\n"},
 )
@@ -136,13 +137,36 @@ def _check_names(view: View, header: Header, fields: Iterable[str] = _KIND_BY_FI
                 continue
             if kind == "project" and layout.name_key(name) in scope_index.topics_in_project_field(header):
                 continue
-            severity: Severity = "error"
-            if kind == "domain" and layout.kind_of(header.path) in ("note", "skill", "tool-pattern"):
-                severity = "warning"
+            if kind == "domain":
+                yield _unknown_domain_in_field(view, header, field, name)
+                continue
             message = f"there is no {kind} `{name}`"
             hint = did_you_mean(name, scope_index.folder_names(kind)).strip()
             remedy = hint or f"Add it with `fedmem new {kind} NAME`."
-            yield UNKNOWN.at(header.path, header.position(field), message, remedy, subject=name, severity=severity)
+            yield UNKNOWN.at(header.path, header.position(field), message, remedy, subject=name)
+
+
+def _unknown_domain_in_field(view: View, header: Header, field: str, name: str) -> Finding:
+    finding = unknown_domain(view, UNKNOWN, header.path, header.position(field), name, listed=header.items(field))
+    if layout.kind_of(header.path) in ("note", "skill", "tool-pattern"):
+        return finding._replace(severity="warning")
+    return finding
+
+
+def unknown_domain(
+    view: View, rule: Rule, path: str, position: Position, name: str, *, listed: Iterable[str] = ()
+) -> Finding:
+    """Report a domain that has no folder. It is no misspelling of the domains that are `listed` beside it.
+
+    Git keeps no empty folder, so an error here would refuse the deletion of a domain's last note.
+    """
+    listed_keys = set(map(layout.name_key, listed))
+    others = [folder for key, folder in view.scope_index.names["domain"].items() if key not in listed_keys]
+    if hint := did_you_mean(name, others).strip():
+        return rule.at(path, position, f"there is no domain `{name}`", hint, subject=name)
+    message = f"there is no domain `{name}`, or it has no notes"
+    remedy = "Take the name out here, or add the domain with `fedmem new domain NAME`."
+    return rule.at(path, position, message, remedy, subject=name, severity="warning")
 
 
 def _is_skill_metadata(header: Header, field: str) -> bool:
@@ -176,9 +200,7 @@ def _check_pack_names(view: View, project: Header) -> Iterator[Finding]:
 def _check_domain_filter(view: View, pack: Pack, item: Item) -> Iterator[Finding]:
     for name in item.domains:
         if not view.scope_index.has("domain", name):
-            hint = did_you_mean(name, view.scope_index.folder_names("domain")).strip()
-            remedy = hint or "Use the name of a folder in 20-domains/."
-            yield UNKNOWN.at(pack.path, (item.line, 1), f"there is no domain `{name}`", remedy, subject=name)
+            yield unknown_domain(view, UNKNOWN, pack.path, (item.line, 1), name, listed=item.domains)
 
 
 def _check_single_client(view: View, header: Header) -> Iterator[Finding]:
