@@ -87,11 +87,15 @@ def parse(query: str) -> list[Term]:
     return required_first[:MAX_TERMS]
 
 
-def expression(terms: Sequence[Term]) -> str:
-    """Return the FTS5 expression that matches every required term, or else any term. No terms match nothing."""
+def expression(terms: Sequence[Term], *, every_term: bool = False) -> str:
+    """Return the FTS5 expression that matches every required term, or else any term. No terms match nothing.
+
+    With `every_term`, a note must hold them all. Such a note gets the same score from either expression.
+    """
     required = [term.phrase for term in terms if term.required]
-    any_term = " OR ".join(term.phrase for term in terms) or '""'
-    return " AND ".join([*required, f"({any_term})"])
+    operator = " AND " if every_term else " OR "
+    joined = operator.join(term.phrase for term in terms) or '""'
+    return " AND ".join([*required, f"({joined})"])
 
 
 def quoted(text: str) -> str:

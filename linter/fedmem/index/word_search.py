@@ -1,5 +1,6 @@
 """The queries of the full-text index. `recall/word_scores.py` scores the notes that they find."""
 
+import json
 from collections.abc import Sequence
 from functools import cache
 from typing import Literal, NamedTuple
@@ -17,9 +18,12 @@ _FILES_BY_WORDS = "words CROSS JOIN files ON files.id = words.rowid"  # CROSS ma
 _MAX_NOTES_OF_RARE_TERM = 1000
 
 
-class CorpusSize(NamedTuple):
-    notes: int
+class Corpus(NamedTuple):
+    """The notes in scope that have certain trust levels."""
+
+    note_count: int
     mean_length: float  # This is counted in characters.
+    members: bytes  # Byte number N, counted from 1, is 1 if the file with the id N is among them.
 
 
 class WordSearch:
@@ -27,7 +31,9 @@ class WordSearch:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._cached_rows = cache(view.store.rows)  # A review asks for the same counts many times.
+        # A search asks for the same counts twice, and a review many times.
+        self._cached_rows = cache(view.store.rows)
+        self._corpora: dict[frozenset[Trust], Corpus] = {}
 
     def candidates(self, terms: Sequence[Term], wanted: Filter, limit: int) -> list[Document]:
         """Return, in order of path, the wanted notes that FTS5 finds best for these terms."""
@@ -43,34 +49,32 @@ class WordSearch:
 
         So the notes with a rare term, or with all of the common ones, are tried first.
         """
-        promising = self._promising(terms, wanted)
-        if promising:
-            condition = self._view.condition(wanted)
-            # The `+` stops SQLite from running the outer search again for each of these rows.
-            condition.add("+words.rowid IN (SELECT rowid FROM words WHERE words MATCH ?)", [promising])
-            ids = self._ranked_ids(terms, condition, limit)
+        counts = self.term_counts(terms, wanted.all_trusts)
+        rare = [term for term in terms if counts[term] <= _MAX_NOTES_OF_RARE_TERM]
+        common = [term for term in terms if counts[term] > _MAX_NOTES_OF_RARE_TERM]
+        if len(common) > 1:
+            ids = self._promising_ids(terms, rare, wanted, limit)
             if len(ids) == limit:
                 return ids
-        return self._ranked_ids(terms, self._view.condition(wanted), limit)
+        return self._ranked_ids(expression(terms), self._view.condition(wanted), limit)
 
-    def _promising(self, terms: Sequence[Term], wanted: Filter) -> str:
-        """Return the FTS5 expression for the notes to try first, or nothing if it would not narrow the search."""
-        if len(terms) < 2:
-            return ""
-        counts = self.term_counts(terms, wanted.all_trusts)
-        rare = [term.phrase for term in terms if counts[term] <= _MAX_NOTES_OF_RARE_TERM]
-        common = [term.phrase for term in terms if counts[term] > _MAX_NOTES_OF_RARE_TERM]
-        if len(common) < 2:
-            return ""
-        all_common = " AND ".join(common)
-        return " OR ".join([*rare, f"({all_common})"])
+    def _promising_ids(self, terms: Sequence[Term], rare: Sequence[Term], wanted: Filter, limit: int) -> list[int]:
+        """Return the best of the notes that hold one of the rare terms, or all of the others."""
+        condition = self._view.condition(wanted)
+        if not rare:
+            return self._ranked_ids(expression(terms, every_term=True), condition, limit)
+        all_common = expression([term for term in terms if term not in rare], every_term=True)
+        promising = " OR ".join([*(term.phrase for term in rare), f"({all_common})"])
+        # The `+` stops SQLite from running the outer search again for each of these rows.
+        condition.add("+words.rowid IN (SELECT rowid FROM words WHERE words MATCH ?)", [promising])
+        return self._ranked_ids(expression(terms), condition, limit)
 
-    def _ranked_ids(self, terms: Sequence[Term], condition: Condition, limit: int) -> list[int]:
+    def _ranked_ids(self, match: str, condition: Condition, limit: int) -> list[int]:
         query = f"""
             SELECT path, files.id FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql}
             ORDER BY bm25(words, {NAME_WEIGHT}), path
         """
-        rows = self._view.file_rows(query, (expression(terms), *condition.arguments), limit)
+        rows = self._view.file_rows(query, (match, *condition.arguments), limit)
         return [file_id for _, file_id in rows]
 
     def _documents(self, condition: Condition) -> list[Document]:
@@ -97,20 +101,33 @@ class WordSearch:
 
     def term_counts(self, terms: Sequence[Term], trusts: frozenset[Trust]) -> dict[Term, int]:
         """Return how many notes in scope hold each term, in the order of the terms."""
-        condition = self._view.condition(Filter(trusts=trusts))
-        query = f"SELECT count(*) FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql}"
+        members = self.corpus(trusts).members
+        # Reading one byte for each match takes a third of the time of looking it up in `files`.
+        query = "SELECT count(*) FROM words WHERE words MATCH ? AND substr(?, rowid, 1) = x'01'"
         counts = {}
         for term in terms:
-            [(count,)] = self._cached_rows(query, (term.phrase, *condition.arguments))
+            [(count,)] = self._cached_rows(query, (term.phrase, members))
             counts[term] = count
         return counts
 
-    def corpus_size(self, trusts: frozenset[Trust]) -> CorpusSize:
-        """Return how many notes are in scope, and how long they are."""
-        condition = self._view.condition(Filter(trusts=trusts, exclude_kinds=["file"]))
-        query = f"SELECT count(*), avg(length) FROM files WHERE {condition.sql}"
-        [(notes, mean_length)] = self._cached_rows(query, tuple(condition.arguments))
-        return CorpusSize(notes, mean_length or 0)
+    def corpus(self, trusts: frozenset[Trust]) -> Corpus:
+        """Return the notes in scope that have one of these trust levels."""
+        if trusts not in self._corpora:
+            self._corpora[trusts] = self._read_corpus(trusts)
+        return self._corpora[trusts]
+
+    def _read_corpus(self, trusts: frozenset[Trust]) -> Corpus:
+        condition = self._view.condition(Filter(trusts=trusts))
+        only_notes = "FILTER (WHERE kind != 'file')"
+        query = f"""
+            SELECT count(*) {only_notes}, avg(length) {only_notes}, max(id), json_group_array(id)
+            FROM files WHERE {condition.sql}
+        """
+        [(note_count, mean_length, last_id, ids)] = self._view.store.rows(query, condition.arguments)
+        members = bytearray(last_id or 0)
+        for file_id in json.loads(ids):
+            members[file_id - 1] = 1
+        return Corpus(note_count, mean_length or 0, bytes(members))
 
     def unplaced_paths(self, terms: Sequence[Term], wanted: Filter) -> list[str]:
         """Return, for a person, the notes with any of these terms that no scope includes, since they have no place."""
