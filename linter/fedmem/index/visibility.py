@@ -174,9 +174,15 @@ def _confine_files_of_skills(headers: dict[int, Header], visibilities: dict[int,
 
 
 def _scope_index(database: sqlite3.Connection, tree: TreeName, config: Config) -> ScopeIndex:
-    # Listing the folders first needs only their index, which is much quicker than reading every file's row.
+    # Jumping from each folder to the next in their index is much quicker than DISTINCT, which reads every entry.
     query = f"""
-        SELECT folder FROM (SELECT DISTINCT member_folder AS folder FROM files)
+        WITH RECURSIVE folders (folder) AS (
+            SELECT ''
+            UNION ALL
+            SELECT (SELECT min(member_folder) FROM files WHERE member_folder > folder)
+            FROM folders WHERE folder IS NOT NULL
+        )
+        SELECT folder FROM folders
         WHERE folder != '' AND EXISTS (SELECT 1 FROM files WHERE member_folder = folder AND {tree} IS NOT NULL)
     """
     member_folders = [folder for (folder,) in database.execute(query)]
