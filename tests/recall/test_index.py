@@ -12,7 +12,7 @@ from fedmem.access import Access
 from fedmem.actor import AGENT, PERSON
 from fedmem.errors import FedmemError
 from fedmem.git.repository import Repository
-from fedmem.index import store, word_search
+from fedmem.index import store, unsaved_edits, word_search
 from fedmem.index.reader import reader_for
 from fedmem.recall.search import search
 from fedmem.vault.vault import Vault
@@ -274,12 +274,63 @@ def test_a_search_that_finds_nothing_checks_the_vault_once(memory, run, git_comm
     assert git_commands.count("status") == 1
 
 
-def test_common_terms_give_the_same_results_when_promising_notes_are_scored_first(memory, monkeypatch):
+@pytest.fixture
+def large(memory, monkeypatch):
+    """A vault that counts as large, and in which git has saved its list of untracked files."""
+    monkeypatch.setattr(unsaved_edits, "_LARGE_GIT_INDEX_BYTES", 0)
+    memory.add({NOTE: "Queue.", ".gitignore": "ignored*\n", "20-domains/engineering/old": "Queue."})
+    (memory.root / "20-domains/engineering/empty").mkdir()
+    assert found(memory.person()) == {}
+    assert has_untracked_cache(memory)
+    return memory
+
+
+def has_untracked_cache(memory):
+    return b"UNTR" in (memory.root / ".git/index").read_bytes()
+
+
+@pytest.mark.parametrize("folders", [1, 60])
+def test_a_person_finds_every_unsaved_note_in_a_large_vault(large, folders):
+    (large.root / "20-domains/engineering/old").unlink()
+    names = ["note.md", "new.md", "empty/new.md", "old/new.md", "a b/[c]/new.md"]
+    names += [f"{number}/new.md" for number in range(folders)]
+    paths = [f"20-domains/engineering/{name}" for name in names]
+    for path in [*paths, "20-domains/engineering/ignored.md", "20-domains/engineering/0/ignored.md"]:
+        large.write(path, "Cache.")
+    assert found(large.person()) == dict.fromkeys(paths, ("uncommitted",))
+
+    large.write(".gitignore", "")
+    assert len(found(large.person())) == len(paths) + 2
+
+
+def test_a_search_of_a_large_vault_writes_to_gits_index_only_once_a_day(large):
+    before = (large.root / ".git/index").read_bytes()
+    large.write("20-domains/engineering/new.md", "Cache.")
+    assert found(large.person())
+    assert (large.root / ".git/index").read_bytes() == before
+
+
+@pytest.mark.parametrize("reason", ["small", "turned off", "locked"])
+def test_a_search_leaves_gits_index_alone(memory, monkeypatch, reason):
+    if reason != "small":
+        monkeypatch.setattr(unsaved_edits, "_LARGE_GIT_INDEX_BYTES", 0)
+    if reason == "turned off":
+        memory.git("config", "core.untrackedCache", "no")
+    if reason == "locked":
+        memory.write(".git/index.lock", "")
+    before = (memory.root / ".git/index").read_bytes()
+    memory.write(NOTE, "Cache.")
+    assert found(memory.person()) == {NOTE: ("uncommitted",)}
+    assert (memory.root / ".git/index").read_bytes() == before
+
+
+@pytest.mark.parametrize("query", ["cache queue zebra", "cache queue", '"cache" queue'])
+def test_common_terms_give_the_same_results_when_promising_notes_are_scored_first(memory, monkeypatch, query):
     texts = ["Cache."] * 60 + ["Queue."] * 60 + ["Cache of the queue."] * 45 + ["Zebra."]
     memory.add({f"20-domains/engineering/{number}.md": text for number, text in enumerate(texts)})
 
     def results():
-        return [search(memory.reader(), "cache queue zebra", limit=limit) for limit in (10, 100)]
+        return [search(memory.reader(), query, limit=limit) for limit in (10, 100)]
 
     expected = results()
     assert [len(hits) for hits in expected] == [10, 100]

@@ -1,16 +1,10 @@
 """Turning search by meaning on and off."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from fedmem.api.memory import Memory
 from fedmem.errors import FedmemError
-
-if TYPE_CHECKING:
-    pass
 
 
 def install_embeddings(memory: Memory, model: str | None, progress: Callable[[int, int], None]) -> str:
@@ -18,12 +12,12 @@ def install_embeddings(memory: Memory, model: str | None, progress: Callable[[in
 
     With no `model`, a working one is kept, and otherwise the default is downloaded.
     """
+    from fedmem.access import ScopeRequest
     from fedmem.index.embedding_model import load_model, usable_model
     from fedmem.index.model_install import DEFAULT_MODEL, install_model
-    from fedmem.index.reader import reader_for
 
     memory.access.require_person("install an embedding model")
-    reader = reader_for(memory.vault, memory.access, everything=True)
+    reader = memory.open_reader(memory.access, ScopeRequest(everything=True))
     if model or not usable_model():
         install_model(model or DEFAULT_MODEL)
     from fedmem.recall.meaning import Vectors
@@ -31,7 +25,7 @@ def install_embeddings(memory: Memory, model: str | None, progress: Callable[[in
     installed = load_model()
     Vectors(reader, installed).build(progress)
     for project in reader.scope_index.projects_with_sources():  # Only its own reader has a project's sources.
-        Vectors(reader_for(memory.vault, memory.access, project=project), installed).build(progress)
+        Vectors(memory.open_reader(memory.access, ScopeRequest(project)), installed).build(progress)
     return installed.manifest.name
 
 

@@ -1,14 +1,8 @@
 """Syncing with the remote, and vouching for commits."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from fedmem.api.memory import Memory, Notify, ignore_message
-
-if TYPE_CHECKING:
-    pass
 
 
 def sync_vault(memory: Memory, notify: Notify = ignore_message) -> None:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 def export_graph(memory: Memory, destination: str) -> int:
     """Write this scope's notes to a Graphiti store, in place of an earlier export. Return how many there are."""
     from fedmem.graph.facts import STATES, facts_in_scope
-    from fedmem.index.reader import reader_for
     from fedmem.paths import is_within
 
     memory.access.require_person("export a graph")
@@ -27,7 +26,7 @@ def export_graph(memory: Memory, destination: str) -> int:
 
     if not is_url(destination) and is_within(os.path.realpath(destination), str(memory.vault.root.resolve())):
         raise FedmemError("a graph inside the vault would be committed with it", "Give a folder outside the vault.")
-    reader = reader_for(memory.vault, memory.access.for_export(), as_of=memory.as_of, **memory.request._asdict())
+    reader = memory.open_reader(memory.access.for_export(), memory.request)
     facts = facts_in_scope(reader)
     write_facts(destination, facts)
     return sum(1 for fact in facts if fact.kind == STATES)

@@ -13,6 +13,7 @@ from fedmem.errors import FedmemError, Refusal
 if TYPE_CHECKING:
     from datetime import date
 
+    from fedmem.access import Access, ScopeRequest
     from fedmem.inbox.propose import Proposed
     from fedmem.index.documents import Document
     from fedmem.index.reader import Reader
@@ -108,16 +109,12 @@ class Memory:
     def brief(self, agent: str | None = None) -> Brief:
         """Return what an agent that starts in this scope is given, within the limit of the one that is named."""
         from fedmem.agents.model import AGENT_NAMES, MAX_CONTEXT_SIZE, load_agent
-        from fedmem.index.reader import reader_for
         from fedmem.recall.brief import brief
 
         if agent and agent not in AGENT_NAMES:
             raise FedmemError(f"`{agent}` is not an agent that fedmem knows", f"Use one of {', '.join(AGENT_NAMES)}.")
-        access = self.access
-        request = access.narrow(self.request, self.vault.root)
-        if not access.is_agent:
-            access = access.preview()
-        reader = reader_for(self.vault, access, as_of=self.as_of, progress=self._on_indexing, **request._asdict())
+        access = self.access if self.access.is_agent else self.access.preview()
+        reader = self.open_reader(access, self.access.narrow(self.request, self.vault.root))
         if not agent:
             return brief(reader, MAX_CONTEXT_SIZE)
         profile = load_agent(agent).PROFILE
@@ -230,15 +227,15 @@ class Memory:
 
     def forget(self, note: str, confirm: Confirm = ignore_message) -> Forgotten:
         """Withdraw the one memory that a name or some words match. `confirm` is shown it first."""
-        from fedmem.index.reader import reader_for
         from fedmem.review.forgetting import forget
 
         self.access.require_person("withdraw a memory")
         request = self.access.narrow(self.request, self.vault.root)
         if not (request.project or request.client or request.domains):
             request = request._replace(everything=True)
-        reader = reader_for(self.vault, self.access, **request._asdict())
-        return forget(reader, self.access.actor, note, _raising_on_no(confirm))
+        if self.as_of:
+            raise FedmemError("the past cannot be changed", "Leave out `as_of` to forget a memory.")
+        return forget(self.open_reader(self.access, request), self.access.actor, note, _raising_on_no(confirm))
 
     def save(self, confirm: Confirm) -> Saved:
         """Vouch for the uncommitted edits and unvouched commits. `confirm` is shown them first."""
@@ -274,23 +271,25 @@ class Memory:
 
     def reader(self) -> Reader:
         """Return a reader of the vault as it is now, so that a long-lived process sees every new commit."""
+        return self._shared_reader or self.open_reader(self.access, self.request)
+
+    def open_reader(self, access: Access, request: ScopeRequest) -> Reader:
+        """Return a new reader with some access and scope. Every reader of this package is made here."""
         from fedmem.background import Background
-        from fedmem.git import trees
+        from fedmem.index.unsaved_edits import status_on_disk
         from fedmem.vault.config import ConfigError
 
-        if self._shared_reader:
-            return self._shared_reader
         vault = self.vault
         early_status = None
-        if self.access.sees_uncommitted and self.as_of is None and vault.repository:
+        if access.sees_uncommitted and self.as_of is None and vault.repository:
             # In a large vault, git takes as long as the import below.
-            early_status = Background(partial(trees.status, vault.repository, vault.prefix))
+            early_status = Background(partial(status_on_disk, vault))
         from fedmem.index.reader import reader_for
 
         status = early_status.result() if early_status else None
-        scope = self.request._asdict()
+        scope = request._asdict()
         with self.screened_errors(ConfigError):
-            return reader_for(vault, self.access, as_of=self.as_of, progress=self._on_indexing, status=status, **scope)
+            return reader_for(vault, access, as_of=self.as_of, progress=self._on_indexing, status=status, **scope)
 
     @contextmanager
     def reading_once(self) -> Iterator[None]:

@@ -16,7 +16,6 @@ _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX
 _GLOBAL_OPTIONS = (
     "--literal-pathspecs",  # A note may be called `*.md` or `:(top)`.
     "--no-replace-objects",  # A replace ref would show different content from what is pushed.
-    "--no-optional-locks",  # Reading must not make someone else's commit fail.
 )
 
 
@@ -121,6 +120,7 @@ class Repository(NamedTuple):
         index = os.environ.get("GIT_INDEX_FILE")
         if index and (self.top / index).resolve().is_relative_to(self.git_dir):
             environment["GIT_INDEX_FILE"] = str(self.top / index)
+        environment["GIT_OPTIONAL_LOCKS"] = "0"  # Reading must not make someone else's commit fail.
         environment.update(extra)
         return environment
 

@@ -6,7 +6,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from fedmem.errors import TooLarge
 from fedmem.git.repository import GitError, Repository
@@ -162,20 +162,23 @@ def parse_change(fields: str, path: str) -> Change:
     return Change(path, old_modes[parent], new_mode, old_ids[parent], new_id)
 
 
-def status(repository: Repository, prefix: str, *, untracked: bool = True) -> Status:
-    """Return HEAD's id and the paths that are not committed, from one run of git. Finding untracked files is slow."""
+def status(repository: Repository, prefix: str, *, untracked: Literal["all", "normal", "no"] = "all") -> Status:
+    """Return HEAD's id and the paths that are not committed, from one run of git.
+
+    Finding untracked files is slow. "no" leaves them out, and "normal" lists a new folder instead of its files.
+    """
     options = (
         "--porcelain=v2",
         "-z",
         "--branch",  # This adds a record with HEAD's id.
         "--no-ahead-behind",  # Counting commits takes time, and the counts are not used.
         "--no-renames",  # List both paths of a move.
-        f"--untracked-files={'all' if untracked else 'no'}",  # List the files in a new folder, and not only the folder.
+        f"--untracked-files={untracked}",
         "--ignore-submodules=all",  # Do not run git in nested repositories.
     )
     head = None
     paths = []
-    for record in repository.records("status", *options, "--", prefix or "."):
+    for record in repository.records("status", *options, "--", *_pathspecs(prefix)):
         kind = record[0]
         if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
             head = record.removeprefix("# branch.oid ")
@@ -183,6 +186,23 @@ def status(repository: Repository, prefix: str, *, untracked: bool = True) -> St
             path = record.split(" ", _STATUS_FIELDS_BEFORE_PATH[kind])[-1]
             paths.append(path.removeprefix(prefix).rstrip("/"))
     return Status(head, paths)
+
+
+def untracked_files(repository: Repository, folders: Sequence[str]) -> list[str]:
+    """Return the untracked files in some folders, or in the whole repository if none is given."""
+    records = repository.records("ls-files", "-z", "--others", "--exclude-standard", "--", *folders)
+    return [path.rstrip("/") for path in records]
+
+
+def renew_untracked_cache(repository: Repository) -> None:
+    """Have git save in its index which files are untracked, unless the user has turned that off.
+
+    A "normal" `status` then reads only the folders that have changed since. Git skips the saving if the index is busy.
+    """
+    if repository.text("config", "--type=bool-or-str", "--get", "core.untrackedCache", ok=(0, 1)) == "false":
+        return
+    settings = ("-c", "core.untrackedCache=true", "-c", "status.showUntrackedFiles=normal")
+    repository.run(*settings, "status", "--porcelain", "--ignore-submodules=all", env={"GIT_OPTIONAL_LOCKS": "1"})
 
 
 # Reading files

@@ -243,7 +243,7 @@ def reader_for(
 ) -> Reader:
     """Open the vault for one actor, in the scope that `access` gives them.
 
-    `status` is what git has just said about the vault. Without it, git is asked if the actor reads the disk.
+    `status` is the result of `status_on_disk`, if the caller has just got it. Otherwise git is asked when needed.
     """
     request = access.narrow(ScopeRequest(project, client, tuple(domains), everything), vault.root)
     return Reader(View(vault, access, request, as_of, progress, status))

@@ -64,6 +64,8 @@ CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
 CREATE INDEX IF NOT EXISTS files_that_replace ON files (replaces) WHERE replaces != '';
 CREATE INDEX IF NOT EXISTS files_by_kind ON files (kind);
 CREATE INDEX IF NOT EXISTS files_by_member_folder ON files (member_folder);
+-- This is a narrow copy of `files`, which SQLite scans instead to count the notes in a scope.
+CREATE INDEX IF NOT EXISTS files_to_count ON files (id, head, work, kind, length);
 
 -- The Extract of the row of `files` with the same id. It is kept apart so that `files` is quick to scan.
 CREATE TABLE IF NOT EXISTS notes (

@@ -13,6 +13,7 @@ from fedmem.git.repository import GitError
 from fedmem.index.extract import Extract, extract_all
 from fedmem.index.folding import indexed
 from fedmem.index.store import TreeName, in_chunks
+from fedmem.index.unsaved_edits import is_indexed, status_on_disk
 from fedmem.index.vector_store import NoteText, keep_only_vectors
 from fedmem.index.visibility import stored_state, update_visibility
 from fedmem.policy.vouched import Vouched, vouched
@@ -24,7 +25,6 @@ from fedmem.vault.config import load_config
 from fedmem.vault.decisions import replaced_names
 from fedmem.vault.links import link_name
 from fedmem.vault.note import Header
-from fedmem.vault.record_paths import IN_PLACE
 from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree
 from fedmem.vault.trust import stated_date
 from fedmem.vault.vault import Vault
@@ -53,10 +53,10 @@ class Target(NamedTuple):
 
     @classmethod
     def on_disk(cls, vault: Vault, status: trees.Status | None) -> Self:
-        """`status` is what git has just said about the vault, if it was asked."""
+        """`status` is the result of `status_on_disk`, if the caller has just got it."""
         if vault.repository is None:
             return cls(vault, vouched(vault, None), sorted(filter(is_indexed, vault.working_tree())))
-        commit, paths = status or trees.status(vault.repository, vault.prefix)
+        commit, paths = status or status_on_disk(vault)
         head = vouched(vault, commit)
         return cls(vault, head, sorted(filter(is_indexed, {*paths, *head.withheld})))
 
@@ -116,13 +116,6 @@ class _Version(NamedTuple):
     path: str
     content_id: str
     in_tree: bool  # The tree that is being written has this version.
-
-
-def is_indexed(path: str) -> bool:
-    """Return whether a file belongs in the index. Agents' reports, locks and tools' dotfiles are not memory."""
-    if path == layout.CONFIG:
-        return True
-    return not path.startswith((f"{layout.REPORTS}/", f"{layout.LOCKS}/", ".", IN_PLACE))
 
 
 class Update:
