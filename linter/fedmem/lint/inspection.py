@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from fedmem.errors import TooLarge
@@ -44,10 +45,10 @@ def inspect(snapshot: Snapshot, paths: Sequence[str], names: Names | None = None
         if file.note:
             _ = file.note.outline  # This parses the Markdown now, as a step of its own.
 
-    findings = {content.path: list(content.errors) for content in contents}
+    findings = {content.path: content.errors for content in contents}
     for check in FILE_CHECKS:
-        for file in batch:
-            findings[file.path] += check(file)
+        for finding in chain.from_iterable(map(check, batch)):
+            findings[finding.path].append(finding)
     return [_summarise(file, findings[file.path], names) for file in batch]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache, cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 Span = tuple[int, int]  # a start and an end offset
@@ -11,6 +12,8 @@ _COMMENT = r"(?s)<!--.*?(?:-->|\Z)|%%.*?%%"
 # The parser says where a list item is, but not how much of it the marker and the task box take.
 _ITEM_PREFIX = r"(?:[-*+]|[0-9]+[.)])[ \t]*(?:\[[ xX]\][ \t]+)?"
 _NO_BREAK_SPACES = "\u00a0\u2007\u202f"
+_HEADING_LEVELS = {"H1": 1, "H2": 2, "H3": 3, "H4": 4, "H5": 5, "H6": 6}
+_BYTE_SPAN = itemgetter("start", "end")
 
 
 class Heading(NamedTuple):
@@ -46,7 +49,6 @@ class Outline:
     def __init__(
         self,
         body: str,
-        *,
         source: str,
         prose: str,
         headings: list[Heading],
@@ -76,7 +78,7 @@ class Outline:
 
 def outline(body: str) -> Outline:
     """Parse a note's body."""
-    offsets = _Offsets(body)
+    span_of = _BYTE_SPAN if body.isascii() else _Offsets(body).span
     code: list[Span] = []
     code_blocks: list[CodeBlock] = []
     headings: list[Heading] = []
@@ -91,20 +93,20 @@ def outline(body: str) -> Outline:
             if type(tag) is str:
                 continue
             if "Heading" in tag:
-                start, end = offsets.span(byte_range)
-                level = int(tag["Heading"]["level"].removeprefix("H"))
+                start, end = span_of(byte_range)
+                level = _HEADING_LEVELS[tag["Heading"]["level"]]
                 headings.append(Heading(start, level, _heading_text(body[start:end])))
             elif "CodeBlock" in tag:
-                start, end = offsets.span(byte_range)
+                start, end = span_of(byte_range)
                 code.append((start, end))
                 code_blocks.append(CodeBlock(start, end, fenced=tag["CodeBlock"] != "Indented"))
             elif "Link" in tag or "Image" in tag:
                 link = tag.get("Link") or tag["Image"]
                 if link["link_type"] != "Email":
-                    start, end = offsets.span(byte_range)
+                    start, end = span_of(byte_range)
                     links.append(MarkdownLink(start, end, link["dest_url"]))
         elif "Code" in event or "DisplayMath" in event or ("InlineMath" in event and not _is_price(event)):
-            code.append(offsets.span(byte_range))
+            code.append(span_of(byte_range))
 
     source = _blank(body, code)
     prose = source
@@ -113,9 +115,7 @@ def outline(body: str) -> Outline:
         comments = [match.span() for match in re.finditer(_COMMENT, source)]
         prose = _blank(source, comments)
         links = [link for link in links if prose[link.start] != " "]
-    return Outline(
-        body, source=source, prose=prose, headings=headings, links=links, code_blocks=code_blocks, comments=comments
-    )
+    return Outline(body, source, prose, headings, links, code_blocks, comments)
 
 
 def line_item(line: str) -> ListItem | None:
@@ -175,18 +175,14 @@ class _Offsets:
     """Turns the parser's byte offsets into character offsets. Each is counted from the one asked for before it."""
 
     def __init__(self, text: str) -> None:
-        self._data = None if text.isascii() else text.encode()
+        self._data = text.encode()
         self._byte = 0
         self._character = 0
 
     def span(self, byte_range: dict[str, int]) -> Span:
-        if self._data is None:
-            return byte_range["start"], byte_range["end"]
         return self.character(byte_range["start"]), self.character(byte_range["end"])
 
     def character(self, byte: int) -> int:
-        if self._data is None:
-            return byte
         if byte >= self._byte:
             self._character += len(self._data[self._byte : byte].decode())
         else:
@@ -217,9 +213,10 @@ def _blank(text: str, spans: Iterable[Span]) -> str:
     parts: list[str] = []
     done = 0
     for start, end in spans:
-        blank_lines = [" " * len(line) for line in text[start:end].split("\n")]
         parts.append(text[done:start])
-        parts.append("\n".join(blank_lines))
+        for line in text[start:end].split("\n"):
+            parts += (" " * len(line), "\n")
+        parts.pop()  # No line end follows the span's last line.
         done = end
     parts.append(text[done:])
     return "".join(parts)

@@ -1,6 +1,7 @@
 """A strict python-frontmatter handler: values keep their spelling, and every error has a position."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -35,7 +36,7 @@ class StrictHandler(YAMLHandler):
         if len(fm) > limits.MAX_FRONTMATTER_CHARACTERS:
             raise FrontmatterError("limit", _TOO_LONG)
         try:
-            return _Builder().build(fm)
+            return _Reader(fm).read()
         except yaml.MarkedYAMLError as error:
             raise _convert_error(error) from None
         except yaml.reader.ReaderError as error:
@@ -60,117 +61,111 @@ def _convert_error(error: yaml.MarkedYAMLError) -> FrontmatterError:
     return FrontmatterError("syntax", message, mark.line, mark.column)
 
 
-class _Collection:
-    """A list or mapping that is still being read."""
+class _Reader:
+    """Builds values from libyaml's events. PyYAML's own loaders bound neither depth nor aliases."""
 
-    def __init__(self, value: Any, event: Any, values_before: int) -> None:
-        self.value = value
-        self.is_mapping = type(value) is dict
-        self.anchor = event.anchor
-        self.start = event.start_mark
-        self.values_before = values_before
-        self.key: str | None = None  # the key that is waiting for its value
-        self.key_lines: dict[str, int] = {}
+    def __init__(self, source: str) -> None:
+        self._events = _events_of(source)
+        self._anchors: dict[str, tuple[Any, int]] = {}  # each anchor's value, and how many values that holds
+        self._value_count = 0
+        self._last_end: Any = None  # where the last value ended
+        self._keys: list[Key] = []
+        self._duplicates: list[DuplicateKey] = []
 
+    def read(self) -> Frontmatter:
+        data = None
+        for event in self._events:
+            if type(event) is yaml.DocumentStartEvent:
+                data = self._read_value(next(self._events), depth=0)
+        return Frontmatter(data, self._keys, self._duplicates)
 
-class _Builder:
-    """Builds values from libyaml's events, without recursion, so that depth and aliases can be bounded."""
+    def _read_value(self, event: Any, depth: int, is_key: bool = False) -> Any:
+        """Read the value that starts with `event`. `depth` is the number of lists and mappings around it."""
+        count_before = self._value_count
+        self._value_count += 1
+        if count_before >= limits.MAX_FRONTMATTER_VALUES:
+            raise FrontmatterError("limit", _TOO_MANY_VALUES, event.start_mark.line)
 
-    def __init__(self) -> None:
-        self.stack: list[_Collection] = []
-        self.anchors: dict[str, tuple[Any, int]] = {}  # each anchor's value, and how many values that holds
-        self.value_count = 0
-        self.data: Any = None
-        self.keys: list[Key] = []
-        self.duplicates: list[DuplicateKey] = []
-        self.last_end: Any = None  # where the last value ended
-
-    def build(self, source: str) -> Frontmatter:
-        has_false_line_ends = not source.isascii() and any(character in source for character in _FALSE_LINE_ENDS)
-        if has_false_line_ends:
-            source = source.translate(_HIDE_FALSE_LINE_ENDS)
-
-        parser: Any = yaml.CBaseLoader(source)
-        for event in iter(parser.get_event, None):
-            event_type: object = type(event)
-            if event_type is yaml.ScalarEvent:
-                if has_false_line_ends:
-                    event.value = event.value.translate(_RESTORE_FALSE_LINE_ENDS)
-                self._read_scalar(event)
-            elif event_type is yaml.MappingStartEvent:
-                self._open({}, event)
-            elif event_type is yaml.SequenceStartEvent:
-                self._open([], event)
-            elif event_type is yaml.MappingEndEvent or event_type is yaml.SequenceEndEvent:
-                self._close(event)
-            elif event_type is yaml.AliasEvent:
-                self._read_alias(event)
-        return Frontmatter(self.data, self.keys, self.duplicates)
-
-    def _read_scalar(self, event: Any) -> None:
-        self.value_count += 1
-        self.last_end = event.end_mark
-        parent = self.stack[-1] if self.stack else None
-        is_key = parent is not None and parent.is_mapping and parent.key is None
-        value = event.value
-        if not (is_key or event.style or event.tag):
-            value = _typed(value)
-        self._add(value, event.start_mark, event.anchor, 1)
-
-    def _open(self, value: Any, event: Any) -> None:
-        if len(self.stack) == limits.MAX_FRONTMATTER_DEPTH:
+        event_type = type(event)
+        if event_type is yaml.ScalarEvent:
+            self._last_end = event.end_mark
+            value = event.value
+            if not (is_key or event.style or event.tag):
+                value = _typed(value)
+        elif event_type is yaml.AliasEvent:
+            return self._read_alias(event, depth)
+        elif depth == limits.MAX_FRONTMATTER_DEPTH:
             raise FrontmatterError("limit", _TOO_DEEP, event.start_mark.line)
-        self.stack.append(_Collection(value, event, self.value_count))
-        self.value_count += 1
+        elif event_type is yaml.MappingStartEvent:
+            value = self._read_mapping(depth + 1)
+        else:
+            value = self._read_list(depth + 1)
 
-    def _close(self, event: Any) -> None:
-        collection = self.stack.pop()
+        if event.anchor:
+            self._anchors[event.anchor] = (value, self._value_count - count_before)
+        return value
+
+    def _read_mapping(self, depth: int) -> dict[str, Any]:
+        mapping = {}
+        key_lines: dict[str, int] = {}
+        for event in self._events:
+            if type(event) is yaml.MappingEndEvent:
+                break
+            name = self._read_value(event, depth, is_key=True)
+            line = event.start_mark.line
+            if type(name) is not str:
+                raise FrontmatterError("syntax", "a key must be text", line, event.start_mark.column)
+            if name in key_lines:
+                self._duplicates.append(DuplicateKey(name, line, key_lines[name]))
+            key_lines[name] = line
+
+            value_event = next(self._events)
+            mapping[name] = self._read_value(value_event, depth)
+            if depth == 1:
+                self._keys.append(Key(name, line, value_event.start_mark, self._last_end))
+        self._end_collection(event)
+        return mapping
+
+    def _read_list(self, depth: int) -> list[Any]:
+        items = []
+        for event in self._events:
+            if type(event) is yaml.SequenceEndEvent:
+                break
+            items.append(self._read_value(event, depth))
+        self._end_collection(event)
+        return items
+
+    def _end_collection(self, event: Any) -> None:
         has_closing_bracket = event.end_mark.index > event.start_mark.index
         if has_closing_bracket:  # without one, it ends with its last value
-            self.last_end = event.end_mark
-        size = self.value_count - collection.values_before
-        self._add(collection.value, collection.start, collection.anchor, size)
+            self._last_end = event.end_mark
 
-    def _read_alias(self, event: Any) -> None:
+    def _read_alias(self, event: Any, depth: int) -> Any:
         start = event.start_mark
-        if event.anchor not in self.anchors:
+        if event.anchor not in self._anchors:
             message = "a value that starts with * is read as a YAML alias"
             raise FrontmatterError("syntax", message, start.line, start.column)
-        value, size = self.anchors[event.anchor]
-        self.value_count += size
-        if len(self.stack) + _depth(value) > limits.MAX_FRONTMATTER_DEPTH:
-            raise FrontmatterError("limit", _TOO_DEEP, start.line)
-        self.last_end = event.end_mark
-        self._add(value, start, None, size)
-
-    def _add(self, value: Any, start: Any, anchor: str | None, size: int) -> None:
-        """Put a finished value into the collection that is open."""
-        if self.value_count > limits.MAX_FRONTMATTER_VALUES:
+        value, size = self._anchors[event.anchor]
+        self._value_count += size - 1  # The alias itself is already counted.
+        if self._value_count > limits.MAX_FRONTMATTER_VALUES:
             raise FrontmatterError("limit", _TOO_MANY_VALUES, start.line)
-        if anchor:
-            self.anchors[anchor] = (value, size)
-        if not self.stack:
-            self.data = value
-            return
+        if depth + _depth(value) > limits.MAX_FRONTMATTER_DEPTH:
+            raise FrontmatterError("limit", _TOO_DEEP, start.line)
+        self._last_end = event.end_mark
+        return value
 
-        parent = self.stack[-1]
-        if not parent.is_mapping:
-            parent.value.append(value)
-        elif parent.key is None:
-            self._add_key(parent, value, start)
-        else:
-            parent.value[parent.key] = value
-            if len(self.stack) == 1:
-                self.keys.append(Key(parent.key, parent.key_lines[parent.key], start, self.last_end))
-            parent.key = None
 
-    def _add_key(self, mapping: _Collection, name: object, start: Any) -> None:
-        if type(name) is not str:
-            raise FrontmatterError("syntax", "a key must be text", start.line, start.column)
-        if name in mapping.key_lines:
-            self.duplicates.append(DuplicateKey(name, start.line, mapping.key_lines[name]))
-        mapping.key_lines[name] = start.line
-        mapping.key = name
+def _events_of(source: str) -> Iterator[Any]:
+    if source.isascii() or not any(character in source for character in _FALSE_LINE_ENDS):
+        parser: Any = yaml.CBaseLoader(source)
+        return iter(parser.get_event, None)
+    return map(_restore_false_line_ends, _events_of(source.translate(_HIDE_FALSE_LINE_ENDS)))
+
+
+def _restore_false_line_ends(event: Any) -> Any:
+    if type(event) is yaml.ScalarEvent:
+        event.value = event.value.translate(_RESTORE_FALSE_LINE_ENDS)
+    return event
 
 
 def _typed(text: str) -> object:

@@ -18,7 +18,8 @@ from fedmem.markdown.text import decode
 from fedmem.vault import layout
 from fedmem.vault.note import Note
 
-_FILES_PER_BATCH = 24
+_FILES_PER_BATCH = 48
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)  # Only Windows has a text mode.
 
 
 class Snapshot(ABC):
@@ -145,11 +146,14 @@ class WorkingTree(Snapshot):
         file = f"{self._root}/{path}"
         if self.modes.get(path) == trees.SYMLINK and os.path.islink(file):
             return os.fsencode(os.readlink(file))
-        with open(file, "rb", buffering=0) as stream:
-            size = os.fstat(stream.fileno()).st_size
+        descriptor = os.open(file, _READ_FLAGS)  # For a note, `open` would take half as long again.
+        try:
+            size = os.fstat(descriptor).st_size
             if size > limit:
                 raise TooLarge(size, limit, path)
-            return stream.read(size)
+            return os.read(descriptor, size)
+        finally:
+            os.close(descriptor)
 
     def _identify(self, path: str) -> str | None:
         """Record a file's mode and return its content id, or None if nothing that git could store is there."""
