@@ -8,46 +8,61 @@ import pickle
 import signal
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from fedmem.errors import FedmemError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Job = Callable[[Sequence[Item]], list[Result]]  # It gives one result for each item.
 
-MIN_ITEMS_PER_WORKER = 400  # With fewer, starting a process costs more time than it saves.
-_MAX_WORKERS = 8
+MIN_ITEMS_PER_PROCESS = 400  # With fewer, starting a process costs more time than it saves.
+_MAX_PROCESSES = 8
 _ITEMS_PER_PART = 96  # A worker sends back the results of one part at a time.
+_MAX_UNSENT_PARTS = 64  # This bounds the memory of a worker that is ahead of its parent.
 
 
-def map_in_parts(
-    job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], *, min_items_per_worker: int | None = None
-) -> Iterator[Result]:
-    """Call `job` on consecutive parts of `items`, and yield the results in order.
+class _Part(NamedTuple):
+    start: int  # the index of its first item
+    items: Sequence[Any]
 
-    A large job is shared among processes, so `job`, the items and the results must be picklable.
-    Results arrive while the workers go on, so the caller's own work on them overlaps with theirs.
-    Give a lower `min_items_per_worker` if each item takes milliseconds.
+
+@contextmanager
+def share(
+    job: Job[Item, Result], items: Sequence[Item], *, min_items_per_process: int | None = None
+) -> Iterator[Iterator[tuple[int, Result]]]:
+    """Start calling `job` on parts of `items`. Give an iterator of each item's index and result, in no fixed order.
+
+    A large job is shared with other processes, so `job`, the items and the results must be picklable. They start at
+    once, so the caller can do other work before it uses the iterator. This process then does its share of what is left.
+    Give a lower `min_items_per_process` if each item takes milliseconds.
     """
-    min_items = min_items_per_worker or MIN_ITEMS_PER_WORKER
-    part_size = min(_ITEMS_PER_PART, min_items)
-    parts = [items[start : start + part_size] for start in range(0, len(items), part_size)]
-    worker_count = min(os.cpu_count() or 1, _MAX_WORKERS, len(items) // min_items)
-    if worker_count < 2 or not _may_start_workers():
-        for part in parts:
-            yield from job(part)
-        return
-
-    # The job is pickled even for a fork, so that a worker never shares the parent's pipe to git.
-    pickled_job = pickle.dumps(job)
+    min_items = min_items_per_process or MIN_ITEMS_PER_PROCESS
+    size = min(_ITEMS_PER_PART, min_items)
+    parts = [_Part(start, items[start : start + size]) for start in range(0, len(items), size)]
+    worker_count = min(os.cpu_count() or 1, _MAX_PROCESSES, len(items) // min_items) - 1
     with ExitStack() as cleanup:
         pipes = []
-        for number in range(worker_count):
-            pipes.append(_start_worker(pickled_job, parts[number::worker_count], cleanup))
-        for number in range(len(parts)):
-            yield from _receive(pipes[number % worker_count])
+        if worker_count > 0 and _may_start_workers():
+            for number in range(worker_count):
+                pipes.append(_start_worker(job, parts[number::worker_count], cleanup))
+        yield _results(job, deque(parts), deque(pipes))
+
+
+def _results(job: Job[Any, Result], parts: deque[_Part], pipes: deque[Any]) -> Iterator[tuple[int, Result]]:
+    """The workers take the parts in turn, from the front. Whenever the next is not ready, do one from the back."""
+    while parts:
+        if pipes and _has_answer(pipes[0]):
+            part = parts.popleft()
+            results = _receive(pipes[0])
+            pipes.rotate(-1)
+        else:
+            part = parts.pop() if pipes else parts.popleft()
+            results = job(part.items)
+        yield from enumerate(results, part.start)
 
 
 def _may_start_workers() -> bool:
@@ -57,13 +72,15 @@ def _may_start_workers() -> bool:
     return not multiprocessing.current_process().daemon
 
 
-def _start_worker(pickled_job: bytes, parts: Sequence[Any], cleanup: ExitStack) -> Any:
+def _start_worker(job: Job[Any, Any], parts: Sequence[_Part], cleanup: ExitStack) -> Any:
     """Start a process that `cleanup` will end, and return the pipe that its results come through."""
     import multiprocessing
 
     # Forking saves importing everything again, but is safe only on Linux and without threads.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
+    # The job is pickled even for a fork, so that a worker never shares the parent's pipe to git.
+    pickled_job = pickle.dumps(job)
     receiver, sender = context.Pipe(duplex=False)
     cleanup.enter_context(receiver)
     worker = context.Process(target=_work, args=(pickled_job, parts, receiver, sender), daemon=True)
@@ -86,16 +103,33 @@ def _delay_interrupts() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, previous_mask)
 
 
-def _work(pickled_job: bytes, parts: Sequence[Any], receiver: Any, sender: Any) -> None:
+def _work(pickled_job: bytes, parts: Sequence[_Part], receiver: Any, sender: Any) -> None:
+    """Send the results of each part. A thread computes them, so that the work goes on while the parent is busy."""
+    from queue import Queue
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent ends its workers.
     receiver.close()  # Otherwise a worker whose parent has died would wait for ever for a reader.
+    job = pickle.loads(pickled_job)
+    answers: Queue[object] = Queue(_MAX_UNSENT_PARTS)
+
+    def compute() -> None:
+        for part in parts:
+            try:
+                answers.put(job(part.items))
+            except Exception as error:
+                answers.put(error)
+
+    threading.Thread(target=compute, daemon=True).start()
     with suppress(BrokenPipeError):
-        try:
-            job = pickle.loads(pickled_job)
-            for part in parts:
-                sender.send(job(part))
-        except Exception as error:
-            sender.send(error)
+        for _ in parts:
+            sender.send(answers.get())
+
+
+def _has_answer(pipe: Any) -> bool:
+    try:
+        return bool(pipe.poll())
+    except OSError:  # Windows reports a killed worker here, and `_receive` explains it.
+        return True
 
 
 def _receive(pipe: Any) -> Any:

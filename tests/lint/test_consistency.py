@@ -55,7 +55,7 @@ def change_something(vault, chance):
 
 
 def lint_in_workers(vault, monkeypatch):
-    """Lint with no cache, sharing even this small vault between two processes on any machine."""
+    """Lint with no cache, sharing even this small vault among three processes on any machine."""
     started = []
     start = BaseProcess.start
 
@@ -64,8 +64,8 @@ def lint_in_workers(vault, monkeypatch):
         start(process)
 
     with monkeypatch.context() as patch:
-        patch.setattr(os, "cpu_count", lambda: 2)
-        patch.setattr(workers, "MIN_ITEMS_PER_WORKER", 5)
+        patch.setattr(os, "cpu_count", lambda: 3)
+        patch.setattr(workers, "MIN_ITEMS_PER_PROCESS", 5)
         patch.setattr(workers, "_ITEMS_PER_PART", 5)
         patch.setattr(BaseProcess, "start", record_and_start)
         findings = engine.lint_tree(Vault(vault.root, cached=False))

@@ -184,10 +184,17 @@ class Memory:
         self, paths: Sequence[str] = (), *, select: Collection[str] = (), ignore: Collection[str] = ()
     ) -> list[Finding]:
         """Return the findings in the working tree, or in some of its files and folders."""
+        from fedmem.background import Background
+
+        tree = Background(self.vault.working_tree)  # Git lists the files and the commits during the imports below.
+        from fedmem.policy.vouched import unvouched
+
+        waiting = Background(partial(unvouched, self.vault))
         from fedmem.policy.audit import withheld_findings
 
-        findings = self.linter(paths, select, ignore)(None)
-        return withheld_findings(self.vault, [self.vault.relative_path(path) for path in as_tuple(paths)]) + findings
+        lint = self.linter(paths, select, ignore)
+        withheld = withheld_findings(waiting.result(), [self.vault.relative_path(path) for path in as_tuple(paths)])
+        return withheld + lint(tree.result())
 
     # Writing
 

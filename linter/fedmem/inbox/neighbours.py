@@ -24,7 +24,7 @@ from fedmem.vault.layout import is_project_file, name_key
 from fedmem.vault.scope import is_client_file
 from fedmem.vault.suggestions import Suggestion
 from fedmem.vault.vault import Vault
-from fedmem.workers import map_in_parts
+from fedmem.workers import share
 
 if TYPE_CHECKING:
     from fedmem.index.embedding_model import Vector
@@ -38,7 +38,7 @@ _MIN_WORDS = 3  # A shorter text counts as this long, or it would be close to an
 _MAX_CHARACTERS = 1000  # Only the start of a long text is compared.
 _MAX_NEW_CHARACTERS = 20_000
 _MAX_RECENT_MEMORIES = 30  # Looking for pairs among memories starts from this many of the newest.
-_MIN_SUGGESTIONS_PER_WORKER = 40
+_MIN_SUGGESTIONS_PER_PROCESS = 40
 _MEMORY = Filter(manual=False, inbox=False, exclude_kinds=("file", "pack"))
 # Orders and decisions on any subject have these words, so two texts that share no other are not neighbours.
 _NO_SUBJECT = """
@@ -256,7 +256,9 @@ def neighbours_of_each(
     if not suggestions or usable_model():  # A model uses every core by itself.
         return job(suggestions)
     ScopedReaders(vault).of_owner(None, None)  # This brings the index up to date, so that no worker has to.
-    return list(map_in_parts(job, suggestions, min_items_per_worker=_MIN_SUGGESTIONS_PER_WORKER))
+    with share(job, suggestions, min_items_per_process=_MIN_SUGGESTIONS_PER_PROCESS) as results:
+        found = dict(results)
+    return [found[index] for index in range(len(suggestions))]
 
 
 def _entries_of(document: Document) -> list[Entry]:

@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 from fedmem.db import placeholders, transaction
@@ -28,7 +29,7 @@ from fedmem.vault.note import Header
 from fedmem.vault.snapshot import Snapshot, Stored, WorkingTree
 from fedmem.vault.trust import stated_date
 from fedmem.vault.vault import Vault
-from fedmem.workers import map_in_parts
+from fedmem.workers import share
 
 Progress = Callable[[int, int], None]  # It is given the number of files read so far, and the total.
 Sources = dict[TreeName, str | None]  # The `TreeState.source` that each tree should have.
@@ -259,19 +260,18 @@ class Update:
 
     def add_versions(self, snapshot: Snapshot, paths: list[str], project: str = "") -> list[_Version]:
         """Read files and store them, as versions that no tree has yet. `project` is for files served in place."""
-        versions = []
-        extracts = map_in_parts(partial(extract_all, snapshot), paths)
-        for start in range(0, len(paths), _FILES_PER_REPORT):
-            self._report(start, len(paths))
-            texts = []
-            for path in paths[start : start + _FILES_PER_REPORT]:
-                extract = next(extracts)
-                version = self._insert(path, snapshot.ids[path], extract, project)
-                versions.append(version)
-                if extract.names:
-                    texts.append((version.id, indexed(extract.names), indexed(extract.body)))
-            # These go in together, because FTS5 may write a segment whenever another table's statement comes between.
-            self._database.executemany("INSERT INTO words (rowid, names, body) VALUES (?, ?, ?)", texts)
+        versions: list[_Version] = []
+        with share(partial(extract_all, snapshot), paths) as extracts:
+            while len(versions) < len(paths):
+                self._report(len(versions), len(paths))
+                texts = []
+                for index, extract in islice(extracts, _FILES_PER_REPORT):
+                    version = self._insert(paths[index], snapshot.ids[paths[index]], extract, project)
+                    versions.append(version)
+                    if extract.names:
+                        texts.append((version.id, indexed(extract.names), indexed(extract.body)))
+                # These go in together, since FTS5 may write a segment whenever another table's statement comes between.
+                self._database.executemany("INSERT INTO words (rowid, names, body) VALUES (?, ?, ?)", texts)
         self._report(len(paths), len(paths))
         return versions
 

@@ -30,14 +30,15 @@ def view_of(vault: Vault, snapshot: Snapshot, focus: Collection[str] | None = No
 
 
 def _run_checks(view: View, *, baseline: bool = True, vault_checks: bool = True) -> list[Finding]:
+    view.facts_of(view.focus or ())  # This loads them in one query.
     findings: list[Finding] = []
-    for facts in view.focused.values():  # The file checks run when a file's facts are computed.
-        findings += facts.findings
-    for check in NOTE_CHECKS:
-        findings += check(view)
-    if vault_checks:
+    if vault_checks:  # These come first, since they seldom have to wait for the ordinary notes to be inspected.
         for check in VAULT_CHECKS:
             findings += check(view)
+    for check in NOTE_CHECKS:
+        findings += check(view)
+    for facts in view.focused.values():  # The file checks run when a file's facts are computed.
+        findings += facts.findings
     return apply_suppressions(view, findings, baseline=baseline)
 
 
@@ -91,7 +92,9 @@ def _lint_everything(vault: Vault, tree: Snapshot, baseline: bool) -> list[Findi
         findings = _update_after_prose_edits(vault, tree, old_ids, old_findings, baseline)
 
     if findings is None:
-        findings = _run_checks(view_of(vault, tree), baseline=baseline)
+        view = view_of(vault, tree)
+        with view.inspecting_everything():
+            findings = _run_checks(view, baseline=baseline)
         vault.cache.keep_only(FACTS_CACHE, tree)
         vault.cache.keep_only(MENTIONS_CACHE, tree)
     vault.cache.store(_FINDINGS_CACHE, key, {"": (content_ids, pack_findings(findings))})

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from fedmem.lint.catalog import RULES
 from fedmem.lint.model import Finding, Rule
 from fedmem.vault.cache import digest
 
@@ -82,6 +81,8 @@ def _gitlab_report(findings: Sequence[Finding], prefix: str) -> list[dict[str, A
 
 def _sarif_report(findings: Sequence[Finding], prefix: str) -> dict[str, Any]:
     from importlib.metadata import version
+
+    from fedmem.lint.catalog import RULES  # `lint` starts git before it loads the rules.
 
     rule_ids = sorted({finding.rule for finding in findings})
     results = []

@@ -2,8 +2,8 @@
 
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date
 from functools import cached_property, partial
 
@@ -13,8 +13,8 @@ from fedmem.lint.near_names import NearNames
 from fedmem.markdown.links import Link
 from fedmem.scan.secrets import mask_secrets
 from fedmem.vault import layout
-from fedmem.vault.cache import digest
-from fedmem.vault.config import ConfigError, ConfigProblem, load_config
+from fedmem.vault.cache import ComputeBatch, Computed, digest
+from fedmem.vault.config import Config, ConfigError, ConfigProblem, default_config
 from fedmem.vault.decisions import Decisions
 from fedmem.vault.links import Resolver
 from fedmem.vault.mentions import Mention, Names, is_media
@@ -52,17 +52,34 @@ class View:
         self.snapshot = snapshot
         self.focus = focus
         self.today = date.today()
-        self.config_problems: list[ConfigProblem] = []
-        try:
-            self.config = vault.config_in(snapshot)
-        except ConfigError as error:
-            self.config = load_config(None, vault.cache)
-            self.config_problems = error.problems
         self._inspect = inspect
         self._facts: dict[str, Facts] = {}
+        self._names: Names | None = None  # the clients' names, if they are looked for while files are inspected
+        self._awaited: Collection[str] = ()  # the notes that `inspecting_everything` has started on
+        self._arriving: Computed = iter(())  # their facts
         self._paths_by_kind: dict[str, list[str]] = {}
         self._notes: dict[str, Note] = {}
         self._ownerships: dict[str, Ownership] = {}
+
+    # Settings
+
+    @property
+    def config(self) -> Config:
+        """The snapshot's settings, or the defaults if they are not valid."""
+        config, _ = self._settings
+        return config
+
+    @property
+    def config_problems(self) -> list[ConfigProblem]:
+        _, problems = self._settings
+        return problems
+
+    @cached_property
+    def _settings(self) -> tuple[Config, list[ConfigProblem]]:
+        try:
+            return self.vault.config_in(self.snapshot), []
+        except ConfigError as error:
+            return default_config(), error.problems
 
     # Facts
 
@@ -79,28 +96,60 @@ class View:
     @cached_property
     def all_facts(self) -> dict[str, Facts]:
         """The facts of every file. Loading them is slow in a large vault."""
-        # Looking for clients' names now saves `client_mentions` from reading every note a second time.
-        has_clients = bool(self.scope_index.names["client"])
-        return self.facts_of(self.snapshot, self.scope_index.owner_names if has_clients else None)
+        return self.facts_of(self.snapshot)
 
-    def facts_of(self, paths: Iterable[str], names: Names | None = None) -> dict[str, Facts]:
+    @contextmanager
+    def inspecting_everything(self) -> Iterator[None]:
+        """Load the cached facts, and have other processes start on the ordinary notes that are not cached.
+
+        The block runs meanwhile, until it first asks for the facts of one of those notes.
+        """
+        ids = self._ids_of_files(self.snapshot)
+        self._keep(self.vault.cache.lookup(FACTS_CACHE, ids).items())
+        # Looking for clients' names now saves `client_mentions` from reading every note a second time.
+        # The names do not depend on the settings, and checking those can wait until the workers have started.
+        owners = ScopeIndex.from_snapshot(self.snapshot, default_config(), self._weak_header_reader())
+        if owners.names["client"]:
+            self._names = owners.owner_names
+
+        notes = {path: ids[path] for path in ids if path not in self._facts and layout.is_ordinary(path)}
+        with self.vault.cache.computing(FACTS_CACHE, notes, self._compute_facts) as self._arriving:
+            self._awaited = notes
+            yield
+            self._await_notes()
+
+    def facts_of(self, paths: Iterable[str]) -> dict[str, Facts]:
         """Return the facts of those paths that are regular files.
 
         Each call costs one query, so call this first to load many files that you will then ask about one by one.
         """
-        ids = self.snapshot.ids
-        unusual_modes = self.snapshot.modes
-        wanted = []
-        for path in paths:
-            if path in ids and (path not in unusual_modes or self.snapshot.is_file(path)):
-                wanted.append(path)
-
-        missing = {path: ids[path] for path in wanted if path not in self._facts}
+        ids = self._ids_of_files(paths)
+        if self._awaited and any(path in self._awaited for path in ids):
+            self._await_notes()
+        missing = {path: ids[path] for path in ids if path not in self._facts}
         if missing:
-            compute = partial(_inspect_and_pack, self._inspect, self.snapshot, names)
-            for path, row in self.vault.cache.derive_batches(FACTS_CACHE, missing, compute).items():
-                self._facts[path] = unpack_facts(row)
-        return {path: self._facts[path] for path in wanted}
+            self._keep(self.vault.cache.derive_batches(FACTS_CACHE, missing, self._compute_facts).items())
+        return {path: self._facts[path] for path in ids}
+
+    def _ids_of_files(self, paths: Iterable[str]) -> dict[str, str]:
+        snapshot = self.snapshot
+        ids = {path: snapshot.ids[path] for path in paths if path in snapshot.ids}
+        for path in ids.keys() & snapshot.modes.keys():
+            if not snapshot.is_file(path):
+                del ids[path]
+        return ids
+
+    @property
+    def _compute_facts(self) -> ComputeBatch:
+        return partial(_inspect_and_pack, self._inspect, self.snapshot, self._names)
+
+    def _await_notes(self) -> None:
+        self._awaited = ()
+        self._keep(self._arriving)
+
+    def _keep(self, rows: Iterable[tuple[str, Packed]]) -> None:
+        for path, row in rows:
+            self._facts[path] = unpack_facts(row)
 
     def facts(self, path: str) -> Facts:
         """Return one file's facts, which are empty if it is not a regular file."""

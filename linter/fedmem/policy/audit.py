@@ -12,10 +12,9 @@ from fedmem.policy import stamps
 from fedmem.policy.judge import Violation, judge
 from fedmem.policy.messages import describe_change
 from fedmem.policy.settings import PolicyReader
-from fedmem.policy.vouched import unvouched
+from fedmem.policy.vouched import Unvouched
 from fedmem.vault import layout
 from fedmem.vault.cache import Cache
-from fedmem.vault.vault import Vault
 
 _MAX_FINDINGS_PER_COMMIT = 20
 
@@ -39,9 +38,8 @@ def audit(
     return AuditResult(findings, judgement.rotated)
 
 
-def withheld_findings(vault: Vault, within: Sequence[str] = ()) -> list[Finding]:
+def withheld_findings(waiting: Unvouched | None, within: Sequence[str] = ()) -> list[Finding]:
     """Return a warning for each file that agents are not served as HEAD has it. `within` may name files and folders."""
-    waiting = unvouched(vault)
     if waiting is None:
         return []
     message = "agents are not served the changes to this file, since no person vouched for a commit that changed it"

@@ -6,6 +6,7 @@ import os
 import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from fedmem import db, resources, workers
 from fedmem.vault.snapshot import batches
 
 ComputeBatch = Callable[[Sequence[str]], Iterable[Any]]  # It gives one value for each path.
+Computed = Iterator[tuple[str, Any]]  # each path with its value
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS kept (name, path, id, checksum, data, PRIMARY KEY (name, path))"
 _BUSY_TIMEOUT_SECONDS = 0.5
@@ -70,20 +72,28 @@ class Cache:
     def derive_batches(self, name: str, ids: Mapping[str, str], compute: ComputeBatch) -> dict[str, Any]:
         """Do what `derive` does, for a `compute` that is quicker on several paths at once."""
         values = self.lookup(name, ids)
-        missing = [path for path in ids if path not in values]
-        if not missing:
-            return values
-        results = workers.map_in_parts(partial(_compute_and_serialise, compute), missing)
+        missing = {path: content_id for path, content_id in ids.items() if path not in values}
+        with self.computing(name, missing, compute) as computed:
+            values.update(computed)
+        return values
+
+    @contextmanager
+    def computing(self, name: str, ids: Mapping[str, str], compute: ComputeBatch) -> Iterator[Computed]:
+        """Start computing a value for each path in `ids`, as `workers.share` does. Reading the values stores them."""
+        paths = list(ids)
+        with workers.share(partial(_compute_and_serialise, compute), paths) as results:
+            yield self._store_as_read(name, ids, ((paths[index], data) for index, data in results))
+
+    def _store_as_read(self, name: str, ids: Mapping[str, str], results: Iterable[tuple[str, bytes]]) -> Computed:
         unstored = {}
-        for path, data in zip(missing, results, strict=True):
-            values[path] = marshal.loads(data)
+        for path, data in results:
+            yield path, marshal.loads(data)
             unstored[path] = data
             if len(unstored) == _ROWS_PER_WRITE:  # The workers go on meanwhile, and an interrupted run is not wasted.
                 self._store(name, ids, unstored)
                 unstored = {}
         if unstored:
             self._store(name, ids, unstored)
-        return values
 
     def lookup(self, name: str, ids: Mapping[str, str]) -> dict[str, Any]:
         """Return the values that are already stored for these paths and content ids."""
