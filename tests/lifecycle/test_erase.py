@@ -47,10 +47,15 @@ def erase(vault, name="zorvex"):
     return done.stdout
 
 
+def steps_in(output, title):
+    return re.search(rf"{title}.*:\n((?:  .*\n)+)", output)[1]
+
+
 def run_steps(clone, output, title):
-    steps = re.search(rf"{title}.*:\n((?:  .*\n)+)", output)[1]
+    steps = steps_in(output, title)
     done = clone.run("sh", "-c", steps)
     assert done.returncode == 0, steps + done.stdout + done.stderr
+    return done.stdout
 
 
 def served(vault):
@@ -141,7 +146,9 @@ def test_the_printed_steps_purge_history_and_a_second_clone_follows(vault, tmp_p
     vault.commit()
     assert vault.fedmem("sync").returncode == 0
     run_steps(vault, output, "In this clone")
-    run_steps(laptop, output, "Then in every other clone")
+    followed = run_steps(laptop, output, "Then in every other clone")
+    assert "already been purged" in followed
+    assert "filter-repo" not in followed and "push --force" not in followed
     remote = Folder(tmp_path / "remote.git")
     remote.git("gc", "-q", "--prune=now")
 
@@ -155,6 +162,36 @@ def test_the_printed_steps_purge_history_and_a_second_clone_follows(vault, tmp_p
     laptop.commit()
     assert [clone.fedmem("sync").returncode for clone in (laptop, vault)] == [0, 0]
     assert "later.md" in vault.fedmem("search", "life goes on", "--project", "app", env=AGENT).stdout
+
+
+@posix
+def test_each_clone_is_given_only_the_steps_that_apply_to_it(vault, tmp_path, code):
+    Folder(tmp_path).git("init", "-q", "--bare", "remote.git")
+    vault.git("remote", "add", "origin", tmp_path / "remote.git")
+    assert vault.fedmem("sync").returncode == 0
+    Folder(tmp_path).git("clone", "-q", "remote.git", "laptop")
+    laptop = Folder(tmp_path / "laptop")
+    erase(vault)
+    assert [clone.fedmem("sync").returncode for clone in (vault, laptop)] == [0, 0]
+
+    said = erase(laptop)
+    assert "erased in another clone" in said and "filter-repo" not in said
+    assert "filter-repo" in laptop.fedmem("erase", "--client", "zorvex", "--history", "--dry-run").stdout
+    output = erase(vault)
+    run_steps(vault, output, "In this clone")
+
+    # Pasted into a code repository by mistake, the steps must not reset it.
+    Folder(tmp_path).git("clone", "-q", "code", "work")
+    work = Folder(tmp_path / "work")
+    work.write("more.py", "")
+    unpushed = work.commit()
+    pasted = work.run("sh", "-c", steps_in(output, "Then in every other"), env={"FEDMEM_VAULT": str(laptop.root)})
+    assert "is not a vault" in pasted.stderr
+    assert work.git("rev-parse", "HEAD") == unpushed
+
+    assert "rewritten" in laptop.fedmem("sync").stderr
+    run_steps(laptop, erase(laptop), "Unless they are running")
+    assert traces_in_objects(laptop) == []
 
 
 @posix

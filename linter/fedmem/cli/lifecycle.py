@@ -72,7 +72,10 @@ def erase(client: str, history: bool, yes: bool, dry_run: bool, vault_path: str 
     """
     memory = open_memory(vault_path)
     if history:
-        _show_filter(write_history_filter(memory, client, dry_run=dry_run))
+        result = write_history_filter(memory, client, dry_run=dry_run)
+        _show_filter(result)
+        if dry_run:
+            _show_steps(result.steps)
         return
 
     def confirm(erasure: "Erasure") -> bool:
@@ -99,14 +102,26 @@ def _show_erasure(erasure: "Erasure") -> None:
 
 
 def _show_steps(steps: "Steps") -> None:
+    if steps.stage == "purge_elsewhere":
+        echo("\nGit's history still holds the client. It was erased in another clone, so purge the history there.")
+        echo("To do it here instead, run this command with --history --dry-run, which prints the steps.")
+        return
+    if steps.stage == "purged":
+        echo("\nThe remote's history has already been purged. These steps follow it, and discard unpushed commits.")
+        _show_commands("Unless they are running already, run them here:", steps.here)
+        return
     echo("\nGit's history still holds the client. The steps below rewrite it, and cannot be undone.")
     echo("They also put `erased` in place of the name in the notes that still have it. They need git-filter-repo.")
     if steps.other_clones:
         echo("First run `fedmem sync` in every other clone, and last in this one.")
-    echo("\nIn this clone:\n  " + " &&\n  ".join(steps.here))
+    _show_commands("\nIn this clone:", steps.here)
     if steps.other_clones:
-        echo("\nThen in every other clone, before it syncs again:\n  " + " &&\n  ".join(steps.other_clones))
+        _show_commands("\nThen in every other clone, in the vault's folder, before it syncs again:", steps.other_clones)
         echo("\nThe remote keeps the old objects until it collects its garbage. Ask its host to do that.")
+
+
+def _show_commands(title: str, commands: list[str]) -> None:
+    echo(f"{title}\n  " + " &&\n  ".join(commands))
 
 
 def _show_filter(result: "Filter") -> None:

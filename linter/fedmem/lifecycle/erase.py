@@ -28,7 +28,6 @@ from fedmem.vault.snapshot import Snapshot, WorkingTree, walk
 from fedmem.vault.trust import SERVED, stated_trust
 from fedmem.vault.vault import Vault
 
-_MESSAGE = "Erase a client"  # It must not name the client.
 _HELD_STATUS = "pending"
 
 
@@ -56,7 +55,7 @@ def erase(vault: Vault, actor: Actor, name: str, confirm: Callable[[Erasure], bo
         _delete(vault, erasure)
         if erasure.to_commit:
             # A link that is left without its target must not keep the client in the vault.
-            commit_paths(vault, actor, erasure.to_commit, _MESSAGE, check=None)
+            commit_paths(vault, actor, erasure.to_commit, purge.ERASE_MESSAGE, check=None)
         commits.write_tree(vault.git)  # Until then, git's index keeps the names of the deleted folders.
         machine.delete_caches(vault)
     return erasure
@@ -64,7 +63,8 @@ def erase(vault: Vault, actor: Actor, name: str, confirm: Callable[[Erasure], bo
 
 def _plan(vault: Vault, name: str) -> Erasure:
     require_idle(vault)
-    client = find_client(vault, name, history.read_commits(vault.git, "--all"))
+    all_commits = history.read_commits(vault.git, "--all")
+    client = find_client(vault, name, all_commits)
     _require_known_projects(client)
     head = vault.commit()
     disk = WorkingTree(vault.root, walk(vault.root, ()))  # This includes the files that git ignores.
@@ -104,7 +104,8 @@ def _plan(vault: Vault, name: str) -> Erasure:
     require_only_own_changes(vault, edited, modified)
 
     traces = machine.Traces(vault, removal)
-    return Erasure(client, deletions, edits, to_commit, traces, still_naming, purge.steps(vault, client.name))
+    steps = purge.next_steps(vault, client, all_commits)
+    return Erasure(client, deletions, edits, to_commit, traces, still_naming, steps)
 
 
 def _require_known_projects(client: Client) -> None:

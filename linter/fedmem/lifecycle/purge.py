@@ -7,13 +7,14 @@ import json
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fedmem import limits
 from fedmem.errors import Refusal, TooLarge
 from fedmem.git import commits, history, remotes, trees
 from fedmem.git.history import Commit
 from fedmem.git.paths import worktrees
+from fedmem.git.remotes import Upstream
 from fedmem.lifecycle import machine
 from fedmem.lifecycle.client import Client, find_client
 from fedmem.lifecycle.removal import Removal
@@ -54,13 +55,18 @@ _FILTER_REPO = (
     "git filter-repo --force --partial --prune-empty never --prune-degenerate never --replace-refs delete-no-add"
 )
 _DROP_OLD_OBJECTS = ("git reflog expire --expire=now --all", "git gc --quiet --prune=now")
+_FOLLOW_REMOTE = ("git reset --keep '@{upstream}'", *_DROP_OLD_OBJECTS)
+
+ERASE_MESSAGE = "Erase a client"  # The message of the commit that erases one. It must not name the client.
 
 
 class Steps(NamedTuple):
     """Shell commands. Each must run only if the one before it succeeded."""
 
+    # The history is to be purged in this clone, or in the one that erased the client, or the remote's has been purged.
+    stage: Literal["purge_here", "purge_elsewhere", "purged"]
     here: list[str]
-    other_clones: list[str]  # It is empty if the vault has no remote.
+    other_clones: list[str]  # It is empty unless this clone is to purge the history of a remote.
 
 
 class Filter(NamedTuple):
@@ -69,6 +75,7 @@ class Filter(NamedTuple):
     versions: int  # how many versions of files it removes or changes
     messages: int
     left: list[str]  # what will still have the client's name, or a word that is spelt like it
+    steps: Steps  # the whole purge, if it is made in this clone
 
 
 class _Version(NamedTuple):
@@ -77,9 +84,37 @@ class _Version(NamedTuple):
     mode: str
 
 
-def steps(vault: Vault, name: str) -> Steps:
+def next_steps(vault: Vault, client: Client, all_commits: Sequence[Commit]) -> Steps:
+    """Return what is left for this clone to do. Only one clone may rewrite the history, and the others follow it."""
+    upstream = remotes.current_upstream(vault.git)
+    if upstream is None:
+        return _purge_steps(vault, client.name)
+    if _is_purged(vault, client, upstream):
+        return Steps("purged", [shlex.join(["cd", str(vault.root)]), *_FOLLOW_REMOTE], other_clones=[])
+    for commit in all_commits:
+        if commit.message.startswith(ERASE_MESSAGE) and _changes_clients_files(vault, client, commit):
+            if commit.id not in commits.made_here(vault.git):
+                return Steps("purge_elsewhere", here=[], other_clones=[])
+            break
+    return _purge_steps(vault, client.name)
+
+
+def _is_purged(vault: Vault, client: Client, upstream: Upstream) -> bool:
+    """Return whether the remote's branch, as it was last fetched, has been rewritten without the client's files."""
+    tip = vault.git.resolve(upstream.tracking_ref)
+    if tip is None or not remotes.has_dropped(vault.git, upstream, tip):
+        return False
+    return not any(_changes_clients_files(vault, client, commit) for commit in history.read_commits(vault.git, tip))
+
+
+def _changes_clients_files(vault: Vault, client: Client, commit: Commit) -> bool:
+    return any(client.owns_path(change.path) for change in commit.within(vault.prefix))
+
+
+def _purge_steps(vault: Vault, name: str) -> Steps:
     """Return the commands that purge a client from the history of this clone, of its remote and of other clones."""
-    erase = shlex.join(["fedmem", "erase", f"--client={name}"])
+    # With `--vault=.`, the steps stop if they are run in some other repository, which git would reset.
+    erase = shlex.join(["fedmem", "erase", "--vault=.", f"--client={name}"])
     folder = _folder(vault)
     here = [shlex.join(["cd", str(vault.root)]), f"{erase} --history"]
     if vault.prefix:
@@ -91,10 +126,10 @@ def steps(vault: Vault, name: str) -> Steps:
         here.append('fedmem ratify --yes "$(git rev-list --max-parents=0 HEAD | tail -n 1)..HEAD"')
     upstream = remotes.current_upstream(vault.git)
     if upstream is None:
-        return Steps(here, other_clones=[])
+        return Steps("purge_here", here, other_clones=[])
     here.append(shlex.join(["git", "push", "--force", upstream.remote, f"HEAD:{upstream.branch}"]))
-    follow = [f"{erase} --yes", "git fetch --prune", "git reset --keep '@{upstream}'", *_DROP_OLD_OBJECTS]
-    return Steps(here, follow)
+    # The erasure needs the old history to know the client's names, so it comes before the reset.
+    return Steps("purge_here", here, other_clones=["git fetch --prune", f"{erase} --yes", *_FOLLOW_REMOTE])
 
 
 def write_filter(vault: Vault, name: str, *, dry_run: bool) -> Filter:
@@ -115,7 +150,7 @@ def write_filter(vault: Vault, name: str, *, dry_run: bool) -> Filter:
             write_atomically(_folder(vault) / "callback.py", _CALLBACK.format(plan=str(plan_file)).encode())
             machine.delete(vault.git.git_dir / "filter-repo")  # It would take this for the rest of an earlier run.
             machine.delete_caches(vault)
-    return Filter(len(rewrite.contents), len(rewrite.messages), sorted(rewrite.left))
+    return Filter(len(rewrite.contents), len(rewrite.messages), sorted(rewrite.left), _purge_steps(vault, client.name))
 
 
 def _folder(vault: Vault) -> Path:
