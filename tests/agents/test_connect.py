@@ -10,7 +10,7 @@ import pytest
 from fedmem.agents.model import AGENT_NAMES
 from fedmem.connect.connection import plan_connect
 from fedmem.vault import plan
-from fedmem.vault.connections import connection_for, connections
+from fedmem.vault.connections import connection_for, connections, registry_file
 from fedmem.vault.places import place_at
 from fedmem.vault.vault import Vault
 from tests.agents import payloads
@@ -116,6 +116,48 @@ def test_changes_made_in_between_are_kept(machine, code, settings):
         assert machine.home.read(path) == SETTINGS[path].replace(old, new, 1)
     assert machine.home.read(".config/opencode/plugins/fedmem.js").endswith("// Mine now\n")
     assert [line.rpartition(os.sep)[2] for line in said.splitlines() if "still calls it" in line] == ["fedmem.js"]
+
+
+@pytest.mark.parametrize("arguments", [[], ["--all"]])
+@pytest.mark.parametrize("command", [None, "nice fedmem hook claude"])
+def test_an_edited_hook_is_named_until_it_is_deleted(machine, code, arguments, command):
+    machine.connect(code, "site", "claude")
+    settings = json.loads(machine.home.read(".claude/settings.json"))
+    handler = settings["hooks"]["Stop"][0]["hooks"][0]
+    handler.update(timeout=99, command=command or handler["command"])
+    file = machine.home.write(".claude/settings.json", json.dumps(settings))
+    for _ in range(2):
+        status, said = machine.fedmem(code, "disconnect", "--yes", *arguments)
+        assert status == 0 and said.count(f"still calls it: {file}") == 1
+    machine.home.write(".claude/settings.json", "{}")
+    assert "still calls it" not in machine.fedmem(code, "disconnect", "--yes", *arguments)[1]
+
+
+def test_hooks_that_another_machine_wrote_are_named_unless_a_repository_needs_them(machine, code):
+    machine.connect(code, "site", "claude")
+    shared = machine.home.read(".claude/settings.json")
+    machine.disconnect(code)
+    file = machine.home.write(".claude/settings.json", shared)
+    machine.connect(code, "site", "claude")
+    other = machine.connected("app")
+    assert "still calls it" not in machine.disconnect(other) + machine.disconnect(other)
+    assert f"still calls it: {file}" in machine.disconnect(code)
+
+
+def test_a_copied_skill_that_was_edited_is_named_until_it_is_deleted(machine, code, published):
+    machine.connect(code, "site", "claude")
+    code.append(".claude/skills/all/SKILL.md", "Mine.\n")
+    folder = code.root / ".claude/skills/all"
+    assert [machine.disconnect(code).count(str(folder)) for _ in range(2)] == [1, 1]
+    remove_folder(folder)
+    assert str(folder) not in machine.disconnect(code)
+
+
+def test_settings_are_restored_after_the_list_of_connections_was_deleted(machine, code):
+    machine.connect(code, "site", "claude")
+    os.remove(registry_file())
+    assert machine.fedmem(code, "disconnect", "--all", "--yes")[0] == 0
+    assert not (machine.home.root / ".claude/settings.json").exists()
 
 
 def test_a_cursor_file_that_the_user_has_put_to_use_keeps_its_version(machine, code):

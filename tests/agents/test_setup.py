@@ -297,6 +297,27 @@ def test_disconnect_all_restores_every_agent_and_repository(machine, vault):
     assert "Nothing is connected" in machine.fedmem(machine.home, "disconnect", "--all")[1]
 
 
+def test_each_passage_and_file_that_is_left_out_is_named(machine):
+    token = made_up_token()
+    passages = [f"My token is {token} for now.", "Be brief.\u202e Hidden words.", "Long story. " * 6000, "Be kind."]
+    file = machine.home.write(".claude/CLAUDE.md", "".join(f"- {passage}\n" for passage in passages))
+    unreadable = machine.home.write(".claude/rules/old.md", b"\xff\xfe\x00")
+    said = machine.connect(machine.repository("code"), "site", "claude")
+    secret, hidden, long = [line for line in said.splitlines() if line.startswith(f"  {file}")]
+    assert "My token is" in secret and "secret" in secret
+    assert "Be brief." in hidden and "long" not in hidden
+    assert "Long story." in long and "longer than" in long and len(long) < len(str(file)) + 200
+    assert token not in said and "Hidden words" not in said
+    assert f"Could not read {unreadable}" in said
+    assert [each["text"] for each in machine.suggestions()] == ["Be kind."]
+
+
+def test_an_empty_section_of_an_agents_own_memories_leaves_the_instructions_whole(machine):
+    machine.home.write(".gemini/GEMINI.md", "Answer in British English.\n\n## Gemini Added Memories\n")
+    machine.connect(machine.repository("code"), "site", "gemini")
+    assert [each["text"] for each in machine.suggestions()] == ["Answer in British English."]
+
+
 def test_instructions_are_split_so_that_each_makes_sense_alone():
     text = (
         "# CLAUDE.md\nI am a\ndata engineer.\n<!-- a note -->\n\n## Git\nNever:\n\n- force-push\n- amend\n"

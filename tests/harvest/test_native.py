@@ -32,7 +32,9 @@ def test_hermes_entries_come_in_once_and_only_when_asked_for(machine, vault):
     machine.home.write(f"{HERMES}/memories/MEMORY.md", entries)
     machine.home.write(f"{HERMES}/memories/USER.md", "Likes short answers.")
     assert run(machine, native=False).added == []
-    assert run(machine).stats["unsafe"] == 1
+    report = run(machine)
+    assert report.stats["unsafe"] == 1
+    assert "MEMORY.md" in report.text() and "The token is" in report.text() and SECRET not in report.text()
     assert found(vault) == {
         "Builds run on ARM.\nSee § 4.": ("hermes", "fact", None),
         "Likes short answers.": ("hermes", "preference", None),

@@ -1,7 +1,6 @@
 import json
 import sqlite3
 import tracemalloc
-from collections import Counter
 from contextlib import closing
 
 import pytest
@@ -9,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fedmem.agents.opencode import unquote_prompt
-from fedmem.agents.records import MAX_RECORD_BYTES
+from fedmem.agents.records import MAX_RECORD_BYTES, Skipped
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, reader
 from fedmem.capture.prose import spoken
 from tests.harvest.machine import RECORDED, bug_in, claude_record, decision_in
@@ -18,7 +17,7 @@ IN_FILES = AGENTS_WITH_TRANSCRIPTS[:4]
 
 
 def read(agent):
-    skipped = Counter()
+    skipped = Skipped()
     (transcript,) = reader(agent).transcripts(skipped)
     messages = reader(agent).messages(transcript, skipped)
     said = [(message.speaker, message.text) for message in messages if spoken(message.text)]
@@ -38,7 +37,7 @@ def conversation(agent):
 def test_only_what_was_said_is_read(machine, agent):
     machine.install(agent)
     assert read(agent) == (conversation(agent), {})
-    assert [transcript.folder for transcript in reader(agent).transcripts(Counter())] == [str(machine.site.root)]
+    assert [transcript.folder for transcript in reader(agent).transcripts(Skipped())] == [str(machine.site.root)]
 
 
 @pytest.mark.parametrize("agent", IN_FILES)
@@ -76,7 +75,7 @@ def test_a_database_is_found_in_a_folder_whose_name_needs_escaping(machine, monk
 @pytest.mark.parametrize("agent", ["opencode", "hermes"])
 def test_a_file_that_is_no_database_is_counted(machine, agent):
     machine.install(agent).write_text("not a database, " * 100)
-    skipped = Counter()
+    skipped = Skipped()
     assert list(reader(agent).transcripts(skipped)) == []
     assert skipped == {"unreadable": 1}
 
@@ -117,6 +116,6 @@ def mutated(value, draw):
 def test_a_field_of_any_type_yields_only_text(machine, agent, data):
     records = map(json.loads, (RECORDED / f"{agent}.jsonl").read_text().splitlines())
     machine.install(agent).write_text("".join(json.dumps(mutated(record, data.draw)) + "\n" for record in records))
-    (transcript,) = reader(agent).transcripts(Counter())
-    for message in reader(agent).messages(transcript, Counter()):
+    (transcript,) = reader(agent).transcripts(Skipped())
+    for message in reader(agent).messages(transcript, Skipped()):
         assert {type(field) for field in (message.text, message.date, message.model, message.folder)} == {str}

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -182,7 +181,7 @@ def _working_folders(project: str, repositories: Sequence[str]) -> set[str]:
     `<folder>` is the working folder with all punctuation turned into dashes, so `a/b` and `a-b` share one. The
     transcripts in it tell which it was. Once they have expired, the name is matched against `repositories`.
     """
-    folders = {transcript.folder for transcript in _project_transcripts(project, Counter())}
+    folders = {transcript.folder for transcript in _project_transcripts(project, Skipped())}
     folders.discard("")
     name = os.path.basename(project)
     return folders or {root for root in repositories if re.sub(r"[^a-zA-Z0-9]", "-", root) == name}

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import Counter
 from collections.abc import Iterator
 
 from fedmem.agents import common_hooks, records
@@ -82,7 +81,7 @@ def _error(payload: Payload, transcript: str) -> str:
         return ""
     call_id = json.dumps(text_field(payload, "tool_use_id"))
     line = records.last_line_with(transcript, f'"type":"CommandExecution","id":{call_id}')
-    match records.parse_record(line, Counter()):
+    match records.parse_record(line, Skipped()):
         case {"payload": {"item": {"exit_code": int(status)}}} if status != 0:
             return output
     return ""

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-from collections import Counter
 from collections.abc import Iterator
 
 from fedmem.agents import common_hooks, records
@@ -89,7 +88,7 @@ def _cause(history: list[records.Record]) -> str:
 
 def _error(extra: Payload) -> str:
     """Return what a tool printed, if it failed."""
-    result = records.parse_record(text_field(extra, "result"), Counter()) or {}
+    result = records.parse_record(text_field(extra, "result"), Skipped()) or {}
     if extra.get("status") != "error" and not result.get("exit_code"):
         return ""
     return f"{text_field(extra, 'error_message')}\n{text_field(result, 'output')}".strip()

@@ -17,8 +17,19 @@ _MAX_EPOCH_SECONDS = 2**34
 
 Record = dict[str, Any]
 Speaker = Literal["person", "agent"]
-# Counts what could not be read. "unreadable" counts files, and the others count records.
-Skipped = Counter[Literal["cut_off", "unknown", "too_large", "unreadable"]]
+
+
+class Skipped(Counter[Literal["cut_off", "unknown", "too_large", "unreadable"]]):
+    """Counts what could not be read. "unreadable" counts files, and the others count records."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.unreadable_files: list[str] = []
+
+    def add_unreadable(self, path: str) -> None:
+        self["unreadable"] += 1
+        if path not in self.unreadable_files:
+            self.unreadable_files.append(path)
 
 
 class Transcript(NamedTuple):
@@ -97,7 +108,7 @@ def file_transcript(
     try:
         status = os.stat(path)
     except OSError:
-        skipped["unreadable"] += 1
+        skipped.add_unreadable(path)
         return
     yield Transcript(
         agent, path, session=session, folder=folder, written=status.st_mtime, size=status.st_size, scripted=scripted
@@ -164,12 +175,12 @@ def read_json_lines(path: str, skipped: Skipped) -> Iterator[Record]:
                     if record is not None:
                         yield record
     except OSError:
-        skipped["unreadable"] += 1
+        skipped.add_unreadable(path)
 
 
 def find_in_header(path: str, find: Callable[[Record], str | None]) -> str:
     """Try `find` on the first records of a JSON Lines file, and return its first result that is not None."""
-    for record in islice(read_json_lines(path, Counter()), _MAX_HEADER_RECORDS):
+    for record in islice(read_json_lines(path, Skipped()), _MAX_HEADER_RECORDS):
         found = find(record)
         if found is not None:
             return found
@@ -202,13 +213,13 @@ def read_rows(path: str, query: str, arguments: tuple[object, ...], skipped: Ski
             database.text_factory = lambda data: data.decode(errors="replace")
             yield from database.execute(query, arguments)
     except sqlite3.Error:
-        skipped["unreadable"] += 1
+        skipped.add_unreadable(path)
 
 
 def optional_column(path: str, table: str, column: str) -> str:
     """Return a column's name for use in a query, or NULL if this version of an agent's database lacks it."""
     query = "SELECT 1 FROM pragma_table_info(?) WHERE name = ?"
-    exists = os.path.exists(path) and list(read_rows(path, query, (table, column), Counter()))
+    exists = os.path.exists(path) and list(read_rows(path, query, (table, column), Skipped()))
     return f"{table}.{column}" if exists else "NULL"
 
 

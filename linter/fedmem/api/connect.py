@@ -10,7 +10,7 @@ from fedmem.api.memory import Memory
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from fedmem.connect.connection import Change
+    from fedmem.connect.connection import Change, LeftAlone
     from fedmem.onboarding.projects import AskClient
     from fedmem.onboarding.setup import Outcome, Setup
     from fedmem.sandbox.inbox import Delivery
@@ -38,6 +38,14 @@ def plan_disconnect(memory: Memory, repository: Path | None) -> Change | None:
 
     memory.access.require_person("disconnect a repository")
     return plan_disconnect(repository.resolve()) if repository else plan_disconnect_all()
+
+
+def left_by_disconnect(memory: Memory, repository: Path | None) -> LeftAlone:
+    """Return the edited entries and copies that disconnecting a repository, or all with None, has left."""
+    from fedmem.connect.connection import left_by_disconnect
+
+    memory.access.require_person("disconnect a repository")
+    return left_by_disconnect(repository.resolve() if repository else None)
 
 
 def run_in_sandbox(

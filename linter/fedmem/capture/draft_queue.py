@@ -22,8 +22,8 @@ class DraftQueue:
         self._drafts_by_project: dict[str | None, dict[RecordKey, Draft]] = {}
         self._read_by_project: dict[str | None, list[RecordKey]] = {}
 
-    def add(self, draft: Draft) -> None:
-        """Queue a draft, unless it is a repeat or is unsafe to store."""
+    def add(self, draft: Draft, path: str) -> None:
+        """Queue a draft that comes from the file at `path`, unless it is a repeat or is unsafe to store."""
         key = _draft_key(draft)
         queued = self._drafts_by_project.setdefault(draft.origin_project, {})
         if key in queued or key in self._record:
@@ -31,7 +31,10 @@ class DraftQueue:
         elif can_propose(draft):
             queued[key] = draft
         else:
-            self._report.counts["unsafe"] += 1
+            self._report.add_left_out(draft.text, path)
+
+    def add_memory(self, memory: NativeMemory, project: str | None) -> None:
+        self.add(_memory_draft(memory, project), str(memory.path))
 
     def mark_read(self, project: str, keys: Iterable[RecordKey]) -> None:
         """Have these keys added to the record once the project's drafts have been proposed."""
@@ -82,7 +85,7 @@ def _draft_key(draft: Draft) -> RecordKey:
     return "suggestion", draft.origin_project, draft.text
 
 
-def memory_draft(memory: NativeMemory, project: str | None) -> Draft:
+def _memory_draft(memory: NativeMemory, project: str | None) -> Draft:
     draft = captured_draft(Statement(memory.type, memory.text), Origin(memory.agent, project), verbatim=False)
     return draft._replace(imported_from=memory.imported_from)
 
@@ -92,7 +95,7 @@ def propose_memories(vault: Vault, project: str, memories: Iterable[NativeMemory
     report = HarvestReport.empty(dry_run=False)
     queue = DraftQueue(vault, HarvestRecord(vault, dry_run=False), report)
     for memory in memories:
-        queue.add(memory_draft(memory, project))
+        queue.add_memory(memory, project)
     queue.flush()
     if report.errors:
         raise FedmemError(report.errors[0])
@@ -101,5 +104,5 @@ def propose_memories(vault: Vault, project: str, memories: Iterable[NativeMemory
 
 def withhold_memories(vault: Vault, project: str, memories: Iterable[NativeMemory]) -> None:
     """Record memories as already proposed, so that no hook or harvest ever proposes them."""
-    keys = [_draft_key(memory_draft(memory, project)) for memory in memories]
+    keys = [_draft_key(_memory_draft(memory, project)) for memory in memories]
     HarvestRecord(vault, dry_run=False).add(keys)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from fedmem.access import Access
 from fedmem.agents.model import load_agent
+from fedmem.agents.records import Skipped
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, Turn, reader, turns
 from fedmem.capture import unread
 from fedmem.capture.conversations import ConnectedRepositories, Conversation, throttled_progress
 from fedmem.capture.cues import Statement, find_statements
-from fedmem.capture.draft_queue import DraftQueue, memory_draft
+from fedmem.capture.draft_queue import DraftQueue
 from fedmem.capture.harvest_report import HarvestReport
 from fedmem.capture.judge import SELF, Judge, build_request, parse_command
 from fedmem.capture.native_memory import native_memories
@@ -97,7 +98,7 @@ def has_unread_conversations(vault: Vault) -> bool:
     record = HarvestRecord(vault, dry_run=True)
     for agent in AGENTS_WITH_TRANSCRIPTS:
         deadline = time.process_time() + _UNREAD_SEARCH_SECONDS / len(AGENTS_WITH_TRANSCRIPTS)
-        for transcript in reader(agent).transcripts(Counter()):
+        for transcript in reader(agent).transcripts(Skipped()):
             conversation = connected.conversation(transcript)
             if conversation and conversation.may_suggest_from and _read_key(conversation, _BY_A_JUDGE) not in record:
                 return True
@@ -127,7 +128,7 @@ class _Harvester:
             if memory.agent not in self._agents:
                 continue
             self.report.counts["memories"] += 1
-            self._queue.add(memory_draft(memory, project))
+            self._queue.add_memory(memory, project)
         self._queue.flush()
 
     def find_own_judges(self, conversations: list[Conversation]) -> list[Conversation]:
@@ -144,7 +145,7 @@ class _Harvester:
         tokens_by_agent: Counter[str] = Counter()
         requests = 0
         for conversation in conversations:
-            for batch in _batches(turns(self._connected.messages(conversation, Counter()))):
+            for batch in _batches(turns(self._connected.messages(conversation, Skipped()))):
                 new_turns = self._turns_to_judge(conversation, batch)
                 if new_turns:
                     tokens_by_agent[conversation.transcript.agent] += tokens(build_request(new_turns))
@@ -209,7 +210,7 @@ class _Harvester:
     def _apply_cues(self, conversation: Conversation, batch: list[Turn]) -> None:
         for turn in batch:
             for draft in self._drafts_from_cues(conversation, turn):
-                self._queue.add(draft)
+                self._queue.add(draft, conversation.transcript.path)
 
     def _ask_judge(self, judge: Judge, conversation: Conversation, batch: list[Turn]) -> None:
         new_turns = self._turns_to_judge(conversation, batch)
@@ -218,9 +219,9 @@ class _Harvester:
         answers, invalid_count = judge(new_turns)
         self.report.counts["invalid"] += invalid_count
         for answer in answers:
-            self._queue.add(
-                _draft_from_turn(answer, conversation, closest_turn(answer.text, new_turns), verbatim=False)
-            )
+            turn = closest_turn(answer.text, new_turns)
+            draft = _draft_from_turn(answer, conversation, turn, verbatim=False)
+            self._queue.add(draft, conversation.transcript.path)
         self._queue.mark_read(conversation.project, [_turn_key(conversation, turn) for turn in batch])
         self._queue.flush()  # The answers may have cost money, so they are saved at once.
 

@@ -6,9 +6,13 @@ from typing import NamedTuple
 from fedmem.agents.records import Skipped
 from fedmem.inbox.propose import Draft, Proposed
 from fedmem.output import plural
+from fedmem.scan.hidden import find_hidden
 from fedmem.scan.sanitize import one_line
+from fedmem.scan.secrets import redact
+from fedmem.vault.suggestions import MAX_CHARACTERS
 
 _MAX_SHOWN_CHARACTERS = 160
+_MAX_QUOTED_CHARACTERS = 80
 # The keys are those of `counts` in the JSON output.
 _COUNT_LABELS = {
     "read": "Conversations read",
@@ -36,10 +40,11 @@ class HarvestReport(NamedTuple):
     counts: Counter[str]
     skipped: Skipped
     errors: list[str]  # The messages of the errors that stopped part of the harvest.
+    left_out: list[str]  # For each passage that cannot be proposed: its file, how it starts, and the reason.
 
     @classmethod
     def empty(cls, *, dry_run: bool) -> "HarvestReport":
-        return cls(dry_run=dry_run, added=[], counts=Counter(), skipped=Counter(), errors=[])
+        return cls(dry_run=dry_run, added=[], counts=Counter(), skipped=Skipped(), errors=[], left_out=[])
 
     @property
     def stats(self) -> dict[str, int]:
@@ -48,6 +53,25 @@ class HarvestReport(NamedTuple):
         totals.update(self.counts.items())
         totals.update(self.skipped.items())
         return totals
+
+    def add_left_out(self, text: str, path: str) -> None:
+        """Record a passage that is too long, or holds a secret or hidden text. Neither of those is quoted."""
+        reason = "it holds a secret"
+        if len(text) > MAX_CHARACTERS:
+            reason = f"it is longer than {MAX_CHARACTERS:,} characters"
+        text = redact(text)  # This comes first, because half of a secret would not be recognised.
+        if hidden := find_hidden(text):
+            reason = f"it holds {hidden[0].kind}"
+            text = f"{text[: hidden[0].start]}…"
+        self.counts["unsafe"] += 1
+        self.left_out.append(f'{one_line(path)}: "{_shortened(text, _MAX_QUOTED_CHARACTERS)}" ({reason})')
+
+    def left_out_lines(self) -> list[str]:
+        """Return the passages that were left out as a list with a heading, or no lines if there are none."""
+        if not self.left_out:
+            return []
+        heading = f"Left out {plural(len(self.left_out), 'passage')}. To keep one, reword it and run `fedmem remember`."
+        return [heading, *(f"  {passage}" for passage in self.left_out)]
 
     def data(self) -> dict[str, object]:
         """Return the report for `--format json`."""
@@ -72,6 +96,7 @@ class HarvestReport(NamedTuple):
     def text(self) -> str:
         """Return the report for a person to read."""
         lines = [_describe_suggestion(draft, result) for draft, result in self.added]
+        lines += self.left_out_lines()
         if lines:
             lines.append("")
         for name, count in self.stats.items():
@@ -91,10 +116,14 @@ class HarvestReport(NamedTuple):
 
 
 def _describe_suggestion(draft: Draft, result: Proposed) -> str:
-    text = one_line(draft.text)
-    if len(text) > _MAX_SHOWN_CHARACTERS:
-        text = text[: _MAX_SHOWN_CHARACTERS - 1] + "…"
     labels = [draft.origin_project or "no project", draft.source]
     if result.outcome == "quarantined":
         labels.append("quarantined")
-    return f"{draft.type} ({', '.join(labels)}): {text}"
+    return f"{draft.type} ({', '.join(labels)}): {_shortened(draft.text, _MAX_SHOWN_CHARACTERS)}"
+
+
+def _shortened(text: str, length: int) -> str:
+    text = one_line(text)
+    if len(text) > length:
+        return text[: length - 1] + "…"
+    return text

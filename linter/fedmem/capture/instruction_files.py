@@ -40,7 +40,7 @@ def instructions(agents: Iterable[str], skipped: Skipped) -> Iterator[NativeMemo
             else:
                 lines.append(line)
         for text in split_statements("\n".join(lines)):
-            yield NativeMemory(agent, text, "preference", imported_from="instructions")
+            yield NativeMemory(agent, text, "preference", path, imported_from="instructions")
 
 
 def _persons_text(path: Path, skipped: Skipped) -> str:
@@ -48,6 +48,6 @@ def _persons_text(path: Path, skipped: Skipped) -> str:
     text = read_text(path, skipped)
     for _, file in memory_files():
         if Path(file.path) == path:
-            for passage in file.split(text):
+            for passage in filter(None, file.split(text)):
                 text = text.replace(passage, "\n")
     return text

@@ -34,6 +34,7 @@ class NativeMemory(NamedTuple):
     agent: str  # the agent's name
     text: str
     type: str  # the type of suggestion that it makes
+    path: Path  # the file that holds it
     imported_from: str = "memory"  # or "instructions", if a person wrote it for the agent
 
 
@@ -91,9 +92,9 @@ def read_folder(agent: str, folder: MemoryFolder, skipped: Skipped, *, since: fl
         note = Note(path.name, read_text(path, skipped))
         if path.name == "MEMORY.md":
             for text in _list_entries(note):
-                yield NativeMemory(agent, text, "fact")
+                yield NativeMemory(agent, text, "fact", path)
         elif note.body.strip():
-            yield NativeMemory(agent, note.body.strip(), _type_of(note))
+            yield NativeMemory(agent, note.body.strip(), _type_of(note), path)
 
 
 def folder_version(folder: MemoryFolder) -> str:
@@ -123,9 +124,9 @@ def _read_file(agent: str, file: MemoryFile, skipped: Skipped) -> Iterator[Nativ
     for passage in file.split(read_text(path, skipped)):
         if file.has_lists:
             for text in _list_entries(Note(path.name, passage)):
-                yield NativeMemory(agent, text, file.type)
+                yield NativeMemory(agent, text, file.type, path)
         elif passage.strip():
-            yield NativeMemory(agent, passage.strip(), file.type)
+            yield NativeMemory(agent, passage.strip(), file.type, path)
 
 
 def _list_entries(note: Note) -> list[str]:
@@ -147,5 +148,5 @@ def read_text(path: Path, skipped: Skipped) -> str:
         return ""
     except (OSError, UnicodeDecodeError):
         pass
-    skipped["unreadable"] += 1
+    skipped.add_unreadable(str(path))
     return ""

@@ -1,9 +1,9 @@
 """Searching past conversations, through a private index that is refreshed first."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
+from fedmem.agents.records import Skipped
 from fedmem.capture.conversations import ConnectedRepositories, Conversation, throttled_progress
 from fedmem.index.conversations import ConversationIndex, ConversationRow, MessageMatch, MessageRow, with_index
 from fedmem.index.query import parse
@@ -21,7 +21,7 @@ _SNIPPET_CHARACTERS = 300
 def refresh(index: ConversationIndex, vault: Vault, projects: Collection[str], progress: Callable[[str], None]) -> None:
     """Forget every conversation that is gone, and read the new or changed ones of these projects."""
     connected = ConnectedRepositories(vault)
-    present = {_key(conversation): conversation for conversation in connected.conversations(Counter())}
+    present = {_key(conversation): conversation for conversation in connected.conversations(Skipped())}
     stored_versions = index.versions()
     index.forget(stored_versions.keys() - present.keys())
 
@@ -55,7 +55,7 @@ def _conversation_row(conversation: Conversation, version: str) -> ConversationR
 
 
 def _message_rows(connected: ConnectedRepositories, conversation: Conversation) -> Iterator[MessageRow]:
-    for message in connected.messages(conversation, Counter()):
+    for message in connected.messages(conversation, Skipped()):
         if message.text:
             yield MessageRow(speaker=message.speaker, date=message.date, text=message.text)
 

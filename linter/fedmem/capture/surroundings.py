@@ -1,10 +1,9 @@
 """Finding the words around a suggestion in the conversation that it came from. They are shown, and never stored."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
-from fedmem.agents.records import Message
+from fedmem.agents.records import Message, Skipped
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS, Turn, turns
 from fedmem.capture.conversations import ConnectedRepositories
 from fedmem.index.words import STOP_WORDS
@@ -51,9 +50,9 @@ def _turns_of(vault: Vault, suggestion: Suggestion) -> list[Turn]:
         return []
     project = name_key(suggestion.get("origin_project") or suggestion.project or "")
     connected = ConnectedRepositories(vault)
-    for conversation in connected.conversations(Counter(), [agent]):
+    for conversation in connected.conversations(Skipped(), [agent]):
         if conversation.transcript.session == session and name_key(conversation.project) == project:
-            return list(turns(connected.messages(conversation, Counter())))
+            return list(turns(connected.messages(conversation, Skipped())))
     return []
 
 

@@ -12,7 +12,7 @@ import click
 from fedmem.agents.model import AGENT_NAMES, load_agent
 from fedmem.agents.transcripts import AGENTS_WITH_TRANSCRIPTS
 from fedmem.api.capture import harvest_conversations, has_unread_conversations
-from fedmem.api.connect import apply_connect, plan_connect, plan_disconnect
+from fedmem.api.connect import apply_connect, left_by_disconnect, plan_connect, plan_disconnect
 from fedmem.api.embeddings import has_embeddings, install_embeddings
 from fedmem.api.memory import Memory
 from fedmem.cli.agents import require_mcp_package
@@ -22,7 +22,7 @@ from fedmem.output import echo, echo_notice, plural, progress_line
 
 if TYPE_CHECKING:
     from fedmem.capture.harvest_report import HarvestReport
-    from fedmem.connect.connection import Change
+    from fedmem.connect.connection import Change, LeftAlone
     from fedmem.onboarding.setup import Outcome, Setup
 
 _diff_option = click.option("--diff", is_flag=True, help="Also show each change as a diff. --dry-run does too.")
@@ -130,7 +130,9 @@ def _show_setup(setup: "Setup") -> None:
         echo_notice(
             "PROJECT.md has uncommitted changes. Commit them and run this again, to add its remote and records."
         )
-    _show_warnings(setup.change)
+    _show_left_alone(setup.change.left_alone)
+    if setup.change.move:
+        echo(setup.change.move)
 
 
 def _change_steps(change: "Change") -> list[str]:
@@ -159,13 +161,13 @@ def _diff_of(change: "Change") -> str:
     return "\n".join(filter(None, lines))
 
 
-def _show_warnings(change: "Change") -> None:
-    for folder in dict.fromkeys(change.copies.kept):
+def _show_left_alone(left: "LeftAlone") -> None:
+    for folder in left.copies:
         echo_notice(f"Left as it is, since it is yours or other repositories share it: {folder}")
-    for file in change.leftovers.files:
+    for file in left.settings_files:
         echo_notice(f"An entry for fedmem was edited, or was there before, so this file still calls it: {file}")
-    if change.move:
-        echo(change.move)
+    if left.settings_files:
+        echo_notice("Delete such an entry yourself if you no longer want it.")
 
 
 def _show_outcome(outcome: "Outcome") -> None:
@@ -186,10 +188,10 @@ def _show_outcome(outcome: "Outcome") -> None:
 def _show_suggestions(report: "HarvestReport") -> None:
     if report.added:
         echo(f"Added {plural(len(report.added), 'suggestion')}. None is served until you run `fedmem review`.")
-    if report.counts["unsafe"]:
-        echo(f"Left out {plural(report.counts['unsafe'], 'passage')} for a secret, hidden text or length.")
-    if report.skipped["unreadable"]:
-        echo_notice(f"Could not read {plural(report.skipped['unreadable'], 'file')} of your agents.")
+    for line in report.left_out_lines():
+        echo(line)
+    for path in report.skipped.unreadable_files:
+        echo_notice(f"Could not read {path}, so nothing in it was suggested.")
     for error in dict.fromkeys(report.errors):
         echo_notice(error)
 
@@ -253,9 +255,12 @@ def disconnect(
     """
     if everything and repository:
         raise click.UsageError("--all cannot be combined with a repository.")
-    change = plan_disconnect(Memory(), None if everything else repository or Path())
+    memory = Memory()
+    folder = None if everything else repository or Path()
+    change = plan_disconnect(memory, folder)
     if change is None:
         echo("Nothing is connected." if everything else "This repository is not connected.")
+        _show_left_alone(left_by_disconnect(memory, folder))
         return
     full_diff = _diff_of(change)
     if (diff or dry_run) and full_diff:
@@ -263,7 +268,7 @@ def disconnect(
     echo("fedmem will:")
     for step in [*(f"Disconnect {each.folder}." for each in change.connections), *_change_steps(change)]:
         echo(f"  {step}")
-    _show_warnings(change)
+    _show_left_alone(change.left_alone)
     if dry_run:
         return
     if not yes:

@@ -9,7 +9,8 @@ from fedmem.agents.launcher import posix_part
 from fedmem.agents.setup import Addition
 from fedmem.connect.routes import Route, follow
 
-_ANY_COMMAND = rb"""(-m\W+|launcher\.sh\W+)fedmem\W+(hook|mcp)"""
+_GENERATED_COMMAND = rb"""(-m\W+|launcher\.sh\W+)fedmem\W+(hook|mcp)"""
+_EDITED_HOOK = rb"""\bfedmem(\.exe)?[\\"']* hook\b"""
 # What follows Python's path in a command that does not go through the launcher.
 _DIRECT_ARGUMENTS = r"(-E )?-P (-X utf8 )?-m fedmem (hook [\w .]+|mcp --connected)"
 
@@ -21,9 +22,14 @@ class _Handler(NamedTuple):
     table: dict[str, Any]
 
 
-def calls_fedmem(data: bytes) -> bool:
+def has_generated_command(data: bytes) -> bool:
     """Return whether a file's content holds a command that fedmem wrote."""
-    return re.search(_ANY_COMMAND, data) is not None
+    return re.search(_GENERATED_COMMAND, data) is not None
+
+
+def runs_fedmem(data: bytes) -> bool:
+    """Return whether a file's content holds such a command, or a hook that the user has reworded."""
+    return has_generated_command(data) or re.search(_EDITED_HOOK, data) is not None
 
 
 def has_command(settings: Any, addition: Addition) -> bool:

@@ -6,7 +6,6 @@ The settings are therefore computed from all the connections together, and the l
 
 import os
 import shutil
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,13 +15,14 @@ from fedmem.access import Access, other_work
 from fedmem.actor import AGENT
 from fedmem.agents.launcher import launcher_file, launcher_files, launcher_works
 from fedmem.agents.model import AGENT_NAMES, load_agent
+from fedmem.agents.records import Skipped
 from fedmem.agents.setup import Addition, Setup
 from fedmem.capture import closing_messages, native_memory
 from fedmem.capture.conversations import ConnectedRepositories
 from fedmem.capture.draft_queue import withhold_memories
 from fedmem.capture.folder_history import FolderHistory
-from fedmem.connect.copies import CopyChanges
-from fedmem.connect.settings_files import Leftovers, ledger_file, plan_settings, recording, settings_folder
+from fedmem.connect.copies import CopyChanges, copied_folders
+from fedmem.connect.settings_files import Leftovers, ledger_file, plan_settings, recording, settings_folder, stray_files
 from fedmem.errors import FedmemError
 from fedmem.index.reader import reader_for
 from fedmem.paths import Checkout, is_within
@@ -39,6 +39,13 @@ from fedmem.vault.connections import (
 from fedmem.vault.plan import Plan
 from fedmem.vault.scope import ScopeIndex
 from fedmem.vault.vault import Vault, find_vault
+
+
+class LeftAlone(NamedTuple):
+    """What fedmem once wrote and does not remove, because it is now the user's."""
+
+    settings_files: list[str]  # Each still has an entry that runs fedmem.
+    copies: list[str]  # the folders of copied skills and briefs
 
 
 class Change(NamedTuple):
@@ -59,6 +66,10 @@ class Change(NamedTuple):
     @property
     def agent_names(self) -> list[str]:
         return list(dict.fromkeys(name for connection in self.connections for name, _ in connection.agents))
+
+    @property
+    def left_alone(self) -> LeftAlone:
+        return LeftAlone(self.leftovers.files, list(dict.fromkeys(self.copies.kept)))
 
     @property
     def user_edits(self) -> Plan:
@@ -88,8 +99,9 @@ class Change(NamedTuple):
         history.save()
         for connection in history.taken_over:
             _withhold_earlier_memories(connection)
-        if all(connection.repository != self.connection.repository for connection in known):
-            _erase_sources(self.connection)
+        if self.is_removal:
+            for vault in {connection.vault for connection in self.connections}:
+                _erase_sources(vault)
 
         deepest_first = sorted(self.leftovers.folders, key=len, reverse=True)
         for connection in self.connections:
@@ -105,7 +117,7 @@ def _withhold_earlier_memories(connection: Connection) -> None:
     connected = ConnectedRepositories(vault, connection.project)
     for agent, folder in native_memory.memory_folders(connected.roots):
         if any(repository_key(path) == connection.repository for path in folder.working_folders()):
-            withhold_memories(vault, connection.project, native_memory.read_folder(agent, folder, Counter()))
+            withhold_memories(vault, connection.project, native_memory.read_folder(agent, folder, Skipped()))
 
 
 def require_outside_vault(place: Checkout, root: Path) -> None:
@@ -206,6 +218,15 @@ def plan_disconnect_all() -> Change | None:
     return change if change.settings.edits else None
 
 
+def left_by_disconnect(folder: Path | None) -> LeftAlone:
+    """Return what an earlier `disconnect` left in the agents' settings, and in a place that is not connected."""
+    files = stray_files(Plan(None), _every_settings_file([]), _settings_needed(connections()))
+    if folder is None or not folder.is_dir():
+        return LeftAlone(files, copies=[])
+    place = places.place_around(str(folder)) or places.place_at(str(folder))
+    return LeftAlone(files, copied_folders(place))
+
+
 def _place_to_disconnect(folder: str, known: dict[str, Connection]) -> Checkout | None:
     """A folder that is itself connected comes first, even if its mark is gone: the repository around it must stay."""
     around = places.place_around(folder) if os.path.exists(folder) else None
@@ -236,11 +257,11 @@ def _forget_traces(known: dict[str, Connection], repository: str) -> Connection 
     return Connection(repository, vault="", project="", mark=mark) if has_traces else None
 
 
-def _erase_sources(ended: Connection) -> None:
-    """Open the vault's index, which then lets go of the text that the repository served in place."""
-    if os.path.isdir(ended.vault):
+def _erase_sources(vault: str) -> None:
+    """Open a vault's index, which then deletes the text of the records of repositories that are not connected."""
+    if os.path.isdir(vault):
         with suppress(FedmemError):  # The next command that reads the vault does the same.
-            reader_for(Vault(Path(ended.vault)), Access(AGENT))
+            reader_for(Vault(Path(vault)), Access(AGENT))
 
 
 def setup_problems() -> list[str]:
@@ -264,7 +285,9 @@ def setup_problems() -> list[str]:
 def _plan_change(changed: list[Connection], remaining: list[Connection], copies: CopyChanges) -> Change:
     """Plan the settings and the registry for `remaining`, which is every connection that will exist afterwards."""
     plan = Plan(None)
-    leftovers = plan_settings(plan, _settings_needed(remaining))
+    is_removal = not any(connection in remaining for connection in changed)
+    other_files = _every_settings_file(changed) if is_removal else []
+    leftovers = plan_settings(plan, _settings_needed(remaining), other_files)
     for file, content in launcher_files().items():
         plan.write(file, content if remaining else None)
     for connection in changed:
@@ -274,7 +297,6 @@ def _plan_change(changed: list[Connection], remaining: list[Connection], copies:
         if connection.mark:
             plan.write(connection.mark, b"" if stays else None)
     plan.write(registry_file(), render_registry(remaining))
-    is_removal = not any(connection in remaining for connection in changed)
     return Change(connections=changed, settings=plan, leftovers=leftovers, copies=copies, is_removal=is_removal)
 
 
@@ -298,6 +320,18 @@ def _settings_needed(known: list[Connection]) -> list[Addition]:
         setup = Setup(name, home=Path(folder), vaults=vaults, mcp=(name, folder) in wanting_mcp)
         additions += load_agent(name).settings(setup)
     return additions
+
+
+def _every_settings_file(known: list[Connection]) -> list[str]:
+    """Return each file that may hold a hook or the MCP server, in agents' usual folders and in these connections'."""
+    agents: list[Sequence[str]] = [(name, str(settings_folder(name).absolute())) for name in AGENT_NAMES]
+    for connection in known:
+        agents += connection.agents
+    files = []
+    for name, folder in _sorted_agents(agents):
+        additions = load_agent(name).settings(Setup(name, home=Path(folder), vaults=[], mcp=True))
+        files += [addition.file for addition in additions]
+    return files
 
 
 def _sorted_agents(agents: Iterable[Sequence[str]]) -> list[tuple[str, str]]:

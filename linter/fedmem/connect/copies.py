@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fedmem.access import other_work
-from fedmem.agents.model import Profile
+from fedmem.agents.model import Profile, all_profiles
 from fedmem.connect.skills import render_skills
 from fedmem.errors import Refusal
 from fedmem.git.trees import blob_id
@@ -188,6 +188,21 @@ def refresh(checkout: Checkout, profiles: Iterable[Profile], reader: Reader) -> 
     with suppress(Refusal):  # another hook is doing the same
         changes.apply()
     return bool(changes.plan.edits)
+
+
+def copied_folders(checkout: Checkout) -> list[str]:
+    """Return the folders that hold a copy, whether or not a manifest still lists it."""
+    ignore_files: set[Path] = set()
+    for profile in all_profiles().values():
+        ignore_files.update(Path(_skills_folder(checkout, profile)).glob("*/.gitignore"))
+        if profile.brief_file:
+            ignore_files.add(Path(checkout.top, profile.brief_file.path).with_name(".gitignore"))
+    folders = []
+    for file in sorted(ignore_files):
+        with suppress(OSError):
+            if file.read_bytes().startswith(_GITIGNORE_HEADER.strip().encode()):
+                folders.append(str(file.parent))
+    return folders
 
 
 def _skills_folder(checkout: Checkout, profile: Profile) -> str:

@@ -2,15 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fedmem.agents.model import load_agent
 from fedmem.agents.setup import Addition
 from fedmem.connect.additions import Receipt, is_made, make, remove_outdated, syntax_of, undo
-from fedmem.connect.commands import calls_fedmem
+from fedmem.connect.commands import has_generated_command, runs_fedmem
 from fedmem.errors import FedmemError
 from fedmem.markdown.line_ends import restore_bom_and_crlf, strip_bom_and_crlf
 from fedmem.vault.cache import digest
@@ -44,8 +44,11 @@ def ledger_file() -> str:
     return os.path.join(registry_folder(), "added-settings.json")
 
 
-def plan_settings(plan: Plan, wanted: Sequence[Addition]) -> Leftovers:
-    """Plan the edits that leave exactly the wanted additions in the settings files and in the ledger."""
+def plan_settings(plan: Plan, wanted: Sequence[Addition], other_files: Iterable[str] = ()) -> Leftovers:
+    """Plan the edits that leave exactly the wanted additions in the settings files and in the ledger.
+
+    `other_files` are searched for leftovers too, although the ledger does not list them.
+    """
     old_ledger = _read_ledger(plan)
 
     additions_by_file: dict[str, list[Addition]] = {}
@@ -65,13 +68,24 @@ def plan_settings(plan: Plan, wanted: Sequence[Addition]) -> Leftovers:
     else:
         plan.write(ledger_file(), None)
 
-    leftovers = Leftovers(folders=[], files=[])
+    folders = []
     for file, entry in old_ledger.items():
         if file not in new_ledger:
-            leftovers.folders.extend(entry.folders)
-            if calls_fedmem(plan.read(file) or b""):
-                leftovers.files.append(file)
-    return leftovers
+            folders += entry.folders
+    return Leftovers(folders, stray_files(plan, [*old_ledger, *other_files], wanted))
+
+
+def stray_files(plan: Plan, files: Iterable[str], wanted: Sequence[Addition]) -> list[str]:
+    """Return those of the files that run fedmem once the plan is applied, although nothing is wanted in them."""
+    needed = {addition.file for addition in wanted}
+    found = []
+    for file in dict.fromkeys(files):
+        with suppress(OSError):  # A file that cannot be read does not keep anything else connected.
+            if file in needed or not os.path.isfile(file) or os.path.getsize(file) > MAX_SETTINGS_BYTES:
+                continue
+            if runs_fedmem(plan.read(file) or b""):
+                found.append(file)
+    return found
 
 
 def _plan_file(plan: Plan, file: str, entry: LedgerEntry | None, additions: list[Addition]) -> LedgerEntry:
@@ -143,7 +157,7 @@ def _plan_whole_file(plan: Plan, file: str, entry: LedgerEntry, additions: list[
 
     earlier = entry.receipts[0].replaced if entry.receipts else ""  # what the file held before it was first planned
     if current is not None and not entry.receipts:
-        if not calls_fedmem(current):
+        if not has_generated_command(current):
             raise ValueError("fedmem needs this name for a file of its own; rename or move yours")
         earlier = current.decode()  # fedmem wrote it on another machine, which shares the folder
     elif not is_own:

@@ -6,10 +6,9 @@ Every turn is recorded, so nothing depends on a session getting to its end.
 import os
 import re
 import time
-from collections import Counter
 
 from fedmem.agents.model import AGENT_NAMES, load_agent
-from fedmem.agents.records import Transcript
+from fedmem.agents.records import Skipped, Transcript
 from fedmem.capture import closing_messages, privacy
 from fedmem.capture.closing_messages import ClosingMessage
 from fedmem.capture.prose import spoken
@@ -171,7 +170,7 @@ def _reply_in_transcript(last: ClosingMessage) -> str:
     if privacy.has_mark(last.agent, last.session, "secret"):
         return ""
     reply = ""
-    for message in reader(last.agent).messages(Transcript(last.agent, last.transcript), Counter()):
+    for message in reader(last.agent).messages(Transcript(last.agent, last.transcript), Skipped()):
         if message.speaker == "agent" and message.text:
             reply = message.text
     return reply

@@ -1,7 +1,6 @@
 """Suggesting what agents have written to their own memory about a session's project."""
 
-from collections import Counter
-
+from fedmem.agents.records import Skipped
 from fedmem.capture import native_memory, privacy
 from fedmem.capture.conversations import ConnectedRepositories
 from fedmem.paths import state_name
@@ -31,7 +30,7 @@ def suggest_own_memory(session: Session) -> None:
         if native_memory.project_of_folder(connected, folder) == session.project:
             from fedmem.capture import draft_queue  # it loads the whole inbox, and is seldom needed
 
-            memories = native_memory.read_folder(agent, folder, Counter(), since=turned_off_at or 0)
+            memories = native_memory.read_folder(agent, folder, Skipped(), since=turned_off_at or 0)
             if turned_off_at is None:
                 results = draft_queue.propose_memories(session.vault, session.project, memories)
                 session.record_suggestions(result.id for result in results)
