@@ -154,6 +154,9 @@ def parse_change(fields: str, path: str) -> Change:
     A merge has a colon, an old mode and an old id for each parent. The old side of the result comes from a parent
     that lacks the file, or else from the first parent.
     """
+    if not fields.startswith("::"):
+        old_mode, new_mode, old_id, new_id, _status = fields[1:].split(" ")
+        return Change(path, old_mode, new_mode, old_id, new_id)
     parent_count = fields.count(":")
     *values, _status = fields.lstrip(":").split(" ")
     *old_modes, new_mode = values[: parent_count + 1]

@@ -94,9 +94,9 @@ def _lint_everything(vault: Vault, tree: Snapshot, baseline: bool) -> list[Findi
     if findings is None:
         view = view_of(vault, tree)
         with view.inspecting_everything():
+            vault.cache.keep_only(FACTS_CACHE, tree.ids)
+            vault.cache.keep_only(MENTIONS_CACHE, tree.ids)
             findings = _run_checks(view, baseline=baseline)
-        vault.cache.keep_only(FACTS_CACHE, tree)
-        vault.cache.keep_only(MENTIONS_CACHE, tree)
     vault.cache.store(_FINDINGS_CACHE, key, {"": (content_ids, pack_findings(findings))})
     return findings
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from fedmem.lint.model import Finding, Fix, Location, Position
 from fedmem.markdown.links import Link
 from fedmem.markdown.text import Lines
+from fedmem.scan.scanner import Span
 from fedmem.scan.secrets import Secret
 from fedmem.vault.mentions import Mention, Name
 from fedmem.vault.note import Note
@@ -17,6 +18,7 @@ class File(NamedTuple):
     path: str
     text: str
     secrets: list[Secret]
+    hidden: list[Span]  # hidden text and planted instructions
     lines: Lines
     note: Note | None  # None if the file is not a note, or is too large or not UTF-8
 

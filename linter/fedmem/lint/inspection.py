@@ -15,7 +15,9 @@ from fedmem.lint.model import Finding
 from fedmem.lint.rules import files, size
 from fedmem.markdown.links import Link
 from fedmem.markdown.text import Lines, decode, line_at
-from fedmem.scan.secrets import Secret, find_secrets, mask
+from fedmem.scan.hidden import find_hidden
+from fedmem.scan.sanitize import is_plainly_safe
+from fedmem.scan.secrets import find_secrets, mask
 from fedmem.vault import layout
 from fedmem.vault.links import anchors_in, links_in
 from fedmem.vault.mentions import SHARED_FIELD, Names
@@ -39,8 +41,8 @@ def inspect(snapshot: Snapshot, paths: Sequence[str], names: Names | None = None
     """
     snapshot.prefetch(paths)
     contents = [_read(snapshot, path) for path in paths]
-    secrets = [find_secrets(content.text) for content in contents]
-    batch = list(map(_parse, contents, secrets))
+    are_plainly_safe = [is_plainly_safe(content.text) for content in contents]
+    batch = list(map(_parse, contents, are_plainly_safe))
     for file in batch:
         if file.note:
             _ = file.note.outline  # This parses the Markdown now, as a step of its own.
@@ -88,12 +90,18 @@ def _read_other_encoding(path: str, data: bytes, error: UnicodeDecodeError) -> _
     return _Content(path, decode(readable.encode()), errors)
 
 
-def _parse(content: _Content, secrets: list[Secret]) -> File:
-    text = mask(content.text, secrets) if secrets else content.text
+def _parse(content: _Content, is_safe: bool) -> File:
+    text = content.text
+    secrets = []
+    hidden = []
+    if not is_safe:
+        secrets = find_secrets(text)
+        text = mask(text, secrets)
+        hidden = find_hidden(text)
     note = None
     if layout.is_note(content.path) and not content.errors:
         note = Note(content.path, text)
-    return File(content.path, text, secrets, Lines(text), note)
+    return File(content.path, text, secrets, hidden, Lines(text), note)
 
 
 def _summarise(file: File, findings: list[Finding], names: Names | None) -> Facts:
@@ -133,7 +141,8 @@ def _summarise(file: File, findings: list[Finding], names: Names | None) -> Fact
 
 
 def _commented_links(note: Note) -> list[Link]:
-    if not any("[" in note.body[start:end] for start, end in note.outline.comments):
+    comments = note.outline.comments
+    if not comments or not any("[" in note.body[start:end] for start, end in comments):
         return []
     uncommented = re.sub("<!--|-->|%%", lambda match: "." * len(match[0]), note.text)
     visible = links_in(note)

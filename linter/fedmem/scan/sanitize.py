@@ -5,9 +5,12 @@ import re
 from fedmem.errors import Refusal
 from fedmem.markdown.text import line_at
 from fedmem.scan.hidden import CHARACTER_DETECTORS, CONTROL, describe_characters, find_hidden
+from fedmem.scan.hidden import SCANNER as HIDDEN_SCANNER
 from fedmem.scan.scanner import Scanner, rewrite
-from fedmem.scan.secrets import find_secrets, redact
+from fedmem.scan.secrets import SCANNER as SECRET_SCANNER
+from fedmem.scan.secrets import find_secrets, may_have_escapes, redact
 
+_ANYTHING_UNSAFE = Scanner([*SECRET_SCANNER.detectors, *HIDDEN_SCANNER.detectors])
 _INVISIBLE_TEXT = Scanner([detector for detector in CHARACTER_DETECTORS if detector.kind != CONTROL])
 # Control characters other than tab and newline, Unicode's line and paragraph separators, and lone surrogates.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
@@ -35,6 +38,11 @@ def _spell_out(characters: str) -> str:
 def one_line(text: str) -> str:
     """Sanitize a text, and join its lines and words with single spaces."""
     return " ".join(sanitize(text).split())
+
+
+def is_plainly_safe(text: str) -> bool:
+    """Return True if one pass shows that `find_secrets` and `find_hidden` would find nothing, as for most notes."""
+    return not may_have_escapes(text) and not _ANYTHING_UNSAFE.scan(text)
 
 
 def is_safe(text: str) -> bool:

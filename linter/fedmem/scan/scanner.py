@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from fedmem.patterns import compile_set
+
 _MAX_CONTEXT_BYTES = 160
 _MAX_LAZY_GROUP_REPEATS = 8
-# Within RE2's usual 8 MB, varied text makes it build the same states again and again. This is only a ceiling.
-_MAX_STATE_BYTES = 48 * 1024 * 1024
 
 
 class Span(NamedTuple):
@@ -112,7 +112,7 @@ class _Group:
 
     @cached_property
     def _cues(self) -> Any:
-        return _compile_set(detector.cue for detector in self._detectors)
+        return compile_set(detector.cue for detector in self._detectors)
 
 
 class Scanner:
@@ -140,20 +140,7 @@ class Scanner:
 
     @cached_property
     def _cues(self) -> Any:
-        return _compile_set(group.cue for group in self._groups)
-
-
-def _compile_set(patterns: Iterable[str]) -> Any:
-    """Compile patterns into one matcher, whose `Match` gives the indexes of those that occur in a text."""
-    import re2
-
-    options = re2.Options()
-    options.max_mem = _MAX_STATE_BYTES
-    matcher = re2.Set.SearchSet(options)
-    for pattern in patterns:
-        matcher.Add(pattern)
-    matcher.Compile()
-    return matcher
+        return compile_set(group.cue for group in self._groups)
 
 
 @cache

@@ -34,11 +34,16 @@ def find_secrets(text: str) -> list[Secret]:
     A value that is a secret in one place is also reported wherever the text repeats it.
     """
     spans = SCANNER.scan(text)
-    if "%" in text or "&#" in text or "\\" in text or "\u200b" in text:  # This is far quicker than `_ESCAPE`.
+    if may_have_escapes(text):
         spans += _find_escaped(text)
     if not spans:
         return []
     return merge_overlaps(spans + _find_repeats(text, spans))
+
+
+def may_have_escapes(text: str) -> bool:
+    """Return whether a text may spell a character as an escape. This is far quicker than searching for `_ESCAPE`."""
+    return "%" in text or "\\" in text or "\u200b" in text or ("&" in text and "&#" in text)
 
 
 def _find_escaped(text: str) -> list[Span]:

@@ -5,7 +5,7 @@ import marshal
 import os
 import sqlite3
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -18,7 +18,10 @@ from fedmem.vault.snapshot import batches
 ComputeBatch = Callable[[Sequence[str]], Iterable[Any]]  # It gives one value for each path.
 Computed = Iterator[tuple[str, Any]]  # each path with its value
 
-_SCHEMA = "CREATE TABLE IF NOT EXISTS kept (name, path, id, checksum, data, PRIMARY KEY (name, path))"
+_SCHEMA = """
+PRAGMA page_size = 16384;  -- The facts of a note with many links would not fit the usual page.
+CREATE TABLE IF NOT EXISTS kept (name, path, id, checksum, data, PRIMARY KEY (name, path))
+"""
 _BUSY_TIMEOUT_SECONDS = 0.5
 _MAX_VERSIONS = 3  # The pinned hook and the user's own install may differ, and should not evict each other.
 _MAX_PATHS_PER_QUERY = 400  # The most paths that one query lists. For more, it reads every row.
@@ -118,12 +121,12 @@ class Cache:
         """Store values that the caller has computed."""
         self._store(name, ids, {path: marshal.dumps(value) for path, value in values.items()})
 
-    def keep_only(self, name: str, paths: Iterable[str]) -> None:
+    def keep_only(self, name: str, paths: Container[str]) -> None:
         """Delete the values under `name` of every file that is not in `paths`."""
 
         def delete_others(database: sqlite3.Connection) -> None:
-            stored = {path for (path,) in database.execute("SELECT path FROM kept WHERE name = ?", (name,))}
-            gone = stored.difference(map(os.fsencode, paths))
+            stored = [path for (path,) in database.execute("SELECT path FROM kept WHERE name = ?", (name,))]
+            gone = [path for path in stored if not isinstance(path, bytes) or os.fsdecode(path) not in paths]
             if gone:
                 with db.transaction(database):
                     database.executemany(

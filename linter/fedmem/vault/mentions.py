@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from fedmem.markdown.entries import lines_of_entries, split_entries
 from fedmem.markdown.text import Lines
+from fedmem.patterns import compile_set
 from fedmem.vault import layout
 from fedmem.vault.cache import digest
 
@@ -59,6 +60,9 @@ class Name(NamedTuple):
     clients: tuple[str, ...]  # whose work it stands for; a project may have no client
 
 
+_Spelling = tuple[Name, tuple[str, ...]]  # a name, and one way to write it as words
+
+
 class Mention(NamedTuple):
     name: Name
     line: int  # counted from 1, or IN_PATH
@@ -100,8 +104,9 @@ class Names:
         """
         plain_path = _plain(_without_standard_folders(path))
         plain = _plain(text)
-        found = _judge_in_path(plain_path, self._occurrences(plain_path))
-        return found + self._judge_in_text(plain, self._occurrences(plain))
+        candidates = self._candidates(f"{plain_path}\n{plain}")
+        found = _judge_in_path(plain_path, self._occurrences(plain_path, candidates))
+        return found + self._judge_in_text(plain, self._occurrences(plain, candidates))
 
     def client_mentions(self, path: str, text: str) -> list[Mention]:
         """Return the certain mentions of a client's work in a file, less those in entries that are shared on purpose.
@@ -119,8 +124,8 @@ class Names:
             return []
 
         plain = _OWNER_FOLDER.sub(lambda match: "." * len(match[0]), plain)
-        in_path = [place for place in self._occurrences(plain_path) if not own_clients.issuperset(place.name.clients)]
-        in_text = [place for place in self._occurrences(plain) if not own_clients.issuperset(place.name.clients)]
+        in_path = _of_other_clients(self._occurrences(plain_path, candidates), own_clients)
+        in_text = _of_other_clients(self._occurrences(plain, candidates), own_clients)
         found = _judge_in_path(plain_path, in_path) + self._judge_in_text(plain, in_text)
         found = [mention for mention in found if mention.is_certain]
         if not found or SHARED_MARK not in text:
@@ -148,7 +153,8 @@ class Names:
         offsets = []
         for offset, piece in enumerate(pieces):
             offsets += [offset] * len(piece)
-        found = self._occurrences("".join(pieces))
+        plain = "".join(pieces)
+        found = self._occurrences(plain, self._candidates(plain))
         return [(name, offsets[start], offsets[end - 1] + 1) for name, _, start, end in found]
 
     def _clients_of_folder(self, path: str) -> set[str]:
@@ -159,7 +165,7 @@ class Names:
                 return set(self._clients_by_key.get((kind, layout.name_key(member)), ()))
         return set()
 
-    def _candidates(self, plain: str) -> list[tuple[Name, tuple[str, ...]]]:
+    def _candidates(self, plain: str) -> list[_Spelling]:
         """Return the spellings whose first word is in a text. It takes one pass, however many names there are."""
         if not self._spellings:
             return []
@@ -175,10 +181,10 @@ class Names:
             found.append(Mention(name, *lines.position(start), is_certain))
         return found
 
-    def _occurrences(self, plain: str) -> list[_Occurrence]:
+    def _occurrences(self, plain: str, candidates: list[_Spelling]) -> list[_Occurrence]:
         """Return where each name stands, in order. A name inside a longer one, as in "Acme Labs", is left out."""
         found = []
-        for name, words in self._candidates(plain):
+        for name, words in candidates:
             for match in _pattern(words).finditer(plain):
                 if not _stands_alone(plain, *match.span()):
                     continue
@@ -213,6 +219,10 @@ def clients_in(mentions: Iterable[Mention]) -> frozenset[str]:
 
 
 # Finding a name
+
+
+def _of_other_clients(occurrences: list[_Occurrence], own_clients: set[str]) -> list[_Occurrence]:
+    return [place for place in occurrences if not own_clients.issuperset(place.name.clients)]
 
 
 def _judge_in_path(plain_path: str, occurrences: list[_Occurrence]) -> list[Mention]:
@@ -259,13 +269,7 @@ def _words_of(name: Name) -> tuple[str, ...]:
 @cache
 def _word_matcher(words: str) -> Any:
     """Return a matcher whose `Match` gives the indexes of those of these words that a text holds, in any case."""
-    import re2
-
-    matcher = re2.Set.SearchSet()
-    for word in words.split(" "):
-        matcher.Add(f"(?i){word}")  # A word has only letters and digits.
-    matcher.Compile()
-    return matcher
+    return compile_set(f"(?i){word}" for word in words.split(" "))  # A word has only letters and digits.
 
 
 @cache

@@ -38,7 +38,6 @@ class _Field(NamedTuple):
 
     name: str  # As the schema spells it.
     rules: dict[str, Any]
-    required: bool
     takes_any_text: bool
 
 
@@ -86,9 +85,10 @@ def check_fields(name: str, fields: Mapping[str, Any]) -> list[SchemaProblem]:
     """Check a note's `fields` against one of fedmem's schemas. Those constrain each field on its own."""
     known = _fields_of(name)
     problems = []
-    for key, field in known.items():
-        if field.required and fields.get(key) in (None, ""):
-            problems.append(_missing((field.name,), field.rules))
+    for field_name in schema(name).get("required", ()):
+        key = field_key(field_name)
+        if fields.get(key) in (None, ""):
+            problems.append(_missing((field_name,), known[key].rules))
     for key, value in fields.items():
         if key not in known or value in (None, ""):
             continue
@@ -101,14 +101,12 @@ def check_fields(name: str, fields: Mapping[str, Any]) -> list[SchemaProblem]:
 @cache
 def _fields_of(name: str) -> dict[str, _Field]:
     """Return a schema's properties by their `field_key`."""
-    whole = schema(name)
     fields = {}
-    for field_name, rules in whole["properties"].items():
+    for field_name, rules in schema(name)["properties"].items():
         has_only_a_type = rules.keys() <= {"description", "type", "items"}
         fields[field_key(field_name)] = _Field(
             name=field_name,
             rules=rules,
-            required=field_name in whole.get("required", ()),
             takes_any_text=has_only_a_type and "string" in rules["type"],
         )
     return fields

@@ -125,6 +125,8 @@ def stale_since(header: Header, changed: date, today: date, max_age_days: int) -
         return None
     reviewed = date_or_none(header.get("review_date"))
     last_checked = max(changed, reviewed or changed)
-    if (today - last_checked).days > max_age_days:
-        return last_checked
-    return None
+    return last_checked if is_too_old(last_checked, today, max_age_days) else None
+
+
+def is_too_old(day: date, today: date, max_age_days: int) -> bool:
+    return (today - day).days > max_age_days

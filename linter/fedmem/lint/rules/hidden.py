@@ -62,7 +62,7 @@ _RULE_FOR_KIND = {
 
 def check_file(file: File) -> Iterator[Finding]:
     reported = set()
-    for span in hidden.find_hidden(file.text):
+    for span in file.hidden:
         # One pasted line of terminal output can hold dozens, so each kind is reported once on a line.
         # Split words are all reported, since each has its own fix.
         line, _ = file.lines.position(span.start)

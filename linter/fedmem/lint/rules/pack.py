@@ -216,8 +216,9 @@ def _last_changes_of_sources(view: View, packs: list[Pack]) -> dict[str, date]:
 def _check_source_ages(view: View, pack: Pack, last_changed: Mapping[str, date]) -> Iterator[Finding]:
     max_days = pack.max_age_days or view.config.packs.max_age_days
     for item, used_paths in view.sources.used_by(pack):
+        # A note that changed lately is fresh whatever its fields say, so those need not be loaded.
         dated_paths = [path for path in used_paths if path in last_changed]
-        old_paths = [path for path in dated_paths if (view.today - last_changed[path]).days >= max_days]
+        old_paths = [path for path in dated_paths if trust.is_too_old(last_changed[path], view.today, max_days)]
         view.facts_of(old_paths)
         stale: dict[str, date] = {}
         for path in old_paths:
