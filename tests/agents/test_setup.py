@@ -312,6 +312,15 @@ def test_each_passage_and_file_that_is_left_out_is_named(machine):
     assert [each["text"] for each in machine.suggestions()] == ["Be kind."]
 
 
+@pytest.mark.parametrize("folder", ["", "a/", "a/b/"])
+def test_instructions_are_found_at_any_depth_of_their_folder(machine, folder):
+    machine.home.write(f".claude/rules/{folder}style.md", "Answer in British English.\n")
+    machine.home.write(f".copilot/instructions/{folder}git.instructions.md", "Write short commits.\n")
+    machine.connect(machine.repository("code"), "site", "claude", "copilot")
+    texts = sorted(each["text"] for each in machine.suggestions())
+    assert texts == ["Answer in British English.", "Write short commits."]
+
+
 def test_an_empty_section_of_an_agents_own_memories_leaves_the_instructions_whole(machine):
     machine.home.write(".gemini/GEMINI.md", "Answer in British English.\n\n## Gemini Added Memories\n")
     machine.connect(machine.repository("code"), "site", "gemini")

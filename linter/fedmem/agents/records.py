@@ -97,7 +97,7 @@ class MemoryFile(NamedTuple):
 
 def find_paths(folder: str, pattern: str) -> list[str]:
     """Return the paths in a folder that match a glob pattern, sorted."""
-    matches = glob.glob(pattern, root_dir=folder, include_hidden=True)
+    matches = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
     return sorted(os.path.join(folder, os.path.normpath(match)) for match in matches)
 
 
