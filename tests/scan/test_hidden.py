@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.tokens import draw
 from fedmem.errors import Refusal
 from fedmem.scan.hidden import CONCEALED, CONTROL, INVISIBLE, OVERRIDE, REORDERED, SCANNER, SPLIT_WORD, find_hidden
-from fedmem.scan.sanitize import is_safe, one_line, require_safe, sanitize
+from fedmem.scan.sanitize import is_plainly_safe, is_safe, one_line, require_safe, sanitize
 
 
 def tags(text):
@@ -88,6 +88,7 @@ def test_hidden_text_is_located_and_refused_without_being_quoted(before, cause, 
         require_safe(text)
     assert kind in str(refusal.value) and cause not in str(refusal.value)
     assert not is_safe(text)
+    assert not is_plainly_safe(text)
 
 
 def test_a_refused_secret_is_located_and_not_quoted():
@@ -122,3 +123,4 @@ def test_cleaned_text_holds_no_control_override_or_tag(text):
 def test_picking_by_cue_drops_nothing_that_a_detector_would_flag(text):
     flagged = any(any(detector.spans(text.encode())) for detector in SCANNER.detectors)
     assert bool(find_hidden(text)) == flagged
+    assert not (flagged and is_plainly_safe(text))

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from benchmarks.tokens import ALPHABETS, CONTEXTS, SHAPES, UUID, draw
 from fedmem.scan import secret_plugins
+from fedmem.scan.sanitize import is_plainly_safe
 from fedmem.scan.secrets import SCANNER, find_secrets, mask_secrets, redact
 
 MORE_CONTEXTS = [
@@ -38,6 +39,7 @@ def test_a_token_is_found_and_removed_in_any_context(name):
         token = draw(SHAPES[name], random)
         text = context.format(token)
         assert len(find_secrets(text)) == 1, text
+        assert not is_plainly_safe(text), text
         assert token[-12:] not in redact(text), text
         assert find_secrets(redact(text)) == find_secrets(mask_secrets(text)) == []
 
@@ -309,6 +311,13 @@ def lines(draw_from):
         scrap = draw_from(st.text(" \n_-.:=\"'`/aZ9é密", max_size=3))
         pieces += [piece if random.random() < 0.5 else piece[:cut] + scrap + piece[cut + 1 :], scrap]
     return "".join(pieces)
+
+
+@pytest.mark.parametrize("underscore", ["%5F", "&#95;", "\\_", "_\u200b"])
+def test_the_shared_first_pass_does_not_clear_an_escaped_token(underscore):
+    text = draw("ghp_{a36}", Random(1)).replace("_", underscore)
+    assert find_secrets(text) and not is_plainly_safe(text)
+    assert is_plainly_safe("Keep the token in the password manager & rotate it.")
 
 
 @given(lines())

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 _MARKDOWN_LINK = r"(?s)!?\[[^\[\]]*\]\((.*)\)"
+_LIST_ITEM = r"(?:\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)|\([^()]*\)|[^,])+"
 _QUERY = r"\?(?:[\w.-]+=.*|raw|plain)$"  # Any other `?` may be part of a note's name.
 
 
@@ -37,6 +38,11 @@ def split_url(url: str) -> tuple[str, str]:
     from urllib.parse import unquote  # too slow to load in the idle hook
 
     return unquote(target), unquote(fragment)
+
+
+def split_at_commas(text: str) -> list[str]:
+    """Split a list of names or links. A comma inside a link or parentheses does not split it."""
+    return re.findall(_LIST_ITEM, text)
 
 
 def link_target(text: str) -> str:

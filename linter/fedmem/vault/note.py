@@ -8,6 +8,7 @@ from fedmem.errors import FedmemError
 from fedmem.markdown.blocks import Outline, outline
 from fedmem.markdown.edits import date_if_iso, render_value, replace_span
 from fedmem.markdown.frontmatter import DuplicateKey, FrontmatterError, Key
+from fedmem.markdown.links import split_at_commas
 from fedmem.markdown.text import Position, decode, line_at, title_from
 from fedmem.vault import layout, skill_templates
 from fedmem.vault.label_fields import labelled_fields
@@ -43,7 +44,6 @@ _FIELD_ALIASES = {
 _OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _FIELD = re.compile(r"[ \t]*[\w-]+:(?:\s|\Z)")
-_LIST_VALUE = r"(?:\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)|\([^()]*\)|[^,])+"  # up to a comma outside brackets
 
 
 class Problem(NamedTuple):
@@ -88,7 +88,7 @@ class Header:
         if type(value) is list:
             items = [str(item) for item in flatten(value)]
         elif "," in str(value):
-            items = re.findall(_LIST_VALUE, str(value))
+            items = split_at_commas(str(value))
         else:
             items = [str(value)]
         return [item.strip() for item in items if item.strip()]

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fedmem.markdown.links import split_at_commas
+
 # Patterns stay as text until they are used, because most commands never read a record.
 _LINK = r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\([^()]+\)"
 _REFERENCE = (
     rf"(?i){_LINK}|(?<![\w/.-])(?:(?:m?adr|rfc|dr|dec|ad|decision|record)[-_ ]?#?\d[\w-]*(?:\.md)?"
     r"|(?-i:[A-Z]{2,6}(?:-[A-Z]+)?-\d[\w-]*)|[\w./-]+\.md|0\d{2,4}(?:-[\w-]+)?|\d{3,8}-[a-z][\w-]*|#\d+)"
 )
-_NAME = rf"(?:{_LINK}|\([^()]*\)|[^,])+"  # This runs to a comma outside brackets.
 _REMARK = r"(?<!\]) *\([^()]*\)"  # Parentheses, unless they hold a Markdown link's destination.
 _NO_VALUE = (
     r"(?i)[\W_]*(?:(?:none|n/a|nenhuma?|not (?:applicable|yet|superseded))(?![\w-]).*"
@@ -92,7 +93,7 @@ def relations_in(field: str, value: str) -> list[Relation]:
     value = value.strip()[:_MAX_CHARACTERS]
     if is_no_value(value):
         return []
-    names = [name.strip(" .*`") for name in re.findall(_NAME, value if "(" in value else value.rstrip(")."))]
+    names = [name.strip(" .*`") for name in split_at_commas(value if "(" in value else value.rstrip(")."))]
     if all(re.fullmatch(r"[\w./#-]+", name) for name in names):
         return [Relation(field, name) for name in names]
     if names_a_record(value):
