@@ -246,7 +246,7 @@ def test_awkward_text_stays_the_same_text_and_sets_nothing(inbox, text):
     name = inbox.propose(text, source=text, tags=[text], title=text)
     (entry,) = inbox.listed()
     assert (entry["text"], entry["confidence"], entry["client"], entry["faults"]) == (text, "hypothesis", None, [])
-    shown = inbox.ok("review", "--list")
+    _headings, _, shown = inbox.ok("review", "--list").partition("\n")
     assert shown.count("\n") == 1 and not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", shown)
     note = inbox.note(inbox.approve(name))
     assert note.body.removeprefix("<!-- text -->\n") == escape_controls(text) + "\n"

@@ -87,6 +87,7 @@ class Neighbours:
         self._readers = ScopedReaders(vault)
         self._model = usable_model()
         self._stems: dict[str, frozenset[str]] = {}
+        self._entries: dict[tuple[str, str], list[Entry]] = {}  # by a note's path and its text as it is served
         self._no_subject = content_stems(_NO_SUBJECT)
         self._vectors: dict[str, Vector | None] = {}
         self._in_memory: dict[str, list[Neighbour]] = {}  # by the suggestion's key
@@ -161,7 +162,7 @@ class Neighbours:
     def _promising_entries(self, candidate: _Candidate, text: str) -> set[Entry]:
         """Return a note's entries that share most words with a text, and the one that is closest in meaning."""
         document = candidate.document
-        all_entries = _entries_of(document)
+        all_entries = self._entries_of(document)
         by_words = sorted(all_entries, key=lambda entry: -self._shared_words(text, entry.text))
         promising = by_words[:_MAX_ENTRIES_BY_WORDS]
         if candidate.passage_start is not None:
@@ -169,6 +170,15 @@ class Neighbours:
             up_to_closest = [entry for entry in all_entries if entry.line <= closest_line]
             promising += up_to_closest[-1:]
         return set(promising)
+
+    def _entries_of(self, document: Document) -> list[Entry]:
+        """Return a note's paragraphs and list items. If its title is all that it says, that counts as one."""
+        key = (document.path, document.text)
+        if key not in self._entries:
+            self._entries[key] = entries(document.note)
+        if self._entries[key] or is_project_file(document.path) or is_client_file(document.path):
+            return self._entries[key]
+        return [Entry(0, document.title)]
 
     def _among_suggestions(self, suggestion: Suggestion, others: Sequence[Suggestion]) -> list[Neighbour]:
         owner = name_key(suggestion.owner)
@@ -259,12 +269,6 @@ def neighbours_of_each(
     with share(job, suggestions, min_items_per_process=_MIN_SUGGESTIONS_PER_PROCESS) as results:
         found = dict(results)
     return [found[index] for index in range(len(suggestions))]
-
-
-def _entries_of(document: Document) -> list[Entry]:
-    """Return a note's paragraphs and list items. If its title is all that it says, that counts as one."""
-    is_only_a_name = is_project_file(document.path) or is_client_file(document.path)
-    return entries(document.note) or ([] if is_only_a_name else [Entry(0, document.title)])
 
 
 def _statements(document: Document) -> list[str]:
