@@ -9,12 +9,11 @@ import pytest
 from fedmem import Memory
 from fedmem.api.review import open_review
 from fedmem.capture.cues import Statement
-from fedmem.capture.draft_queue import memory_draft
+from fedmem.capture.draft_queue import propose_memories
 from fedmem.capture.instruction_files import instructions
 from fedmem.capture.native_memory import NativeMemory
 from fedmem.capture.turn import Origin, propose_statements
 from fedmem.cli.review_pages import suggestion_page
-from fedmem.inbox.propose import propose_many
 from tests.inbox.support import block
 
 USER = "00-global/USER.md"
@@ -142,8 +141,8 @@ def test_an_imported_entry_is_not_called_a_conversation(inbox):
     file = Path.home() / ".claude" / "CLAUDE.md"
     file.parent.mkdir()
     file.write_text("- Answer in British English.\n")
-    memories = [*instructions(["claude"], Counter()), NativeMemory("claude", "Lunch is at noon.", "fact")]
-    propose_many(inbox.vault, [memory_draft(memory, None) for memory in memories])
+    own_memory = NativeMemory("claude", "Lunch is at noon.", "fact", file.with_name("MEMORY.md"))
+    propose_memories(inbox.vault, "site", [*instructions(["claude"], Counter()), own_memory])
     propose_statements(inbox.vault, [Statement("fact", "Coupons cannot be stacked.")], Origin("claude", None))
     assert inbox.problems() == []
 
