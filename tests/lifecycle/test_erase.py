@@ -231,6 +231,15 @@ def test_a_project_named_by_an_ordinary_word_takes_no_other_text_with_it(vault):
     assert "marmalade" in vault.fedmem("search", "marmalade", "--project", "quillon", env=AGENT).stdout
 
 
+def test_the_record_of_answers_keeps_its_line_ends(vault):
+    vault.write(".copier-answers.yml", vault.read(".copier-answers.yml").replace("\n", "\r\n").encode())
+    vault.commit()
+    erase(vault)
+    record = (vault.root / ".copier-answers.yml").read_bytes()
+    assert record.startswith(b"# Copier") and b"zorvex" not in record
+    assert record.count(b"\n") == record.count(b"\r\n")
+
+
 def test_a_deleted_repository_is_disconnected_and_forgotten(vault, code, home):
     FolderHistory(connections()).save()
     assert vault.fedmem("rename", "project", "quillon", "apexia").returncode == 0

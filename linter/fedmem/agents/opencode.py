@@ -103,11 +103,9 @@ def read_event(payload: Payload, name: str) -> Event | None:
 
 def _prompt(parts: object) -> str:
     """Join the parts of a message that the person typed."""
-    if not isinstance(parts, list):
-        return ""
     texts = []
-    for item in parts:
-        if isinstance(item, dict) and item.get("type") == "text" and not item.get("synthetic"):
+    for item in records.as_records(parts):
+        if item.get("type") == "text" and not item.get("synthetic"):
             texts.append(text_field(item, "text"))
     return unquote_prompt("\n".join(texts))
 

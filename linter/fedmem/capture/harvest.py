@@ -249,7 +249,7 @@ class _Harvester:
 
 
 def _read_key(conversation: Conversation, judged_by: object) -> RecordKey:
-    """The key includes how the transcript was judged, so that new cues are tried on old conversations."""
+    """Return the key that marks a transcript as read. It includes the cues, so that new ones are tried on it."""
     transcript = conversation.transcript
     return "transcript", transcript.key, transcript.version, conversation.project, judged_by
 

@@ -111,7 +111,7 @@ def _files_in(folder: MemoryFolder) -> dict[Path, os.stat_result]:
 
 
 def _type_of(note: Note) -> str:
-    """A topic file has its `type` at the top of its frontmatter, or under `metadata`."""
+    """Return the type of suggestion for a topic file, whose `type` is in its frontmatter or under `metadata`."""
     metadata = note.fields.get("metadata")
     stated = note.get("type")
     if not stated and isinstance(metadata, dict):

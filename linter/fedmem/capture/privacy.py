@@ -48,7 +48,7 @@ def without_private(text: str) -> str:
 
 
 def _gap_after(before: str) -> str:
-    """A sentence that loses some words must show it, or it could seem to say something else."""
+    """Return what stands in for a private passage. A sentence that loses words without a sign may change meaning."""
     line = before.rpartition("\n")[2].strip()
     if not line or line.endswith((".", "!", "?")):
         return "\n\n"

@@ -38,7 +38,7 @@ def refresh(index: ConversationIndex, vault: Vault, projects: Collection[str], p
 
 
 def _key(conversation: Conversation) -> str:
-    """The key includes fedmem's version, because newer code may find secrets that older code did not redact."""
+    """Return a conversation's key. It includes fedmem's version, since newer code may find more secrets to redact."""
     return digest((conversation.transcript.key, conversation.project, code_version()))[:_KEY_DIGITS]
 
 

@@ -63,7 +63,7 @@ def propose_under_lock(vault: Vault, drafts: Sequence[Draft]) -> list[Proposed]:
     """Propose drafts while no other capture or harvest can.
 
     An agent may run several hooks for one turn in parallel. Without a lock, each would propose the same text.
-    The vault's own lock is not used, because `sync` holds that while it waits for the network.
+    The vault's own lock is not used, because an open review holds it for as long as a person takes.
     """
     if not drafts:
         return []

@@ -112,7 +112,7 @@ class Change(NamedTuple):
 
 
 def _withhold_earlier_memories(connection: Connection) -> None:
-    """What agents have written to their own memory about this folder so far comes from another project's work."""
+    """Keep what agents have so far remembered about a folder from being suggested. It is from another project."""
     vault = find_vault(connection.vault)
     connected = ConnectedRepositories(vault, connection.project)
     for agent, folder in native_memory.memory_folders(connected.roots):
@@ -228,7 +228,7 @@ def left_by_disconnect(folder: Path | None) -> LeftAlone:
 
 
 def _place_to_disconnect(folder: str, known: dict[str, Connection]) -> Checkout | None:
-    """A folder that is itself connected comes first, even if its mark is gone: the repository around it must stay."""
+    """Return the place that a folder stands for. If it is itself connected, the repository around it is not meant."""
     around = places.place_around(folder) if os.path.exists(folder) else None
     if around and around.top == folder and around.common in known:
         return around

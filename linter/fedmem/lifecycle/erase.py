@@ -128,7 +128,7 @@ def _remainder(removal: Removal, snapshot: Snapshot, path: str) -> bytes | None:
 
 
 def _would_be_served_to_others(client: Client, path: str, data: bytes) -> bool:
-    """A shared note that names a client is withheld from the other clients only for as long as that one exists."""
+    """Return whether this is a shared note that is withheld from others only for as long as the client exists."""
     if not layout.is_note(path) or path.startswith((layout.INBOX, layout.ARCHIVE)):
         return False
     text = lenient_text(data)

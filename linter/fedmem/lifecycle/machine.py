@@ -115,7 +115,10 @@ class Traces:
         return self._client.is_named("", lenient_text(data))
 
     def _blank_entries(self, box: Path) -> None:
-        """An agent may still append to an old drop box, whose name says how much of it was read. So its size stays."""
+        """Overwrite the client's entries in an old drop box with spaces.
+
+        An agent may still append to the file, whose name says how much of it was read. So its size must stay.
+        """
         with box.open("r+b") as stream:
             data = stream.read()
             blanked = self._removal.without_entries(layout.DROP_BOX, data, keep_size=True)

@@ -261,7 +261,7 @@ class _Rewrite:
             self.paths[version.path] = masked
 
     def _is_about_client(self, commit: Commit) -> bool:
-        """A commit that changed the client's files may describe them without the client's name."""
+        """Return whether a commit's message names the client, or may describe files of the client's that it changed."""
         for change in commit.changes:
             if self.contents.get(_Version(change.path, change.new_id, change.new_mode), b"") is None:
                 return True
@@ -271,7 +271,7 @@ class _Rewrite:
 
 
 def _is_setting(path: str) -> bool:
-    """A name in a setting may be part of an address or a URL, which would stop working if it were masked."""
+    """Return whether a file holds settings, where a name may be part of a URL that masking would break."""
     return path.startswith(".") and not layout.is_note(path) and not path.startswith(".obsidian/")
 
 

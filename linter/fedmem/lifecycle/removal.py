@@ -94,7 +94,7 @@ class Removal:
         return path in self._own_paths or self.client.owns_path(path)
 
     def _is_own_suggestion(self, fields: Mapping[str, Any], text: str) -> bool:
-        """A suggestion is the client's if it is for or from its work, or if it names the client and is nobody's."""
+        """Return whether a suggestion is for or from the client's work, or has no client and names this one."""
         projects = [fields.get("project") or fields.get("origin_project")]
         header = Header(f"{layout.INBOX}/entry.md", {"client": fields.get("client"), "project": projects}, {}, True)
         if self.client.scope_index.ownership_of(header).clients:
@@ -169,5 +169,5 @@ class Removal:
                 seeded = record["seeded"][f"{kind}s"]
                 seeded[:] = [name for name in seeded if not self.client.is_called(kind, name)]
             if record != answers.parse_record(data):
-                return data.splitlines(keepends=True)[0] + answers.render_record(record)
+                return answers.with_answers(data, record)
         return data

@@ -4,7 +4,6 @@ The files are edited where they are, then the folders move, then the commit is m
 """
 
 import os
-import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from fedmem.lint.engine import lint_tree
 from fedmem.policy.commit import commit_paths
 from fedmem.policy.messages import refusal
 from fedmem.review.journal import require_idle
-from fedmem.scaffold.template import name_problem
+from fedmem.scaffold import template
 from fedmem.scan.sanitize import require_safe
 from fedmem.vault import layout
 from fedmem.vault.layout import name_key
@@ -63,9 +62,7 @@ def _checked_renaming(vault: Vault, kind: str, old: str, new: str) -> Renaming:
     if kind not in layout.MEMBER_FOLDERS:
         raise FedmemError(f"a {kind} cannot be renamed", "Name a project, a client or a domain.")
     require_safe(new)
-    new = unicodedata.normalize("NFC", new.strip())
-    if problem := name_problem(new):
-        raise FedmemError(problem)
+    new = template.folder_name(new)
 
     on_disk = ScopeIndex.from_disk(vault.root, vault.config)
     committed = ScopeIndex.from_snapshot(vault.commit(), vault.config)
@@ -115,7 +112,7 @@ def _plan(vault: Vault, renaming: Renaming) -> Rename:
 
 
 def _moves(vault: Vault, renaming: Renaming) -> dict[str, str]:
-    """Whole folders move, so that ignored files, symlinks and permissions go with them."""
+    """Return the new path of each folder or file. Folders move whole, with their ignored files and symlinks."""
     moves: dict[str, str] = {}
     for parent in renaming.parents:
         entries = sorted((vault.root / parent).glob("*"), key=os.path.isdir)

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -46,7 +45,7 @@ class ProjectChooser:
     def __init__(self, vault: Vault | None, place: Checkout) -> None:
         self._vault = vault
         self._place = place
-        self._address = address_of(place)
+        self._address = _address_of(place)
         self._index = ScopeIndex([], lambda path: Note(path, ""), {})
         if vault:
             self._index = ScopeIndex.from_disk(vault.root, vault.config)
@@ -134,7 +133,7 @@ class ProjectChooser:
         return False
 
     def _exists(self, name: str) -> bool:
-        """A folder that holds no note is what a `connect` that was cut off leaves, and is no project yet."""
+        """Return whether a project's folder holds a note. A `connect` that was cut off may leave an empty one."""
         if self._vault is None or not self._index.has("project", name):
             return False
         return any((self._vault.root / layout.PROJECTS / self._index.folder_name("project", name)).rglob("*.md"))
@@ -167,10 +166,7 @@ class ProjectChooser:
         require_safe(name)
         if self._index.has(kind, name):
             return self._index.folder_name(kind, name)
-        name = unicodedata.normalize("NFC", name.strip())
-        if problem := template.name_problem(name):
-            raise FedmemError(problem)
-        return name
+        return template.folder_name(name)
 
     def _remotes_of(self, project: str) -> list[str]:
         assert self._vault
@@ -193,7 +189,7 @@ def _possible_names(place: Checkout) -> Iterator[str]:
         yield f"{name}-{number}"
 
 
-def address_of(place: Checkout) -> str:
+def _address_of(place: Checkout) -> str:
     """Return what stands for a place in `remotes`, or an empty string. A repository's folder follows a `//`."""
     remote = _remote_of(place)
     if remote is None:
@@ -225,6 +221,7 @@ class ProjectFiles:
         self._vault = vault
         self._project = project
         self._place = place
+        self._address = _address_of(place)
         self._path = _project_file(root, project.name)
 
         if project.is_new or not self._is_committed(f"{layout.PROJECTS}/{project.name}"):
@@ -250,10 +247,7 @@ class ProjectFiles:
         domains = []
         if self._vault:
             domains = ScopeIndex.from_disk(self._vault.root, self._vault.config).folder_names("domain")
-        context = {kind: name, "project_client": self._project.client, "domain_names": domains}
-        folder = layout.MEMBER_FOLDERS[kind]
-        for relative_path, content in template.render_member(folder, context).items():
-            path = f"{folder}/{name}/{relative_path}"
+        for path, content in template.render_member(kind, name, client=self._project.client, domains=domains).items():
             if layout.is_project_file(path):
                 path = self._path
             if self.plan.read(path) is None:
@@ -281,11 +275,10 @@ class ProjectFiles:
         note = _note(data)
         if not note.parsed_ok:
             return data
-        address = address_of(self._place)
         remotes = _listed_remotes(note)
-        if address and address not in remotes:
-            data = set_field(self._path, data, "remotes", [*remotes, address])
-            self.added["remotes"] = [address]
+        if self._address and self._address not in remotes:
+            data = set_field(self._path, data, "remotes", [*remotes, self._address])
+            self.added["remotes"] = [self._address]
         if "sources" not in note.fields and (folders := find_record_folders(Path(self._place.top))):
             data = set_field(self._path, data, "sources", folders)
             self.added["sources"] = folders

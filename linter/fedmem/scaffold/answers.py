@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from fedmem.errors import FedmemError
+from fedmem.markdown.line_ends import restore_bom_and_crlf, strip_bom_and_crlf
 from fedmem.resources import data_root
 from fedmem.scan.sanitize import require_safe
 from fedmem.vault.schemas import did_you_mean
@@ -111,5 +112,14 @@ def with_own_files(record: bytes, paths: Iterable[str]) -> bytes:
     """Add paths to a record's `own_files`: the files that are the user's, although the template has the same names."""
     answers = parse_record(record)
     answers["own_files"] = sorted({*answers["own_files"], *paths})
-    header_comment = record.partition(b"\n")[0]
-    return header_comment + b"\n" + render_record(answers)
+    return with_answers(record, answers)
+
+
+def with_answers(record: bytes, answers: Answers) -> bytes:
+    """Return a record with other answers. It keeps its opening comments, line ends and byte order mark."""
+    comments = b""
+    for line in strip_bom_and_crlf(record).splitlines(keepends=True):
+        if not line.startswith(b"#"):
+            break
+        comments += line
+    return restore_bom_and_crlf(comments + render_record(answers), like=record)

@@ -1,6 +1,5 @@
 """`fedmem new`: adding a domain, project, client, pack, skill or decision that passes the linter from the start."""
 
-import unicodedata
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
@@ -99,22 +98,14 @@ class _Scaffolder:
 
     def add_member(self, kind: str, name: str, owner: _Owner) -> None:
         """Add the folder of a domain, a project or a client."""
-        name = unicodedata.normalize("NFC", name.strip())
-        problem = template.name_problem(name)
-        if problem:
-            raise FedmemError(problem)
+        name = template.folder_name(name)
         if self._scope_index.has(kind, name):
             existing = self._scope_index.folder_name(kind, name)
             raise Refusal(f"the {kind} `{existing}` already exists", "Choose another name.")
 
-        context = {
-            kind: name,
-            "project_client": owner.client,
-            "domain_names": owner.domains or self._scope_index.folder_names("domain"),
-        }
-        folder = MEMBER_FOLDERS[kind]
-        for path, content in template.render_member(folder, context).items():
-            self.plan.create(f"{folder}/{name}/{path}", content)
+        domains = owner.domains or self._scope_index.folder_names("domain")
+        for path, content in template.render_member(kind, name, client=owner.client, domains=domains).items():
+            self.plan.create(path, content)
 
     def add_pack(self, title: str, owner: _Owner) -> None:
         """Add a context pack whose sources are the rules and the owner's folders."""

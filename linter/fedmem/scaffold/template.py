@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ import jinja2
 from fedmem.errors import FedmemError
 from fedmem.git.origin import is_local
 from fedmem.resources import data_root
+from fedmem.vault.layout import MEMBER_FOLDERS
 
 Files = dict[str, bytes]  # The content of each file, by its relative path.
 
@@ -36,14 +38,16 @@ def render_bundled(data: Mapping[str, Any], suggested: Mapping[str, Any], *, ask
         return read_files(vault)
 
 
-def render_member(folder: str, context: Mapping[str, object]) -> Files:
-    """Render the starter files of a domain, project or client. The paths are relative to its own folder."""
+def render_member(kind: str, name: str, *, client: str | None, domains: list[str]) -> Files:
+    """Render the starter files of a domain, project or client. Only a project uses `client` and `domains`."""
+    folder = MEMBER_FOLDERS[kind]
+    context = {kind: name, "project_client": client, "domain_names": domains}
     parent = data_root() / "template" / folder
     (member_template,) = [child for child in parent.iterdir() if child.is_dir()]
     files = {}
     for path, content in read_files(member_template).items():
         rendered = _jinja().from_string(content.decode()).render(context)
-        files[path.removesuffix(".jinja")] = rendered.encode()
+        files[f"{folder}/{name}/{path.removesuffix('.jinja')}"] = rendered.encode()
     return files
 
 
@@ -57,6 +61,14 @@ def call_macro(part: str, macro: str, *arguments: object) -> str:
 def name_problem(name: str) -> str:
     """Return why a name cannot be used for a folder or file, or an empty string if it can."""
     return call_macro("checks", "name_problem", name)
+
+
+def folder_name(typed: str) -> str:
+    """Return the name of a new domain's, project's or client's folder. Raises FedmemError if it cannot be one."""
+    name = unicodedata.normalize("NFC", typed.strip())
+    if problem := name_problem(name):
+        raise FedmemError(problem)
+    return name
 
 
 def pin_warning(repository: str, commit: str, *, dirty: bool) -> str:

@@ -52,7 +52,7 @@ def is_rules_file(path: str) -> bool:
     return name == "RULES.md" or (is_at_top_of_project and name.lower() == "rules.md")
 
 
-def rule_key(key: str) -> str:
+def _rule_key(key: str) -> str:
     """Return the form in which rule keys are compared."""
     plain = label_key(key)
     if sum(map(str.isalnum, plain)) < sum(map(str.isalnum, key)):  # `label_key` keeps only Latin letters
@@ -94,7 +94,7 @@ def parse_override(reference: str) -> tuple[str, str]:
     level = level.lower()
     if level == "empresa":
         level = "company"
-    return level, rule_key(key)
+    return level, _rule_key(key)
 
 
 def _rows_by_level(note: Note) -> dict[str | None, list[Row]]:
@@ -191,6 +191,6 @@ def _parse_rule(level: str, block: _Block, heading: str) -> Rule:
     key = ""
     keyed = _KEYED_RULE.match(text)
     if keyed and block.indent is not None:
-        key = rule_key(keyed["key"])
+        key = _rule_key(keyed["key"])
         text = keyed["text"] or ""
     return Rule(level, key, " ".join(" ".join([text, *continuation]).split()), block.line, heading)
