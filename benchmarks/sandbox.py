@@ -1,7 +1,10 @@
 """Starting `fedmem sandbox` for one project in a vault with 300 MB of images, beside the same vault without them."""
 
+import os
 import random
 import shutil
+import statistics
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.harness import Bench
@@ -9,7 +12,8 @@ from benchmarks.harness import Bench
 IMAGES = 300
 IMAGE_BYTES = 1024 * 1024
 FOLDER = "20-domains/engineering/images"
-MAX_RUNS = 3  # A start takes seconds in a large vault.
+NOTE = "20-domains/engineering/edited.md"
+QUICK_RUNS = 21
 
 
 def run(bench: Bench) -> None:
@@ -25,14 +29,39 @@ def run(bench: Bench) -> None:
     def sandbox(vault: Path, *command: str | Path) -> list[str | Path]:
         return [bench.fedmem, "sandbox", "--vault", vault, "--project", "site", "--", *command]
 
-    for name, runs in (("the first start", 1), ("a later start", min(bench.runs, MAX_RUNS))):
-        peer = bench.time(sandbox(plain, "true"), code, runs=runs)
-        seconds = bench.time(sandbox(with_images, "true"), code, runs=runs)
+    def compare(name: str, runs: int, prepare: Callable[[Bench, Path], None] | None = None) -> None:
+        """The two vaults take turns to go first, so that neither gains from the order or from a drift in speed."""
+        times: dict[Path, list[float]] = {plain: [], with_images: []}
+        order = [plain, with_images]
+        for _ in range(runs):
+            for vault in order:
+                if prepare:
+                    prepare(bench, vault)
+                os.sync()  # No start should pay for writing out the files of the one before it.
+                times[vault].append(bench.time(sandbox(vault, "true"), code, runs=1))
+            order.reverse()
+        seconds = statistics.median(times[with_images])
+        peer = statistics.median(times[plain])
         bench.row(f"sandbox with {IMAGES} MB of images, {name}", seconds, "the same without them", peer)
+
+    compare("the first start", bench.runs, _delete_caches)
+    compare("after a commit", bench.runs, _commit_an_edit)
+    compare("a later start", QUICK_RUNS)
 
     size = bench.run(sandbox(with_images, "sh", "-c", 'cat "$0"/* | wc -c', with_images / FOLDER), code)
     if int(size) != IMAGES * IMAGE_BYTES:
         raise SystemExit(f"the sandbox shows only {int(size):,} bytes of the images")
+
+
+def _delete_caches(bench: Bench, vault: Path) -> None:
+    shutil.rmtree(vault / ".git/fedmem", ignore_errors=True)
+
+
+def _commit_an_edit(bench: Bench, vault: Path) -> None:
+    with (vault / NOTE).open("a") as stream:
+        stream.write("One more line.\n")
+    bench.run(["git", "add", NOTE], vault)
+    bench.run(["git", "commit", "-qm", "Edit a note\n\nMemory-Actor: human"], vault)
 
 
 def _add_images(bench: Bench, vault: Path) -> None:

@@ -5,6 +5,8 @@ import pytest
 from fedmem import Memory
 from fedmem.connect.skills import render_skills
 from fedmem.sandbox.attachments import cache_folder
+from fedmem.sandbox.copy_cache import copy_for
+from fedmem.sandbox.inbox import SandboxInbox
 from fedmem.sandbox.scoped_copy import write_scoped_copy
 from fedmem.vault.vault import Vault
 from tests.sandbox.test_sandbox import can_confine, confined
@@ -85,7 +87,7 @@ def test_images_are_shown_as_committed_and_stored_only_once(vault, tmp_path):
     vault.git("rm", "-qf", own, edited)
     vault.commit()
     scoped_copy(vault, tmp_path / "third")
-    assert not any(cache_folder(Vault(vault.root)).iterdir())
+    assert not any(cache_folder(Vault(vault.root)).glob("attachments/*"))
 
 
 def test_a_skill_keeps_its_image_and_its_executable_script(vault, tmp_path):
@@ -101,13 +103,48 @@ def test_a_skill_keeps_its_image_and_its_executable_script(vault, tmp_path):
     assert render_skills(inside)["deploy"]["run.sh"] == render_skills(outside)["deploy"]["run.sh"]
 
 
+def start_session(vault, project="site"):
+    session = SandboxInbox.start(Vault(vault.root))
+    return session, copy_for(session, Memory(vault.root, "agent", project=project).reader())
+
+
+def test_a_copy_is_used_again_only_while_it_shows_what_is_served(vault):
+    note = "30-clients/acme/brand.md"
+    vault.write(note, "Teal.\n")
+    vault.commit()
+    running, first = start_session(vault)
+    written = (first / note).stat().st_mtime_ns
+    again, same = start_session(vault)
+    again.finish()
+    assert same == first and (same / note).stat().st_mtime_ns == written
+    assert not (start_session(vault, "app")[1] / note).exists()
+
+    vault.write(note, "Red.\n")
+    vault.commit()
+    assert (start_session(vault)[1] / note).read_text() == "Red.\n"
+    assert (first / note).read_text() == "Teal.\n"  # A session still shows it.
+
+    running.finish()
+    (vault.root / note).unlink()
+    assert not (start_session(vault)[1] / note).exists()
+    assert not first.exists()
+
+
+def test_a_copy_that_was_interrupted_is_written_again(vault, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(TypeError):
+        patch.setattr("fedmem.git.setup.commit_as_is", None)
+        start_session(vault)
+    assert Folder(start_session(vault)[1]).git("log", "--format=%s") == "Scratch"
+
+
 @pytest.mark.slow
-def test_erasing_a_client_removes_its_cached_images(vault, tmp_path):
+def test_erasing_a_client_removes_its_cached_images_and_copies(vault):
     vault.write("30-clients/acme/logo.png", IMAGE)
     vault.commit()
-    scoped_copy(vault, tmp_path / "copy")
+    session, copy = start_session(vault)
+    session.finish()
     cache = cache_folder(Vault(vault.root))
-    assert any(cache.iterdir())
+    assert copy.is_relative_to(cache) and any(cache.glob("attachments/*"))
 
     assert vault.fedmem("erase", "--client", "acme", "--yes").returncode == 0
     assert not cache.exists()

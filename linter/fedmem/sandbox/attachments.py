@@ -1,4 +1,4 @@
-"""Putting images and other binary files in a sandbox's copy of the vault, without copying them at every start.
+"""Putting images and other binary files in a sandbox's copy of the vault, without copying them every time.
 
 Each is copied once into a cache, under its content id, and is hard-linked from there. A link to the vault's own file
 would show later edits, and would change that file's ctime, which makes git read it again.
@@ -10,8 +10,6 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from filelock import FileLock
-
 from fedmem import limits
 from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.vault import Vault
@@ -20,25 +18,26 @@ _SAMPLE_BYTES = 4096
 
 
 def cache_folder(vault: Vault) -> Path:
-    return vault.state_dir / "sandbox-attachments"
+    """Return the folder with all that sandbox sessions keep of the vault: its binary files, and whole copies."""
+    return vault.state_dir / "sandbox-cache"
 
 
 def link_binary_files(vault: Vault, snapshot: Snapshot, paths: Sequence[str], root: Path) -> list[str]:
     """Put the binary files among `paths` under `root`, and return their paths.
 
     One is left out if neither the cache nor the working tree has it as the snapshot does.
+    Only one process at a time may call this.
     """
-    cache = cache_folder(vault)
-    cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(cache.with_suffix(".lock")):
-        _remove_outdated(cache, snapshot)
-        _add_missing(cache, vault, snapshot, paths)
-        linked = []
-        for path in paths:
-            cached = cache / snapshot.ids[path]
-            if cached.exists():
-                _link(cached, root / path)
-                linked.append(path)
+    cache = cache_folder(vault) / "attachments"
+    cache.mkdir(parents=True, exist_ok=True)
+    _remove_outdated(cache, snapshot)
+    _add_missing(cache, vault, snapshot, paths)
+    linked = []
+    for path in paths:
+        cached = cache / snapshot.ids[path]
+        if cached.exists():
+            _link(cached, root / path)
+            linked.append(path)
     return linked
 
 

@@ -48,6 +48,7 @@ class SandboxInbox:
         self.vault = vault
         self.folder = vault.state_dir / "sandbox" / name
         self.inbox = self.folder / layout.INBOX
+        self.caches = self.folder / "caches"  # The real caches are trusted outside, so the command must not write them.
         self._seeds_file = self.folder / "seeds.json"
         self._lock = FileLock(self.folder / "lock", timeout=0)
 
@@ -58,6 +59,7 @@ class SandboxInbox:
         session.folder.mkdir(parents=True)
         session._lock.acquire()
         session.inbox.mkdir()
+        session.caches.mkdir()
         return session
 
     @classmethod

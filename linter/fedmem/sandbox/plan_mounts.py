@@ -16,9 +16,8 @@ from fedmem.git.setup import common_folder
 from fedmem.index.reader import Reader
 from fedmem.sandbox import host
 from fedmem.sandbox.bubblewrap import Mount, resolve_mounts
-from fedmem.sandbox.host import agent_state_mounts
+from fedmem.sandbox.copy_cache import copy_for
 from fedmem.sandbox.inbox import SandboxInbox
-from fedmem.sandbox.scoped_copy import write_scoped_copy
 from fedmem.scan.secrets import redact
 from fedmem.vault import connections, layout
 from fedmem.vault.cache import digest
@@ -132,7 +131,7 @@ def _granted_mounts(
 ) -> list[Mount]:
     """Return what the command needs for its work: programs, agents' state, the code, and what the user shares."""
     conversations = conversations_folder(reader.vault, reader.scope.project) if reader else None
-    mounts = list(agent_state_mounts(command, conversations))
+    mounts = list(host.agent_state_mounts(command, conversations))
     mounts += [Mount(path, "read") for path in shared.read]
     if workspace:
         mounts.append(Mount(workspace, "write"))
@@ -159,12 +158,10 @@ def _whole_vault_mounts(session: SandboxInbox) -> list[Mount]:
     """Show the real vault read-only, with the session's own inbox and caches."""
     vault = session.vault
     session.seed(vault.root)
-    state = session.folder / "state"  # the real caches are trusted outside the sandbox, so they must not be written
-    state.mkdir()
     return [
         Mount(vault.git.top / ".git", "read"),
         Mount(vault.root, "read"),
-        Mount(vault.state_dir, "write", source=state),
+        Mount(vault.state_dir, "write", source=session.caches),
         Mount(vault.root / layout.INBOX, "write", source=session.inbox),
     ]
 
@@ -172,16 +169,13 @@ def _whole_vault_mounts(session: SandboxInbox) -> list[Mount]:
 def _scoped_vault_mounts(session: SandboxInbox, reader: Reader, here: Path) -> list[Mount]:
     """Show a read-only copy of the reader's scope at the vault's path, with the session's own inbox and caches."""
     root = session.vault.root
-    copy = session.folder / "vault"
-    write_scoped_copy(reader, copy)
+    copy = copy_for(session, reader)
     if here.is_relative_to(root) and not (copy / here.relative_to(root)).is_dir():
         raise Refusal(f"the sandbox hides {here} from this project", "Run it from another folder.")
     session.seed(copy)
-    state = Vault(copy).state_dir
-    state.mkdir()
     return [
         Mount(root, "read", source=copy),
-        Mount(root / state.relative_to(copy), "write", source=state),
+        Mount(root / Vault(copy).state_dir.relative_to(copy), "write", source=session.caches),
         Mount(root / layout.INBOX, "write", source=session.inbox),
     ]
 

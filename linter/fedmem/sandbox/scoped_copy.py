@@ -1,4 +1,4 @@
-"""Writing a temporary vault that holds only what one scope may see. The sandbox shows it in place of the real one."""
+"""Writing a vault that holds only what one scope may see. The sandbox shows it in place of the real one."""
 
 import posixpath
 import tomllib
@@ -32,21 +32,25 @@ def write_scoped_copy(reader: Reader, root: Path) -> None:
     # A skill's files are copied to repositories from the commit, so the commit must hold their contents.
     attachments = [path for path in others if not path.startswith(f"{layout.SKILLS}/")]
 
+    # Copying large files is the operating system's work, so it goes on while the notes are screened.
     with ThreadPoolExecutor(max_workers=1) as pool:
         linking = pool.submit(link_binary_files, reader.vault, snapshot, attachments, root)
-        files = read_files(reader, snapshot, notes)
+        _write_files(root, snapshot, read_files(reader, snapshot, notes))
         linked = linking.result()
-    files.update(read_files(reader, snapshot, sorted(set(others).difference(linked))))
+    files = read_files(reader, snapshot, sorted(set(others).difference(linked)))
     files[layout.CONFIG] = tomlkit.dumps(scoped_settings(reader, snapshot, paths)).encode()
     files[layout.DROP_BOX] = b""
+    _write_files(root, snapshot, files)
+    setup.commit_as_is(root, without_content=linked)
 
+
+def _write_files(root: Path, snapshot: Snapshot, files: dict[str, bytes]) -> None:
     for folder in {*layout.FOLDERS, *map(posixpath.dirname, files)}:
         (root / folder).mkdir(parents=True, exist_ok=True)
     for path, data in files.items():
         (root / path).write_bytes(data)
         if snapshot.modes.get(path) == trees.EXECUTABLE:
             (root / path).chmod(0o755)
-    setup.commit_as_is(root, without_content=linked)
 
 
 def served_paths(reader: Reader, snapshot: Snapshot) -> list[str]:
