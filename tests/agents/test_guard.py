@@ -447,7 +447,7 @@ def test_a_vault_in_a_folder_of_the_repository_blocks_no_other_work(machine, vau
     code.commit()
     machine.connect(code, "site", "claude", vault=inner)
     assert WRITE in machine.refusal(code, "Write", {"file_path": "memory/README.md"})
-    assert machine.refusal(code, "Bash", {"command": "rg x main.py; git commit --amend; touch a.py"}) is None
+    assert machine.refusal(code, "Bash", {"command": "rg x main.py; git commit -a; touch a.py"}) is None
     for line, refused in {
         "grep -r x *.py; git add -A; git checkout .": False,
         "pytest -k memory; ruff check --fix main.py; git commit -m 'Move memory/README.md'": False,

@@ -9,6 +9,15 @@ from fedmem.errors import FedmemError, Refusal
 from fedmem.git import trees
 from fedmem.git.repository import GitError, Repository
 
+# What git keeps in its folder during an operation, and the name of that operation.
+_OPERATION_MARKERS = {
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+}
+
 
 class Entry(NamedTuple):
     """A file's mode and blob id. A file that does not exist has the mode `trees.ABSENT`."""
@@ -102,16 +111,6 @@ def tree_with(repository: Repository, tree: str, entries: Mapping[str, Entry]) -
     with temporary_index(repository, tree) as env:
         _set_entries(repository, entries, env)
         return write_tree(repository, env)
-
-
-# What git keeps in its folder during an operation, and the name of that operation.
-_OPERATION_MARKERS = {
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-}
 
 
 def knows_user(repository: Repository) -> bool:

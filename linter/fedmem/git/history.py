@@ -12,6 +12,50 @@ from fedmem.git import trees
 from fedmem.git.repository import Repository
 
 _BRANCH_REF = re.compile(r"refs/(?:heads|remotes/[^/]+)/(.+)")
+# Git compares each changed path with each pathspec, so past this number it is faster to filter the paths here.
+_MAX_PATHSPECS = 100
+_READ_BYTES = 64 * 1024
+# Git reads a date outside this range as today.
+_MIN_DATE = date(1970, 1, 2)
+_MAX_DATE = date(2099, 12, 30)
+
+
+class Commit(NamedTuple):
+    """A commit and the files that it changes."""
+
+    id: str
+    tree: str
+    parents: list[str]
+    committer: str  # an email address
+    message: str
+    # Paths are relative to the repository's root. A merge lists the files that differ from every parent, and the old
+    # side of each comes from a parent that lacks the file, if there is one.
+    changes: list[trees.Change]
+
+    def within(self, prefix: str) -> list[trees.Change]:
+        """Return the changes under `prefix`, with paths relative to it."""
+        changes = []
+        for change in self.changes:
+            if change.path.startswith(prefix):
+                changes.append(change._replace(path=change.path.removeprefix(prefix)))
+        return changes
+
+
+class FirstCommit(NamedTuple):
+    """Who added a file, and when."""
+
+    author: str
+    day: str  # YYYY-MM-DD
+
+
+class DatedCommit(NamedTuple):
+    """A commit, and when it was made."""
+
+    id: str
+    time: float  # in seconds from the epoch, by the clock of the machine that made it
+
+
+# Branches, and how commits are related
 
 
 def current_branch(repository: Repository) -> str | None:
@@ -50,42 +94,6 @@ def is_ancestor(repository: Repository, older: str, newer: str) -> bool:
 def is_shallow(repository: Repository) -> bool:
     """Return whether this clone lacks its older commits."""
     return repository.text("rev-parse", "--is-shallow-repository") == "true"
-
-
-# Git compares each changed path with each pathspec, so past this number it is faster to filter the paths here.
-_MAX_PATHSPECS = 100
-_READ_BYTES = 64 * 1024
-# Git reads a date outside this range as today.
-_MIN_DATE = date(1970, 1, 2)
-_MAX_DATE = date(2099, 12, 30)
-
-
-class Commit(NamedTuple):
-    """A commit and the files that it changes."""
-
-    id: str
-    tree: str
-    parents: list[str]
-    committer: str  # an email address
-    message: str
-    # Paths are relative to the repository's root. A merge lists the files that differ from every parent, and the old
-    # side of each comes from a parent that lacks the file, if there is one.
-    changes: list[trees.Change]
-
-    def within(self, prefix: str) -> list[trees.Change]:
-        """Return the changes under `prefix`, with paths relative to it."""
-        changes = []
-        for change in self.changes:
-            if change.path.startswith(prefix):
-                changes.append(change._replace(path=change.path.removeprefix(prefix)))
-        return changes
-
-
-class FirstCommit(NamedTuple):
-    """Who added a file, and when."""
-
-    author: str
-    day: str  # YYYY-MM-DD
 
 
 # Commits
@@ -253,11 +261,6 @@ def last_changed(
     return days
 
 
-class DatedCommit(NamedTuple):
-    id: str
-    time: float  # in seconds from the epoch, by the clock of the machine that made it
-
-
 def last_committed(repository: Repository, prefix: str, folder: str) -> dict[str, DatedCommit]:
     """Return the last commit that changed each path that `folder` ever had."""
     commits: dict[str, DatedCommit] = {}
@@ -282,20 +285,20 @@ def first_to_match(repository: Repository, path: str, pattern: str) -> DatedComm
 
 
 def _changed_paths(
-    repository: Repository, revision: str, date_format: str, pathspecs: Sequence[str]
+    repository: Repository, revision: str, header_format: str, pathspecs: Sequence[str]
 ) -> Generator[tuple[str, str], None, None]:
-    """Yield the formatted date and the path of each change, newest first. Closing the generator stops git."""
+    """Yield the header of the commit and the path of each change, newest first. Closing the generator stops git."""
     options = (
         "-z",
         "--name-only",
         "--no-renames",  # List both paths of a move.
         "--root",  # This overrides log.showRoot.
         "--no-show-signature",  # log.showSignature would add lines to the output.
-        f"--format=/{date_format}",  # No path starts with "/", so that marks the start of a commit.
+        f"--format=/{header_format}",  # No path starts with "/", so that marks the start of a commit.
     )
     with repository.start("log", *options, revision, "--", *pathspecs) as process:
         assert process.stdout
-        commit_date = ""
+        header = ""
         incomplete = b""
         try:
             while chunk := os.read(process.stdout.fileno(), _READ_BYTES):
@@ -304,8 +307,8 @@ def _changed_paths(
                 for record in records:
                     text = os.fsdecode(record).removeprefix("\n")
                     if text.startswith("/"):
-                        commit_date = text.removeprefix("/")
+                        header = text.removeprefix("/")
                     else:
-                        yield commit_date, text
+                        yield header, text
         finally:
             process.kill()

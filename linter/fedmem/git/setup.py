@@ -8,7 +8,6 @@ from pathlib import Path
 
 from fedmem.errors import FedmemError
 from fedmem.git import commits
-from fedmem.git.commits import knows_user
 from fedmem.git.repository import Repository
 
 _FALLBACK_IDENTITY = {
@@ -99,7 +98,7 @@ def user_name() -> str | None:
 def some_identity(repository: Repository) -> Iterator[None]:
     """Let git commit in fedmem's name inside the block, if it does not know who the user is."""
     original = dict(os.environ)
-    if not knows_user(repository):
+    if not commits.knows_user(repository):
         os.environ.update(_FALLBACK_IDENTITY)
     try:
         yield

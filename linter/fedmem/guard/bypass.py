@@ -3,33 +3,22 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import dropwhile, pairwise
-from typing import NamedTuple
+from itertools import pairwise
 
 from fedmem.actor import agent_variables
 from fedmem.agents.model import load_agent
-from fedmem.guard import programs
-from fedmem.guard.command import UNKNOWN, Arguments, Command
-from fedmem.guard.file_access import FileAccess
-from fedmem.guard.mentions import vaults_under
-from fedmem.paths import checkout_around, native_path, real_path
+from fedmem.guard.command import Arguments, Command
+from fedmem.guard.git_uses import SHOWING, TEXT_OPTIONS, GitCommand, parse_git
+from fedmem.paths import real_path
 from fedmem.session.context import SessionContext
 from fedmem.vault.connections import connection_for
 
 _STOP = "Leave that to the vault's owner. To suggest something, use `fedmem propose TEXT`."
 
-_PLACE_OPTIONS = ("-C", "--git-dir", "--work-tree")
-_SHOWING = frozenset({"show", "diff", "grep", "blame", "log", "cat-file", "ls-files", "ls-tree", "archive", "shortlog"})
 # What an agent needs to commit and send its suggestions. Other commands can discard or rewrite a person's work.
-_HARMLESS = _SHOWING | {"", "add", "commit", "status", "fetch", "pull", "push", "branch", "remote", "rev-parse", "help"}
+_HARMLESS = SHOWING | {"", "add", "commit", "status", "fetch", "pull", "push", "branch", "remote", "rev-parse", "help"}
 _HARMLESS |= {"rev-list", "reflog", "describe", "check-ignore", "merge-base", "show-ref", "ls-remote", "version"}
 _LISTING = {"stash": (["list"],), "worktree": (["list"],), "tag": ([], ["-l"], ["--list"])}
-# With only these options, a log shows no file's name or content.
-_PLAIN_LOG = (
-    *("--oneline", "--format", "--pretty", "--graph", "--decorate", "--all", "--reverse", "--date", "--abbrev"),
-    *("--since", "--until", "--author", "--max-count", "--no-", "-n"),
-    *(f"-{digit}" for digit in range(10)),
-)
 # These options make git run another program, write a file or change a branch's or a remote's settings.
 _UNSAFE_OPTIONS = (
     "--output --ext-diff --open-files-in-pager --exec --upload-pack --receive-pack --pathspec-from-file --autostash "
@@ -39,11 +28,6 @@ _UNSAFE_SHORT_OPTIONS = {"archive": "-o", "grep": "-O", "branch": "-m -M -C"}
 _SAFE_ACTIONS = {"remote": ("show", "get-url"), "reflog": ("show", "HEAD")}
 _SAFE_SETTINGS = ("user.", "color.", "core.quotepath=", "commit.gpgsign=", "core.pager=cat")
 _SAFE_GIT_VARIABLES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_DIR", "GIT_TERMINAL_PROMPT", "GIT_OPTIONAL_LOCKS")
-# Outside a vault, these commands change the files that they are given.
-_CHANGING = ("rm", "mv", "checkout", "restore", "clean", "stash", "init", "worktree", "config", "merge-file", "apply")
-# These commands can reach all of a repository without naming a path.
-_REPOSITORY_WIDE = ("log", "show", "diff", "reset", "checkout", "switch", "restore", "clean")
-_TEXT_OPTIONS = "-m --message --grep -S -G -e --format --pretty --author -b"
 _NEW_BRANCH = {"checkout": "-b", "switch": "-c"}
 _LONG_OPTIONS = ("--no-verify", "--amend", "--force", "--force-with-lease", "--mirror", "--delete", "--rebase")
 _SHORT_OPTIONS = {"commit": "n", "push": "fd", "branch": "fdD", "add": "f", "pull": "r"}
@@ -52,20 +36,13 @@ _HOOK_VARIABLES = ("SKIP", "PREK_SKIP", "PRE_COMMIT_ALLOW_NO_CONFIG", "GIT_CONFI
 _REGISTRY_VARIABLES = ("HOME", "USERPROFILE", "XDG_CONFIG_HOME")
 
 
-class _Git(NamedTuple):
-    folder: str
-    settings: list[str]
-    verb: str
-    arguments: list[str]
-
-
 def deny_reason(context: SessionContext, command: Command) -> str | None:
     """Return why a command of git, fedmem or pre-commit may not run, whatever files it is given."""
     reason = None
     if command.program == "fedmem":
         reason = _posing_reason(command) or _scope_reason(context, command)
     elif command.program == "git":
-        git = _parse_git(command)
+        git = parse_git(command)
         if context.vault_at(git.folder):
             reason = (
                 _posing_reason(command)
@@ -79,91 +56,9 @@ def deny_reason(context: SessionContext, command: Command) -> str | None:
     return None
 
 
-def git_uses(context: SessionContext, command: Command) -> list[FileAccess]:
-    """Return what a git command would show or change."""
-    git = _parse_git(command)
-    arguments = Arguments(git.arguments, f"{_TEXT_OPTIONS} -F --file -o --output")
-    words = arguments.operands
-    if git.verb == "grep" and not arguments.has("-e"):
-        words = words[1:]  # the first is the pattern
-
-    found = [FileAccess("read", path) for path in arguments.values("-F --file")]
-    found += [FileAccess("create", path) for path in arguments.values("-o --output")]
-    if git.verb == "clone":
-        found += [FileAccess("search", word.removeprefix("file://")) for word in words[:1]]
-        found += [FileAccess("any", word) for word in words[1:]]
-    elif git.verb == "diff":  # it also takes paths outside the repository
-        outside = [word for word in words if not context.is_own(real_path(os.path.join(git.folder, word)))]
-        paths = words if arguments.has("--no-index") else outside
-        found += [FileAccess("search", word) for word in paths if _exists(git, word)]
-
-    if root := context.vault_at(git.folder):
-        found += _shown_in_vault(git, arguments, words, root)
-    elif git.verb in _CHANGING:
-        found += [FileAccess("any", word) for word in words + arguments.values("--directory --file")]
-    elif git.verb == "grep":  # its wildcards match at any depth
-        paths = [word.rpartition(":")[2] for word in words if ":" in word or _exists(git, word)]
-        found += [FileAccess("search", f"**/{path}" if path.startswith("*") else path) for path in paths or ["."]]
-    elif git.verb in _SHOWING and _shows_files(git):
-        found += [FileAccess("read", word.rpartition(":")[2]) for word in words]
-    if not root and git.verb in _REPOSITORY_WIDE:
-        found += _uses_of_inner_vaults(context, git)
-    for setting in git.settings:  # an alias or a pager is a command
-        found += [FileAccess("any", path) for path in programs.paths_in_code(setting)]
-    return [access._replace(path=os.path.join(git.folder, access.path)) for access in found]
-
-
-def _uses_of_inner_vaults(context: SessionContext, git: _Git) -> list[FileAccess]:
-    """Return what a command would show or discard of the vaults that are folders of its repository."""
-    checkout = checkout_around(git.folder)
-    if checkout is None:
-        return []
-    found = []
-    for root in vaults_under(context, checkout.top):
-        if checkout_around(root) == checkout:
-            from fedmem.guard.outer_git import OuterGit  # It runs git, and few repositories hold a vault.
-
-            found += OuterGit(root, git.folder, git.verb, git.arguments).uses()
-    return found
-
-
-def _shown_in_vault(git: _Git, arguments: Arguments, words: list[str], root: str) -> list[FileAccess]:
-    """Git shows the paths that it is given, or else all of the vault."""
-    after_dashes = list(dropwhile(lambda word: word != "--", git.arguments))
-    paths = []
-    for word in words:
-        _, colon, path = word.rpartition(":")
-        if colon and not path.startswith("."):  # REVISION:PATH starts at the top, and need not be there still
-            checkout = checkout_around(root)
-            paths.append(os.path.join(checkout.top if checkout else root, path))
-        elif colon or _exists(git, path) or word in after_dashes:
-            paths.append(path)
-
-    if _shows_files(git):
-        return [FileAccess("search", path) for path in paths or [root]]
-    if git.verb == "status" or (git.verb == "add" and arguments.options):
-        return [FileAccess("status", path) for path in paths or [root]]
-    if git.verb == "commit":  # it and its hooks print what is staged, and with nothing staged it prints the status
-        return [FileAccess("status", root)]
-    return []
-
-
-def _exists(git: _Git, path: str) -> bool:
-    return os.path.lexists(os.path.join(git.folder, path)) or "*" in path or UNKNOWN in path
-
-
-def _shows_files(git: _Git) -> bool:
-    options = [word for word in git.arguments if word.startswith("-") and word != "--"]
-    if git.verb in ("log", "reflog", "rev-list"):
-        return not all(word.startswith((*_PLAIN_LOG, "--count", "--left-right")) for word in options)
-    if git.verb in ("status", "commit"):
-        return Arguments(git.arguments, _TEXT_OPTIONS).has("-v --verbose --ignored")
-    return git.verb in _SHOWING
-
-
-def _unsafe_option_reason(context: SessionContext, git: _Git, command: Command) -> str | None:
+def _unsafe_option_reason(context: SessionContext, git: GitCommand, command: Command) -> str | None:
     """Return why a git command that is usually harmless is not, with these options, settings or variables."""
-    arguments = Arguments(git.arguments, "--message" if git.verb == "branch" else _TEXT_OPTIONS)
+    arguments = Arguments(git.arguments, "--message" if git.verb == "branch" else TEXT_OPTIONS)
     unsafe = arguments.has(f"{_UNSAFE_OPTIONS} {_UNSAFE_SHORT_OPTIONS.get(git.verb, '')}")
     if git.verb in _SAFE_ACTIONS and arguments.operands and not arguments.operands[0].isdigit():
         unsafe = unsafe or arguments.operands[0] not in _SAFE_ACTIONS[git.verb]
@@ -177,26 +72,6 @@ def _unsafe_option_reason(context: SessionContext, git: _Git, command: Command) 
     if git.verb == "pull" and not context.in_vault and not arguments.has("-q --quiet -n --no-stat"):
         return "`git pull` lists every client's changed files, unless it is given --quiet"
     return None
-
-
-def _parse_git(command: Command) -> _Git:
-    """Split a git command into the folder that it acts in, its `-c` settings, its verb and the rest."""
-    place = command.variables.get("GIT_WORK_TREE") or command.variables.get("GIT_DIR", "")
-    folder = os.path.join(command.folder, native_path(place))
-    settings = []
-    words = iter(command.arguments)
-    for word in words:
-        name, equals, value = word.partition("=")
-        if name in _PLACE_OPTIONS:
-            place = value if equals else next(words, "")
-            folder = os.path.join(
-                os.sep if place.startswith(UNKNOWN) else folder, os.path.expanduser(native_path(place))
-            )
-        elif name in ("-c", "--config-env"):
-            settings.append(value if equals else next(words, ""))
-        elif not word.startswith("-"):
-            return _Git(real_path(folder), settings, word, list(words))
-    return _Git(real_path(folder), settings, "", [])
 
 
 def _uninstalls_hooks(command: Command) -> bool:
@@ -233,7 +108,7 @@ def _scope_reason(context: SessionContext, command: Command) -> str | None:
     return None
 
 
-def _turns_hooks_off(git: _Git, command: Command) -> bool:
+def _turns_hooks_off(git: GitCommand, command: Command) -> bool:
     settings = list(git.settings)
     if git.verb == "config":
         settings += git.arguments
@@ -242,7 +117,7 @@ def _turns_hooks_off(git: _Git, command: Command) -> bool:
     return any(command.variables.get(name) for name in _HOOK_VARIABLES)
 
 
-def _write_policy_reason(context: SessionContext, git: _Git, command: Command) -> str | None:
+def _write_policy_reason(context: SessionContext, git: GitCommand, command: Command) -> str | None:
     """Return why a git command in a vault would get round the write policy or discard work, if it would."""
     if _turns_hooks_off(git, command):
         return "this would turn the vault's git hooks off"
@@ -254,7 +129,7 @@ def _write_policy_reason(context: SessionContext, git: _Git, command: Command) -
         return None  # it shows a setting
     if git.verb not in _HARMLESS:
         return f"`git {git.verb[:20]}` in the memory vault could discard or rewrite a person's work"
-    if git.verb not in _SHOWING and (option := next(_forcing_options(git), None)):
+    if git.verb not in SHOWING and (option := next(_forcing_options(git), None)):
         return f"`git {git.verb} {option}` in the memory vault would get round its write policy"
     if git.verb == "commit" and any("memory-actor" in word.lower() for word in git.arguments):
         return "only the vault's git hooks write the Memory-Actor stamp"
@@ -263,7 +138,7 @@ def _write_policy_reason(context: SessionContext, git: _Git, command: Command) -
     return None
 
 
-def _forcing_options(git: _Git) -> Iterator[str]:
+def _forcing_options(git: GitCommand) -> Iterator[str]:
     """Yield each option that skips a hook or rewrites history, however it is abbreviated."""
     for before, word in pairwise(["", *git.arguments]):
         if before == "--message" or (before[:1] == "-" and before[1:].isalpha() and before[-1] in _WITH_VALUE):

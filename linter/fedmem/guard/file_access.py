@@ -1,7 +1,7 @@
 """The ways to use a file, and which of them an agent's own tools make. The names cover every agent's tools."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from fedmem.agents.model import Payload, text_field
@@ -50,6 +50,11 @@ _PATCH_USES: dict[str, Use] = {
     "*** Move File": "remove",
     "*** Move to": "create",
 }
+
+
+def each_use(use: Use, paths: Iterable[str]) -> list[FileAccess]:
+    """Return the same use of each of these paths."""
+    return [FileAccess(use, path) for path in paths]
 
 
 def shell_line(tool: str, arguments: Payload) -> str:

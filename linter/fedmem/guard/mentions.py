@@ -10,7 +10,7 @@ from glob import iglob
 from itertools import islice
 
 from fedmem.agents.launcher import launcher_file
-from fedmem.paths import is_within, native_path, real_path
+from fedmem.paths import checkout_around, is_within, native_path, real_path
 from fedmem.session.context import SessionContext
 from fedmem.vault.connections import registry_folder
 
@@ -92,14 +92,23 @@ def may_touch_vault(context: SessionContext, line: str, folder: str) -> bool:
     for root in context.vaults:
         if os.path.basename(root).casefold() in unquoted:
             return True
-    own = own_folders()
+    protected = own_folders()
+    repositories = _repositories_of_vaults(context) if "git" in unquoted else []
     with_slashes = re.sub(r"\\(?! )", "/", line)
     for path in _places(line, folder, paths_in(_without_quotes(line)) + paths_in(with_slashes)):
         if context.vault_at(path) or vaults_under(context, path):
             return True
-        if any(is_within(path, each) or is_within(each, path) for each in own):
+        if any(is_within(path, each) or is_within(each, path) for each in protected):
+            return True
+        if any(is_within(path, top) for top in repositories):
             return True
     return False
+
+
+def _repositories_of_vaults(context: SessionContext) -> list[str]:
+    """Git reaches all of a repository from any folder in it."""
+    checkouts = [checkout_around(root) for root in context.vaults]
+    return [checkout.top for checkout in checkouts if checkout]
 
 
 def names_vault(context: SessionContext, line: str, folder: str) -> bool:

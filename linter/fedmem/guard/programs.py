@@ -5,12 +5,12 @@ Any other program is taken to do anything to the folder that it runs in and to e
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 
 from fedmem.guard import file_access
 from fedmem.guard.command import UNKNOWN, Arguments, Command
-from fedmem.guard.file_access import FileAccess, Use
+from fedmem.guard.file_access import FileAccess, Use, each_use
 from fedmem.guard.find import Find
 from fedmem.guard.mentions import looks_like_path, paths_in, starts_with_wildcard
 from fedmem.paths import checkout_around
@@ -86,7 +86,7 @@ def is_on_allow_list(program: str) -> bool:
 
 
 def uses(context: SessionContext, command: Command) -> list[FileAccess]:
-    """Return every use that a command may make of a file. Those of git are in `bypass.py`."""
+    """Return every use that a command may make of a file. Those of git are in `git_uses.py`."""
     program = command.program
     if not program or program in _OPEN_NO_FILE:
         return []
@@ -94,14 +94,16 @@ def uses(context: SessionContext, command: Command) -> list[FileAccess]:
         return _of_find(context, Find(command))
     if program in _KNOWN:
         arguments = Arguments(command.arguments, _VALUED.get(program, ""))
-        outputs = _each("create", arguments.values(_OUTPUT_OPTIONS.get(program, "")))
+        outputs = each_use("create", arguments.values(_OUTPUT_OPTIONS.get(program, "")))
         with suppress(_NotHarmless):
             return outputs + _KNOWN[program](command, arguments)
     return _of_unknown(command)
 
 
 def redirections(command: Command) -> list[FileAccess]:
-    return _each("create", command.overwrites) + _each("append", command.appends) + _each("read", command.reads)
+    return (
+        each_use("create", command.overwrites) + each_use("append", command.appends) + each_use("read", command.reads)
+    )
 
 
 def _of_unknown(command: Command) -> list[FileAccess]:
@@ -127,7 +129,7 @@ def _of_unknown(command: Command) -> list[FileAccess]:
             found.append(FileAccess("any" if word == "/" else use, word))
 
     for text in texts:
-        found += _each("any", paths_in_code(text))
+        found += each_use("any", paths_in_code(text))
     return found
 
 
@@ -139,19 +141,15 @@ def paths_in_code(text: str) -> list[str]:
     return paths
 
 
-def _each(use: Use, paths: Iterable[str]) -> list[FileAccess]:
-    return [FileAccess(use, path) for path in paths]
-
-
 def _of_reader(command: Command, arguments: Arguments) -> list[FileAccess]:
     files = arguments.operands
     if arguments.has("--files0-from --compress-program --pager"):
         raise _NotHarmless
     if command.program == "uniq":
-        return _each("read", files[:1]) + _each("create", files[1:])
+        return each_use("read", files[:1]) + each_use("create", files[1:])
     if command.program == "diff":
-        return _each("search" if arguments.has("-r --recursive") else "read", files) + _each("list", files)
-    return _each("read", files + [value for _, value in arguments.options])
+        return each_use("search" if arguments.has("-r --recursive") else "read", files) + each_use("list", files)
+    return each_use("read", files + [value for _, value in arguments.options])
 
 
 def _of_lister(command: Command, arguments: Arguments) -> list[FileAccess]:
@@ -160,20 +158,20 @@ def _of_lister(command: Command, arguments: Arguments) -> list[FileAccess]:
     else:
         depths = arguments.values("-L -d --max-depth")
         is_shallow = depths in (["0"], ["1"]) or (command.program == "du" and arguments.has("-s --summarize"))
-    return _each("list" if is_shallow else "search", arguments.operands or ["."])
+    return each_use("list" if is_shallow else "search", arguments.operands or ["."])
 
 
 def _of_grep(command: Command, arguments: Arguments) -> list[FileAccess]:
     if arguments.has("--pre --pager --hostname-bin"):
         raise _NotHarmless
-    pattern_files = _each("read", arguments.values("-f --file"))
+    pattern_files = each_use("read", arguments.values("-f --file"))
     files = arguments.operands
     if not arguments.has("-e -f --regexp --file --files"):
         files = files[1:]  # the first is the pattern
 
     if command.program.endswith("grep"):
         if not arguments.has("-r -R --recursive --dereference-recursive") and not arguments.has("-d --directories"):
-            return pattern_files + _each("read", files)
+            return pattern_files + each_use("read", files)
     elif not files and (command.stdin is not None or command.reads) and not arguments.has("--files"):
         return pattern_files
 
@@ -202,7 +200,7 @@ def _without_excluded(command: Command, arguments: Arguments, starts: list[str])
 
 def _of_fd(command: Command, arguments: Arguments) -> list[FileAccess]:
     if arguments.has("-x -X --exec --exec-batch"):
-        return _of_unknown(command) + _each("any below", [".", *arguments.operands[1:]])
+        return _of_unknown(command) + each_use("any below", [".", *arguments.operands[1:]])
     names = [f"*.{extension}" for extension in arguments.values("-e --extension")]
     return _searches(command, arguments.operands[1:] or ["."], names)
 
@@ -212,7 +210,7 @@ def _searches(command: Command, starts: list[str], names: list[str]) -> list[Fil
     found = []
     for start in starts:
         if names and "{" not in "".join(names) and os.path.isdir(os.path.join(command.folder, start)):
-            found += _each("search", [os.path.join(start, "**", name) for name in names])
+            found += each_use("search", [os.path.join(start, "**", name) for name in names])
         else:
             found.append(FileAccess("search", start))
     return found
@@ -234,7 +232,7 @@ def _of_script(command: Command, arguments: Arguments) -> list[FileAccess]:
     if not is_harmless or arguments.has("-f --file"):
         raise _NotHarmless
     in_place = any(name.startswith(("-i", "-I", "--i")) for name, _ in arguments.options)
-    return _each("any" if in_place else "read", files)
+    return each_use("any" if in_place else "read", files)
 
 
 def _of_adder(command: Command, arguments: Arguments) -> list[FileAccess]:
@@ -242,13 +240,13 @@ def _of_adder(command: Command, arguments: Arguments) -> list[FileAccess]:
     if command.program == "mkdir":
         files = [name for name in files if not os.path.isdir(os.path.join(command.folder, name))]
     if command.program == "tee" and not arguments.has("-a --append"):
-        return _each("create", files)
-    return _each("append", files)
+        return each_use("create", files)
+    return each_use("append", files)
 
 
 def _of_remover(command: Command, arguments: Arguments) -> list[FileAccess]:
     """These are listed since they take a whole folder, and take a link rather than what it points to."""
-    return _each("remove", arguments.operands)
+    return each_use("remove", arguments.operands)
 
 
 def _of_copy(command: Command, arguments: Arguments) -> list[FileAccess]:
@@ -261,9 +259,9 @@ def _of_copy(command: Command, arguments: Arguments) -> list[FileAccess]:
         return []
     target = sources.pop()
     if command.program == "mv" or arguments.has("--remove-source-files"):
-        found = _each("remove", sources)
+        found = each_use("remove", sources)
     else:
-        found = _each("search" if arguments.has("-r -R -a --recursive --archive") else "read", sources)
+        found = each_use("search" if arguments.has("-r -R -a --recursive --archive") else "read", sources)
 
     for source in sources:
         copy = target
@@ -286,7 +284,7 @@ def _of_tar(command: Command, arguments: Arguments) -> list[FileAccess]:
     folder = os.path.join("", *arguments.values("-C --directory"))
     packed = [os.path.join(folder, name) for name in arguments.operands]
     archives = [name for name in arguments.values("-f --file") if name != "-"]
-    return _each("create", archives) + _each("search", packed)
+    return each_use("create", archives) + each_use("search", packed)
 
 
 def _of_patch(command: Command, arguments: Arguments) -> list[FileAccess]:
@@ -295,12 +293,12 @@ def _of_patch(command: Command, arguments: Arguments) -> list[FileAccess]:
 
 def _of_find(context: SessionContext, find: Find) -> list[FileAccess]:
     """The commands of its -exec are judged by themselves."""
-    outputs = _each("create", find.output_files)
+    outputs = each_use("create", find.output_files)
     if find.deletes:
-        return outputs + _each("remove", find.results(context))
+        return outputs + each_use("remove", find.results(context))
     if find.runs:
         return outputs
-    return outputs + _each("name", find.results(context))
+    return outputs + each_use("name", find.results(context))
 
 
 _KNOWN: dict[str, Callable[[Command, Arguments], list[FileAccess]]] = {

@@ -73,12 +73,12 @@ class _Judge:
         self._vaults: dict[str, VaultGuard] = {}
 
     def of_commands(self, commands: Iterable[Command]) -> str | None:
-        from fedmem.guard import bypass, programs
+        from fedmem.guard import bypass, git_uses, programs
 
         for command in commands:
             accesses = programs.redirections(command)
             if command.program == "git":
-                accesses += bypass.git_uses(self._context, command)
+                accesses += git_uses.uses(self._context, command)
             else:
                 accesses += programs.uses(self._context, command)
             reason = bypass.deny_reason(self._context, command) or self.of_files(command.folder, accesses)

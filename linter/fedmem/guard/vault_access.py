@@ -14,7 +14,7 @@ from fedmem.errors import FedmemError
 from fedmem.git import trees
 from fedmem.guard.file_access import CHANGING_USES
 from fedmem.guard.locations import VaultAccess, walk
-from fedmem.markdown.text import decode
+from fedmem.markdown.text import lenient_text
 from fedmem.policy.personal import PersonalFiles, can_be_personal
 from fedmem.session import activity
 from fedmem.session.context import SessionContext
@@ -49,9 +49,8 @@ class VaultGuard:
 
     def deny_reason(self, access: VaultAccess) -> str | None:
         """Return why the session's agent may not use the vault in this way, or None if it may."""
-        connection = self._context.connection
         path = _spelled(access.path)
-        if connection and connection.vault != access.root:
+        if self._context.connection and not self._context.is_own_vault(access.root):
             reason: str | None = "this repository is connected to another memory vault. Reach its own with `fedmem`."
         elif access.use in CHANGING_USES:
             reason = self._change_deny_reason(access)
@@ -66,7 +65,10 @@ class VaultGuard:
         if not self._context.is_own(str(self._root)):
             return advice
         path = Path(os.path.relpath(self._root, self._context.cwd)).as_posix()
-        return f"{advice} With git, `-- . ':!{path}'` leaves it out."
+        return (
+            f"{advice} With git, `-- . ':!{path}'` leaves it out, and `--quiet` keeps a merge or pull from listing it. "
+            "If the command cannot do without it, ask the vault's owner to run it."
+        )
 
     def _change_deny_reason(self, access: VaultAccess) -> str | None:
         exists = os.path.lexists(self._root / access.path)
@@ -170,8 +172,7 @@ class VaultGuard:
         if is_media(path):
             return ""
         with (self._root / path).open("rb") as stream:
-            data = stream.read(limits.MAX_NOTE_BYTES)
-        return decode(data.decode(errors="replace").encode())
+            return lenient_text(stream.read(limits.MAX_NOTE_BYTES))
 
 
 def _spelled(path: str) -> str:

@@ -122,7 +122,7 @@ def _installation_of(program: Path) -> Path:
     home = Path.home().resolve()
     if home in program.parents:
         parts = program.relative_to(home).parts
-        if parts[:2] in ((".local", "share"), (".config", "share"), (".cache", "share")):
+        if parts[:2] == (".local", "share"):
             return home.joinpath(*parts[:3])  # such as ~/.local/share/pipx
         if parts[0] in (".local", ".config", ".cache"):
             return home.joinpath(*parts[:2])  # such as ~/.local/bin

@@ -136,7 +136,7 @@ def _is_plain_file(file: Path) -> bool:
 
 
 def _inbox_files(root: Path, *, make_readable: bool = False) -> Iterator[tuple[str, Path]]:
-    """Yield the vault path and the real path of all in an inbox but folders and session locks. No link is followed.
+    """Yield the vault path and the real path of each file in an inbox, except session locks. No link is followed.
 
     With `make_readable`, first restore the permissions that the command may have removed.
     """

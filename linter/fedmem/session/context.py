@@ -1,8 +1,10 @@
 """Where a session runs: in a connected repository, in a vault, or elsewhere."""
 
+import os
+
 from fedmem.agents.model import Event
 from fedmem.errors import FedmemError
-from fedmem.paths import is_within, real_path, vault_around
+from fedmem.paths import checkout_around, is_within, real_path, vault_around
 from fedmem.session import activity
 from fedmem.vault.connections import Connection, connection_among, connection_problem, connections
 from fedmem.vault.places import place_around
@@ -25,6 +27,9 @@ class SessionContext:
         self.vaults = {connection.vault for connection in known}  # every vault that this user is known to have
         if self.vault:
             self.vaults.add(self.vault)
+            in_worktree = _in_same_worktree(self.vault, self.folder)
+            if os.path.isdir(in_worktree):
+                self.vaults.add(in_worktree)
 
     def connection_problem(self) -> str:
         """Return what is broken about this repository's connection, and what to do about it, or nothing."""
@@ -40,6 +45,10 @@ class SessionContext:
         checkout = place_around(path)
         return checkout is not None and checkout.common == self.checkout.common
 
+    def is_own_vault(self, root: str) -> bool:
+        """Return whether a folder is the session's vault, or the same folder in another worktree."""
+        return self.vault is not None and _in_same_worktree(self.vault, root) == root
+
     def vault_at(self, path: str) -> str | None:
         """Return the vault that protects a path.
 
@@ -48,13 +57,23 @@ class SessionContext:
         root = vault_around(path) or self._known_vault_around(path)
         if root is None or not self.is_own(path):
             return root
-        return root if root in self.vaults and self.is_own(root) else None
+        is_known = root in self.vaults or self.is_own_vault(root)
+        return root if is_known and self.is_own(root) else None
 
     def _known_vault_around(self, path: str) -> str | None:
         for root in self.vaults:
             if is_within(path, root):
                 return root
         return None
+
+
+def _in_same_worktree(vault: str, folder: str) -> str:
+    """Return where the worktree around `folder` has the vault. For another repository, that is `vault` itself."""
+    home = checkout_around(vault)
+    here = checkout_around(folder)
+    if home is None or here is None or home.common != here.common:
+        return vault
+    return os.path.normpath(os.path.join(here.top, os.path.relpath(vault, home.top)))
 
 
 def _known_connections(agent: str, event: Event) -> list[Connection]:
