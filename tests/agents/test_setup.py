@@ -304,8 +304,8 @@ def test_each_passage_and_file_that_is_left_out_is_named(machine):
     unreadable = machine.home.write(".claude/rules/old.md", b"\xff\xfe\x00")
     said = machine.connect(machine.repository("code"), "site", "claude")
     secret, hidden, long = [line for line in said.splitlines() if line.startswith(f"  {file}")]
-    assert "My token is" in secret and "secret" in secret
-    assert "Be brief." in hidden and "long" not in hidden
+    assert f'{file}:1: "My token is' in secret and secret.endswith("(it holds a secret)")
+    assert f'{file}:2: "Be brief.' in hidden
     assert "Long story." in long and "longer than" in long and len(long) < len(str(file)) + 200
     assert token not in said and "Hidden words" not in said
     assert f"Could not read {unreadable}" in said

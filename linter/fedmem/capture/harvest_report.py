@@ -1,14 +1,17 @@
 """What a harvest did, as text and as JSON."""
 
 from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from fedmem.agents.records import Skipped
 from fedmem.inbox.propose import Draft, Proposed
+from fedmem.markdown.text import lenient_text, line_at
 from fedmem.output import plural
 from fedmem.scan.hidden import find_hidden
 from fedmem.scan.sanitize import one_line
-from fedmem.scan.secrets import redact
+from fedmem.scan.secrets import find_secrets, redact
 from fedmem.vault.suggestions import MAX_CHARACTERS
 
 _MAX_SHOWN_CHARACTERS = 160
@@ -56,6 +59,7 @@ class HarvestReport(NamedTuple):
 
     def add_left_out(self, text: str, path: str) -> None:
         """Record a passage that is too long, or holds a secret or hidden text. Neither of those is quoted."""
+        place = one_line(_place_of_problem(text, path))
         reason = "it holds a secret"
         if len(text) > MAX_CHARACTERS:
             reason = f"it is longer than {MAX_CHARACTERS:,} characters"
@@ -64,7 +68,7 @@ class HarvestReport(NamedTuple):
             reason = f"it holds {hidden[0].kind}"
             text = f"{text[: hidden[0].start]}…"
         self.counts["unsafe"] += 1
-        self.left_out.append(f'{one_line(path)}: "{_shortened(text, _MAX_QUOTED_CHARACTERS)}" ({reason})')
+        self.left_out.append(f'{place}: "{_shortened(text, _MAX_QUOTED_CHARACTERS)}" ({reason})')
 
     def left_out_lines(self) -> list[str]:
         """Return the passages that were left out as a list with a heading, or no lines if there are none."""
@@ -120,6 +124,18 @@ def _describe_suggestion(draft: Draft, result: Proposed) -> str:
     if result.outcome == "quarantined":
         labels.append("quarantined")
     return f"{draft.type} ({', '.join(labels)}): {_shortened(draft.text, _MAX_SHOWN_CHARACTERS)}"
+
+
+def _place_of_problem(text: str, path: str) -> str:
+    """Return a Markdown file's path with the line of a passage's first secret or hidden text, or else only the path."""
+    spans = sorted([*find_secrets(text), *find_hidden(text)])
+    if not spans or not path.endswith(".md"):
+        return path
+    problem = text[spans[0].start : spans[0].end].partition("\n")[0]
+    with suppress(OSError, ValueError):  # The file has changed since it was read.
+        whole = lenient_text(Path(path).read_bytes())
+        return f"{path}:{line_at(whole, whole.index(problem))}"
+    return path
 
 
 def _shortened(text: str, length: int) -> str:
