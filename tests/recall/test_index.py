@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -12,7 +13,7 @@ from fedmem.access import Access
 from fedmem.actor import AGENT, PERSON
 from fedmem.errors import FedmemError
 from fedmem.git.repository import Repository
-from fedmem.index import store, unsaved_edits, word_search
+from fedmem.index import store, unsaved_edits, update, word_search
 from fedmem.index.reader import reader_for
 from fedmem.recall.search import search
 from fedmem.vault.vault import Vault
@@ -336,3 +337,15 @@ def test_common_terms_give_the_same_results_when_promising_notes_are_scored_firs
     assert [len(hits) for hits in expected] == [10, 100]
     monkeypatch.setattr(word_search, "_MAX_NOTES_OF_RARE_TERM", 20)
     assert results() == expected
+
+
+def test_many_edits_do_not_split_the_full_text_index_into_ever_more_segments(memory, monkeypatch):
+    monkeypatch.setattr(update, "_PAGES_PER_MERGE", 2)
+    words = [f"w{number}x" for number in range(60_000)]
+    memory.add({f"20-domains/engineering/{part}.md": " ".join(words[part::6]) for part in range(6)})
+    for edit in range(25):
+        memory.write(NOTE, f"Cache number {edit}.")
+        assert found(memory.person()) == {NOTE: ("uncommitted",)}
+    with closing(sqlite3.connect(index_file(memory))) as database:
+        [(segments,)] = database.execute("SELECT count(DISTINCT segid) FROM words_idx")
+    assert segments < 20

@@ -12,7 +12,7 @@ import os
 import re
 import zlib
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -43,6 +43,7 @@ _PLAIN_WORD = r"(?<![\w/.`-])[^\W\d_]{3,}(?![\w/`-]|\.\w)"  # This leaves out id
 _ENGLISH_WORDS = frozenset({"the", "and", "are", "with", "from", "that", "this", "what", "which", "how", "should"})
 _MAX_SPLIT_SHARE = 0.45
 _MAX_SPLIT_WORDS = 1  # Any English phrase may have one rare word, such as a product's name.
+_MAX_NAMES = 3
 _MIN_LETTERS_PER_PIECE = 1.7  # An unknown script is spelt out letter by letter.
 _LANGUAGE_SAMPLE_CHARACTERS = 1000
 
@@ -157,14 +158,48 @@ class Model:
         words = re.findall(_PLAIN_WORD, sample)
         if not words:
             return sample.isascii()
-        pieces = [len(self._tokenizer.encode(word, add_special_tokens=False)) for word in words]
-        letters = "".join(words)
-        if not letters.isascii() and len(letters) / max(sum(pieces), 1) < _MIN_LETTERS_PER_PIECE:
+        # A name says nothing about the language around it.
+        uncapitalised = [word for word in words if not word[0].isupper()] or words
+        if self._is_unknown_script(uncapitalised):
             return False
         if not _ENGLISH_WORDS.isdisjoint(map(str.lower, words)):  # Technical English has many words that are split.
             return True
-        split_words = sum(1 for count in pieces if count > 1)
-        return split_words <= _MAX_SPLIT_WORDS or split_words / len(words) <= _MAX_SPLIT_SHARE
+        split_words = sum(1 for word in words if self._count_pieces(word) > 1)
+        if split_words <= _MAX_SPLIT_WORDS or split_words / len(words) <= _MAX_SPLIT_SHARE:
+            return True
+        return self._is_english_with_names(uncapitalised) and not _has_foreign_function_word(sample)
+
+    def _is_unknown_script(self, words: Sequence[str]) -> bool:
+        letters = "".join(words)
+        if letters.isascii():
+            return False
+        pieces = sum(map(self._count_pieces, words))
+        return len(letters) / max(pieces, 1) < _MIN_LETTERS_PER_PIECE
+
+    def _is_english_with_names(self, words: Sequence[str]) -> bool:
+        """People also type names in lower case, so a few unknown words may stand beside a known one."""
+        unknown = 0
+        for word in words:
+            singular = word.lower().removesuffix("s")  # The vocabulary has `dessert`, but not `desserts`.
+            if self._count_pieces(word) > 1 and self._count_pieces(singular) > 1:
+                unknown += 1
+        has_known_word = unknown < len(words)
+        return unknown <= (_MAX_NAMES if has_known_word else _MAX_SPLIT_WORDS)
+
+    def _count_pieces(self, word: str) -> int:
+        return len(self._tokenizer.encode(word, add_special_tokens=False))
+
+
+def _has_foreign_function_word(text: str) -> bool:
+    """Return whether a text has, in lower case, a function word that another language has and English lacks."""
+    return not _foreign_function_words().isdisjoint(re.findall(r"[^\W\d_]{2,}", text))
+
+
+@cache
+def _foreign_function_words() -> frozenset[str]:
+    import stopwordsiso  # It reads 57 lists, which most texts do not need.
+
+    return frozenset(stopwordsiso.stopwords(stopwordsiso.langs()) - stopwordsiso.stopwords("en"))
 
 
 def _tokens_of(word: str, text: str, tokens: Encoding) -> list[int]:

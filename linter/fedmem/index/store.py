@@ -12,21 +12,23 @@ The trees share their rows, so a file that is the same in all of them is read an
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from fedmem import db
+from fedmem.background import Background
 from fedmem.errors import FedmemError
 from fedmem.index.folding import TOKENIZER
 from fedmem.vault.cache import code_version
 
 TreeName = Literal["head", "work", "past"]
 Job = Callable[[sqlite3.Connection], None]
+RunQuery = Callable[[str, Sequence[object]], list[Any]]  # It is given a query and its arguments, and returns the rows.
 
 _SCHEMA = f"""
 PRAGMA page_size = 16384;
-PRAGMA mmap_size = 1000000000;
 
 -- What each tree was made from, as a TreeState.
 CREATE TABLE IF NOT EXISTS trees (name TEXT PRIMARY KEY, state JSON NOT NULL);
@@ -103,6 +105,29 @@ class Store:
         except _READ_ERRORS as error:
             self._reopen(error)
         return self._database.execute(query, arguments).fetchall()
+
+    def read_meanwhile(self, job: Callable[[RunQuery], db.Result]) -> Callable[[], db.Result]:
+        """Start some queries in a thread, with a connection of their own. Return a function that waits for the result.
+
+        If the index is in memory, or the thread fails, that function runs them itself.
+        """
+        [(is_in_memory,)] = self.rows("SELECT file = '' FROM pragma_database_list WHERE name = 'main'")
+        if is_in_memory:
+            return partial(job, self.rows)
+
+        def read() -> db.Result:
+            with closing(db.connect(self._file)) as database:
+                return job(lambda query, arguments: database.execute(query, arguments).fetchall())
+
+        reading = Background(read)
+
+        def result() -> db.Result:
+            try:
+                return reading.result()
+            except (OSError, *_READ_ERRORS):
+                return job(self.rows)
+
+        return result
 
     def also_refresh(self, refresh: Job) -> None:
         """Bring another part of the index up to date, now and whenever the index has to be opened again."""

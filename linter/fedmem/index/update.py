@@ -177,7 +177,19 @@ class Update:
         if at_once:
             self._database.execute("INSERT INTO words (words) VALUES ('optimize')")
         else:
-            self._database.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-_PAGES_PER_MERGE,))
+            self._merge_a_little()
+
+    def _merge_a_little(self) -> None:
+        """Go on with the merge that is under way, or else start one of all segments.
+
+        A negative number starts one. Doing that each time would abandon the last, and leave ever more segments.
+        """
+        merge = "INSERT INTO words (words, rank) VALUES ('merge', ?)"
+        changes_before = self._database.total_changes
+        self._database.execute(merge, (_PAGES_PER_MERGE,))
+        has_finished = self._database.total_changes - changes_before < _PAGES_PER_MERGE
+        if has_finished:
+            self._database.execute(merge, (-_PAGES_PER_MERGE,))
 
     def erase_unused_vectors(self) -> None:
         keep_only_vectors(self._vault.state_dir, self._text_keys)

@@ -1,10 +1,11 @@
 """The queries of the full-text index. `recall/word_scores.py` scores the notes that they find."""
 
-import json
-from collections.abc import Sequence
-from functools import cache
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Literal
 
+from fedmem.index.corpus import Corpus, count_terms, read_corpus
 from fedmem.index.documents import Document
 from fedmem.index.filters import Condition, Filter
 from fedmem.index.query import Term, expression, quoted
@@ -18,20 +19,12 @@ _FILES_BY_WORDS = "words CROSS JOIN files ON files.id = words.rowid"  # CROSS ma
 _MAX_NOTES_OF_RARE_TERM = 1000
 
 
-class Corpus(NamedTuple):
-    """The notes in scope that have certain trust levels."""
-
-    note_count: int
-    mean_length: float  # This is counted in characters.
-    members: bytes  # Byte number N, counted from 1, is 1 if the file with the id N is among them.
-
-
 class WordSearch:
     """Finds and counts, by their words, the notes that one actor may have. It is a Reader's `words`."""
 
     def __init__(self, view: View) -> None:
         self._view = view
-        # A search asks for the same counts twice, and a review many times.
+        # A review asks for the same counts many times.
         self._cached_rows = cache(view.store.rows)
         self._corpora: dict[frozenset[Trust], Corpus] = {}
 
@@ -49,14 +42,20 @@ class WordSearch:
 
         So the notes with a rare term, or with all of the common ones, are tried first.
         """
-        counts = self.term_counts(terms, wanted.all_trusts)
-        rare = [term for term in terms if counts[term] <= _MAX_NOTES_OF_RARE_TERM]
-        common = [term for term in terms if counts[term] > _MAX_NOTES_OF_RARE_TERM]
-        if len(common) > 1:
+        rare = [term for term in terms if self._is_rare(term, wanted.all_trusts)]
+        if len(terms) - len(rare) > 1:
             ids = self._promising_ids(terms, rare, wanted, limit)
             if len(ids) == limit:
                 return ids
         return self._ranked_ids(expression(terms), self._view.condition(wanted), limit)
+
+    def _is_rare(self, term: Term, trusts: frozenset[Trust]) -> bool:
+        condition = self._view.condition(Filter(trusts=trusts))
+        query = f"""
+            SELECT 1 FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql}
+            LIMIT 1 OFFSET {_MAX_NOTES_OF_RARE_TERM}
+        """
+        return not self._cached_rows(query, (term.phrase, *condition.arguments))
 
     def _promising_ids(self, terms: Sequence[Term], rare: Sequence[Term], wanted: Filter, limit: int) -> list[int]:
         """Return the best of the notes that hold one of the rare terms, or all of the others."""
@@ -99,35 +98,24 @@ class WordSearch:
         arguments = (f"names: ^{quoted(opening)}", *condition.arguments)
         return [path for (path,) in self._view.file_rows(query, arguments, limit)]
 
-    def term_counts(self, terms: Sequence[Term], trusts: frozenset[Trust]) -> dict[Term, int]:
-        """Return how many notes in scope hold each term, in the order of the terms."""
-        members = self.corpus(trusts).members
-        # Reading one byte for each match takes a third of the time of looking it up in `files`.
-        query = "SELECT count(*) FROM words WHERE words MATCH ? AND substr(?, rowid, 1) = x'01'"
-        counts = {}
-        for term in terms:
-            [(count,)] = self._cached_rows(query, (term.phrase, members))
-            counts[term] = count
-        return counts
-
-    def corpus(self, trusts: frozenset[Trust]) -> Corpus:
-        """Return the notes in scope that have one of these trust levels."""
-        if trusts not in self._corpora:
-            self._corpora[trusts] = self._read_corpus(trusts)
-        return self._corpora[trusts]
-
-    def _read_corpus(self, trusts: frozenset[Trust]) -> Corpus:
+    @contextmanager
+    def counting(self, terms: Sequence[Term], trusts: frozenset[Trust]) -> Iterator[None]:
+        """Read the corpus while a block runs. In a large vault, that takes as long as finding the candidates."""
+        if trusts in self._corpora:
+            yield
+            return
         condition = self._view.condition(Filter(trusts=trusts))
-        only_notes = "FILTER (WHERE kind != 'file')"
-        query = f"""
-            SELECT count(*) {only_notes}, avg(length) {only_notes}, max(id), json_group_array(id)
-            FROM files WHERE {condition.sql}
-        """
-        [(note_count, mean_length, last_id, ids)] = self._view.store.rows(query, condition.arguments)
-        members = bytearray(last_id or 0)
-        for file_id in json.loads(ids):
-            members[file_id - 1] = 1
-        return Corpus(note_count, mean_length or 0, bytes(members))
+        wait_for_corpus = self._view.store.read_meanwhile(partial(read_corpus, condition=condition, terms=terms))
+        yield
+        self._corpora[trusts] = wait_for_corpus()
+
+    def corpus(self, terms: Sequence[Term], trusts: frozenset[Trust]) -> Corpus:
+        """Return the notes in scope that have one of these trust levels, with these terms counted."""
+        if trusts not in self._corpora:
+            condition = self._view.condition(Filter(trusts=trusts))
+            self._corpora[trusts] = read_corpus(self._view.store.rows, condition, terms)
+        count_terms(self._view.store.rows, self._corpora[trusts], terms)
+        return self._corpora[trusts]
 
     def unplaced_paths(self, terms: Sequence[Term], wanted: Filter) -> list[str]:
         """Return, for a person, the notes with any of these terms that no scope includes, since they have no place."""

@@ -62,8 +62,9 @@ def rank(
     reader: Reader, terms: Sequence[Term], wanted: Filter, limit: int, question: Question | None = None
 ) -> Ranking:
     """Return the best of the wanted notes, with their matches marked. Without `question`, only words count."""
+    with reader.words.counting(terms, wanted.all_trusts):
+        candidates = reader.words.candidates(terms, wanted, limit + _EXTRA_CANDIDATES)
     statistics = word_statistics(reader, terms, wanted.all_trusts)
-    candidates = reader.words.candidates(terms, wanted, limit + _EXTRA_CANDIDATES)
     scored = score_by_words(candidates, terms, statistics)
     if question and terms:
         spans = spans_named(question.text, reader.today)

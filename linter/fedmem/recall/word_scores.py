@@ -64,8 +64,8 @@ class _Occurrence(NamedTuple):
 
 def word_statistics(reader: Reader, terms: Sequence[Term], trusts: frozenset[Trust]) -> WordStatistics:
     """Count and weigh the terms among the notes in scope that have one of these trust levels."""
-    corpus = reader.words.corpus(trusts)
-    counts = reader.words.term_counts(terms, trusts)
+    corpus = reader.words.corpus(terms, trusts)
+    counts = {term: corpus.term_counts[term] for term in terms}
     weights = {term: math.log(1 + (corpus.note_count - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
     return WordStatistics(corpus.note_count, corpus.mean_length, counts, weights)
 
