@@ -15,6 +15,10 @@ class Background(Generic[Result]):
         self._thread = threading.Thread(target=self._run, args=(job,), daemon=True)
         self._thread.start()
 
+    @property
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
+
     def result(self) -> Result:
         """Wait for the call to end, and return what it returned or raise what it raised."""
         self._thread.join()

@@ -13,7 +13,7 @@ from fedmem.access import Access
 from fedmem.actor import AGENT, PERSON
 from fedmem.errors import FedmemError
 from fedmem.git.repository import Repository
-from fedmem.index import store, unsaved_edits, update, word_search
+from fedmem.index import store, target, update, word_search
 from fedmem.index.reader import reader_for
 from fedmem.recall.search import search
 from fedmem.vault.vault import Vault
@@ -278,7 +278,7 @@ def test_a_search_that_finds_nothing_checks_the_vault_once(memory, run, git_comm
 @pytest.fixture
 def large(memory, monkeypatch):
     """A vault that counts as large, and in which git has saved its list of untracked files."""
-    monkeypatch.setattr(unsaved_edits, "_LARGE_GIT_INDEX_BYTES", 0)
+    monkeypatch.setattr(target, "_LARGE_GIT_INDEX_BYTES", 0)
     memory.add({NOTE: "Queue.", ".gitignore": "ignored*\n", "20-domains/engineering/old": "Queue."})
     (memory.root / "20-domains/engineering/empty").mkdir()
     assert found(memory.person()) == {}
@@ -314,7 +314,7 @@ def test_a_search_of_a_large_vault_writes_to_gits_index_only_once_a_day(large):
 @pytest.mark.parametrize("reason", ["small", "turned off", "locked"])
 def test_a_search_leaves_gits_index_alone(memory, monkeypatch, reason):
     if reason != "small":
-        monkeypatch.setattr(unsaved_edits, "_LARGE_GIT_INDEX_BYTES", 0)
+        monkeypatch.setattr(target, "_LARGE_GIT_INDEX_BYTES", 0)
     if reason == "turned off":
         memory.git("config", "core.untrackedCache", "no")
     if reason == "locked":

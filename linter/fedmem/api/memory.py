@@ -132,10 +132,11 @@ class Memory:
         history: bool = False,
     ) -> list[Hit]:
         """Return the notes that match a question, a "quoted phrase" or an identifier, best first."""
+        reader = self.reader()  # It comes before the import, so that git starts sooner.
         from fedmem.recall.search import search
 
         return search(
-            self.reader(),
+            reader,
             query,
             limit=limit,
             types=as_tuple(types),
@@ -175,10 +176,11 @@ class Memory:
 
     def context(self, pack: str, *, budget: int | None = None, tier: Tier | None = None) -> Context:
         """Load a context pack within a budget of tokens."""
+        reader = self.reader()  # It comes before the imports, so that git starts sooner.
         from fedmem.recall.budget import DEFAULT_BUDGET
         from fedmem.recall.context import assemble
 
-        return assemble(self.reader(), pack, budget=DEFAULT_BUDGET if budget is None else budget, tier=tier)
+        return assemble(reader, pack, budget=DEFAULT_BUDGET if budget is None else budget, tier=tier)
 
     def lint(
         self, paths: Sequence[str] = (), *, select: Collection[str] = (), ignore: Collection[str] = ()
@@ -283,20 +285,23 @@ class Memory:
     def open_reader(self, access: Access, request: ScopeRequest) -> Reader:
         """Return a new reader with some access and scope. Every reader of this package is made here."""
         from fedmem.background import Background
-        from fedmem.index.unsaved_edits import status_on_disk
+        from fedmem.index.target import find_target
+        from fedmem.vault.cache import code_version
         from fedmem.vault.config import ConfigError
 
         vault = self.vault
-        early_status = None
-        if access.sees_uncommitted and self.as_of is None and vault.repository:
-            # In a large vault, git takes as long as the import below.
-            early_status = Background(partial(status_on_disk, vault))
+        scope = access.narrow(request, vault.root)._asdict()
+        # Git runs in a thread while the index's code is loaded, and the parsers too if there is time to spare.
+        asking_git = Background(partial(find_target, vault, access, self.as_of))
+        code_version()  # The thread needs this next, and would have to wait for its turn at each file.
+        from fedmem.index.extract import load_parsers
         from fedmem.index.reader import reader_for
 
-        status = early_status.result() if early_status else None
-        scope = request._asdict()
+        if asking_git.is_running:
+            load_parsers()
         with self.screened_errors(ConfigError):
-            return reader_for(vault, access, as_of=self.as_of, progress=self._on_indexing, status=status, **scope)
+            target = asking_git.result()
+            return reader_for(vault, access, as_of=self.as_of, progress=self._on_indexing, target=target, **scope)
 
     @contextmanager
     def reading_once(self) -> Iterator[None]:

@@ -94,6 +94,11 @@ def extract_all(snapshot: Snapshot, paths: Sequence[str]) -> list[Extract]:
     return [extracts[path] for path in paths]
 
 
+def load_parsers() -> None:
+    """Load what reading a changed note needs, which takes much longer than the reading does."""
+    _extract(_parse("note.md", sanitize("---\ntitle: Title\n---\n# Title\n")))
+
+
 def _extract_other(path: str, text: str) -> Extract:
     words = sanitize(canvas_words(text)) if is_canvas(path) else ""
     if not words:

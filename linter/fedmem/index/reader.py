@@ -8,12 +8,12 @@ from datetime import date
 
 from fedmem.access import Access, ScopeRequest
 from fedmem.errors import Refusal
-from fedmem.git import trees
 from fedmem.index.commit_days import commit_days
 from fedmem.index.documents import Document, Title
 from fedmem.index.filters import IS_IN_INBOX, Condition, Filter, typed_path
 from fedmem.index.in_place import SourceState
 from fedmem.index.store import in_chunks
+from fedmem.index.target import Target, find_target
 from fedmem.index.update import Progress
 from fedmem.index.usage import add_recalls
 from fedmem.index.vector_store import NoteText
@@ -239,11 +239,12 @@ def reader_for(
     everything: bool = False,
     as_of: date | None = None,
     progress: Progress | None = None,
-    status: trees.Status | None = None,
+    target: Target | None = None,
 ) -> Reader:
     """Open the vault for one actor, in the scope that `access` gives them.
 
-    `status` is the result of `status_on_disk`, if the caller has just got it. Otherwise git is asked when needed.
+    `target` is the result of `find_target` for the same vault, access and day, if the caller already has it.
     """
     request = access.narrow(ScopeRequest(project, client, tuple(domains), everything), vault.root)
-    return Reader(View(vault, access, request, as_of, progress, status))
+    target = target or find_target(vault, access, as_of)
+    return Reader(View(target, access, request, as_of, progress))

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from fedmem.db import placeholders, transaction
 from fedmem.git import trees
@@ -14,10 +14,10 @@ from fedmem.git.repository import GitError
 from fedmem.index.extract import Extract, extract_all
 from fedmem.index.folding import indexed
 from fedmem.index.store import TreeName, in_chunks
-from fedmem.index.unsaved_edits import is_indexed, status_on_disk
+from fedmem.index.target import Target, is_indexed
 from fedmem.index.vector_store import NoteText, keep_only_vectors
 from fedmem.index.visibility import stored_state, update_visibility
-from fedmem.policy.vouched import Vouched, vouched
+from fedmem.policy.vouched import Vouched
 from fedmem.policy.withheld import Version
 from fedmem.scan.sanitize import sanitize
 from fedmem.vault import layout
@@ -41,35 +41,14 @@ _NO_VISIBILITY_YET = 0  # No visibility has this id, so no reader sees a file un
 _PAGES_PER_MERGE = 24
 
 
-class Target(NamedTuple):
-    """The state of the vault that one reader is to see."""
-
-    vault: Vault
-    head: Vouched
-    uncommitted: Sequence[str] = ()  # These paths are read from the disk instead.
-
-    @classmethod
-    def committed(cls, vault: Vault) -> Self:
-        return cls(vault, vouched(vault, vault.git.resolve("HEAD")))
-
-    @classmethod
-    def on_disk(cls, vault: Vault, status: trees.Status | None) -> Self:
-        """`status` is the result of `status_on_disk`, if the caller has just got it."""
-        if vault.repository is None:
-            return cls(vault, vouched(vault, None), sorted(filter(is_indexed, vault.working_tree())))
-        commit, paths = status or status_on_disk(vault)
-        head = vouched(vault, commit)
-        return cls(vault, head, sorted(filter(is_indexed, {*paths, *head.withheld})))
-
-
-def refresh(database: sqlite3.Connection, target: Target, *, from_disk: bool, progress: Progress | None) -> None:
-    """Bring the index up to date with a target. `from_disk` says that it was made with `Target.on_disk`."""
+def refresh(database: sqlite3.Connection, target: Target, progress: Progress | None) -> None:
+    """Bring the index up to date with a target."""
     head_source = _source_of(target.head)
     sources: Sources = {"head": head_source}
     if target.uncommitted:
         stamps = [_file_stamp(target.vault, path) for path in target.uncommitted]
         sources["work"] = digest([head_source, *stamps])
-    elif stored_state(database, "work") and (from_disk or _outdated(database, sources)):
+    elif stored_state(database, "work") and (target.from_disk or _outdated(database, sources)):
         sources["work"] = head_source  # Nobody reads this tree now, but it must let go of text that is gone.
     if not _outdated(database, sources):
         return

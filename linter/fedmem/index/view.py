@@ -13,15 +13,16 @@ from typing import Any
 from fedmem.access import Access, ScopeRequest
 from fedmem.db import placeholders, transaction
 from fedmem.errors import FedmemError
-from fedmem.git import history, trees
+from fedmem.git import history
 from fedmem.index import summaries
 from fedmem.index.documents import UNSAVED, Document, Title, starts_with_title
 from fedmem.index.filters import IS_IN_INBOX, Condition, Filter
 from fedmem.index.in_place import refresh_in_place
 from fedmem.index.link_redactor import LinkRedactor, NamedFile
 from fedmem.index.store import Store, TreeName, id_list, in_chunks
+from fedmem.index.target import Target
 from fedmem.index.unsaved_edits import UnsavedEdits
-from fedmem.index.update import Progress, Target, Update, refresh
+from fedmem.index.update import Progress, Update, refresh
 from fedmem.index.visibility import TreeState, Visibility
 from fedmem.policy.vouched import Vouched, vouched_in_past
 from fedmem.vault import layout
@@ -39,27 +40,19 @@ class View:
     """An open index that is up to date, with one actor's scope."""
 
     def __init__(
-        self,
-        vault: Vault,
-        access: Access,
-        request: ScopeRequest,
-        as_of: date | None,
-        progress: Progress | None,
-        status: trees.Status | None,
+        self, target: Target, access: Access, request: ScopeRequest, as_of: date | None, progress: Progress | None
     ) -> None:
-        self.vault = vault
+        self.vault = vault = target.vault
         self.access = access
         self.as_of = as_of
 
-        from_disk = access.sees_uncommitted and as_of is None
-        target = Target.on_disk(vault, status) if from_disk else Target.committed(vault)
         self.vouched = target.head
         add_past = None
         if as_of:
             self.vouched = _vouched_on(target, as_of)
             add_past = partial(_add_past, vault=vault, past=self.vouched)
         self._unsaved = None if access.sees_uncommitted else UnsavedEdits(vault)
-        update = partial(refresh, target=target, from_disk=from_disk, progress=progress)
+        update = partial(refresh, target=target, progress=progress)
         self.store = Store(vault.state_dir, update, add_past)
         self._present_tree: TreeName = "work" if target.uncommitted else "head"
         self.tree: TreeName = "past" if as_of else self._present_tree
