@@ -2,6 +2,7 @@
 
 import re
 import sys
+from datetime import date, datetime
 
 import pytest
 
@@ -140,3 +141,32 @@ def test_an_unknown_field_is_named(notes, method):
     with pytest.raises(FedmemError, match="no field `tag`") as raised:
         getattr(Memory(notes.root, "human"), method)("The CDN is Fastly.", tag=["cdn"])
     assert raised.value.remedy == "Did you mean `tags`?"
+
+
+def test_a_moment_counts_as_its_day(notes):
+    now = datetime.now()
+    assert Memory(notes.root, "human", project="site", as_of=now).search("Postgres")
+    memory = Memory(notes.root, "human", project="site")
+    assert memory.list(on=now) == memory.list(on=now.date()) != []
+
+
+def test_a_time_in_a_query_is_found_as_of_any_later_day(notes):
+    assert Memory(notes.root, "human", project="site", as_of=date.max).search("Postgres this year")
+
+
+def test_nothing_is_forgotten_in_the_past(notes):
+    with pytest.raises(FedmemError, match="the past cannot be changed"):
+        Memory(notes.root, "human", project="site", as_of=date.today()).forget("Postgres")
+
+
+@pytest.mark.parametrize("name", ["tags", "types"])
+def test_too_many_filters_are_refused_and_do_not_damage_the_index(notes, name):
+    with pytest.raises(FedmemError, match="at most 100"):
+        Memory(notes.root, "human").search("database", **{name: [str(number) for number in range(1200)]})
+
+
+def test_one_rule_may_be_named_without_a_list(notes):
+    notes.write("20-domains/engineering/dead.md", DEAD_LINK)
+    memory = Memory(notes.root, "human")
+    assert [finding.rule for finding in memory.lint(select="link")] == ["link/missing"]
+    assert "link/missing" not in [finding.rule for finding in memory.lint(ignore="link")]

@@ -220,3 +220,24 @@ def test_a_term_and_a_phrase_tell_two_passages_apart_better_than_their_whole_tex
     assert lead_of_phrases(subject) > query @ with_cake - query @ without_cake > 0
     assert lead_of_phrases(subject) > lead_of_phrases(name)
     assert (absent == query).all()
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "Priya Raman desserts",
+        "priya raman desserts",
+        "PRIYA RAMAN DESSERTS",
+        "does Priya Raman like desserts",
+        "Priya Raman's desserts",
+    ],
+)
+def test_names_do_not_make_a_query_or_a_note_foreign(vault, query):
+    vault.write(f"{SHARED}/cake.md", "Oluwaseun Adebayo loves cake.\n")
+    assert f"{SHARED}/cake.md" in paths(vault, query)
+
+
+def test_a_language_is_told_whatever_names_a_text_has(model):
+    english = ["Дмитрий Иванов desserts", "Siobhán Ó Briain birthday", "kubernetes postgres upgrade"]
+    foreign = ["sobremesas da Priya Raman", "Welche Datenbank benutzen wir?", "Какую базу данных", "senhas armazenadas"]
+    assert list(filter(load_model().knows_language, english + foreign)) == english

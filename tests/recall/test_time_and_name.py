@@ -24,6 +24,7 @@ TODAY = date(2026, 6, 10)  # a Wednesday
         ("yesterday's incident", "2026-06-09 2026-06-09"),
         ("six of them, 6 months ago", "2025-12-01 2025-12-31"),
         ("plans made in 2024", "2024-01-01 2024-12-31"),
+        ("the party on 29 February", "2024-02-29 2024-02-29"),
         ("we may march on", None),
         ("ADR-2024-05", None),
         ("what held before March 2025?", None),

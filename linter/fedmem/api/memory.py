@@ -47,6 +47,15 @@ def as_tuple(values: Iterable[str]) -> tuple[str, ...]:
     return (values,) if isinstance(values, str) else tuple(values)
 
 
+def _as_day(day: date | None) -> date | None:
+    """A `datetime` passes for a date, but cannot be compared with one."""
+    if day is None:
+        return None
+    from datetime import datetime
+
+    return day.date() if isinstance(day, datetime) else day
+
+
 def _raising_on_no(confirm: Confirm) -> Notify:
     def ask(shown: str) -> None:
         answer = confirm(shown)
@@ -98,7 +107,7 @@ class Memory:
         self.access = Access(PERSON if actor == "human" else current_actor(), os.getcwd(), connection)
         if actor == "agent":  # a person's program may choose its agent's project, but an agent's program may not
             self.access = self.access.delegate(self.request)
-        self.as_of = as_of
+        self.as_of = _as_day(as_of)
         self._cached = cached
         self._anywhere = anywhere or not self.access.is_agent
         self._on_indexing = on_indexing
@@ -194,7 +203,7 @@ class Memory:
         waiting = Background(partial(unvouched, self.vault))
         from fedmem.policy.audit import withheld_findings
 
-        lint = self.linter(paths, select, ignore)
+        lint = self.linter(paths, as_tuple(select), as_tuple(ignore))
         withheld = withheld_findings(waiting.result(), [self.vault.relative_path(path) for path in as_tuple(paths)])
         return withheld + lint(tree.result())
 
@@ -343,4 +352,4 @@ class Memory:
         """Return the memory in scope, newest first. With `on`, return what held on that day."""
         from fedmem.recall.listing import list_notes
 
-        return list_notes(self.reader(), types=as_tuple(types), on=on)
+        return list_notes(self.reader(), types=as_tuple(types), on=_as_day(on))

@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from fedmem.db import placeholders
+from fedmem.errors import FedmemError
 from fedmem.index.folding import without_surrogates
 from fedmem.vault import layout
 from fedmem.vault.decisions import is_override
@@ -15,6 +16,7 @@ from fedmem.vault.trust import SERVED, Trust
 
 _INLINE_TAG = r"#(?<!\S#)([^\W\d][\w/-]*)"
 _MAX_TAG_DEPTH = 16
+_MAX_FACETS = 100  # SQLite refuses a condition with very many clauses.
 
 
 def facet(kind: str, name: str) -> str:
@@ -122,6 +124,8 @@ class Condition:
         for column, values in (("path", wanted.exclude_paths), ("kind", wanted.exclude_kinds)):
             if values:
                 self.add(f"{column} NOT IN ({placeholders(values)})", values)
+        if len(wanted.types) + len(wanted.tags) > _MAX_FACETS:
+            raise FedmemError("too many types and tags were given", f"Give at most {_MAX_FACETS}.")
         if wanted.types:
             self._add_any_facet([facet("type", name) for name in wanted.types])
         for tag in wanted.tags:

@@ -21,7 +21,7 @@ from fedmem import db
 from fedmem.background import Background
 from fedmem.errors import FedmemError
 from fedmem.index.folding import TOKENIZER
-from fedmem.vault.cache import code_version
+from fedmem.vault.cache import code_version, digest
 
 TreeName = Literal["head", "work", "past"]
 Job = Callable[[sqlite3.Connection], None]
@@ -79,6 +79,7 @@ CREATE TABLE IF NOT EXISTS notes (
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (names, body, content = '', tokenize = '{TOKENIZER}');
 """
 _MAX_ARGUMENTS = 10_000
+_KEY_DIGITS = 15  # This many hexadecimal digits fit in one of SQLite's integers.
 _WAIT_SECONDS = 20  # Waiting for another process to build the index is no slower than building a second one.
 _READ_ERRORS = (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError)
 
@@ -197,6 +198,11 @@ def in_chunks(values: Collection[str]) -> Iterator[list[str]]:
 def id_list(ids: Collection[int]) -> str:
     """Return `1,2,3` for an IN list. Unlike placeholders, numbers that are written out have no limit."""
     return ",".join(map(str, ids))
+
+
+def integer_key(text: str) -> int:
+    """Return a number that stands for a text, and is the same in every process."""
+    return int(digest(text)[:_KEY_DIGITS], 16)
 
 
 def _connect_to_memory() -> sqlite3.Connection:

@@ -19,10 +19,12 @@ _MAX_FILES_TO_COMPARE = 200  # For more than this, asking git is quicker.
 class UnsavedEdits:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
+        self._has_asked_git = False
 
     def deleted(self, paths: Collection[str]) -> frozenset[str]:
         """Return every file of the vault that was deleted on disk, or nothing if all of these files are there."""
-        if len(paths) <= _MAX_FILES_TO_COMPARE and all(is_in_place(path) or self._exists(path) for path in paths):
+        should_compare = len(paths) <= _MAX_FILES_TO_COMPARE and not self._has_asked_git
+        if should_compare and all(is_in_place(path) or self._exists(path) for path in paths):
             return frozenset()
         return self._all_deleted
 
@@ -35,6 +37,7 @@ class UnsavedEdits:
 
     @cached_property
     def _all_changed(self) -> frozenset[str]:
+        self._has_asked_git = True
         return frozenset(trees.status(self._vault.git, self._vault.prefix, untracked="no").paths)
 
     @cached_property

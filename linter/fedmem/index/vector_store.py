@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from fedmem import db
-from fedmem.vault.cache import digest
+from fedmem.index.store import integer_key
 
 # The separate index on `key` lets the keys be listed without reading the vectors.
 # A search reads all of `passages`, but only a few rows of the larger `phrases`.
@@ -23,7 +23,6 @@ CREATE TABLE IF NOT EXISTS passages (key INTEGER UNIQUE NOT NULL, data BLOB NOT 
 CREATE TABLE IF NOT EXISTS phrases (key INTEGER UNIQUE NOT NULL, data BLOB NOT NULL);
 """
 _FILES = "vectors-*.sqlite"
-_KEY_DIGITS = 15  # This many hexadecimal digits fit in one of SQLite's integers.
 _ROWS_PER_BATCH = 256
 
 Table = Literal["passages", "phrases"]
@@ -46,7 +45,7 @@ class NoteText(NamedTuple):
 
     @property
     def key(self) -> int:
-        return int(digest(f"{self.title}\n{self.body}")[:_KEY_DIGITS], 16)
+        return integer_key(f"{self.title}\n{self.body}")
 
 
 class VectorStore:

@@ -6,16 +6,13 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, Self
 
 from fedmem.db import placeholders
-from fedmem.index.store import TreeName, id_list, in_chunks
+from fedmem.index.store import TreeName, id_list, in_chunks, integer_key
 from fedmem.vault import layout
-from fedmem.vault.cache import digest
 from fedmem.vault.config import Config
 from fedmem.vault.decisions import Decisions
 from fedmem.vault.note import Header
 from fedmem.vault.scope import Ownership, ScopeIndex, is_client_file
 from fedmem.vault.trust import Trust
-
-_ID_DIGITS = 15  # This many hexadecimal digits fit in one of SQLite's integers.
 
 
 class Visibility(NamedTuple):
@@ -205,7 +202,7 @@ def _store(database: sqlite3.Connection, tree: TreeName, visibilities: dict[int,
     for visibility in set(visibilities.values()):
         text = json.dumps(visibility.to_dict())
         # The id comes from the content, so it means the same to an open reader after any refresh or rebuild.
-        ids[visibility] = int(digest(text)[:_ID_DIGITS], 16)
+        ids[visibility] = integer_key(text)
         database.execute("INSERT OR IGNORE INTO visibilities VALUES (?, ?)", (ids[visibility], text))
     updates = [(ids[visibility], file_id) for file_id, visibility in visibilities.items()]
     database.executemany(f"UPDATE files SET {tree} = ?1 WHERE id = ?2 AND {tree} IS NOT ?1", updates)

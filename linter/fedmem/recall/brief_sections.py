@@ -17,9 +17,9 @@ from fedmem.vault import layout
 from fedmem.vault.decisions import decision_id, is_override
 from fedmem.vault.rules import is_rules_file, without_rules
 
-_CORE_FILES = (layout.RULES, layout.MEMORY, layout.USER)
+CORE_FILES = (layout.RULES, layout.MEMORY, layout.USER)  # Each has its own section in the brief.
 PREFERENCES = Filter(
-    trusts=frozenset({"approved"}), kinds=["note"], types=["preference"], exclude_paths=_CORE_FILES, manual=False
+    trusts=frozenset({"approved"}), kinds=["note"], types=["preference"], exclude_paths=CORE_FILES, manual=False
 )
 
 # Lines are rarely shorter than these, so the room that is left says how many notes are worth reading.
@@ -210,7 +210,7 @@ def _note_titles(reader: Reader, limit: int) -> Section:
     for folder in (*folders, None):
         if len(lines) > limit:
             break
-        wanted = Filter(folder=folder, kinds=["note"], manual=False, exclude_paths=_CORE_FILES)
+        wanted = Filter(folder=folder, kinds=["note"], manual=False, exclude_paths=CORE_FILES)
         for title in reader.titles(wanted, limit + len(already_shown) + 1):
             if title.path not in already_shown and not is_rules_file(title.path):
                 lines[title.path] = labelled(f"- {title.text}", title.labels)

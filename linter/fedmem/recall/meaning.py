@@ -26,7 +26,7 @@ from fedmem.index.update import Progress
 from fedmem.index.vector_store import NoteText, NoteVectors, Row, VectorStore
 from fedmem.markdown.passages import TextPassage, split_passages
 
-_FORMAT = 2  # Raise this when passages are cut or stored differently, so that the vectors are made again.
+_FORMAT = 3  # Raise this when passages are cut or stored differently, so that the vectors are made again.
 _MAX_PASSAGES = 1000  # The rest of a longer note is found by its words alone.
 _NOTES_PER_SAVE = 64
 _MAX_THREADS = 8

@@ -11,7 +11,7 @@ Reader, which applies trust and scope.
 
 import math
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from fedmem.index.embedding_model import Model, usable_model
@@ -67,7 +67,7 @@ def rank(
     statistics = word_statistics(reader, terms, wanted.all_trusts)
     scored = score_by_words(candidates, terms, statistics)
     if question and terms:
-        spans = spans_named(question.text, reader.today)
+        spans = spans_named(question.text, min(reader.today, date.today()))
         if spans:
             scored = _add_notes_of_the_time(reader, spans, wanted, limit, Ranking(scored, statistics))
         model = None if _is_exact(terms, scored) else usable_model()

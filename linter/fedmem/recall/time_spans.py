@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from contextlib import suppress
 from datetime import date, timedelta
 
 from fedmem.markdown.dates import MONTH_NUMBERS
@@ -61,8 +62,16 @@ def _by_date(text: str, today: date) -> list[TimeSpan]:
         month = MONTH_NUMBERS[match["month"]]
         if match["year"]:
             return [_span(int(match["year"]), month, day)]
-        return [_span(year, month, day) for year in range(today.year, today.year - _YEARS_BACK, -1)]
+        return _in_recent_years(month, day, today)
     return []
+
+
+def _in_recent_years(month: int, day: str | None, today: date) -> list[TimeSpan]:
+    spans = []
+    for year in range(today.year, today.year - _YEARS_BACK, -1):
+        with suppress(ValueError):  # Most years have no 29 February.
+            spans.append(_span(year, month, day))
+    return spans
 
 
 def _by_relative_phrase(text: str, today: date) -> list[TimeSpan]:
