@@ -4,6 +4,7 @@ import pytest
 
 from fedmem import Memory
 from fedmem.connect.skills import render_skills
+from fedmem.git.setup import commit_as_is
 from fedmem.sandbox.attachments import cache_folder
 from fedmem.sandbox.copy_cache import copy_for
 from fedmem.sandbox.inbox import SandboxInbox
@@ -101,6 +102,13 @@ def test_a_skill_keeps_its_image_and_its_executable_script(vault, tmp_path):
     outside, inside = (Memory(each.root, "agent", project="site").reader() for each in (vault, copy))
     assert render_skills(inside)["deploy"]["logo.png"].data == IMAGE
     assert render_skills(inside)["deploy"]["run.sh"] == render_skills(outside)["deploy"]["run.sh"]
+
+
+def test_an_image_that_is_still_being_copied_is_in_the_commit(tmp_path):
+    copy = Folder(tmp_path / "copy")
+    copy.write("note.md", "Text.\n")
+    commit_as_is(copy.root, without_content=["images/late.png"])
+    assert copy.git("ls-tree", "-r", "--name-only", "HEAD").split() == ["images/late.png", "note.md"]
 
 
 def start_session(vault, project="site"):

@@ -48,7 +48,7 @@ def remove_stale_locks(repository: Repository) -> None:
 def commit_as_is(folder: Path, without_content: Sequence[str] = ()) -> None:
     """Turn a scratch folder into a repository whose one commit holds its exact bytes, whatever the user's settings.
 
-    The files in `without_content` are committed as empty, and git never reads them.
+    The files in `without_content` are committed as empty, and git never reads them. They need not exist yet.
     """
     repository = create(folder)
     # These are stored in the repository, so that they also apply to any other program that runs git there.

@@ -34,6 +34,7 @@ class VaultGuard:
     def __init__(self, context: SessionContext, root: str) -> None:
         self._context = context
         self._root = Path(root)
+        self._is_another_vault = context.connection is not None and not context.is_own_vault(root)
 
     @cached_property
     def _vault(self) -> "Vault":
@@ -50,7 +51,7 @@ class VaultGuard:
     def deny_reason(self, access: VaultAccess) -> str | None:
         """Return why the session's agent may not use the vault in this way, or None if it may."""
         path = _spelled(access.path)
-        if self._context.connection and not self._context.is_own_vault(access.root):
+        if self._is_another_vault:
             reason: str | None = "this repository is connected to another memory vault. Reach its own with `fedmem`."
         elif access.use in CHANGING_USES:
             reason = self._change_deny_reason(access)

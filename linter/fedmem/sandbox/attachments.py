@@ -22,44 +22,37 @@ def cache_folder(vault: Vault) -> Path:
     return vault.state_dir / "sandbox-cache"
 
 
-def link_binary_files(vault: Vault, snapshot: Snapshot, paths: Sequence[str], root: Path) -> list[str]:
-    """Put the binary files among `paths` under `root`, and return their paths.
+class Attachments:
+    """The binary files among `paths` that the cache or the working tree has just as the snapshot does.
 
-    One is left out if neither the cache nor the working tree has it as the snapshot does.
-    Only one process at a time may call this.
+    Only one process at a time may use this.
     """
-    cache = cache_folder(vault) / "attachments"
-    cache.mkdir(parents=True, exist_ok=True)
-    _remove_outdated(cache, snapshot)
-    _add_missing(cache, vault, snapshot, paths)
-    linked = []
-    for path in paths:
-        cached = cache / snapshot.ids[path]
-        if cached.exists():
+
+    def __init__(self, vault: Vault, snapshot: Snapshot, paths: Sequence[str]) -> None:
+        self._vault = vault
+        self._ids = snapshot.ids
+        self._cache = cache_folder(vault) / "attachments"
+        self._cache.mkdir(parents=True, exist_ok=True)
+        self._cached_ids = set(os.listdir(self._cache))
+
+        self.paths = [path for path in paths if self._ids[path] in self._cached_ids]
+        new = [path for path in paths if self._ids[path] not in self._cached_ids and _is_binary(vault.root / path)]
+        if new:
+            on_disk = vault.working_tree()
+            self.paths += [path for path in new if on_disk.ids.get(path) == self._ids[path]]
+
+    def link_into(self, root: Path) -> None:
+        """Put the files under `root`, and remove from the cache those that the vault no longer has."""
+        for content_id in self._cached_ids.difference(self._ids.values()):
+            (self._cache / content_id).unlink()
+        for path in self.paths:
+            cached = self._cache / self._ids[path]
+            if not cached.exists():
+                # Copying from the working tree is several times faster than having git decompress the file.
+                unfinished = self._cache / "unfinished"
+                shutil.copyfile(self._vault.root / path, unfinished)
+                unfinished.replace(cached)
             _link(cached, root / path)
-            linked.append(path)
-    return linked
-
-
-def _remove_outdated(cache: Path, snapshot: Snapshot) -> None:
-    current_ids = set(snapshot.ids.values())
-    for file in cache.iterdir():
-        if file.name not in current_ids:
-            file.unlink()
-
-
-def _add_missing(cache: Path, vault: Vault, snapshot: Snapshot, paths: Sequence[str]) -> None:
-    """Copy from the working tree, which is several times faster than having git decompress the files."""
-    missing = [path for path in paths if not (cache / snapshot.ids[path]).exists()]
-    binary = [path for path in missing if _is_binary(vault.root / path)]
-    if not binary:
-        return
-    on_disk = vault.working_tree()
-    for path in binary:
-        if on_disk.ids.get(path) == snapshot.ids[path]:
-            unfinished = cache / "unfinished"
-            shutil.copyfile(vault.root / path, unfinished)
-            unfinished.replace(cache / snapshot.ids[path])
 
 
 def _is_binary(file: Path) -> bool:

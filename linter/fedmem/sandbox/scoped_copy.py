@@ -13,7 +13,7 @@ from fedmem.agents.model import all_profiles
 from fedmem.errors import TooLarge
 from fedmem.git import setup, trees
 from fedmem.index.reader import Reader
-from fedmem.sandbox.attachments import link_binary_files
+from fedmem.sandbox.attachments import Attachments
 from fedmem.scan.secrets import redact, redact_file
 from fedmem.vault import layout
 from fedmem.vault.layout import glob_matcher, name_key
@@ -27,21 +27,19 @@ def write_scoped_copy(reader: Reader, root: Path) -> None:
     """Write the copy at `root`. It has one commit with no history, and its notes have no links to what is withheld."""
     snapshot = reader.snapshot()
     paths = served_paths(reader, snapshot)
-    notes = [path for path in paths if layout.is_note(path)]
-    others = [path for path in paths if not layout.is_note(path)]
     # A skill's files are copied to repositories from the commit, so the commit must hold their contents.
-    attachments = [path for path in others if not path.startswith(f"{layout.SKILLS}/")]
+    candidates = [path for path in paths if not layout.is_note(path) and not path.startswith(f"{layout.SKILLS}/")]
+    attachments = Attachments(reader.vault, snapshot, candidates)
 
-    # Copying large files is the operating system's work, so it goes on while the notes are screened.
+    # Copying large files is the operating system's work, so it goes on beside all the rest.
     with ThreadPoolExecutor(max_workers=1) as pool:
-        linking = pool.submit(link_binary_files, reader.vault, snapshot, attachments, root)
-        _write_files(root, snapshot, read_files(reader, snapshot, notes))
-        linked = linking.result()
-    files = read_files(reader, snapshot, sorted(set(others).difference(linked)))
-    files[layout.CONFIG] = tomlkit.dumps(scoped_settings(reader, snapshot, paths)).encode()
-    files[layout.DROP_BOX] = b""
-    _write_files(root, snapshot, files)
-    setup.commit_as_is(root, without_content=linked)
+        linking = pool.submit(attachments.link_into, root)
+        files = read_files(reader, snapshot, sorted(set(paths).difference(attachments.paths)))
+        files[layout.CONFIG] = tomlkit.dumps(scoped_settings(reader, snapshot, paths)).encode()
+        files[layout.DROP_BOX] = b""
+        _write_files(root, snapshot, files)
+        setup.commit_as_is(root, without_content=attachments.paths)
+        linking.result()
 
 
 def _write_files(root: Path, snapshot: Snapshot, files: dict[str, bytes]) -> None:
