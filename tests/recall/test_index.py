@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -339,6 +339,15 @@ def test_common_terms_give_the_same_results_when_promising_notes_are_scored_firs
     assert [len(hits) for hits in expected] == [10, 100]
     monkeypatch.setattr(word_search, "_MAX_NOTES_OF_RARE_TERM", 20)
     assert results() == expected
+
+
+def test_scores_are_the_same_if_the_index_file_is_deleted_while_a_reader_is_open(memory):
+    memory.add({NOTE: "Cache.", "20-domains/engineering/other.md": "Cache of the queue."})
+    expected = search(memory.reader(), "cache queue")
+    reader = memory.reader()
+    with suppress(PermissionError):  # Windows does not delete an open file.
+        index_file(memory).unlink()
+    assert search(reader, "cache queue") == expected != []
 
 
 def test_many_edits_do_not_split_the_full_text_index_into_ever_more_segments(memory, monkeypatch):
