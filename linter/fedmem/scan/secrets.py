@@ -18,7 +18,7 @@ REDACTED = "(redacted)"  # Round brackets are plain text to both YAML and Markdo
 SCANNER = Scanner([*TOKEN_DETECTORS, *PLUGIN_DETECTORS, *LABEL_DETECTORS, *UNLISTED_DETECTORS])
 
 # Ways to write an ASCII character that would break up a secret.
-_ESCAPE = re.compile(
+_ESCAPE = (
     r"%(?:25){0,3}(?P<url>[2-7][0-9A-Fa-f])"  # A URL inside another URL is encoded again.
     r"|&#(?:[xX](?P<html>[2-7][0-9A-Fa-f])|(?P<decimal>[3-9][0-9]|1[01][0-9]|12[0-6]));"
     r"|\\(?:u00(?P<json>[2-7][0-9A-Fa-f])|(?P<plain>[_/-]))"
@@ -57,7 +57,8 @@ def _find_escaped(text: str) -> list[Span]:
         ends.append(escape.end() - shifts[-1])
         return character
 
-    decoded = _ESCAPE.sub(decode, text)
+    pattern = re.compile(_ESCAPE)  # It is slow to compile, and most hooks never need it.
+    decoded = pattern.sub(decode, text)
     if decoded == text:
         return []
     spans = []
@@ -65,7 +66,7 @@ def _find_escaped(text: str) -> list[Span]:
         last = span.end - 1
         start = span.start + shifts[bisect_right(ends, span.start) - 1]
         last_start = last + shifts[bisect_right(ends, last) - 1]
-        escape = _ESCAPE.match(text, last_start)
+        escape = pattern.match(text, last_start)
         is_in_file_name = span.kind == PASSWORD and text.endswith("%20", 0, start)  # as in `Password%20Policy2.md`
         if not is_in_file_name:
             spans.append(Span(start, escape.end() if escape else last_start + 1, span.kind))
