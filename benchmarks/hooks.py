@@ -41,11 +41,13 @@ def run(bench: Bench) -> None:
     shell = {"tool_name": "Bash", "tool_input": {"command": "git status && pytest -q tests/ > out.txt"}}
     listing = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     pipeline = {"tool_name": "Bash", "tool_input": {"command": "git status && grep -n x 00-global/RULES.md | head"}}
+    script = {"tool_name": "Bash", "tool_input": {"command": 'for f in 00-global/R*.md; do wc "$f" 2>&1; done'}}
     protected = {"tool_name": "Write", "tool_input": {"file_path": str(vault / "README.md")}}
     measure("hook: an edit, connected", connected, "PreToolUse", "", IDLE_RUNS, **edit)
     measure("hook: a shell command, connected", connected, "PreToolUse", "", IDLE_RUNS, **shell)
     measure("hook: a shell command, in the vault", vault, "PreToolUse", "", IDLE_RUNS, **listing)
     measure("hook: several commands, in the vault", vault, "PreToolUse", "", IDLE_RUNS, **pipeline)
+    measure("hook: a shell loop, in the vault", vault, "PreToolUse", "", IDLE_RUNS, **script)
     measure("hook: a prompt, not connected", other, "UserPromptSubmit", "", IDLE_RUNS, prompt="Hello.")
     measure("hook: a refused write", connected, "PreToolUse", "deny", IDLE_RUNS, **protected)
     measure("hook: the brief", connected, "SessionStart", "fedmem-memory", source="startup")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from fedmem.agents.model import AGENT_NAMES, Event
-from fedmem.guard import scripts, shell
+from fedmem.guard import shell
 from fedmem.session.activity import recent_errors
 from fedmem.session.context import SessionContext
 from fedmem.vault.connections import registry_file
@@ -345,24 +345,26 @@ def test_an_unplaced_note_is_readable_once_the_settings_place_it(machine, vault,
 
 
 def test_a_fault_in_the_parser_refuses_only_what_names_the_vault(machine, vault, code, monkeypatch):
-    monkeypatch.setattr("fedmem.guard.shell.Parser", None)
+    monkeypatch.setattr("fedmem.guard.shell._parser", None)
     folder = "link" if HAS_SYMLINKS else "../vault"
-    assert "could not be checked" in machine.refusal(code, "Bash", {"command": f"cat {folder}/README.md | head"})
-    assert machine.refusal(code, "Bash", {"command": "ls .. | head"}) is None
+    assert "could not be checked" in machine.refusal(code, "Bash", {"command": f"cat {folder}/README.m?"})
+    assert machine.refusal(code, "Bash", {"command": "ls .. > out"}) is None
     assert "TypeError" in recent_errors()[0].message
 
 
-def test_a_plain_line_gives_the_same_command_without_the_grammar(vault):
+def test_a_plain_line_gives_the_same_commands_without_the_grammar(vault, monkeypatch):
     context = SessionContext("claude", Event("tool", "PreToolUse", "one", str(vault.root)))
     plain = ["ls", " ls  -la ", "git commit -m 'Say \"no\"' --author=a@b", "cat 'a b'c \"\" 1,2 50%", "set -e a=b"]
-    for line in plain + lines("\n".join([*REFUSED.values(), ALLOWED]).replace("$V", "../vault")):
-        command = scripts.plain_command(line, context.cwd)
-        assert command or line not in plain
-        if command:
-            expected = command._replace(reads=[], overwrites=[], appends=[])
-            assert shell.Line(context, line, context.cwd).commands == [expected], line
-    for line in ("A=b ls", "env ls", "export A=b", "ls *", "ls ~", "ls; rm a", "ls\nrm a", "ls 'a", "find .", " "):
-        assert scripts.plain_command(line, context.cwd) is None, line
+    plain += ["cd 00-global && ls | grep x | tee a; pwd || cd -", "cd .. | cat; echo a b|read c&&ls"]
+    others = lines("\n".join([*REFUSED.values(), ALLOWED]).replace("$V", "../vault"))
+    assert all(map(shell.plain_pipelines, plain))
+    for line in ("A=b ls", "export A=b", "ls *", "ls ~", "ls & ls", "ls\nrm a", "ls 'a", "ls 'a; ls b'", "ls |", " "):
+        assert shell.plain_pipelines(line) is None, line
+
+    quickly = {line: shell.Line(context, line, context.cwd).commands for line in plain + others}
+    monkeypatch.setattr(shell, "plain_pipelines", lambda text: None)
+    for line, commands in quickly.items():
+        assert shell.Line(context, line, context.cwd).commands == commands, line
 
 
 def test_every_client_is_refused_in_its_own_protocol(machine, vault, code):

@@ -28,13 +28,16 @@ _POWERSHELL = (
     "if ($LASTEXITCODE -eq 2) {{ exit 2 }} }}; exit 0"
 )
 
+# A hook is short, and starts a little sooner than with `-m` if no garbage is collected while its modules load.
+_QUICK_START = "import gc; gc.disable(); from fedmem.__main__ import run; run()"
+
 _SCRIPT = """\
 # Written by `fedmem connect`, and removed by `fedmem disconnect`. Agents' hooks start fedmem through this file.
 [ -x {python} ] || exit 0
 [ "$1" = hook ] || exec {fedmem} "$@"
 
 # A hook refuses with status 2. Some agents take any other failure for a refusal too, so none is passed on.
-{fedmem} "$@"
+{hook} "$@"
 [ $? -ne 2 ] || exit 2
 exit 0
 """
@@ -47,7 +50,8 @@ def launcher_file() -> str:
 def launcher_files() -> dict[str, bytes]:
     """Return the content of each file through which agents start this installation of fedmem."""
     command = _direct_command()
-    script = _SCRIPT.format(python=shlex.quote(command[0]), fedmem=shlex.join(command))
+    hook = [*command[: command.index("-m")], "-c", _QUICK_START]
+    script = _SCRIPT.format(python=shlex.quote(command[0]), fedmem=shlex.join(command), hook=shlex.join(hook))
     files = {launcher_file(): os.fsencode(script)}
     if ON_WINDOWS:
         files[os.path.normpath(os.path.expanduser(f"~/{_PYTHON_NOTE}"))] = os.fsencode(command[0])

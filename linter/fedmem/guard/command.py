@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 # Stands in a word for a value that cannot be known without running something.
 UNKNOWN = "\ufffc"
-SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 
 Texts = list[str]  # The values that a word may have, or the texts that a command may print.
 

@@ -4,21 +4,29 @@ It follows `cd`, variables, loops, pipes, substitutions and scripts given to ano
 the words that it would really get. A word may have several values, and a value that cannot be known is `UNKNOWN`.
 """
 
+from __future__ import annotations
+
 import os
 import re
+import shlex
+from functools import cache
 from glob import iglob
 from itertools import islice, pairwise, product
-
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from typing import TYPE_CHECKING
 
 from fedmem.guard import programs, wrappers
-from fedmem.guard.command import SHELLS, UNKNOWN, Arguments, Command, Texts
+from fedmem.guard.command import UNKNOWN, Arguments, Command, Texts
 from fedmem.guard.find import Find
 from fedmem.guard.mentions import environment_value, first_wildcard
 from fedmem.paths import native_path
 from fedmem.session.context import SessionContext
 
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+# A shell does nothing with these characters but split them into words and remove the quotes.
+_PLAIN_WORDS = r"""[A-Za-z0-9 _./:,@%+='"-]+"""
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _EXPANSIONS = ("simple_expansion", "expansion", *_SUBSTITUTIONS)
@@ -41,7 +49,7 @@ class State:
         self.exported: set[str] = set()
         self.pushed: list[str] = []  # the folders that `popd` returns to
 
-    def subshell(self) -> "State":
+    def subshell(self) -> State:
         copy = State(self.folder, self.depth)
         copy.values = dict(self.values)
         copy.exported = set(self.exported)
@@ -81,12 +89,21 @@ class Line:
         self.commands: list[Command] = []
         self.is_understood = True
         self._context = context
-        self._parser = Parser(Language(tree_sitter_bash.language()))
         self._written: dict[str, Texts] = {}  # what the line itself puts in files, which it may go on to run
         try:
-            self._script(text, State(folder))
+            if pipelines := plain_pipelines(text):
+                self._plain_line(pipelines, State(folder))
+            else:
+                self._script(text, State(folder))
         except (TooComplex, RecursionError):
             self.is_understood = False
+
+    def _plain_line(self, pipelines: list[list[Texts]], state: State) -> None:
+        for pipeline in pipelines:
+            stdin = None
+            for words in pipeline:
+                command = _command(words, state, _Streams(stdin))._replace(patterns=set(words))
+                stdin = self._execute(command, state if len(pipeline) == 1 else state.subshell())
 
     # Statements. Each method returns what the statement may print.
 
@@ -94,13 +111,13 @@ class Line:
         if state.depth > _MAX_SCRIPT_DEPTH:
             raise TooComplex
         text = text.replace("\r\n", "\n").replace("\\\n", "")
-        root = self._parser.parse(text.encode(errors="replace")).root_node
+        root = _parser().parse(text.encode(errors="replace")).root_node
         # After a long pipeline the grammar may join two lines into one command. A `;` keeps them apart.
         if joins := _joined_lines(root):
             source = bytearray(text.encode(errors="replace"))
             for position in sorted(joins, reverse=True):
                 source.insert(position, ord(";"))
-            root = self._parser.parse(bytes(source)).root_node
+            root = _parser().parse(bytes(source)).root_node
         if root.has_error:
             self.is_understood = False
         state.depth += 1
@@ -401,6 +418,41 @@ class Line:
         if operation.startswith("#"):
             return [UNKNOWN]
         return values
+
+
+def plain_pipelines(text: str) -> list[list[Texts]] | None:
+    """Return the words of each command of each pipeline, if a line has only known programs and plain words.
+
+    Such a line, like `git status && ls | head`, needs no grammar. For any other, return None.
+    """
+    pipelines = []
+    for pipeline in re.split(r"&&|\|\||;", text):
+        commands = [_plain_words(command) for command in pipeline.split("|")]
+        if not all(commands):
+            return None
+        pipelines.append(commands)
+    return pipelines
+
+
+def _plain_words(text: str) -> Texts:
+    if not re.fullmatch(_PLAIN_WORDS, text):
+        return []
+    try:
+        words = shlex.split(text)
+    except ValueError:  # A quote is not closed, perhaps because the line was split inside it.
+        return []
+    if words and (words[0] == "git" or programs.is_on_allow_list(words[0])):  # So it is no keyword or assignment.
+        return [native_path(word) for word in words]
+    return []
+
+
+@cache
+def _parser() -> Parser:
+    # Loading the grammar is a fifth of the hook's time.
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_bash.language()))
 
 
 def _command(words: Texts, state: State, streams: _Streams) -> Command:
