@@ -71,6 +71,16 @@ class Bench:
             times.append(time.perf_counter() - start)
         return statistics.median(times[-count:])
 
+    def in_turns(self, *timings: Callable[[], float], runs: int | None = None) -> list[float]:
+        """The median of each timing. They take turns, so that none gains from the order or from a drift in speed."""
+        seconds: list[list[float]] = [[] for _ in timings]
+        order = list(zip(timings, seconds, strict=True))
+        for _ in range(runs or self.runs):
+            for timing, results in order:
+                results.append(timing())
+            order.reverse()
+        return list(map(statistics.median, seconds))
+
     def bare_python(self) -> float:
         """Measured anew beside each row, since a shared machine's speed drifts."""
         return self.time([sys.executable, "-c", "pass"], self.folder, runs=21)

@@ -3,10 +3,12 @@
 import itertools
 import shutil
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks import corpus
-from benchmarks.harness import BIN, Bench
+from benchmarks.harness import BIN, Bench, Command
 
 PLAIN_STACK = [sys.executable, str(Path(__file__).with_name("plain_stack.py"))]
 KINGFISHER = [str(BIN / "kingfisher"), "scan", ".", "--no-validate", "--no-update-check", "--git-history", "none"]
@@ -16,6 +18,7 @@ PEAK_MEMORY = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
+FINDINGS_OR_NONE = (0, 1, 200)  # the exit codes; 200 is kingfisher's for findings
 MAX_NOTES_FOR_PLAIN_STACK = 1_000  # It takes about 15 ms a note.
 
 
@@ -37,18 +40,20 @@ def run(bench: Bench) -> None:
         edit()
         bench.run(["git", "add", corpus.NOTE], vault)
 
-    runs = min(bench.runs, 3) if bench.notes > 10_000 else None
-    cold = bench.time(lint, vault, ok=(0, 1), before=forget, runs=runs)
-    rumdl = bench.time([*RUMDL, "--no-cache", "."], vault, ok=(0, 1), runs=runs)
-    kingfisher = bench.time(KINGFISHER, vault, ok=(0, 200), runs=runs)
+    def once(command: Command, before: Callable[[], None] | None = None) -> Callable[[], float]:
+        return partial(bench.time, command, vault, ok=FINDINGS_OR_NONE, before=before, runs=1)
+
+    runs = min(bench.runs, 3) if bench.notes > 10_000 else bench.runs * 2 + 1
+    cold, rumdl, kingfisher = bench.in_turns(
+        once(lint, forget), once([*RUMDL, "--no-cache", "."]), once(KINGFISHER), runs=runs
+    )
     bench.row("cold lint", cold, f"rumdl {rumdl:.2f} + kingfisher {kingfisher:.2f}", rumdl + kingfisher)
     if bench.notes <= MAX_NOTES_FOR_PLAIN_STACK:
         bench.row("cold lint", cold, "the plain stack", bench.time(PLAIN_STACK, vault, runs=1))
     for name, before in (("warm lint", None), ("warm lint, one note changed", edit)):
-        peer = bench.time([*RUMDL, "."], vault, ok=(0, 1), before=before, runs=runs)
-        bench.row(name, bench.time(lint, vault, ok=(0, 1), before=before, runs=runs), "rumdl, cached", peer)
-    one_note = bench.time([*PLAIN_STACK, corpus.NOTE], vault)
-    staged = bench.time([*lint, "--staged"], vault, before=stage)
+        warm, peer = bench.in_turns(once(lint, before), once([*RUMDL, "."], before), runs=runs)
+        bench.row(name, warm, "rumdl, cached", peer)
+    staged, one_note = bench.in_turns(once([*lint, "--staged"], stage), once([*PLAIN_STACK, corpus.NOTE]), runs=runs)
     bench.row("lint --staged, one note changed", staged, "the plain stack on that note", one_note)
 
     if sys.platform == "linux":

@@ -3,8 +3,8 @@
 import os
 import random
 import shutil
-import statistics
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import Bench
@@ -29,19 +29,14 @@ def run(bench: Bench) -> None:
     def sandbox(vault: Path, *command: str | Path) -> list[str | Path]:
         return [bench.fedmem, "sandbox", "--vault", vault, "--project", "site", "--", *command]
 
+    def start(vault: Path, prepare: Callable[[Bench, Path], None] | None) -> float:
+        if prepare:
+            prepare(bench, vault)
+        os.sync()  # No start should pay for writing out the files of the one before it.
+        return bench.time(sandbox(vault, "true"), code, runs=1)
+
     def compare(name: str, runs: int, prepare: Callable[[Bench, Path], None] | None = None) -> None:
-        """The two vaults take turns to go first, so that neither gains from the order or from a drift in speed."""
-        times: dict[Path, list[float]] = {plain: [], with_images: []}
-        order = [plain, with_images]
-        for _ in range(runs):
-            for vault in order:
-                if prepare:
-                    prepare(bench, vault)
-                os.sync()  # No start should pay for writing out the files of the one before it.
-                times[vault].append(bench.time(sandbox(vault, "true"), code, runs=1))
-            order.reverse()
-        seconds = statistics.median(times[with_images])
-        peer = statistics.median(times[plain])
+        peer, seconds = bench.in_turns(partial(start, plain, prepare), partial(start, with_images, prepare), runs=runs)
         bench.row(f"sandbox with {IMAGES} MB of images, {name}", seconds, "the same without them", peer)
 
     compare("the first start", bench.runs, _delete_caches)
