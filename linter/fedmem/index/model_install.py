@@ -43,7 +43,7 @@ def install_model(name: str) -> Manifest:
     folder = model_folder()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix="download-") as scratch:
-        local = Path(name).expanduser()
+        local = Path(os.path.expanduser(name))
         if local.is_dir():
             find = _finder_in_folder(local)
         else:

@@ -124,5 +124,5 @@ class WordSearch:
             return []
         condition = Condition(f"files.{self._view.tree} IN ({id_list(unplaced)})")
         condition.add_filter(wanted._replace(manual=False))
-        query = f"SELECT path FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql} ORDER BY rank"
+        query = f"SELECT path FROM {_FILES_BY_WORDS} WHERE words MATCH ? AND {condition.sql} ORDER BY rank, path"
         return [path for (path,) in self._view.store.rows(query, (expression(terms), *condition.arguments))]

@@ -51,7 +51,7 @@ class Export(NamedTuple):
 
 def export(vault: Vault, access: Access, name: str, folder: Path, *, dry_run: bool) -> Export:
     """Write a client's notes, and the shared ones that its projects see, to a new or empty folder."""
-    folder = folder.expanduser().resolve()
+    folder = Path(os.path.expanduser(folder)).resolve()
     _require_free(vault, folder)
     scope_index = ScopeIndex.from_disk(vault.root, vault.config)
     key = scope_index.key("client", name)

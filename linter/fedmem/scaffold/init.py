@@ -1,6 +1,7 @@
 """`fedmem init`: creating a vault, adopting a folder of notes, or bringing a clone up to date."""
 
 import json
+import os
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
@@ -54,7 +55,7 @@ class InitResult(NamedTuple):
 
 def initialize(folder: Path, access: Access, data: answers.Answers, *, ask: bool, subfolder: bool) -> InitResult:
     """Give a folder whichever it lacks of the template's files, a repository, a first commit and the git hooks."""
-    root = folder.expanduser().resolve()
+    root = Path(os.path.expanduser(folder)).resolve()
     _require_usable_folder(root)
     repository = _repository_to_join(root, subfolder=subfolder)
 

@@ -134,7 +134,7 @@ def find_vault(named: str | os.PathLike[str] | None = None, *, cached: bool = Tr
     """
     named = named or os.environ.get("FEDMEM_VAULT")
     if named:
-        root = Path(named).expanduser()
+        root = Path(os.path.expanduser(named))  # Unlike pathlib's, this leaves an unknown user's `~name` as it is.
         if not ((root / layout.CONFIG).is_file() or (root / layout.GLOBAL).is_dir()):
             raise FedmemError(f"{root} is not a vault", f"Make or adopt one with `fedmem init {named}`.")
         return Vault(root, cached=cached)
