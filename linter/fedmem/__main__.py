@@ -10,8 +10,8 @@ from fedmem.error_handler import run_with_error_handler
 def run() -> None:
     """Run fedmem as a program, and end the process."""
     status = main()
-    if _runs_hook(sys.argv[1:], "hook") or sys.argv[1:2] in (["search"], ["context"]):
-        # The agent waits for the process to end, and unloading the modules takes up to a twentieth of the time.
+    if _runs_hook(sys.argv[1:], "hook") or sys.argv[1:2] in (["search"], ["context"], ["lint"]):
+        # Someone waits for the process to end, and unloading the modules takes up to a twentieth of the time.
         # Nothing is lost, since these close each file that they write, and flush all that they print.
         os._exit(status)
     sys.exit(status)

@@ -30,6 +30,11 @@ class _Part(NamedTuple):
     items: Sequence[Any]
 
 
+class _Worker(NamedTuple):
+    process: Any
+    pipe: Any  # Its results come through this.
+
+
 @contextmanager
 def share(
     job: Job[Item, Result], items: Sequence[Item], *, min_items_per_process: int | None = None
@@ -45,15 +50,16 @@ def share(
     parts = [_Part(start, items[start : start + size]) for start in range(0, len(items), size)]
     worker_count = min(os.cpu_count() or 1, _MAX_PROCESSES, len(items) // min_items) - 1
     with ExitStack() as cleanup:
-        pipes = []
+        workers = []
         if worker_count > 0 and _may_start_workers():
             for number in range(worker_count):
-                pipes.append(_start_worker(job, parts[number::worker_count], cleanup))
-        yield _results(job, deque(parts), deque(pipes))
+                workers.append(_start_worker(job, parts[number::worker_count], cleanup))
+        yield _results(job, deque(parts), workers)
 
 
-def _results(job: Job[Any, Result], parts: deque[_Part], pipes: deque[Any]) -> Iterator[tuple[int, Result]]:
+def _results(job: Job[Any, Result], parts: deque[_Part], workers: Sequence[_Worker]) -> Iterator[tuple[int, Result]]:
     """The workers take the parts in turn, from the front. Whenever the next is not ready, do one from the back."""
+    pipes = deque(worker.pipe for worker in workers)
     while parts:
         if pipes and _has_answer(pipes[0]):
             part = parts.popleft()
@@ -63,6 +69,8 @@ def _results(job: Job[Any, Result], parts: deque[_Part], pipes: deque[Any]) -> I
             part = parts.pop() if pipes else parts.popleft()
             results = job(part.items)
         yield from enumerate(results, part.start)
+    for worker in workers:
+        worker.process.kill()  # It has gone on to parts that were done here.
 
 
 def _may_start_workers() -> bool:
@@ -72,8 +80,8 @@ def _may_start_workers() -> bool:
     return not multiprocessing.current_process().daemon
 
 
-def _start_worker(job: Job[Any, Any], parts: Sequence[_Part], cleanup: ExitStack) -> Any:
-    """Start a process that `cleanup` will end, and return the pipe that its results come through."""
+def _start_worker(job: Job[Any, Any], parts: Sequence[_Part], cleanup: ExitStack) -> _Worker:
+    """Start a process that `cleanup` will end."""
     import multiprocessing
 
     # Forking saves importing everything again, but is safe only on Linux and without threads.
@@ -88,7 +96,7 @@ def _start_worker(job: Job[Any, Any], parts: Sequence[_Part], cleanup: ExitStack
         worker.start()
         cleanup.callback(worker.join)
         cleanup.callback(worker.kill)
-    return receiver
+    return _Worker(worker, receiver)
 
 
 @contextmanager

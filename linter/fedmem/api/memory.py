@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from fedmem.errors import FedmemError, Refusal
@@ -197,15 +197,23 @@ class Memory:
         """Return the findings in the working tree, or in some of its files and folders."""
         from fedmem.background import Background
 
-        tree = Background(self.vault.working_tree)  # Git lists the files and the commits during the imports below.
-        from fedmem.policy.vouched import unvouched
+        tree = Background(self.vault.working_tree)  # Git lists the files while the linter is loaded.
 
-        waiting = Background(partial(unvouched, self.vault))
-        from fedmem.policy.audit import withheld_findings
+        @cache
+        def withheld() -> list[Finding]:
+            from fedmem.policy.audit import withheld_findings
+            from fedmem.policy.vouched import unvouched
 
-        lint = self.linter(paths, as_tuple(select), as_tuple(ignore))
-        withheld = withheld_findings(waiting.result(), [self.vault.relative_path(path) for path in as_tuple(paths)])
-        return withheld + lint(tree.result())
+            within = [self.vault.relative_path(path) for path in as_tuple(paths)]
+            return withheld_findings(unvouched(self.vault), within)
+
+        lint = self.linter(paths, as_tuple(select), as_tuple(ignore), meanwhile=withheld)
+        if tree.is_running:
+            from fedmem.lint.inspection import load_parsers
+
+            load_parsers()
+        findings = lint(tree.result())
+        return withheld() + findings
 
     # Writing
 
@@ -336,7 +344,11 @@ class Memory:
             raise
 
     def linter(
-        self, paths: Sequence[str], select: Collection[str], ignore: Collection[str]
+        self,
+        paths: Sequence[str],
+        select: Collection[str],
+        ignore: Collection[str],
+        meanwhile: Callable[[], object] | None = None,
     ) -> Callable[[Snapshot | None], list[Finding]]:
         """Return a function that lints these paths in a snapshot, or in the working tree if it is given None."""
         from fedmem.lint.engine import lint_tree, selected
@@ -344,7 +356,7 @@ class Memory:
         self.access.require_findings(self.vault.root)
         within = [self.vault.relative_path(path) for path in as_tuple(paths)]
         within = [path for path in within if path]  # the vault's own folder narrows nothing
-        return lambda snapshot: selected(lint_tree(self.vault, snapshot, within), select, ignore)
+        return lambda snapshot: selected(lint_tree(self.vault, snapshot, within, meanwhile=meanwhile), select, ignore)
 
     # This method is last, because below it `list` in an annotation would mean the method.
 

@@ -302,10 +302,9 @@ def _changed_paths(
         incomplete = b""
         try:
             while chunk := os.read(process.stdout.fileno(), _READ_BYTES):
-                records = (incomplete + chunk).split(b"\0")
-                incomplete = records.pop()
-                for record in records:
-                    text = os.fsdecode(record).removeprefix("\n")
+                complete, separator, incomplete = (incomplete + chunk).rpartition(b"\0")
+                for record in os.fsdecode(complete + separator).split("\0")[:-1]:
+                    text = record.removeprefix("\n")
                     if text.startswith("/"):
                         header = text.removeprefix("/")
                     else:

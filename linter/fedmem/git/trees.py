@@ -87,11 +87,10 @@ def list_work_tree(repository: Repository, prefix: str, within: Sequence[str] = 
     index_records = []
     unsure = set()
     for record in repository.records("ls-files", *options, "--", *_pathspecs(prefix, within)):
-        tag, _, rest = record.partition(" ")
-        if tag == "H":
-            index_records.append(rest)
+        if record[0] == "H":
+            index_records.append(record[2:])
             continue
-        path = rest if tag == "?" else rest.partition("\t")[2]
+        path = record[2:] if record[0] == "?" else record.partition("\t")[2]
         unsure.add(path.removeprefix(prefix).rstrip("/"))
     return _parse_listing(index_records, prefix, id_field=1), unsure
 

@@ -30,7 +30,7 @@ def view_of(vault: Vault, snapshot: Snapshot, focus: Collection[str] | None = No
 
 
 def _run_checks(view: View, *, baseline: bool = True, vault_checks: bool = True) -> list[Finding]:
-    view.facts_of(view.focus or ())  # This loads them in one query.
+    view.load(view.focus or ())
     findings: list[Finding] = []
     if vault_checks:  # These come first, since they seldom have to wait for the ordinary notes to be inspected.
         for check in VAULT_CHECKS:
@@ -56,12 +56,20 @@ def selected(findings: list[Finding], select: Collection[str], ignore: Collectio
 
 
 def lint_tree(
-    vault: Vault, snapshot: Snapshot | None = None, paths: Sequence[str] = (), *, baseline: bool = True
+    vault: Vault,
+    snapshot: Snapshot | None = None,
+    paths: Sequence[str] = (),
+    *,
+    baseline: bool = True,
+    meanwhile: Callable[[], object] | None = None,
 ) -> list[Finding]:
-    """Return the findings in a snapshot, by default the working tree. `paths` limits them to some files and folders."""
+    """Return the findings in a snapshot, by default the working tree. `paths` limits them to some files and folders.
+
+    If every note has to be checked, `meanwhile` is called while other processes parse them.
+    """
     tree = snapshot or vault.working_tree()
     if not paths:
-        return _lint_everything(vault, tree, baseline)
+        return _lint_everything(vault, tree, baseline, meanwhile)
     folders = tuple(f"{path}/" for path in paths)
     focus = {path for path in tree if path.startswith(folders)}
     focus.update(paths)
@@ -69,7 +77,9 @@ def lint_tree(
     return [finding for finding in findings if finding.path in focus]
 
 
-def _lint_everything(vault: Vault, tree: Snapshot, baseline: bool) -> list[Finding]:
+def _lint_everything(
+    vault: Vault, tree: Snapshot, baseline: bool, meanwhile: Callable[[], object] | None
+) -> list[Finding]:
     """Return all findings, reusing the last run's if nothing has changed or only prose was edited.
 
     Both shortcuts must agree with a full run. They are kept because, at 10,000 notes, that takes several times as long.
@@ -94,11 +104,20 @@ def _lint_everything(vault: Vault, tree: Snapshot, baseline: bool) -> list[Findi
     if findings is None:
         view = view_of(vault, tree)
         with view.inspecting_everything():
+            if meanwhile:
+                meanwhile()
             vault.cache.keep_only(FACTS_CACHE, tree.ids)
             vault.cache.keep_only(MENTIONS_CACHE, tree.ids)
             findings = _run_checks(view, baseline=baseline)
+        _free_later(view.all_facts, view.links)
     vault.cache.store(_FINDINGS_CACHE, key, {"": (content_ids, pack_findings(findings))})
     return findings
+
+
+def _free_later(*values: object) -> None:
+    """Leave values to the garbage collector, by putting them in a cycle. A command ends before it frees them."""
+    cycle = list(values)
+    cycle.append(cycle)
 
 
 def _update_after_prose_edits(
@@ -134,7 +153,7 @@ def lint_changes(
     old_facts = view_of(vault, old_versions).facts_of(old_ids)
 
     view = view_of(vault, vault.index(env=env), changed)
-    view.facts_of(changed)
+    view.load(changed)
     view.focus = changed | incremental.affected_files(view, changes, old_facts)
 
     # Most commits need no vault checks. Skipping them saves a delay that a person would feel at every commit.

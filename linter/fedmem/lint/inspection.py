@@ -54,6 +54,13 @@ def inspect(snapshot: Snapshot, paths: Sequence[str], names: Names | None = None
     return [_summarise(file, findings[file.path], names) for file in batch]
 
 
+def load_parsers() -> None:
+    """Load what inspecting a note needs, which takes much longer than the inspection does."""
+    text = "---\ntitle: Title\n---\n"
+    _ = Note("note.md", text).outline
+    is_plainly_safe(text)
+
+
 def _read(snapshot: Snapshot, path: str) -> _Content:
     try:
         data = snapshot.read(path)

@@ -24,6 +24,9 @@ _CONTEXT_BEFORE_UNDERLINE = 25  # in a line that is too long to show from its st
 _COLOURS = {"error": "red", "warning": "yellow"}
 
 
+SnapshotOf = Callable[[Sequence[str]], Snapshot]  # It is given the paths that will be read, and may hold only those.
+
+
 class _Excerpt(NamedTuple):
     before: str
     underlined: str
@@ -31,22 +34,22 @@ class _Excerpt(NamedTuple):
 
 
 def show(
-    findings: Sequence[Finding], output_format: str, prefix: str, snapshot: Callable[[], Snapshot], strict: bool = False
+    findings: Sequence[Finding], output_format: str, prefix: str, snapshot_of: SnapshotOf, strict: bool = False
 ) -> int:
     """Print a report, and return the exit code.
 
-    `prefix` is the vault's folder within its repository. `snapshot` is called only if excerpts are shown.
+    `prefix` is the vault's folder within its repository. `snapshot_of` is called only if excerpts are shown.
     """
-    report = _render(_sanitized(findings), output_format, prefix, snapshot)
+    report = _render(_sanitized(findings), output_format, prefix, snapshot_of)
     if report:
         echo(Safe(report))  # Its parts were sanitised before colours and JSON's escapes were added.
     has_failed = any(strict or finding.severity == "error" for finding in findings)
     return 1 if has_failed else 0
 
 
-def _render(findings: Sequence[Finding], output_format: str, prefix: str, snapshot: Callable[[], Snapshot]) -> str:
+def _render(findings: Sequence[Finding], output_format: str, prefix: str, snapshot_of: SnapshotOf) -> str:
     if output_format == "text":
-        return "\n".join([*_full_text(findings, cache(snapshot)), _summary(findings)])
+        return "\n".join([*_full_text(findings, snapshot_of), _summary(findings)])
     if output_format == "concise":
         return "\n".join([*_concise_text(findings), _summary(findings)])
     return machine_reports.render(findings, output_format, prefix)
@@ -102,13 +105,17 @@ def _concise_text(findings: Sequence[Finding]) -> Iterator[str]:
         yield f"{_where(finding)}: {labels[finding.severity]}[{finding.rule}] {finding.message}. {finding.remedy}"
 
 
-def _full_text(findings: Sequence[Finding], snapshot: Callable[[], Snapshot]) -> Iterator[str]:
+def _full_text(findings: Sequence[Finding], snapshot_of: SnapshotOf) -> Iterator[str]:
     if len(findings) > _MAX_EXCERPTS:
         errors = [finding for finding in findings if finding.severity == "error"]
         warnings = [finding for finding in findings if finding.severity != "error"]
         yield from _concise_text(warnings + errors[_MAX_EXCERPTS:])
         yield ""
         findings = errors[:_MAX_EXCERPTS]
+
+    @cache
+    def snapshot() -> Snapshot:
+        return snapshot_of(sorted({finding.path for finding in findings if finding.path}))
 
     @lru_cache(maxsize=1)  # Findings are sorted by file.
     def read_lines(path: str) -> list[str]:

@@ -1,14 +1,15 @@
 """The whole vault as the checks see it: a snapshot, its settings, and the cached facts of its files."""
 
+import posixpath
 import weakref
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 from fedmem.git import history
 from fedmem.lint.facts import NO_FACTS, Facts, Packed, pack_facts, pack_mentions, unpack_facts, unpack_mentions
+from fedmem.lint.link_index import LinkIndex
 from fedmem.lint.near_names import NearNames
 from fedmem.markdown.links import Link
 from fedmem.scan.secrets import mask_secrets
@@ -26,7 +27,6 @@ from fedmem.vault.snapshot import Snapshot
 from fedmem.vault.vault import Vault
 
 Inspect = Callable[[Snapshot, Sequence[str], Names | None], list[Facts]]
-LinkFrom = tuple[str, Link]  # a link, after the path of the note that holds it
 
 FACTS_CACHE = "facts"  # the name that facts are cached under
 MENTIONS_CACHE = "mentions"
@@ -96,40 +96,46 @@ class View:
     @cached_property
     def all_facts(self) -> dict[str, Facts]:
         """The facts of every file. Loading them is slow in a large vault."""
-        return self.facts_of(self.snapshot)
+        return self.facts_of(self.snapshot.ids)
 
     @contextmanager
     def inspecting_everything(self) -> Iterator[None]:
         """Load the cached facts, and have other processes start on the ordinary notes that are not cached.
 
-        The block runs meanwhile, until it first asks for the facts of one of those notes.
+        This process inspects the other files. The block then runs, until it first asks for one of those notes' facts.
         """
         ids = self._ids_of_files(self.snapshot)
-        self._keep(self.vault.cache.lookup(FACTS_CACHE, ids).items())
+        self._keep(self.vault.cache.lookup(FACTS_CACHE, ids))
         # Looking for clients' names now saves `client_mentions` from reading every note a second time.
         # The names do not depend on the settings, and checking those can wait until the workers have started.
         owners = ScopeIndex.from_snapshot(self.snapshot, default_config(), self._weak_header_reader())
         if owners.names["client"]:
             self._names = owners.owner_names
 
-        notes = {path: ids[path] for path in ids if path not in self._facts and layout.is_ordinary(path)}
+        notes = {}
+        for path in ids:
+            if path not in self._facts and _holds_ordinary_notes(path.rpartition("/")[0]):
+                notes[path] = ids[path]
         with self.vault.cache.computing(FACTS_CACHE, notes, self._compute_facts) as self._arriving:
             self._awaited = notes
+            self.load(path for path in ids if path not in notes)
             yield
             self._await_notes()
 
-    def facts_of(self, paths: Iterable[str]) -> dict[str, Facts]:
-        """Return the facts of those paths that are regular files.
-
-        Each call costs one query, so call this first to load many files that you will then ask about one by one.
-        """
-        ids = self._ids_of_files(paths)
-        if self._awaited and any(path in self._awaited for path in ids):
+    def load(self, paths: Iterable[str]) -> None:
+        """Load the facts of many files in one query. Call this first if you will then ask about them one by one."""
+        not_loaded = [path for path in paths if path not in self._facts]
+        if self._awaited and any(path in self._awaited for path in not_loaded):
             self._await_notes()
-        missing = {path: ids[path] for path in ids if path not in self._facts}
-        if missing:
-            self._keep(self.vault.cache.derive_batches(FACTS_CACHE, missing, self._compute_facts).items())
-        return {path: self._facts[path] for path in ids}
+            not_loaded = [path for path in not_loaded if path not in self._facts]
+        ids = self._ids_of_files(not_loaded)
+        if ids:
+            self._keep(self.vault.cache.derive_batches(FACTS_CACHE, ids, self._compute_facts))
+
+    def facts_of(self, paths: Collection[str]) -> dict[str, Facts]:
+        """Return the facts of those paths that are regular files."""
+        self.load(paths)
+        return {path: self._facts[path] for path in paths if path in self._facts}
 
     def _ids_of_files(self, paths: Iterable[str]) -> dict[str, str]:
         snapshot = self.snapshot
@@ -144,17 +150,24 @@ class View:
         return partial(_inspect_and_pack, self._inspect, self.snapshot, self._names)
 
     def _await_notes(self) -> None:
-        self._awaited = ()
-        self._keep(self._arriving)
+        for _ in self._arrivals():
+            pass
 
-    def _keep(self, rows: Iterable[tuple[str, Packed]]) -> None:
-        for path, row in rows:
+    def _arrivals(self) -> Iterator[tuple[str, Facts]]:
+        """Keep and yield the facts of each note that `inspecting_everything` has started on."""
+        for path, row in self._arriving:
+            facts = self._facts[path] = unpack_facts(row)
+            yield path, facts
+        self._awaited = ()
+
+    def _keep(self, rows: Mapping[str, Packed]) -> None:
+        for path, row in rows.items():
             self._facts[path] = unpack_facts(row)
 
     def facts(self, path: str) -> Facts:
         """Return one file's facts, which are empty if it is not a regular file."""
         if path not in self._facts:
-            self.facts_of([path])
+            self.load([path])
         return self._facts.get(path, NO_FACTS)
 
     def client_mentions(self, files: Mapping[str, Facts]) -> dict[str, Sequence[Mention]]:
@@ -249,19 +262,18 @@ class View:
         return Resolver(self.snapshot)
 
     @cached_property
-    def links_by_target(self) -> dict[str | None, list[LinkFrom]]:
-        """The links of the notes in focus, under the file that each leads to. The broken ones are under None."""
-        return self.group_links({path: facts.links for path, facts in self.focused.items()})
+    def links(self) -> LinkIndex:
+        """The links of the notes in focus."""
+        return LinkIndex(self.resolver, self._links_as_ready())
 
-    def group_links(self, links_by_source: Mapping[str, Sequence[Link]]) -> dict[str | None, list[LinkFrom]]:
-        """Resolve links, and group them by file. The inbox and the archive are not memory, so theirs are left out."""
-        resolve = self.resolver.resolve
-        groups = defaultdict(list)
-        for source, links in links_by_source.items():
-            if not source.startswith((layout.INBOX, layout.ARCHIVE)):
-                for link in links:
-                    groups[resolve(link.target, source)].append((source, link))
-        return dict(groups)
+    def _links_as_ready(self) -> Iterator[tuple[str, Sequence[Link]]]:
+        """Yield each note's links as its facts arrive, so that they are resolved while the workers go on."""
+        awaited = self._awaited
+        for path, facts in self._arrivals():
+            yield path, facts.links
+        for path, facts in self.focused.items():
+            if path not in awaited:
+                yield path, facts.links
 
     def last_changed(self, paths: Collection[str]) -> dict[str, date]:
         """Return the day of each file's last commit. A file that was never committed is left out."""
@@ -278,6 +290,12 @@ class View:
         key = digest("\0".join([head, *sorted(paths)]))
         ordinals = self.vault.cache.memo("ages", key, read_history)
         return {path: date.fromordinal(ordinal) for path, ordinal in ordinals.items()}
+
+
+@lru_cache(maxsize=4096)
+def _holds_ordinary_notes(folder: str) -> bool:
+    """Return whether the vault checks can usually do without a folder's files. A wrong guess only costs time."""
+    return layout.is_ordinary(posixpath.join(folder, "note.md"))
 
 
 def _inspect_and_pack(inspect: Inspect, snapshot: Snapshot, names: Names | None, paths: Sequence[str]) -> list[Packed]:

@@ -111,7 +111,7 @@ def outline(body: str) -> Outline:
     source = _blank(body, code)
     prose = source
     comments: list[Span] = []
-    if "<!--" in source or "%%" in source:
+    if "<" in source or "%" in source:  # One character is found much sooner than several.
         comments = [match.span() for match in re.finditer(_COMMENT, source)]
         prose = _blank(source, comments)
         links = [link for link in links if prose[link.start] != " "]

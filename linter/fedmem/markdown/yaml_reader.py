@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
+from yaml._yaml import CParser
 
 from fedmem import limits
 from fedmem.markdown.frontmatter import DuplicateKey, Frontmatter, FrontmatterError, Key
@@ -157,7 +158,7 @@ class _Reader:
 
 def _events_of(source: str) -> Iterator[Any]:
     if source.isascii() or not any(character in source for character in _FALSE_LINE_ENDS):
-        parser: Any = yaml.CBaseLoader(source)
+        parser: Any = CParser(source)
         return iter(parser.get_event, None)
     return map(_restore_false_line_ends, _events_of(source.translate(_HIDE_FALSE_LINE_ENDS)))
 

@@ -11,7 +11,7 @@ from typing import Literal
 from fedmem.markdown.links import link_target
 from fedmem.markdown.text import fold
 from fedmem.paths import SETTINGS_FILE
-from fedmem.vault.record_paths import is_in_place, is_record
+from fedmem.vault.record_paths import is_among_records, is_in_place, is_record
 
 CONFIG = SETTINGS_FILE
 BASELINE = ".fedmem-baseline"
@@ -80,15 +80,16 @@ def stem(path: str) -> str:
     return name[:-3] if is_note(name) else name
 
 
-@lru_cache(maxsize=1 << 17)  # A lint asks about each path several times.
 def kind_of(path: str) -> Kind:
     """Return what kind of file a path holds. Anything but Markdown is a "file"."""
     if not is_note(path):
         return "file"
-    *folders, name = path.lower().split("/")
     if is_in_place(path):
         return "decision" if is_record(path) else "note"
-    if not folders or name in GUIDE_FILES:
+    if _has_only_plain_notes(path.rpartition("/")[0]):
+        return "note"
+    *folders, name = path.lower().split("/")
+    if name in GUIDE_FILES:
         return "note"
     top = folders[0]
     if top == INBOX:
@@ -104,6 +105,15 @@ def kind_of(path: str) -> Kind:
     if top == PROJECTS and len(folders) == 2 and name in PROJECT_FILES:
         return "project"
     return "note"
+
+
+@lru_cache(maxsize=4096)  # A large vault has many files in each folder.
+def _has_only_plain_notes(folder: str) -> bool:
+    """Return True for a folder in which no name could make a note a decision, a PROJECT.md or the like."""
+    top, *subfolders = folder.lower().split("/")
+    if top in (INBOX, SKILLS, PACKS) or (top == PROJECTS and len(subfolders) == 1):
+        return False
+    return not is_among_records(f"{folder}/")
 
 
 def _within_member(path: str) -> str:

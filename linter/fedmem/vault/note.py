@@ -1,13 +1,14 @@
 """A note: its fields, its body, and what is wrong with its frontmatter."""
 
 import re
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 from fedmem.errors import FedmemError
 from fedmem.markdown.blocks import Outline, outline
 from fedmem.markdown.edits import date_if_iso, render_value, replace_span
-from fedmem.markdown.frontmatter import DuplicateKey, FrontmatterError, Key
+from fedmem.markdown.frontmatter import DuplicateKey, Frontmatter, FrontmatterError, Key
 from fedmem.markdown.links import split_at_commas
 from fedmem.markdown.text import Position, decode, line_at, title_from
 from fedmem.vault import layout, skill_templates
@@ -59,6 +60,13 @@ def field_key(name: str) -> str:
     """Return the one name of a field that has several spellings, such as `Approved-By` or `cliente`."""
     key = name.strip().lower().replace("-", "_").replace(" ", "_")
     return _FIELD_ALIASES.get(key, key)
+
+
+@cache
+def _yaml_reader() -> Callable[[str], Frontmatter]:
+    from fedmem.markdown.yaml_reader import parse_frontmatter  # It loads yaml, which many commands never need.
+
+    return parse_frontmatter
 
 
 class Header:
@@ -155,8 +163,6 @@ class Note(Header):
         return layout.stem(self.path)
 
     def _read_frontmatter(self, start: int) -> None:
-        from fedmem.markdown.yaml_reader import parse_frontmatter  # it loads yaml, which many commands never need
-
         first_line = line_at(self.text, start)
         closing = _CLOSING.search(self.text, start)
         if closing is None:
@@ -174,7 +180,7 @@ class Note(Header):
         if skill_templates.is_supporting_note(self.path):
             source = skill_templates.without_placeholders(self.path, source)
         try:
-            frontmatter = parse_frontmatter(source)
+            frontmatter = _yaml_reader()(source)
         except FrontmatterError as error:
             line = min(first_line + error.line, closing_line - 1)
             self.problems.append(Problem(error.code, max(line, 1), error.column + 1, error.message))
@@ -192,15 +198,15 @@ class Note(Header):
         self._check_for_second_frontmatter()
 
     def _read_fields(self) -> None:
-        for key in self.keys:
-            name = field_key(key.name)
-            value = self.meta[key.name]
-            if name in GOVERNING and self.fields.get(name, value) != value:  # such as `Status` beside `status`
+        for written, line, start, _ in self.keys:
+            name = field_key(written)
+            value = self.meta[written]
+            if name in self.fields and name in GOVERNING and self.fields[name] != value:  # `Status` beside `status`
                 earlier_line, _ = self.positions[name]
-                self._report_duplicate(DuplicateKey(key.name, key.line, earlier_line - self.yaml_line))
-            column = key.start.column + 1 if key.start.line == key.line else 1
+                self._report_duplicate(DuplicateKey(written, line, earlier_line - self.yaml_line))
+            column = start.column + 1 if start.line == line else 1
             self.fields[name] = value
-            self.positions[name] = (self.yaml_line + key.line, column)
+            self.positions[name] = (self.yaml_line + line, column)
 
     def _report_duplicate(self, duplicate: DuplicateKey) -> None:
         line = self.yaml_line + duplicate.line

@@ -11,6 +11,8 @@ _KEY = re.compile(r"\s*(?:- +)?(?:([\w -]+):(?:\s+|$))?")
 
 def is_supporting_note(path: str) -> bool:
     """Return whether a note is in a skill's folder, and is not the skill itself."""
+    if not path.startswith(layout.SKILLS):
+        return False
     return layout.member_of(path, layout.SKILLS) in layout.SKILL_STAGES and layout.kind_of(path) == "note"
 
 

@@ -49,6 +49,8 @@ def tier(count: int) -> str:
 
 def is_ledger(path: str) -> bool:
     """Tell whether a path is a shared ledger, or one that a client or project has for what was seen in its work."""
+    if FOLDER not in path.lower():
+        return False
     if layout.kind_of(path) == "tool-pattern":
         return True
     parts = path.split("/")

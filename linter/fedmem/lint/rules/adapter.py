@@ -62,7 +62,7 @@ RULES = [NO_CONTRACT, TOO_LONG, NOT_LOADED, IGNORED_IMPORT]
 def check_vault(view: View) -> Iterator[Finding]:
     entry_files = [path for path in _entry_file_names() if view.snapshot.is_file(path)]
     adapter_files = [path for path in view.snapshot.under(layout.ADAPTERS) if _is_adapter_file(path)]
-    view.facts_of(entry_files + adapter_files)
+    view.load(entry_files + adapter_files)
 
     for path in entry_files + adapter_files:
         yield from _check_length(view, path)

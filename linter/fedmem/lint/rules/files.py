@@ -95,7 +95,7 @@ def has_nul_byte(path: str, line: int) -> Finding:
 
 
 def check_file(file: File) -> Iterator[Finding]:
-    if _CONFLICT_START not in file.text:
+    if "<" not in file.text or _CONFLICT_START not in file.text:  # One character is found much sooner than several.
         return
     text = file.text
     if file.note:

@@ -17,6 +17,7 @@ from fedmem.vault.schemas import did_you_mean
 
 # What looks like the destination of a Markdown link to a file, whether or not it has a space in it.
 _DESTINATION = r"(?i)\]\(([^()<>\n\":]{1,250}\.(?:md|png|jpe?g|gif|svg|webp|pdf)(?:#[^()\n]{0,200})?)\)"
+_DESTINATION_START = re.compile(r"\]\(")  # `str.count` takes twice as long to find it.
 _ALWAYS_VALID_FRAGMENT = r"L\d+(?:-L\d+)?|\[\^.*\]|top"  # GitHub's line numbers, a footnote, or the top of the page
 _MAX_HEADINGS_FOR_HINT = 100
 
@@ -53,7 +54,7 @@ RULES = [MISSING, FRAGMENT, SPACE]
 
 def check_file(file: File) -> Iterator[Finding]:
     note = file.note
-    if note is None or note.body.count("](") <= len(note.outline.links):
+    if note is None or len(_DESTINATION_START.findall(note.body)) <= len(note.outline.links):
         return  # Everything that looks like a link is one.
     body_offset = len(note.text) - len(note.body)
     for match in re.finditer(_DESTINATION, note.outline.prose):
@@ -72,8 +73,7 @@ def check_notes(view: View) -> Iterator[Finding]:
 
 
 def _check_targets(view: View) -> Iterator[Finding]:
-    unresolved = view.links_by_target.get(None, [])
-    broken = [(source, link) for source, link in unresolved if not _leads_to_folder(view, source, link.target)]
+    broken = [(source, link) for source, link in view.links.broken if not _leads_to_folder(view, source, link.target)]
     if not broken:
         return
     notes_by_alias = _notes_by_alias(view)
@@ -114,14 +114,11 @@ def _remedy_for_missing(view: View, target: str, notes_by_alias: dict[str, str])
 
 
 def _check_fragments(view: View) -> Iterator[Finding]:
-    fragments_by_target: dict[str, set[str]] = {}
-    for target, links in view.links_by_target.items():
-        for _, link in links:
-            if link.fragment and target:
-                fragments_by_target.setdefault(target, set()).add(link.fragment)
-    for target, facts in view.facts_of(fragments_by_target).items():
-        not_verbatim = fragments_by_target[target].difference(facts.anchors)
-        if not_verbatim and facts.parsed_ok and layout.is_note(target):
+    view.load(view.links.fragments)
+    for target, fragments in view.links.fragments.items():
+        facts = view.facts(target)
+        not_verbatim = fragments.difference(facts.anchors)
+        if not_verbatim and facts.parsed_ok and layout.is_note(target) and view.snapshot.is_file(target):
             yield from _check_links_to(view, target, facts.anchors, not_verbatim)
 
 
@@ -133,7 +130,7 @@ def _check_links_to(view: View, target: str, anchors: list[str], fragments: set[
         if not _is_valid_fragment(fragment, keys):
             hints[fragment] = did_you_mean(fragment, anchors[:_MAX_HEADINGS_FOR_HINT]).strip()
 
-    for source, link in view.links_by_target[target]:
+    for source, link in view.links.by_target[target]:
         if link.fragment in hints:
             kind = "block" if link.fragment.startswith("^") else "heading"
             note = "this note" if target == source else target

@@ -219,7 +219,7 @@ def _check_source_ages(view: View, pack: Pack, last_changed: Mapping[str, date])
         # A note that changed lately is fresh whatever its fields say, so those need not be loaded.
         dated_paths = [path for path in used_paths if path in last_changed]
         old_paths = [path for path in dated_paths if trust.is_too_old(last_changed[path], view.today, max_days)]
-        view.facts_of(old_paths)
+        view.load(old_paths)
         stale: dict[str, date] = {}
         for path in old_paths:
             header = view.header(path)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from fedmem.lint.link_index import LinkIndex
 from fedmem.lint.model import Finding, Position, Rule
 from fedmem.lint.rules import examples
 from fedmem.lint.rules.examples import ACME_NOTE, NOTE
@@ -87,10 +88,11 @@ RULES = [NAMES_CLIENT, NAMES_OTHER_CLIENT, CROSS_CLIENT, SHARED_USES_CLIENT, UNK
 
 def check_notes(view: View) -> Iterator[Finding]:
     domains = view.snapshot.members(layout.DOMAINS)
+    other_fields = _FIELDS_WITH_NAMES - {"domain"}
     for path, facts in view.focused.items():
-        fields = _FIELDS_WITH_NAMES.intersection(facts.fields)
         # Most notes name nothing, or only a domain as its folder spells it. Those need no closer look.
-        if not fields or (fields == {"domain"} and facts.fields["domain"] in domains):
+        has_sound_domain = "domain" not in facts.fields or facts.fields["domain"] in domains
+        if has_sound_domain and other_fields.isdisjoint(facts.fields):
             continue
         top_folder = path.partition("/")[0]
         if top_folder in layout.FOLDERS and top_folder not in (layout.INBOX, layout.ARCHIVE):
@@ -265,14 +267,13 @@ def _mention_finding(path: str, mention: Mention, client: str, own_clients: froz
 
 
 def _check_links(view: View) -> Iterator[Finding]:
-    commented = {path: facts.commented_links for path, facts in view.focused.items() if facts.commented_links}
-    for links_by_target in (view.links_by_target, view.group_links(commented)):
-        targets = [target for target in links_by_target if target]
-        view.facts_of(targets)
-        for target in targets:
+    commented = [(path, facts.commented_links) for path, facts in view.focused.items() if facts.commented_links]
+    for index in (view.links, LinkIndex(view.resolver, commented)):
+        view.load(index.by_target)
+        for target, links in index.by_target.items():
             if not _clients_of(view, target):
                 continue
-            for source, link in links_by_target[target]:
+            for source, link in links:
                 yield from _check_reference(view, source, (link.line, link.column), "links to", target, link.length)
 
 
