@@ -50,6 +50,18 @@ def test_a_session_in_each_clients_payloads(machine, vault, code, name):
     assert code.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize("last_event", ["reply", "end"])
+def test_the_prompt_of_an_interrupted_turn_is_captured_too(machine, code, last_event):
+    correction = "From now on use pnpm to install packages."
+    machine.told("claude", "prompt", code, text=correction)
+    machine.told("claude", "prompt", code, text=DECISION)
+    assert machine.suggestions() == []
+    machine.told("claude", last_event, code)
+    assert sorted(each["text"] for each in machine.suggestions()) == [correction, DECISION]
+    kept = [file.read_text() for file in machine.home.root.glob(".local/state/fedmem/sessions/*/*")]
+    assert kept and not any("pnpm" in text for text in kept)
+
+
 def test_nothing_is_injected_captured_or_kept_where_there_is_no_connection(machine, vault, code):
     other = machine.repository("other")
     for name in AGENT_NAMES:

@@ -9,6 +9,7 @@ from fedmem.api.memory import Memory
 if TYPE_CHECKING:
     from fedmem.agents.model import Answer, Event
     from fedmem.session.context import SessionContext
+    from fedmem.session.events import Session
 
 
 def answer_agent(agent: str, event: Event) -> Answer:
@@ -52,17 +53,26 @@ def answer_agent(agent: str, event: Event) -> Answer:
 
         with session.logging_errors():
             record_turn(session)
-        if prompt := session.end_turn():
-            from fedmem.api.capture import capture_turn
-
-            memory = Memory(context.vault, "agent", context.connection)
-            results = capture_turn(
-                memory, prompt, source=agent, project=session.project, session=event.session, model=event.model
-            )
-            session.record_suggestions(result.id for result in results if result.is_new)
+        session.end_turn()
+        _capture_prompts(session)
     else:
+        with session.logging_errors():
+            _capture_prompts(session)  # The last turn may have been interrupted.
         session.close()
     return Answer()
+
+
+def _capture_prompts(session: Session) -> None:
+    context = session.context
+    event = session.event
+    for prompt in session.take_prompts():
+        from fedmem.api.capture import capture_turn
+
+        memory = Memory(context.vault, "agent", context.connection)
+        results = capture_turn(
+            memory, prompt, source=context.agent, project=session.project, session=event.session, model=event.model
+        )
+        session.record_suggestions(result.id for result in results if result.is_new)
 
 
 def _note_if_proposal(context: SessionContext, event: Event) -> None:

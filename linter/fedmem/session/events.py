@@ -121,22 +121,39 @@ class Session:
         """Record that the agent has proposed in this turn, so that capture does not add a second wording."""
         self.state.put("proposed", "")
 
-    def end_turn(self) -> str:
-        """Renew the session's lock, and return the turn's prompt if there is something to capture from it."""
+    def begin_turn(self, prompt: str | None) -> None:
+        """Save a turn's prompt for capture, since most agents do not repeat it at the end of the turn.
+
+        The turn before may have had no end, if the person interrupted it or typed ahead. Its prompt is kept too.
+        """
+        earlier = self.state.take("prompt")
+        if earlier and earlier != prompt and self.state.get("proposed") is None:
+            self.state.add("unfinished", earlier)
+        self.state.forget("proposed")
+        if prompt is not None:
+            self.state.put("prompt", prompt)
+
+    def end_turn(self) -> None:
+        """Renew the session's lock, and record that there is a conversation to harvest."""
         with self.logging_errors():
             if self.state.claim("renewed", "", again_after=_LOCK_RENEWAL_SECONDS):
                 self.sign_in()
-        if self.event.from_subagent:
-            return ""
-        kept = self.state.take("prompt")
-        if not self.may_capture:
-            return ""
-        if self.project and hasattr(load_agent(self.context.agent), "transcripts"):
+        if self.may_capture and self.project and hasattr(load_agent(self.context.agent), "transcripts"):
             unread.mark(self.root, self.context.agent)
-        if self.state.get("proposed") is not None:
-            return ""
-        prompt = self.event.prompt or kept or ""
-        return prompt if find_statements(prompt, self.config.capture) else ""
+
+    def take_prompts(self) -> list[str]:
+        """Remove the saved prompts, and return those that have something to capture."""
+        if self.event.from_subagent:
+            return []
+        kept = self.state.take("prompt")
+        prompts = self.state.items("unfinished")
+        if prompts:
+            self.state.forget("unfinished")
+        if self.state.get("proposed") is None:
+            prompts.append(self.event.prompt or kept or "")
+        if not any(prompts) or not self.may_capture:
+            return []
+        return [prompt for prompt in prompts if find_statements(prompt, self.config.capture)]
 
     def record_suggestions(self, ids: Iterable[str]) -> None:
         """Keep the ids of new suggestions for the session's report."""

@@ -160,12 +160,12 @@ class _Injection:
         return f"The skills for this project are in {self._profile.skills_folder}/."
 
     def _keep_prompt(self) -> None:
-        """Save the prompt for capture, since most agents do not repeat it at the end of the turn."""
         if self._event.from_subagent:
             return  # the person's turn is still going on
-        self._state.forget("prompt", "proposed")
+        prompt = None
         if self._session.may_capture and len(self._event.prompt) <= MAX_PROMPT_CHARACTERS:
-            self._state.put("prompt", _without_secrets(without_private(self._event.prompt)))
+            prompt = _without_secrets(without_private(self._event.prompt))
+        self._session.begin_turn(prompt)
 
     def _matching_notes(self, room: int) -> str:
         if "prompt" in self._profile.ignores_answers_to or room <= 0:
