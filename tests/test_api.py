@@ -61,7 +61,7 @@ def test_each_documented_method_gives_its_documented_fields(notes):
         "propose": memory.propose("Deploys are on Mondays.", tags="ops"),
         "remember": person.remember("Giraffes are tall."),
         "forget": person.forget("giraffes"),
-        "save": person.save(print),
+        "save": person.save(lambda shown: True),
         "lint": memory.lint()[0],
     }
     rows = re.findall(r"^\| `(\w+)\(.*?` \| (.*?)(?:\. The fields.*)? \|$", (ROOT / "docs/python.md").read_text(), re.M)
@@ -132,6 +132,8 @@ def test_a_confirm_function_that_returns_false_cancels(notes):
         person.save(lambda shown: False)
     with pytest.raises(Refusal, match="not confirmed"):
         person.forget("Postgres", lambda shown: False)
+    with pytest.raises(Refusal, match="not confirmed"):
+        person.forget("Postgres", lambda shown: None)
     assert notes.git("rev-parse", "HEAD") == head
     assert person.save(lambda shown: True).paths == ["40-workflows/deploy.md"]
 
@@ -170,3 +172,8 @@ def test_one_rule_may_be_named_without_a_list(notes):
     memory = Memory(notes.root, "human")
     assert [finding.rule for finding in memory.lint(select="link")] == ["link/missing"]
     assert "link/missing" not in [finding.rule for finding in memory.lint(ignore="link")]
+
+
+def test_a_folder_under_an_unknown_users_home_is_no_vault():
+    with pytest.raises(FedmemError, match="is not a vault"):
+        Memory("~no-such-user/memory").search("anything")

@@ -60,7 +60,7 @@ def test_both_work_in_the_connected_project_and_leave_other_edits_alone(vault, t
 def test_the_scope_chooses_the_folder_and_a_repeat_adds_nothing(vault, options, folder):
     first = person(vault).remember("Releases go out on Tuesdays.", **options)
     assert first.path.startswith(folder)
-    assert person(vault).remember("releases go out on Tuesdays", **options) == ("known", first.path, None, ())
+    assert person(vault).remember("releases go out on Tuesdays", **options) == ("known", first.path, None, (), "")
     assert person(vault).lint() == []
 
 
@@ -120,7 +120,7 @@ def test_one_entry_is_forgotten_and_no_other_byte_changes(vault, path):
     vault.write(path, text.format("- Indents with tabs,\r\n  even in YAML.\r\n"))
     vault.commit()
     shown = []
-    person(vault).forget("yaml TABS", shown.append)
+    person(vault).forget("yaml TABS", lambda text: shown.append(text) or True)
     assert "-- Indents with tabs," in shown[0]
     assert vault.read(path) == text.format("")
     assert vault.git("status", "--porcelain") == ""
@@ -152,11 +152,18 @@ def test_several_matches_are_listed_and_never_guessed_at(vault):
     assert person(vault).forget("USER.md:3").text == "Use pnpm workspaces."
 
 
+def test_a_shared_memory_that_names_a_client_says_why_it_is_confined(vault):
+    confined = person(vault).remember("Pin versions, as we learnt at Globex.", shared=True)
+    assert confined.path.startswith("30-clients/globex/") and "It names work for globex" in confined.message
+    assert not person(vault).remember("Review each migration.", shared=True).remark
+    assert not person(vault).remember("Globex pays monthly.", client="globex").remark
+
+
 def test_forget_does_not_commit_an_edit_that_was_not_saved(vault):
     vault.write(USER, "# User\n\n- Likes tea.\n")
     head = vault.commit()
     with pytest.raises(Refusal, match="uncommitted changes"):
-        person(vault).forget("tea", lambda shown: vault.append(USER, "- Slipped in.\n"))
+        person(vault).forget("tea", lambda shown: vault.append(USER, "- Slipped in.\n") or True)
     assert vault.git("rev-parse", "HEAD") == head
 
 
@@ -166,6 +173,7 @@ def test_a_memory_can_be_replaced_by_its_name_without_the_suffix(vault, kind):
     site.remember("Use MySQL.", type=kind)
     site.remember("Use Postgres 16.", type=kind, supersedes=["use-mysql"])
     assert "Postgres" in brief(vault) and "MySQL" not in brief(vault)
+    assert site.show("use-mysql", history=True).status == "superseded"
     if kind == "decision":
         assert [step.status for step in site.history("use-mysql")] == ["superseded", "approved"]
 

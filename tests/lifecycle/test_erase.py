@@ -177,7 +177,8 @@ def test_each_clone_is_given_only_the_steps_that_apply_to_it(vault, tmp_path, co
     said = erase(laptop)
     assert "erased in another clone" in said and "filter-repo" not in said
     assert "filter-repo" in laptop.fedmem("erase", "--client", "zorvex", "--history", "--dry-run").stdout
-    output = erase(vault)
+    output = vault.fedmem("erase", "--client", "zorvex", "--dry-run").stdout
+    assert "already erased" in output
     run_steps(vault, output, "In this clone")
 
     # Pasted into a code repository by mistake, the steps must not reset it.

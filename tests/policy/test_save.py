@@ -47,8 +47,23 @@ def found(vault, word="zebra"):
 
 def save(vault, confirm=None):
     shown = []
-    Memory(vault.root, "human").save(confirm or shown.append)
+
+    def accept(text):
+        (confirm or shown.append)(text)
+        return True
+
+    Memory(vault.root, "human").save(accept)
     return "\n".join(shown)
+
+
+def test_a_finished_move_and_no_swap_file_is_saved_beside_a_new_file_that_is_held_back(vault):
+    (vault.root / EDITED).rename(vault.root / ADDED)
+    (vault.root / DELETED).unlink()
+    vault.write("Daily/new.md", f"The key is {made_up_token()}.\n")
+    vault.write("20-domains/engineering/.deploys.md.swp", "Vim's copy.\n")
+    with pytest.raises(Refusal, match="saved 2 edits"):
+        save(vault)
+    assert vault.git("status", "--porcelain").split() == ["D", DELETED, "??", "Daily/new.md"]
 
 
 def edit_delete_and_add(vault):

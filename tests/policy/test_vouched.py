@@ -61,7 +61,7 @@ def slip(vault, path=NOTE, text=BAD, **options):
 
 
 def ratify(vault, *revisions):
-    ratify_commits(Memory(vault.root, "human"), revisions, lambda shown: None)
+    ratify_commits(Memory(vault.root, "human"), revisions, lambda shown: True)
 
 
 def clone(vault, name):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fedmem.api.memory import Memory, Notify, ignore_message
+from fedmem.api.memory import Confirm, Memory, Notify, ignore_message, raising_on_no
 
 
 def sync_vault(memory: Memory, notify: Notify = ignore_message) -> None:
@@ -26,15 +26,16 @@ def has_unsaved(memory: Memory) -> bool:
     return any(find_unsaved(memory.vault, personal=False))
 
 
-def ratify_commits(memory: Memory, revisions: Sequence[str], confirm: Notify, *, rotated: bool = False) -> str:
+def ratify_commits(memory: Memory, revisions: Sequence[str], confirm: Confirm, *, rotated: bool = False) -> str:
     """Approve existing commits, and return the commit that records it.
 
-    `confirm` is given the commits as text, and raises to cancel.
+    `confirm` is given the commits as text.
     """
     from fedmem.git.history import show
     from fedmem.policy.ratify import commits_named, ratify
 
     memory.access.require_person("ratify a commit")
     commits = commits_named(memory.vault, revisions, rotated=rotated)
-    confirm("\n\n".join(show(memory.vault.git, commit, patch=not rotated) for commit in commits))
+    ask = raising_on_no(confirm)
+    ask("\n\n".join(show(memory.vault.git, commit, patch=not rotated) for commit in commits))
     return ratify(memory.vault, memory.access.actor, commits, rotated=rotated)

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from fedmem.vault.vault import Vault
 
 Notify = Callable[[str], None]
-Confirm = Callable[[str], bool | None]  # It is shown a change, and returns False or raises to cancel it.
+Confirm = Callable[[str], bool]  # It is shown a change, which is made only if it returns True.
 
 
 def ignore_message(message: str) -> None:
@@ -56,10 +56,11 @@ def _as_day(day: date | None) -> date | None:
     return day.date() if isinstance(day, datetime) else day
 
 
-def _raising_on_no(confirm: Confirm) -> Notify:
+def raising_on_no(confirm: Confirm) -> Notify:
+    """Return a function that shows a change to `confirm`, and raises Refusal unless it agrees."""
+
     def ask(shown: str) -> None:
-        answer = confirm(shown)
-        if answer is not None and not answer:
+        if not confirm(shown):
             raise Refusal("nothing was changed, because it was not confirmed")
 
     return ask
@@ -251,7 +252,7 @@ class Memory:
             draft = draft._replace(project=request.project, client=request.client)
         return remember(self.vault, self.access.actor, draft, to, is_scope_named=is_scope_named)
 
-    def forget(self, note: str, confirm: Confirm = ignore_message) -> Forgotten:
+    def forget(self, note: str, confirm: Confirm | None = None) -> Forgotten:
         """Withdraw the one memory that a name or some words match. `confirm` is shown it first."""
         from fedmem.review.forgetting import forget
 
@@ -261,14 +262,15 @@ class Memory:
             request = request._replace(everything=True)
         if self.as_of:
             raise FedmemError("the past cannot be changed", "Leave out `as_of` to forget a memory.")
-        return forget(self.open_reader(self.access, request), self.access.actor, note, _raising_on_no(confirm))
+        ask = raising_on_no(confirm) if confirm else ignore_message
+        return forget(self.open_reader(self.access, request), self.access.actor, note, ask)
 
     def save(self, confirm: Confirm) -> Saved:
         """Vouch for the uncommitted edits and unvouched commits. `confirm` is shown them first."""
         from fedmem.policy.save import save
 
         self.access.require_person("save edits")
-        return save(self.vault, self.access.actor, _raising_on_no(confirm))
+        return save(self.vault, self.access.actor, raising_on_no(confirm))
 
     # For the other modules of this package
 

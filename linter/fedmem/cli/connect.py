@@ -83,6 +83,7 @@ def _ask_nobody(clients: list[str]) -> None:
 def _ask_client(clients: list[str]) -> str | None:
     if clients:
         echo_notice(f"Your clients so far: {', '.join(clients)}.")
+        echo_notice("If the vault already has this project, press Ctrl-C and pass --project NAME.")
     answer = ask("Whose work is this? Type the client's name, or press Enter if it is your own:")
     if is_yes(answer):
         raise Refusal("nothing was changed, since a client's name was expected", "Pass --client NAME or --no-client.")

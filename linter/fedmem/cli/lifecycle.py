@@ -87,10 +87,13 @@ def erase(client: str, history: bool, yes: bool, dry_run: bool, vault_path: str 
     erasure = erase_client(memory, client, confirm)
     if not dry_run:
         echo(f"Erased the client {erasure.client.name}. Your agents' own transcripts and your code are not touched.")
+    if not dry_run or erasure.is_gone_from_vault:
         _show_steps(erasure.steps)
 
 
 def _show_erasure(erasure: "Erasure") -> None:
+    if erasure.is_gone_from_vault:
+        echo(f"The client {erasure.client.name} is already erased from the vault's files.")
     _show_list("Delete these files:", erasure.deletions)
     if erasure.edits.edits:
         echo("Make these edits. A shared note that names the client becomes pending, so that no other is served it.")
@@ -98,7 +101,10 @@ def _show_erasure(erasure: "Erasure") -> None:
     _show_list("Disconnect these repositories:", [each.folder for each in erasure.traces.connections])
     _show_list("Delete these copies in them:", erasure.traces.copies)
     _show_list("Delete this state, of which the indexes are built again:", map(str, erasure.traces.state))
-    _show_list("These stay, and still name the client:", [*erasure.still_naming, *erasure.traces.left])
+    title = "These stay, and still name the client:"
+    if erasure.steps.stage == "purged":
+        title = "These still name the client. The steps below replace each committed one with the remote's version:"
+    _show_list(title, [*erasure.still_naming, *erasure.traces.left])
 
 
 def _show_steps(steps: "Steps") -> None:

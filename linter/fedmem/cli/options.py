@@ -66,13 +66,14 @@ def require_consent(question: str) -> None:
     require_yes(ask(f"{question} [y/N]"))
 
 
-def show_and_ask(question: str, *, yes: bool, output_format: str = "text") -> Callable[[str], None]:
+def show_and_ask(question: str, *, yes: bool, output_format: str = "text") -> Callable[[str], bool]:
     """Return a `confirm` function, which prints what it is given and then asks, unless --yes was given."""
 
-    def confirm(shown: str) -> None:
+    def confirm(shown: str) -> bool:
         echo(shown, "\n", err=output_format == "json")
         if not yes:
-            require_consent(question)
+            require_consent(question)  # It raises on a no.
+        return True
 
     return confirm
 

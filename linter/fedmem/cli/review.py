@@ -99,6 +99,7 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
     if not has_action and not is_at_terminal():
         raise FedmemError("the review screen needs a terminal", "Use --list, then --approve, --reject or --defer.")
 
+    finished = None
     if not has_action:
         if finished := finish_interrupted_review(memory):
             echo_notice(f"Finished the review that was interrupted: {finished}.")
@@ -112,6 +113,8 @@ def review(listing: bool, output_format: str, vault_path: str | None, **options:
             screen = Screen(session.queue(filters), partial(words_around, memory))
             outcomes = screen.run()
     _print_outcomes(session, outcomes, output_format)
+    if output_format == "text" and not (outcomes or session.commit or finished):
+        echo("Nothing was changed.")
     if not has_action:
         _mention_harvest(memory, output_format)
     return max((outcome.error.exit_code for outcome in outcomes if outcome.error), default=0)
@@ -199,8 +202,6 @@ def _print_outcomes(session: ReviewSession, outcomes: list[Outcome], output_form
         echo_json({"results": [_outcome_data(outcome) for outcome in outcomes], "commit": session.commit})
     elif session.commit:
         echo(_commit_line(session.commit, session.summary))
-    elif not outcomes:
-        echo("Nothing was changed.")
 
 
 def _outcome_line(outcome: Outcome) -> str:

@@ -42,6 +42,11 @@ class Erasure(NamedTuple):
     still_naming: list[str]  # each file that is kept and names the client, with the lines that do
     steps: purge.Steps
 
+    @property
+    def is_gone_from_vault(self) -> bool:
+        """Return whether an earlier run, here or in another clone, has left no file to delete, edit or commit."""
+        return not (self.deletions or self.edits.edits or self.to_commit)
+
 
 def erase(vault: Vault, actor: Actor, name: str, confirm: Callable[[Erasure], bool]) -> Erasure:
     """Plan to erase a client, and do it if `confirm` returns True."""

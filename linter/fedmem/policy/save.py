@@ -199,8 +199,10 @@ def _edits_to_hold(changes: list[Change], error: FileErrors) -> dict[str, str]:
         # The errors are in files that were not edited. The usual cause is a link to a file that was deleted.
         return error.blame(deleted or paths)
     if not added.isdisjoint(held):
-        for path in deleted:
-            held.setdefault(path, "it may have been moved to a new file that was not saved")
+        saved_ids = {change.new_id for change in changes if change.path in added and change.path not in held}
+        for change in changes:
+            if change.path in deleted and change.old_id not in saved_ids:
+                held.setdefault(change.path, "it may have been moved to a new file that was not saved")
     return held
 
 

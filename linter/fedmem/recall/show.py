@@ -13,7 +13,7 @@ from fedmem.markdown.links import link_target
 from fedmem.markdown.text import fold
 from fedmem.recall.listing import type_of
 from fedmem.vault import layout
-from fedmem.vault.links import Resolver, link_name, links_in
+from fedmem.vault.links import Resolver, has_short_name, link_name, links_in
 from fedmem.vault.record_paths import IN_PLACE
 from fedmem.vault.trust import SERVED, Trust
 
@@ -89,11 +89,12 @@ def _with_path(reader: Reader, name: str, wanted: Filter) -> list[str]:
 
 
 def _with_name(reader: Reader, name: str, wanted: Filter) -> list[str]:
-    """Return the notes with this id, or else with this alias or title."""
+    """Return the notes with this id, or else with this alias or title, or else with this file name and a suffix."""
     key = fold(name)
     documents = reader.words.documents_with([Term(name, required=True)], wanted, column="names")
     by_id = [document.path for document in documents if fold(document.header.get("id") or "") == key]
-    return by_id or [document.path for document in documents if key in _other_names(document)]
+    by_title = [document.path for document in documents if key in _other_names(document)]
+    return by_id or by_title or [document.path for document in documents if has_short_name(document.header, name)]
 
 
 def _other_names(document: Document) -> set[str]:

@@ -13,6 +13,7 @@ from fedmem.policy.commit import commit_paths
 from fedmem.policy.ratify import undo_unless_signed
 from fedmem.review.approval import Choice, Written, plan_memory
 from fedmem.review.committed import CommittedVault
+from fedmem.review.destinations import mentioned_clients
 from fedmem.review.journal import Journal
 from fedmem.review.superseding import Predecessor, predecessors
 from fedmem.review.transaction import Transaction
@@ -32,6 +33,7 @@ class Remembered(NamedTuple):
     path: str
     commit: str | None
     replaces: tuple[str, ...] = ()  # Each file or entry that it retired, in words for a person.
+    remark: str = ""  # Why it is not shared, if it was for no project or client.
 
     @property
     def message(self) -> str:
@@ -39,6 +41,8 @@ class Remembered(NamedTuple):
             return f"Nothing was added: {self.path} already says this."
         lines = [f"Remembered in {self.path}."]
         lines += [f"It replaces {old}." for old in self.replaces]
+        if self.remark:
+            lines.append(self.remark)
         return "\n".join(lines)
 
 
@@ -56,7 +60,12 @@ def remember(vault: Vault, actor: Actor, draft: Draft, to: str | None, *, is_sco
             return Remembered("known", repeated.path, commit=None)
         change = partial(_plan_approval, committed, suggestion, to, retired)
         written, commit = commit_change(transaction, actor, change, "Remember one thing")
-    return Remembered("added", written.path, commit, written.replaces)
+
+    remark = ""
+    is_unplaced = not (to or retired or suggestion.owner)
+    if is_unplaced and (clients := mentioned_clients(committed.scope_index, suggestion)):
+        remark = f"It names work for {min(clients)}, so it is not shared. To share it, leave that name out."
+    return Remembered("added", written.path, commit, written.replaces, remark)
 
 
 def _in_scope_of(committed: CommittedVault, old: Predecessor, draft: Draft) -> Draft:
