@@ -67,8 +67,8 @@ FILE_CHECKS: list[Callable[[File], Iterable[Finding]]] = [
 
 # A note check compares each file in `view.focused` with the rest of the vault. It runs after every change.
 NOTE_CHECKS: list[Callable[[View], Iterable[Finding]]] = [
+    files.check_notes,  # It needs no note's facts, so it runs while the workers are still busy.
     decision.check_notes,
-    files.check_notes,
     frontmatter.check_custom_schemas,
     link.check_notes,
     scope.check_notes,

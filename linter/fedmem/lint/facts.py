@@ -58,12 +58,10 @@ Packed = tuple[Any, ...]
 def pack_findings(findings: Iterable[Finding]) -> list[Packed]:
     rows = []
     for finding in findings:
-        fields = finding._asdict()
-        if finding.related:
-            fields["related"] = tuple(finding.related)
-        if finding.fix:
-            fields["fix"] = tuple(finding.fix)
-        rows.append(tuple(fields.values()))
+        row: Packed = tuple(finding)
+        if finding.related or finding.fix:
+            row = tuple(tuple(value) if isinstance(value, tuple) else value for value in row)
+        rows.append(row)
     return rows
 
 

@@ -14,6 +14,7 @@ class LinkIndex:
     """Resolves the links of some notes. The inbox and the archive are not memory, so theirs are left out."""
 
     def __init__(self, resolver: Resolver, links_by_source: Iterable[tuple[str, Sequence[Link]]]) -> None:
+        resolve = resolver.resolve
         self.broken: list[LinkFrom] = []
         self.by_target: dict[str, list[LinkFrom]] = defaultdict(list)
         self.fragments: dict[str, set[str]] = defaultdict(set)  # what the links name inside each file
@@ -21,7 +22,7 @@ class LinkIndex:
             if source.startswith((layout.INBOX, layout.ARCHIVE)):
                 continue
             for link in links:
-                target = resolver.resolve(link.target, source)
+                target = resolve(link.target, source)
                 if target is None:
                     self.broken.append((source, link))
                     continue

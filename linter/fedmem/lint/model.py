@@ -1,6 +1,7 @@
 """Rules, and the findings and fixes that they produce."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
@@ -114,7 +115,7 @@ def names_rule(names: Iterable[str], rule_id: str) -> bool:
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
     """Sort findings by file, position and rule."""
-    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
+    return sorted(findings, key=attrgetter("path", "line", "column", "rule"))
 
 
 def code_list(names: Iterable[str]) -> str:

@@ -61,6 +61,9 @@ def _apply_allows(view: View, findings: list[Finding]) -> Iterator[Finding]:
 
     used: set[tuple[str, Allow]] = set()
     for finding in findings:
+        if finding.path not in allows_by_path:
+            yield finding
+            continue
         candidates = allows_by_line.get(Location(finding.path, finding.line), [])
         is_allowed = False
         for allow in candidates[:_MAX_ALLOWS_PER_LINE]:

@@ -23,11 +23,14 @@ def links_in(note: Note) -> list[Link]:
     """Return the links to files in a note's properties and body, less those in code, comments and placeholders."""
     if "[" not in note.text:
         return []
-    markdown_links = _markdown_links(note)
-    spans = _wikilink_spans(note, markdown_links)
-    for start, end, url in markdown_links:
+    frontmatter = note.text[: len(note.text) - len(note.body)]
+    spans = []
+    markdown_starts = set()
+    for start, end, url in _markdown_links(note, frontmatter):
+        markdown_starts.add(start)
         if not _EXTERNAL_URL.match(url):
             spans.append((start, end, *split_url(url)))
+    spans += _wikilink_spans(note, frontmatter, markdown_starts)
     spans.sort()
 
     lines = Lines(note.text)
@@ -40,20 +43,17 @@ def links_in(note: Note) -> list[Link]:
     return links
 
 
-def _markdown_links(note: Note) -> list[tuple[int, int, str]]:
+def _markdown_links(note: Note, frontmatter: str) -> list[tuple[int, int, str]]:
     """Return the start and end in the whole note, and the URL, of each link in Markdown's own syntax."""
-    body_start = len(note.text) - len(note.body)
+    body_start = len(frontmatter)
     links = [(body_start + start, body_start + end, url) for start, end, url in note.outline.links]
-    frontmatter = note.text[:body_start]
     if "](" in frontmatter:
         links += [(*match.span(), match[1]) for match in re.finditer(_LINK_IN_PROPERTY, frontmatter)]
     return links
 
 
-def _wikilink_spans(note: Note, markdown_links: list[tuple[int, int, str]]) -> list[_LinkSpan]:
+def _wikilink_spans(note: Note, frontmatter: str, markdown_starts: set[int]) -> list[_LinkSpan]:
     text = note.text
-    frontmatter = text[: len(text) - len(note.body)]
-    markdown_starts = {start for start, _, _ in markdown_links}
     spans = []
     for match in WIKILINK.finditer(frontmatter + note.outline.prose):
         start, end = match.span()

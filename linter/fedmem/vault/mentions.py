@@ -169,7 +169,9 @@ class Names:
         """Return the spellings whose first word is in a text. It takes one pass, however many names there are."""
         if not self._spellings:
             return []
-        indexes = _word_matcher(self._first_words).Match(plain.encode(errors="replace")) or ()
+        indexes = _word_matcher(self._first_words).Match(plain.encode(errors="replace"))
+        if not indexes:
+            return []
         return [self._spellings[index] for index in sorted(indexes)]
 
     def _judge_in_text(self, plain: str, occurrences: list[_Occurrence]) -> list[Mention]:

@@ -47,9 +47,9 @@ def _has_record_folder(folders: str) -> bool:
 
 def is_record_template(path: str) -> bool:
     """Return whether a file is the blank form that a folder's records are copied from."""
-    *folders, name = path.lower().split("/")
     if "template" not in path.lower() or not (is_among_records(path) or is_in_place(path)):
         return False
+    *folders, name = path.lower().split("/")
     is_in_templates = is_among_records(path) and folders[-1] in ("templates", "_templates")
     return is_in_templates or re.fullmatch(_TEMPLATE, name) is not None
 
