@@ -171,15 +171,15 @@ class View:
         return self._facts.get(path, NO_FACTS)
 
     def client_mentions(self, files: Mapping[str, Facts]) -> dict[str, Sequence[Mention]]:
-        """Return where each file names a client's work. It is cached until the file or one of the names changes."""
+        """Return where these files name a client's work. It is cached until a file or one of the names changes."""
         names = self.scope_index.owner_names
         mentions = {}
         ids = {}  # of the files whose facts were computed with other names, or with none
         for path, facts in files.items():
-            if facts.names_id == names.id:
-                mentions[path] = facts.mentions
-            else:
+            if facts.names_id != names.id:
                 ids[path] = self.snapshot.ids[path] + names.id
+            elif facts.mentions:
+                mentions[path] = facts.mentions
         rows = self.vault.cache.derive_batches(MENTIONS_CACHE, ids, partial(_find_mentions, names, self.snapshot))
         for path, packed in rows.items():
             mentions[path] = unpack_mentions(packed)
