@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from fedmem.git.repository import Repository
@@ -51,6 +50,8 @@ def merge(repository: Repository, ours: str, theirs: str) -> Merge:
 
 def merge_text(repository: Repository, *, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """Merge three versions of a text by lines, whatever .gitattributes says. Return None if they conflict."""
+    from tempfile import TemporaryDirectory  # Every commit loads this module, and few merge a text.
+
     with TemporaryDirectory() as folder:
         files = []
         for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):

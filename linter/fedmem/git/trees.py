@@ -234,7 +234,7 @@ class Blobs:
         self.close()
 
     def request(self, object_ids: Sequence[str]) -> None:
-        """Ask git for a few dozen objects at once, so that reading them in this order does not wait for each."""
+        """Ask git for a batch of objects at once, so that reading them in this order does not wait for each."""
         if self._pending:
             # The answers to an earlier request were never read, and they would come first.
             self.close()

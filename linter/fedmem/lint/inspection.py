@@ -20,7 +20,7 @@ from fedmem.scan.sanitize import is_plainly_safe
 from fedmem.scan.secrets import find_secrets, mask
 from fedmem.vault import layout
 from fedmem.vault.links import anchors_in, links_in
-from fedmem.vault.mentions import SHARED_FIELD, Names
+from fedmem.vault.mentions import SHARED_FIELD, Mention, Names
 from fedmem.vault.note import GOVERNING, Note
 from fedmem.vault.snapshot import Snapshot
 
@@ -51,7 +51,9 @@ def inspect(snapshot: Snapshot, paths: Sequence[str], names: Names | None = None
     for check in FILE_CHECKS:
         for finding in chain.from_iterable(map(check, batch)):
             findings[finding.path].append(finding)
-    return [_summarise(file, findings[file.path], names) for file in batch]
+    links = {file.path: links_in(file.note) for file in batch if file.note}
+    mentions = {file.path: _mentions_in(file, names) for file in batch}
+    return [_summarise(file, findings[file.path], links.get(file.path, []), *mentions[file.path]) for file in batch]
 
 
 def load_parsers() -> None:
@@ -111,7 +113,14 @@ def _parse(content: _Content, is_safe: bool) -> File:
     return File(content.path, text, secrets, hidden, Lines(text), note)
 
 
-def _summarise(file: File, findings: list[Finding], names: Names | None) -> Facts:
+def _mentions_in(file: File, names: Names | None) -> tuple[str, list[Mention]]:
+    """Return the id of the names that were looked for, if any were, and where they are."""
+    if names is None or file.note is None or file.secrets:  # A secret's mask may cover a name.
+        return "", []
+    return names.id, names.client_mentions(file.path, file.text)
+
+
+def _summarise(file: File, findings: list[Finding], links: list[Link], names_id: str, mentions: list[Mention]) -> Facts:
     if file.secrets:
         # A fix is made from the masked text, so it could write the mask over the secret.
         findings = [finding._replace(fix=None) for finding in findings]
@@ -127,17 +136,11 @@ def _summarise(file: File, findings: list[Finding], names: Names | None) -> Fact
             fields[key] = value
             positions[key] = note.positions[key]
 
-    names_id = ""
-    mentions = []
-    if names and not file.secrets:  # A secret's mask may cover a name.
-        names_id = names.id
-        mentions = names.client_mentions(file.path, file.text)
-
     return Facts(
         fields=fields,
         positions=positions,
         parsed_ok=note.parsed_ok,
-        links=links_in(note),
+        links=links,
         anchors=anchors_in(note),
         names_id=names_id,
         findings=findings,

@@ -9,7 +9,6 @@ from fedmem.git import commits, history, merges, trees
 from fedmem.lint.engine import lint_changes
 from fedmem.lint.model import TOP, Finding, in_order
 from fedmem.lint.rules.policy import PROTECTED
-from fedmem.policy.merge import ThreeWayMerge
 from fedmem.policy.messages import describe_change, refusal
 from fedmem.policy.settings import PolicyReader
 from fedmem.vault import layout
@@ -101,6 +100,8 @@ def _policy_findings(vault: Vault, actor: Actor, staged: Staged) -> list[Finding
     changes = staged.changes
     merge_heads = merges.merge_heads(vault.git)
     if len(merge_heads) == 1:
+        from fedmem.policy.merge import ThreeWayMerge  # It is slow to load, and few commits are merges.
+
         merge = ThreeWayMerge(vault.git, vault.prefix, "HEAD", merge_heads[0])
         changes = merge.manual_changes(commits.write_tree(vault.git, staged.env))
 

@@ -61,7 +61,7 @@ _MEMBER_PREFIXES = tuple(f"{folder}/" for folder in MEMBER_FOLDERS.values())
 
 
 def is_note(path: str) -> bool:
-    return path[-3:].lower() == ".md"
+    return path.endswith((".md", ".MD", ".Md", ".mD"))
 
 
 def in_inbox(path: str) -> bool:

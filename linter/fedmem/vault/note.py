@@ -43,7 +43,8 @@ _FIELD_ALIASES = {
 }
 
 _OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
+# It starts at the line end before the closing line, which is found much sooner than a `^`.
+_CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"[ \t]*[\w-]+:(?:\s|\Z)")
 
 
@@ -164,19 +165,19 @@ class Note(Header):
 
     def _read_frontmatter(self, start: int) -> None:
         first_line = line_at(self.text, start)
-        closing = _CLOSING.search(self.text, start)
+        closing = _CLOSING.search(self.text, start - 1)
         if closing is None:
             what_follows = self.text[start : start + 200].lstrip("\n")
             if _FIELD.match(what_follows):  # otherwise the `---` is a horizontal rule
                 self.problems.append(Problem("unclosed", first_line - 1, 1, "the frontmatter is never closed"))
             return
 
-        closing_line = line_at(self.text, closing.start())
+        source = self.text[start : closing.start() + 1]
+        closing_line = first_line + source.count("\n")
         self.yaml_line = first_line
         self.body_line = closing_line + 1
         self.body = self.text[closing.end() :]
 
-        source = self.text[start : closing.start()]
         if skill_templates.is_supporting_note(self.path):
             source = skill_templates.without_placeholders(self.path, source)
         try:
