@@ -15,6 +15,15 @@ from benchmarks import corpus
 Command = Sequence[str | Path]
 
 BIN = Path(sys.executable).parent
+MEGABYTE = 1_000_000
+# A command starts with the peak memory of the process that starts it, so a new and small one does that.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 GIT_CONFIG = "[user]\nname = Vault Owner\nemail = owner@example.org\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
 
 
@@ -70,6 +79,14 @@ class Bench:
             self.run(command, cwd, stdin=stdin, env=env, ok=ok)
             times.append(time.perf_counter() - start)
         return statistics.median(times[-count:])
+
+    def time_and_memory(
+        self, command: Command, cwd: Path, *, env: Mapping[str, str] | None = None, ok: Sequence[int] = (0,)
+    ) -> tuple[float, float]:
+        """The seconds that one run takes, and the peak size of its largest process in megabytes. POSIX only."""
+        seconds, peak = self.run([sys.executable, "-c", _MEASURE, *command], cwd, env=env, ok=ok).split()
+        bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+        return float(seconds), int(peak) * bytes_per_unit / MEGABYTE
 
     def in_turns(self, *timings: Callable[[], float], runs: int | None = None) -> list[float]:
         """The median of each timing. They take turns, so that none gains from the order or from a drift in speed."""

@@ -3,16 +3,14 @@
 import json
 import os
 import random
-import subprocess
 import sys
 import time
 from pathlib import Path
 
-from benchmarks.harness import Bench
+from benchmarks.harness import MEGABYTE, Bench
 
-MEGABYTE = 1_000_000
 TRANSCRIPT_BYTES = 200 * MEGABYTE
-MAX_MEMORY = 150 * MEGABYTE
+MAX_MEGABYTES = 150
 _TOOL_CALLS = 6
 _PROMPTS = (
     "Why do the webhook retries stop after the third attempt?",
@@ -35,10 +33,10 @@ def run(bench: Bench) -> None:
     search = ["search", "--sessions", "webhook retries"]
     steps = {"harvest": ["harvest"], "harvest again": ["harvest"], "first search": search, "search again": search}
     for name, arguments in steps.items():
-        seconds, memory = _measure(bench, arguments, repository)
-        bench.row(f"{name}, peak {memory / MEGABYTE:.0f} MB", seconds, "only parsing its JSON", peer)
-        if memory > MAX_MEMORY:
-            raise SystemExit(f"{name} took more than {MAX_MEMORY // MEGABYTE} MB")
+        seconds, megabytes = bench.time_and_memory([bench.fedmem, *arguments], repository)
+        bench.row(f"{name}, peak {megabytes:.0f} MB", seconds, "only parsing its JSON", peer)
+        if megabytes > MAX_MEGABYTES:
+            raise SystemExit(f"{name} took more than {MAX_MEGABYTES} MB")
     bench.run([bench.fedmem, "disconnect", "--yes"], repository)
     transcript.unlink()
 
@@ -63,13 +61,3 @@ def _write(file: Path, repository: Path) -> int:
             record("assistant", [{"type": "text", "text": reply}])
     os.utime(file, (time.time() - 3600,) * 2)
     return count
-
-
-def _measure(bench: Bench, arguments: list[str], folder: Path) -> tuple[float, int]:
-    """Seconds, and the peak resident size in bytes."""
-    start = time.perf_counter()
-    with subprocess.Popen([bench.fedmem, *arguments], cwd=folder, env=bench.env, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"fedmem {arguments[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)

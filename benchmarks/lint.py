@@ -14,10 +14,6 @@ PLAIN_STACK = [sys.executable, str(Path(__file__).with_name("plain_stack.py"))]
 KINGFISHER = [str(BIN / "kingfisher"), "scan", ".", "--no-validate", "--no-update-check", "--git-history", "none"]
 # Without these four style rules rumdl has next to nothing to print, as fedmem has not.
 RUMDL = [str(BIN / "rumdl"), "check", "--disable", "MD013,MD025,MD057,MD059"]
-PEAK_MEMORY = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 FINDINGS_OR_NONE = (0, 1, 200)  # the exit codes; 200 is kingfisher's for findings
 MAX_NOTES_FOR_PLAIN_STACK = 1_000  # It takes about 15 ms a note.
 
@@ -58,5 +54,5 @@ def run(bench: Bench) -> None:
 
     if sys.platform == "linux":
         forget()
-        kilobytes = int(bench.run([sys.executable, "-c", PEAK_MEMORY, *lint], vault))
-        print(f"cold lint, peak memory of the largest process: {kilobytes / 1024:.0f} MB")
+        _, megabytes = bench.time_and_memory(lint, vault, ok=FINDINGS_OR_NONE)
+        print(f"cold lint, peak memory of the largest process: {megabytes:.0f} MB")

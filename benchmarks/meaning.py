@@ -11,10 +11,6 @@ from pathlib import Path
 from benchmarks.harness import Bench
 from benchmarks.recall import QUESTION
 
-_PEAK_MEMORY = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 _MAX_NOTES_FOR_PEER = 1000  # It takes minutes to index more.
 
 
@@ -30,8 +26,8 @@ def run(bench: Bench) -> None:
     by_meaning = bench.time(search, vault, env=with_model)
     bench.row("search by meaning", by_meaning, "search by words", bench.time(search, vault))
     if sys.platform == "linux":
-        kilobytes = int(bench.run([sys.executable, "-c", _PEAK_MEMORY, *search], vault, env=with_model))
-        print(f"its peak memory: {kilobytes // 1024} MB")
+        _, megabytes = bench.time_and_memory(search, vault, env=with_model)
+        print(f"its peak memory: {megabytes:.0f} MB")
     peer = shutil.which("basic-memory")
     if peer and bench.notes <= _MAX_NOTES_FOR_PEER:
         bench.row("search by meaning", by_meaning, "basic-memory, by words", _time_peer(bench, peer, vault))
