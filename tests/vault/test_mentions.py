@@ -1,6 +1,8 @@
 """Which texts name a client."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fedmem.vault.mentions import Name, Names, clients_in
 
@@ -61,6 +63,17 @@ def test_a_text_that_names_a_client(client, text):
 @pytest.mark.parametrize("text", NOT_NAMING)
 def test_a_text_that_names_none(text):
     assert NAMES.client_mentions("", text) == []
+
+
+PIECES = ["app", "App", "APP", "acme", "Acme", "corp", "at", "t", "東芝", "s", "S", "é", "2", " ", "_", "\n", "与"]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=4).map("".join), min_size=20, max_size=20))
+def test_the_first_pass_loses_no_name(texts):
+    unfiltered = Names(NAMES.names, NAMES.domains)
+    unfiltered._candidates = lambda _: unfiltered._spellings
+    for text in texts:
+        assert NAMES.mentions("", text) == unfiltered.mentions("", text)
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ class Names:
             if words and words not in full_spellings:
                 self._short_forms.add(words)
                 self._spellings.append((name, words))
-        self._first_words = " ".join(words[0] for _, words in self._spellings)
+        self._cues = " ".join(_cue(words) for _, words in self._spellings)
         self._clients_by_key = {(name.kind, name.key): name.clients for name in self.names}
         self.id = digest((self.names, self.domains))[:16]  # Equal ids mean equal mentions in every text.
 
@@ -166,10 +166,10 @@ class Names:
         return set()
 
     def _candidates(self, plain: str) -> list[_Spelling]:
-        """Return the spellings whose first word is in a text. It takes one pass, however many names there are."""
+        """Return the spellings whose `_cue` is in a text. It takes one pass, however many names there are."""
         if not self._spellings:
             return []
-        indexes = _word_matcher(self._first_words).Match(plain.encode(errors="replace"))
+        indexes = _cue_matcher(self._cues).Match(plain.encode(errors="replace"))
         if not indexes:
             return []
         return [self._spellings[index] for index in sorted(indexes)]
@@ -268,10 +268,23 @@ def _words_of(name: Name) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", _plain(name.spelling).lower()))
 
 
+def _cue(words: tuple[str, ...]) -> str:
+    """Return a pattern that matches every text in which a name stands alone.
+
+    It passes over a name inside a longer word, or a project called app would have each "approved" looked at closely.
+    """
+    word = words[0]  # It has only letters and digits.
+    if not (word.isascii() and word.isalpha()):
+        return f"(?i){word}"
+    start = f"(?:(?:^|[^A-Za-z]){word[0]}|{word[0].upper()})"
+    end = "(?:[^a-z]|$)" if len(words) == 1 else ""  # The next word may follow without a space.
+    return f"{start}(?i:{word[1:]}){end}"
+
+
 @cache
-def _word_matcher(words: str) -> Any:
-    """Return a matcher whose `Match` gives the indexes of those of these words that a text holds, in any case."""
-    return compile_set(f"(?i){word}" for word in words.split(" "))  # A word has only letters and digits.
+def _cue_matcher(cues: str) -> Any:
+    """Return a matcher whose `Match` gives the indexes of those of these cues that a text holds."""
+    return compile_set(cues.split(" "))
 
 
 @cache
