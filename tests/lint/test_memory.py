@@ -175,6 +175,22 @@ def test_scope(path, text, rule, found):
 
 
 @pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("30-clients/acme/rates.md", "# Rates\n"),
+        ("99-archive/30-clients/acme/rates.md", "# Rates\n"),
+        ("99-archive/10-projects/site/notes/rates.md", "# Rates\n"),
+        ("20-domains/writing/rates.md", "---\nprojects: [site]\n---\n"),
+        ("20-domains/writing/adr/rates.md", "---\nstatus: accepted\nscope: acme\n---\n"),
+        ("20-domains/writing/adr/rates.md", "# Rates\n\nStatus: accepted\n\n## Context\n\nScope: acme\n"),
+    ],
+)
+def test_a_link_is_checked_whatever_gives_its_target_a_client(path, text, found):
+    files = {path: text, "30-clients/globex/quote.md": "Same as [[rates]].\n"}
+    assert [rule for rule, _ in found(files)] == ["scope/cross-client"]
+
+
+@pytest.mark.parametrize(
     ("size", "expected"), [(1759, []), (1760, ["warning"]), (2200, ["warning"]), (2201, ["error"])]
 )
 def test_core_memory_is_measured_in_characters(size, expected, lint):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from fedmem.lint.model import Finding, Fix, Location, Position
-from fedmem.markdown.links import Link
+from fedmem.markdown.links import LinkRow
 from fedmem.markdown.text import Lines
 from fedmem.scan.scanner import Span
 from fedmem.scan.secrets import Secret
@@ -41,11 +41,11 @@ class Facts(NamedTuple):
     fields: dict[str, Any]  # from the frontmatter
     positions: dict[str, Position]  # of each field's value
     parsed_ok: bool
-    links: list[Link]
+    links: Sequence[LinkRow]
     anchors: list[str]  # the headings and block ids that a link can point to
     names_id: str = ""  # the id of the `Names` that `mentions` were found with, or empty if none were looked for
     findings: Sequence[Finding] = ()  # from the file checks
-    commented_links: Sequence[Link] = ()  # An agent that opens the file reads these too, so their scope is checked.
+    commented_links: Sequence[LinkRow] = ()  # An agent that opens the file reads these too, so their scope is checked.
     allows: Sequence[Allow] = ()
     mentions: Sequence[Mention] = ()  # where it names a client's work
 
@@ -91,23 +91,22 @@ def pack_facts(facts: Facts) -> Packed:
     if facts.findings or facts.commented_links or facts.allows or facts.mentions:
         rare = (
             pack_findings(facts.findings),
-            list(map(tuple, facts.commented_links)),
+            facts.commented_links,
             list(map(tuple, facts.allows)),
             pack_mentions(facts.mentions),
         )
-    links = list(map(tuple, facts.links))
-    return (facts.fields, facts.positions, facts.parsed_ok, links, facts.anchors, facts.names_id, rare)
+    return (facts.fields, facts.positions, facts.parsed_ok, facts.links, facts.anchors, facts.names_id, rare)
 
 
 def unpack_facts(row: Packed) -> Facts:
     fields, positions, parsed_ok, links, anchors, names_id, rare = row
-    facts = Facts(fields, positions, parsed_ok, list(map(Link._make, links)), anchors, names_id)
+    facts = Facts(fields, positions, parsed_ok, links, anchors, names_id)
     if rare is None:
         return facts
     findings, commented_links, allows, mentions = rare
     return facts._replace(
         findings=unpack_findings(findings),
-        commented_links=list(map(Link._make, commented_links)),
+        commented_links=commented_links,
         allows=list(map(Allow._make, allows)),
         mentions=unpack_mentions(mentions),
     )

@@ -94,8 +94,8 @@ def _parent_folders(paths: Sequence[str]) -> set[str]:
 def _files_linking_to(view: View, names: set[str]) -> set[str]:
     sources_by_target: dict[str, list[str]] = {}
     for path, facts in view.all_facts.items():
-        for link in (*facts.links, *facts.commented_links):
-            sources_by_target.setdefault(link.target, []).append(path)
+        for target, _, _, _, _ in (*facts.links, *facts.commented_links):
+            sources_by_target.setdefault(target, []).append(path)
 
     found = set()
     for target, sources in sources_by_target.items():

@@ -13,13 +13,13 @@ from fedmem.lint.catalog import FILE_CHECKS
 from fedmem.lint.facts import NO_FACTS, Facts, File
 from fedmem.lint.model import Finding
 from fedmem.lint.rules import files, size
-from fedmem.markdown.links import Link
+from fedmem.markdown.links import LinkRow
 from fedmem.markdown.text import Lines, decode, line_at
 from fedmem.scan.hidden import find_hidden
 from fedmem.scan.sanitize import is_plainly_safe
 from fedmem.scan.secrets import find_secrets, mask
 from fedmem.vault import layout
-from fedmem.vault.links import anchors_in, links_in
+from fedmem.vault.links import anchors_in, link_rows_in
 from fedmem.vault.mentions import SHARED_FIELD, Mention, Names
 from fedmem.vault.note import GOVERNING, Note
 from fedmem.vault.snapshot import Snapshot
@@ -51,7 +51,7 @@ def inspect(snapshot: Snapshot, paths: Sequence[str], names: Names | None = None
     for check in FILE_CHECKS:
         for finding in chain.from_iterable(map(check, batch)):
             findings[finding.path].append(finding)
-    links = {file.path: links_in(file.note) for file in batch if file.note}
+    links = {file.path: link_rows_in(file.note) for file in batch if file.note}
     mentions = {file.path: _mentions_in(file, names) for file in batch}
     return [_summarise(file, findings[file.path], links.get(file.path, []), *mentions[file.path]) for file in batch]
 
@@ -120,7 +120,9 @@ def _mentions_in(file: File, names: Names | None) -> tuple[str, list[Mention]]:
     return names.id, names.client_mentions(file.path, file.text)
 
 
-def _summarise(file: File, findings: list[Finding], links: list[Link], names_id: str, mentions: list[Mention]) -> Facts:
+def _summarise(
+    file: File, findings: list[Finding], links: list[LinkRow], names_id: str, mentions: list[Mention]
+) -> Facts:
     if file.secrets:
         # A fix is made from the masked text, so it could write the mask over the secret.
         findings = [finding._replace(fix=None) for finding in findings]
@@ -150,10 +152,10 @@ def _summarise(file: File, findings: list[Finding], links: list[Link], names_id:
     )
 
 
-def _commented_links(note: Note) -> list[Link]:
+def _commented_links(note: Note) -> list[LinkRow]:
     comments = note.outline.comments
     if not comments or not any("[" in note.body[start:end] for start, end in comments):
         return []
     uncommented = re.sub("<!--|-->|%%", lambda match: "." * len(match[0]), note.text)
-    visible = links_in(note)
-    return [link for link in links_in(Note(note.path, uncommented)) if link not in visible]
+    visible = link_rows_in(note)
+    return [link for link in link_rows_in(Note(note.path, uncommented)) if link not in visible]

@@ -11,7 +11,7 @@ from fedmem.git import history
 from fedmem.lint.facts import NO_FACTS, Facts, Packed, pack_facts, pack_mentions, unpack_facts, unpack_mentions
 from fedmem.lint.link_index import LinkIndex
 from fedmem.lint.near_names import NearNames
-from fedmem.markdown.links import Link
+from fedmem.markdown.links import LinkRow
 from fedmem.scan.secrets import mask_secrets
 from fedmem.vault import layout
 from fedmem.vault.cache import ComputeBatch, Computed, digest
@@ -108,7 +108,7 @@ class View:
         self._keep(self.vault.cache.lookup(FACTS_CACHE, ids))
         # Looking for clients' names now saves `client_mentions` from reading every note a second time.
         # The names do not depend on the settings, and checking those can wait until the workers have started.
-        owners = ScopeIndex.from_snapshot(self.snapshot, default_config(), self._weak_header_reader())
+        owners = self._scope_index_with(default_config())
         if owners.names["client"]:
             self._names = owners.owner_names
 
@@ -235,8 +235,12 @@ class View:
 
     @cached_property
     def scope_index(self) -> ScopeIndex:
-        self.of_kind("project")  # This loads every PROJECT.md in one query.
-        return ScopeIndex.from_snapshot(self.snapshot, self.config, self._weak_header_reader())
+        return self._scope_index_with(self.config)
+
+    def _scope_index_with(self, config: Config) -> ScopeIndex:
+        scope_index = ScopeIndex.from_snapshot(self.snapshot, config, self._weak_header_reader())
+        self.load(scope_index.member_files)
+        return scope_index
 
     @cached_property
     def packs(self) -> list[Pack]:
@@ -266,7 +270,7 @@ class View:
         """The links of the notes in focus."""
         return LinkIndex(self.resolver, self._links_as_ready())
 
-    def _links_as_ready(self) -> Iterator[tuple[str, Sequence[Link]]]:
+    def _links_as_ready(self) -> Iterator[tuple[str, Sequence[LinkRow]]]:
         """Yield each note's links as its facts arrive, so that they are resolved while the workers go on."""
         awaited = self._awaited
         for path, facts in self._arrivals():

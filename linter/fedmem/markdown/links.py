@@ -20,6 +20,9 @@ class Link(NamedTuple):
     length: int
 
 
+LinkRow = tuple[str, str, int, int, int]  # A Link as the cache holds it. Few of them ever need to become one again.
+
+
 def split_wikilink(inside: str) -> tuple[str, str]:
     """Return the target and the fragment of `target#fragment|text`."""
     destination = inside.partition("|")[0]

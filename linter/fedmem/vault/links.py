@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from fedmem.markdown.links import WIKILINK, Link, split_url, split_wikilink
+from fedmem.markdown.links import WIKILINK, Link, LinkRow, split_url, split_wikilink
 from fedmem.markdown.text import Lines, fold
 from fedmem.vault.layout import in_inbox, is_note
 from fedmem.vault.note import Header, Note
@@ -21,6 +21,11 @@ _LinkSpan = tuple[int, int, str, str]  # the start and end in the whole note, th
 
 def links_in(note: Note) -> list[Link]:
     """Return the links to files in a note's properties and body, less those in code, comments and placeholders."""
+    return [Link(*row) for row in link_rows_in(note)]
+
+
+def link_rows_in(note: Note) -> list[LinkRow]:
+    """Return the links that `links_in` gives, in the form that is cached."""
     if "[" not in note.text:
         return []
     frontmatter = note.text[: len(note.text) - len(note.body)]
@@ -39,7 +44,7 @@ def links_in(note: Note) -> list[Link]:
         destination = target + fragment
         if destination and "{{" not in destination and "<%" not in destination:
             line, column = lines.position(start)
-            links.append(Link(target.strip(), fragment.strip(), line, column, end - start))
+            links.append((target.strip(), fragment.strip(), line, column, end - start))
     return links
 
 
@@ -122,15 +127,15 @@ class Resolver:
 
         # Nearly every link is a file name that only one file has. Settling those here, once for each name, saves
         # a lint of a large vault from joining paths for tens of thousands of links.
-        key = fold(target)
-        candidates = self.by_name.get(link_name(key))
+        candidates = self.by_name.get(link_name(target))
         if not candidates:
             self._unambiguous[target] = None
             return None
-        if len(candidates) == 1 and "/" not in key and (is_note(candidates[0]) or not key.endswith(".md")):
+        if len(candidates) == 1 and "/" not in target and (is_note(candidates[0]) or not is_note(target)):
             self._unambiguous[target] = candidates[0]
             return candidates[0]
 
+        key = fold(target)
         folder = fold(posixpath.dirname(source))
         from_folder = posixpath.normpath(posixpath.join(folder, key))
         if key.startswith(("./", "../")):

@@ -111,6 +111,11 @@ class ScopeIndex:
             paths += [f"{folder}/{name}/" for name in snapshot.members(folder)]
         return cls(paths, header or snapshot.note, config.scope.places)
 
+    @property
+    def member_files(self) -> list[str]:
+        """The PROJECT.md and CONTEXT.md files, whose headers are read when they are first needed."""
+        return self._project_files + self._client_files
+
     @classmethod
     def from_disk(cls, root: Path, config: Config) -> Self:
         """Index the folders under a vault's root without running git, which is slow to list a large vault.

@@ -114,7 +114,7 @@ def check_file(file: File) -> Iterator[Finding]:
 
 def check_notes(view: View) -> Iterator[Finding]:
     """Report the links that lead from a served note to a superseded decision."""
-    for target in view.links.by_target:
+    for target in view.links.targets:
         if layout.kind_of(target) != "decision" or target not in view.decisions.headers:
             continue
         if view.decisions.trust(target) == "superseded":
@@ -127,9 +127,9 @@ def _check_links_to_superseded(view: View, target: str) -> Iterator[Finding]:
     current = [path for path in chain if decisions.trust(path) in trust.SERVED]
     excused = set(chain)
     for path in current:
-        excused.update(source for source, _ in view.links.by_target.get(path, ()))
+        excused.update(source for source, _ in view.links.links_to(path))
 
-    for source, link in view.links.by_target[target]:
+    for source, link in view.links.links_to(target):
         if source in excused or not _may_rest_on(view, source):
             continue
         message = f"this note links to `{decision_id(decisions.headers[target])}`, which is no longer in force"

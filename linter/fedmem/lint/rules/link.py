@@ -130,7 +130,7 @@ def _check_links_to(view: View, target: str, anchors: list[str], fragments: set[
         if not _is_valid_fragment(fragment, keys):
             hints[fragment] = did_you_mean(fragment, anchors[:_MAX_HEADINGS_FOR_HINT]).strip()
 
-    for source, link in view.links.by_target[target]:
+    for source, link in view.links.links_to(target):
         if link.fragment in hints:
             kind = "block" if link.fragment.startswith("^") else "heading"
             note = "this note" if target == source else target

@@ -1,6 +1,6 @@
 """The `scope` rules: one client's notes must not reach the work for another client."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from fedmem.lint.link_index import LinkIndex
 from fedmem.lint.model import Finding, Position, Rule
@@ -13,6 +13,7 @@ from fedmem.vault.mentions import IN_PATH, SHARED_MARK, Mention
 from fedmem.vault.note import Header
 from fedmem.vault.pack_sources import Match
 from fedmem.vault.packs import PLACEHOLDER, Item, Pack
+from fedmem.vault.record_labels import SCOPE_IN_TEXT
 from fedmem.vault.schemas import did_you_mean
 from fedmem.vault.scope import is_shared_on_purpose, withholds_whole_file
 
@@ -28,6 +29,9 @@ _KIND_BY_FIELD = {
     "projects": "project",
 }
 _FIELDS_WITH_NAMES = frozenset({*_KIND_BY_FIELD, "packs", "scope"})
+# Without `scope.places`, a file has a client only if it is in one of these folders or has one of these fields.
+_CONFINING_FOLDERS = (layout.CLIENTS, layout.PROJECTS, layout.ARCHIVE)
+_CONFINING_FIELDS = frozenset({*_CLIENT_FIELDS, "scope", SCOPE_IN_TEXT})
 
 CROSS_CLIENT = Rule(
     "scope/cross-client",
@@ -269,11 +273,10 @@ def _mention_finding(path: str, mention: Mention, client: str, own_clients: froz
 def _check_links(view: View) -> Iterator[Finding]:
     commented = [(path, facts.commented_links) for path, facts in view.focused.items() if facts.commented_links]
     for index in (view.links, LinkIndex(view.resolver, commented)):
-        view.load(index.by_target)
-        for target, links in index.by_target.items():
+        for target in _may_have_clients(view, index.targets):
             if not _clients_of(view, target):
                 continue
-            for source, link in links:
+            for source, link in index.links_to(target):
                 yield from _check_reference(view, source, (link.line, link.column), "links to", target, link.length)
 
 
@@ -284,7 +287,7 @@ def _check_pack_bullet(view: View, pack: Pack, item: Item, used_paths: set[str])
         match = view.sources.match(pack, target)
         if target.linked or _stands_for_current_owner(match):  # `_check_links` covers a link.
             continue
-        for path in sorted(used_paths.intersection(_named_files(match))):
+        for path in sorted(_may_have_clients(view, used_paths.intersection(_named_files(match)))):
             if _clients_of(view, path) - own_clients:
                 position = (item.line, target.column)
                 yield from _check_reference(view, pack.path, position, "uses", path, len(match.written))
@@ -330,11 +333,18 @@ def _check_reference(
     yield rule.at(source, position, message, remedy, length=length, subject=f"{target} {other}")
 
 
+def _may_have_clients(view: View, paths: Collection[str]) -> Collection[str]:
+    """Leave out the files that can be seen at once to have no client. Working out every file's ownership is slow."""
+    view.load(paths)
+    if view.config.scope.places:
+        return paths
+    return [
+        path
+        for path in paths
+        if path.startswith(_CONFINING_FOLDERS) or not _CONFINING_FIELDS.isdisjoint(view.facts(path).fields)
+    ]
+
+
 def _clients_of(view: View, path: str) -> frozenset[str]:
-    # Working out the ownership of every linked note is slow, and most can be seen at once to have no client.
-    folder_may_set_client = path.startswith((layout.CLIENTS, layout.PROJECTS, layout.DECISIONS))
-    has_client_field = not view.facts(path).fields.keys().isdisjoint(_CLIENT_FIELDS)
-    if not (folder_may_set_client or has_client_field or view.config.scope.places):
-        return frozenset()
     ownership = view.ownership(path)
     return ownership.clients if ownership.is_known else frozenset()
