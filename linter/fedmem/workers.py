@@ -60,10 +60,14 @@ def share(
 def _results(job: Job[Any, Result], parts: deque[_Part], workers: Sequence[_Worker]) -> Iterator[tuple[int, Result]]:
     """The workers take the parts in turn, from the front. Whenever the next is not ready, do one from the back."""
     pipes = deque(worker.pipe for worker in workers)
+    received = 0
     while parts:
-        if pipes and _has_answer(pipes[0]):
+        # A worker that has answered before is already busy with the last part, and would finish it first.
+        is_worth_waiting = len(parts) == 1 and received >= len(pipes)
+        if pipes and (is_worth_waiting or _has_answer(pipes[0])):
             part = parts.popleft()
             results = _receive(pipes[0])
+            received += 1
             pipes.rotate(-1)
         else:
             part = parts.pop() if pipes else parts.popleft()

@@ -137,7 +137,11 @@ class Cache:
 
     def _store(self, name: str, ids: Mapping[str, str], serialised: Mapping[str, bytes]) -> None:
         def write_rows(database: sqlite3.Connection) -> None:
-            rows = [(name, os.fsencode(path), ids[path], crc32(data), data) for path, data in serialised.items()]
+            # sqlite3 binds a bytearray at once, but looks for an adapter each time that it is given bytes.
+            rows = [
+                (name, bytearray(os.fsencode(path)), ids[path], crc32(data), bytearray(data))
+                for path, data in serialised.items()
+            ]
             with db.transaction(database):
                 database.executemany("REPLACE INTO kept VALUES (?, ?, ?, ?, ?)", rows)
 

@@ -1,8 +1,9 @@
 """A note: its fields, its body, and what is wrong with its frontmatter."""
 
 import re
+import sys
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, Self
 
 from fedmem.errors import FedmemError
@@ -60,7 +61,7 @@ class Problem(NamedTuple):
 def field_key(name: str) -> str:
     """Return the one name of a field that has several spellings, such as `Approved-By` or `cliente`."""
     key = name.strip().lower().replace("-", "_").replace(" ", "_")
-    return _FIELD_ALIASES.get(key, key)
+    return sys.intern(_FIELD_ALIASES.get(key, key))  # `marshal` then loads one copy for all of the cached notes.
 
 
 @cache
@@ -121,6 +122,7 @@ class Note(Header):
         self.yaml_line = 0  # the first line inside the frontmatter, or 0 if there is none
         self.body_line = 1
         self.labelled = False  # whether the status comes from a `Label: value` line
+        self._outline: Outline | None = None
 
         opening = _OPENING.match(text)
         if opening:
@@ -140,12 +142,14 @@ class Note(Header):
         note.fields = fields
         note.body = body
         note.text = body if text is None else text
-        vars(note).pop("outline", None)  # Reading a decision has cached that of the empty text.
+        note._outline = None  # Reading a decision has kept that of the empty text.
         return note
 
-    @cached_property
+    @property
     def outline(self) -> Outline:
-        return outline(self.body)
+        if self._outline is None:
+            self._outline = outline(self.body)
+        return self._outline
 
     @property
     def title(self) -> str:

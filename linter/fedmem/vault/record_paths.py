@@ -59,6 +59,7 @@ def is_numbered(path: str) -> bool:
     return re.match(_NUMBERED, path.lower().rpartition("/")[2]) is not None
 
 
+@lru_cache(maxsize=4096)  # The checks of a decision ask this many times.
 def is_record(path: str) -> bool:
     """Return whether a note is a decision record, going by its path."""
     if not is_among_records(path) and not (is_in_place(path) and is_numbered(path)):
