@@ -209,6 +209,7 @@ class Memory:
             return withheld_findings(unvouched(self.vault), within)
 
         lint = self.linter(paths, as_tuple(select), as_tuple(ignore), meanwhile=withheld)
+        _ = self.vault.cache  # Every run needs this, and finding its version takes a few milliseconds.
         if tree.is_running:
             from fedmem.lint.inspection import load_parsers
 

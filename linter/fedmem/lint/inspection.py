@@ -51,9 +51,9 @@ def inspect(snapshot: Snapshot, paths: Sequence[str], names: Names | None = None
     for check in FILE_CHECKS:
         for finding in chain.from_iterable(map(check, batch)):
             findings[finding.path].append(finding)
-    links = {file.path: link_rows_in(file.note) for file in batch if file.note}
-    mentions = {file.path: _mentions_in(file, names) for file in batch}
-    return [_summarise(file, findings[file.path], links.get(file.path, []), *mentions[file.path]) for file in batch]
+    links = [link_rows_in(file.note) if file.note else [] for file in batch]
+    mentions = [_mentions_in(file, names) for file in batch]
+    return list(map(_summarise, batch, findings.values(), links, mentions))
 
 
 def load_parsers() -> None:
@@ -120,9 +120,7 @@ def _mentions_in(file: File, names: Names | None) -> tuple[str, list[Mention]]:
     return names.id, names.client_mentions(file.path, file.text)
 
 
-def _summarise(
-    file: File, findings: list[Finding], links: list[LinkRow], names_id: str, mentions: list[Mention]
-) -> Facts:
+def _summarise(file: File, findings: list[Finding], links: list[LinkRow], named: tuple[str, list[Mention]]) -> Facts:
     if file.secrets:
         # A fix is made from the masked text, so it could write the mask over the secret.
         findings = [finding._replace(fix=None) for finding in findings]
@@ -138,18 +136,11 @@ def _summarise(
             fields[key] = value
             positions[key] = note.positions[key]
 
-    return Facts(
-        fields=fields,
-        positions=positions,
-        parsed_ok=note.parsed_ok,
-        links=links,
-        anchors=anchors_in(note),
-        names_id=names_id,
-        findings=findings,
-        commented_links=_commented_links(note),
-        allows=allows_in(file),
-        mentions=mentions,
-    )
+    names_id, mentions = named
+    anchors = anchors_in(note)
+    commented = _commented_links(note)
+    allows = allows_in(file)
+    return Facts(fields, positions, note.parsed_ok, links, anchors, names_id, findings, commented, allows, mentions)
 
 
 def _commented_links(note: Note) -> list[LinkRow]:
