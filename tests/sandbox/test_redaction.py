@@ -65,8 +65,10 @@ def scoped_copy(vault, folder):
     return Folder(folder)
 
 
-def test_images_are_shown_as_committed_and_stored_only_once(vault, tmp_path):
-    own, edited, other = "30-clients/acme/logo.png", "30-clients/acme/old.png", "30-clients/globex/logo.png"
+@pytest.mark.parametrize("edited", ["30-clients/acme/old.png", "00-global/old.png"])
+@pytest.mark.parametrize("own", ["30-clients/acme/logo.png", "30-clients/acme/art [new]/logo.png"])
+def test_images_are_shown_as_committed_and_stored_only_once(vault, tmp_path, own, edited):
+    other = "30-clients/globex/logo.png"
     for path in (own, edited, other):
         vault.write(path, IMAGE + path.encode())
     vault.write("30-clients/acme/text.png", f"The token is {made_up_token()}\n")

@@ -6,6 +6,7 @@ would show later edits, and would change that file's ctime, which makes git read
 
 import codecs
 import os
+import posixpath
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,7 +39,9 @@ class Attachments:
         self.paths = [path for path in paths if self._ids[path] in self._cached_ids]
         new = [path for path in paths if self._ids[path] not in self._cached_ids and _is_binary(vault.root / path)]
         if new:
-            on_disk = vault.working_tree()
+            # Only their common folder is listed, since git would match every file against each of many paths.
+            folder = posixpath.commonpath(new)
+            on_disk = vault.working_tree([folder] if folder else [])
             self.paths += [path for path in new if on_disk.ids.get(path) == self._ids[path]]
 
     def link_into(self, root: Path) -> None:

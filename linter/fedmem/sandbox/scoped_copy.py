@@ -29,15 +29,16 @@ def write_scoped_copy(reader: Reader, root: Path) -> None:
     paths = served_paths(reader, snapshot)
     # A skill's files are copied to repositories from the commit, so the commit must hold their contents.
     candidates = [path for path in paths if not layout.is_note(path) and not path.startswith(f"{layout.SKILLS}/")]
-    attachments = Attachments(reader.vault, snapshot, candidates)
+    files = read_files(reader, snapshot, sorted(set(paths).difference(candidates)))
+    files[layout.CONFIG] = tomlkit.dumps(scoped_settings(reader, snapshot, paths)).encode()
+    files[layout.DROP_BOX] = b""
+    _write_files(root, snapshot, files)
 
-    # Copying large files is the operating system's work, so it goes on beside all the rest.
+    attachments = Attachments(reader.vault, snapshot, candidates)
+    _write_files(root, snapshot, read_files(reader, snapshot, sorted(set(candidates).difference(attachments.paths))))
+    # The attachments are copied while Python only waits for git. Beside the work above, the thread would slow it.
     with ThreadPoolExecutor(max_workers=1) as pool:
         linking = pool.submit(attachments.link_into, root)
-        files = read_files(reader, snapshot, sorted(set(paths).difference(attachments.paths)))
-        files[layout.CONFIG] = tomlkit.dumps(scoped_settings(reader, snapshot, paths)).encode()
-        files[layout.DROP_BOX] = b""
-        _write_files(root, snapshot, files)
         setup.commit_as_is(root, without_content=attachments.paths)
         linking.result()
 
