@@ -225,10 +225,8 @@ def test_a_warm_search_or_pack_loads_no_parser(memory):
         {NOTE: "---\ntags: [a]\n---\nCache.", "60-context-packs/p.md": "---\ntags: [a]\n---\nUse:\n- /20-domains/\n"}
     )
     memory.fedmem("rules")
-    # A command that has to wait for git loads the parsers meanwhile. This one is told that git has ended.
-    program = "from fedmem import __main__, background; background.Background.is_running = False; __main__.main()"
     for command in (["search", "cache"], ["context", "p"]):
-        result = memory.run(sys.executable, "-X", "importtime", "-c", program, *command)
+        result = memory.run(sys.executable, "-X", "importtime", "-m", "fedmem", *command)
         assert NOTE in result.stdout
         assert not {"yaml", "jsonschema", "re2", "wcmatch"} & set(result.stderr.split())
 

@@ -305,7 +305,7 @@ class Memory:
     def open_reader(self, access: Access, request: ScopeRequest) -> Reader:
         """Return a new reader with some access and scope. Every reader of this package is made here."""
         from fedmem.background import Background
-        from fedmem.index.target import find_target
+        from fedmem.index.target import find_target, is_slow_to_find
         from fedmem.vault.cache import code_version
         from fedmem.vault.config import ConfigError
 
@@ -317,7 +317,7 @@ class Memory:
         from fedmem.index.extract import load_parsers
         from fedmem.index.reader import reader_for
 
-        if asking_git.is_running:
+        if is_slow_to_find(vault, access):
             load_parsers()
         with self.screened_errors(ConfigError):
             target = asking_git.result()

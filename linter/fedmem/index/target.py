@@ -39,6 +39,11 @@ def find_target(vault: Vault, access: Access, as_of: date | None) -> Target:
     return Target(vault, head, from_disk=True, uncommitted=uncommitted)
 
 
+def is_slow_to_find(vault: Vault, access: Access) -> bool:
+    """Return whether `find_target` has git look at every file of a large vault."""
+    return access.sees_uncommitted and vault.repository is not None and _is_large(vault)
+
+
 def is_indexed(path: str) -> bool:
     """Return whether a file belongs in the index. Agents' reports, locks and tools' dotfiles are not memory."""
     if path == layout.CONFIG:
@@ -48,15 +53,15 @@ def is_indexed(path: str) -> bool:
 
 def _status(vault: Vault) -> trees.Status:
     """Return HEAD, and the files that may differ from it on disk. Those that are not indexed may be left out."""
-    if _can_use_untracked_cache(vault):
+    # Git uses the cache only for a whole repository, and a small one gains nothing from it.
+    if not vault.prefix and _is_large(vault):
         return _status_with_untracked_cache(vault)
     return trees.status(vault.git, vault.prefix)
 
 
-def _can_use_untracked_cache(vault: Vault) -> bool:
-    """Git uses the cache only for a whole repository, and a small one gains nothing from it."""
+def _is_large(vault: Vault) -> bool:
     git_index = vault.git.git_dir / "index"
-    return not vault.prefix and git_index.is_file() and git_index.stat().st_size >= _LARGE_GIT_INDEX_BYTES
+    return git_index.is_file() and git_index.stat().st_size >= _LARGE_GIT_INDEX_BYTES
 
 
 def _status_with_untracked_cache(vault: Vault) -> trees.Status:
