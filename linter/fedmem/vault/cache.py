@@ -5,6 +5,7 @@ import marshal
 import os
 import sqlite3
 import sys
+import threading
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
@@ -26,11 +27,17 @@ _BUSY_TIMEOUT_SECONDS = 0.5
 _MAX_VERSIONS = 3  # The pinned hook and the user's own install may differ, and should not evict each other.
 _MAX_PATHS_PER_QUERY = 400  # The most paths that one query lists. For more, it reads every row.
 _ROWS_PER_WRITE = 1000
+_VERSION_LOCK = threading.Lock()
+
+
+def code_version() -> str:
+    """Return a short id that changes with any of fedmem's code or schemas, with Python, or with a package beside it."""
+    with _VERSION_LOCK:  # A second thread waits for the answer. Looking at every file again would take it far longer.
+        return _find_code_version()
 
 
 @cache
-def code_version() -> str:
-    """Return a short id that changes with any of fedmem's code or schemas, with Python, or with a package beside it."""
+def _find_code_version() -> str:
     stamps: list[object] = [sys.version, os.stat(resources.PACKAGE.parent).st_mtime_ns]
     for folder in (resources.PACKAGE, resources.data_root() / "schemas"):
         stamps += sorted(_modification_times(str(folder)))
