@@ -4,7 +4,6 @@ The standard library's pools are not used, because they can hang when Ctrl-C arr
 """
 
 import os
-import pickle
 import signal
 import sys
 import threading
@@ -87,6 +86,7 @@ def _may_start_workers() -> bool:
 def _start_worker(job: Job[Any, Any], parts: Sequence[_Part], cleanup: ExitStack) -> _Worker:
     """Start a process that `cleanup` will end."""
     import multiprocessing
+    import pickle
 
     # Forking saves importing everything again, but is safe only on Linux and without threads.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
@@ -117,6 +117,7 @@ def _delay_interrupts() -> Iterator[None]:
 
 def _work(pickled_job: bytes, parts: Sequence[_Part], receiver: Any, sender: Any) -> None:
     """Send the results of each part. A thread computes them, so that the work goes on while the parent is busy."""
+    import pickle
     from queue import Queue
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent ends its workers.

@@ -4,7 +4,6 @@ import errno
 import os
 import time
 from collections.abc import Iterable
-from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,6 +65,8 @@ class Plan:
 
     def diff(self) -> str:
         """Return the edits as a unified diff."""
+        from difflib import unified_diff
+
         lines: list[str] = []
         for edit in self.edits:
             lines += unified_diff(

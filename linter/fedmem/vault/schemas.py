@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -51,6 +50,8 @@ def schema(name: str) -> dict[str, Any]:
 
 def did_you_mean(word: str, choices: Iterable[object]) -> str:
     """Return a sentence that names the closest choice, followed by a space. It is empty if no choice is close."""
+    from difflib import get_close_matches
+
     by_lower_case = {str(choice).lower(): choice for choice in choices}
     closest = get_close_matches(word.lower()[:200], by_lower_case, n=1, cutoff=0.7)
     if not closest:
