@@ -24,6 +24,8 @@ INSTALLED = "FEDMEM_TEST_AGENTS"
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/hosts")
 LOOKUPS = ("/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/ssl/certs")
 NOBODY = "65534"
+# Codex's own sandbox cannot start if its home is inside its temporary folder, and a test's home is usually under /tmp.
+SCRATCH = "/scratch"
 
 COMMANDS = {
     "claude": ["claude", "--permission-mode", "bypassPermissions", "-p"],
@@ -41,7 +43,7 @@ VARIABLES = {
         "DISABLE_AUTOUPDATER": "1",
         "DISABLE_TELEMETRY": "1",
     },
-    "codex": {"MOCK_KEY": "dummy"},
+    "codex": {"MOCK_KEY": "dummy", "TMPDIR": SCRATCH},
     "gemini": {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_CLI_TRUST_WORKSPACE": "true"},
     "copilot": {
         "COPILOT_OFFLINE": "true",
@@ -231,7 +233,8 @@ class Agent:
         readable = (*SYSTEM, *LOOKUPS, sys.prefix, sys.base_prefix, *runtimes, ROOT, self.installed)
         return [
             *(shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"),
-            *("--uid", NOBODY, "--gid", NOBODY, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"),
+            *("--uid", NOBODY, "--gid", NOBODY, "--proc", "/proc", "--dev", "/dev"),
+            *("--tmpfs", "/tmp", "--tmpfs", SCRATCH),
             *(part for path in readable for part in ("--ro-bind-try", path, path)),
             *(part for path in (self.home, *self.folders, folder, exchange) for part in ("--bind", path, path)),
             *("--chdir", folder),
