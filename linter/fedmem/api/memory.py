@@ -317,7 +317,7 @@ class Memory:
         from fedmem.index.extract import load_parsers
         from fedmem.index.reader import reader_for
 
-        if is_slow_to_find(vault, access):
+        if is_slow_to_find(vault, access, self.as_of):
             load_parsers()
         with self.screened_errors(ConfigError):
             target = asking_git.result()

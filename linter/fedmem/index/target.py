@@ -28,7 +28,7 @@ class Target(NamedTuple):
 
 def find_target(vault: Vault, access: Access, as_of: date | None) -> Target:
     """Return the vault's state now: on disk for a person, and as committed for an agent or a look at the past."""
-    if as_of or not access.sees_uncommitted:
+    if not _reads_disk(access, as_of):
         return Target(vault, vouched(vault, vault.git.resolve("HEAD")), from_disk=False)
     if vault.repository:
         commit, paths = _status(vault)
@@ -39,9 +39,13 @@ def find_target(vault: Vault, access: Access, as_of: date | None) -> Target:
     return Target(vault, head, from_disk=True, uncommitted=uncommitted)
 
 
-def is_slow_to_find(vault: Vault, access: Access) -> bool:
+def is_slow_to_find(vault: Vault, access: Access, as_of: date | None) -> bool:
     """Return whether `find_target` has git look at every file of a large vault."""
-    return access.sees_uncommitted and vault.repository is not None and _is_large(vault)
+    return _reads_disk(access, as_of) and vault.repository is not None and _is_large(vault)
+
+
+def _reads_disk(access: Access, as_of: date | None) -> bool:
+    return access.sees_uncommitted and as_of is None
 
 
 def is_indexed(path: str) -> bool:
