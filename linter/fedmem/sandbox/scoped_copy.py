@@ -34,6 +34,7 @@ def write_scoped_copy(reader: Reader, root: Path) -> None:
     files[layout.DROP_BOX] = b""
     _write_files(root, snapshot, files)
 
+    # This comes after the notes, so that an edit has little time to fall between git's check of a file and its copy.
     attachments = Attachments(reader.vault, snapshot, candidates)
     _write_files(root, snapshot, read_files(reader, snapshot, sorted(set(candidates).difference(attachments.paths))))
     # The attachments are copied while Python only waits for git. Beside the work above, the thread would slow it.
